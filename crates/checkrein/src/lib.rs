@@ -1,0 +1,1 @@
+//! A governor for AI agents: budgets, stuck detection and a hand-back.

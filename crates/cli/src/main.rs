@@ -1,0 +1,2 @@
+//! The checkrein command.
+fn main() {}

@@ -1,0 +1,131 @@
+//! Budgets and tool settings, validated and ready to evaluate.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Effect, Money, Rates};
+
+/// All that a project has decided about its runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Policy {
+    /// The limits of an unattended run.
+    pub budget: Budget,
+    /// The limits of a run that a person is watching.
+    pub attended: Budget,
+    /// Smaller shares, by the agent's name. The one named [`MAIN`](crate::MAIN) binds the top agent of any name.
+    pub agents: BTreeMap<String, Share>,
+    /// How stuck runs are treated.
+    pub stuck: StuckPolicy,
+    /// Settings by the tool's name.
+    pub tools: BTreeMap<String, ToolPolicy>,
+    /// Prices by the model's name, ahead of the built-in table.
+    pub prices: BTreeMap<String, Rates>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            budget: Budget::UNATTENDED,
+            attended: Budget::ATTENDED,
+            agents: BTreeMap::new(),
+            stuck: StuckPolicy::default(),
+            tools: BTreeMap::new(),
+            prices: BTreeMap::new(),
+        }
+    }
+}
+
+impl Policy {
+    /// The settings of a tool, if it has any.
+    pub fn tool(&self, tool: &str) -> Option<&ToolPolicy> {
+        self.tools.get(tool).or_else(|| self.tools.iter().find(|(name, _)| names(name, tool)).map(|(_, found)| found))
+    }
+}
+
+/// Whether a name in the settings means this tool. Hosts put a server's name in front of its tools, so
+/// `post_review` also means `mcp__github__post_review`. Letter case does not count.
+pub(crate) fn names(name: &str, tool: &str) -> bool {
+    tool.split_at_checked(tool.len().saturating_sub(name.len())).is_some_and(|(server, own)| {
+        own.eq_ignore_ascii_case(name) && (server.is_empty() || server.ends_with(['_', '.', ':', '/']))
+    })
+}
+
+/// Limits on a run, with all its subagents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Budget {
+    /// Tool calls, and model turns that call no tool.
+    pub steps: u64,
+    /// Time since the prompt.
+    pub time: Duration,
+    /// Tokens of every kind, cached ones included.
+    pub tokens: u64,
+    /// Money.
+    pub cost: Money,
+    /// Levels of subagents below the top agent.
+    pub depth: u32,
+}
+
+impl Budget {
+    /// The default when nobody is watching.
+    pub const UNATTENDED: Self = Self {
+        steps: 500,
+        time: Duration::from_hours(4),
+        tokens: 100_000_000,
+        cost: Money(50 * Money::DOLLAR.0),
+        depth: 3,
+    };
+
+    /// The default when a person is.
+    pub const ATTENDED: Self = Self {
+        steps: 2_000,
+        time: Duration::from_hours(12),
+        tokens: 500_000_000,
+        cost: Money(250 * Money::DOLLAR.0),
+        depth: 5,
+    };
+}
+
+/// One agent's part of the budget, its own subagents included. What is `None` is left to the run's budget.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Share {
+    /// As [`Budget::steps`].
+    pub steps: Option<u64>,
+    /// Time since the agent started.
+    pub time: Option<Duration>,
+    /// As [`Budget::tokens`].
+    pub tokens: Option<u64>,
+    /// As [`Budget::cost`].
+    pub cost: Option<Money>,
+    /// Levels of subagents below this agent.
+    pub depth: Option<u32>,
+    /// After this many steps only the calls in `finish_with` run.
+    pub wrap_up_after: Option<u64>,
+    /// The tools, or the first words of the shell commands, that deliver this agent's work.
+    pub finish_with: Vec<String>,
+}
+
+/// How stuck runs are treated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StuckPolicy {
+    /// Whether to act on what is found.
+    pub mode: Mode,
+}
+
+/// Whether stuck detection acts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Tell the model, then stop the run.
+    #[default]
+    Enforce,
+    /// Record what would have happened; say and stop nothing.
+    Observe,
+}
+
+/// What a project says about one tool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ToolPolicy {
+    /// What its calls do, where the inference is wrong.
+    pub effect: Option<Effect>,
+}

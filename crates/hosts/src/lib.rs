@@ -1,0 +1,1 @@
+//! The hook protocols, settings and transcripts of coding agents.

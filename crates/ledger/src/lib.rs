@@ -1,0 +1,1 @@
+//! Atomic updates of a checkrein run, and its record.

@@ -1,0 +1,1 @@
+//! Model APIs as checkrein reads them: usage and prices.

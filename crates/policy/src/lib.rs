@@ -1,0 +1,1 @@
+//! Reads checkrein.toml into a policy, or an error with a location.
