@@ -1,1 +1,54 @@
-//! Reads checkrein.toml into a policy, or an error with a location.
+//! Reads `checkrein.toml` into a [`Policy`], or an [`Error`] with a location and a cure.
+//!
+//! Start at [`parse`]. Every key is one line in `schema.rs`; [`amount`] reads the values, for flags too.
+
+pub mod amount;
+mod entry;
+mod error;
+mod schema;
+mod table;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use checkrein_core::Policy;
+use toml::de::DeTable;
+
+pub use error::{Error, Invalid, Place};
+
+/// The name of the configuration file.
+pub const FILE_NAME: &str = "checkrein.toml";
+
+const MAX_KIB: u64 = 256;
+
+/// The text of the configuration file at `path`.
+pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
+    let path = path.as_ref();
+    let refuse = |message: &str, cure: &str| Invalid::new(message, cure).in_file(path, None);
+    let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"), "check its path and permissions");
+
+    // Opening a pipe would wait for a writer.
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(refuse("is not a regular file", "replace it with one"));
+    }
+    if metadata.len() > MAX_KIB * 1024 {
+        return Err(refuse(&format!("is larger than {MAX_KIB} KiB"), "keep only settings in it"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(unreadable)?;
+    String::from_utf8(bytes).map_err(|_| refuse("is not UTF-8 text", "save it as UTF-8"))
+}
+
+/// The policy that `text` describes, or its first mistake. `path` is only for the error to name.
+pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let document = DeTable::parse(text).map_err(|error| {
+        Invalid::new(format!("not valid TOML: {}", error.message()), SYNTAX)
+            .in_file(path, error.span().map(|span| Place::new(text, span)))
+    })?;
+    schema::policy(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
+}
+
+const SYNTAX: &str = "write each key once, as in `steps = 40` or `time = \"30m\"`, below its `[table]`";

@@ -1,0 +1,49 @@
+//! Anthropic's Messages API.
+
+use checkrein_core::Tokens;
+use serde::Deserialize;
+
+/// The `usage` of a message.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<Lifetimes>,
+    output_tokens: Option<u64>,
+    /// The passes that the server made for this message, each a usage with a `type`.
+    iterations: Option<Vec<Usage>>,
+    r#type: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+struct Lifetimes {
+    ephemeral_5m_input_tokens: Option<u64>,
+    ephemeral_1h_input_tokens: Option<u64>,
+}
+
+impl Usage {
+    /// The tokens billed. The input count excludes the cache, and the top-level counts exclude compaction.
+    pub fn tokens(&self) -> Tokens {
+        let compactions = self.iterations.iter().flatten().filter(|pass| pass.r#type.as_deref() == Some("compaction"));
+        let passes = || compactions.clone().chain([self]);
+        let sum = |count: fn(&Self) -> Option<u64>| passes().filter_map(count).fold(0, u64::saturating_add);
+        Tokens {
+            input: sum(|pass| pass.input_tokens),
+            cache_read: sum(|pass| pass.cache_read_input_tokens),
+            cache_write: sum(Self::short_writes),
+            cache_write_long: sum(Self::long_writes),
+            output: sum(|pass| pass.output_tokens),
+        }
+    }
+
+    fn long_writes(&self) -> Option<u64> {
+        self.cache_creation?.ephemeral_1h_input_tokens
+    }
+
+    /// A stream gives the split only at its start, so the total may have outgrown it.
+    fn short_writes(&self) -> Option<u64> {
+        let rest = self.cache_creation_input_tokens.map(|all| all.saturating_sub(self.long_writes().unwrap_or(0)));
+        rest.max(self.cache_creation.and_then(|split| split.ephemeral_5m_input_tokens))
+    }
+}

@@ -1,0 +1,143 @@
+//! The tables and keys of `checkrein.toml`. A key is one line here and one row in `docs/configuration.md`.
+
+use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Share, StuckPolicy, ToolPolicy};
+use toml::de::DeTable;
+
+use crate::amount::{count, depth, duration, money, rate};
+use crate::entry::Entry;
+use crate::error::{Fault, Invalid, quoted};
+use crate::table::{Keys, Outline, Table};
+
+const TOP: Table<File> = Table {
+    place: "at the top level",
+    keys: &[&[
+        ("budget", |to, entry| BUDGET.read(entry.table()?).map(|it| to.budget = it)),
+        ("agents", |to, entry| entry.by_name(|one| Ok(AGENT.read(one.table()?)?.own)).map(|it| to.rest.agents = it)),
+        ("stuck", |to, entry| STUCK.read(entry.table()?).map(|it| to.rest.stuck = it)),
+        ("tools", |to, entry| entry.by_name(|one| TOOL.read(one.table()?)).map(|it| to.rest.tools = it)),
+        ("prices", |to, entry| entry.by_name(rates).map(|it| to.rest.prices = it)),
+    ]],
+};
+
+const LIMITS: Keys<Limits> = &[
+    ("steps", |to, entry| entry.amount(count).map(|it| to.own.steps = Some(it))),
+    ("time", |to, entry| entry.amount(duration).map(|it| to.own.time = Some(it))),
+    ("tokens", |to, entry| entry.amount(count).map(|it| to.own.tokens = Some(it))),
+    ("cost", |to, entry| entry.amount(money).map(|it| to.own.cost = Some(it))),
+    ("depth", |to, entry| entry.amount(depth).map(|it| to.own.depth = Some(it))),
+];
+
+const WRAP_UP: Keys<Limits> = &[
+    ("wrap_up_after", |to, entry| entry.amount(count).map(|it| to.own.wrap_up_after = Some(it))),
+    ("finish_with", |to, entry| entry.names().map(|it| to.own.finish_with = it)),
+];
+
+const BUDGET: Table<Limits> = Table {
+    place: "in `[budget]`",
+    keys: &[LIMITS, WRAP_UP, &[("attended", |to, entry| ATTENDED.read(entry.table()?).map(|it| to.attended = it.own))]],
+};
+
+const ATTENDED: Table<Limits> = Table { place: "in `[budget.attended]`", keys: &[LIMITS] };
+
+const AGENT: Table<Limits> = Table { place: "in `[agents.NAME]`", keys: &[LIMITS, WRAP_UP] };
+
+const STUCK: Table<StuckPolicy> =
+    Table { place: "in `[stuck]`", keys: &[&[("mode", |to, entry| entry.choice(MODES).map(|it| to.mode = it))]] };
+
+const MODES: &[(&str, Mode)] = &[("enforce", Mode::Enforce), ("observe", Mode::Observe)];
+
+const TOOL: Table<ToolPolicy> = Table {
+    place: "in `[tools.NAME]`",
+    keys: &[&[("effect", |to, entry| entry.choice(EFFECTS).map(|it| to.effect = Some(it)))]],
+};
+
+const EFFECTS: &[(&str, Effect)] =
+    &[("read", Effect::Read), ("write", Effect::Write), ("external", Effect::External), ("wait", Effect::Wait)];
+
+const PRICE: Table<Price> = Table {
+    place: "in `[prices.NAME]`",
+    keys: &[&[
+        ("input", |to, entry| entry.amount(rate).map(|it| to.input = Some(it))),
+        ("output", |to, entry| entry.amount(rate).map(|it| to.output = Some(it))),
+        ("cache_read", |to, entry| entry.amount(rate).map(|it| to.cache_read = Some(it))),
+        ("cache_write", |to, entry| entry.amount(rate).map(|it| to.cache_write = Some(it))),
+        ("cache_write_long", |to, entry| entry.amount(rate).map(|it| to.cache_write_long = Some(it))),
+    ]],
+};
+
+/// Every table, to tell where a misplaced key belongs.
+pub(crate) fn outlines() -> Vec<Outline> {
+    vec![TOP.outline(), BUDGET.outline(), AGENT.outline(), STUCK.outline(), TOOL.outline(), PRICE.outline()]
+}
+
+#[derive(Default)]
+struct File {
+    budget: Limits,
+    rest: Policy,
+}
+
+#[derive(Default)]
+struct Limits {
+    own: Share,
+    attended: Share,
+}
+
+#[derive(Default)]
+struct Price {
+    input: Option<Money>,
+    output: Option<Money>,
+    cache_read: Option<Money>,
+    cache_write: Option<Money>,
+    cache_write_long: Option<Money>,
+}
+
+/// The policy in a document, with defaults for all that it leaves out.
+pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
+    let File { budget: Limits { own, attended }, rest: mut policy } = TOP.read(document)?;
+    policy.budget = filled(&own, Budget::UNATTENDED);
+    policy.attended = filled(&attended, larger(policy.budget, Budget::ATTENDED));
+    if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
+        let main = policy.agents.entry(MAIN.to_owned()).or_default();
+        main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();
+        main.finish_with.extend(own.finish_with);
+    }
+    Ok(policy)
+}
+
+fn filled(set: &Share, default: Budget) -> Budget {
+    Budget {
+        steps: set.steps.unwrap_or(default.steps),
+        time: set.time.unwrap_or(default.time),
+        tokens: set.tokens.unwrap_or(default.tokens),
+        cost: set.cost.unwrap_or(default.cost),
+        depth: set.depth.unwrap_or(default.depth),
+    }
+}
+
+fn larger(a: Budget, b: Budget) -> Budget {
+    Budget {
+        steps: a.steps.max(b.steps),
+        time: a.time.max(b.time),
+        tokens: a.tokens.max(b.tokens),
+        cost: a.cost.max(b.cost),
+        depth: a.depth.max(b.depth),
+    }
+}
+
+/// A model's rates. One left out is the dearest that providers ask for that kind of token, so nothing is undercounted.
+fn rates(model: Entry) -> Result<Rates, Fault> {
+    let price = PRICE.read(model.table()?)?;
+    let missing = |key: &str| {
+        let message = format!("the price of {} has no `{key}`", quoted(model.name()));
+        Invalid::new(message, format!("add `{key}`, in dollars for a million tokens")).at(model.key.span())
+    };
+    let input = price.input.ok_or_else(|| missing("input"))?;
+    let cache_write = price.cache_write.unwrap_or(Money(input.0.saturating_add(input.0 / 4)));
+    Ok(Rates {
+        input,
+        output: price.output.ok_or_else(|| missing("output"))?,
+        cache_read: price.cache_read.unwrap_or(input),
+        cache_write,
+        cache_write_long: price.cache_write_long.unwrap_or(Money(input.0.saturating_mul(2)).max(cache_write)),
+    })
+}
