@@ -1,0 +1,1 @@
+"""Tests that drive checkrein from outside, as its users do."""

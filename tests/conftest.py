@@ -1,0 +1,20 @@
+"""Fixtures for every test. tests/rig/README.md shows them in use."""
+
+import pytest
+
+from tests.rig.hosts import HOSTS
+from tests.rig.project import Project
+
+pytest.register_assert_rewrite("tests.hosts.bill")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A scratch git project, not yet guarded."""
+    return Project(tmp_path)
+
+
+@pytest.fixture(params=HOSTS)
+def host(request):
+    """The name of each real host in turn."""
+    return request.param

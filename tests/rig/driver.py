@@ -1,0 +1,99 @@
+"""Runs a host and the scripted model in network and process namespaces of their own.
+
+The host can reach nothing but the model, and every daemon that it leaves ends with the session.
+`drive` starts this module again inside the namespaces; the two pass pickles in the out folder.
+"""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from .hosts import HOSTS, ROOT, Launch
+from .player import Player
+from .server import serve
+from .session import Result, Session
+
+SYSTEM_PATH = "/usr/bin:/bin"
+_SESSION, _RESULT = "session.pickle", "result.pickle"
+
+
+def drive(session: Session) -> Result:
+    """Run a session to its end, keeping its files in `session.out`."""
+    binary = HOSTS[session.host].binary
+    if not binary.exists():
+        raise FileNotFoundError(f"{binary} is missing: run `python3 -m tests.rig install`")
+    session.home.mkdir(parents=True)
+    (session.out / _SESSION).write_bytes(pickle.dumps(session))
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    unshare = ["unshare", *user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    subprocess.run([*unshare, sys.executable, "-m", __name__, session.out], cwd=ROOT, check=True)
+    result: Result = pickle.loads((session.out / _RESULT).read_bytes())
+    return result
+
+
+def _raise_loopback() -> None:
+    routes = Path("/proc/self/net/route").read_text().splitlines()[1:]
+    if os.getpid() != 1 or routes:
+        sys.exit("refusing to run a host outside namespaces of its own")
+    ip = shutil.which("ip") or shutil.which("ip", path="/usr/sbin:/sbin") or "ip"
+    subprocess.run([ip, "link", "set", "lo", "up"], check=True)
+
+
+def _environment(session: Session, launch: Launch) -> dict[str, str]:
+    runtimes = [Path(found).parent for found in (shutil.which("node"), sys.executable) if found]
+    return {
+        "HOME": str(session.home),
+        "TMPDIR": str(session.out / "tmp"),
+        "PATH": ":".join(map(str, [*session.path, *runtimes, SYSTEM_PATH])),
+        "PWD": str(session.project),
+        "SHELL": "/bin/bash",
+        "LANG": "C.UTF-8",
+        **({"TERM": "xterm-256color"} if session.tui else {"TERM": "dumb", "NO_COLOR": "1"}),
+        **launch.env,
+        **session.env,
+    }
+
+
+def _run_host(session: Session, url: str) -> int | None:
+    host = HOSTS[session.host]
+    launch = host.set_up(session, url)
+    headless = not session.tui
+    with (session.out / "stdout").open("w") as stdout, (session.out / "stderr").open("w") as stderr:
+        try:
+            return subprocess.call(
+                [
+                    host.binary,
+                    *(launch.headless if headless else launch.interactive),
+                    *session.args,
+                ],
+                cwd=session.project,
+                env=_environment(session, launch),
+                stdin=subprocess.DEVNULL if headless else None,
+                stdout=stdout if headless else None,
+                stderr=stderr if headless else None,
+                start_new_session=headless,
+                timeout=session.timeout,
+            )
+        except subprocess.TimeoutExpired:
+            return None
+
+
+def _run_isolated(out: Path) -> None:
+    _raise_loopback()
+    session: Session = pickle.loads((out / _SESSION).read_bytes())
+    (out / "tmp").mkdir()
+    if session.home_files:
+        shutil.copytree(session.home_files, session.home, symlinks=True, dirs_exist_ok=True)
+    player = Player(session.script, session.project, out / "requests.jsonl")
+    with serve(player) as url:
+        exit_code = _run_host(session, url)
+    output, stderr = ((out / name).read_text(errors="replace") for name in ("stdout", "stderr"))
+    result = Result(exit_code, output, stderr, out, list(player.exchanges))
+    (out / _RESULT).write_bytes(pickle.dumps(result))
+
+
+if __name__ == "__main__":
+    _run_isolated(Path(sys.argv[1]))

@@ -1,0 +1,85 @@
+"""A scratch project in which checkrein and the hosts run as they would for a user."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from .driver import SYSTEM_PATH, drive
+from .hosts import HOSTS, ROOT
+from .script import Json, load_script
+from .session import Result, Session
+
+CHECKREIN = Path(os.environ.get("CHECKREIN_BIN") or ROOT / "target/debug/checkrein").resolve()
+
+
+class Project:
+    """A git repository with a HOME, a CHECKREIN_HOME and a PATH of its own beside it."""
+
+    def __init__(self, scratch: Path) -> None:
+        """Lay the project out in an empty folder."""
+        scratch = scratch.resolve()
+        self.root = scratch / "project"
+        self.home = scratch / "home"
+        self.state = scratch / "state"
+        self.bin = scratch / "bin"
+        self._outs = (scratch / f"session-{number}" for number in count(1))
+        for folder in (self.root, self.home, self.bin):
+            folder.mkdir(parents=True)
+        (self.bin / "checkrein").symlink_to(CHECKREIN)
+        self.run("git", "init", "--quiet")
+
+    def write(self, path: str, text: str) -> None:
+        """Write a file of the project."""
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+    def run(self, *command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+        """Run a command in the project. With `check`, it has to succeed."""
+        env = {
+            "HOME": str(self.home),
+            "CHECKREIN_HOME": str(self.state),
+            "PATH": f"{self.bin}:{SYSTEM_PATH}",
+        }
+        done = subprocess.run(
+            command, cwd=self.root, env=env, input="", capture_output=True, text=True, check=False
+        )
+        if check and done.returncode != 0:
+            raise RuntimeError(f"{command} exited {done.returncode}:\n{done.stdout}{done.stderr}")
+        return done
+
+    def checkrein(self, *args: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+        """Run the built checkrein in the project."""
+        if not CHECKREIN.exists():
+            raise FileNotFoundError(f"{CHECKREIN} is missing: run `cargo build`")
+        return self.run("checkrein", *args, check=check)
+
+    def guard(self, host: str, config: str | None = None) -> None:
+        """Install checkrein in a host, with this `checkrein.toml` if one is given."""
+        if config is not None:
+            self.write("checkrein.toml", config)
+        self.checkrein("init", "--host", HOSTS[host].command)
+
+    def drive(self, host: str, script: str | Json, **options: Any) -> Result:  # noqa: ANN401
+        """Run a host on a script, or on the name of one. `options` are fields of `Session`."""
+        played = load_script(script) if isinstance(script, str) else script
+        options = {"path": [self.bin], "home_files": self.home, **options}
+        session = Session(host, self.root, played, next(self._outs), **options)
+        return drive(replace(session, env={"CHECKREIN_HOME": str(self.state), **session.env}))
+
+    def runs(self) -> list[Json]:
+        """List the recorded runs, newest first."""
+        runs: list[Json] = self._report("runs")["runs"]
+        return runs
+
+    def show(self, run: str | None = None) -> Json:
+        """Read the record of a run, by default the newest."""
+        return self._report("show", *([run] if run else []))
+
+    def _report(self, *args: str) -> Json:
+        report: Json = json.loads(self.checkrein(*args, "--format", "json").stdout)
+        return report
