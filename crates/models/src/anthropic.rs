@@ -3,6 +3,8 @@
 use checkrein_core::Tokens;
 use serde::Deserialize;
 
+use crate::prices::FAST;
+
 /// The `usage` of a message.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Usage {
@@ -11,6 +13,7 @@ pub struct Usage {
     cache_creation_input_tokens: Option<u64>,
     cache_creation: Option<Lifetimes>,
     output_tokens: Option<u64>,
+    speed: Option<String>,
     /// The passes that the server made for this message, each a usage with a `type`.
     iterations: Option<Vec<Usage>>,
     r#type: Option<String>,
@@ -23,10 +26,10 @@ struct Lifetimes {
 }
 
 impl Usage {
-    /// The tokens billed. The input count excludes the cache, and the top-level counts exclude compaction.
+    /// The tokens billed. The input count excludes the cache, and the top-level counts exclude compaction and advisors.
     pub fn tokens(&self) -> Tokens {
-        let compactions = self.iterations.iter().flatten().filter(|pass| pass.r#type.as_deref() == Some("compaction"));
-        let passes = || compactions.clone().chain([self]);
+        let is_extra = |pass: &&Self| matches!(pass.r#type.as_deref(), Some("compaction" | "advisor_message"));
+        let passes = || self.iterations.iter().flatten().filter(is_extra).chain([self]);
         let sum = |count: fn(&Self) -> Option<u64>| passes().filter_map(count).fold(0, u64::saturating_add);
         Tokens {
             input: sum(|pass| pass.input_tokens),
@@ -35,6 +38,11 @@ impl Usage {
             cache_write_long: sum(Self::long_writes),
             output: sum(|pass| pass.output_tokens),
         }
+    }
+
+    /// The name to [`price`](crate::price) this usage under: `model`, marked if it ran in fast mode.
+    pub fn billed_as(&self, model: &str) -> String {
+        [model, if self.speed.as_deref() == Some("fast") { FAST } else { "" }].concat()
     }
 
     fn long_writes(&self) -> Option<u64> {

@@ -9,4 +9,4 @@ pub mod openai_responses;
 mod prices;
 mod usage;
 
-pub use prices::{Price, price};
+pub use prices::{Price, price, price_with};

@@ -51,4 +51,4 @@ pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
     schema::policy(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
 }
 
-const SYNTAX: &str = "write each key once, as in `steps = 40` or `time = \"30m\"`, below its `[table]`";
+const SYNTAX: &str = "give each key once, with quotes around all but plain numbers: `steps = 40`, `time = \"30m\"`";

@@ -141,3 +141,18 @@ fn rates(model: Entry) -> Result<Rates, Fault> {
         cache_write_long: price.cache_write_long.unwrap_or(Money(input.0.saturating_mul(2)).max(cache_write)),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    const REFERENCE: &str = include_str!("../../../docs/configuration.md");
+
+    #[test]
+    fn the_reference_names_every_key_and_its_example_is_valid() {
+        for key in super::outlines().into_iter().flat_map(|(_, keys)| keys) {
+            let forms = [format!("`{key}`"), format!("[{key}"), format!(".{key}]")];
+            assert!(forms.iter().any(|form| REFERENCE.contains(form)), "`{key}` is not documented");
+        }
+        let example = REFERENCE.split("```").find_map(|block| block.strip_prefix("toml")).unwrap();
+        crate::parse(example, crate::FILE_NAME.as_ref()).unwrap();
+    }
+}

@@ -50,13 +50,13 @@ fn unknown(entry: Entry, (place, keys): Outline) -> Fault {
         .unwrap_or_default();
 
     let cure = if elsewhere.1 >= CLOSE && elsewhere.1 > score {
-        format!("`{}` belongs {home}", elsewhere.0)
+        format!("put `{}` {home}", elsewhere.0)
+    } else if place.contains("NAME") && entry.value.get_ref().is_table() {
+        "a name with a dot in it needs quotes around it".to_owned()
     } else if score >= CLOSE || keys.len() == 1 {
         format!("use `{here}`")
-    } else if place.contains("NAME") && entry.value.get_ref().is_table() {
-        "put a name with a dot in quotes, as in `[prices.\"gpt-4.1\"]`".to_owned()
     } else {
-        format!("the nearest is `{here}`, of {}", either(keys))
+        format!("use `{here}` (the nearest), {}", either(keys.into_iter().filter(|key| *key != here)))
     };
     Invalid::new(format!("{} is not a key {place}", quoted(entry.name())), cure).at(entry.key.span())
 }

@@ -1,0 +1,48 @@
+//! What a response costs.
+
+mod name;
+mod table;
+
+use std::collections::BTreeMap;
+
+use checkrein_core::{Moment, Money, Rates, Tokens};
+
+pub(crate) use name::FAST;
+
+/// The cost of a response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Price {
+    /// What it cost.
+    pub cost: Money,
+    /// False if the model has no listed price, so that `cost` is a high estimate.
+    pub known: bool,
+}
+
+/// Above the list price of the makers' flagship models. `docs/configuration.md` states these.
+const UNKNOWN: Rates = Rates {
+    input: cents(1500),
+    cache_read: cents(150),
+    cache_write: cents(1875),
+    cache_write_long: cents(3000),
+    output: cents(7500),
+};
+
+const fn cents(count: u64) -> Money {
+    Money(count * Money::DOLLAR.0 / 100)
+}
+
+/// What the `tokens` of one response cost at `model`'s list price, as it stood at the moment `at`.
+///
+/// Price each response alone: a long context raises the rates of a whole request, so a sum of responses costs more.
+pub fn price(model: &str, tokens: &Tokens, at: Moment) -> Price {
+    price_with(&BTreeMap::new(), model, tokens, at)
+}
+
+/// As [`price`], but a project's `own` prices come first, for the model under any of its spellings.
+pub fn price_with(own: &BTreeMap<String, Rates>, model: &str, tokens: &Tokens, at: Moment) -> Price {
+    let keys = name::keys(model);
+    let own_rates = |key: &String| own.iter().find(|(name, _)| name::fold(name) == *key).map(|(_, rates)| *rates);
+    let input = Tokens { output: 0, ..*tokens }.total();
+    let rates = keys.iter().find_map(own_rates).or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
+    Price { cost: rates.unwrap_or(UNKNOWN).cost(tokens), known: rates.is_some() }
+}

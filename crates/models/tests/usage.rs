@@ -1,0 +1,87 @@
+//! Each API's usage object into tokens, with none counted twice or left out.
+
+use checkrein_core::Tokens;
+use checkrein_models::{anthropic, gemini, openai_chat, openai_responses};
+
+/// Input, cache reads, cache writes, long cache writes and output, as an API's module reads them.
+macro_rules! counts {
+    ($api:ident, $usage:tt) => {{
+        let usage: $api::Usage = serde_json::from_value(serde_json::json!($usage)).unwrap();
+        let Tokens { input, cache_read, cache_write, cache_write_long, output } = usage.tokens();
+        [input, cache_read, cache_write, cache_write_long, output]
+    }};
+}
+
+#[test]
+fn anthropic_input_excludes_the_cache_and_writes_split_by_lifetime() {
+    let split = counts!(anthropic, {
+        "input_tokens": 5, "cache_read_input_tokens": 900, "cache_creation_input_tokens": 70, "output_tokens": 8,
+        "cache_creation": {"ephemeral_5m_input_tokens": 30, "ephemeral_1h_input_tokens": 40}, "service_tier": "standard"
+    });
+    assert_eq!(split, [5, 900, 30, 40, 8]);
+    assert_eq!(counts!(anthropic, {"cache_creation_input_tokens": 70, "cache_creation": null}), [0, 0, 70, 0, 0]);
+    assert_eq!(counts!(anthropic, {"cache_creation": {"ephemeral_5m_input_tokens": 9}}), [0, 0, 9, 0, 0]);
+}
+
+#[test]
+fn anthropic_adds_only_the_iterations_that_its_totals_leave_out() {
+    let counts = counts!(anthropic, {"input_tokens": 20, "output_tokens": 3, "iterations": [
+        {"type": "compaction", "input_tokens": 1000, "cache_read_input_tokens": 7, "output_tokens": 100},
+        {"type": "advisor_message", "input_tokens": 400, "output_tokens": 50},
+        {"type": "message", "input_tokens": 20, "output_tokens": 3}
+    ]});
+    assert_eq!(counts, [1420, 7, 0, 0, 153]);
+}
+
+#[test]
+fn anthropic_fast_mode_is_billed_under_its_own_name() {
+    let billed_as = |json| serde_json::from_str::<anthropic::Usage>(json).unwrap().billed_as("claude-opus-5");
+    assert_eq!(billed_as(r#"{"speed": "fast"}"#), "claude-opus-5[fast]");
+    assert_eq!(billed_as(r#"{"speed": "standard"}"#), "claude-opus-5");
+}
+
+#[test]
+fn chat_counts_include_the_cache_and_reasoning() {
+    let counts = counts!(openai_chat, {
+        "prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 30},
+        "completion_tokens": 9, "completion_tokens_details": {"reasoning_tokens": 4}, "total_tokens": 109
+    });
+    assert_eq!(counts, [10, 60, 30, 0, 9]);
+}
+
+#[test]
+fn chat_dialects_are_read() {
+    assert_eq!(counts!(openai_chat, {"prompt_tokens": 100, "prompt_cache_hit_tokens": 64}), [36, 64, 0, 0, 0]);
+    let reasoning_apart = counts!(openai_chat, {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 45});
+    assert_eq!(reasoning_apart, [10, 0, 0, 0, 35]);
+}
+
+#[test]
+fn responses_counts_include_the_cache_and_writes_split_by_lifetime() {
+    let counts = counts!(openai_responses, {
+        "input_tokens": 100, "output_tokens": 9, "output_tokens_details": {"reasoning_tokens": 4},
+        "input_tokens_details": {
+            "cached_tokens": 60, "cache_write_tokens": 30,
+            "cache_write_tokens_details": {"ttl_30m_tokens": 18, "ttl_12h_tokens": 12}
+        }
+    });
+    assert_eq!(counts, [10, 60, 18, 12, 9]);
+}
+
+#[test]
+fn gemini_adds_thoughts_and_tool_results() {
+    let counts = counts!(gemini, {
+        "promptTokenCount": 100, "cachedContentTokenCount": 60, "toolUsePromptTokenCount": 5,
+        "candidatesTokenCount": 9, "thoughtsTokenCount": 20, "totalTokenCount": 134
+    });
+    assert_eq!(counts, [45, 60, 0, 0, 29]);
+    assert_eq!(counts!(gemini, {"prompt_token_count": 7, "thoughts_token_count": null}), [7, 0, 0, 0, 0]);
+}
+
+#[test]
+fn nulls_are_zero_and_a_cache_larger_than_the_input_is_still_counted() {
+    assert_eq!(counts!(anthropic, {"input_tokens": null, "iterations": null}), [0; 5]);
+    assert_eq!(counts!(openai_chat, {"prompt_tokens": null, "prompt_tokens_details": null}), [0; 5]);
+    let counts = counts!(openai_responses, {"input_tokens": 5, "input_tokens_details": {"cached_tokens": 60}});
+    assert_eq!(counts, [0, 60, 0, 0, 0]);
+}
