@@ -44,11 +44,18 @@ pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
 /// The policy that `text` describes, or its first mistake. `path` is only for the error to name.
 pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let document = DeTable::parse(text).map_err(|error| {
-        Invalid::new(format!("not valid TOML: {}", error.message()), SYNTAX)
-            .in_file(path, error.span().map(|span| Place::new(text, span)))
-    })?;
+    let document = DeTable::parse(text).map_err(|error| not_toml(&error, text, path))?;
     schema::policy(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
 }
 
-const SYNTAX: &str = "give each key once, with quotes around all but plain numbers: `steps = 40`, `time = \"30m\"`";
+fn not_toml(error: &toml::de::Error, text: &str, path: &Path) -> Error {
+    // Pasted text brings characters that look right and are not.
+    let marked = error.span().and_then(|span| text.get(span)).unwrap_or_default();
+    let cure = if marked.contains(['\u{a0}', '“', '”', '‘', '’']) {
+        "replace the no-break space or curly quotes with plain ones"
+    } else {
+        "give each key once, with quotes around all but plain numbers: `steps = 40`, `time = \"30m\"`"
+    };
+    let place = error.span().map(|span| Place::new(text, span));
+    Invalid::new(format!("not valid TOML: {}", error.message()), cure).in_file(path, place)
+}

@@ -109,6 +109,8 @@ fn each_mistake_is_one_line_with_its_place_and_cure() {
         "[budget.reviewer]\nsteps = 4",
         "[budget]\ntime = 30",
         "[budget]\ntime = 30m",
+        "[budget]\ntime = “30m”",
+        "[budget]\nsteps =\u{a0}4",
         "[budget]\ntokens = 1,000",
         "[budget]\ncost = '5,00'",
         "[budget]\nsteps = 0",
