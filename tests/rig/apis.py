@@ -120,8 +120,9 @@ def responses(reply: Reply, model: str) -> Response:
     opening: Json = {**head, "status": "in_progress", "output": [], "usage": None}
     events: list[Json] = [{"type": "response.created", "response": opening}]
     for index, item in enumerate(items):
-        empty = {key: type(item[key])() for key in ("content", "arguments", "input") if key in item}
-        added = {**item, **empty, "status": "in_progress"}
+        streamed = item.keys() & {"content", "arguments", "input"}
+        empty = {key: type(item[key])() for key in streamed}
+        added: Json = {**item, **empty, "status": "in_progress"}
         events.append({"type": "response.output_item.added", "output_index": index, "item": added})
         at = {"output_index": index, "item_id": item["id"]}
         if item["type"] == "message":

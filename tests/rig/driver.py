@@ -29,7 +29,11 @@ def drive(session: Session) -> Result:
     (session.out / _SESSION).write_bytes(pickle.dumps(session))
     user = [] if os.geteuid() == 0 else ["--map-root-user"]
     unshare = ["unshare", *user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    subprocess.run([*unshare, sys.executable, "-m", __name__, session.out], cwd=ROOT, check=True)
+    if subprocess.call([*unshare, sys.executable, "-m", __name__, session.out], cwd=ROOT) != 0:
+        raise OSError(
+            "the host did not run: see the error above. If it is from unshare, "
+            "run as root or allow unprivileged user namespaces"
+        )
     result: Result = pickle.loads((session.out / _RESULT).read_bytes())
     return result
 
