@@ -1,9 +1,76 @@
-//! What the engine is told.
+//! What the engine is told. Events are also what a run's record holds.
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::{Args, Excerpt, Moment, Money, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
+
+/// How a run began.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// The run's id in its ledger.
+    pub id: String,
+    /// When.
+    pub at: Moment,
+    /// What runs the agent: `claude`, `codex`, …
+    pub host: String,
+    /// The project's folder.
+    pub project: String,
+    /// The prompt.
+    pub task: Excerpt,
+    /// The top agent's name, if it has one of its own.
+    pub agent: Option<String>,
+    /// Whether a person is watching.
+    pub attended: bool,
+}
+
+/// One thing that happened in a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// When.
+    pub at: Moment,
+    /// To which agent: [`MAIN`] or a subagent's id.
+    pub agent: String,
+    /// What.
+    pub what: Happening,
+}
+
+/// The kinds of event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Happening {
+    /// The agent has started. One that is never announced counts as a child of the top agent.
+    Spawned {
+        /// Its name, which selects its share.
+        name: String,
+        /// The id of the agent that started it.
+        parent: String,
+    },
+    /// It is about to ask its model for the next turn.
+    Turn,
+    /// Its model answered, at a cost.
+    Used(Usage),
+    /// It said something beside its calls.
+    Words(Excerpt),
+    /// It wants to make a call. This is a step.
+    Call(Call),
+    /// A call came back.
+    Outcome(Outcome),
+    /// It took a turn with no call, and goes on. This is a step.
+    Said {
+        /// What it said.
+        words: Excerpt,
+        /// What it was answered, if anything.
+        reply: Excerpt,
+    },
+    /// It means to end, with these words. A refusal sends it back to work.
+    Finished(Excerpt),
+    /// Something weakens the guard or its figures, and the hand-back must say so.
+    Caveat(String),
+}
 
 /// What a call does to the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,4 +89,95 @@ pub enum Effect {
     /// May do any of these: a program, a click.
     #[default]
     Unknown,
+}
+
+/// A tool call, with what is known of its doings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    /// The caller's id for it. With one, a call that arrives twice counts once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    pub args: Args,
+    /// What it does.
+    pub effect: Effect,
+    /// The shell line, if it is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Excerpt>,
+    /// The first words of each command on that line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<String>,
+    /// The files that it changes, relative to the project where they are in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<String>,
+}
+
+impl Call {
+    /// What ties an [`Outcome`] to this call.
+    pub fn key(&self) -> CallKey {
+        self.id.as_deref().map_or_else(|| self.request(), CallKey::of_id)
+    }
+
+    /// The same for any two calls of one tool with equal arguments.
+    pub(crate) fn request(&self) -> CallKey {
+        CallKey::of_request(&self.tool, &self.args)
+    }
+
+    /// The call on one short line.
+    pub fn label(&self) -> String {
+        const WIDTH: usize = 100;
+        match &self.command {
+            Some(command) => one_line(command, WIDTH),
+            None => one_line(&format!("{}({})", self.tool, self.args.sketch(WIDTH)), WIDTH),
+        }
+    }
+}
+
+/// Ties an outcome to its call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallKey(u64);
+
+impl CallKey {
+    /// The key of a call that has an id.
+    pub fn of_id(id: &str) -> Self {
+        Self::new(xxh3_64(id.as_bytes()))
+    }
+
+    /// The key of a call that has none.
+    pub fn of_request(tool: &str, args: &Args) -> Self {
+        Self::new(xxh3_64_with_seed(tool.as_bytes(), args.fingerprint()))
+    }
+
+    /// Keeps the 53 bits that any JSON reader holds exactly.
+    fn new(hash: u64) -> Self {
+        Self(hash >> 11)
+    }
+}
+
+/// How a call ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Which call.
+    pub call: CallKey,
+    /// What the model gets back.
+    pub text: Excerpt,
+    /// Whether the tool reported a failure.
+    pub failed: bool,
+}
+
+/// What one model response used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The response's id. A response reported several times counts once, at its highest figures.
+    pub response: Option<String>,
+    /// The model's name.
+    pub model: String,
+    /// Its tokens.
+    pub tokens: Tokens,
+    /// Their price.
+    #[serde(rename = "cost_usd")]
+    pub cost: Money,
 }

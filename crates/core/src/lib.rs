@@ -1,9 +1,31 @@
 //! The engine of checkrein: events in, verdicts out.
+//!
+//! Start at [`RunState::decide`], which answers an [`Event`] with a [`Verdict`] under a [`Policy`]. The engine does no
+//! I/O and reads no clock, and its state is bounded: a recorded run replays to the same verdicts, and a decision
+//! costs the same at any step.
 
+mod budget;
+mod done;
 mod event;
+mod hand_back;
 mod policy;
+mod recent;
+mod run;
+mod stuck;
+mod text;
+pub mod trace;
 pub mod units;
+mod verdict;
 
-pub use event::{Effect, MAIN};
-pub use policy::{Budget, Mode, Policy, Share, StuckPolicy, ToolPolicy};
+pub use budget::{Amounts, Budget};
+pub use done::{Done, Listed};
+pub use event::{Call, CallKey, Effect, Event, Happening, MAIN, Outcome, Start, Usage};
+pub use hand_back::{HandBack, Reason, Stop, section};
+pub use policy::{Mode, Policy, Share, StuckPolicy, ToolPolicy};
+pub use run::{RunState, Status};
+pub use text::{Args, Excerpt, one_line};
 pub use units::{Moment, Money, Rates, Tokens};
+pub use verdict::{Entry, Verdict};
+
+/// Differs between any two builds of the engine whose [`RunState`] may differ.
+pub const BUILD: &str = env!("ENGINE_BUILD");

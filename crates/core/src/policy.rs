@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Effect, Money, Rates};
+use crate::{Budget, Effect, Money, Rates};
 
 /// All that a project has decided about its runs.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +36,12 @@ impl Default for Policy {
 }
 
 impl Policy {
+    /// A policy that counts and watches but never steps in, for going over what has already happened.
+    pub fn onlooker() -> Self {
+        let stuck = StuckPolicy { mode: Mode::Observe };
+        Self { budget: Budget::ENDLESS, attended: Budget::ENDLESS, stuck, ..Self::default() }
+    }
+
     /// The settings of a tool, if it has any.
     pub fn tool(&self, tool: &str) -> Option<&ToolPolicy> {
         self.tools.get(tool).or_else(|| self.tools.iter().find(|(name, _)| names(name, tool)).map(|(_, found)| found))
@@ -50,41 +54,6 @@ pub(crate) fn names(name: &str, tool: &str) -> bool {
     tool.split_at_checked(tool.len().saturating_sub(name.len())).is_some_and(|(server, own)| {
         own.eq_ignore_ascii_case(name) && (server.is_empty() || server.ends_with(['_', '.', ':', '/']))
     })
-}
-
-/// Limits on a run, with all its subagents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Budget {
-    /// Tool calls, and model turns that call no tool.
-    pub steps: u64,
-    /// Time since the prompt.
-    pub time: Duration,
-    /// Tokens of every kind, cached ones included.
-    pub tokens: u64,
-    /// Money.
-    pub cost: Money,
-    /// Levels of subagents below the top agent.
-    pub depth: u32,
-}
-
-impl Budget {
-    /// The default when nobody is watching.
-    pub const UNATTENDED: Self = Self {
-        steps: 500,
-        time: Duration::from_hours(4),
-        tokens: 100_000_000,
-        cost: Money(50 * Money::DOLLAR.0),
-        depth: 3,
-    };
-
-    /// The default when a person is.
-    pub const ATTENDED: Self = Self {
-        steps: 2_000,
-        time: Duration::from_hours(12),
-        tokens: 500_000_000,
-        cost: Money(250 * Money::DOLLAR.0),
-        depth: 5,
-    };
 }
 
 /// One agent's part of the budget, its own subagents included. What is `None` is left to the run's budget.

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// US dollars, in whole billionths, so that sums are exact and replay the same.
+/// US dollars, in whole billionths, so that sums are exact and replay the same. Stored as dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "f64", into = "f64")]
 pub struct Money(pub u64);
 
 impl Money {
@@ -21,6 +22,18 @@ impl Money {
     /// The amount in dollars, for display.
     pub fn usd(self) -> f64 {
         self.0 as f64 / Self::DOLLAR.0 as f64
+    }
+}
+
+impl From<f64> for Money {
+    fn from(usd: f64) -> Self {
+        Self::from_usd(usd)
+    }
+}
+
+impl From<Money> for f64 {
+    fn from(money: Money) -> Self {
+        money.usd()
     }
 }
 
@@ -93,6 +106,19 @@ impl Moment {
     /// The time since `earlier`; none if the clock went back.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+}
+
+/// A duration stored as seconds, to the millisecond.
+pub(crate) mod seconds {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(time: &Duration, to: S) -> Result<S::Ok, S::Error> {
+        time.as_secs_f64().serialize(to)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+        Ok(Duration::from_millis((f64::deserialize(from)? * 1000.0).round() as u64))
     }
 }
 

@@ -1,0 +1,130 @@
+//! Limits, and spending measured against them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::{abridged, clocked, grouped, seconds};
+use crate::{Money, Reason, Share};
+
+/// An amount of each thing that a run uses up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Amounts {
+    /// Tool calls, and model turns that call no tool.
+    pub steps: u64,
+    /// Time since the prompt.
+    #[serde(rename = "seconds", with = "seconds")]
+    pub time: Duration,
+    /// Tokens of every kind, cached ones included.
+    pub tokens: u64,
+    /// Money.
+    #[serde(rename = "cost_usd")]
+    pub cost: Money,
+    /// Levels of subagents.
+    pub depth: u32,
+}
+
+/// Limits on a run, with all its subagents.
+pub type Budget = Amounts;
+
+impl Amounts {
+    /// The default budget when nobody is watching.
+    pub const UNATTENDED: Self = Self {
+        steps: 500,
+        time: Duration::from_hours(4),
+        tokens: 100_000_000,
+        cost: Money(50 * Money::DOLLAR.0),
+        depth: 3,
+    };
+
+    /// The default budget when a person is.
+    pub const ATTENDED: Self = Self {
+        steps: 2_000,
+        time: Duration::from_hours(12),
+        tokens: 500_000_000,
+        cost: Money(250 * Money::DOLLAR.0),
+        depth: 5,
+    };
+
+    pub(crate) const ENDLESS: Self = Self {
+        steps: u64::MAX,
+        time: Duration::from_millis(u64::MAX),
+        tokens: u64::MAX,
+        cost: Money(u64::MAX),
+        depth: u32::MAX,
+    };
+
+    pub(crate) fn of_share(share: &Share) -> Self {
+        Self {
+            steps: share.steps.unwrap_or(Self::ENDLESS.steps),
+            time: share.time.unwrap_or(Self::ENDLESS.time),
+            tokens: share.tokens.unwrap_or(Self::ENDLESS.tokens),
+            cost: share.cost.unwrap_or(Self::ENDLESS.cost),
+            depth: share.depth.unwrap_or(Self::ENDLESS.depth),
+        }
+    }
+
+    /// This spending against `limits`, for the four things that run out.
+    pub(crate) fn against(&self, limits: &Budget) -> [Gauge; 4] {
+        let millis = |time: Duration| time.as_millis().try_into().unwrap_or(u64::MAX);
+        [
+            Gauge { of: Reason::Steps, used: self.steps, limit: limits.steps },
+            Gauge { of: Reason::Time, used: millis(self.time), limit: millis(limits.time) },
+            Gauge { of: Reason::Tokens, used: self.tokens, limit: limits.tokens },
+            Gauge { of: Reason::Cost, used: self.cost.0, limit: limits.cost.0 },
+        ]
+    }
+
+    /// This spending in words, beside its limits if given: `17 of 40 steps, 4m of 30m, …`.
+    pub fn describe(&self, limits: Option<&Budget>) -> String {
+        let gauges = self.against(limits.unwrap_or(&Self::ENDLESS));
+        gauges.map(|gauge| if limits.is_some() { gauge.used_of_limit() } else { gauge.amount(gauge.used) }).join(", ")
+    }
+}
+
+/// One kind of spending against its limit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gauge {
+    pub of: Reason,
+    pub used: u64,
+    pub limit: u64,
+}
+
+impl Gauge {
+    /// Whether the limit is passed. Steps are counted before they are taken, so the last one is still within it.
+    pub fn is_spent(&self) -> bool {
+        self.used > self.limit || (self.used == self.limit && self.of != Reason::Steps)
+    }
+
+    /// Whether four fifths are gone.
+    pub fn is_low(&self) -> bool {
+        self.used >= self.limit - self.limit.div_ceil(5)
+    }
+
+    pub fn left(&self) -> String {
+        self.amount(self.limit.saturating_sub(self.used))
+    }
+
+    pub fn used_of_limit(&self) -> String {
+        format!("{} of {}", self.number(self.used), self.amount(self.limit))
+    }
+
+    pub fn amount(&self, value: u64) -> String {
+        let unit = match self.of {
+            Reason::Steps if value == 1 => " step",
+            Reason::Steps => " steps",
+            Reason::Tokens => " tokens",
+            _ => "",
+        };
+        self.number(value) + unit
+    }
+
+    fn number(&self, value: u64) -> String {
+        match self.of {
+            Reason::Time => clocked(Duration::from_millis(value)),
+            Reason::Tokens => abridged(value),
+            Reason::Cost => Money(value).to_string(),
+            _ => grouped(value),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! What a stopped run returns.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::grouped;
+use crate::{Amounts, Budget, Done};
+
+/// Why a run was stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// It used up its steps.
+    Steps,
+    /// It used up its time.
+    Time,
+    /// It used up its tokens.
+    Tokens,
+    /// It used up its money.
+    Cost,
+    /// It nested subagents too deep.
+    Depth,
+    /// It repeated itself without learning or changing anything.
+    Stuck,
+}
+
+impl Reason {
+    /// The word for it in JSON, and for a limit its key in `checkrein.toml`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Steps => "steps",
+            Self::Time => "time",
+            Self::Tokens => "tokens",
+            Self::Cost => "cost",
+            Self::Depth => "depth",
+            Self::Stuck => "stuck",
+        }
+    }
+
+    fn headline(self) -> &'static str {
+        match self {
+            Self::Steps => "it is out of steps",
+            Self::Time => "it is out of time",
+            Self::Tokens => "it is out of tokens",
+            Self::Cost => "it reached its cost limit",
+            Self::Depth => "its subagents nest too deep",
+            Self::Stuck => "it is stuck",
+        }
+    }
+}
+
+/// Why and where a run was stopped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    /// The kind of cause.
+    pub reason: Reason,
+    /// The cause in a sentence.
+    pub why: String,
+    /// What shows it, a line each.
+    pub evidence: Vec<String>,
+    /// The name of the agent that met it.
+    pub agent: String,
+    /// The run's last step.
+    pub step: u64,
+    /// The step at which the trouble began, if it had a beginning.
+    pub since: Option<u64>,
+    /// The step at which the model was warned.
+    pub told_at: Option<u64>,
+    /// How to go on.
+    pub next: String,
+    /// The limits that were in force.
+    pub budget: Budget,
+}
+
+/// What a stopped run returns: why, where, what was done, what was spent, how to go on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HandBack {
+    /// The run's id, for `checkrein show`.
+    pub run: String,
+    /// Why and where.
+    #[serde(flatten)]
+    pub stop: Stop,
+    /// What was done.
+    pub done: Done,
+    /// What was spent.
+    pub spent: Amounts,
+    /// What weakened the guard or these figures.
+    pub caveats: Vec<String>,
+}
+
+impl HandBack {
+    /// The first line.
+    pub fn headline(&self) -> String {
+        format!("checkrein stopped this run at step {}: {}.", grouped(self.stop.step), self.stop.reason.headline())
+    }
+}
+
+impl fmt::Display for HandBack {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let stop = &self.stop;
+        let steps = match stop.since {
+            Some(since) => format!("steps {} to {}", grouped(since), grouped(stop.step)),
+            None => format!("step {}", grouped(stop.step)),
+        };
+        let told = stop.told_at.map(|step| format!("; it was told at step {}", grouped(step))).unwrap_or_default();
+        writeln!(f, "{}", self.headline())?;
+        section(f, "Why", std::iter::once(&stop.why).chain(&stop.evidence))?;
+        section(f, "Where", [format!("agent {}, {steps}{told}", stop.agent)])?;
+        section(f, "Done", self.done.lines())?;
+        section(f, "Spent", [self.spent.describe(Some(&stop.budget))])?;
+        section(f, "Mind", &self.caveats)?;
+        section(f, "Next", [&stop.next, &format!("Every step: checkrein show {}", self.run)])
+    }
+}
+
+impl std::error::Error for HandBack {}
+
+/// Writes `lines`, each after a line break, with `title` in the margin of the first.
+pub fn section(out: &mut impl fmt::Write, title: &str, lines: impl IntoIterator<Item: fmt::Display>) -> fmt::Result {
+    let margins = std::iter::once(title).chain(std::iter::repeat(""));
+    margins.zip(lines).try_for_each(|(margin, line)| write!(out, "\n{margin:<7}{line}"))
+}

@@ -1,0 +1,310 @@
+//! Soft, then hard: the warning near a limit, the wrap-up, the finishing call's chance, and the stop.
+
+use super::RunState;
+use super::tree::Agent;
+use crate::budget::Gauge;
+use crate::policy::names;
+use crate::{Amounts, Budget, Call, Effect, MAIN, Policy, Reason, Share, Stop, Verdict};
+
+/// How many calls an agent may try after its `wrap_up_after` before the run is stopped.
+const ATTEMPTS_IN_WRAP_UP: u32 = 15;
+/// How many it may try past a hard limit, while a finishing call is owed or its parent could still go on.
+const ATTEMPTS_PAST_LIMIT: u32 = 8;
+/// How often it is sent back for ending without its finishing call.
+const SENDS_BACK: u32 = 2;
+
+/// Something that no longer lets an agent go on as it likes.
+struct Closing {
+    stop: Stop,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// `wrap_up_after` has passed: the run may still end well.
+    WrapUp,
+    /// A subagent's share is spent: the rest of the run may go on.
+    Share,
+    /// The run is over, but for a finishing call.
+    Run,
+}
+
+impl Kind {
+    fn attempts(self) -> u32 {
+        if self == Self::WrapUp { ATTEMPTS_IN_WRAP_UP } else { ATTEMPTS_PAST_LIMIT }
+    }
+}
+
+/// A budget or a share, with the agent that it binds.
+struct Bound<'a> {
+    holder: &'a Agent,
+    limits: Budget,
+    /// The share and its name; none for the run's budget.
+    share: Option<(&'a String, &'a Share)>,
+}
+
+impl RunState {
+    /// Decides a call by the limits alone. Also says whether it counts as a step.
+    pub(super) fn admit(&mut self, policy: &Policy, id: &str, call: &Call, finishes: bool) -> (Verdict, bool) {
+        let Some(Closing { stop, kind }) = self.closing(policy, id, 1).or_else(|| self.too_deep(policy, id, call))
+        else {
+            return (Verdict::Proceed, true);
+        };
+        if kind == Kind::WrapUp && finishes {
+            return (Verdict::Proceed, true);
+        }
+        let owed = self.owed_by(policy, id);
+        let agent = self.tree.get_mut(id);
+        agent.attempts += 1;
+        let is_patient = agent.attempts <= kind.attempts();
+        // The finishing call runs even when it comes as the very last attempt.
+        if finishes && !owed.is_empty() && agent.attempts <= ATTEMPTS_IN_WRAP_UP + 1 {
+            return (Verdict::Proceed, true);
+        }
+        if !is_patient || (kind == Kind::Run && !self.is_anything_owed(policy)) {
+            return (self.halt(stop), false);
+        }
+        let refusal = match stop.reason {
+            Reason::Depth => format!("checkrein refused this call. {} Do this part of the work yourself.", stop.why),
+            _ => format!("checkrein refused this call. {}", self.order_to_finish(id, stop, kind, &owed)),
+        };
+        (Verdict::Refuse(refusal), kind == Kind::WrapUp)
+    }
+
+    /// Counts a turn with no call as one more attempt to go on, for an agent that was told to finish.
+    pub(super) fn insist(&mut self, policy: &Policy, id: &str) -> Verdict {
+        let Some(Closing { stop, kind }) = self.closing(policy, id, 0) else { return Verdict::Proceed };
+        let agent = self.tree.get_mut(id);
+        agent.attempts += 1;
+        if agent.attempts > kind.attempts() { self.halt(stop) } else { Verdict::Proceed }
+    }
+
+    /// What the limits have to say once a step has ended.
+    pub(super) fn review(&mut self, policy: &Policy, id: &str) -> Verdict {
+        if let Verdict::Stop(hand_back) = self.stop_if_over(policy, id) {
+            return Verdict::Stop(hand_back);
+        }
+        let (step, agent) = (self.spent().steps, self.tree.get(id));
+        if agent.closed_at.is_some() {
+            return Verdict::Proceed;
+        }
+        if let Some(Closing { stop, kind }) = self.closing(policy, id, 1) {
+            let owed = self.owed_by(policy, id);
+            // With nothing to deliver, one warning was enough.
+            if kind != Kind::Run || !owed.is_empty() || agent.warned_at.is_none() {
+                return Verdict::Note(format!("checkrein: {}", self.order_to_finish(id, stop, kind, &owed)));
+            }
+        }
+        let gauges = self.bounds(policy, id).flat_map(|bound| self.tree.spent_by(bound.holder).against(&bound.limits));
+        let low: Vec<_> = gauges.filter(|gauge| agent.warned_at.is_none() && gauge.is_low()).collect();
+        let Some(lowest) = low.iter().min_by_key(|gauge| {
+            u128::from(gauge.limit.saturating_sub(gauge.used)) * 1000 / u128::from(gauge.limit.max(1))
+        }) else {
+            return Verdict::Proceed;
+        };
+        let finish = match self.owed_by(policy, id).as_slice() {
+            [] => "say what is done and what is not".to_owned(),
+            owed => format!("call {}", either(owed)),
+        };
+        self.tree.get_mut(id).warned_at = Some(step);
+        Verdict::Note(format!(
+            "checkrein: {} left ({} used). Wrap up now: finish what matters most, then {finish}.",
+            lowest.left(),
+            lowest.used_of_limit()
+        ))
+    }
+
+    /// Stops a run that is past a limit and owes nothing.
+    pub(super) fn stop_if_over(&mut self, policy: &Policy, id: &str) -> Verdict {
+        match self.closing(policy, id, 0) {
+            Some(Closing { stop, kind: Kind::Run }) if !self.is_anything_owed(policy) => self.halt(stop),
+            _ => Verdict::Proceed,
+        }
+    }
+
+    /// Decides whether an agent may end. One that ends by itself, untold, is left alone.
+    pub(super) fn release(&mut self, policy: &Policy, id: &str) -> Verdict {
+        let agent = self.tree.get(id);
+        let Some(Closing { stop, kind }) = agent.closed_at.and_then(|_| self.closing(policy, id, 1)) else {
+            return Verdict::Proceed;
+        };
+        let owed = owed(policy, agent);
+        let was_cut_short = agent.attempts > 0 || agent.deferred.is_some() || !owed.is_empty();
+        if !owed.is_empty() && agent.sent_back < SENDS_BACK {
+            self.tree.get_mut(id).sent_back += 1;
+            return Verdict::Refuse(format!(
+                "checkrein: you have not finished. {}",
+                self.order_to_finish(id, stop, kind, &owed)
+            ));
+        }
+        let has_failed = if kind == Kind::WrapUp { !owed.is_empty() } else { was_cut_short };
+        if has_failed && (id == MAIN || agent.deferred.is_some()) {
+            return self.halt(stop);
+        }
+        self.add_caveat(format!("{} Its work may be incomplete.", stop.why));
+        Verdict::Proceed
+    }
+
+    /// Stops the run now, or once the finishing call has had its chance.
+    pub(super) fn stop_or_defer(&mut self, policy: &Policy, id: &str, stop: Stop) -> Verdict {
+        if self.owed_by(policy, id).is_empty() {
+            return self.halt(stop);
+        }
+        self.tree.get_mut(id).deferred.get_or_insert(stop);
+        Verdict::Proceed
+    }
+
+    /// Whether this is a finishing call of the agent or of an ancestor.
+    pub(super) fn finishes(&self, policy: &Policy, id: &str, call: &Call) -> bool {
+        let begins = |command: &String, words: &str| {
+            command.strip_prefix(words).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        };
+        let mut finishers =
+            self.tree.lineage(id).flat_map(|agent| agent.shares(policy)).flat_map(|(_, share)| &share.finish_with);
+        finishers.any(|name| {
+            names(name, &call.tool) || call.runs.iter().any(|command| begins(command, name.trim_start_matches("./")))
+        })
+    }
+
+    /// Takes a finishing call as made, for the agent or else its nearest ancestor that owed one.
+    pub(super) fn settle(&mut self, policy: &Policy, id: &str) {
+        let debtor = self.tree.lineage(id).find(|agent| !owed(policy, agent).is_empty()).map(|agent| agent.id.clone());
+        if let Some(debtor) = debtor {
+            self.tree.get_mut(&debtor).delivered = true;
+        }
+    }
+
+    /// A stop at this step, for the caller to fill in.
+    pub(super) fn stop_here(&self, policy: &Policy, id: &str, reason: Reason, why: String, next: String) -> Stop {
+        let agent = self.tree.get(id);
+        Stop {
+            reason,
+            why,
+            evidence: Vec::new(),
+            agent: agent.name.clone(),
+            step: self.spent().steps,
+            since: None,
+            told_at: agent.warned_at.or(agent.closed_at),
+            next,
+            budget: *self.budget(policy),
+        }
+    }
+
+    fn budget<'p>(&self, policy: &'p Policy) -> &'p Budget {
+        if self.start.attended { &policy.attended } else { &policy.budget }
+    }
+
+    /// The run's budget, then the shares of the agent and its ancestors.
+    fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
+        let run = Bound { holder: self.tree.get(MAIN), limits: *self.budget(policy), share: None };
+        let shares = self.tree.lineage(id).flat_map(|holder| {
+            holder.shares(policy).map(move |share| Bound {
+                holder,
+                limits: Amounts::of_share(share.1),
+                share: Some(share),
+            })
+        });
+        std::iter::once(run).chain(shares)
+    }
+
+    /// The strictest thing that would bind the agent after `more` steps.
+    fn closing(&self, policy: &Policy, id: &str, more: u64) -> Option<Closing> {
+        if let Some(stop) = self.tree.all().find_map(|agent| agent.deferred.clone()) {
+            return Some(Closing { stop, kind: Kind::Run });
+        }
+        let mut strictest: Option<Closing> = None;
+        for bound in self.bounds(policy, id) {
+            let spent = self.tree.spent_by(bound.holder);
+            let soon = Amounts { steps: spent.steps.saturating_add(more), ..spent };
+            let wrap_up = bound.share.and_then(|(_, share)| share.wrap_up_after).filter(|&after| soon.steps > after);
+            let closing = if spent.depth > bound.limits.depth {
+                self.depth_closing(policy, id, &bound, Kind::Run)
+            } else if let Some(gauge) = soon.against(&bound.limits).into_iter().find(Gauge::is_spent) {
+                let why = format!("{} has used its {}.", bound.who(), gauge.amount(gauge.limit));
+                let kind = if bound.holder.id == MAIN { Kind::Run } else { Kind::Share };
+                Closing { stop: self.stop_here(policy, id, gauge.of, why, self.raise(gauge.of.name(), &bound)), kind }
+            } else if let Some(after) = wrap_up.filter(|_| strictest.is_none()) {
+                let why = format!("{} must wrap up after {after} steps.", bound.who());
+                let stop = self.stop_here(policy, id, Reason::Steps, why, self.raise("wrap_up_after", &bound));
+                Closing { stop, kind: Kind::WrapUp }
+            } else {
+                continue;
+            };
+            if closing.kind == Kind::Run {
+                return Some(closing);
+            }
+            strictest = Some(closing);
+        }
+        strictest
+    }
+
+    /// A spawn that would pass a depth limit is refused, as past a share: the run can go on without it.
+    fn too_deep(&self, policy: &Policy, id: &str, call: &Call) -> Option<Closing> {
+        let level = self.tree.get(id).level;
+        let is_passed = |bound: &Bound| level.saturating_sub(bound.holder.level) >= bound.limits.depth;
+        let bound = self.bounds(policy, id).find(|bound| call.effect == Effect::Spawn && is_passed(bound))?;
+        Some(self.depth_closing(policy, id, &bound, Kind::Share))
+    }
+
+    fn depth_closing(&self, policy: &Policy, id: &str, bound: &Bound, kind: Kind) -> Closing {
+        let why = match bound.limits.depth {
+            0 => format!("{} may start no subagent.", bound.who()),
+            depth => format!("{} may nest subagents only {depth} deep.", bound.who()),
+        };
+        Closing { stop: self.stop_here(policy, id, Reason::Depth, why, self.raise("depth", bound)), kind }
+    }
+
+    fn raise(&self, key: &str, bound: &Bound) -> String {
+        let table = match bound.share {
+            Some((name, _)) if name != MAIN => format!("[agents.{name}]"),
+            None if self.start.attended => "[budget.attended]".to_owned(),
+            _ => "[budget]".to_owned(),
+        };
+        format!("The work is kept. Send a new prompt to go on, or raise `{key}` under {table} in checkrein.toml.")
+    }
+
+    /// Tells an agent that all it can still do is finish.
+    fn order_to_finish(&mut self, id: &str, stop: Stop, kind: Kind, owed: &[String]) -> String {
+        let step = self.spent().steps;
+        self.tree.get_mut(id).closed_at.get_or_insert(step);
+        let order = match owed {
+            [] => {
+                "No other call will run: give your final answer now, and say what is done and what is not.".to_owned()
+            }
+            _ if kind == Kind::WrapUp => {
+                format!("Only {} will run now: call it with what you have, even if that is incomplete.", either(owed))
+            }
+            _ => format!(
+                "Only {} will run now, once: call it with what you have, even if that is incomplete.",
+                either(owed)
+            ),
+        };
+        format!("{} {order}", stop.why)
+    }
+
+    /// The finishing calls that the agent, or else its nearest ancestor with any, has yet to make.
+    fn owed_by(&self, policy: &Policy, id: &str) -> Vec<String> {
+        self.tree.lineage(id).map(|agent| owed(policy, agent)).find(|owed| !owed.is_empty()).unwrap_or_default()
+    }
+
+    fn is_anything_owed(&self, policy: &Policy) -> bool {
+        self.tree.all().any(|agent| !agent.ended && !owed(policy, agent).is_empty())
+    }
+}
+
+impl Bound<'_> {
+    fn who(&self) -> String {
+        match self.share {
+            Some((name, _)) if name != MAIN => format!("Agent {}", self.holder.name),
+            _ => "The run".to_owned(),
+        }
+    }
+}
+
+fn owed(policy: &Policy, agent: &Agent) -> Vec<String> {
+    agent.shares(policy).filter(|_| !agent.delivered).flat_map(|(_, share)| share.finish_with.clone()).collect()
+}
+
+fn either(names: &[String]) -> String {
+    format!("`{}`", names.join("` or `"))
+}

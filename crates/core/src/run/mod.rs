@@ -1,0 +1,334 @@
+//! The state of one run, and the way of an event through it.
+
+mod limits;
+mod tree;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::tree::Tree;
+use crate::recent::Recent;
+use crate::stuck::{Finding, Step, Watch};
+use crate::{
+    Amounts, Call, CallKey, Done, Effect, Entry, Event, HandBack, Happening, MAIN, Mode, Moment, Money, Outcome,
+    Policy, Reason, Start, Stop, Usage, Verdict, one_line,
+};
+
+/// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
+const LONGEST_ATTENDED_SILENCE: Duration = Duration::from_mins(10);
+/// How many more times one call may arrive, through other hooks, and still be the same call.
+const MOST_COPIES: u8 = 3;
+const MOST_CAVEATS: usize = 10;
+const CAVEAT_WIDTH: usize = 500;
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It is under way, or was interrupted from outside.
+    #[default]
+    Open,
+    /// Its top agent ended by itself.
+    Finished,
+    /// checkrein ended it.
+    Stopped(Reason),
+}
+
+/// All that the engine remembers of a run. Its size is bounded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunState {
+    start: Start,
+    /// The time of the last event.
+    now: Moment,
+    tree: Tree,
+    open: Recent<OpenCall, 128>,
+    answered: Recent<CallKey, 128>,
+    /// The hash of each late response's id, and the tokens and cost counted for it.
+    responses: Recent<(u64, u64, Money), 64>,
+    done: Done,
+    caveats: Vec<String>,
+    stop: Option<Stop>,
+}
+
+/// A call that has not come back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OpenCall {
+    key: CallKey,
+    pub request: CallKey,
+    agent: String,
+    pub step: u64,
+    pub label: String,
+    pub effect: Effect,
+    pub is_command: bool,
+    pub writes: Vec<String>,
+    pub finishes: bool,
+    refusal: Option<String>,
+    copies: u8,
+}
+
+impl RunState {
+    /// A run that has just begun.
+    pub fn new(start: Start) -> Self {
+        Self {
+            now: start.at,
+            tree: Tree::new(start.agent.as_deref()),
+            start,
+            open: Recent::default(),
+            answered: Recent::default(),
+            responses: Recent::default(),
+            done: Done::default(),
+            caveats: Vec::new(),
+            stop: None,
+        }
+    }
+
+    /// Takes in one event and answers it. Once the run is stopped, every answer is that stop.
+    pub fn decide(&mut self, policy: &Policy, event: &Event) -> Verdict {
+        self.advance_to(event.at);
+        let id = event.agent.as_str();
+        match &event.what {
+            Happening::Spawned { name, parent } => self.tree.spawn(id, name, parent),
+            _ => self.tree.spawn(id, "subagent", MAIN),
+        }
+        let verdict = match &event.what {
+            Happening::Used(usage) => self.on_usage(id, usage),
+            Happening::Outcome(outcome) => self.on_outcome(policy, outcome),
+            Happening::Caveat(caveat) => {
+                self.add_caveat(one_line(caveat, CAVEAT_WIDTH));
+                Verdict::Proceed
+            }
+            Happening::Words(words) => {
+                self.done.hear(words);
+                Verdict::Proceed
+            }
+            _ if self.stop.is_some() => Verdict::Proceed,
+            Happening::Spawned { .. } => Verdict::Proceed,
+            Happening::Turn => self.stop_if_over(policy, id),
+            Happening::Call(call) => self.on_call(policy, id, call),
+            Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
+            Happening::Finished(words) => self.on_finished(policy, id, words),
+        };
+        self.hand_back().map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back)))
+    }
+
+    /// As [`decide`](Self::decide), with the entry that the run's record should get. There is none for an event that
+    /// changes nothing, so a model that asks for ever after a stop cannot fill the disk.
+    pub fn record(&mut self, policy: &Policy, event: Event) -> (Verdict, Option<Entry>) {
+        let was_stopped = self.stop.is_some();
+        let is_news = match &event.what {
+            Happening::Used(_) | Happening::Words(_) => true,
+            Happening::Outcome(outcome) => self.awaits(outcome.call),
+            Happening::Caveat(caveat) => !self.caveats.contains(&one_line(caveat, CAVEAT_WIDTH)),
+            _ if was_stopped => false,
+            Happening::Spawned { .. } => !self.knows_agent(&event.agent),
+            Happening::Turn => false,
+            Happening::Call(call) => self.first_arrival(call).is_none(),
+            Happening::Said { .. } => true,
+            Happening::Finished(_) => !self.tree.get(&event.agent).ended,
+        };
+        let verdict = self.decide(policy, &event);
+        let recorded = || if was_stopped { Verdict::Proceed } else { verdict.clone() };
+        let stops = !was_stopped && self.stop.is_some();
+        let entry = (is_news || stops).then(|| Entry { steps: self.spent().steps, event, verdict: recorded() });
+        (verdict, entry)
+    }
+
+    /// Takes in an event that was decided before, keeping the verdict that it got then.
+    pub fn restore(&mut self, entry: &Entry) {
+        let is_request = matches!(entry.event.what, Happening::Call(_) | Happening::Finished(_));
+        if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_)) {
+            let _ = self.decide(&Policy::onlooker(), &entry.event);
+        }
+        self.tree.spent_mut().steps = entry.steps;
+        if let Verdict::Stop(hand_back) = &entry.verdict {
+            self.stop.get_or_insert_with(|| hand_back.stop.clone());
+        }
+    }
+
+    /// Takes recorded totals over its own, which fall short where part of the record is lost.
+    pub fn restore_totals(&mut self, spent: Amounts) {
+        *self.tree.spent_mut() = spent;
+    }
+
+    /// How the run began.
+    pub fn start(&self) -> &Start {
+        &self.start
+    }
+
+    /// What it has spent, over all its agents.
+    pub fn spent(&self) -> &Amounts {
+        self.tree.spent()
+    }
+
+    /// What it has done.
+    pub fn done(&self) -> &Done {
+        &self.done
+    }
+
+    /// What weakened the guard or its figures.
+    pub fn caveats(&self) -> &[String] {
+        &self.caveats
+    }
+
+    /// Where it stands.
+    pub fn status(&self) -> Status {
+        match &self.stop {
+            Some(stop) => Status::Stopped(stop.reason),
+            None if self.tree.get(MAIN).ended => Status::Finished,
+            None => Status::Open,
+        }
+    }
+
+    /// Its hand-back as of now, if it was stopped.
+    pub fn hand_back(&self) -> Option<HandBack> {
+        self.stop.clone().map(|stop| HandBack {
+            run: self.start.id.clone(),
+            stop,
+            done: self.done.clone(),
+            spent: *self.spent(),
+            caveats: self.caveats.clone(),
+        })
+    }
+
+    /// Whether this agent has been heard of.
+    pub fn knows_agent(&self, id: &str) -> bool {
+        self.tree.knows(id)
+    }
+
+    /// Whether this call is waiting for its outcome.
+    pub fn awaits(&self, call: CallKey) -> bool {
+        self.open.iter().any(|open| open.key == call)
+    }
+
+    /// Whether this call came back lately.
+    pub fn has_answered(&self, call: CallKey) -> bool {
+        self.answered.contains(&call)
+    }
+
+    fn advance_to(&mut self, at: Moment) {
+        let silence = at.since(std::mem::replace(&mut self.now, at));
+        if self.stop.is_none() && self.tree.all().any(|agent| !agent.ended) {
+            let counted = if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence };
+            let spent = self.tree.spent_mut();
+            spent.time = spent.time.saturating_add(counted);
+        }
+    }
+
+    fn on_usage(&mut self, id: &str, usage: &Usage) -> Verdict {
+        let (mut tokens, mut cost) = (usage.tokens.total(), usage.cost);
+        if let Some(response) = usage.response.as_ref().map(|response| xxh3_64(response.as_bytes())) {
+            let (_, old_tokens, old_cost) = self.responses.take(|known| known.0 == response).unwrap_or_default();
+            self.responses.add((response, tokens.max(old_tokens), cost.max(old_cost)));
+            (tokens, cost) = (tokens.saturating_sub(old_tokens), Money(cost.0.saturating_sub(old_cost.0)));
+        }
+        // The limits wait for the next step: a final answer that passes one is no reason to call the run stopped.
+        self.tree.charge(id, Amounts { tokens, cost, ..Amounts::default() });
+        Verdict::Proceed
+    }
+
+    /// Where this call already is among the open ones, if it has come again through another hook.
+    fn first_arrival(&self, call: &Call) -> Option<usize> {
+        let key = CallKey::of_id(call.id.as_ref()?);
+        let is_same = |open: &OpenCall| open.key == key && open.request == call.request();
+        self.open.iter().position(|open| is_same(open) && open.copies < MOST_COPIES)
+    }
+
+    fn on_call(&mut self, policy: &Policy, id: &str, call: &Call) -> Verdict {
+        if let Some(first) = self.first_arrival(call).and_then(|at| self.open.get_mut(at)) {
+            first.copies += 1;
+            return first.refusal.clone().map_or(Verdict::Proceed, Verdict::Refuse);
+        }
+        self.tree.get_mut(id).ended = false;
+        let finishes = self.finishes(policy, id, call);
+        let (verdict, counts) = self.admit(policy, id, call, finishes);
+        self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
+        let refusal = match &verdict {
+            Verdict::Refuse(refusal) => Some(refusal.clone()),
+            Verdict::Stop(_) => return verdict,
+            _ => None,
+        };
+        let key = call.key();
+        // An earlier call under this key that was refused, or whose id is used again, will not come back.
+        self.open.retain(|open| open.key != key || (open.refusal.is_none() && call.id.is_none()));
+        self.open.add(OpenCall {
+            key,
+            request: call.request(),
+            agent: id.to_owned(),
+            step: self.spent().steps,
+            label: call.label(),
+            effect: call.effect,
+            is_command: call.command.is_some(),
+            writes: call.writes.iter().take(100).map(|file| one_line(file, 200)).collect(),
+            finishes,
+            refusal,
+            copies: 0,
+        });
+        verdict
+    }
+
+    fn on_outcome(&mut self, policy: &Policy, outcome: &Outcome) -> Verdict {
+        let Some(call) = self.open.take(|open| open.key == outcome.call) else { return Verdict::Proceed };
+        self.answered.add(call.key);
+        if call.refusal.is_some() {
+            return Verdict::Proceed;
+        }
+        self.done.add(&call, outcome.failed);
+        if call.finishes && !outcome.failed {
+            self.settle(policy, &call.agent);
+        }
+        self.on_step_end(policy, &call.agent, &Step::of_call(&call, outcome))
+    }
+
+    fn on_said(&mut self, policy: &Policy, id: &str, words: &str, reply: &str) -> Verdict {
+        self.done.hear(words);
+        self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
+        if let Verdict::Stop(hand_back) = self.insist(policy, id) {
+            return Verdict::Stop(hand_back);
+        }
+        self.on_step_end(policy, id, &Step::of_words(self.spent().steps, words, reply))
+    }
+
+    fn on_step_end(&mut self, policy: &Policy, id: &str, step: &Step) -> Verdict {
+        if self.stop.is_some() {
+            return Verdict::Proceed;
+        }
+        let finding = self.tree.get_mut(id).watch.observe(step).filter(|_| policy.stuck.mode == Mode::Enforce);
+        let verdict = match finding {
+            None => Verdict::Proceed,
+            Some(Finding::Repeating(note)) => Verdict::Note(note),
+            Some(Finding::Stuck { why, evidence, since, told_at }) => {
+                let next = "Look into why this does not change, then send a new prompt. The work is kept.".to_owned();
+                let here = self.stop_here(policy, id, Reason::Stuck, why, next);
+                self.stop_or_defer(policy, id, Stop { evidence, since: Some(since), told_at: Some(told_at), ..here })
+            }
+        };
+        if self.stop.is_some() { verdict } else { verdict.tighten(self.review(policy, id)) }
+    }
+
+    fn on_finished(&mut self, policy: &Policy, id: &str, words: &str) -> Verdict {
+        if self.tree.get(id).ended {
+            return Verdict::Proceed;
+        }
+        self.done.hear(words);
+        let verdict = self.release(policy, id);
+        if verdict.is_proceed() {
+            self.tree.charge(id, Amounts { steps: (!words.is_empty()).into(), ..Amounts::default() });
+            let agent = self.tree.get_mut(id);
+            (agent.ended, agent.watch) = (true, Watch::default());
+        }
+        verdict
+    }
+
+    fn add_caveat(&mut self, caveat: String) {
+        if self.caveats.len() < MOST_CAVEATS && !self.caveats.contains(&caveat) {
+            self.caveats.push(caveat);
+        }
+    }
+
+    fn halt(&mut self, stop: Stop) -> Verdict {
+        self.stop = Some(Stop { step: self.spent().steps, ..stop });
+        self.hand_back().map_or(Verdict::Proceed, |hand_back| Verdict::Stop(Box::new(hand_back)))
+    }
+}

@@ -1,0 +1,133 @@
+//! The agents of a run. What one spends counts against itself and every ancestor.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::stuck::Watch;
+use crate::{Amounts, MAIN, Policy, Share, Stop, one_line};
+
+/// Past this many subagents, one that has ended, or else the oldest, is forgotten. Its ancestors keep its spending.
+const MOST_SUBAGENTS: usize = 128;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Agent {
+    pub id: String,
+    pub name: String,
+    /// The ids of its ancestors between it and the top agent, nearest first.
+    between: Vec<String>,
+    /// How many levels below the top agent it is.
+    pub level: u32,
+    /// The run's time when it started.
+    born: Duration,
+    /// With that of its subagents. The time is kept for the top agent alone: see [`Tree::spent_by`].
+    spent: Amounts,
+    pub ended: bool,
+    /// The step at which it was told that a limit is near.
+    pub warned_at: Option<u64>,
+    /// The step at which it was told to finish.
+    pub closed_at: Option<u64>,
+    /// How often it has tried to go on since then, or to nest too deep.
+    pub attempts: u32,
+    /// How often it was sent back to make its finishing call.
+    pub sent_back: u32,
+    /// Whether a finishing call of its share has succeeded.
+    pub delivered: bool,
+    /// A stop that waits for the finishing call.
+    pub deferred: Option<Stop>,
+    pub watch: Watch,
+}
+
+impl Agent {
+    /// Its shares, each with the name of its table.
+    pub fn shares<'p>(&self, policy: &'p Policy) -> impl Iterator<Item = (&'p String, &'p Share)> {
+        let is_mine = |name: &str| name.eq_ignore_ascii_case(&self.name) || (name == MAIN && self.id == MAIN);
+        policy.agents.iter().filter(move |(name, _)| is_mine(name))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tree {
+    top: Agent,
+    subagents: Vec<Agent>,
+}
+
+impl Tree {
+    pub fn new(name: Option<&str>) -> Self {
+        let top = Agent { id: MAIN.to_owned(), name: one_line(name.unwrap_or(MAIN), 80), ..Agent::default() };
+        Self { top, subagents: Vec::new() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Agent> {
+        self.subagents.iter().chain([&self.top])
+    }
+
+    pub fn knows(&self, id: &str) -> bool {
+        self.all().any(|agent| agent.id == id)
+    }
+
+    pub fn get(&self, id: &str) -> &Agent {
+        self.subagents.iter().find(|agent| agent.id == id).unwrap_or(&self.top)
+    }
+
+    pub fn get_mut(&mut self, id: &str) -> &mut Agent {
+        self.subagents.iter_mut().find(|agent| agent.id == id).unwrap_or(&mut self.top)
+    }
+
+    /// Adds a subagent, unless it is known.
+    pub fn spawn(&mut self, id: &str, name: &str, parent: &str) {
+        if self.knows(id) {
+            return;
+        }
+        if self.subagents.len() >= MOST_SUBAGENTS {
+            let at = self.subagents.iter().position(|agent| agent.ended).unwrap_or(0);
+            self.subagents.remove(at);
+        }
+        let between = self.lineage(parent).filter(|agent| agent.id != MAIN).map(|agent| agent.id.clone()).collect();
+        let (level, born) = (self.get(parent).level.saturating_add(1), self.top.spent.time);
+        self.subagents.push(Agent {
+            id: id.to_owned(),
+            name: one_line(name, 80),
+            between,
+            level,
+            born,
+            ..Agent::default()
+        });
+        self.update_lineage(id, |agent| agent.spent.depth = agent.spent.depth.max(level.saturating_sub(agent.level)));
+    }
+
+    /// An agent, then its ancestors.
+    pub fn lineage(&self, id: &str) -> impl Iterator<Item = &Agent> {
+        let own = self.get(id);
+        let below_top =
+            self.subagents.iter().rev().filter(|agent| agent.id == own.id || own.between.contains(&agent.id));
+        below_top.chain([&self.top])
+    }
+
+    pub fn update_lineage(&mut self, id: &str, mut change: impl FnMut(&mut Agent)) {
+        let between = self.get(id).between.clone();
+        self.subagents.iter_mut().filter(|agent| agent.id == id || between.contains(&agent.id)).for_each(&mut change);
+        change(&mut self.top);
+    }
+
+    pub fn charge(&mut self, id: &str, more: Amounts) {
+        self.update_lineage(id, |Agent { spent, .. }| {
+            spent.steps = spent.steps.saturating_add(more.steps);
+            spent.tokens = spent.tokens.saturating_add(more.tokens);
+            spent.cost.0 = spent.cost.0.saturating_add(more.cost.0);
+        });
+    }
+
+    /// What the whole run has spent.
+    pub fn spent(&self) -> &Amounts {
+        &self.top.spent
+    }
+
+    pub fn spent_mut(&mut self) -> &mut Amounts {
+        &mut self.top.spent
+    }
+
+    pub fn spent_by(&self, agent: &Agent) -> Amounts {
+        Amounts { time: self.top.spent.time.saturating_sub(agent.born), ..agent.spent }
+    }
+}

@@ -1,0 +1,99 @@
+//! Outside text as the engine holds it: short, and free of secrets.
+//!
+//! The engine sees no more than the record keeps, which is why a replay gives the same verdicts.
+
+mod args;
+mod secrets;
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use args::Args;
+
+/// Text up to this many bytes is kept whole.
+const WHOLE: usize = 2400;
+/// Longer text keeps about this much of each end.
+const END: usize = 1000;
+/// A cut is made this far inside what was searched for secrets, so that it never parts one from its label.
+const MARGIN: usize = 150;
+
+/// A text with its secrets redacted and, if it is long, its middle replaced by a hash of the whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt(String);
+
+impl From<&str> for Excerpt {
+    fn from(text: &str) -> Self {
+        if text.len() <= WHOLE {
+            return Self(secrets::redact(text).into_owned());
+        }
+        let head = secrets::redact(text.split_at(text.floor_char_boundary(END + MARGIN)).0);
+        let tail = secrets::redact(text.split_at(text.floor_char_boundary(text.len() - END - MARGIN)).1);
+        let head = head.split_at(head.floor_char_boundary(head.len().saturating_sub(MARGIN))).0;
+        let tail = tail.split_at(tail.ceil_char_boundary(MARGIN)).1;
+        // Whole lines where there are any; else whole words, so that no piece of a key is left.
+        let head = head.rsplit_once('\n').or_else(|| head.rsplit_once(is_break)).map_or("", |(whole, _)| whole);
+        let tail = tail.split_once('\n').filter(|(_, rest)| !rest.is_empty()).or_else(|| tail.split_once(is_break));
+        let hash = xxh3_64(text.as_bytes()) as u32;
+        Self(format!("{head}\n[…{hash}…]\n{}", tail.map_or("", |(_, whole)| whole)))
+    }
+}
+
+fn is_break(c: char) -> bool {
+    !c.is_ascii() || matches!(c, ' ' | ',' | '"' | '\t')
+}
+
+impl Deref for Excerpt {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The start of `text` on one line of at most `width` characters, with nothing in it that a terminal would obey.
+pub fn one_line(text: &str, width: usize) -> String {
+    let is_gap =
+        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let words = text.split(is_gap).filter(|word| !word.is_empty());
+    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut line: String = characters.by_ref().take(width).collect();
+    if characters.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_texts_that_differ_only_in_the_middle_stay_different() {
+        let page = |middle: &str| format!("{0}{middle}\n{0}", "a row of the table\n".repeat(200));
+        let excerpt = |middle| Excerpt::from(page(middle).as_str());
+        assert_eq!(excerpt("page 1"), excerpt("page 1"));
+        assert_ne!(excerpt("page 1"), excerpt("page 2"));
+        assert!(excerpt("page 1").len() < WHOLE);
+    }
+
+    #[test]
+    fn no_cut_leaves_a_piece_of_a_secret() {
+        for secret in [format!("ghp_{}", "Zq9".repeat(12)), "password = Zq9Zq9".to_owned()] {
+            for before in (0..1400).step_by(3) {
+                let (near, far) = ("é ".repeat(before / 3), "word ".repeat(600));
+                for text in [format!("{near} {secret} {far}"), format!("{far} {secret} {near}")] {
+                    assert!(!Excerpt::from(text.as_str()).contains("Zq9"), "{secret} after {before}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_line_is_short_and_inert() {
+        assert_eq!(one_line("  red\x1b[31m\r\n\talert ", 40), "red [31m alert");
+        assert_eq!(one_line("ééé ééé", 5), "ééé …");
+    }
+}

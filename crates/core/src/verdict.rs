@@ -1,0 +1,58 @@
+//! What the engine answers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, HandBack};
+
+/// The engine's answer to one event. It has no "allow": checkrein only tightens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[must_use]
+pub enum Verdict {
+    /// Go on.
+    #[default]
+    Proceed,
+    /// Go on, and tell the model this. Only a step that has ended gets a note, since every host can add to a result.
+    Note(String),
+    /// This call does not run, or this agent does not end yet. Tell the model why.
+    Refuse(String),
+    /// The run ends, for every agent in it.
+    Stop(Box<HandBack>),
+}
+
+impl Verdict {
+    /// Keeps the stricter of two. Two notes are both given; on any other tie the earlier stands.
+    pub fn tighten(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Note(first), Self::Note(second)) => Self::Note(format!("{first}\n{second}")),
+            (mild, strict) if strict.strictness() > mild.strictness() => strict,
+            (first, _) => first,
+        }
+    }
+
+    /// Whether there is nothing to say or do.
+    pub fn is_proceed(&self) -> bool {
+        *self == Self::Proceed
+    }
+
+    fn strictness(&self) -> u8 {
+        match self {
+            Self::Proceed => 0,
+            Self::Note(_) => 1,
+            Self::Refuse(_) => 2,
+            Self::Stop(_) => 3,
+        }
+    }
+}
+
+/// An event and its verdict, as a run's record holds them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// The run's count of steps once the event was decided.
+    pub steps: u64,
+    /// What happened.
+    pub event: Event,
+    /// What was answered.
+    #[serde(default, skip_serializing_if = "Verdict::is_proceed")]
+    pub verdict: Verdict,
+}
