@@ -1,1 +1,67 @@
-//! A governor for AI agents: budgets, stuck detection and a hand-back.
+//! A governor for AI agents: a budget for the whole run, a stop when it is stuck, and a hand-back when it is stopped.
+//!
+//! Start at [`Governor`]. A program with its own agent loop asks it for a [`Run`]; an entry that lives for one event,
+//! such as a hook, asks it for a [`Session`].
+//!
+//! ```
+//! use checkrein::{Governor, Ledger, Verdict};
+//! use serde_json::json;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let governor = Governor::with_ledger(Ledger::at(folder.path()));
+//! let run = governor.start("Find the decision record", folder.path())?;
+//! let hand_back = loop {
+//!     let args = json!({"pattern": "ADR-019"});
+//!     if let Verdict::Stop(hand_back) = run.call("grep", &args) {
+//!         break hand_back;
+//!     }
+//!     let _note_or_stop = run.outcome("grep", &args, Ok("no matches"));
+//! };
+//! assert_eq!(hand_back.headline(), "checkrein stopped this run at step 5: it is stuck.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod effect;
+mod project;
+mod request;
+mod run;
+mod session;
+
+pub use checkrein_core as engine;
+pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy, Reason, Status, Tokens, Verdict};
+pub use checkrein_ledger::{Error as LedgerError, Ledger, Record, Summary};
+pub use checkrein_models as models;
+pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE};
+pub use project::Project;
+pub use request::Request;
+pub use run::Run;
+pub use session::{Prompt, Response, Session};
+
+/// Governs runs, and records them in a ledger.
+#[derive(Clone, Debug)]
+pub struct Governor {
+    ledger: Ledger,
+}
+
+impl Governor {
+    /// A governor with the user's ledger: `$CHECKREIN_HOME`, or else the state directory.
+    pub fn new() -> Self {
+        Self::with_ledger(Ledger::of_user())
+    }
+
+    /// A governor with this ledger.
+    pub fn with_ledger(ledger: Ledger) -> Self {
+        Self { ledger }
+    }
+
+    /// Its ledger.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+}
+
+impl Default for Governor {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,2 +1,41 @@
-//! The checkrein command.
-fn main() {}
+//! The checkrein command: arguments and terminal output, one module a command.
+
+mod commands;
+mod output;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{hook, runs, show};
+
+/// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
+#[derive(Parser)]
+#[command(name = "checkrein", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the recorded runs, newest first
+    Runs(runs::Args),
+    /// Print a run's hand-back and its steps, with repeats folded
+    Show(show::Args),
+    /// Answer one hook event: the host's payload on stdin, its protocol on stdout
+    Hook(hook::Args),
+}
+
+fn main() -> ExitCode {
+    // A hook stands in front of every tool call, so it does not wait for the parser to be built.
+    if let Some(args) = hook::Args::recognise(env::args_os().skip(1)) {
+        return output::exit(args.run());
+    }
+    output::exit(match Cli::parse().command {
+        Command::Runs(args) => args.run(),
+        Command::Show(args) => args.run(),
+        Command::Hook(args) => args.run(),
+    })
+}

@@ -1,1 +1,29 @@
 //! The hook protocols, settings and transcripts of coding agents.
+//!
+//! Start at [`Host`], which each module named after a host implements, and [`hook`], which answers one event.
+
+mod hook;
+
+use checkrein::Governor;
+
+pub use hook::{Reply, hook};
+
+/// Every host that checkrein knows.
+pub static HOSTS: &[&dyn Host] = &[];
+
+/// A coding agent that calls hooks.
+pub trait Host: Sync {
+    /// Its name on the command line.
+    fn name(&self) -> &'static str;
+
+    /// Answers one event in the host's protocol.
+    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error>;
+
+    /// A reply that shows the person `warning` and holds nothing up.
+    fn warn(&self, warning: &str) -> Reply;
+}
+
+/// The host of this name.
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
+}

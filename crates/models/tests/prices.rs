@@ -58,7 +58,7 @@ fn a_release_or_speed_with_its_own_price_keeps_it() {
 
 #[test]
 fn an_unknown_model_costs_more_than_a_flagship_and_is_not_taken_for_a_relative() {
-    let unknown = Price { cost: Money::from_usd(0.089_325), known: false };
+    let unknown = Price { cost: Money::from_usd(0.089_325), known: false, own: false };
     let endless = format!("gpt-5{}", "-latest".repeat(100_000));
     let relatives =
         ["gpt-5-ultra", "gpt-5.99", "claude-sonnet-5-99", "gemini-2.5-pro-max", "ft:gpt-4o", "grok-4[fast]"];
@@ -77,7 +77,7 @@ fn a_projects_own_price_comes_first_and_reaches_no_further_than_its_name() {
     let own = BTreeMap::from(["Claude-Sonnet-4.5", "ollama/gpt-oss-20b", "qwen3:8b"].map(|name| (name.into(), free)));
     let priced = |model| price_with(&own, model, &MIX, NEW_YEAR_2027);
     for model in ["anthropic/claude-sonnet-4-5-20250929", "ollama/gpt-oss-20b", "ollama/qwen3:8b"] {
-        assert_eq!(priced(model), Price { cost: zero, known: true }, "{model}");
+        assert_eq!(priced(model), Price { cost: zero, known: true, own: true }, "{model}");
     }
     for model in ["claude-sonnet-4-6", "openai/gpt-oss-20b", "qwen3:32b"] {
         assert_eq!(priced(model), listed(model), "{model}");
@@ -87,5 +87,8 @@ fn a_projects_own_price_comes_first_and_reaches_no_further_than_its_name() {
 #[test]
 fn absurd_counts_and_dates_saturate() {
     let tokens = Tokens { input: u64::MAX, output: u64::MAX, ..MIX };
-    assert_eq!(price("gpt-6.3-astra", &tokens, Moment(u64::MAX)), Price { cost: Money(u64::MAX), known: true });
+    assert_eq!(
+        price("gpt-6.3-astra", &tokens, Moment(u64::MAX)),
+        Price { cost: Money(u64::MAX), known: true, own: false }
+    );
 }

@@ -16,6 +16,8 @@ pub struct Price {
     pub cost: Money,
     /// False if the model has no listed price, so that `cost` is a high estimate.
     pub known: bool,
+    /// Whether the rates are the project's own.
+    pub own: bool,
 }
 
 /// Above the list price of the makers' flagship models. `docs/configuration.md` states these.
@@ -43,6 +45,7 @@ pub fn price_with(own: &BTreeMap<String, Rates>, model: &str, tokens: &Tokens, a
     let keys = name::keys(model);
     let own_rates = |key: &String| own.iter().find(|(name, _)| name::fold(name) == *key).map(|(_, rates)| *rates);
     let input = Tokens { output: 0, ..*tokens }.total();
-    let rates = keys.iter().find_map(own_rates).or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
-    Price { cost: rates.unwrap_or(UNKNOWN).cost(tokens), known: rates.is_some() }
+    let own = keys.iter().find_map(own_rates);
+    let rates = own.or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
+    Price { cost: rates.unwrap_or(UNKNOWN).cost(tokens), known: rates.is_some(), own: own.is_some() }
 }

@@ -1,0 +1,85 @@
+//! Infers what a tool does from the verb in its name.
+
+use checkrein_core::Effect;
+
+const VERBS: [(Effect, &str); 5] = [
+    (
+        Effect::Read,
+        "read get list ls search find grep glob view show fetch query lookup look describe inspect check cat open \
+         snapshot screenshot browse count retrieve stat status diff calculate think todo",
+    ),
+    (
+        Effect::External,
+        "send post publish pay charge refund transfer purchase buy order book create submit comment reply email mail \
+         notify invite deploy merge tweet",
+    ),
+    (
+        Effect::Write,
+        "write edit editor replace patch apply insert append save update set put add delete remove move rename copy \
+         close modify mark cancel upload download mkdir store",
+    ),
+    (Effect::Wait, "wait sleep poll await"),
+    (Effect::Spawn, "spawn delegate subagent"),
+];
+
+/// Names that mean a subagent when they stand alone or after one of these verbs: `Task`, `invoke_agent`.
+const AGENTS: [&str; 2] = ["agent", "task"];
+const STARTS: [&str; 5] = ["invoke", "run", "call", "launch", "dispatch"];
+
+/// The effect that the first known verb in a tool's name implies.
+pub(crate) fn of_name(tool: &str) -> Effect {
+    // `mcp__server__tool`: the server's name says nothing of the tool.
+    let words = words(tool.rsplit("__").next().unwrap_or(tool));
+    let words: Vec<_> = words.split(' ').filter(|word| !word.is_empty()).collect();
+    match words.as_slice() {
+        [only] if AGENTS.contains(only) => Effect::Spawn,
+        [verb, "agent"] if STARTS.contains(verb) => Effect::Spawn,
+        _ => words.iter().find_map(|word| of_verb(word)).unwrap_or_default(),
+    }
+}
+
+fn of_verb(word: &str) -> Option<Effect> {
+    VERBS.iter().find(|(_, verbs)| verbs.split(' ').any(|verb| verb == word)).map(|&(effect, _)| effect)
+}
+
+/// Whether a tool of this name runs shell lines.
+pub(crate) fn is_shell(tool: &str) -> bool {
+    let is_hint =
+        |word| ["bash", "shell", "sh", "zsh", "terminal", "exec", "execute", "run", "command", "cmd"].contains(&word);
+    words(tool).split(' ').any(is_hint)
+}
+
+/// `readPage`, `read_page` and `Read-Page` as `read page`.
+fn words(name: &str) -> String {
+    let mut words = String::with_capacity(name.len() + 4);
+    let mut after_lower_case = false;
+    for letter in name.chars() {
+        if !letter.is_alphanumeric() || (letter.is_uppercase() && after_lower_case) {
+            words.push(' ');
+        }
+        words.extend(letter.is_alphanumeric().then(|| letter.to_ascii_lowercase()));
+        after_lower_case = letter.is_lowercase();
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_verb_decides() {
+        for (effect, tools) in [
+            (Effect::Read, "Read get_order WebFetch browser_snapshot mcp__mail__list_messages TodoWrite get_task"),
+            (Effect::External, "send_invoice postReview mcp__github__create_issue slack_post_message"),
+            (Effect::Write, "MultiEdit apply_patch str_replace_editor close_ticket update_order"),
+            (Effect::Wait, "browser_wait_for wait_agent"),
+            (Effect::Spawn, "Task Agent invoke_agent spawn_agent subagent"),
+            (Effect::Unknown, "click Bash browser_navigate complete_task"),
+        ] {
+            for tool in tools.split(' ') {
+                assert_eq!(of_name(tool), effect, "{tool}");
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Works out what a tool call would do, for the engine.
+
+use std::path::{Component, Path, PathBuf};
+
+use checkrein_core::{Args, Call, CallKey, Effect, Policy};
+use serde_json::Value;
+
+use crate::effect;
+
+const COMMAND_FIELDS: [&str; 3] = ["command", "cmd", "script"];
+const PATH_FIELDS: [&str; 8] =
+    ["file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file", "absolute_path"];
+
+/// A tool call as its caller has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The caller's id for it. With one, a call that arrives twice counts once.
+    pub id: Option<&'a str>,
+    /// The tool's name.
+    pub tool: &'a str,
+    /// Its arguments.
+    pub args: &'a Value,
+    /// What it does, where the caller knows better than its name tells. The project's settings come first.
+    pub effect: Option<Effect>,
+}
+
+impl<'a> Request<'a> {
+    /// A call with no id, whose effect is inferred.
+    pub fn new(tool: &'a str, args: &'a Value) -> Self {
+        Self { id: None, tool, args, effect: None }
+    }
+
+    /// What ties an outcome to this call.
+    pub fn key(&self) -> CallKey {
+        self.id.map_or_else(|| CallKey::of_request(self.tool, &Args::from(self.args)), CallKey::of_id)
+    }
+
+    /// The call as the engine takes it, if made in the folder `cwd` of the project at `root`.
+    pub fn describe(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
+        let stated = policy.tool(self.tool).and_then(|tool| tool.effect).or(self.effect);
+        let tool = checkrein_core::one_line(self.tool, 200);
+        let mut call = Call { id: self.id.map(str::to_owned), tool, args: self.args.into(), ..Call::default() };
+        let mut files = Vec::new();
+        if let Some(line) = self.shell_line() {
+            let reading = checkrein_shell::read(&line, cwd);
+            call.effect = effect_of(&reading);
+            call.command = Some(line.as_str().into());
+            call.runs = reading.runs.iter().take(32).map(first_words).collect();
+            files.extend(reading.writes.into_iter().map(|target| target.path));
+        } else {
+            call.effect = effect::of_name(self.tool);
+            if matches!(stated.unwrap_or(call.effect), Effect::Write | Effect::External) {
+                files = self.files();
+            }
+            // `create_file` creates nothing outside the workspace, and an editor can also just show a file.
+            if self
+                .text_in(&COMMAND_FIELDS)
+                .is_some_and(|verb| verb.len() < 10 && effect::of_name(verb) == Effect::Read)
+            {
+                (call.effect, files) = (Effect::Read, Vec::new());
+            } else if call.effect == Effect::External && !self.tool.to_ascii_lowercase().contains("create") {
+                files.clear();
+            } else if !files.is_empty() {
+                call.effect = Effect::Write;
+            }
+        }
+        call.effect = stated.unwrap_or(call.effect);
+        call.writes = files.iter().take(100).map(|file| within(root, &cwd.join(file))).collect();
+        call
+    }
+
+    fn text_in(&self, fields: &[&str]) -> Option<&'a str> {
+        fields.iter().find_map(|field| self.args.get(field)?.as_str())
+    }
+
+    fn shell_line(&self) -> Option<String> {
+        let command = COMMAND_FIELDS.iter().find_map(|field| self.args.get(field)).unwrap_or(self.args);
+        let quoted = |word: &Value| Some(format!("'{}'", word.as_str()?.replace('\'', r"'\''")));
+        match command {
+            Value::String(line) if effect::is_shell(self.tool) => Some(line.clone()),
+            Value::Array(words) if effect::is_shell(self.tool) => {
+                Some(words.iter().map(quoted).collect::<Option<Vec<_>>>()?.join(" "))
+            }
+            _ => None,
+        }
+    }
+
+    /// The file that it names, or those in its patch.
+    fn files(&self) -> Vec<String> {
+        if let Some(path) = self.text_in(&PATH_FIELDS) {
+            return vec![path.to_owned()];
+        }
+        let patch = self.text_in(&["patch", "patchText", "diff", "input", "command"]).or(self.args.as_str());
+        patch.map(checkrein_shell::patched_files).unwrap_or_default()
+    }
+}
+
+fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
+    if !reading.external.is_empty() {
+        Effect::External
+    } else if reading.blocks || !reading.sleeps.is_zero() {
+        Effect::Wait
+    } else if reading.opaque || reading.unreadable.is_some() {
+        Effect::Unknown
+    } else if reading.writes.is_empty() {
+        Effect::Read
+    } else {
+        Effect::Write
+    }
+}
+
+/// Enough of a command to know it by, as in `gh pr review`, and none of its options' values.
+fn first_words(command: &checkrein_shell::Command) -> String {
+    let is_name = |word: &&str| word.len() <= 40 && !word.starts_with('-') && !word.contains([' ', '\n']);
+    let words: Vec<_> = command.words.iter().map(String::as_str).take(4).take_while(is_name).collect();
+    checkrein_core::Excerpt::from(words.join(" ").as_str()).to_string()
+}
+
+/// `path` without its `.` and `..`, relative to `root` if it is in there.
+fn within(root: &Path, path: &Path) -> String {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_call_is_known_by_its_effect_and_its_files() {
+        let patch = "*** Begin Patch\n*** Update File: ../b.rs\n*** End Patch\n";
+        for (tool, args, effect, writes) in [
+            ("Edit", json!({"file_path": "/repo/src/a.rs"}), Effect::Write, vec!["src/a.rs"]),
+            ("apply_patch", json!({"command": patch}), Effect::Write, vec!["b.rs"]),
+            ("create_file", json!({"path": "new.rs"}), Effect::Write, vec!["src/new.rs"]),
+            ("send_report", json!({"path": "report.pdf"}), Effect::External, vec![]),
+            ("str_replace_editor", json!({"command": "view", "path": "a.rs"}), Effect::Read, vec![]),
+            ("Read", json!({"file_path": "a.rs"}), Effect::Read, vec![]),
+        ] {
+            let call = Request::new(tool, &args).describe(&Policy::default(), "/repo".as_ref(), "/repo/src".as_ref());
+            assert_eq!(
+                (call.effect, call.writes.iter().map(String::as_str).collect()),
+                (effect, writes),
+                "{tool} {args}"
+            );
+        }
+    }
+}

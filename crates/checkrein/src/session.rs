@@ -1,0 +1,209 @@
+//! One atomic update of a conversation's current run: the way in for every entry.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use checkrein_core::{
+    CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage, Verdict,
+};
+use checkrein_ledger::Ledger;
+
+use crate::{Governor, Project, Request};
+
+/// The request that begins a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Prompt<'a> {
+    /// What was asked.
+    pub text: &'a str,
+    /// The top agent's name, if it has one of its own.
+    pub agent: Option<&'a str>,
+    /// Whether a person is watching. When in doubt, nobody is.
+    pub attended: bool,
+}
+
+/// One model response, as its usage was reported.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Response<'a> {
+    /// Its id. A response reported several times counts once.
+    pub id: Option<&'a str>,
+    /// The model's name.
+    pub model: &'a str,
+    /// Its tokens.
+    pub tokens: Tokens,
+    /// What the host says that it cost. This counts unless it is zero or the project prices the model itself.
+    pub cost: Option<Money>,
+}
+
+impl Response<'_> {
+    /// The response as the engine takes it, and whether its price is known rather than assumed.
+    pub fn priced(&self, policy: &Policy, at: Moment) -> (Usage, bool) {
+        let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at);
+        let stated = self.cost.filter(|cost| cost.0 > 0 && !price.own);
+        let (cost, known) = (stated.unwrap_or(price.cost), stated.is_some() || price.known);
+        let model = checkrein_core::one_line(self.model, 100);
+        (Usage { response: self.id.map(str::to_owned), model, tokens: self.tokens, cost }, known)
+    }
+}
+
+/// A conversation's runs, locked against every other process until [`commit`](Self::commit).
+///
+/// Agents are named by id: [`MAIN`] for the top one. Nothing here fails: with broken settings or a ledger that cannot be
+/// written it goes on as best it can, and `commit` returns what the person must be told.
+#[derive(Debug)]
+pub struct Session<'g> {
+    ledger: &'g Ledger,
+    stored: checkrein_ledger::Session<'g>,
+    host: String,
+    cwd: PathBuf,
+    project: Project,
+    policy: Policy,
+    broken_settings: Option<String>,
+    now: Moment,
+}
+
+impl Governor {
+    /// Opens the conversation that `host` calls `id`, whose agent is now working in `cwd`.
+    pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
+        let stored = self.ledger.session(&format!("{host}/{id}"));
+        // A run keeps its project's settings wherever its agent wanders.
+        let pinned = stored.run().map(|run| Project::find(run.start().project.as_ref()));
+        let project = pinned
+            .filter(|project| project.settings.is_some() || cwd == project.root)
+            .unwrap_or_else(|| Project::find(cwd));
+        let (policy, broken_settings) = project.policy_in_force(&self.ledger);
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
+        let (ledger, host, cwd) = (&self.ledger, host.to_owned(), cwd.to_owned());
+        Session { ledger, stored, host, cwd, project, policy, broken_settings, now: Moment(now) }
+    }
+}
+
+impl Session<'_> {
+    /// The current run, if one has begun.
+    pub fn run(&self) -> Option<&RunState> {
+        self.stored.run()
+    }
+
+    /// The time that this update's events get.
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    /// Begins a new run, with a fresh budget. Only a person's prompt should: any other would reset the limits.
+    pub fn begin(&mut self, prompt: Prompt) {
+        let project = Project::find(&self.cwd);
+        if project != self.project && project.settings.is_some() {
+            (self.policy, self.broken_settings) = project.policy_in_force(self.ledger);
+            self.project = project;
+        }
+        self.stored.begin(Start {
+            id: String::new(),
+            at: self.now,
+            host: self.host.clone(),
+            project: self.project.root.to_string_lossy().into_owned(),
+            task: prompt.text.into(),
+            agent: prompt.agent.map(str::to_owned),
+            attended: prompt.attended,
+        });
+    }
+
+    /// A subagent has started. Saying so again changes nothing.
+    pub fn spawned(&mut self, agent: &str, name: &str, parent: &str) {
+        let _ = self.decide(agent, Happening::Spawned { name: name.to_owned(), parent: parent.to_owned() });
+    }
+
+    /// The agent is about to ask its model. The verdict is to proceed or to stop.
+    pub fn turn(&mut self, agent: &str) -> Verdict {
+        self.decide(agent, Happening::Turn)
+    }
+
+    /// The agent's model answered.
+    pub fn used(&mut self, agent: &str, response: Response) {
+        if response.tokens.total() == 0 {
+            return;
+        }
+        let (usage, known) = response.priced(&self.policy, self.now);
+        if !known {
+            let model = &usage.model;
+            self.caveat(&format!("No price is known for {model}, so a high one is assumed. Set it under [prices.\"{model}\"] in checkrein.toml."));
+        }
+        let _ = self.decide(agent, Happening::Used(usage));
+    }
+
+    /// The agent said this beside its calls.
+    pub fn words(&mut self, agent: &str, words: &str) {
+        if !words.trim().is_empty() {
+            let _ = self.decide(agent, Happening::Words(words.into()));
+        }
+    }
+
+    /// The agent wants to make a call. The verdict is never a note.
+    pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
+        let call = request.describe(&self.policy, &self.project.root, &self.cwd);
+        self.decide(agent, Happening::Call(call))
+    }
+
+    /// A call came back with a result or an error. The verdict is never a refusal. One that was never announced is
+    /// counted now, and one that has come back before is not counted again.
+    pub fn outcome(&mut self, agent: &str, request: Request, result: Result<&str, &str>) -> Verdict {
+        let key = request.key();
+        let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));
+        let late = if self.run().is_some_and(is_known) { Verdict::Proceed } else { self.call(agent, request) };
+        let late = if let Verdict::Refuse(refusal) = late { Verdict::Note(refusal) } else { late };
+        late.tighten(self.outcome_of(agent, key, result))
+    }
+
+    /// A call that is known only by its key came back. Nothing happens unless the run was waiting for it.
+    pub fn outcome_of(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) -> Verdict {
+        let (Ok(text) | Err(text)) = result;
+        self.decide(agent, Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err() }))
+    }
+
+    /// The agent took a turn with no call, got `reply`, and goes on.
+    pub fn said(&mut self, agent: &str, words: &str, reply: &str) -> Verdict {
+        self.decide(agent, Happening::Said { words: words.into(), reply: reply.into() })
+    }
+
+    /// The agent means to end, with these words. A refusal sends it back to work, a bounded number of times.
+    pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
+        self.decide(agent, Happening::Finished(words.into()))
+    }
+
+    /// Something weakens the guard or its figures. The hand-back and `checkrein show` will say so, once.
+    pub fn caveat(&mut self, caveat: &str) {
+        let _ = self.decide(MAIN, Happening::Caveat(caveat.to_owned()));
+    }
+
+    /// What was remembered under `key`, in this run or an earlier one of the session.
+    pub fn recall(&self, key: &str) -> Option<&str> {
+        self.stored.recall(key)
+    }
+
+    /// Remembers a short `value`, such as a place in a transcript, atomically with this update's events. An empty value
+    /// forgets the key. Every update loads all that is remembered, so forget what is done with.
+    pub fn remember(&mut self, key: &str, value: &str) {
+        self.begin_if_needed();
+        self.stored.remember(key, value);
+    }
+
+    /// Saves the update and lets go of the lock. Returns the faults that the person must be told of.
+    #[must_use]
+    pub fn commit(mut self) -> Vec<String> {
+        if self.run().is_some() {
+            let faults: Vec<_> = self.broken_settings.iter().chain(self.stored.faults()).cloned().collect();
+            faults.iter().for_each(|fault| self.caveat(fault));
+        }
+        self.broken_settings.into_iter().chain(self.stored.commit()).collect()
+    }
+
+    /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
+    fn begin_if_needed(&mut self) {
+        if self.run().is_none() {
+            self.begin(Prompt::default());
+        }
+    }
+
+    fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
+        self.begin_if_needed();
+        self.stored.decide(&self.policy, Event { at: self.now, agent: agent.to_owned(), what })
+    }
+}

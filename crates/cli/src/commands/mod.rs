@@ -1,0 +1,14 @@
+//! One module a command. None holds logic of its own.
+
+pub mod hook;
+pub mod runs;
+pub mod show;
+
+use checkrein_hosts::{HOSTS, Host};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+/// Reads a host's name.
+fn host_parser() -> impl TypedValueParser<Value = &'static dyn Host> {
+    let names = PossibleValuesParser::new(HOSTS.iter().map(|host| host.name()));
+    names.try_map(|name| checkrein_hosts::named(&name).ok_or("no such host"))
+}

@@ -1,0 +1,84 @@
+//! `checkrein show [RUN]`
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::process::ExitCode;
+
+use checkrein::engine::trace::{Fold, Trace};
+use checkrein::engine::{Done, RunState, one_line, section};
+use checkrein::{HandBack, Ledger, Project, Status, Summary};
+use serde::Serialize;
+
+use super::runs::Row;
+use crate::output::{self, Format, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's id, or the start of it [default: this project's latest run, else the latest of all]
+    run: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    row: Row<'a>,
+    hand_back: Option<HandBack>,
+    done: &'a Done,
+    caveats: &'a [String],
+    trace: Vec<Fold>,
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let ledger = Ledger::of_user();
+        let id = self.run.or_else(|| latest(&ledger));
+        let id = id.ok_or_else(|| {
+            format!("no runs in {} yet; `checkrein init` installs the hooks", ledger.home().display())
+        })?;
+        let mut trace = Trace::default();
+        let record = ledger.read(&id, |entry| trace.add(entry))?;
+        if record.damaged > 0 {
+            eprintln!("warning: skipped {} damaged line(s) of this run's record", record.damaged);
+        }
+        let (run, summary) = (&record.run, Summary::of(&record.run));
+        let (row, hand_back) = (Row::from(&summary), run.hand_back());
+        let report = Report { row, hand_back, done: run.done(), caveats: run.caveats(), trace: trace.folded() };
+        match self.format {
+            Format::Json => output::json(&report)?,
+            Format::Text => {
+                let mut out = output::stdout();
+                writeln!(out, "{}\n", describe(run, &report.row)?)?;
+                report.trace.iter().try_for_each(|fold| writeln!(out, "{fold}"))?;
+                out.flush()?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn latest(ledger: &Ledger) -> Option<String> {
+    let runs = ledger.runs().runs;
+    let here = std::env::current_dir().map(|cwd| Project::find(&cwd).root).unwrap_or_default();
+    runs.iter().find(|run| here == run.start.project).or(runs.first()).map(|run| run.start.id.clone())
+}
+
+fn describe(run: &RunState, row: &Row) -> Result<String, std::fmt::Error> {
+    let mut text = String::new();
+    if let Some(hand_back) = run.hand_back() {
+        writeln!(text, "{hand_back}")?;
+    } else {
+        let is_finished = run.status() == Status::Finished;
+        writeln!(text, "This run {}.", if is_finished { "finished" } else { "is under way, or was interrupted" })?;
+        section(&mut text, "Done", run.done().lines())?;
+        section(&mut text, "Spent", [run.spent().describe(None)])?;
+        section(&mut text, "Mind", run.caveats())?;
+        text.push('\n');
+    }
+    let start = run.start();
+    let origin = format!("{}, {}, {} in {}", start.id, row.local_time(), start.host, start.project);
+    section(&mut text, "Run", [one_line(&origin, 300)])?;
+    section(&mut text, "Task", Some(one_line(&start.task, 300)).filter(|task| !task.is_empty()))?;
+    Ok(text)
+}

@@ -1,0 +1,44 @@
+//! How commands print and end.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+/// How a command ends: with a status, or with an error that makes it 2.
+pub type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// The form of a report.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For a person
+    #[default]
+    Text,
+    /// For a script
+    Json,
+}
+
+/// Standard output, buffered. Flush it to learn whether the writing worked.
+pub fn stdout() -> impl Write {
+    BufWriter::new(io::stdout().lock())
+}
+
+/// Prints `value` as JSON.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = stdout();
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// The exit status for an outcome. A reader that has seen enough, like `head`, is no error.
+pub fn exit(outcome: Outcome) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        let _ = writeln!(io::stderr(), "error: {error}");
+        ExitCode::from(2)
+    })
+}
