@@ -2,19 +2,29 @@
 //!
 //! Start at [`Host`], which each module named after a host implements, and [`hook`], which answers one event.
 
+mod claude;
+mod codex;
+mod cursor;
+mod gemini;
 mod hook;
+pub mod install;
+mod opencode;
 
 use checkrein::Governor;
 
 pub use hook::{Reply, hook};
 
 /// Every host that checkrein knows.
-pub static HOSTS: &[&dyn Host] = &[];
+pub static HOSTS: &[&dyn Host] =
+    &[&claude::Claude, &opencode::Opencode, &codex::Codex, &gemini::Gemini, &cursor::Cursor];
 
 /// A coding agent that calls hooks.
 pub trait Host: Sync {
     /// Its name on the command line.
     fn name(&self) -> &'static str;
+
+    /// Where its hooks go, and what they need.
+    fn setup(&self) -> &'static install::Setup;
 
     /// Answers one event in the host's protocol.
     fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error>;

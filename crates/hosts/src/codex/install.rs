@@ -1,0 +1,16 @@
+//! Where Codex keeps its hooks, and what it needs before it runs them.
+
+use crate::install::Setup;
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "SessionEnd",
+];
+
+pub static SETUP: Setup = Setup { events: EVENTS };
