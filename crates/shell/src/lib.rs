@@ -1,79 +1,65 @@
-//! What a shell line would run, read and write. Start at [`read`].
+//! What a shell line would run, read and write. Start at [`read`] and [`Reading`].
+//!
+//! A line goes through `lexer` and `syntax` into a tree. `walk` follows the tree as Bash would, down every branch,
+//! `expand` turns words into arguments, and `programs` knows what each program does with them.
+//!
+//! ```
+//! let reading = checkrein_shell::read("cd docs && sudo rm -r old; git push -uf", "/app".as_ref());
+//! assert_eq!(reading.writes[0].path, "/app/docs/old");
+//! assert_eq!(reading.external, ["git push"]);
+//! assert!(reading.runs.iter().any(|command| command.matches("git push --force")));
+//! ```
+
+mod args;
+mod braces;
+mod command;
+mod expand;
+mod lexer;
+mod limits;
+mod marks;
+mod patch;
+mod programs;
+mod scope;
+mod shell;
+mod syntax;
+mod target;
+mod walk;
 
 use std::path::Path;
 use std::time::Duration;
 
-/// The facts about one shell line.
+pub use command::Command;
+pub use limits::{MAX_BYTES, MAX_NESTING};
+pub use patch::patched_files;
+pub use target::Target;
+
+/// The facts about one shell line. Every branch counts, since any might be taken.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reading {
-    /// Every simple command that would run.
+    /// Every simple command that would run, in order, without wrappers such as `sudo` or `bash -c`.
     pub runs: Vec<Command>,
-    /// The files whose content it would read.
+    /// The files whose content it would read. To list or test a file is not to read it.
     pub reads: Vec<Target>,
-    /// The files that it would change.
+    /// The files that it would create, change, move, delete or give another mode.
     pub writes: Vec<Target>,
-    /// Short names of the commands that act outside the workspace for good.
+    /// Short names of the commands that act outside the workspace for good, such as `git push`.
     pub external: Vec<String>,
-    /// The dependencies that a package manager would add.
+    /// The dependencies that a package manager would add, as typed.
     pub installs: Vec<String>,
-    /// Time spent in `sleep`.
+    /// Time spent in `sleep`. A loop of unknown length counts once.
     pub sleeps: Duration,
-    /// It blocks on purpose until something else happens.
+    /// It waits on purpose for something else to happen: `wait`, `gh run watch`, a loop that sleeps.
     pub blocks: bool,
-    /// It runs a program whose effects are not known.
+    /// It has effects that are not known. If false, `reads`, `writes` and `external` are complete.
     pub opaque: bool,
-    /// Why the line could not be read.
+    /// Why the line could not be read in full. The other fields then hold what could be made out.
     pub unreadable: Option<String>,
 }
 
-/// One simple command.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Command {
-    /// The program's base name, then its arguments.
-    pub words: Vec<String>,
-    /// If the line exits with 0, this command ran and passed.
-    pub proven: bool,
-}
-
-/// A file, or a set of files.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Target {
-    /// The absolute path.
-    pub path: String,
-    /// The path is a pattern.
-    pub glob: bool,
-    /// All that lies under the path is covered too.
-    pub tree: bool,
-}
-
-/// Reads `line` as Bash would in the folder `cwd`.
+/// Reads `line` as Bash would in the absolute folder `cwd`, without looking at files or the environment.
 pub fn read(line: &str, cwd: &Path) -> Reading {
-    let mut reading = Reading { opaque: true, ..Reading::default() };
-    let tokens = brush_parser::uncached_tokenize_str(line, &brush_parser::TokenizerOptions::default());
-    let mut words = Vec::new();
-    let mut tokens = tokens.iter().flatten();
-    while let Some(token) = tokens.next() {
-        match token.to_str() {
-            ">" | ">>" => reading.writes.extend(tokens.next().map(|file| Target {
-                path: cwd.join(file.to_str()).to_string_lossy().into_owned(),
-                glob: false,
-                tree: false,
-            })),
-            "&&" | "||" | "|" | ";" | "\n" => {
-                reading.runs.push(Command { words: std::mem::take(&mut words), proven: false });
-            }
-            word => words.push(brush_parser::unquote_str(word)),
-        }
-    }
-    reading.runs.push(Command { words, proven: reading.runs.is_empty() });
-    reading
-}
-
-/// The files that a patch changes, as it names them.
-pub fn patched_files(patch: &str) -> Vec<String> {
-    let headers = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ", "+++ b/"];
-    patch.lines().filter_map(|line| headers.iter().find_map(|h| line.strip_prefix(h))).map(str::to_owned).collect()
+    let mut shell = shell::Shell::new(cwd);
+    shell.script(line, walk::Context::LINE);
+    shell.finish()
 }

@@ -1,0 +1,80 @@
+//! Expanded words are plain strings in which characters that Unicode reserves for internal use carry what quoting
+//! decided: a `*` that globs, a `~` that is the home folder, a value that only running the line would tell.
+
+pub const STAR: char = '\u{FDD0}';
+pub const ANY: char = '\u{FDD1}';
+pub const CLASS: char = '\u{FDD2}';
+pub const HOME: char = '\u{FDD3}';
+/// Parts the items of an array, or of `"$@"`.
+pub const BREAK: char = '\u{FDD4}';
+/// An unknown value with no source text. Those above it number the entries of [`Unknowns`].
+pub const UNKNOWN: char = '\u{100000}';
+
+pub fn is_unknown(c: char) -> bool {
+    c >= UNKNOWN
+}
+
+pub fn is_wild(c: char) -> bool {
+    matches!(c, STAR | ANY | CLASS)
+}
+
+/// The mark for an unquoted character.
+pub fn wild(c: char) -> char {
+    match c {
+        '*' => STAR,
+        '?' => ANY,
+        '[' => CLASS,
+        _ => c,
+    }
+}
+
+/// The character that a mark was typed as.
+pub fn typed(c: char) -> char {
+    match c {
+        STAR => '*',
+        ANY => '?',
+        CLASS => '[',
+        HOME => '~',
+        BREAK => ' ',
+        _ => c,
+    }
+}
+
+/// Makes a pattern of text that a program, rather than the shell, matches against names.
+pub fn pattern(text: &str) -> String {
+    text.chars().map(wild).collect()
+}
+
+/// The pattern for names like `name` at any depth under `folder`.
+pub fn anywhere(folder: &str, name: &str) -> String {
+    format!("{}/{STAR}{STAR}/{}", folder.trim_end_matches('/'), pattern(name))
+}
+
+/// The source text of each unknown value, such as `$USER`.
+#[derive(Default)]
+pub struct Unknowns(Vec<String>);
+
+impl Unknowns {
+    pub fn mark(&mut self, source: &str) -> char {
+        self.0.push(source.to_owned());
+        u32::try_from(self.0.len()).ok().and_then(|n| char::from_u32(u32::from(UNKNOWN) + n)).unwrap_or(UNKNOWN)
+    }
+
+    /// The word as a person would read it. A long source is left out, since a word may repeat it many times.
+    pub fn show(&self, word: &str) -> String {
+        if word.is_ascii() {
+            return word.to_owned();
+        }
+        let mut shown = String::new();
+        for c in word.chars() {
+            if is_unknown(c) {
+                let index = (u32::from(c) - u32::from(UNKNOWN)).checked_sub(1);
+                let source = index.and_then(|i| self.0.get(i as usize)).filter(|source| source.len() <= 120);
+                shown.extend(source.map_or("$(…)", String::as_str).chars().map(typed).filter(|&c| !is_unknown(c)));
+            } else {
+                shown.push(typed(c));
+            }
+        }
+        shown
+    }
+}

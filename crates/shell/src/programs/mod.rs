@@ -1,0 +1,99 @@
+//! What programs do with their arguments, one module a job.
+
+mod archives;
+mod builtins;
+mod copies;
+mod external;
+mod files;
+mod find;
+mod git;
+mod inline;
+mod interpreters;
+pub mod options;
+mod output;
+mod packages;
+mod requests;
+mod waits;
+mod wrappers;
+
+pub use builtins::declares;
+
+use crate::Command;
+use crate::args::Args;
+use crate::marks::is_unknown;
+use crate::shell::Shell;
+use crate::target::base_name;
+use crate::walk::{Context, Output};
+
+/// One program with its expanded arguments.
+pub struct Call<'a> {
+    /// The name that the tables know it by.
+    program: &'a str,
+    words: &'a [String],
+    args: Args<'a>,
+    context: Context<'a>,
+}
+
+/// Records a call's reads and writes. `None` if the program is not this module's, else whether those are all it does.
+type Effects = fn(&mut Shell, &Call<'_>) -> Option<bool>;
+
+const EFFECTS: [Effects; 8] = [
+    builtins::effects,
+    git::effects,
+    files::effects,
+    copies::effects,
+    find::effects,
+    archives::effects,
+    requests::effects,
+    interpreters::effects,
+];
+
+impl Shell {
+    /// Reads one simple command. With no words, it passes its input on, as in `$(<file)`.
+    pub fn run(&mut self, command: &[String], context: Context<'_>) -> Output {
+        self.spend(command.iter().map(|word| word.len() + 1).sum::<usize>() + context.stdin.map_or(0, str::len))?;
+        let Some((path, words)) = command.split_first() else { return context.stdin.map(str::to_owned) };
+        if let Some(function) = self.scope.function(path) {
+            let outer = std::mem::replace(&mut self.scope.arguments, words.into());
+            self.scope.undefine(path); // a call from within is to the program of that name, or adds nothing new
+            let output = self.block(&function.0, function.1.as_ref(), context);
+            self.scope.define(path, function);
+            self.scope.arguments = outer;
+            return output;
+        }
+        let program = if is_installed(path) { options::family(base_name(path)) } else { "" };
+        if let Some(wrapped) = wrappers::peel(program, words) {
+            self.wrappers.push(self.shown(command).into());
+            let output = self.nested(|shell| wrapped.run(shell, context));
+            self.wrappers.pop();
+            return output;
+        }
+        let proven = context.proven && !self.scope.may_have_left;
+        self.reading.runs.push(Command { words: self.shown(command), proven, wrappers: self.wrappers.clone() });
+
+        let call = Call { program, words, args: Args::parse(program, words), context };
+        let complete = EFFECTS.iter().find_map(|effects| effects(self, &call));
+        self.reading.opaque |= complete != Some(true);
+        if program.is_empty() {
+            interpreters::run_written(self, path, words, context);
+        } else if !call.args.has("help") {
+            self.reading.external.extend(external::name(&call));
+            self.reading.installs.extend(packages::added(&call).into_iter().map(|name| self.unknowns.show(name)));
+            waits::record(self, &call);
+        }
+        output::printed(self, &call)
+    }
+
+    fn shown(&self, command: &[String]) -> Vec<String> {
+        let words = command.iter().enumerate().map(|(index, word)| if index == 0 { base_name(word) } else { word });
+        words.map(|word| self.unknowns.show(word)).collect()
+    }
+}
+
+/// Whether `path` names the well-known program, rather than a project's own `./install` or `build/sort`.
+fn is_installed(path: &str) -> bool {
+    let folder = path.rsplit_once('/').map(|(folder, _)| folder);
+    folder.is_none_or(|folder| {
+        folder.ends_with(is_unknown) || (folder.ends_with("bin") && !matches!(folder, "bin" | "./bin"))
+    })
+}

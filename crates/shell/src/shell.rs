@@ -1,0 +1,154 @@
+//! The state of one reading: the facts so far, and what is left of the limits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::limits::{MAX_NESTING, MAX_WORK, Unreadable};
+use crate::marks::Unknowns;
+use crate::scope::Scope;
+use crate::target::{self, Extent};
+use crate::{Reading, Target};
+
+/// What a word, command or path costs against [`MAX_WORK`] besides its length.
+const OVERHEAD: usize = 32;
+
+#[derive(Default)]
+pub struct Shell {
+    pub reading: Reading,
+    pub scope: Scope,
+    /// The folder in which the line starts.
+    pub start: Rc<str>,
+    pub unknowns: Unknowns,
+    /// The words of each wrapper round the present command.
+    pub wrappers: Vec<Arc<[String]>>,
+    /// The text that the line itself put in files, by path, in case it goes on to run them.
+    written: BTreeMap<String, String>,
+    depth: usize,
+    work: usize,
+}
+
+impl Shell {
+    pub fn new(cwd: &Path) -> Self {
+        let mut shell = Self::default();
+        shell.scope.cwd = cwd.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
+        shell.start = Rc::clone(&shell.scope.cwd);
+        shell
+    }
+
+    pub fn finish(self) -> Reading {
+        let mut reading = self.reading;
+        drop_repeats(&mut reading.reads);
+        drop_repeats(&mut reading.writes);
+        drop_repeats(&mut reading.external);
+        drop_repeats(&mut reading.installs);
+        if reading.unreadable.is_some() {
+            reading.opaque = true;
+            reading.runs.iter_mut().for_each(|command| command.proven = false);
+        }
+        reading
+    }
+
+    pub fn give_up(&mut self, why: Unreadable) {
+        self.reading.unreadable.get_or_insert_with(|| why.to_string());
+    }
+
+    /// Accounts for handling `bytes` of text. `None` once the line has taken too much.
+    pub fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.work = self.work.saturating_add(bytes).saturating_add(OVERHEAD);
+        if self.work > MAX_WORK {
+            self.give_up(Unreadable::TooMuchWork);
+            return None;
+        }
+        Some(())
+    }
+
+    /// Runs `inner` one level deeper, if the limits allow.
+    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.spend(0)?;
+        if self.depth >= MAX_NESTING {
+            self.give_up(Unreadable::TooDeep);
+            return None;
+        }
+        self.depth += 1;
+        let result = inner(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs `inner`, then undoes its changes of folder, variables and options.
+    pub fn subshell<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.clone();
+        let result = inner(self);
+        self.scope = outer;
+        result
+    }
+
+    pub fn absolute(&self, path: &str) -> String {
+        target::normalise(&target::join(&self.scope.cwd, path))
+    }
+
+    pub fn change_folder(&mut self, path: &str) {
+        if self.spend(self.scope.cwd.len()).is_some() {
+            self.scope.cwd = self.absolute(path).into();
+        }
+    }
+
+    pub fn reads(&mut self, path: &str, extent: Extent) {
+        let target = self.target(path, extent);
+        self.reading.reads.extend(target);
+    }
+
+    pub fn writes(&mut self, path: &str, extent: Extent) -> Option<&mut Target> {
+        let target = self.target(path, extent)?;
+        self.reading.writes.push(target);
+        self.reading.writes.last_mut()
+    }
+
+    pub fn reads_all<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>, extent: Extent) {
+        paths.into_iter().filter(|&path| path != "-").for_each(|path| self.reads(path, extent));
+    }
+
+    pub fn writes_all<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>, extent: Extent) {
+        for path in paths.into_iter().filter(|&path| path != "-") {
+            self.writes(path, extent);
+        }
+    }
+
+    fn target(&mut self, path: &str, extent: Extent) -> Option<Target> {
+        self.spend(self.scope.cwd.len() + path.len())?;
+        let path = Some(path).filter(|path| !path.is_empty()).map(|path| target::join(&self.scope.cwd, path))?;
+        if target::is_stream(&path) {
+            self.reading.opaque |= path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/");
+            return None;
+        }
+        let target = Target::new(&path, extent);
+        self.reading.opaque |= target.as_ref().is_none_or(|target| target.vague);
+        target
+    }
+
+    /// Notes the text that was put in, or added to, a file.
+    pub fn remember(&mut self, path: &str, text: Option<&str>, append: bool) {
+        let path = self.absolute(path);
+        match text {
+            Some(text) if append => self.written.get_mut(&path).into_iter().for_each(|old| old.push_str(text)),
+            Some(text) => drop(self.written.insert(path, text.to_owned())),
+            None => drop(self.written.remove(&path)),
+        }
+    }
+
+    /// The text of a file, if the line itself wrote it.
+    pub fn recall(&mut self, path: &str) -> Option<String> {
+        self.spend(self.scope.cwd.len())?;
+        let text = self.written.get(&self.absolute(path))?.clone();
+        self.spend(text.len()).map(|()| text)
+    }
+}
+
+pub fn drop_repeats<T: Ord + Clone>(items: &mut Vec<T>) {
+    if items.len() > 1 {
+        let mut seen = BTreeSet::new();
+        items.retain(|item| seen.insert(item.clone()));
+    }
+}

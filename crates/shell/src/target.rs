@@ -1,0 +1,109 @@
+//! The files that a word names.
+
+use crate::marks::{self, HOME, STAR, is_unknown, is_wild};
+
+/// A file, or a set of files, that a line reads or writes.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Target {
+    /// Absolute, with no `.` or `..`. The home folder is a leading `~`.
+    pub path: String,
+    /// `path` is a pattern over the files that exist: `*`, `?`, `[…]` and `**`, with `\` before a literal one.
+    /// As in the shell, a wildcard skips names that start with a dot, unless it follows `**`.
+    pub glob: bool,
+    /// If the path is a folder, all that lies under it is covered too.
+    pub tree: bool,
+    /// A `*` in `path` stands for a value that is not known, as in `logs/$name`.
+    pub vague: bool,
+    /// The path with its `..` still in, if it had any. Follow symbolic links on this one.
+    pub spelled: Option<String>,
+    /// If `path` is an existing folder, what is written is its entry of this name instead: `cp a.txt docs`.
+    pub entry: Option<String>,
+}
+
+/// How much of a folder a command covers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    File,
+    Tree,
+}
+
+impl Extent {
+    pub(crate) fn tree_if(recursive: bool) -> Self {
+        if recursive { Self::Tree } else { Self::File }
+    }
+}
+
+impl Target {
+    /// `None` if it is not known where the path starts.
+    pub(crate) fn new(joined: &str, extent: Extent) -> Option<Self> {
+        if joined.starts_with(is_unknown) {
+            return None;
+        }
+        let normal = normalise(joined);
+        let everything_under = normal.strip_suffix(STAR).and_then(|rest| rest.strip_suffix(['/']));
+        let folder =
+            everything_under.and_then(|rest| rest.strip_suffix([STAR])?.strip_suffix([STAR])?.strip_suffix('/'));
+        let path = folder.map_or(normal.as_str(), |folder| if folder.is_empty() { "/" } else { folder });
+        let vague = path.contains(is_unknown);
+        let glob = vague || path.contains(is_wild);
+        Some(Self {
+            path: render(path, glob),
+            glob,
+            tree: extent == Extent::Tree || folder.is_some(),
+            vague,
+            spelled: joined.split('/').any(|part| part == "..").then(|| render(joined, glob)),
+            entry: None,
+        })
+    }
+}
+
+fn render(path: &str, glob: bool) -> String {
+    let mut rendered = String::with_capacity(path.len());
+    for c in path.chars() {
+        match c {
+            '*' | '?' | '[' | '{' | '}' | '\\' if glob => rendered.extend(['\\', c]),
+            _ if is_unknown(c) => rendered.extend((!rendered.ends_with('*')).then_some('*')),
+            _ => rendered.push(marks::typed(c)),
+        }
+    }
+    rendered
+}
+
+pub(crate) fn join(folder: &str, path: &str) -> String {
+    let has_drive = cfg!(windows) && path.get(1..3) == Some(":/");
+    if has_drive || path.starts_with(|c| c == '/' || c == HOME || is_unknown(c)) {
+        path.to_owned()
+    } else {
+        [folder.trim_end_matches('/'), path].join("/")
+    }
+}
+
+/// Resolves `.` and `..` by the text alone.
+pub(crate) fn normalise(path: &str) -> String {
+    let mut parts = path.split('/');
+    let mut kept: Vec<&str> = parts.next().into_iter().collect();
+    for part in parts {
+        match (part, kept.as_slice()) {
+            ("" | ".", _) | ("..", [""]) => {}
+            ("..", [_, .., last]) if *last != ".." => drop(kept.pop()),
+            _ => kept.push(part),
+        }
+    }
+    if kept == [""] { "/".to_owned() } else { kept.join("/") }
+}
+
+pub(crate) fn base_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether the last part of `path` looks like `name.ext`.
+pub(crate) fn has_extension(path: &str) -> bool {
+    base_name(path).rsplit_once('.').is_some_and(|(_, ext)| ext.len() > 1 && ext.starts_with(char::is_alphabetic))
+}
+
+/// Whether the path is a device that keeps nothing, such as `/dev/null`.
+pub(crate) fn is_stream(path: &str) -> bool {
+    let streams = ["null", "zero", "full", "random", "urandom", "std", "tty", "fd/", "pts/", "tcp/", "udp/"];
+    path.strip_prefix("/dev/").is_some_and(|device| streams.iter().any(|stream| device.starts_with(stream)))
+}

@@ -1,0 +1,347 @@
+//! Follows the syntax tree as Bash would, down every branch.
+
+use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoRedirect};
+
+use crate::limits::{MAX_BYTES, MAX_UNROLLED, Unreadable};
+use crate::marks::{BREAK, UNKNOWN};
+use crate::shell::Shell;
+use crate::syntax;
+use crate::target::Extent;
+
+/// What a command prints, if that is known.
+pub type Output = Option<String>;
+
+/// What surrounds a command.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// If the line passes, this command ran and passed.
+    pub proven: bool,
+    /// Its status is being tested, so `set -e` does not apply within it.
+    pub tested: bool,
+    /// The line does not wait for it.
+    pub background: bool,
+    /// Its input is a pipe.
+    pub piped: bool,
+    /// The text of its input, if that is known.
+    pub stdin: Option<&'a str>,
+}
+
+impl Context<'_> {
+    pub const LINE: Self = Self { proven: true, tested: false, background: false, piped: false, stdin: None };
+    /// For a command that has no bearing on the line's status.
+    pub const ASIDE: Self = Self { proven: false, ..Self::LINE };
+
+    pub fn proven_if(self, condition: bool) -> Self {
+        Self { proven: self.proven && condition, ..self }
+    }
+}
+
+/// Where a command's standard streams were redirected.
+#[derive(Default)]
+struct Streams {
+    /// The input that replaces the inherited one, and its text if known.
+    input: Option<Output>,
+    /// The file that takes the output, and whether it is appended to.
+    output: Option<(String, bool)>,
+}
+
+impl Shell {
+    pub fn script(&mut self, script: &str, context: Context<'_>) -> Output {
+        if script.len() > MAX_BYTES {
+            self.give_up(Unreadable::TooLong);
+            return None;
+        }
+        self.spend(script.len())?;
+        self.nested(|shell| {
+            if let Some(words) = syntax::plain_words(script) {
+                return shell.run(&words, context);
+            }
+            let (lists, unreadable) = syntax::parse(script);
+            unreadable.into_iter().for_each(|why| shell.give_up(why));
+            shell.sequence(lists.iter().flat_map(|list| &list.0), context)
+        })
+    }
+
+    fn list(&mut self, list: &ast::CompoundList, context: Context<'_>) -> Output {
+        self.sequence(list.0.iter(), context)
+    }
+
+    fn sequence<'t>(&mut self, items: impl Iterator<Item = &'t ast::CompoundListItem>, context: Context<'_>) -> Output {
+        let mut output = Some(String::new());
+        let mut items = items.peekable();
+        while let Some(ast::CompoundListItem(chain, separator)) = items.next() {
+            self.spend(0)?;
+            let printed = if matches!(separator, ast::SeparatorOperator::Async) {
+                self.subshell(|shell| shell.chain(chain, Context { proven: false, background: true, ..context }))
+            } else {
+                let errexit = self.scope.errexit && !context.tested && chain.additional.is_empty();
+                let must_pass = items.peek().is_none() || errexit || ends_in_bail_out(chain);
+                self.chain(chain, context.proven_if(must_pass))
+            };
+            output = output.zip(printed).map(|(before, printed)| before + &printed);
+        }
+        output
+    }
+
+    /// `a && b || c`
+    fn chain(&mut self, chain: &ast::AndOrList, context: Context<'_>) -> Output {
+        let links = &chain.additional;
+        let deciding = links.iter().take(links.len() - usize::from(ends_in_bail_out(chain)));
+        // Whatever stands before the last `||`, or just after it, may have failed or been skipped.
+        let first_proven = deciding.clone().rposition(|link| matches!(link, AndOr::Or(_))).map_or(0, |or| or + 2);
+        let proven = first_proven..=deciding.len();
+        let context_at = |index: usize| Context {
+            tested: context.tested || index < links.len(),
+            ..context.proven_if(proven.contains(&index))
+        };
+        let mut output = self.pipeline(&chain.first, context_at(0));
+        for (link, index) in links.iter().zip(1..) {
+            match link {
+                AndOr::And(next) => {
+                    let printed = self.pipeline(next, context_at(index));
+                    output = output.zip(printed).map(|(before, printed)| before + &printed);
+                }
+                AndOr::Or(fallback) if bails_out(fallback, true) => {
+                    self.subshell(|shell| shell.pipeline(fallback, context_at(index)));
+                }
+                AndOr::Or(fallback) => self.unlikely(|shell| shell.pipeline(fallback, context_at(index))),
+            }
+        }
+        output
+    }
+
+    /// Reads a branch whose changes of folder and variables are taken not to last.
+    fn unlikely(&mut self, branch: impl FnOnce(&mut Self) -> Output) {
+        self.scope.may_have_left = self.subshell(|shell| {
+            branch(shell);
+            shell.scope.may_have_left
+        });
+    }
+
+    fn pipeline(&mut self, pipeline: &ast::Pipeline, context: Context<'_>) -> Output {
+        let context = context.proven_if(!pipeline.bang);
+        if let [only] = pipeline.seq.as_slice() {
+            return self.command(only, context);
+        }
+        let mut output: Output = None;
+        for (command, place) in pipeline.seq.iter().zip(1..) {
+            let stdin = if place == 1 { context.stdin } else { output.as_deref() };
+            let piped = context.piped || place > 1;
+            let context =
+                Context { stdin, piped, ..context.proven_if(self.scope.pipefail || place == pipeline.seq.len()) };
+            output = self.subshell(|shell| shell.command(command, context));
+        }
+        output
+    }
+
+    fn command(&mut self, command: &ast::Command, context: Context<'_>) -> Output {
+        self.spend(0)?;
+        match command {
+            ast::Command::Simple(simple) => self.simple(simple, context),
+            ast::Command::Compound(compound, redirects) => self.block(compound, redirects.as_ref(), context),
+            ast::Command::Function(function) => {
+                self.spend(function.to_string().len())?;
+                self.scope.define(&function.fname.value, function.body.clone().into());
+                Some(String::new())
+            }
+            ast::Command::ExtendedTest(..) => None, // the lexer has made it a simple command
+        }
+    }
+
+    pub fn block(
+        &mut self,
+        body: &CompoundCommand,
+        redirects: Option<&ast::RedirectList>,
+        context: Context<'_>,
+    ) -> Output {
+        let mut streams = Streams::default();
+        redirects.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect, &mut streams));
+        self.with_streams(&streams, context, |shell, context| shell.nested(|shell| shell.compound(body, context)))
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand, context: Context<'_>) -> Output {
+        let branch = context.proven_if(false);
+        match compound {
+            CompoundCommand::BraceGroup(group) => return self.list(&group.list, context),
+            CompoundCommand::Subshell(group) => return self.subshell(|shell| shell.list(&group.list, context)),
+            CompoundCommand::ForClause(clause) => self.for_loop(clause, branch),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                self.while_loop(clause, branch)
+            }
+            CompoundCommand::IfClause(clause) => {
+                self.list(&clause.condition, branch);
+                for other in clause.elses.iter().flatten() {
+                    let lists = other.condition.iter().chain([&other.body]);
+                    self.unlikely(|shell| shell.sequence(lists.flat_map(|list| &list.0), branch));
+                }
+                self.list(&clause.then, branch);
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.value(&clause.value.value);
+                for body in clause.cases.iter().filter_map(|case| case.cmd.as_ref()) {
+                    self.unlikely(|shell| shell.list(body, branch));
+                }
+            }
+            // The lexer has rewritten these.
+            CompoundCommand::Arithmetic(_)
+            | CompoundCommand::ArithmeticForClause(_)
+            | CompoundCommand::Coprocess(_) => {}
+        }
+        None
+    }
+
+    fn for_loop(&mut self, clause: &ast::ForClauseCommand, context: Context<'_>) {
+        let mut values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.arguments(&word.value)).collect();
+        if values.is_empty() || values.len() > MAX_UNROLLED {
+            values = vec![UNKNOWN.into()];
+        }
+        for value in values {
+            self.scope.set(&clause.variable_name, &value);
+            self.list(&clause.body.list, context);
+        }
+    }
+
+    /// Goes round once, or once for each line of a known input.
+    fn while_loop(&mut self, clause: &ast::WhileOrUntilClauseCommand, context: Context<'_>) {
+        let slept = self.reading.sleeps;
+        let lines: Vec<_> = context.stdin.iter().flat_map(|text| text.lines()).take(MAX_UNROLLED).map(Some).collect();
+        for &stdin in if lines.is_empty() { &[None] } else { lines.as_slice() } {
+            self.list(&clause.0, Context { stdin, ..context });
+            self.list(&clause.1.list, Context { stdin: None, ..context });
+        }
+        self.reading.blocks |= self.reading.sleeps > slept;
+    }
+
+    fn simple(&mut self, command: &ast::SimpleCommand, context: Context<'_>) -> Output {
+        let mut words = match &command.word_or_name {
+            Some(name) if name.value.starts_with("((") => vec!["let".to_owned(), self.heredoc(&name.value)],
+            Some(name) => self.arguments(&name.value),
+            None => Vec::new(),
+        };
+        let declares = words.first().is_some_and(|name| crate::programs::declares(name));
+        let mut streams = Streams::default();
+        for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
+            match item {
+                Item::AssignmentWord(assignment, _) if declares => words.push(self.assign(assignment)),
+                Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.arguments(&word.value)),
+                Item::IoRedirect(redirect) => self.redirect(redirect, &mut streams),
+                Item::ProcessSubstitution(..) => {} // the lexer has made it a word
+            }
+        }
+        let mut outer = None;
+        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
+            match item {
+                Item::AssignmentWord(assignment, _) => {
+                    outer = outer.or_else(|| (!words.is_empty()).then(|| self.scope.clone()));
+                    self.assign(assignment);
+                }
+                Item::IoRedirect(redirect) => self.redirect(redirect, &mut streams),
+                Item::Word(_) | Item::ProcessSubstitution(..) => {}
+            }
+        }
+        let output = self.with_streams(&streams, context, |shell, context| {
+            if words.is_empty() && streams.input.is_none() { Some(String::new()) } else { shell.run(&words, context) }
+        });
+        if let Some(outer) = outer {
+            self.scope.restore_variables(outer);
+        }
+        output
+    }
+
+    /// Sets a variable, and returns `name=value`.
+    fn assign(&mut self, assignment: &ast::Assignment) -> String {
+        let (name, mut value) = match (&assignment.name, &assignment.value) {
+            (ast::AssignmentName::VariableName(name), ast::AssignmentValue::Scalar(word)) => {
+                (name, self.value(&word.value))
+            }
+            (ast::AssignmentName::VariableName(name), ast::AssignmentValue::Array(items)) => {
+                let items: Vec<_> = items.iter().flat_map(|(_, word)| self.arguments(&word.value)).collect();
+                let gap = if assignment.append { BREAK.to_string() } else { String::new() };
+                (name, gap + &items.join(&BREAK.to_string()))
+            }
+            (ast::AssignmentName::ArrayElementName(name, _), value) => {
+                self.value(&value.to_string());
+                (name, UNKNOWN.into())
+            }
+        };
+        if assignment.append {
+            value.insert_str(0, &self.scope.get(name).unwrap_or_else(|| UNKNOWN.into()));
+            self.spend(value.len());
+        }
+        self.scope.set(name, &value);
+        format!("{name}={value}")
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect, streams: &mut Streams) {
+        use ast::IoFileRedirectKind as Kind;
+        use ast::IoFileRedirectTarget::{Duplicate, Filename};
+        let (descriptor, kind, word) = match redirect {
+            IoRedirect::File(descriptor, kind, Filename(word) | Duplicate(word)) => (*descriptor, kind, word),
+            IoRedirect::OutputAndError(word, append) => {
+                (None, if *append { &Kind::Append } else { &Kind::Write }, word)
+            }
+            IoRedirect::File(..) => return,
+            IoRedirect::HereString(_, word) => return streams.input = Some(Some(self.value(&word.value) + "\n")),
+            IoRedirect::HereDocument(_, heredoc) => {
+                let lines = heredoc.doc.value.split_inclusive('\n');
+                let body: String =
+                    lines.map(|line| line.trim_start_matches(|c| c == '\t' && heredoc.remove_tabs)).collect();
+                self.spend(body.len());
+                return streams.input = Some(Some(if heredoc.requires_expansion { self.heredoc(&body) } else { body }));
+            }
+        };
+        for path in self.arguments(&word.value) {
+            match kind {
+                Kind::DuplicateInput => {}
+                Kind::DuplicateOutput if path.bytes().all(|b| b.is_ascii_digit() || b == b'-') => {}
+                Kind::Read => {
+                    self.reads(&path, Extent::File);
+                    streams.input = Some(self.recall(&path));
+                }
+                _ => {
+                    if matches!(kind, Kind::ReadAndWrite) {
+                        self.reads(&path, Extent::File);
+                    }
+                    self.writes(&path, Extent::File);
+                    if descriptor.is_none_or(|descriptor| descriptor == 1) {
+                        streams.output = Some((path, matches!(kind, Kind::Append)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn with_streams(
+        &mut self,
+        streams: &Streams,
+        context: Context<'_>,
+        run: impl FnOnce(&mut Self, Context<'_>) -> Output,
+    ) -> Output {
+        let stdin = streams.input.as_ref().map_or(context.stdin, Option::as_deref);
+        let output = run(self, Context { stdin, ..context });
+        let Some((path, append)) = &streams.output else { return output };
+        self.remember(path, output.as_deref(), *append);
+        Some(String::new())
+    }
+}
+
+/// Whether the chain ends in `|| exit 1` or `|| { …; exit 1; }`, so that the line fails if the rest of it does.
+fn ends_in_bail_out(chain: &ast::AndOrList) -> bool {
+    matches!(chain.additional.last(), Some(AndOr::Or(fallback)) if bails_out(fallback, true))
+}
+
+/// A bare `exit` passes on the last status, which is a failure only `directly` after the `||`.
+fn bails_out(pipeline: &ast::Pipeline, directly: bool) -> bool {
+    match pipeline.seq.as_slice() {
+        [ast::Command::Simple(simple)] if simple.word_or_name.as_ref().is_some_and(|name| name.value == "exit") => {
+            match simple.suffix.as_ref().and_then(|suffix| suffix.0.first()) {
+                Some(Item::Word(status)) if status.value != "$?" => status.value.parse::<u8>().is_ok_and(|n| n != 0),
+                _ => directly,
+            }
+        }
+        [ast::Command::Compound(CompoundCommand::BraceGroup(group), _)] => {
+            group.list.0.last().is_some_and(|last| bails_out(&last.0.first, false))
+        }
+        _ => false,
+    }
+}
