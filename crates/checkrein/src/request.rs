@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use checkrein_core::{Args, Call, CallKey, Effect, Policy};
+use checkrein_core::{Args, Call, CallKey, Effect, Excerpt, Policy};
 use serde_json::Value;
 
 use crate::effect;
@@ -113,7 +113,7 @@ fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
 fn first_words(command: &checkrein_shell::Command) -> String {
     let is_name = |word: &&str| word.len() <= 40 && !word.starts_with('-') && !word.contains([' ', '\n']);
     let words: Vec<_> = command.words.iter().map(String::as_str).take(4).take_while(is_name).collect();
-    checkrein_core::Excerpt::from(words.join(" ").as_str()).to_string()
+    Excerpt::from(words.join(" ").as_str()).to_string()
 }
 
 /// `path` without its `.` and `..`, relative to `root` if it is in there.
@@ -125,7 +125,7 @@ fn within(root: &Path, path: &Path) -> String {
             part => plain.push(part),
         }
     }
-    plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy().into_owned()
+    Excerpt::from(&*plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy()).to_string()
 }
 
 #[cfg(test)]

@@ -41,15 +41,12 @@ impl Listed {
         self.items.retain(|listed| listed != item);
     }
 
-    /// The last few in a sentence, each between `quotes`.
-    fn describe(&self, most: usize, quote: &str) -> Option<String> {
+    /// The last few, after a count of the rest.
+    fn last(&self, most: usize, quote: &str) -> Vec<String> {
         let hidden = self.items.len().saturating_sub(most);
-        let shown: Vec<_> = self.items.iter().skip(hidden).map(|item| format!("{quote}{item}{quote}")).collect();
-        match self.earlier + hidden as u64 {
-            _ if shown.is_empty() => None,
-            0 => Some(shown.join(", ")),
-            more => Some(format!("{} and {} before them", shown.join(", "), grouped(more))),
-        }
+        let rest = Some(self.earlier + hidden as u64).filter(|&rest| rest > 0);
+        let shown = self.items.iter().skip(hidden).map(|item| format!("{quote}{item}{quote}"));
+        rest.map(|rest| format!("{} earlier", grouped(rest))).into_iter().chain(shown).collect()
     }
 }
 
@@ -66,7 +63,6 @@ impl Done {
             self.files.add(file, 100);
         }
         match call.effect {
-            _ if call.finishes => self.actions.add(&call.label, 50),
             Effect::External => self.actions.add(&call.label, 50),
             Effect::Write if call.writes.is_empty() => self.actions.add(&call.label, 50),
             Effect::Unknown if call.is_command => self.passed.add(&call.label, 20),
@@ -82,12 +78,10 @@ impl Done {
 
     /// A line for each kind of work.
     pub fn lines(&self) -> Vec<String> {
-        let work = [
-            self.files.describe(12, "").map(|files| format!("changed {files}")),
-            self.actions.describe(6, "`").map(|actions| format!("did {actions}")),
-            self.passed.describe(4, "`").map(|commands| format!("passed {commands}")),
-        ];
-        let mut lines: Vec<_> = work.into_iter().flatten().collect();
+        let sentence = |verb, items: Vec<String>| (!items.is_empty()).then(|| format!("{verb} {}", items.join(", ")));
+        let mut lines: Vec<_> = sentence("changed", self.files.last(12, "")).into_iter().collect();
+        lines.extend(self.actions.last(6, "`").iter().map(|action| format!("did {action}")));
+        lines.extend(sentence("passed", self.passed.last(4, "`")));
         if lines.is_empty() {
             lines.push("no change that checkrein saw".to_owned());
         }

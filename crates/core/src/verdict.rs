@@ -55,4 +55,7 @@ pub struct Entry {
     /// What was answered.
     #[serde(default, skip_serializing_if = "Verdict::is_proceed")]
     pub verdict: Verdict,
+    /// What the engine itself added to the run's caveats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
 }

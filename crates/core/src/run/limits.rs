@@ -190,7 +190,7 @@ impl RunState {
         }
     }
 
-    fn budget<'p>(&self, policy: &'p Policy) -> &'p Budget {
+    pub(super) fn budget<'p>(&self, policy: &'p Policy) -> &'p Budget {
         if self.start.attended { &policy.attended } else { &policy.budget }
     }
 

@@ -63,7 +63,7 @@ pub(crate) struct OpenCall {
     pub effect: Effect,
     pub is_command: bool,
     pub writes: Vec<String>,
-    pub finishes: bool,
+    finishes: bool,
     refusal: Option<String>,
     copies: u8,
 }
@@ -86,7 +86,7 @@ impl RunState {
 
     /// Takes in one event and answers it. Once the run is stopped, every answer is that stop.
     pub fn decide(&mut self, policy: &Policy, event: &Event) -> Verdict {
-        self.advance_to(event.at);
+        self.advance_to(event);
         let id = event.agent.as_str();
         match &event.what {
             Happening::Spawned { name, parent } => self.tree.spawn(id, name, parent),
@@ -116,22 +116,23 @@ impl RunState {
     /// As [`decide`](Self::decide), with the entry that the run's record should get. There is none for an event that
     /// changes nothing, so a model that asks for ever after a stop cannot fill the disk.
     pub fn record(&mut self, policy: &Policy, event: Event) -> (Verdict, Option<Entry>) {
-        let was_stopped = self.stop.is_some();
+        let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) => true,
             Happening::Outcome(outcome) => self.awaits(outcome.call),
             Happening::Caveat(caveat) => !self.caveats.contains(&one_line(caveat, CAVEAT_WIDTH)),
             _ if was_stopped => false,
-            Happening::Spawned { .. } => !self.knows_agent(&event.agent),
-            Happening::Turn => false,
-            Happening::Call(call) => self.first_arrival(call).is_none(),
+            _ if !self.knows_agent(&event.agent) => true,
+            Happening::Spawned { .. } | Happening::Turn => false,
+            Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
             Happening::Said { .. } => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
         };
         let verdict = self.decide(policy, &event);
         let recorded = || if was_stopped { Verdict::Proceed } else { verdict.clone() };
         let stops = !was_stopped && self.stop.is_some();
-        let entry = (is_news || stops).then(|| Entry { steps: self.spent().steps, event, verdict: recorded() });
+        let caveat = self.caveats.get(known_caveats).filter(|_| !matches!(event.what, Happening::Caveat(_))).cloned();
+        let entry = (is_news || stops).then(|| Entry { steps: self.spent().steps, event, verdict: recorded(), caveat });
         (verdict, entry)
     }
 
@@ -142,6 +143,7 @@ impl RunState {
             let _ = self.decide(&Policy::onlooker(), &entry.event);
         }
         self.tree.spent_mut().steps = entry.steps;
+        entry.caveat.iter().for_each(|caveat| self.add_caveat(caveat.clone()));
         if let Verdict::Stop(hand_back) = &entry.verdict {
             self.stop.get_or_insert_with(|| hand_back.stop.clone());
         }
@@ -207,9 +209,10 @@ impl RunState {
         self.answered.contains(&call)
     }
 
-    fn advance_to(&mut self, at: Moment) {
-        let silence = at.since(std::mem::replace(&mut self.now, at));
-        if self.stop.is_none() && self.tree.all().any(|agent| !agent.ended) {
+    fn advance_to(&mut self, event: &Event) {
+        let silence = event.at.since(std::mem::replace(&mut self.now, event.at));
+        // A finished run's clock stands still, unless a subagent works on in the background.
+        if self.stop.is_none() && (self.status() == Status::Open || event.agent != MAIN) {
             let counted = if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence };
             let spent = self.tree.spent_mut();
             spent.time = spent.time.saturating_add(counted);
@@ -229,14 +232,14 @@ impl RunState {
     }
 
     /// Where this call already is among the open ones, if it has come again through another hook.
-    fn first_arrival(&self, call: &Call) -> Option<usize> {
+    fn first_arrival(&self, id: &str, call: &Call) -> Option<usize> {
         let key = CallKey::of_id(call.id.as_ref()?);
-        let is_same = |open: &OpenCall| open.key == key && open.request == call.request();
+        let is_same = |open: &OpenCall| open.key == key && open.agent == id && open.request == call.request();
         self.open.iter().position(|open| is_same(open) && open.copies < MOST_COPIES)
     }
 
     fn on_call(&mut self, policy: &Policy, id: &str, call: &Call) -> Verdict {
-        if let Some(first) = self.first_arrival(call).and_then(|at| self.open.get_mut(at)) {
+        if let Some(first) = self.first_arrival(id, call).and_then(|at| self.open.get_mut(at)) {
             first.copies += 1;
             return first.refusal.clone().map_or(Verdict::Proceed, Verdict::Refuse);
         }
@@ -314,7 +317,9 @@ impl RunState {
         self.done.hear(words);
         let verdict = self.release(policy, id);
         if verdict.is_proceed() {
-            self.tree.charge(id, Amounts { steps: (!words.is_empty()).into(), ..Amounts::default() });
+            // A final answer is a step, but never the one that passes the limit.
+            let counts = !words.is_empty() && self.spent().steps < self.budget(policy).steps;
+            self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
             let agent = self.tree.get_mut(id);
             (agent.ended, agent.watch) = (true, Watch::default());
         }

@@ -1,0 +1,9 @@
+//! The engine, tested as small stories in simulated time.
+#![expect(clippy::panic, clippy::unwrap_used, reason = "tests")]
+
+mod budgets;
+mod hand_back;
+mod replay;
+mod story;
+mod stuck;
+mod wrap_up;
