@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{hook, runs, show};
+use commands::{doctor, hook, init, runs, show, uninstall};
 
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
@@ -20,6 +20,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Install the hooks in the hosts in use, and write a first checkrein.toml
+    Init(init::Args),
+    /// Prove that the guard is live, and name any step still owed
+    Doctor(doctor::Args),
+    /// Take out exactly what init put in
+    Uninstall(uninstall::Args),
     /// List the recorded runs, newest first
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
@@ -34,6 +40,9 @@ fn main() -> ExitCode {
         return output::exit(args.run());
     }
     output::exit(match Cli::parse().command {
+        Command::Init(args) => args.run(),
+        Command::Doctor(args) => args.run(),
+        Command::Uninstall(args) => args.run(),
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Hook(args) => args.run(),

@@ -24,6 +24,11 @@ pub fn stdout() -> impl Write {
     BufWriter::new(io::stdout().lock())
 }
 
+/// Text that a terminal will show and not obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
 /// Prints `value` as JSON.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
     let mut out = stdout();

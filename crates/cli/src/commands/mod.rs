@@ -1,8 +1,11 @@
 //! One module a command. None holds logic of its own.
 
+pub mod doctor;
 pub mod hook;
+pub mod init;
 pub mod runs;
 pub mod show;
+pub mod uninstall;
 
 use checkrein_hosts::{HOSTS, Host};
 use clap::builder::{PossibleValuesParser, TypedValueParser};

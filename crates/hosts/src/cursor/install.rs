@@ -1,6 +1,9 @@
 //! Where Cursor keeps its hooks, and what it needs before it runs them.
 
-use crate::install::Setup;
+use serde_json::json;
+
+use crate::install::settings::Layout;
+use crate::install::{Form, Probe, Setup};
 
 const EVENTS: &[&str] = &[
     "beforeSubmitPrompt",
@@ -14,4 +17,35 @@ const EVENTS: &[&str] = &[
     "sessionEnd",
 ];
 
-pub static SETUP: Setup = Setup { events: EVENTS };
+pub static SETUP: Setup = Setup {
+    title: "Cursor",
+    programs: &["cursor", "cursor-agent"],
+    folder: ".cursor",
+    signs: &[".cursorrules"],
+    user_folder: |home| home.join(".cursor"),
+    file: "hooks.json",
+    form: Form::Settings(Layout {
+        events: EVENTS,
+        grouped: false,
+        hook: |_, command| jsonc_parser::json!({"command": command, "timeout": 30}),
+        version: Some(1),
+        reads_comments: true,
+        reads_bom: true,
+    }),
+    obstacles: |_| Ok(Vec::new()),
+    limits: &[
+        "support follows Cursor's documented protocol, and was not run against Cursor itself",
+        "a run cannot be ended: checkrein refuses every call and tells you to stop it",
+        "it reports no usage, so the limits on tokens and cost do not apply",
+    ],
+    probe: Probe {
+        call: |cwd, n| {
+            json!({
+                "hook_event_name": "preToolUse", "conversation_id": "doctor", "generation_id": "doctor",
+                "cwd": cwd.to_str(), "workspace_roots": [cwd.to_str()],
+                "tool_name": "Shell", "tool_input": {"command": format!("echo {n}")}, "tool_use_id": format!("call-{n}"),
+            })
+        },
+        is_stop: |reply| reply.get("permission") == Some(&json!("deny")),
+    },
+};

@@ -1,7 +1,21 @@
 //! Puts a host's hooks in, proves that they work, and takes them out.
+//!
+//! Start at [`Site`]. The machinery here knows no host: each describes itself in a [`Setup`].
 
-/// What there is to know about installing in one host.
-pub struct Setup {
-    /// The events that it is asked to send.
-    pub events: &'static [&'static str],
-}
+mod command;
+mod doctor;
+mod error;
+pub(crate) mod file;
+mod plugin;
+mod probe;
+pub(crate) mod settings;
+mod setup;
+mod site;
+mod starter;
+mod undo;
+
+pub use doctor::{Check, Grade, doctor};
+pub use error::Error;
+pub use setup::Setup;
+pub(crate) use setup::{Form, Hook, Installed, Probe, variable};
+pub use site::{Action, Change, Scope, Site};

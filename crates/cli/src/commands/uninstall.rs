@@ -1,0 +1,40 @@
+//! `checkrein uninstall`
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use checkrein_hosts::HOSTS;
+use checkrein_hosts::install::{Action, Scope, Site};
+
+use super::init::{Target, list};
+use crate::output::{self, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let (site, scope) = (Site::here()?, self.target.scope());
+        let hosts = self.target.named().unwrap_or_else(|| HOSTS.to_vec());
+        let changes = site.uninstall(scope, &hosts)?;
+        let mut out = output::stdout();
+        list(&mut out, &changes)?;
+        out.flush()?;
+        if changes.iter().all(|change| change.action == Action::Kept) {
+            eprintln!("There was nothing to take out.");
+        }
+        let (other, advice) = match scope {
+            Scope::Project => (Scope::User, "The user's hooks are still in place; add `--user` to take those out."),
+            Scope::User => {
+                (Scope::Project, "This project's hooks are still in place; drop `--user` to take those out.")
+            }
+        };
+        if hosts.iter().any(|host| site.has_hooks(*host, other)) {
+            eprintln!("{advice}");
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

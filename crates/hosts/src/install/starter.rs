@@ -1,0 +1,25 @@
+//! The first `checkrein.toml`.
+
+use checkrein::Budget;
+use checkrein::engine::units::{abridged, clocked};
+
+/// The defaults, each behind a `#`, so that the file changes nothing until it is edited.
+pub fn text() -> String {
+    let (unattended, attended) = (limits(&Budget::UNATTENDED), limits(&Budget::ATTENDED));
+    format!(
+        "# Settings for checkrein. The values shown are the defaults: take away a `#` to change one.\n\
+         # `checkrein doctor` prints the limits in force.\n\
+         \n\
+         [budget] # a run that nobody is watching, with all its subagents\n\
+         {unattended}\n\
+         [budget.attended] # a run that a person is watching\n\
+         {attended}\n\
+         [stuck]\n\
+         # mode = \"enforce\" # or \"observe\": record, but say and stop nothing\n"
+    )
+}
+
+fn limits(&Budget { steps, time, tokens, cost, depth }: &Budget) -> String {
+    let (time, tokens) = (clocked(time), abridged(tokens));
+    format!("# steps = {steps}\n# time = \"{time}\"\n# tokens = \"{tokens}\"\n# cost = \"{cost}\"\n# depth = {depth}\n")
+}
