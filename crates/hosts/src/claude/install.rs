@@ -29,6 +29,7 @@ pub static SETUP: Setup = Setup {
         events: EVENTS,
         grouped: true,
         hook: |_, command| command_hook(command, 30),
+        fails_aloud: Some("SessionEnd"),
         version: None,
         reads_comments: false,
         reads_bom: true,

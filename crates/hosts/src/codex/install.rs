@@ -33,6 +33,7 @@ pub static SETUP: Setup = Setup {
         grouped: true,
         // Codex warns at every start if SessionEnd asks for more than 3 seconds.
         hook: |event, command| command_hook(command, if event == "SessionEnd" { 3 } else { 30 }),
+        fails_aloud: Some("SessionStart"),
         version: None,
         reads_comments: false,
         reads_bom: false,
@@ -109,7 +110,7 @@ impl Config {
 
 fn obstacles(Installed { site, scope, path, hooks, .. }: &Installed) -> Result<Vec<String>, Error> {
     let [ours, users] = [Scope::Project, Scope::User].map(|scope| site.folder(&SETUP, scope).join("config.toml"));
-    let (project, user, root) = (Config::read(&ours)?, Config::read(&users)?, &site.project.root);
+    let (project, user, root) = (Config::read(&ours)?, Config::read(&users)?, &site.root);
     let mut steps = Vec::new();
     let switches = [(&project.features, &ours), (&user.features, &users)];
     if let Some((false, file)) = switches.iter().find_map(|(set, file)| Some((set.hooks.or(set.codex_hooks)?, file))) {

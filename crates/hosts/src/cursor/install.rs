@@ -28,6 +28,7 @@ pub static SETUP: Setup = Setup {
         events: EVENTS,
         grouped: false,
         hook: |_, command| jsonc_parser::json!({"command": command, "timeout": 30}),
+        fails_aloud: None,
         version: Some(1),
         reads_comments: true,
         reads_bom: true,

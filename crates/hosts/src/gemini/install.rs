@@ -33,6 +33,7 @@ pub static SETUP: Setup = Setup {
         grouped: true,
         // Its timeouts are in milliseconds.
         hook: |_, command| jsonc_parser::json!({"name": NAME, "type": "command", "command": command, "timeout": 30_000}),
+        fails_aloud: None,
         version: None,
         reads_comments: true,
         reads_bom: false,
@@ -62,14 +63,14 @@ fn obstacles(Installed { site, .. }: &Installed) -> Result<Vec<String>, Error> {
         }
     }
     if !is_trusted(site)? {
-        let root = site.project.root.display();
+        let root = site.root.display();
         steps.push(format!("trust is owed: start `gemini` in {root} and choose to trust the folder"));
     }
     Ok(steps)
 }
 
 fn is_trusted(site: &Site) -> Result<bool, Error> {
-    let (settings, root) = (site.file(&SETUP, Scope::User), &site.project.root);
+    let (settings, root) = (site.file(&SETUP, Scope::User), &site.root);
     if let Some(forced) = std::env::var("GEMINI_CLI_TRUST_WORKSPACE").ok().and_then(|value| value.parse().ok()) {
         return Ok(forced);
     }

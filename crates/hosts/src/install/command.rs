@@ -15,20 +15,27 @@ const MISSING: &str = "checkrein was not found, so this run is not guarded. Inst
 /// The shell's own special characters, and `$`, which Gemini CLI expands even between quotes.
 const ESCAPED: [char; 3] = ['\\', '\'', '$'];
 
+/// What a line does when it finds no binary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfMissing {
+    /// Give the host's own warning reply.
+    Warn,
+    /// Fail with the shell's "not found".
+    Fail,
+}
+
 /// The line for a checkrein at `binary`.
-pub fn line(host: &dyn Host, binary: &str) -> String {
-    if cfg!(windows) {
-        return plain(host);
+pub fn line(host: &dyn Host, binary: &str, if_missing: IfMissing) -> String {
+    let (name, binary, plain) = (host.name(), quote(binary), plain(host));
+    let first = format!("test -x {binary} && exec {binary} hook {name}");
+    match if_missing {
+        _ if cfg!(windows) => plain,
+        IfMissing::Fail => format!("{first}; exec {plain}"),
+        IfMissing::Warn => {
+            let warning = quote(host.warn(MISSING).stdout.trim());
+            format!("{first}; command -v checkrein >/dev/null && exec {plain}; cat >/dev/null; printf %s {warning}")
+        }
     }
-    let (name, binary, warning) = (host.name(), quote(binary), host.warn(MISSING));
-    let print = |text: &str, to| {
-        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| format!("; printf %s {}{to}", quote(text)))
-    };
-    let warn: String = [print(&warning.stdout, ""), print(&warning.stderr, " >&2")].into_iter().flatten().collect();
-    format!(
-        "test -x {binary} && exec {binary} hook {name}; \
-         command -v checkrein >/dev/null && exec checkrein hook {name}; cat >/dev/null{warn}"
-    )
 }
 
 fn plain(host: &dyn Host) -> String {
@@ -52,8 +59,8 @@ pub fn is_ours(host: &dyn Host, line: &str) -> bool {
 }
 
 /// Whether a line is just as this release writes it. No other is run: the file may have come with a clone.
-pub fn is_current(host: &dyn Host, found: &str) -> bool {
-    found == plain(host) || binary_in(found).is_some_and(|binary| found == line(host, &binary))
+pub fn is_current(host: &dyn Host, found: &str, if_missing: IfMissing) -> bool {
+    found == plain(host) || binary_in(found).is_some_and(|binary| found == line(host, &binary, if_missing))
 }
 
 fn quote(text: &str) -> String {

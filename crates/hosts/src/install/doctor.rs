@@ -10,7 +10,8 @@ use checkrein::engine::{Mode, Moment};
 use checkrein::{Budget, Summary};
 use serde::Serialize;
 
-use super::{Form, Installed, Scope, Site, command, plugin, probe};
+use super::command::{self, IfMissing};
+use super::{Form, Installed, Scope, Site, plugin, probe};
 use crate::{HOSTS, Host};
 
 /// One thing that was looked at.
@@ -132,21 +133,24 @@ fn examine(host: &dyn Host, installed: &Installed) -> Vec<Finding> {
 
 /// The commands that the host would run, or what is wrong with the file.
 fn commands(host: &dyn Host, Installed { text, hooks, .. }: &Installed) -> Result<BTreeSet<String>, String> {
-    match &host.setup().form {
-        Form::Plugin(source) if plugin::is_current(source, text) => {
-            Ok(plugin::binary_in(text).iter().map(|binary| command::line(host, binary)).collect())
+    let edited = || "was edited, or written by another release".to_owned();
+    let layout = match &host.setup().form {
+        Form::Settings(layout) => layout,
+        Form::Plugin(source) => {
+            let binary = plugin::binary_in(text).filter(|_| plugin::is_current(source, text)).ok_or_else(edited)?;
+            return Ok([command::line(host, &binary, IfMissing::Warn)].into());
         }
-        Form::Settings(layout) if hooks.iter().all(|hook| command::is_current(host, &hook.command)) => {
-            let is_hooked = |event: &str| hooks.iter().any(|hook| hook.is_binding && hook.event == event);
-            let missing: Vec<_> = layout.events.iter().copied().filter(|event| !is_hooked(event)).collect();
-            if missing.is_empty() {
-                Ok(hooks.iter().map(|hook| hook.command.clone()).collect())
-            } else {
-                Err(format!("has no hook that covers all of {}", missing.join(", ")))
-            }
-        }
-        _ => Err("was edited, or written by another release".to_owned()),
+    };
+    if !hooks.iter().all(|hook| command::is_current(host, &hook.command, layout.if_missing(&hook.event))) {
+        return Err(edited());
     }
+    let is_hooked = |event: &str| hooks.iter().any(|hook| hook.is_binding && hook.event == event);
+    let missing: Vec<_> = layout.events.iter().copied().filter(|event| !is_hooked(event)).collect();
+    if !missing.is_empty() {
+        return Err(format!("has no hook that covers all of {}", missing.join(", ")));
+    }
+    let usual = hooks.iter().filter(|hook| layout.if_missing(&hook.event) == IfMissing::Warn);
+    Ok(usual.map(|hook| hook.command.clone()).collect())
 }
 
 fn last_run(host: &dyn Host, runs: &[Summary]) -> Finding {

@@ -9,7 +9,8 @@ use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions, json, parse_to_ast};
 use serde_json::Value;
 
-use super::{Error, Hook, command, file};
+use super::command::{self, IfMissing};
+use super::{Error, Hook, file};
 use crate::Host;
 
 const BOM: &str = "\u{feff}";
@@ -22,6 +23,8 @@ pub struct Layout {
     pub grouped: bool,
     /// The hook for an event and a command.
     pub hook: fn(&str, &str) -> CstInputValue,
+    /// An event whose failure the host reports even when headless, where it shows no warning, and then goes on.
+    pub fails_aloud: Option<&'static str>,
     /// The `version` that the file must state.
     pub version: Option<u32>,
     /// Whether the host reads a file with comments.
@@ -61,15 +64,16 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with exactly one hook on each event. Hooks keep their places, by which Codex knows whom it trusts.
-    pub fn with(self, command: &str) -> String {
+    pub fn with(self, binary: &str) -> String {
+        let line = |event: &str| command::line(self.host, binary, self.layout.if_missing(event));
         let mut missing = self.layout.events.to_vec();
         for Entry { hook, node } in self.entries() {
             if !hook.is_binding || !missing.contains(&hook.event.as_str()) {
                 remove(node.into());
             } else if let Some(field) = node.get("command") {
                 missing.retain(|event| *event != hook.event);
-                if hook.command != command {
-                    field.set_value(command.into());
+                if hook.command != line(&hook.event) {
+                    field.set_value(line(&hook.event).into());
                 }
             }
         }
@@ -78,7 +82,7 @@ impl<'a> Settings<'a> {
             top.insert(0, "version", version.into());
         }
         for event in missing {
-            let hook = (self.layout.hook)(event, command);
+            let hook = (self.layout.hook)(event, &line(event));
             let item = if self.layout.grouped { json!({"hooks": [hook]}) } else { hook };
             top.object_value_or_set("hooks").array_value_or_set(event).append(item);
         }
@@ -119,6 +123,11 @@ impl<'a> Settings<'a> {
 }
 
 impl Layout {
+    /// What the line for this event does without a binary.
+    pub fn if_missing(&self, event: &str) -> IfMissing {
+        if self.fails_aloud == Some(event) { IfMissing::Fail } else { IfMissing::Warn }
+    }
+
     /// Fails if the host's own parser would.
     pub fn check_readable(&self, path: &Path, text: &str) -> Result<(), Error> {
         let refuse = |what: &str, cure| Error::new(path, format!("the host cannot read a file with {what}"), cure);
@@ -202,11 +211,12 @@ fn objects(list: Option<CstArray>) -> Vec<(usize, CstObject)> {
     elements.filter_map(|(index, node)| Some((index, node.as_object()?))).collect()
 }
 
-/// Removes a node, and with it each list, key and object that held nothing else, not even a comment.
+/// Removes a node, and with it each list, key, group and object that held nothing else, not even a comment.
 fn remove(node: CstNode) {
     let holds_one = |holder: &CstNode| {
-        !holder.children().iter().any(CstNode::is_comment)
-            && (holder.as_object_prop().is_some() || holder.children_exclude_trivia_and_tokens().len() == 1)
+        let is_group = holder.parent().is_some_and(|parent| parent.is_array());
+        let is_alone = holder.as_object_prop().is_some() || holder.children_exclude_trivia_and_tokens().len() == 1;
+        (is_group || is_alone) && !holder.children().iter().any(CstNode::is_comment)
     };
     let is_below_top = |holder: &CstNode| holder.parent().is_some_and(|parent| !parent.is_root());
     let emptied = node.ancestors().map(CstNode::from).take_while(|holder| is_below_top(holder) && holds_one(holder));

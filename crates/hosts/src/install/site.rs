@@ -21,8 +21,9 @@ pub enum Scope {
 
 /// A project and its user.
 pub struct Site {
-    /// The project.
-    pub project: Project,
+    pub(crate) project: Project,
+    /// The folder that gets the project's hooks.
+    pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
     pub(crate) ledger: Ledger,
 }
@@ -62,13 +63,17 @@ impl Site {
     pub fn here() -> Result<Self, Error> {
         let cwd = env::current_dir().map_err(Error::io(".".as_ref()))?;
         let home = env::home_dir().ok_or_else(|| Error::new("~".as_ref(), "there is no home folder", "set HOME"))?;
-        Ok(Self { project: Project::find(&cwd), home, ledger: Ledger::of_user() })
+        // Settings may come from further up, but a host looks no further than the repository, and hooks in the home
+        // folder would be the user's.
+        let is_root = |folder: &&Path| [POLICY_FILE, ".git"].iter().any(|name| folder.join(name).exists());
+        let root = cwd.ancestors().take_while(|folder| *folder != home).find(is_root).unwrap_or(&cwd).to_owned();
+        Ok(Self { project: Project::find(&cwd), root, home, ledger: Ledger::of_user() })
     }
 
     /// The hosts that have files in the project or the user's home, or a program on the PATH.
     pub fn hosts_in_use(&self) -> Vec<&'static dyn Host> {
         let is_used = |setup: &Setup| {
-            setup.signs.iter().chain([&setup.folder]).any(|sign| self.project.root.join(sign).exists())
+            setup.signs.iter().chain([&setup.folder]).any(|sign| self.root.join(sign).exists())
                 || self.folder(setup, Scope::User).exists()
                 || setup.programs.iter().any(|program| command::on_path(program).next().is_some())
         };
@@ -128,7 +133,7 @@ impl Site {
 
     pub(crate) fn folder(&self, setup: &Setup, scope: Scope) -> PathBuf {
         match scope {
-            Scope::Project => self.project.root.join(setup.folder),
+            Scope::Project => self.root.join(setup.folder),
             Scope::User => (setup.user_folder)(&self.home),
         }
     }
@@ -152,7 +157,7 @@ impl Site {
 
     fn policy_file(&self, scope: Scope) -> Option<PathBuf> {
         match scope {
-            Scope::Project => Some(self.project.root.join(POLICY_FILE)),
+            Scope::Project => Some(self.root.join(POLICY_FILE)),
             Scope::User => Project::user_settings(),
         }
     }
@@ -162,8 +167,7 @@ impl Site {
         let (old, is_first) = (file::read(&path)?, self.installed(host, scope)?.is_none());
         let new = match &host.setup().form {
             Form::Settings(layout) => {
-                let settings = Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?;
-                settings.with(&command::line(host, binary))
+                Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?.with(binary)
             }
             Form::Plugin(_) if is_first && old.is_some() => {
                 return Err(Error::new(&path, "is not checkrein's plugin", "give it another name"));
@@ -180,7 +184,7 @@ impl Site {
     fn empty_folder_above(&self, path: &Path) -> Option<PathBuf> {
         let nearest = path.ancestors().find(|folder| folder.exists())?;
         let is_empty = nearest.read_dir().ok()?.next().is_none();
-        (is_empty && nearest != self.home && nearest != self.project.root).then(|| nearest.to_owned())
+        (is_empty && nearest != self.home && nearest != self.root).then(|| nearest.to_owned())
     }
 
     fn apply(&self, Edit { path, old, new, undo }: Edit) -> Result<Change, Error> {
@@ -190,7 +194,7 @@ impl Site {
             (Some(_), Some(text)) => file::write(&path, text).map(|()| Action::Updated),
             (_, None) => {
                 let old_folder = Undo::load(&self.ledger, &path).folder.unwrap_or_default();
-                file::remove(&path, &[&self.project.root, &self.home, &old_folder]).map(|()| Action::Removed)
+                file::remove(&path, &[&self.root, &self.home, &old_folder]).map(|()| Action::Removed)
             }
         };
         let action = action.map_err(Error::io(&path))?;

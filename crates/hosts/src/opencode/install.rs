@@ -17,10 +17,13 @@ pub static SETUP: Setup = Setup {
     probe: Probe {
         call: |cwd, n| {
             json!({
-                "event": "call", "session": "doctor", "cwd": cwd.to_str(),
-                "tool": "bash", "args": {"command": format!("echo {n}")}, "id": format!("call-{n}"),
+                "event": "tool.execute.before", "cwd": cwd.to_str(),
+                "payload": {
+                    "input": {"sessionID": "doctor", "tool": "bash", "callID": format!("call-{n}")},
+                    "output": {"args": {"command": format!("echo {n}")}},
+                },
             })
         },
-        is_stop: |reply| reply.get("verdict") == Some(&json!("stop")),
+        is_stop: |reply| reply.get("stop").is_some(),
     },
 };
