@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::lexer::split_piece;
-use crate::limits::MAX_UNROLLED;
+use crate::limits::MAX_RANGE;
 use crate::marks::UNKNOWN;
 use crate::shell::Shell;
 
@@ -78,7 +78,7 @@ pub fn numbers(first: &str, last: &str, step: &str) -> Option<Vec<String>> {
     let [from, to, step] = [first, last, step].map(|number| number.parse::<i32>().ok().map(i64::from));
     let (from, to, step) = (from?, to?, step?.abs().max(1));
     let steps = (to - from).abs() / step;
-    if usize::try_from(steps).ok()? >= MAX_UNROLLED {
+    if usize::try_from(steps).ok()? >= MAX_RANGE {
         return Some(vec![UNKNOWN.into()]);
     }
     let width = if first.starts_with('0') { first.len().min(20) } else { 0 };

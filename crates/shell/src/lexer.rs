@@ -3,7 +3,7 @@
 //! brush-parser's own tokenizer recurses without bound and garbles `cat <<EOF > ${dir}/file`, and its grammar
 //! backtracks exponentially in `((…))`, `[[…]]` and `<(…)`. So those three reach the grammar as plain words.
 
-use crate::limits::{MAX_NESTING, Unreadable};
+use crate::limits::{MAX_NESTING, MAX_WORDS, Unreadable};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {
@@ -22,13 +22,13 @@ const OPERATORS: [&str; 24] = [
 /// The tokens of `text`, as far as they could be read.
 pub fn tokens(text: &str) -> (Vec<Token<'_>>, Result<(), Unreadable>) {
     let mut tokens = Vec::new();
-    let outcome = Lexer { text, at: 0, depth: 0 }.commands(&mut tokens, false);
+    let outcome = Lexer { text, ..Lexer::default() }.commands(&mut tokens, false);
     (tokens, outcome)
 }
 
 /// Splits off the quotation or substitution that `text` starts with.
 pub fn split_piece(text: &str) -> Result<(&str, &str), Unreadable> {
-    let mut lexer = Lexer { text, at: 0, depth: 0 };
+    let mut lexer = Lexer { text, ..Lexer::default() };
     lexer.piece()?;
     Ok((lexer.since(0), lexer.rest()))
 }
@@ -51,13 +51,16 @@ fn closer_of(keyword: &str) -> Option<&'static str> {
 
 /// The grammar may read the body of a `case` twice, so fewer of them may nest.
 fn weight(closer: &str) -> usize {
-    if closer == "esac" { 4 } else { 1 }
+    if closer == "esac" { 6 } else { 1 }
 }
 
+#[derive(Default)]
 struct Lexer<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
+    /// How often a `((` had to be read again as two subshells.
+    rereads: usize,
 }
 
 /// A here-document whose body starts on the next line.
@@ -92,6 +95,9 @@ impl<'a> Lexer<'a> {
         let mut heredocs = Vec::new();
         let mut at_command = true;
         while self.skip_blanks() {
+            if tokens.len() > MAX_WORDS {
+                return Err(Unreadable::TooManyWords);
+            }
             let after = |word| tokens.last() == Some(&Token::Word(word));
             let names_function = after("function");
             if (at_command || after("for")) && self.arithmetic(tokens)? {
@@ -177,10 +183,14 @@ impl<'a> Lexer<'a> {
             return Ok(false);
         }
         self.enclosed(2, b')')?;
-        let closed = self.ahead().starts_with(b")");
-        self.at = if closed { self.at + 1 } else { start };
-        tokens.extend(closed.then(|| Token::Word(self.since(start))));
-        Ok(closed)
+        if self.ahead().starts_with(b")") {
+            self.at += 1;
+            tokens.push(Token::Word(self.since(start)));
+            return Ok(true);
+        }
+        self.at = start;
+        self.rereads += 1;
+        if self.rereads > MAX_NESTING { Err(Unreadable::TooDeep) } else { Ok(false) }
     }
 
     /// Reads the rest of `[[ … ]]` as a `test` command.

@@ -19,8 +19,10 @@ mod limits;
 mod marks;
 mod patch;
 mod programs;
+mod redirects;
 mod scope;
 mod shell;
+mod simple;
 mod syntax;
 mod target;
 mod walk;
@@ -29,7 +31,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use command::Command;
-pub use limits::{MAX_BYTES, MAX_NESTING};
+pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
 pub use patch::patched_files;
 pub use target::Target;
 

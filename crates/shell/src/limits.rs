@@ -4,16 +4,19 @@ use std::fmt;
 
 /// The longest line that is read, in bytes.
 pub const MAX_BYTES: usize = 1 << 20;
-/// How deep groups, loops, substitutions, wrappers and function calls may nest. A `case` counts as four.
+/// The most words and operators in a script. A quotation or a here-document is one word.
+pub const MAX_WORDS: usize = 20_000;
+/// How deep groups, loops, substitutions, wrappers and function calls may nest. A `case` counts as six.
 pub const MAX_NESTING: usize = 32;
 /// How much text a line may come to once its variables, loops and functions are expanded.
 pub(crate) const MAX_WORK: usize = 8 * MAX_BYTES;
-/// The most values that a range or a loop is unrolled to. More are read as one unknown value.
-pub(crate) const MAX_UNROLLED: usize = 256;
+/// The most numbers that `{1..n}` or `seq` stands for. More are read as one unknown value.
+pub(crate) const MAX_RANGE: usize = 256;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Unreadable {
     TooLong,
+    TooManyWords,
     TooDeep,
     TooMuchWork,
     Unclosed(char),
@@ -24,6 +27,7 @@ impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLong => write!(f, "it is longer than {} MiB", MAX_BYTES >> 20),
+            Self::TooManyWords => write!(f, "it has more than {MAX_WORDS} words"),
             Self::TooDeep => write!(f, "it nests more than {MAX_NESTING} levels deep"),
             Self::TooMuchWork => write!(f, "it expands to more than {} MiB", MAX_WORK >> 20),
             Self::Unclosed(closer) => write!(f, "a closing {closer} is missing"),

@@ -45,6 +45,11 @@ impl Scope {
         Rc::make_mut(&mut self.variables).remove(name);
     }
 
+    /// Whether neither the folder nor a variable has been set since one was copied from the other.
+    pub fn expands_like(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.cwd, &other.cwd) && Rc::ptr_eq(&self.variables, &other.variables)
+    }
+
     pub fn restore_variables(&mut self, earlier: Self) {
         self.variables = earlier.variables;
     }

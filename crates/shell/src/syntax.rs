@@ -5,7 +5,7 @@ use std::sync::Arc;
 use brush_parser::{ParserOptions, SourcePosition, SourceSpan, ast};
 
 use crate::lexer::{self, Token};
-use crate::limits::Unreadable;
+use crate::limits::{MAX_WORDS, Unreadable};
 use crate::scope::split_name;
 
 /// The lists of commands in `script`. If it is unreadable, those of its simple commands that can be made out.
@@ -20,7 +20,8 @@ pub fn parse(script: &str) -> (Vec<ast::CompoundList>, Option<Unreadable>) {
 /// The words of a script that needs no parser, such as `git status`. Most do not.
 pub fn plain_words(script: &str) -> Option<Vec<String>> {
     let first = script.split(' ').find(|word| !word.is_empty())?;
-    let plain = script.bytes().all(|b| b.is_ascii_alphanumeric() || b" -_./=:,+@%".contains(&b))
+    let plain = script.len() < MAX_WORDS
+        && script.bytes().all(|b| b.is_ascii_alphanumeric() || b" -_./=:,+@%".contains(&b))
         && !first.contains('=')
         && !is_reserved(first);
     plain.then(|| script.split_ascii_whitespace().map(str::to_owned).collect())

@@ -1,6 +1,6 @@
 //! The files that a word names.
 
-use crate::marks::{self, HOME, STAR, is_unknown, is_wild};
+use crate::marks::{self, HOME, is_unknown, is_wild};
 
 /// A file, or a set of files, that a line reads or writes.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,9 +41,7 @@ impl Target {
             return None;
         }
         let normal = normalise(joined);
-        let everything_under = normal.strip_suffix(STAR).and_then(|rest| rest.strip_suffix(['/']));
-        let folder =
-            everything_under.and_then(|rest| rest.strip_suffix([STAR])?.strip_suffix([STAR])?.strip_suffix('/'));
+        let folder = normal.strip_suffix(&marks::anywhere("", "*"));
         let path = folder.map_or(normal.as_str(), |folder| if folder.is_empty() { "/" } else { folder });
         let vague = path.contains(is_unknown);
         let glob = vague || path.contains(is_wild);
@@ -99,7 +97,8 @@ pub(crate) fn base_name(path: &str) -> &str {
 
 /// Whether the last part of `path` looks like `name.ext`.
 pub(crate) fn has_extension(path: &str) -> bool {
-    base_name(path).rsplit_once('.').is_some_and(|(_, ext)| ext.len() > 1 && ext.starts_with(char::is_alphabetic))
+    // `1.x` is a version.
+    base_name(path).rsplit_once('.').is_some_and(|(_, ext)| ext != "x" && ext.starts_with(char::is_alphabetic))
 }
 
 /// Whether the path is a device that keeps nothing, such as `/dev/null`.

@@ -1,12 +1,12 @@
 //! Follows the syntax tree as Bash would, down every branch.
 
-use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoRedirect};
+use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand};
 
-use crate::limits::{MAX_BYTES, MAX_UNROLLED, Unreadable};
-use crate::marks::{BREAK, UNKNOWN};
+use crate::limits::{MAX_BYTES, Unreadable};
+use crate::marks::UNKNOWN;
+use crate::redirects::Streams;
 use crate::shell::Shell;
 use crate::syntax;
-use crate::target::Extent;
 
 /// What a command prints, if that is known.
 pub type Output = Option<String>;
@@ -34,15 +34,6 @@ impl Context<'_> {
     pub fn proven_if(self, condition: bool) -> Self {
         Self { proven: self.proven && condition, ..self }
     }
-}
-
-/// Where a command's standard streams were redirected.
-#[derive(Default)]
-struct Streams {
-    /// The input that replaces the inherited one, and its text if known.
-    input: Option<Output>,
-    /// The file that takes the output, and whether it is appended to.
-    output: Option<(String, bool)>,
 }
 
 impl Shell {
@@ -112,10 +103,12 @@ impl Shell {
 
     /// Reads a branch whose changes of folder and variables are taken not to last.
     fn unlikely(&mut self, branch: impl FnOnce(&mut Self) -> Output) {
-        self.scope.may_have_left = self.subshell(|shell| {
+        let after = self.subshell(|shell| {
             branch(shell);
-            shell.scope.may_have_left
+            shell.scope.clone()
         });
+        self.scope.may_have_left = after.may_have_left;
+        self.reading.opaque |= !after.expands_like(&self.scope);
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline, context: Context<'_>) -> Output {
@@ -192,7 +185,7 @@ impl Shell {
 
     fn for_loop(&mut self, clause: &ast::ForClauseCommand, context: Context<'_>) {
         let mut values: Vec<_> = clause.values.iter().flatten().flat_map(|word| self.arguments(&word.value)).collect();
-        if values.is_empty() || values.len() > MAX_UNROLLED {
+        if values.is_empty() {
             values = vec![UNKNOWN.into()];
         }
         for value in values {
@@ -204,124 +197,13 @@ impl Shell {
     /// Goes round once, or once for each line of a known input.
     fn while_loop(&mut self, clause: &ast::WhileOrUntilClauseCommand, context: Context<'_>) {
         let slept = self.reading.sleeps;
-        let lines: Vec<_> = context.stdin.iter().flat_map(|text| text.lines()).take(MAX_UNROLLED).map(Some).collect();
+        self.spend(context.stdin.map_or(0, str::len));
+        let lines: Vec<_> = context.stdin.iter().flat_map(|text| text.lines()).map(Some).collect();
         for &stdin in if lines.is_empty() { &[None] } else { lines.as_slice() } {
             self.list(&clause.0, Context { stdin, ..context });
             self.list(&clause.1.list, Context { stdin: None, ..context });
         }
         self.reading.blocks |= self.reading.sleeps > slept;
-    }
-
-    fn simple(&mut self, command: &ast::SimpleCommand, context: Context<'_>) -> Output {
-        let mut words = match &command.word_or_name {
-            Some(name) if name.value.starts_with("((") => vec!["let".to_owned(), self.heredoc(&name.value)],
-            Some(name) => self.arguments(&name.value),
-            None => Vec::new(),
-        };
-        let declares = words.first().is_some_and(|name| crate::programs::declares(name));
-        let mut streams = Streams::default();
-        for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
-            match item {
-                Item::AssignmentWord(assignment, _) if declares => words.push(self.assign(assignment)),
-                Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.arguments(&word.value)),
-                Item::IoRedirect(redirect) => self.redirect(redirect, &mut streams),
-                Item::ProcessSubstitution(..) => {} // the lexer has made it a word
-            }
-        }
-        let mut outer = None;
-        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
-            match item {
-                Item::AssignmentWord(assignment, _) => {
-                    outer = outer.or_else(|| (!words.is_empty()).then(|| self.scope.clone()));
-                    self.assign(assignment);
-                }
-                Item::IoRedirect(redirect) => self.redirect(redirect, &mut streams),
-                Item::Word(_) | Item::ProcessSubstitution(..) => {}
-            }
-        }
-        let output = self.with_streams(&streams, context, |shell, context| {
-            if words.is_empty() && streams.input.is_none() { Some(String::new()) } else { shell.run(&words, context) }
-        });
-        if let Some(outer) = outer {
-            self.scope.restore_variables(outer);
-        }
-        output
-    }
-
-    /// Sets a variable, and returns `name=value`.
-    fn assign(&mut self, assignment: &ast::Assignment) -> String {
-        let (name, mut value) = match (&assignment.name, &assignment.value) {
-            (ast::AssignmentName::VariableName(name), ast::AssignmentValue::Scalar(word)) => {
-                (name, self.value(&word.value))
-            }
-            (ast::AssignmentName::VariableName(name), ast::AssignmentValue::Array(items)) => {
-                let items: Vec<_> = items.iter().flat_map(|(_, word)| self.arguments(&word.value)).collect();
-                let gap = if assignment.append { BREAK.to_string() } else { String::new() };
-                (name, gap + &items.join(&BREAK.to_string()))
-            }
-            (ast::AssignmentName::ArrayElementName(name, _), value) => {
-                self.value(&value.to_string());
-                (name, UNKNOWN.into())
-            }
-        };
-        if assignment.append {
-            value.insert_str(0, &self.scope.get(name).unwrap_or_else(|| UNKNOWN.into()));
-            self.spend(value.len());
-        }
-        self.scope.set(name, &value);
-        format!("{name}={value}")
-    }
-
-    fn redirect(&mut self, redirect: &IoRedirect, streams: &mut Streams) {
-        use ast::IoFileRedirectKind as Kind;
-        use ast::IoFileRedirectTarget::{Duplicate, Filename};
-        let (descriptor, kind, word) = match redirect {
-            IoRedirect::File(descriptor, kind, Filename(word) | Duplicate(word)) => (*descriptor, kind, word),
-            IoRedirect::OutputAndError(word, append) => {
-                (None, if *append { &Kind::Append } else { &Kind::Write }, word)
-            }
-            IoRedirect::File(..) => return,
-            IoRedirect::HereString(_, word) => return streams.input = Some(Some(self.value(&word.value) + "\n")),
-            IoRedirect::HereDocument(_, heredoc) => {
-                let lines = heredoc.doc.value.split_inclusive('\n');
-                let body: String =
-                    lines.map(|line| line.trim_start_matches(|c| c == '\t' && heredoc.remove_tabs)).collect();
-                self.spend(body.len());
-                return streams.input = Some(Some(if heredoc.requires_expansion { self.heredoc(&body) } else { body }));
-            }
-        };
-        for path in self.arguments(&word.value) {
-            match kind {
-                Kind::DuplicateInput => {}
-                Kind::DuplicateOutput if path.bytes().all(|b| b.is_ascii_digit() || b == b'-') => {}
-                Kind::Read => {
-                    self.reads(&path, Extent::File);
-                    streams.input = Some(self.recall(&path));
-                }
-                _ => {
-                    if matches!(kind, Kind::ReadAndWrite) {
-                        self.reads(&path, Extent::File);
-                    }
-                    self.writes(&path, Extent::File);
-                    if descriptor.is_none_or(|descriptor| descriptor == 1) {
-                        streams.output = Some((path, matches!(kind, Kind::Append)));
-                    }
-                }
-            }
-        }
-    }
-
-    fn with_streams(
-        &mut self,
-        streams: &Streams,
-        context: Context<'_>,
-        run: impl FnOnce(&mut Self, Context<'_>) -> Output,
-    ) -> Output {
-        let stdin = streams.input.as_ref().map_or(context.stdin, Option::as_deref);
-        let output = run(self, Context { stdin, ..context });
-        let Some((path, append)) = &streams.output else { return output };
-        self.remember(path, output.as_deref(), *append);
-        Some(String::new())
     }
 }
 

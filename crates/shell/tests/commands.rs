@@ -214,6 +214,7 @@ fn a_line_is_opaque_unless_all_its_effects_are_known() {
             "awk '{system($1)}'",
             "curl -d a localhost",
             "a=$(b)",
+            "if true; then f=a; else f=b; fi; rm $f",
             "ls '",
         ],
         &[

@@ -145,6 +145,7 @@ fn inline_scripts_open_files() {
         (r#"python -c "shutil.rmtree('a'); shutil.copy('b', 'c'); items.remove('d'); Path('e').unlink()""#, "a+ c+ e"),
         (r#"python -c "os.system('rm a'); subprocess.run(['rm', 'b'], check=True)""#, "a b"),
         (r#"node -e "require('fs').writeFileSync('a', 'b'); fs.rmSync('c'); /'/.exec('rm d')""#, "a c+"),
+        (r#"node -e "require('fs').unlink(process.cwd() + '/a', f); spawnSync('rm', ['b'])""#, "a b"),
         (r#"ruby -e 'File.write("a", "b")'; perl -e 'open(my $f, ">", "c"); open F, ">>d"; unlink "e"'"#, "a c d e"),
     ]);
     reads(&[

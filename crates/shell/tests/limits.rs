@@ -1,6 +1,6 @@
 //! Broken, huge and random lines.
 
-use checkrein_shell::{MAX_BYTES, MAX_NESTING, Reading, patched_files};
+use checkrein_shell::{MAX_BYTES, MAX_NESTING, MAX_WORDS, Reading, patched_files};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -28,7 +28,7 @@ const NESTS: [(&str, &str); 9] = [
 fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
     for pair in NESTS {
         assert_eq!(read(&nest(pair, MAX_NESTING / 2 - 1)).writes.len(), 1, "{pair:?}");
-        assert!(read(&nest(pair, 20_000)).unreadable.is_some(), "{pair:?}");
+        assert!(read(&nest(pair, 5000)).unreadable.is_some(), "{pair:?}");
     }
     assert_eq!(read(&nest(("( ", " )"), MAX_NESTING - 1)).unreadable, None);
     assert_eq!(read(&nest(("( ", " )"), MAX_NESTING + 1)).unreadable.unwrap(), "it nests more than 32 levels deep");
@@ -36,8 +36,8 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
 
 #[test]
 fn lines_that_would_make_a_parser_backtrack_are_refused() {
-    for opener in ["(", "( ", "<(", "${a:-", "\"$(", "$((", "case a in a) ", "[[ ( ", "f() { "] {
-        for depth in [MAX_NESTING / 4, MAX_NESTING - 1, 20_000] {
+    for opener in ["(", "( ", "<(", "${a:-", "\"$(", "$((", "case a in a) ", "[[ ( ", "f() { ", "(($( "] {
+        for depth in [MAX_NESTING / 4, MAX_NESTING - 1, 5000] {
             assert!(read(&opener.repeat(depth)).unreadable.is_some(), "{opener} {depth}");
         }
     }
@@ -52,6 +52,7 @@ fn lines_that_grow_without_bound_are_refused() {
     for line in [format!("a=x; {}", "a=$a$a; ".repeat(60)), format!("echo {}", "{a,b}".repeat(60)), loops] {
         assert_eq!(read(&line).unreadable.unwrap(), "it expands to more than 8 MiB");
     }
+    assert_eq!(read(&"a ".repeat(MAX_WORDS + 2)).unreadable.unwrap(), "it has more than 20000 words");
     assert_eq!(read(&"a".repeat(MAX_BYTES + 1)).unreadable.unwrap(), "it is longer than 1 MiB");
 }
 

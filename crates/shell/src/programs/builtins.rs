@@ -23,7 +23,12 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
         | "getconf" => {}
         "cd" | "pushd" | "popd" => change_folder(shell, call),
         "set" => set(shell, call.words),
-        "shift" => shell.scope.arguments = shell.scope.arguments.iter().skip(1).cloned().collect(),
+        "shift" => {
+            let kept: Vec<_> =
+                shell.scope.arguments.iter().skip(args.operand(0).parse().unwrap_or(1)).cloned().collect();
+            shell.spend(kept.iter().map(|argument| argument.len() + 1).sum());
+            shell.scope.arguments = kept.into();
+        }
         "unset" => args.operands.iter().for_each(|name| shell.scope.forget(name)),
         "read" | "mapfile" | "readarray" => {
             let line = call.context.stdin.and_then(|text| text.lines().next());

@@ -15,7 +15,8 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     match call.program {
         "cat" | "tac" | "head" | "tail" | "less" | "more" | "bat" | "nl" | "wc" | "cut" | "paste" | "join" | "comm"
         | "cmp" | "column" | "fold" | "fmt" | "rev" | "expand" | "od" | "hexdump" | "strings" | "base64" | "base32"
-        | "zcat" | "md5sum" | "sha1sum" | "sha256sum" | "sha512sum" | "shasum" | "cksum" | "shellcheck" => {
+        | "zcat" | "md5sum" | "sha1sum" | "sha256sum" | "sha512sum" | "shasum" | "cksum" | "shellcheck"
+        | "json.tool" => {
             shell.reads_all(operands, Extent::File);
         }
         "diff" => shell.reads_all(operands, recursive()),
@@ -55,13 +56,13 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             return Some(apply(shell, args.operands.first().copied().or(call.context.stdin), None));
         }
         "patch" => return Some(shell.subshell(|shell| patch(shell, call))),
-        _ => return among_others(shell, call).then_some(false),
+        _ => return partly_known(shell, call).then_some(false),
     }
     Some(true)
 }
 
 /// Programs that do more than their arguments tell.
-fn among_others(shell: &mut Shell, call: &Call<'_>) -> bool {
+fn partly_known(shell: &mut Shell, call: &Call<'_>) -> bool {
     let args = &call.args;
     let files = args.operands_from(0).filter(|operand| has_extension(operand) && !operand.starts_with('+'));
     match call.program {
@@ -79,6 +80,7 @@ fn among_others(shell: &mut Shell, call: &Call<'_>) -> bool {
                 Extent::File,
             );
         }
+        "docker" | "podman" | "docker-compose" => shell.reads_all(args.values("env-file"), Extent::File),
         "openssl" => {
             shell.reads_all(args.values("in key"), Extent::File);
             shell.writes_all(args.values("out keyout"), Extent::File);

@@ -49,7 +49,9 @@ fn change(shell: &mut Shell, call: &Call<'_>) {
         ("rm" | "mv" | "clean", _) if args.has("n dry-run cached") => return,
         ("restore", _) if args.has("S staged") && !args.has("W worktree") => return,
         ("apply", _) if args.has("check stat numstat cached") => return,
-        ("rm" | "restore" | "checkout" | "clean", specs) if specs.contains(&".") => {
+        ("rm" | "restore" | "checkout" | "clean", specs)
+            if specs.contains(&".") || (specs.is_empty() && args.operand(0) == "clean") =>
+        {
             shell.writes(&format!("./{UNKNOWN}"), Extent::Tree); // only what differs from the commit
             return;
         }

@@ -81,7 +81,7 @@ impl Shell {
             self.reading.installs.extend(packages::added(&call).into_iter().map(|name| self.unknowns.show(name)));
             waits::record(self, &call);
         }
-        output::printed(self, &call)
+        output::printed(self, &call).filter(|text| self.spend(text.len()).is_some())
     }
 
     fn shown(&self, command: &[String]) -> Vec<String> {

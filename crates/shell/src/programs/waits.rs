@@ -23,7 +23,7 @@ pub fn record(shell: &mut Shell, call: &Call<'_>) {
         | ("kubectl" | "oc" | "docker" | "podman", "wait", _)
         | ("aws" | "az" | "gcloud", _, "wait") => true,
         ("tail" | "journalctl", ..) => args.has("f F follow"),
-        // For these `-f` otherwise takes a file, so it is looked for among the words.
+        // Elsewhere their `-f` takes a file, so it is looked for among the words.
         ("kubectl" | "oc" | "docker" | "podman", "logs", _) | ("docker", "compose", "logs") => {
             call.words.iter().any(|word| among(word, "-f --follow"))
         }

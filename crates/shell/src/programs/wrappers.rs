@@ -2,7 +2,7 @@
 
 use super::interpreters::{is_shell, shell_options};
 use crate::args::{Args, among};
-use crate::limits::MAX_UNROLLED;
+
 use crate::marks::UNKNOWN;
 use crate::scope::assignment;
 use crate::shell::Shell;
@@ -33,7 +33,7 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
         "su" => ("", "c s command shell"),
         "xargs" => ("", "I n P d L s a E i? max-args max-procs delimiter arg-file"),
         "command" | "builtin" | "nohup" | "setsid" | "eval" | "busybox" | "unbuffer" | "chronic" | "caffeinate"
-        | "taskset" | "cross-env" => ("", ""),
+        | "taskset" | "cross-env" | "corepack" => ("", ""),
         "npx" | "bunx" | "pnpx" => ("", "p c package call"),
         "uvx" => ("", "p from with python"),
         "python" => ("", "c! m! W X"),
@@ -149,7 +149,8 @@ impl Wrapped<'_> {
             let items = input.split_whitespace().map(str::to_owned);
             return shell.run(&self.command.iter().cloned().chain(items).collect::<Vec<_>>(), context);
         };
-        for line in input.lines().take(MAX_UNROLLED) {
+        for line in input.lines() {
+            shell.spend(0)?;
             shell.run_with(self.command, placeholder, line, context);
         }
         None
@@ -165,8 +166,9 @@ impl Shell {
         item: &str,
         context: Context<'_>,
     ) -> Output {
-        let places: usize = command.iter().map(|word| word.matches(placeholder).count()).sum();
-        self.spend(places.saturating_mul(item.len()))?;
+        for word in command {
+            self.spend(word.matches(placeholder).count().saturating_mul(item.len()).saturating_add(word.len()))?;
+        }
         let command: Vec<_> = command.iter().map(|word| word.replace(placeholder, item)).collect();
         self.nested(|shell| shell.subshell(|shell| shell.run(&command, context)))
     }

@@ -62,15 +62,17 @@ impl<'a> Script<'a> {
                 };
             }
             [Name("for" | "as"), Name(name), ..] => drop(self.variables.remove(name)),
-            [Name(owner), Sign('.'), Name(function), Sign('('), rest @ ..] if is_module(owner) => {
-                self.call(owner, function, rest)
+            [Name(owner), Sign('.'), Name(function), Sign('('), rest @ ..] => self.member(owner, function, rest),
+            // `require("fs").unlink(…)`
+            [Text(owner), Sign(')'), Sign('.'), Name(function), Sign('('), rest @ ..] => {
+                self.member(owner, function, rest)
             }
             [Name(_), ..] if matches!(previous, Some(Name("def" | "function"))) => {}
             [Name(function), Sign('('), rest @ ..] if !is_member || is_distinctive(function) => {
-                self.call("", function, rest)
+                self.call(function, function.ends_with("Sync"), rest)
             }
             [Name(function @ ("open" | "unlink" | "system")), rest @ ..] if self.language == Language::Perlish => {
-                self.call("", function, rest);
+                self.call(function, false, rest);
             }
             _ => {}
         }
@@ -99,9 +101,16 @@ impl<'a> Script<'a> {
         }
     }
 
-    fn call(&mut self, owner: &str, function: &str, tokens: Tokens<'a>) {
+    fn member(&mut self, owner: &str, function: &str, tokens: Tokens<'a>) {
+        if is_module(owner) && !is_distinctive(function) {
+            self.call(function, true, tokens);
+        }
+    }
+
+    /// An everyday name such as `copy` counts only if it `is_qualified` as the standard library's.
+    fn call(&mut self, function: &str, is_qualified: bool, tokens: Tokens<'a>) {
         let name = function.strip_suffix("Sync").unwrap_or(function);
-        let is_qualified = !owner.is_empty() || name != function;
+
         let action: fn(&mut Self, &[String]) = match name {
             "open" | "fopen" => |script, values| match values {
                 // Perl: `open(F, ">", "file")` and `open(F, ">file")`.
@@ -132,14 +141,18 @@ impl<'a> Script<'a> {
                 script.land(values);
             },
             "chdir" => |script, values| values.iter().take(1).for_each(|folder| script.shell.change_folder(folder)),
-            "system" | "execSync" => Self::run,
+            "system" => Self::run,
+            "spawn" | "execFile" => {
+                if let [Text(program), Sign(','), Sign('['), rest @ ..] = tokens {
+                    self.run_list(vec![program.clone()], rest);
+                }
+                return;
+            }
             "exec" | "popen" | "run" | "call" | "check_call" | "check_output" | "Popen" | "getoutput"
                 if is_qualified =>
             {
                 if let [Sign('['), rest @ ..] = tokens {
-                    let command = self.values(rest, 0).0;
-                    self.shell.nested(|shell| shell.subshell(|shell| shell.run(&command, Context::ASIDE)));
-                    return;
+                    return self.run_list(Vec::new(), rest);
                 }
                 Self::run
             }
@@ -177,6 +190,11 @@ impl<'a> Script<'a> {
         if let Some(script) = values.first() {
             self.shell.subshell(|shell| shell.script(script, Context::ASIDE));
         }
+    }
+
+    fn run_list(&mut self, mut command: Vec<String>, list: Tokens<'a>) {
+        command.extend(self.values(list, 0).0);
+        self.shell.nested(|shell| shell.subshell(|shell| shell.run(&command, Context::ASIDE)));
     }
 
     /// The values of a list of arguments, and what follows its closing bracket.
@@ -230,6 +248,9 @@ impl<'a> Script<'a> {
             [Text(text), rest @ ..] => (text.clone(), rest),
             [Name("sys"), Sign('.'), Name("argv"), Sign('['), Name(index), Sign(']'), rest @ ..] => {
                 (self.arguments.get(index.parse::<usize>().ok()?.checked_sub(1)?)?.clone(), rest)
+            }
+            [Name("os" | "process" | "Path"), Sign('.'), Name("cwd" | "getcwd"), Sign('('), Sign(')'), rest @ ..] => {
+                (self.shell.scope.cwd.to_string(), rest)
             }
             [Name("Path"), Sign('.'), Name("home"), Sign('('), Sign(')'), rest @ ..] => (HOME.into(), rest),
             [Name("os" | "path" | "pathlib" | "File"), Sign('.'), rest @ ..] if !self.is_variable(tokens) => {
