@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rig.hosts import HOSTS
+from tests.rig.payloads import Chat
 from tests.rig.project import Project
 
 pytest.register_assert_rewrite("tests.hosts.bill")
@@ -12,6 +13,12 @@ pytest.register_assert_rewrite("tests.hosts.bill")
 def project(tmp_path):
     """A scratch git project, not yet guarded."""
     return Project(tmp_path)
+
+
+@pytest.fixture
+def chat(project):
+    """A conversation in that project, for sending hook payloads by hand."""
+    return Chat(project.root, project.home)
 
 
 @pytest.fixture(params=HOSTS)

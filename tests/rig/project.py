@@ -38,15 +38,18 @@ class Project:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
-    def run(self, *command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    @property
+    def env(self) -> dict[str, str]:
+        """The whole environment of a command in the project."""
+        path = f"{self.bin}:{SYSTEM_PATH}"
+        return {"HOME": str(self.home), "CHECKREIN_HOME": str(self.state), "PATH": path}
+
+    def run(
+        self, *command: str, check: bool = True, stdin: str = ""
+    ) -> subprocess.CompletedProcess[str]:
         """Run a command in the project. With `check`, it has to succeed."""
-        env = {
-            "HOME": str(self.home),
-            "CHECKREIN_HOME": str(self.state),
-            "PATH": f"{self.bin}:{SYSTEM_PATH}",
-        }
         done = subprocess.run(
-            command, cwd=self.root, env=env, input="", capture_output=True, text=True, check=False
+            command, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True
         )
         if check and done.returncode != 0:
             raise RuntimeError(f"{command} exited {done.returncode}:\n{done.stdout}{done.stderr}")
@@ -57,6 +60,12 @@ class Project:
         if not CHECKREIN.exists():
             raise FileNotFoundError(f"{CHECKREIN} is missing: run `cargo build`")
         return self.run("checkrein", *args, check=check)
+
+    def hook(self, payload: Json) -> Json:
+        """Send one of Claude Code's payloads to the hook, and return the reply."""
+        done = self.run("checkrein", "hook", "claude", stdin=json.dumps(payload))
+        reply: Json = json.loads(done.stdout or "{}")
+        return reply
 
     def guard(self, host: str, config: str | None = None) -> None:
         """Install checkrein in a host, with this `checkrein.toml` if one is given."""

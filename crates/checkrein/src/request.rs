@@ -46,7 +46,7 @@ impl<'a> Request<'a> {
             call.effect = effect_of(&reading);
             call.command = Some(line.as_str().into());
             call.runs = reading.runs.iter().take(32).map(first_words).collect();
-            files.extend(reading.writes.into_iter().map(|target| target.path));
+            files.extend(reading.writes.into_iter().filter(|target| !target.vague).map(|target| target.path));
         } else {
             call.effect = effect::of_name(self.tool);
             if matches!(stated.unwrap_or(call.effect), Effect::Write | Effect::External) {
