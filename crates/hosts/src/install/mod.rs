@@ -4,6 +4,7 @@
 
 mod command;
 mod doctor;
+mod edit;
 mod error;
 pub(crate) mod file;
 mod plugin;
@@ -15,7 +16,8 @@ mod starter;
 mod undo;
 
 pub use doctor::{Check, Grade, doctor};
+pub use edit::{Action, Change};
 pub use error::Error;
 pub use setup::Setup;
 pub(crate) use setup::{Form, Hook, Installed, Probe, variable};
-pub use site::{Action, Change, Scope, Site};
+pub use site::{Scope, Site};
