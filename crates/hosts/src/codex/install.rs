@@ -33,7 +33,7 @@ pub static SETUP: Setup = Setup {
         grouped: true,
         // Codex warns at every start if SessionEnd asks for more than 3 seconds.
         hook: |event, command| command_hook(command, if event == "SessionEnd" { 3 } else { 30 }),
-        fails_aloud: Some("SessionStart"),
+        fails_aloud: Some("UserPromptSubmit"),
         version: None,
         reads_comments: false,
         reads_bom: false,
