@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use checkrein_core::{
-    CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage, Verdict,
+    Call, CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage, Verdict,
 };
 use checkrein_ledger::Ledger;
 
@@ -129,6 +129,11 @@ impl Session<'_> {
         let _ = self.decide(agent, Happening::Used(usage));
     }
 
+    /// What a response would count as.
+    pub fn cost_of(&self, response: Response) -> Money {
+        response.priced(&self.policy, self.now).0.cost
+    }
+
     /// The agent said this beside its calls.
     pub fn words(&mut self, agent: &str, words: &str) {
         if !words.trim().is_empty() {
@@ -140,6 +145,12 @@ impl Session<'_> {
     pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
         let call = request.describe(&self.policy, &self.project.root, &self.cwd);
         self.decide(agent, Happening::Call(call))
+    }
+
+    /// The agent wants to give its final answer, which its host takes as a call. No wrap-up refuses that.
+    pub fn answer(&mut self, agent: &str, request: Request) -> Verdict {
+        let call = request.describe(&self.policy, &self.project.root, &self.cwd);
+        self.decide(agent, Happening::Call(Call { is_answer: true, ..call }))
     }
 
     /// A call came back with a result or an error. The verdict is never a refusal. One that was never announced is

@@ -113,6 +113,9 @@ pub struct Call {
     /// The files that it changes, relative to the project where they are in it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub writes: Vec<String>,
+    /// Whether it is how its host takes the agent's final answer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_answer: bool,
 }
 
 impl Call {

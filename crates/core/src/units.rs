@@ -64,6 +64,18 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// These and `more`, kind by kind.
+    #[must_use]
+    pub fn plus(&self, more: &Self) -> Self {
+        Self {
+            input: self.input.saturating_add(more.input),
+            cache_read: self.cache_read.saturating_add(more.cache_read),
+            cache_write: self.cache_write.saturating_add(more.cache_write),
+            cache_write_long: self.cache_write_long.saturating_add(more.cache_write_long),
+            output: self.output.saturating_add(more.output),
+        }
+    }
+
     /// All of them: what a token budget counts.
     pub fn total(&self) -> u64 {
         [self.input, self.cache_read, self.cache_write, self.cache_write_long, self.output]

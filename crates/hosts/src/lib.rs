@@ -8,7 +8,14 @@ mod cursor;
 mod gemini;
 mod hook;
 pub mod install;
+mod json;
+mod memo;
+mod meter;
 mod opencode;
+mod prompts;
+mod protocol;
+mod results;
+mod transcript;
 
 use checkrein::Governor;
 

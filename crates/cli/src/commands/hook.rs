@@ -29,6 +29,6 @@ impl Args {
         // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
         let _ = io::stderr().write_all(reply.stderr.as_bytes());
         let _ = io::stdout().write_all(reply.stdout.as_bytes());
-        Ok(ExitCode::SUCCESS)
+        Ok(if reply.fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }

@@ -50,8 +50,12 @@ impl RunState {
         else {
             return (Verdict::Proceed, true);
         };
-        if kind == Kind::WrapUp && finishes {
+        if kind == Kind::WrapUp && (finishes || call.is_answer) {
             return (Verdict::Proceed, true);
+        }
+        // An agent that was told to give its final answer may, though its host takes that as a call.
+        if call.is_answer && !std::mem::replace(&mut self.tree.get_mut(id).has_answered, true) {
+            return (Verdict::Proceed, false);
         }
         let owed = self.owed_by(policy, id);
         let agent = self.tree.get_mut(id);

@@ -33,6 +33,8 @@ pub(super) struct Agent {
     pub sent_back: u32,
     /// Whether a finishing call of its share has succeeded.
     pub delivered: bool,
+    /// Whether it has given its final answer through a call, past a limit.
+    pub has_answered: bool,
     /// A stop that waits for the finishing call.
     pub deferred: Option<Stop>,
     pub watch: Watch,

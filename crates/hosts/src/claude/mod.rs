@@ -1,10 +1,15 @@
 //! Claude Code.
 
+mod hook;
 mod install;
+mod tools;
+mod transcript;
 
 use checkrein::Governor;
 
+use crate::cursor::Cursor;
 use crate::install::Setup;
+use crate::protocol::{Answer, Payload};
 use crate::{Host, Reply};
 
 pub struct Claude;
@@ -18,11 +23,15 @@ impl Host for Claude {
         &install::SETUP
     }
 
-    fn answer(&self, _: &Governor, _: &str) -> Result<Reply, serde_json::Error> {
-        Ok(Reply::default())
+    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {
+        let parsed: Payload = serde_json::from_str(payload)?;
+        if parsed.conversation_id.is_some() {
+            return Cursor.answer(governor, payload);
+        }
+        Ok(hook::answer(governor, self.name(), &parsed))
     }
 
     fn warn(&self, warning: &str) -> Reply {
-        Reply { stdout: serde_json::json!({"systemMessage": warning}).to_string(), ..Reply::default() }
+        Answer::warning(warning)
     }
 }

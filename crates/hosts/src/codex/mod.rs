@@ -1,10 +1,15 @@
 //! Codex.
 
+mod hook;
 mod install;
+mod process;
+mod tools;
+mod transcript;
 
 use checkrein::Governor;
 
 use crate::install::Setup;
+use crate::protocol::Answer;
 use crate::{Host, Reply};
 
 pub struct Codex;
@@ -18,11 +23,11 @@ impl Host for Codex {
         &install::SETUP
     }
 
-    fn answer(&self, _: &Governor, _: &str) -> Result<Reply, serde_json::Error> {
-        Ok(Reply::default())
+    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {
+        Ok(hook::answer(governor, self.name(), &serde_json::from_str(payload)?))
     }
 
     fn warn(&self, warning: &str) -> Reply {
-        Reply { stdout: serde_json::json!({"systemMessage": warning}).to_string(), ..Reply::default() }
+        Answer::warning(warning)
     }
 }

@@ -1,5 +1,6 @@
 //! Cursor.
 
+mod hook;
 mod install;
 
 use checkrein::Governor;
@@ -18,11 +19,12 @@ impl Host for Cursor {
         &install::SETUP
     }
 
-    fn answer(&self, _: &Governor, _: &str) -> Result<Reply, serde_json::Error> {
-        Ok(Reply::default())
+    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {
+        Ok(hook::answer(governor, self.name(), &serde_json::from_str(payload)?))
     }
 
     fn warn(&self, warning: &str) -> Reply {
-        Reply { stdout: serde_json::json!({"systemMessage": warning}).to_string(), ..Reply::default() }
+        // An answer that does not fit its event could block the call.
+        Reply { stderr: warning.to_owned(), ..Reply::default() }
     }
 }

@@ -1,0 +1,50 @@
+//! JSON as hosts write it.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// `json` with U+FFFD for each escaped half of a surrogate pair that stands alone. JavaScript writes these when it cuts
+/// a string, and serde refuses them.
+pub(crate) fn mend(json: &str) -> Cow<'_, str> {
+    const WIDTH: usize = r"\ud800".len();
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + WIDTH)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + WIDTH), Some(0xdc00..0xe000)) => next = at + 2 * WIDTH,
+            Some(0xd800..0xe000) => mended.to_mut().replace_range(at..at + WIDTH, r"\ufffd"),
+            _ => {}
+        }
+    }
+    mended
+}
+
+/// One line of a transcript, if it has the shape of `T`.
+pub(crate) fn line<T: DeserializeOwned>(line: &str) -> Option<T> {
+    serde_json::from_str(&mend(line)).ok()
+}
+
+/// A call's arguments. Those that no tree can hold, such as very deep ones, stay text.
+pub(crate) fn arguments(raw: Option<&RawValue>) -> Value {
+    raw.map_or(Value::Null, |raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        let read = |json| line::<String>(json).unwrap();
+        assert_eq!(read(r#""cut \ud83d""#), "cut \u{fffd}");
+        assert_eq!(read(r#""\uDE00\ud83d\ud83d\ude00\n""#), "\u{fffd}\u{fffd}😀\n");
+        assert_eq!(read(r#""\\ud83d é \u00e9""#), r"\ud83d é é");
+    }
+}

@@ -1,0 +1,64 @@
+//! Tells a person's new prompt, which begins a run, from all else that hosts send as one.
+
+use checkrein::{Prompt, Session, Status};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::memo;
+
+const LAST: &str = "prompt";
+const SCHEDULED: &str = "scheduled";
+
+/// How the prompts begin that a host, a hook or another agent writes.
+const MACHINE_OPENINGS: &[&str] = &[
+    "<task-notification",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<scheduled-task",
+    "<system-reminder",
+    "<<autonomous-loop",
+    "<hook_prompt",
+    "<subagent_notification",
+    "[SYSTEM NOTIFICATION",
+    "Another Claude session sent a message",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "checkrein: you have not finished.",
+];
+
+/// Whether the text itself shows that no person typed it.
+pub(crate) fn is_machine_made(text: &str) -> bool {
+    MACHINE_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+}
+
+/// Whether this prompt is a person's, and has not come before through another hook.
+pub(crate) fn is_new_request(session: &Session, id: Option<&str>, text: &str) -> bool {
+    let is_untouched = session.run().is_some_and(|run| run.spent().steps == 0 && run.status() == Status::Open);
+    let is_copy = memo::recall::<u64>(session, LAST) == identity(id, text) && (id.is_some() || is_untouched);
+    !is_copy && !is_machine_made(text) && !memo::recall::<Vec<u64>>(session, SCHEDULED).contains(&opening(text))
+}
+
+/// Begins a run, and remembers its prompt.
+pub(crate) fn begin(session: &mut Session, id: Option<&str>, prompt: Prompt) {
+    session.begin(prompt);
+    memo::remember(session, LAST, &identity(id, prompt.text));
+}
+
+/// An agent has asked to be sent this prompt later.
+pub(crate) fn schedule(session: &mut Session, text: &str) {
+    memo::add(session, SCHEDULED, opening(text));
+}
+
+/// These are all the prompts that are still to be sent.
+pub(crate) fn reschedule<'a>(session: &mut Session, texts: impl Iterator<Item = &'a str>) {
+    memo::remember(session, SCHEDULED, &texts.map(opening).collect::<Vec<_>>());
+}
+
+fn identity(id: Option<&str>, text: &str) -> u64 {
+    xxh3_64_with_seed(text.as_bytes(), xxh3_64(id.unwrap_or_default().as_bytes()))
+}
+
+/// A host may list only the start of a long prompt.
+fn opening(text: &str) -> u64 {
+    xxh3_64(text.trim().chars().take(200).collect::<String>().as_bytes())
+}

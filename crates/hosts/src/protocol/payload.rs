@@ -1,0 +1,119 @@
+//! What the host sends.
+
+use std::path::PathBuf;
+
+use checkrein::MAIN;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub(crate) enum Event {
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    SubagentStart,
+    SubagentStop,
+    Stop,
+    SessionEnd,
+    #[serde(other)]
+    Other,
+}
+
+/// One event. Any field but its name may be missing, and what may be large stays JSON until it is needed.
+#[derive(Deserialize)]
+pub(crate) struct Payload<'a> {
+    hook_event_name: Event,
+    pub session_id: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub model: Option<String>,
+    transcript_path: Option<PathBuf>,
+    agent_transcript_path: Option<PathBuf>,
+    agent_id: Option<String>,
+    agent_type: Option<String>,
+    prompt: Option<String>,
+    prompt_id: Option<String>,
+    turn_id: Option<String>,
+    pub source: Option<String>,
+    tool_name: Option<String>,
+    tool_use_id: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+    /// Copilot's name for the response.
+    tool_result: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    pub tool_calls: Option<Vec<ToolCall<'a>>>,
+    pub last_assistant_message: Option<String>,
+    pub stop_hook_active: Option<bool>,
+    pub session_crons: Option<Vec<Cron>>,
+    /// Only Cursor, which also runs Claude Code's hooks, sends this.
+    pub conversation_id: Option<IgnoredAny>,
+}
+
+/// A call, with its result once it has one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ToolCall<'a> {
+    pub tool_name: String,
+    pub tool_use_id: Option<String>,
+    #[serde(borrow)]
+    pub tool_input: Option<&'a RawValue>,
+    pub tool_response: Option<&'a RawValue>,
+}
+
+/// A prompt that the host is going to send by itself.
+#[derive(Deserialize)]
+pub(crate) struct Cron {
+    pub prompt: Option<String>,
+}
+
+impl<'a> Payload<'a> {
+    pub fn event(&self) -> Event {
+        self.hook_event_name
+    }
+
+    /// The id of the agent that the event is about.
+    pub fn agent(&self) -> &str {
+        self.agent_id.as_deref().filter(|id| !id.is_empty()).unwrap_or(MAIN)
+    }
+
+    pub fn agent_name(&self) -> Option<&str> {
+        self.agent_type.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The top agent's own name, if the event is its own.
+    pub fn top_agent(&self) -> Option<&str> {
+        self.agent_name().filter(|_| self.agent() == MAIN)
+    }
+
+    pub fn prompt(&self) -> &str {
+        self.prompt.as_deref().unwrap_or_default()
+    }
+
+    pub fn prompt_id(&self) -> Option<&str> {
+        self.prompt_id.as_deref().or(self.turn_id.as_deref())
+    }
+
+    pub fn transcript(&self) -> Option<PathBuf> {
+        self.transcript_path.clone().filter(|path| !path.as_os_str().is_empty())
+    }
+
+    /// The transcript of a subagent that has ended.
+    pub fn agent_transcript(&self) -> Option<PathBuf> {
+        self.agent_transcript_path.clone()
+    }
+
+    /// The call of an event that is about one.
+    pub fn call(&self) -> ToolCall<'a> {
+        ToolCall {
+            tool_name: self.tool_name.clone().unwrap_or_default(),
+            tool_use_id: self.tool_use_id.clone().filter(|id| !id.is_empty()),
+            tool_input: self.tool_input,
+            tool_response: self.error.or(self.tool_response).or(self.tool_result),
+        }
+    }
+}
