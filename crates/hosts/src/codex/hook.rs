@@ -96,7 +96,9 @@ fn stop(session: &mut Session, payload: &Payload, hand_back: &HandBack, answer: 
     } else if event != Event::SubagentStart {
         answer.end(&hand_back.headline());
     }
-    if event == Event::Stop || (!was_told && payload.agent() != MAIN) {
+    if is_call {
+        answer.show(["checkrein refuses every call of this run. If Codex goes on, press Esc.".to_owned()]);
+    } else if event == Event::Stop {
         answer.show([hand_back.to_string()]);
     }
     // Where the hand-back cannot be left on its stderr, Codex must first log the refusal that holds it.

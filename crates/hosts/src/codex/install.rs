@@ -10,16 +10,8 @@ use sha2::{Digest, Sha256};
 use crate::install::settings::{Layout, command_hook};
 use crate::install::{Error, Form, Hook, Installed, Probe, Scope, Setup, file, variable};
 
-const EVENTS: &[&str] = &[
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "SubagentStart",
-    "SubagentStop",
-    "Stop",
-    "SessionEnd",
-];
+const EVENTS: &[&str] =
+    &["UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"];
 
 pub static SETUP: Setup = Setup {
     title: "Codex",
@@ -41,7 +33,6 @@ pub static SETUP: Setup = Setup {
     obstacles,
     limits: &["a run in the interactive UI cannot be ended: checkrein refuses every call and tells you to press Esc"],
     probe: Probe {
-        // With no transcript this is not a run of `codex exec`, so the hook signals nobody.
         call: |cwd, n| {
             json!({
                 "hook_event_name": "PreToolUse", "session_id": "doctor", "turn_id": "doctor", "cwd": cwd.to_str(),

@@ -14,7 +14,6 @@ const EVENTS: &[&str] = &[
     "subagentStop",
     "afterAgentResponse",
     "stop",
-    "sessionEnd",
 ];
 
 pub static SETUP: Setup = Setup {

@@ -1,0 +1,98 @@
+//! One conversation in a scratch project.
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+
+use checkrein::engine::RunState;
+use checkrein::{Governor, Ledger};
+use checkrein_hosts::{Reply, hook, named};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const MAIN: &str = "chat.jsonl";
+
+pub struct Chat {
+    host: &'static str,
+    folder: TempDir,
+    governor: Governor,
+    calls: Cell<u32>,
+}
+
+impl Chat {
+    pub fn new(host: &'static str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let governor = Governor::with_ledger(Ledger::at(folder.path().join("state")));
+        Self { host, folder, governor, calls: Cell::new(0) }
+    }
+
+    /// With this limit whether or not the tests' own environment looks attended.
+    pub fn with_limit(host: &'static str, limit: &str) -> Self {
+        let chat = Self::new(host);
+        chat.write("checkrein.toml", &format!("[budget]\n{limit}\n[budget.attended]\n{limit}\n"));
+        chat
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn log(&self, name: &str, lines: impl IntoIterator<Item = Value>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
+        File::options().create(true).append(true).open(self.path(name)).unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn payload(&self, event: &str, fields: &Value) -> String {
+        let id = if self.host == "cursor" { "conversation_id" } else { "session_id" };
+        let common =
+            json!({"hook_event_name": event, id: "chat", "cwd": self.path(""), "transcript_path": self.path(MAIN)});
+        merged(common, fields).to_string()
+    }
+
+    pub fn pipe(&self, hook_of: &str, payload: &str) -> Reply {
+        hook(named(hook_of).unwrap(), &self.governor, payload.as_bytes())
+    }
+
+    /// The answer, which is null if nothing was printed.
+    pub fn send(&self, event: &str, fields: Value) -> Value {
+        let Reply { stdout, .. } = self.pipe(self.host, &self.payload(event, &fields));
+        assert!(!stdout.contains("\"allow\""));
+        if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() }
+    }
+
+    pub fn prompt(&self, id: &str, text: &str) -> Value {
+        self.send("UserPromptSubmit", json!({"prompt_id": id, "generation_id": id, "prompt": text}))
+    }
+
+    /// A call with an id of its own.
+    pub fn call(&self, tool: &str, args: Value) -> Value {
+        self.calls.set(self.calls.get() + 1);
+        json!({"tool_name": tool, "tool_input": args, "tool_use_id": format!("call-{}", self.calls.get())})
+    }
+
+    /// A command that differs from all before it.
+    pub fn fresh_call(&self) -> Value {
+        self.call("Bash", json!({"command": format!("echo {}", self.calls.get())}))
+    }
+
+    pub fn run(&self) -> RunState {
+        self.governor.session(self.host, "chat", self.folder.path()).run().unwrap().clone()
+    }
+}
+
+pub fn merged(mut fields: Value, more: &Value) -> Value {
+    fields.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    fields
+}
+
+/// What an answer tells the model under `field`.
+pub fn told<'a>(answer: &'a Value, field: &str) -> &'a str {
+    answer["hookSpecificOutput"][field].as_str().unwrap_or_default()
+}

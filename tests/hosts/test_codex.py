@@ -1,0 +1,41 @@
+"""The traps of Codex."""
+
+import json
+import shlex
+
+from tests.hosts.bill import assert_totals_match
+
+
+def test_a_stopped_exec_fails(project):
+    project.guard("codex")
+
+    assert project.drive("codex", "repeat").exit_code == 1
+
+
+def test_a_payload_that_the_agent_pipes_in_interrupts_nobody(project):
+    project.guard("codex")
+    project.write("trial/checkrein.toml", "[budget]\nsteps = 1\n")
+    payload = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "trial",
+        "cwd": str(project.root / "trial"),
+        "tool_name": "Bash",
+    }
+    trial = f"echo {shlex.quote(json.dumps(payload))} | {project.bin}/checkrein hook codex; "
+
+    result = project.drive("codex", {"steps": [{"shell": trial * 3}, {"text": "All done."}]})
+
+    assert result.exit_code == 0
+    assert {run["stopped"] for run in project.runs()} == {None, "steps"}
+
+
+def test_a_command_that_failed_is_not_listed_as_passed(project):
+    project.guard("codex", "[budget]\nsteps = 2\n")
+    commands = ["python3 -c 'exit(0)'", "python3 -c 'exit(3)'", "echo one more"]
+    steps = [{"shell": command, "text": "Trying it."} for command in commands]
+
+    result = project.drive("codex", {"steps": steps})
+
+    assert f"passed `{commands[0]}`\n" in result.shown
+    assert 'last words: "Trying it."' in result.shown
+    assert_totals_match(project.runs()[0], result)
