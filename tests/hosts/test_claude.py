@@ -52,3 +52,16 @@ def test_the_next_prompt_after_a_stop_is_a_new_run_with_its_own_bill(project, re
     assert (first["stopped"], latest["stopped"]) == ("stuck", None)
     assert_totals_match(first, stopped)
     assert_totals_match(latest, result)
+
+
+def test_the_top_agent_has_its_share_and_may_give_a_structured_answer(project):
+    project.guard("claude", "[agents.reviewer]\nsteps = 1\n")
+    project.write(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews\n---\n")
+    steps = [{"shell": "echo one"}, {"tool": "StructuredOutput", "args": {"verdict": "unfinished"}}]
+    args = ["--agent", "reviewer", "--json-schema", '{"type": "object"}']
+
+    result = project.drive("claude", {"steps": steps}, args=args)
+
+    assert "Agent reviewer has used" in result.sent
+    assert "unfinished" in result.output
+    assert project.runs()[0]["stopped"] is None

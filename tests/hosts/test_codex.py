@@ -3,13 +3,20 @@
 import json
 import shlex
 
+import pytest
+
 from tests.hosts.bill import assert_totals_match
 
 
-def test_a_stopped_exec_fails(project):
+@pytest.mark.parametrize("args", [[], ["--ephemeral"]])
+def test_a_stopped_exec_fails(project, args):
     project.guard("codex")
 
-    assert project.drive("codex", "repeat").exit_code == 1
+    result = project.drive("codex", "repeat", args=args)
+
+    assert result.exit_code == 1
+    assert "checkrein stopped this run" in result.stderr
+    assert ("showed no usage" in result.stderr) == bool(args)
 
 
 def test_a_payload_that_the_agent_pipes_in_interrupts_nobody(project):

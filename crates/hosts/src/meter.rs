@@ -180,7 +180,7 @@ impl<R: Reader> Meter<R> {
         let latest = reading.finish();
         match read {
             Ok(moved) if moved == bookmark => {}
-            Ok(moved) => memo::remember(session, &key, &(moved, latest.or(counted))),
+            Ok(moved) => memo::remember(session, &key, &(moved.placed_if(latest.is_some()), latest.or(counted))),
             // A host makes the file when it first has something to write.
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => {

@@ -19,7 +19,7 @@ const FIRST_WINDOW: u64 = 256 << 10;
 pub(crate) struct Bookmark {
     offset: u64,
     seal: u32,
-    /// Whether reading has begun. Until then, what follows may open with history that belongs to no run.
+    /// Whether the run's start has been found. Until then, what follows may open with history that belongs to no run.
     placed: bool,
 }
 
@@ -35,7 +35,7 @@ impl Bookmark {
 
     /// Gives `each` the whole lines that are new, and returns the bookmark after them.
     ///
-    /// The first reading, and that of a file that was cut or replaced, begins at the last line that `is_start`.
+    /// Until a line that `is_start` is found, and in a file that was cut or replaced, it skips to the last such line.
     pub fn read_on(self, path: &Path, is_start: impl Fn(&str) -> bool, mut each: impl FnMut(&str)) -> io::Result<Self> {
         let length = length(path)?;
         if length == self.offset {
@@ -44,9 +44,14 @@ impl Bookmark {
         let file = File::open(path)?;
         let is_same_file = self.offset < length && seal(&file, self.offset)? == self.seal;
         let Self { offset, placed, .. } = if is_same_file { self } else { Self::default() };
-        let start = if placed { offset } else { last_start(&file, offset, length, is_start)? };
-        let end = lines(&file, start, |_, line| each(line))?;
-        Ok(Self { offset: end, seal: seal(&file, end)?, placed: placed || end > offset })
+        let start = if placed { Some(offset) } else { last_start(&file, offset, length, is_start)? };
+        let end = lines(&file, start.unwrap_or(offset), |_, line| each(line))?;
+        Ok(Self { offset: end, seal: seal(&file, end)?, placed: start.is_some() })
+    }
+
+    /// Ends the search for a start, if the lines so far `prove` to be the run's own.
+    pub fn placed_if(self, prove: bool) -> Self {
+        Self { placed: self.placed || prove, ..self }
     }
 }
 
@@ -71,8 +76,8 @@ fn seal(mut file: &File, offset: u64) -> io::Result<u32> {
     Ok(xxh3_64(&bytes) as u32)
 }
 
-/// Where the last line that `is_start` begins, or else `floor`. It looks in ever larger pieces of the file's end.
-fn last_start(file: &File, floor: u64, length: u64, is_start: impl Fn(&str) -> bool) -> io::Result<u64> {
+/// Where the last line that `is_start` begins, from `floor` on. It looks in ever larger pieces of the file's end.
+fn last_start(file: &File, floor: u64, length: u64, is_start: impl Fn(&str) -> bool) -> io::Result<Option<u64>> {
     let mut window = FIRST_WINDOW;
     loop {
         let (from, mut found) = (length.saturating_sub(window).max(floor), None);
@@ -81,7 +86,7 @@ fn last_start(file: &File, floor: u64, length: u64, is_start: impl Fn(&str) -> b
             found = (is_whole && is_start(line)).then_some(at).or(found);
         })?;
         if found.is_some() || from == floor {
-            return Ok(found.unwrap_or(floor));
+            return Ok(found);
         }
         window = window.saturating_mul(16);
     }
@@ -125,9 +130,9 @@ mod tests {
     #[test]
     fn each_whole_line_is_read_once() {
         let bookmark = &mut Bookmark::default();
-        assert_eq!(read(bookmark, "one\ntw"), "one\n");
-        assert_eq!(read(bookmark, "one\ntwo\n> three\n"), "two\n> three\n");
-        assert_eq!(read(bookmark, "one\ntwo\n> three\n"), "");
+        assert_eq!(read(bookmark, "> one\ntw"), "> one\n");
+        assert_eq!(read(bookmark, "> one\ntwo\n> three\n"), "two\n> three\n");
+        assert_eq!(read(bookmark, "> one\ntwo\n> three\n"), "");
     }
 
     #[test]

@@ -10,8 +10,16 @@ use sha2::{Digest, Sha256};
 use crate::install::settings::{Layout, command_hook};
 use crate::install::{Error, Form, Hook, Installed, Probe, Scope, Setup, file, variable};
 
-const EVENTS: &[&str] =
-    &["UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"];
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "SessionEnd",
+];
 
 pub static SETUP: Setup = Setup {
     title: "Codex",

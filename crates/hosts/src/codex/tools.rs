@@ -22,9 +22,7 @@ pub(super) fn call(session: &mut Session, agent: &str, call: &ToolCall) -> Verdi
 }
 
 pub(super) fn outcome(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
-    if session.recall(&last_call_key(agent)) == call.tool_use_id.as_deref() {
-        session.remember(&last_call_key(agent), "");
-    }
+    forget_last_call(session, agent, call.tool_use_id.as_deref());
     let failed: Vec<String> = memo::recall(session, FAILED);
     let has_failed = call.tool_use_id.as_ref().is_some_and(|id| failed.contains(id));
     let result = ToolResult::read(call.tool_response).failed_if(has_failed);
@@ -63,6 +61,7 @@ impl Calls {
         // In code mode the output is a script's, which ends at the call that fails.
         let scripts = Some(last.as_str()).filter(|_| result.text.starts_with("Script failed"));
         if let Some(id) = own.filter(is_open).or(scripts.filter(is_open)) {
+            forget_last_call(session, agent, Some(id));
             let verdict = session.outcome_of(agent, CallKey::of_id(id), Err(&result.text));
             self.verdict = mem::take(&mut self.verdict).tighten(verdict);
         }
@@ -71,6 +70,12 @@ impl Calls {
 
 fn last_call_key(agent: &str) -> String {
     format!("last call of {agent}")
+}
+
+fn forget_last_call(session: &mut Session, agent: &str, ended: Option<&str>) {
+    if session.recall(&last_call_key(agent)) == ended {
+        session.remember(&last_call_key(agent), "");
+    }
 }
 
 fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {

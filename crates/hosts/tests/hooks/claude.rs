@@ -86,6 +86,8 @@ fn history_before_the_last_prompt_belongs_to_no_run() {
         let chat = Chat::new("claude");
         if hears_prompt {
             chat.prompt("1", "Go on in a fork.");
+            chat.log(MAIN, [json!({"type": "queue-operation"})]);
+            chat.send("PreToolUse", chat.fresh_call());
         }
         chat.log(MAIN, [typed("Before."), response("old", 7), typed("Go on in a fork."), response("a", 1)]);
         chat.log(MAIN, [typed("<task-notification>"), response("b", 2)]);
