@@ -44,8 +44,14 @@ fn plain(host: &dyn Host) -> String {
 
 /// The binary that a line tries first.
 pub fn binary_in(line: &str) -> Option<String> {
-    let (quoted, _) = line.strip_prefix("test -x '")?.split_once("' && exec ")?;
-    Some(ESCAPED.iter().rev().fold(quoted.to_owned(), |text, c| text.replace(&format!("'\\{c}'"), &c.to_string())))
+    let (mut chars, mut binary) = (line.strip_prefix("test -x ")?.chars(), String::new());
+    loop {
+        match chars.next()? {
+            '\'' => binary.extend(chars.by_ref().take_while(|&c| c != '\'')),
+            '\\' => binary.push(chars.next()?),
+            next => return (next == ' ').then_some(binary),
+        }
+    }
 }
 
 /// Whether `init` wrote this line, in any release, or it is a bare call of checkrein. A person's wrapper is theirs.
