@@ -174,6 +174,11 @@ impl Session<'_> {
         self.decide(agent, Happening::Said { words: words.into(), reply: reply.into() })
     }
 
+    /// The host's own loop detection held one of the agent's calls back.
+    pub fn withheld(&mut self, agent: &str) -> Verdict {
+        self.decide(agent, Happening::Withheld)
+    }
+
     /// The agent means to end, with these words. A refusal sends it back to work, a bounded number of times.
     pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
         self.decide(agent, Happening::Finished(words.into()))

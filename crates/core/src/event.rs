@@ -66,6 +66,8 @@ pub enum Happening {
         /// What it was answered, if anything.
         reply: Excerpt,
     },
+    /// Its host held a call back, as one repeat too many, without saying which. This is a step.
+    Withheld,
     /// It means to end, with these words. A refusal sends it back to work.
     Finished(Excerpt),
     /// Something weakens the guard or its figures, and the hand-back must say so.

@@ -48,16 +48,26 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
-    pub fn observe(&mut self, step: &Step) -> Option<Finding> {
-        self.steps.add(step.clone());
+    /// The length of the cycle that the agent is in, and how many steps it has spent there.
+    fn cycle(&self) -> Option<(usize, usize)> {
         let latest = || self.steps.iter().rev();
         let span = |period| {
             period
                 + latest().zip(latest().skip(period)).take_while(|(a, b)| a.identity == b.identity && !a.waits).count()
         };
-        let Some((period, span)) =
-            (1..=LONGEST_CYCLE).map(|period| (period, span(period))).find(|(period, span)| *span >= 3 * period)
-        else {
+        (1..=LONGEST_CYCLE).map(|period| (period, span(period))).find(|(period, span)| *span >= 3 * period)
+    }
+
+    /// The step that would carry that cycle on.
+    pub fn next_repeat(&self, number: u64) -> Option<Step> {
+        let (period, _) = self.cycle()?;
+        Some(Step { number, ..self.steps.iter().rev().nth(period - 1)?.clone() })
+    }
+
+    pub fn observe(&mut self, step: &Step) -> Option<Finding> {
+        self.steps.add(step.clone());
+        let latest = || self.steps.iter().rev();
+        let Some((period, span)) = self.cycle() else {
             self.told_at = None;
             return None;
         };

@@ -74,6 +74,7 @@ impl Trace {
                 }
             }
             (Happening::Said { words, reply }, _) => self.push_words(entry, words, reply),
+            (Happening::Withheld, _) => self.push_words(entry, "", "held back by the host as a repeat"),
             (Happening::Finished(words), Verdict::Refuse(refusal)) => self.push_words(entry, words, refusal),
             (Happening::Finished(words), _) if !words.is_empty() => self.push_words(entry, words, ""),
             _ => {}

@@ -1,8 +1,10 @@
 //! JSON as hosts write it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -34,6 +36,20 @@ pub(crate) fn line<T: DeserializeOwned>(line: &str) -> Option<T> {
 /// A call's arguments. Those that no tree can hold, such as very deep ones, stay text.
 pub(crate) fn arguments(raw: Option<&RawValue>) -> Value {
     raw.map_or(Value::Null, |raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
+}
+
+/// A field of any shape. What lies too deep for a tree stays text.
+pub(crate) fn any<'de, D: Deserializer<'de>>(field: D) -> Result<Value, D::Error> {
+    fn tree(raw: &RawValue, levels: u8) -> Value {
+        let by_fields = |_| {
+            let fields: BTreeMap<String, &RawValue> = serde_json::from_str(raw.get())?;
+            serde_json::Result::Ok(fields.into_iter().map(|(name, field)| (name, tree(field, levels - 1))).collect())
+        };
+        let read = serde_json::from_str(raw.get());
+        if levels > 0 { read.or_else(by_fields) } else { read }.unwrap_or_else(|_| raw.get().into())
+    }
+    // As far down as any host keeps a call's arguments.
+    Ok(tree(Deserialize::deserialize(field)?, 6))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 mod claude;
 mod codex;
+mod content;
 mod cursor;
 mod gemini;
 mod hook;
@@ -12,6 +13,7 @@ mod json;
 mod memo;
 mod meter;
 mod opencode;
+mod parent;
 mod prompts;
 mod protocol;
 mod results;

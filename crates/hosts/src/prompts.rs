@@ -20,6 +20,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "<hook_prompt",
     "<subagent_notification",
     "[SYSTEM NOTIFICATION",
+    "[System: ",
     "Another Claude session sent a message",
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",

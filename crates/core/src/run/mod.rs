@@ -108,6 +108,7 @@ impl RunState {
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call),
             Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
+            Happening::Withheld => self.on_withheld(policy, id),
             Happening::Finished(words) => self.on_finished(policy, id, words),
         };
         self.hand_back().map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back)))
@@ -125,7 +126,7 @@ impl RunState {
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } | Happening::Turn => false,
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
-            Happening::Said { .. } => true,
+            Happening::Said { .. } | Happening::Withheld => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
         };
         let verdict = self.decide(policy, &event);
@@ -291,6 +292,12 @@ impl RunState {
             return Verdict::Stop(hand_back);
         }
         self.on_step_end(policy, id, &Step::of_words(self.spent().steps, words, reply))
+    }
+
+    fn on_withheld(&mut self, policy: &Policy, id: &str) -> Verdict {
+        self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
+        let repeat = self.tree.get(id).watch.next_repeat(self.spent().steps);
+        repeat.map_or(Verdict::Proceed, |step| self.on_step_end(policy, id, &step))
     }
 
     fn on_step_end(&mut self, policy: &Policy, id: &str, step: &Step) -> Verdict {

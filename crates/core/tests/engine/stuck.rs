@@ -32,3 +32,17 @@ fn an_agent_that_waits_for_a_deploy_is_left_alone() {
     }
     run.was_never_interrupted();
 }
+
+#[test]
+fn a_call_that_the_host_holds_back_repeats_a_cycle_only_if_there_is_one() {
+    let mut run = Story::unattended();
+    for _ in 0..4 {
+        let _ = run.does(&shell("npm test").fails("Cannot find module './db'"));
+    }
+    assert_eq!(run.until_stopped(|run, _| run.tells(Happening::Withheld)).stop.step, 5);
+
+    let mut run = Story::unattended();
+    let _ = run.works_for(4);
+    let _ = run.tells(Happening::Withheld);
+    run.was_never_interrupted();
+}

@@ -2,15 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
 
-use rustix::process::{Pid, Signal, getppid, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 
-const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
-const MOST_SHELLS: usize = 3;
+use crate::parent::{Parent, program};
+
 /// Codex's options that may come before its subcommand and take a value.
 const VALUED_OPTIONS: &str = "-c --config -m --model -p --profile -C --cd -s --sandbox -a --ask-for-approval -i --image --add-dir --enable --disable";
 /// Codex sets this for the commands of its agent, and not for its hooks.
@@ -24,17 +22,9 @@ const ROOM: usize = 80;
 pub(super) struct Exec(Pid);
 
 impl Exec {
-    /// Looks at the parent, past any shells that run the hook's command line.
     pub fn find() -> Option<Self> {
-        let mut pid = getppid()?;
-        for _ in 0..=MOST_SHELLS {
-            let (parent, words) = from_proc(pid).or_else(|| from_ps(pid))?;
-            if !is_shell_line(&words) {
-                return (is_exec(&words) && !is_agents_command(pid)).then_some(Self(pid));
-            }
-            pid = Pid::from_raw(parent)?;
-        }
-        None
+        let Parent { pid, words } = Parent::find()?;
+        (is_exec(&words) && !is_agents_command(pid)).then_some(Self(pid))
     }
 
     /// Does what Ctrl-C does: every agent ends, and Codex exits with 1.
@@ -62,31 +52,6 @@ impl Exec {
         let at_once = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
         File::options().append(true).custom_flags(at_once).open(format!("/proc/{}/fd/2", self.0)).ok()
     }
-}
-
-/// A process's parent and arguments, on Linux.
-fn from_proc(pid: Pid) -> Option<(i32, Vec<String>)> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
-    let words = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-    Some((parent, String::from_utf8_lossy(&words).split('\0').map(str::to_owned).collect()))
-}
-
-/// The same elsewhere, where arguments are known only as words.
-fn from_ps(pid: Pid) -> Option<(i32, Vec<String>)> {
-    let listing =
-        Command::new("/bin/ps").args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &pid.to_string()]).output().ok()?;
-    let listing = String::from_utf8_lossy(&listing.stdout);
-    let mut words = listing.split_whitespace();
-    Some((words.next()?.parse().ok()?, words.map(str::to_owned).collect()))
-}
-
-fn program(words: &[String]) -> &str {
-    words.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default()
-}
-
-fn is_shell_line(words: &[String]) -> bool {
-    SHELLS.contains(&program(words)) && words.get(1).is_some_and(|option| ["-c", "-lc"].contains(&option.as_str()))
 }
 
 fn is_exec(words: &[String]) -> bool {
@@ -126,15 +91,6 @@ mod tests {
             ["codex", "codex app-server exec", "codex -p exec", "codex -- exec", "docker exec codex", "codex-test exec"]
         {
             assert!(!is_taken(line), "{line}");
-        }
-    }
-
-    #[test]
-    fn both_ways_of_looking_at_a_process_agree() {
-        let own = rustix::process::getpid();
-        for (parent, words) in [from_proc(own), from_ps(own)].into_iter().flatten() {
-            assert_eq!(Pid::from_raw(parent), getppid());
-            assert!(program(&words).starts_with("checkrein_hosts"), "{words:?}");
         }
     }
 }

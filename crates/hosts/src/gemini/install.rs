@@ -7,16 +7,7 @@ use serde_json::{Value, json};
 use crate::install::settings::{Layout, lookup};
 use crate::install::{Error, Form, Installed, Probe, Scope, Setup, Site, variable};
 
-const EVENTS: &[&str] = &[
-    "SessionStart",
-    "BeforeAgent",
-    "BeforeModel",
-    "AfterModel",
-    "BeforeTool",
-    "AfterTool",
-    "AfterAgent",
-    "SessionEnd",
-];
+const EVENTS: &[&str] = &["BeforeAgent", "BeforeModel", "AfterModel", "BeforeTool", "AfterTool", "AfterAgent"];
 
 /// What Gemini CLI calls the hook, on screen and in `hooksConfig.disabled`.
 const NAME: &str = "checkrein";
@@ -39,7 +30,10 @@ pub static SETUP: Setup = Setup {
         reads_bom: false,
     }),
     obstacles,
-    limits: &[],
+    limits: &[
+        "its own requests, to compress the history or choose a model, are not counted",
+        "a stopped headless run still exits with 0; `checkrein runs --format json` tells it from a finished one",
+    ],
     probe: Probe {
         call: |cwd, n| {
             json!({

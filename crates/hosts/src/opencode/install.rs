@@ -13,7 +13,7 @@ pub static SETUP: Setup = Setup {
     file: "plugins/checkrein.js",
     form: Form::Plugin(include_str!("plugin.js")),
     obstacles: |_| Ok(Vec::new()),
-    limits: &[],
+    limits: &["in 2.x every run counts as unattended, since a plugin cannot tell who is watching"],
     probe: Probe {
         call: |cwd, n| {
             json!({

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const MAIN: &str = "chat.jsonl";
+/// In what is sent, these stand for half a surrogate pair and for a very deep list.
+pub const HALF: &str = "<half>";
+pub const DEEP: &str = "<deep>";
 
 pub struct Chat {
     host: &'static str,
@@ -32,6 +35,17 @@ impl Chat {
         let chat = Self::new(host);
         chat.write("checkrein.toml", &format!("[budget]\n{limit}\n[budget.attended]\n{limit}\n"));
         chat
+    }
+
+    pub fn with_settings(host: &'static str, settings: &str) -> Self {
+        let chat = Self::new(host);
+        chat.write("checkrein.toml", settings);
+        chat
+    }
+
+    /// A text that differs from all before it.
+    pub fn tick(&self) -> String {
+        self.calls.replace(self.calls.get() + 1).to_string()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -62,7 +76,9 @@ impl Chat {
 
     /// The answer, which is null if nothing was printed.
     pub fn send(&self, event: &str, fields: Value) -> Value {
-        let Reply { stdout, .. } = self.pipe(self.host, &self.payload(event, &fields));
+        let deep = "[".repeat(500) + &"]".repeat(500);
+        let payload = self.payload(event, &fields).replace(HALF, r"\ud83d").replace(&json!(DEEP).to_string(), &deep);
+        let Reply { stdout, .. } = self.pipe(self.host, &payload);
         assert!(!stdout.contains("\"allow\""));
         if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() }
     }
@@ -95,4 +111,8 @@ pub fn merged(mut fields: Value, more: &Value) -> Value {
 /// What an answer tells the model under `field`.
 pub fn told<'a>(answer: &'a Value, field: &str) -> &'a str {
     answer["hookSpecificOutput"][field].as_str().unwrap_or_default()
+}
+
+pub fn says(text: &Value, words: &str) -> bool {
+    text.as_str().is_some_and(|text| text.contains(words))
 }

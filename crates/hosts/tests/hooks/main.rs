@@ -6,3 +6,5 @@ mod chat;
 mod claude;
 mod codex;
 mod cursor;
+mod gemini;
+mod opencode;

@@ -1,0 +1,138 @@
+//! What Gemini CLI sends a hook.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use checkrein::models::gemini::Usage;
+use checkrein::{Effect, Request, Tokens};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::content::text_of;
+
+#[derive(Deserialize)]
+pub(super) struct Payload {
+    pub hook_event_name: String,
+    #[serde(default)]
+    pub session_id: String,
+    pub cwd: Option<PathBuf>,
+    pub timestamp: Option<String>,
+    pub prompt: Option<String>,
+    pub prompt_response: Option<String>,
+    pub tool_name: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::any")]
+    pub tool_input: Value,
+    pub tool_response: Option<ToolResponse>,
+    pub llm_request: Option<ModelRequest>,
+    pub llm_response: Option<Chunk>,
+}
+
+impl Payload {
+    /// The call that a tool event is about.
+    pub fn request(&self) -> Request<'_> {
+        let tool = self.tool_name.as_deref().unwrap_or("unknown");
+        let effect = match tool {
+            "write_todos" | "update_topic" | "activate_skill" => Some(Effect::Read),
+            "ask_user" => Some(Effect::Wait),
+            _ => None,
+        };
+        Request { effect, ..Request::new(tool, &self.tool_input) }
+    }
+
+    /// One of that call's arguments, as text.
+    pub fn argument(&self, name: &str) -> Option<Cow<'_, str>> {
+        self.tool_input.get(name).map(text_of)
+    }
+
+    /// The text that the asking agent's history starts with. For a subagent it is the task.
+    pub fn opening(&self) -> &str {
+        self.llm_request.as_ref().map_or("", |request| &request.messages.first)
+    }
+
+    /// Whether the request tells the model that Gemini CLI dropped its last call as a repeat.
+    pub fn follows_dropped_repeat(&self) -> bool {
+        let last = self.llm_request.as_ref().map_or("", |request| &request.messages.last);
+        last.contains("System: Potential loop detected. Details: Repeated tool call")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ToolResponse {
+    #[serde(default, deserialize_with = "crate::json::any")]
+    llm_content: Value,
+    error: Option<IgnoredAny>,
+}
+
+impl ToolResponse {
+    /// What the model gets, less what differs on every call, and whether the call failed.
+    pub fn read(&self, tool: &str) -> (String, bool) {
+        let text = text_of(&self.llm_content);
+        let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once(">\n"));
+        let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(&text);
+        let mut failed = self.error.is_some();
+        if tool == "run_shell_command" {
+            // These lines follow the output, in the opposite order.
+            for noise in ["Process Group PGID: ", "Background PIDs: "] {
+                text =
+                    text.rsplit_once('\n').filter(|(_, last)| last.starts_with(noise)).map_or(text, |(rest, _)| rest);
+            }
+            let last = text.lines().next_back().unwrap_or_default();
+            failed |= (last.starts_with("Exit Code: ") && last != "Exit Code: 0") || last.starts_with("Signal: ");
+            failed |= text.starts_with("Command was ");
+            text = text.strip_prefix("Output: ").unwrap_or(text);
+        }
+        (text.to_owned(), failed)
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct ModelRequest {
+    pub model: Option<String>,
+    #[serde(default, deserialize_with = "ends")]
+    messages: Ends,
+}
+
+/// The text of the first message and of the last.
+#[derive(Default)]
+struct Ends {
+    first: String,
+    last: String,
+}
+
+/// What lies between the ends, which is the whole history, is not copied.
+fn ends<'de, D: Deserializer<'de>>(messages: D) -> Result<Ends, D::Error> {
+    let messages: Vec<&RawValue> = Option::deserialize(messages)?.unwrap_or_default();
+    let text = |message: Option<&&RawValue>| {
+        let message: Value = serde_json::from_str(message?.get()).ok()?;
+        Some(text_of(message.get("content")?).into_owned())
+    };
+    Ok(Ends { first: text(messages.first()).unwrap_or_default(), last: text(messages.last()).unwrap_or_default() })
+}
+
+/// A piece of a streamed response. Its usage is that of the response so far.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Chunk {
+    pub text: Option<String>,
+    #[serde(default)]
+    candidates: Value,
+    #[serde(default)]
+    usage_metadata: Value,
+}
+
+impl Chunk {
+    pub fn is_last(&self) -> bool {
+        self.candidates.pointer("/0/finishReason").is_some_and(Value::is_string)
+    }
+
+    pub fn tokens(&self) -> Option<Tokens> {
+        let mut tokens = Usage::deserialize(&self.usage_metadata).ok()?.tokens();
+        // Older versions pass thoughts on only as part of the total.
+        let total = self.usage_metadata.get("totalTokenCount").and_then(Value::as_u64).unwrap_or_default();
+        tokens.output = tokens.output.saturating_add(total.saturating_sub(tokens.total()));
+        (tokens.total() > 0).then_some(tokens)
+    }
+}

@@ -1,0 +1,134 @@
+//! What the plugin sends, and what it means in either version of opencode.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use checkrein::{Effect, Money, Request, Response, Tokens};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// One of opencode's events, with what only the plugin knows.
+#[derive(Deserialize)]
+pub(super) struct Envelope {
+    pub event: String,
+    #[serde(default, deserialize_with = "crate::json::any")]
+    pub payload: Value,
+    pub cwd: Option<PathBuf>,
+    #[serde(default)]
+    pub attended: bool,
+    /// The root session, and its descendants down to the event's own.
+    #[serde(default)]
+    pub lineage: Vec<Member>,
+    /// The model that the session asked last.
+    pub model: Option<String>,
+    #[serde(default)]
+    pub turn: Turn,
+}
+
+/// A session, and the agent that works in it.
+#[derive(Deserialize)]
+pub(super) struct Member {
+    pub id: String,
+    pub agent: Option<String>,
+}
+
+/// The session's last request to its model.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Turn {
+    pub id: Option<String>,
+    pub words: String,
+    /// Whether the answer held a call.
+    pub called: bool,
+    /// Whether it is no part of the work, as a summary for compaction is not.
+    pub aside: bool,
+}
+
+/// An event in checkrein's terms.
+pub(super) enum Event<'a> {
+    Prompt { id: Option<&'a str>, text: &'a str, agent: Option<&'a str> },
+    Turn,
+    Words(&'a str),
+    Used(Response<'a>),
+    Call(Request<'a>),
+    Outcome { request: Request<'a>, text: Cow<'a, str>, failed: bool },
+    Finished { id: Option<&'a str> },
+}
+
+impl Envelope {
+    /// The part of the payload at this JSON pointer, or null.
+    pub fn at(&self, pointer: &str) -> &Value {
+        self.payload.pointer(pointer).unwrap_or(&Value::Null)
+    }
+
+    /// The text at this JSON pointer.
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.at(pointer).as_str()
+    }
+
+    /// The id of the session at the top of the tree.
+    pub fn root(&self) -> Option<&str> {
+        let own = ["/sessionID", "/data/sessionID", "/input/sessionID", "/input/properties/sessionID"];
+        self.lineage.first().map(|root| root.id.as_str()).or_else(|| own.iter().find_map(|at| self.text(at)))
+    }
+
+    /// A response of the session's model, from a record with `tokens` and `cost`.
+    pub fn response<'a>(&'a self, id: Option<&'a str>, record: &Value, less: &Value) -> Response<'a> {
+        let count = |at| number(record, at).saturating_sub(number(less, at));
+        let cost = |record: &Value| Money::from_usd(record["cost"].as_f64().unwrap_or_default()).0;
+        Response {
+            id,
+            model: self.model.as_deref().unwrap_or("unknown"),
+            tokens: Tokens {
+                input: count("/tokens/input"),
+                cache_read: count("/tokens/cache/read"),
+                cache_write: count("/tokens/cache/write"),
+                output: count("/tokens/output").saturating_add(count("/tokens/reasoning")),
+                ..Tokens::default()
+            },
+            cost: Some(Money(cost(record).saturating_sub(cost(less)))),
+        }
+    }
+}
+
+impl<'a> Event<'a> {
+    /// The outcome of a call that did not fail outright.
+    pub fn result(request: Request<'a>, content: &'a Value, metadata: &Value) -> Self {
+        let mut text = crate::content::text_of(content);
+        // A subagent's answer comes wrapped in the id of its session, which is new each time.
+        if let Some(child) = metadata["sessionId"].as_str().or(metadata["sessionID"].as_str()) {
+            text = text.replace(child, "").into();
+        }
+        // So is the file that keeps a long output.
+        if let Some(file) = metadata["outputPath"].as_str() {
+            text = text.replace(file, "").into();
+        }
+        // A command that was killed has null for its status.
+        let failed = metadata.get("exit").is_some_and(|status| status != 0);
+        Self::Outcome { request, text, failed }
+    }
+
+    /// The outcome of a call that failed.
+    pub fn error(request: Request<'a>, message: &'a Value) -> Self {
+        Self::Outcome { request, text: crate::content::text_of(message), failed: true }
+    }
+}
+
+/// A call of one of opencode's tools.
+pub(super) fn request<'a>(id: &'a Value, tool: &'a Value, args: &'a Value) -> Request<'a> {
+    let tool = tool.as_str().unwrap_or("unknown");
+    let effect = match tool {
+        "todowrite" | "todoread" | "webfetch" | "websearch" | "codesearch" | "skill" | "lsp" | "invalid" => {
+            Some(Effect::Read)
+        }
+        "multiedit" => Some(Effect::Write),
+        "question" => Some(Effect::Wait),
+        _ => None,
+    };
+    Request { id: id.as_str(), tool, args, effect }
+}
+
+/// The count at this JSON pointer, or 0.
+pub(super) fn number(record: &Value, pointer: &str) -> u64 {
+    record.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
+}
