@@ -75,7 +75,7 @@ function hook(event) {
 function connect({ cwd, attended, describe, warn }) {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
-  /** The warnings given since the last prompt. */
+  /** The warnings given lately. */
   const warned = new Set();
 
   /**
@@ -185,6 +185,8 @@ async function server({ client, directory }) {
       const session = await find(sessionID);
       if (agent === "title") return void (session.titler = { id: model.id, cost: model.cost });
       Object.assign(session, { model: model.id, request: message, turn: { aside: SIDE_AGENTS.includes(agent) } });
+      // A toast fades, and is lost while the UI is starting.
+      if (attended) warned.clear();
       const { stop } = await forward(session, "chat.params", { input: { sessionID } });
       if (!stop) return;
       if (!session.parent && attended) await add(session, { text: stop, ignored: true });
