@@ -75,7 +75,7 @@ function hook(event) {
 function connect({ cwd, attended, describe, warn }) {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
-  /** The warnings given lately. */
+  /** The warnings given since the last prompt. */
   const warned = new Set();
 
   /**
@@ -179,14 +179,18 @@ async function server({ client, directory }) {
       const session = await find(input.sessionID);
       session.agent = output.message.agent;
       warned.clear();
-      await forward(session, "chat.message", { input, output });
+      const { warn } = await forward(session, "chat.message", { input, output });
+      // A toast fades, and the conversation can cover it. This stays under the prompt, and no model gets it.
+      const last = output.parts.at(-1);
+      if (warn && attended && last && !last.ignored) {
+        const { id, sessionID, messageID } = last;
+        output.parts.push({ id: `${id}w`, sessionID, messageID, type: "text", text: warn, ignored: true });
+      }
     },
     async "chat.params"({ sessionID, agent, model, message }) {
       const session = await find(sessionID);
       if (agent === "title") return void (session.titler = { id: model.id, cost: model.cost });
       Object.assign(session, { model: model.id, request: message, turn: { aside: SIDE_AGENTS.includes(agent) } });
-      // A toast fades, and is lost while the UI is starting.
-      if (attended) warned.clear();
       const { stop } = await forward(session, "chat.params", { input: { sessionID } });
       if (!stop) return;
       if (!session.parent && attended) await add(session, { text: stop, ignored: true });
