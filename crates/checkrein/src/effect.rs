@@ -6,21 +6,22 @@ const VERBS: [(Effect, &str); 5] = [
     (
         Effect::Read,
         "read get list ls search find grep glob view show fetch query lookup look describe inspect check cat open \
-         snapshot screenshot browse count retrieve stat status diff calculate think todo",
+         snapshot screenshot browse count retrieve stat status diff details info todo",
     ),
-    (
-        Effect::External,
-        "send post publish pay charge refund transfer purchase buy order book create submit comment reply email mail \
-         notify invite deploy merge tweet",
-    ),
+    (Effect::External, "send publish pay buy create submit notify"),
     (
         Effect::Write,
         "write edit editor replace patch apply insert append save update set put add delete remove move rename copy \
-         close modify mark cancel upload download mkdir store",
+         close modify mark cancel upload download mkdir store deploy merge",
     ),
     (Effect::Wait, "wait sleep poll await"),
     (Effect::Spawn, "spawn delegate subagent"),
 ];
+
+/// These act outside too, unless they are only the noun to another verb, as in `order_lookup`.
+const NOUNS: &str = "post charge refund transfer purchase order book comment reply email mail invite tweet";
+/// What is sent to a keyboard or a terminal is a move, which may well be made twice.
+const INPUTS: [&str; 5] = ["key", "keys", "input", "stdin", "keystrokes"];
 
 /// Names that mean a subagent when they stand alone or after one of these verbs: `Task`, `invoke_agent`.
 const AGENTS: [&str; 2] = ["agent", "task"];
@@ -34,7 +35,11 @@ pub(crate) fn of_name(tool: &str) -> Effect {
     match words.as_slice() {
         [only] if AGENTS.contains(only) => Effect::Spawn,
         [verb, "agent"] if STARTS.contains(verb) => Effect::Spawn,
-        _ => words.iter().find_map(|word| of_verb(word)).unwrap_or_default(),
+        [.., "send" | "write", what] if INPUTS.contains(what) => Effect::Unknown,
+        _ => {
+            let by_noun = || NOUNS.split(' ').any(|noun| words.contains(&noun)).then_some(Effect::External);
+            words.iter().find_map(|word| of_verb(word)).or_else(by_noun).unwrap_or_default()
+        }
     }
 }
 
@@ -70,12 +75,15 @@ mod tests {
     #[test]
     fn the_first_verb_decides() {
         for (effect, tools) in [
-            (Effect::Read, "Read get_order WebFetch browser_snapshot mcp__mail__list_messages TodoWrite get_task"),
+            (
+                Effect::Read,
+                "Read order_lookup get_order WebFetch browser_snapshot mcp__mail__list_messages TodoWrite get_task",
+            ),
             (Effect::External, "send_invoice postReview mcp__github__create_issue slack_post_message"),
             (Effect::Write, "MultiEdit apply_patch str_replace_editor close_ticket update_order"),
             (Effect::Wait, "browser_wait_for wait_agent"),
             (Effect::Spawn, "Task Agent invoke_agent spawn_agent subagent"),
-            (Effect::Unknown, "click Bash browser_navigate complete_task"),
+            (Effect::Unknown, "click send_keys Bash browser_navigate complete_task"),
         ] {
             for tool in tools.split(' ') {
                 assert_eq!(of_name(tool), effect, "{tool}");

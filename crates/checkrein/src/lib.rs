@@ -17,7 +17,7 @@
 //!     }
 //!     let _note_or_stop = run.outcome("grep", &args, Ok("no matches"));
 //! };
-//! assert_eq!(hand_back.headline(), "checkrein stopped this run at step 5: it is stuck.");
+//! assert_eq!(hand_back.headline(), "checkrein stopped this run at step 4: it is stuck.");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -96,10 +96,10 @@ impl<'a> Request<'a> {
 }
 
 fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
-    if !reading.external.is_empty() {
-        Effect::External
-    } else if reading.blocks || !reading.sleeps.is_zero() {
+    if reading.blocks || reading.sleeps.as_secs() > 0 {
         Effect::Wait
+    } else if !reading.external.is_empty() {
+        Effect::External
     } else if reading.opaque || reading.unreadable.is_some() {
         Effect::Unknown
     } else if reading.writes.is_empty() {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::OpenCall;
+use crate::stuck::Move;
 use crate::units::grouped;
 use crate::{Effect, one_line};
 
@@ -51,7 +51,7 @@ impl Listed {
 }
 
 impl Done {
-    pub(crate) fn add(&mut self, call: &OpenCall, failed: bool) {
+    pub(crate) fn add(&mut self, call: &Move, failed: bool) {
         if call.is_command {
             self.passed.remove(&call.label);
         }
@@ -63,9 +63,9 @@ impl Done {
             self.files.add(file, 100);
         }
         match call.effect {
-            Effect::External => self.actions.add(&call.label, 50),
-            Effect::Write if call.writes.is_empty() => self.actions.add(&call.label, 50),
-            Effect::Unknown if call.is_command => self.passed.add(&call.label, 20),
+            Some(Effect::External) => self.actions.add(&call.label, 50),
+            Some(Effect::Write) if call.writes.is_empty() => self.actions.add(&call.label, 50),
+            Some(Effect::Unknown) if call.is_command => self.passed.add(&call.label, 20),
             _ => {}
         }
     }

@@ -38,7 +38,7 @@ impl Default for Policy {
 impl Policy {
     /// A policy that counts and watches but never steps in, for going over what has already happened.
     pub fn onlooker() -> Self {
-        let stuck = StuckPolicy { mode: Mode::Observe };
+        let stuck = StuckPolicy { mode: Mode::Observe, ..StuckPolicy::default() };
         Self { budget: Budget::ENDLESS, attended: Budget::ENDLESS, stuck, ..Self::default() }
     }
 
@@ -80,6 +80,22 @@ pub struct Share {
 pub struct StuckPolicy {
     /// Whether to act on what is found.
     pub mode: Mode,
+    /// How soon a stall counts as being stuck.
+    pub sensitivity: Sensitivity,
+    /// Also stop at this many of the same call in a row, whatever it answers.
+    pub max_repeats: Option<u64>,
+}
+
+/// How soon a stall counts as being stuck.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sensitivity {
+    /// A stall may go three times as deep.
+    Low,
+    /// The default.
+    #[default]
+    Normal,
+    /// A stall may go three fifths as deep.
+    High,
 }
 
 /// Whether stuck detection acts.
@@ -97,4 +113,6 @@ pub enum Mode {
 pub struct ToolPolicy {
     /// What its calls do, where the inference is wrong.
     pub effect: Option<Effect>,
+    /// Whether stuck detection leaves its calls alone. They still count against the budget.
+    pub exempt: bool,
 }

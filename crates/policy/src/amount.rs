@@ -36,6 +36,13 @@ pub fn count(text: &str) -> Result<u64, Invalid> {
     })
 }
 
+/// A number of times in a row: two or more.
+pub fn repeats(text: &str) -> Result<u64, Invalid> {
+    Some(count(text)?)
+        .filter(|&times| times > 1)
+        .ok_or_else(|| Invalid::new("one call is no repeat", "write 2 or more"))
+}
+
 /// A limit on levels of subagents. Zero allows none.
 pub fn depth(text: &str) -> Result<u32, Invalid> {
     DEPTH.read(text, |text| decimal(text, 0)?.try_into().map_err(|_| Flaw::Large))

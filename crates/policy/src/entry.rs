@@ -65,6 +65,10 @@ impl<'a> Entry<'a> {
         })
     }
 
+    pub fn flag(self) -> Result<bool, Fault> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.expected("`true` or `false`", "write it without quotes"))
+    }
+
     /// A list of names, or one alone.
     pub fn names(self) -> Result<Vec<String>, Fault> {
         let name = |value: &Spanned<DeValue>| match value.get_ref().as_str().map(str::trim) {

@@ -1,9 +1,9 @@
 //! The tables and keys of `checkrein.toml`. A key is one line here and one row in `docs/configuration.md`.
 
-use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Share, StuckPolicy, ToolPolicy};
+use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy};
 use toml::de::DeTable;
 
-use crate::amount::{count, depth, duration, money, rate};
+use crate::amount::{count, depth, duration, money, rate, repeats};
 use crate::entry::Entry;
 use crate::error::{Fault, Invalid, quoted};
 use crate::table::{Keys, Outline, Table};
@@ -41,14 +41,26 @@ const ATTENDED: Table<Limits> = Table { place: "in `[budget.attended]`", keys: &
 
 const AGENT: Table<Limits> = Table { place: "in `[agents.NAME]`", keys: &[LIMITS, WRAP_UP] };
 
-const STUCK: Table<StuckPolicy> =
-    Table { place: "in `[stuck]`", keys: &[&[("mode", |to, entry| entry.choice(MODES).map(|it| to.mode = it))]] };
+const STUCK: Table<StuckPolicy> = Table {
+    place: "in `[stuck]`",
+    keys: &[&[
+        ("mode", |to, entry| entry.choice(MODES).map(|it| to.mode = it)),
+        ("sensitivity", |to, entry| entry.choice(SENSITIVITIES).map(|it| to.sensitivity = it)),
+        ("max_repeats", |to, entry| entry.amount(repeats).map(|it| to.max_repeats = Some(it))),
+    ]],
+};
+
+const SENSITIVITIES: &[(&str, Sensitivity)] =
+    &[("low", Sensitivity::Low), ("normal", Sensitivity::Normal), ("high", Sensitivity::High)];
 
 const MODES: &[(&str, Mode)] = &[("enforce", Mode::Enforce), ("observe", Mode::Observe)];
 
 const TOOL: Table<ToolPolicy> = Table {
     place: "in `[tools.NAME]`",
-    keys: &[&[("effect", |to, entry| entry.choice(EFFECTS).map(|it| to.effect = Some(it)))]],
+    keys: &[&[
+        ("effect", |to, entry| entry.choice(EFFECTS).map(|it| to.effect = Some(it))),
+        ("exempt", |to, entry| entry.flag().map(|it| to.exempt = it)),
+    ]],
 };
 
 const EFFECTS: &[(&str, Effect)] =

@@ -145,7 +145,7 @@ impl RunState {
         if has_failed && (id == MAIN || agent.deferred.is_some()) {
             return self.halt(stop);
         }
-        self.add_caveat(format!("{} Its work may be incomplete.", stop.why));
+        self.add_caveat(&format!("{} Its work may be incomplete.", stop.why));
         Verdict::Proceed
     }
 

@@ -2,6 +2,7 @@
 
 mod limits;
 mod tree;
+mod watching;
 
 use std::time::Duration;
 
@@ -10,10 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::tree::Tree;
 use crate::recent::Recent;
-use crate::stuck::{Finding, Step, Watch};
+use crate::stuck::{Asked, Move, SideEffects, Sighting, Step, Watch};
 use crate::{
-    Amounts, Call, CallKey, Done, Effect, Entry, Event, HandBack, Happening, MAIN, Mode, Moment, Money, Outcome,
-    Policy, Reason, Start, Stop, Usage, Verdict, one_line,
+    Amounts, Call, CallKey, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Money, Outcome, Policy, Reason,
+    Start, Stop, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
@@ -47,6 +48,8 @@ pub struct RunState {
     answered: Recent<CallKey, 128>,
     /// The hash of each late response's id, and the tokens and cost counted for it.
     responses: Recent<(u64, u64, Money), 64>,
+    side_effects: SideEffects,
+    sighting: Sighting,
     done: Done,
     caveats: Vec<String>,
     stop: Option<Stop>,
@@ -54,16 +57,14 @@ pub struct RunState {
 
 /// A call that has not come back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct OpenCall {
+struct OpenCall {
     key: CallKey,
-    pub request: CallKey,
+    request: CallKey,
     agent: String,
-    pub step: u64,
-    pub label: String,
-    pub effect: Effect,
-    pub is_command: bool,
-    pub writes: Vec<String>,
+    made: Move,
     finishes: bool,
+    /// Whether stuck detection is to see its outcome.
+    is_watched: bool,
     refusal: Option<String>,
     copies: u8,
 }
@@ -78,6 +79,8 @@ impl RunState {
             open: Recent::default(),
             answered: Recent::default(),
             responses: Recent::default(),
+            side_effects: SideEffects::default(),
+            sighting: Sighting::default(),
             done: Done::default(),
             caveats: Vec::new(),
             stop: None,
@@ -96,7 +99,7 @@ impl RunState {
             Happening::Used(usage) => self.on_usage(id, usage),
             Happening::Outcome(outcome) => self.on_outcome(policy, outcome),
             Happening::Caveat(caveat) => {
-                self.add_caveat(one_line(caveat, CAVEAT_WIDTH));
+                self.add_caveat(caveat);
                 Verdict::Proceed
             }
             Happening::Words(words) => {
@@ -141,10 +144,13 @@ impl RunState {
     pub fn restore(&mut self, entry: &Entry) {
         let is_request = matches!(entry.event.what, Happening::Call(_) | Happening::Finished(_));
         if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_)) {
+            let known_caveats = self.caveats.len() + usize::from(matches!(entry.event.what, Happening::Caveat(_)));
             let _ = self.decide(&Policy::onlooker(), &entry.event);
+            // What the engine had to add at the time is in the entry.
+            self.caveats.truncate(known_caveats);
         }
         self.tree.spent_mut().steps = entry.steps;
-        entry.caveat.iter().for_each(|caveat| self.add_caveat(caveat.clone()));
+        entry.caveat.iter().for_each(|caveat| self.add_caveat(caveat));
         if let Verdict::Stop(hand_back) = &entry.verdict {
             self.stop.get_or_insert_with(|| hand_back.stop.clone());
         }
@@ -173,6 +179,11 @@ impl RunState {
     /// What weakened the guard or its figures.
     pub fn caveats(&self) -> &[String] {
         &self.caveats
+    }
+
+    /// What stuck detection has found in it.
+    pub fn sighting(&self) -> &Sighting {
+        &self.sighting
     }
 
     /// Where it stands.
@@ -248,6 +259,17 @@ impl RunState {
         let finishes = self.finishes(policy, id, call);
         let (verdict, counts) = self.admit(policy, id, call, finishes);
         self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
+        let made = Move {
+            step: self.spent().steps,
+            label: call.label(),
+            asked: Asked::of_call(call),
+            effect: Some(call.effect),
+            is_command: call.command.is_some(),
+            writes: call.writes.iter().take(100).map(|file| one_line(file, 200)).collect(),
+        };
+        let is_watched = verdict.is_proceed() && !policy.tool(&call.tool).is_some_and(|tool| tool.exempt);
+        let repeat = if is_watched { self.check_side_effect(policy, id, &made) } else { None };
+        let (is_watched, verdict) = (is_watched && repeat.is_none(), repeat.unwrap_or(verdict));
         let refusal = match &verdict {
             Verdict::Refuse(refusal) => Some(refusal.clone()),
             Verdict::Stop(_) => return verdict,
@@ -256,19 +278,8 @@ impl RunState {
         let key = call.key();
         // An earlier call under this key that was refused, or whose id is used again, will not come back.
         self.open.retain(|open| open.key != key || (open.refusal.is_none() && call.id.is_none()));
-        self.open.add(OpenCall {
-            key,
-            request: call.request(),
-            agent: id.to_owned(),
-            step: self.spent().steps,
-            label: call.label(),
-            effect: call.effect,
-            is_command: call.command.is_some(),
-            writes: call.writes.iter().take(100).map(|file| one_line(file, 200)).collect(),
-            finishes,
-            refusal,
-            copies: 0,
-        });
+        let (request, agent) = (call.request(), id.to_owned());
+        self.open.add(OpenCall { key, request, agent, made, finishes, is_watched, refusal, copies: 0 });
         verdict
     }
 
@@ -278,11 +289,13 @@ impl RunState {
         if call.refusal.is_some() {
             return Verdict::Proceed;
         }
-        self.done.add(&call, outcome.failed);
+        self.done.add(&call.made, outcome.failed);
         if call.finishes && !outcome.failed {
             self.settle(policy, &call.agent);
         }
-        self.on_step_end(policy, &call.agent, &Step::of_call(&call, outcome))
+        let step =
+            Step { made: &call.made, text: &outcome.text, failed: outcome.failed, was_refused: false, at: self.now };
+        self.on_step_end(policy, &call.agent, call.is_watched.then_some(&step))
     }
 
     fn on_said(&mut self, policy: &Policy, id: &str, words: &str, reply: &str) -> Verdict {
@@ -291,29 +304,19 @@ impl RunState {
         if let Verdict::Stop(hand_back) = self.insist(policy, id) {
             return Verdict::Stop(hand_back);
         }
-        self.on_step_end(policy, id, &Step::of_words(self.spent().steps, words, reply))
+        let (step, label) = (self.spent().steps, format!("\"{}\"", one_line(words, 100)));
+        let made =
+            Move { step, label, asked: Asked::of_words(words), effect: None, is_command: false, writes: Vec::new() };
+        self.on_step_end(
+            policy,
+            id,
+            Some(&Step { made: &made, text: reply, failed: false, was_refused: false, at: self.now }),
+        )
     }
 
-    fn on_withheld(&mut self, policy: &Policy, id: &str) -> Verdict {
-        self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
-        let repeat = self.tree.get(id).watch.next_repeat(self.spent().steps);
-        repeat.map_or(Verdict::Proceed, |step| self.on_step_end(policy, id, &step))
-    }
-
-    fn on_step_end(&mut self, policy: &Policy, id: &str, step: &Step) -> Verdict {
-        if self.stop.is_some() {
-            return Verdict::Proceed;
-        }
-        let finding = self.tree.get_mut(id).watch.observe(step).filter(|_| policy.stuck.mode == Mode::Enforce);
-        let verdict = match finding {
-            None => Verdict::Proceed,
-            Some(Finding::Repeating(note)) => Verdict::Note(note),
-            Some(Finding::Stuck { why, evidence, since, told_at }) => {
-                let next = "Look into why this does not change, then send a new prompt. The work is kept.".to_owned();
-                let here = self.stop_here(policy, id, Reason::Stuck, why, next);
-                self.stop_or_defer(policy, id, Stop { evidence, since: Some(since), told_at: Some(told_at), ..here })
-            }
-        };
+    fn on_step_end(&mut self, policy: &Policy, id: &str, watched: Option<&Step>) -> Verdict {
+        let verdict =
+            watched.filter(|_| self.stop.is_none()).map_or(Verdict::Proceed, |step| self.watch(policy, id, step));
         if self.stop.is_some() { verdict } else { verdict.tighten(self.review(policy, id)) }
     }
 
@@ -333,7 +336,8 @@ impl RunState {
         verdict
     }
 
-    fn add_caveat(&mut self, caveat: String) {
+    fn add_caveat(&mut self, caveat: &str) {
+        let caveat = one_line(caveat, CAVEAT_WIDTH);
         if self.caveats.len() < MOST_CAVEATS && !self.caveats.contains(&caveat) {
             self.caveats.push(caveat);
         }

@@ -3,14 +3,15 @@
 //! The engine sees no more than the record keeps, which is why a replay gives the same verdicts.
 
 mod args;
+mod noise;
 mod secrets;
 
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 pub use args::Args;
+pub(crate) use noise::steady_hash;
 
 /// Text up to this many bytes is kept whole.
 const WHOLE: usize = 2400;
@@ -35,7 +36,9 @@ impl From<&str> for Excerpt {
         // Whole lines where there are any; else whole words, so that no piece of a key is left.
         let head = head.rsplit_once('\n').or_else(|| head.rsplit_once(is_break)).map_or("", |(whole, _)| whole);
         let tail = tail.split_once('\n').filter(|(_, rest)| !rest.is_empty()).or_else(|| tail.split_once(is_break));
-        let hash = xxh3_64(text.as_bytes()) as u32;
+        // In letters, which are never taken for noise.
+        let hash: String =
+            steady_hash(text, false).to_le_bytes().iter().map(|byte| char::from(b'g' + byte % 20)).collect();
         Self(format!("{head}\n[…{hash}…]\n{}", tail.map_or("", |(_, whole)| whole)))
     }
 }

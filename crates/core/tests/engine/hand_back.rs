@@ -25,16 +25,16 @@ fn stuck_run() -> (Story, HandBack) {
 #[test]
 fn it_says_why_where_what_was_done_and_spent_and_how_to_go_on() {
     insta::assert_snapshot!(stuck_run().1, @r#"
-    checkrein stopped this run at step 10: it is stuck.
+    checkrein stopped this run at step 9: it is stuck.
 
-    Why    The same steps gave the same results 5 times, with no change in between:
-           `npm test` → Cannot find module './db'
-    Where  agent main, steps 6 to 10; it was told at step 8
+    Why    `npm test` failed the same way 4 times, and nothing has changed in between:
+           Cannot find module './db'
+    Where  agent main, steps 6 to 9; it was told at step 8
     Done   changed src/orders.ts
            did `send_email(api_key: [secret], to: ops)`
            passed `npm run lint`
            last words: "The module [31mmust be somewhere."
-    Spent  10 of 40 steps, 50s of 4h, 52k of 100M tokens, $0.31 of $50
+    Spent  9 of 40 steps, 45s of 4h, 52k of 100M tokens, $0.31 of $50
     Next   Look into why this does not change, then send a new prompt. The work is kept.
            Every step: checkrein show 7f3a-1
     "#);

@@ -7,7 +7,7 @@ use crate::story::*;
 fn an_agent_that_reruns_a_failure_unchanged_is_told_and_then_stopped() {
     let mut run = Story::unattended();
     let stop = run.repeats(&[shell("npm test").fails("Cannot find module './db'")]).stop;
-    assert_eq!((stop.reason, stop.told_at, stop.step), (Reason::Stuck, Some(3), 5));
+    assert_eq!((stop.reason, stop.told_at, stop.step), (Reason::Stuck, Some(3), 4));
     assert!(run.notes().iter().all(|(_, note)| note.contains("Cannot find module")));
 }
 
@@ -36,10 +36,10 @@ fn an_agent_that_waits_for_a_deploy_is_left_alone() {
 #[test]
 fn a_call_that_the_host_holds_back_repeats_a_cycle_only_if_there_is_one() {
     let mut run = Story::unattended();
-    for _ in 0..4 {
+    for _ in 0..3 {
         let _ = run.does(&shell("npm test").fails("Cannot find module './db'"));
     }
-    assert_eq!(run.until_stopped(|run, _| run.tells(Happening::Withheld)).stop.step, 5);
+    assert_eq!(run.until_stopped(|run, _| run.tells(Happening::Withheld)).stop.step, 4);
 
     let mut run = Story::unattended();
     let _ = run.works_for(4);

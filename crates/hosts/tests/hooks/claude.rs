@@ -20,7 +20,7 @@ fn child(id: &str) -> Value {
 #[test]
 fn a_repeat_is_noted_then_stopped_however_it_is_described() {
     let chat = Chat::new("claude");
-    let answers: Vec<_> = (0..5)
+    let answers: Vec<_> = (0..4)
         .map(|n| {
             let call = chat.call("Bash", json!({"command": "git show", "description": format!("Try {n}")}));
             assert_eq!(chat.send("PreToolUse", call.clone()), Value::Null);
@@ -30,8 +30,8 @@ fn a_repeat_is_noted_then_stopped_however_it_is_described() {
         })
         .collect();
     assert!(told(&answers[2], "additionalContext").contains("git show"));
-    assert_eq!(answers[4]["continue"], false);
-    assert_eq!(chat.run().spent().steps, 5);
+    assert_eq!(answers[3]["continue"], false);
+    assert_eq!(chat.run().spent().steps, 4);
     let next = chat.send("PreToolUse", chat.fresh_call());
     assert_eq!((told(&next, "permissionDecision"), &next["continue"]), ("deny", &json!(false)));
 }

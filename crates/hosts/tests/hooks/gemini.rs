@@ -35,7 +35,7 @@ fn a_repeat_is_noted_and_stopped_whatever_its_process_group_and_a_new_prompt_goe
     let chat = prompted("");
     let replies: Vec<_> = (0..5).map(|_| shell(&chat, "npm test", "\nExit Code: 1").1).collect();
     assert!(says(&replies[2]["hookSpecificOutput"]["additionalContext"], "Exit Code: 1"));
-    assert!(says(&replies[4]["stopReason"], "it is stuck") && !says(&replies[4]["stopReason"], "PGID"));
+    assert!(says(&replies[3]["stopReason"], "it is stuck") && !says(&replies[3]["stopReason"], "PGID"));
     assert_eq!(model(&chat, "BeforeModel", "context", &Value::Null)["continue"], false);
 
     fire(&chat, "BeforeAgent", json!({"prompt": "Review it."}));

@@ -1,0 +1,72 @@
+//! Puts each step to stuck detection, and acts on its findings as far as the policy lets it.
+
+use super::RunState;
+use crate::stuck::{Finding, Move, Step};
+use crate::units::grouped;
+use crate::{Amounts, Effect, Mode, Policy, Reason, Stop, Verdict};
+
+impl RunState {
+    /// The verdict on a call that would repeat a side effect; none if it would not.
+    pub(super) fn check_side_effect(&mut self, policy: &Policy, id: &str, call: &Move) -> Option<Verdict> {
+        let refusal = (call.effect == Some(Effect::External)).then(|| self.side_effects.refusal(call))??;
+        self.sighting.repeated_effects += 1;
+        self.sighting.first_repeated.get_or_insert_with(|| call.label.clone());
+        let step = Step { made: call, text: &refusal, failed: true, was_refused: true, at: self.now };
+        Some(match self.watch(policy, id, &step) {
+            Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
+            _ if policy.stuck.mode == Mode::Enforce => Verdict::Refuse(refusal),
+            _ => Verdict::Proceed,
+        })
+    }
+
+    /// What stuck detection has to say of a step that has ended.
+    pub(super) fn watch(&mut self, policy: &Policy, id: &str, step: &Step) -> Verdict {
+        self.side_effects.observe(step);
+        let steps = self.spent().steps;
+        let finding = self.tree.get_mut(id).watch.observe(step, &self.start.task, steps, &policy.stuck);
+        finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
+    }
+
+    /// A host that holds a repeat back is about to end the run itself, with no hand-back.
+    pub(super) fn on_withheld(&mut self, policy: &Policy, id: &str) -> Verdict {
+        self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
+        let finding = self.tree.get(id).watch.as_stuck(self.now);
+        finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
+    }
+
+    fn act_on(&mut self, policy: &Policy, id: &str, finding: Finding) -> Verdict {
+        let steps = self.spent().steps;
+        let is_first_note = *self.sighting.noted_at.get_or_insert(steps) == steps;
+        match (finding, policy.stuck.mode) {
+            (Finding::Stalling(note), Mode::Enforce) => Verdict::Note(note),
+            (Finding::Stalling(note), Mode::Observe) => {
+                if is_first_note {
+                    let note = note.trim_start_matches("checkrein: ");
+                    self.add_caveat(&format!(
+                        "Stuck detection, only observing, would have said at step {}: {note}",
+                        grouped(steps)
+                    ));
+                }
+                Verdict::Proceed
+            }
+            (Finding::Stuck { why, evidence, since, told_at }, mode) => {
+                let next = "Look into why this does not change, then send a new prompt. The work is kept.".to_owned();
+                let stop = Stop {
+                    evidence,
+                    since: Some(since),
+                    told_at,
+                    ..self.stop_here(policy, id, Reason::Stuck, why, next)
+                };
+                if self.sighting.stop.is_none() && mode == Mode::Observe {
+                    let why = format!("{} {}", stop.why, stop.evidence.join(" "));
+                    self.add_caveat(&format!(
+                        "Stuck detection, only observing, would have stopped this run at step {}: {why}",
+                        grouped(steps)
+                    ));
+                }
+                self.sighting.stop.get_or_insert_with(|| stop.clone());
+                if mode == Mode::Enforce { self.stop_or_defer(policy, id, stop) } else { Verdict::Proceed }
+            }
+        }
+    }
+}

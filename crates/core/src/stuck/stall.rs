@@ -1,0 +1,181 @@
+//! How deep an agent is in its ruts, and how to say so.
+
+use serde::{Deserialize, Serialize};
+
+use super::Step;
+use super::memory::{Idle, Kind, Progress};
+use crate::recent::Recent;
+use crate::units::{clocked, grouped};
+use crate::{Effect, Moment, Sensitivity, one_line};
+
+/// The depth at which an agent in one rut is stuck: the fourth time that one call gives one answer.
+const STUCK: f32 = 2.0;
+/// What a cycle of several steps gets on top of that.
+const CYCLE_MARGIN: f32 = 0.9;
+/// How many times deeper it may go on actions alone, with no look to show that they did nothing.
+const BLIND_MARGIN: f32 = 5.0;
+const MOST_EVIDENCE: usize = 6;
+
+/// One answer that keeps coming back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Rut {
+    id: u64,
+    /// The weight of its idle steps.
+    depth: f32,
+    /// The same without the doubts, for deciding on a note.
+    insistence: f32,
+    /// Fades with progress, until the rut is forgotten.
+    freshness: f32,
+    is_excused: bool,
+    is_receipt: bool,
+    times: u64,
+    since: (u64, Moment),
+    kind: Kind,
+    effect: Option<Effect>,
+    failed: bool,
+    label: String,
+    result: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stall {
+    ruts: Recent<Rut, 40>,
+}
+
+impl Stall {
+    pub fn deepen(&mut self, idle: &Idle, step: &Step) {
+        let known = self.ruts.take(|rut| rut.id == idle.rut);
+        let insistence = if matches!(idle.kind, Kind::Repeat | Kind::Blind) { 1.0 } else { idle.weight };
+        // Anyone may look twice, and once more after learning something else. A refusal has no such excuse.
+        let counts = step.was_refused || known.as_ref().is_some_and(|rut| !rut.is_excused);
+        let more = |weight| if counts { weight } else { 0.0 };
+        self.ruts.add(Rut {
+            id: idle.rut,
+            depth: known.as_ref().map_or(0.0, |rut| rut.depth) + more(idle.weight),
+            insistence: known.as_ref().map_or(0.0, |rut| rut.insistence) + more(insistence),
+            is_excused: false,
+            is_receipt: idle.is_receipt,
+            freshness: 1.0,
+            times: known.as_ref().map_or(2, |rut| rut.times + 1),
+            since: known.as_ref().map_or((idle.since, step.at), |rut| rut.since),
+            kind: if known.is_some_and(|rut| rut.kind == Kind::Attempt) && idle.kind == Kind::Repeat {
+                Kind::Attempt
+            } else {
+                idle.kind
+            },
+            effect: step.made.effect,
+            failed: step.failed,
+            label: step.made.label.clone(),
+            result: one_line(step.text, 160),
+        });
+    }
+
+    pub fn wear_down(&mut self, progress: Progress) {
+        self.ruts.retain_mut(|rut| {
+            let left = match progress {
+                Progress::Change => 0.0,
+                // The news shows that the action did something.
+                Progress::News if rut.is_receipt => 0.0,
+                Progress::News => 0.45,
+                Progress::Chore => 0.85,
+                Progress::NewFailure => 0.9,
+                Progress::Neutral => 1.0,
+            };
+            rut.is_excused |= matches!(progress, Progress::News | Progress::Chore) && !rut.failed;
+            (rut.depth, rut.insistence, rut.freshness) =
+                (rut.depth * left, rut.insistence * left, rut.freshness * left);
+            rut.freshness > 0.01
+        });
+    }
+
+    pub fn is_worth_a_note(&self) -> bool {
+        let fresh = self.ruts.iter().filter(|rut| rut.freshness == 1.0).count();
+        self.ruts.iter().map(|rut| rut.insistence).sum::<f32>() >= fresh.clamp(1, 2) as f32
+    }
+
+    pub fn is_stuck(&self, sensitivity: Sensitivity) -> bool {
+        let is_cycle = self.ruts.iter().filter(|rut| rut.depth > 0.3).count() > 1;
+        let is_blind = self.ruts.iter().filter(|rut| rut.depth > 0.0).all(|rut| rut.kind == Kind::Blind);
+        let scale = match sensitivity {
+            Sensitivity::Low => 3.0,
+            Sensitivity::Normal => 1.0,
+            Sensitivity::High => 0.6,
+        };
+        let limit = (STUCK + if is_cycle { CYCLE_MARGIN } else { 0.0 }) * if is_blind { BLIND_MARGIN } else { 1.0 };
+        self.ruts.iter().map(|rut| rut.depth).sum::<f32>() >= limit * scale
+    }
+
+    /// The ruts that matter, oldest first.
+    fn deepest(&self) -> Vec<&Rut> {
+        let mut ruts: Vec<_> = self.ruts.iter().filter(|rut| rut.insistence > 0.1 || rut.freshness == 1.0).collect();
+        ruts.sort_by_key(|rut| rut.since.0);
+        ruts
+    }
+
+    /// The step at which the agent began to go round.
+    pub fn since(&self) -> u64 {
+        self.deepest().first().map_or(0, |rut| rut.since.0)
+    }
+
+    /// What did not change, in a sentence, and the lines that show it.
+    pub fn describe(&self, now: Moment) -> (String, Vec<String>) {
+        let ruts = self.deepest();
+        let (actions, looks): (Vec<&Rut>, Vec<&Rut>) = ruts.iter().partition(|rut| rut.kind == Kind::Blind);
+        let one = |why: String, rut: &Rut| (why, vec![rut.quote()]);
+        match (actions.as_slice(), looks.as_slice()) {
+            ([action], [look]) => {
+                let times = grouped(action.times);
+                one(
+                    format!(
+                        "`{}` shows the same after the last {times} calls of `{}`, though each answered \"{}\":",
+                        look.label, action.label, action.result
+                    ),
+                    look,
+                )
+            }
+            ([rut], []) | ([], [rut]) => one(format!("{}:", rut.sentence(now)), rut),
+            _ => {
+                let lines = ruts
+                    .iter()
+                    .take(MOST_EVIDENCE)
+                    .map(|rut| format!("`{}`, {} times: {}", rut.label, grouped(rut.times), rut.quote()));
+                let more = ruts.len().checked_sub(MOST_EVIDENCE + 1).map(|more| format!("and {} more", more + 1));
+                let why = format!(
+                    "Since step {} these steps have come round again and again, and nothing has changed:",
+                    grouped(self.since())
+                );
+                (why, lines.chain(more).collect())
+            }
+        }
+    }
+
+    /// What the model could do instead.
+    pub fn advice(&self) -> &'static str {
+        if self.deepest().iter().all(|rut| rut.kind == Kind::Blind) {
+            "Look whether it has any effect before you go on."
+        } else {
+            "Try something different, or finish and say what blocks you. If you are waiting for something, sleep between \
+             checks. More of the same will end the run."
+        }
+    }
+}
+
+impl Rut {
+    fn sentence(&self, now: Moment) -> String {
+        let (label, times) = (&self.label, grouped(self.times));
+        let outcome = if self.failed { "failed the same way" } else { "gave the same result" };
+        match (self.kind, self.effect) {
+            (_, None) => format!("{label} was said {times} times, with no call in between"),
+            (Kind::Wait, _) => format!("`{label}` {outcome} {times} times in {}", clocked(now.since(self.since.1))),
+            (Kind::Attempt, _) => format!("{times} different attempts {outcome}, the last of them `{label}`"),
+            (_, Some(Effect::External)) if !self.failed => {
+                format!("The same thing was sent {times} times, the last as `{label}`")
+            }
+            _ => format!("`{label}` {outcome} {times} times, and nothing has changed in between"),
+        }
+    }
+
+    fn quote(&self) -> String {
+        if self.result.is_empty() { "(nothing)".to_owned() } else { self.result.clone() }
+    }
+}
