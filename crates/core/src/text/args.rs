@@ -36,7 +36,9 @@ fn keep(value: &Value, room: &mut usize, depth: usize) -> Option<Value> {
                 let is_secret = secrets::names_one(name) || (named && name == "value");
                 let value = match value {
                     Value::String(secret) if is_secret => secrets::stand_in(secret).into(),
-                    Value::Number(_) | Value::Array(_) if is_secret => secrets::stand_in(&value.to_string()).into(),
+                    Value::Number(_) | Value::Array(_) | Value::Object(_) if is_secret => {
+                        secrets::stand_in(&value.to_string()).into()
+                    }
                     _ => keep(value, room, depth)?,
                 };
                 Some((Excerpt::from(name.as_str()).0, value))
@@ -101,6 +103,7 @@ mod tests {
             json!({"user": "ann", "login": {"Password": "hunter2"}, "env": [{"name": "API_KEY", "value": "abc"}]});
         let kept = json!({"user": "ann", "login": {"Password": "[secret]"}, "env": [{"name": "API_KEY", "value": "[secret]"}]});
         assert_eq!(*Args::from(&args), kept);
+        assert_eq!(*Args::from(&json!({"credentials": {"pin": "4821"}})), json!({"credentials": "[secret]"}));
     }
 
     #[test]
