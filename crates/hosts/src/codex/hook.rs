@@ -21,7 +21,8 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     if matches!(event, Event::Other | Event::SessionStart) {
         return Reply::default();
     }
-    let mut conversation = Conversation::open(governor, host, payload, Calls::default());
+    let calls = Calls { model: payload.model.clone(), ..Calls::default() };
+    let mut conversation = Conversation::open(governor, host, payload, calls);
     let verdict = decide(&mut conversation, payload);
     let verdict = conversation.settle(verdict);
     if event == Event::SessionEnd {

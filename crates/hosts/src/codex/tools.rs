@@ -32,6 +32,8 @@ pub(super) fn outcome(session: &mut Session, agent: &str, call: &ToolCall) -> Ve
 /// Reads usage, words, exit codes, and the failures that fire no hook.
 #[derive(Default)]
 pub(super) struct Calls {
+    /// The model that the event names.
+    pub model: Option<String>,
     /// What the run made of those failures.
     pub verdict: Verdict,
 }
@@ -42,7 +44,7 @@ impl Reader for Calls {
     }
 
     fn read(&mut self, line: &str, reading: &mut Reading) {
-        match Entry::of(line) {
+        match Entry::of(line, self.model.as_deref()) {
             Some(Entry::Used(spent)) => reading.used(spent),
             Some(Entry::Said(words)) => reading.words = words,
             Some(Entry::Failed { call }) => memo::add(reading.session, FAILED, call),

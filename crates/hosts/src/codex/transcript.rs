@@ -84,12 +84,13 @@ pub(crate) enum Entry {
 }
 
 impl Entry {
-    pub fn of(line: &str) -> Option<Self> {
+    /// `model` is assumed where the line names none.
+    pub fn of(line: &str, model: Option<&str>) -> Option<Self> {
         ["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().find(|mark| line.contains(*mark))?;
         let Line::<Fields> { r#type, payload } = json::line(line)?;
         match (r#type.as_str(), payload.r#type.as_str()) {
             ("token_usage_record", _) => {
-                let model = payload.model.unwrap_or_else(|| "unknown".to_owned());
+                let model = payload.model.as_deref().or(model).unwrap_or("unknown").to_owned();
                 Some(Self::Used(Spent { id: payload.response_id, model, tokens: payload.usage?.tokens() }))
             }
             ("event_msg", "item_completed") => payload.item?.entry(),

@@ -87,3 +87,11 @@ fn subagents_are_nested_and_billed_and_their_prompts_reset_nothing() {
     chat.send("Stop", json!({}));
     assert_eq!((chat.run().spent().depth, chat.run().spent().tokens), (2, 3 * 1050));
 }
+
+#[test]
+fn usage_that_names_no_model_is_priced_as_the_events() {
+    let chat = Chat::with_settings("codex", "[prices.mine]\ninput = 10\noutput = 10");
+    chat.log(MAIN, [json!({"type": "token_usage_record", "payload": {"usage": {"input_tokens": 1000}}})]);
+    chat.send("PreToolUse", merged(chat.fresh_call(), &json!({"model": "mine"})));
+    assert_eq!(chat.run().spent().cost, 0.01.into());
+}
