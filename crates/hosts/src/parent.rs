@@ -4,34 +4,50 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use rustix::process::{Pid, getppid};
-
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
 const MOST_SHELLS: usize = 3;
 
 /// This process's parent, past any shells that run the hook's command line.
 pub(crate) struct Parent {
-    pub pid: Pid,
+    pub pid: u32,
     /// Its program and arguments.
     pub words: Vec<String>,
 }
 
 impl Parent {
     pub fn find() -> Option<Self> {
-        let mut pid = getppid()?;
+        let mut pid = own_parent()?;
         for _ in 0..=MOST_SHELLS {
             let (parent, words) = from_proc(pid).or_else(|| from_ps(pid))?;
             if !is_shell_line(&words) {
                 return Some(Self { pid, words });
             }
-            pid = Pid::from_raw(parent)?;
+            pid = parent;
         }
         None
     }
+
+    /// What tells it from every other process. Its id alone does not: each container counts from 1.
+    pub fn identity(&self) -> String {
+        format!("{} {}", self.pid, start_time(self.pid).unwrap_or_default())
+    }
+}
+
+fn own_parent() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}
+
+/// In clock ticks since the system started, on Linux.
+fn start_time(pid: u32) -> Option<u64> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()
 }
 
 /// A process's parent and arguments, on Linux.
-fn from_proc(pid: Pid) -> Option<(i32, Vec<String>)> {
+fn from_proc(pid: u32) -> Option<(u32, Vec<String>)> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
     let words = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
@@ -39,7 +55,7 @@ fn from_proc(pid: Pid) -> Option<(i32, Vec<String>)> {
 }
 
 /// The same elsewhere, where arguments are known only as words.
-fn from_ps(pid: Pid) -> Option<(i32, Vec<String>)> {
+fn from_ps(pid: u32) -> Option<(u32, Vec<String>)> {
     let listing =
         Command::new("/bin/ps").args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &pid.to_string()]).output().ok()?;
     let listing = String::from_utf8_lossy(&listing.stdout);
@@ -60,10 +76,17 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_starts_after_its_parent() {
+        let (own, parent) = (start_time(std::process::id()).unwrap(), start_time(own_parent().unwrap()).unwrap());
+        assert!(own > 0 && own >= parent);
+    }
+
+    #[test]
     fn both_ways_of_looking_at_a_process_agree() {
-        let own = rustix::process::getpid();
+        let own = std::process::id();
         for (parent, words) in [from_proc(own), from_ps(own)].into_iter().flatten() {
-            assert_eq!(Pid::from_raw(parent), getppid());
+            assert_eq!(Some(parent), own_parent());
             assert!(program(&words).starts_with("checkrein_hosts"), "{words:?}");
         }
     }

@@ -1,6 +1,6 @@
 //! Tells a person's new prompt, which begins a run, from all else that hosts send as one.
 
-use checkrein::{Prompt, Session, Status};
+use checkrein::{MAIN, Prompt, Session, Status, Verdict};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::memo;
@@ -43,6 +43,15 @@ pub(crate) fn is_new_request(session: &Session, id: Option<&str>, text: &str) ->
 pub(crate) fn begin(session: &mut Session, id: Option<&str>, prompt: Prompt) {
     session.begin(prompt);
     memo::remember(session, LAST, &identity(id, prompt.text));
+}
+
+/// The top agent means to end. Another hook that sends it back can keep it talking for ever, with no call to count.
+pub(crate) fn finish(session: &mut Session, words: &str, was_sent_back: bool) -> Verdict {
+    if was_sent_back && session.run().is_some_and(|run| run.status() == Status::Finished) {
+        session.said(MAIN, words, "")
+    } else {
+        session.finished(MAIN, words)
+    }
 }
 
 /// An agent has asked to be sent this prompt later.

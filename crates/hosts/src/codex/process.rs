@@ -5,8 +5,6 @@ use std::io::Write;
 use std::time::Duration;
 use std::{env, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use crate::parent::{Parent, program};
 
 /// Codex's options that may come before its subcommand and take a value.
@@ -19,7 +17,7 @@ const SIGNAL_TIME: Duration = Duration::from_millis(250);
 const ROOM: usize = 80;
 
 /// A process that is certainly `codex exec`, and runs this one as its hook.
-pub(super) struct Exec(Pid);
+pub(super) struct Exec(u32);
 
 impl Exec {
     pub fn find() -> Option<Self> {
@@ -29,7 +27,7 @@ impl Exec {
 
     /// Does what Ctrl-C does: every agent ends, and Codex exits with 1.
     pub fn interrupt(&self) {
-        if kill_process(self.0, Signal::INT).is_ok() {
+        if send_interrupt(self.0).is_some() {
             thread::sleep(SIGNAL_TIME);
         }
     }
@@ -47,11 +45,26 @@ impl Exec {
     }
 
     fn stderr(&self) -> Option<File> {
-        use std::os::unix::fs::OpenOptionsExt;
+        let mut options = File::options();
         // Without this flag, opening a pipe that has lost its reader would wait for ever.
-        let at_once = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
-        File::options().append(true).custom_flags(at_once).open(format!("/proc/{}/fd/2", self.0)).ok()
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
+        );
+        options.append(true).open(format!("/proc/{}/fd/2", self.0)).ok()
     }
+}
+
+#[cfg(unix)]
+fn send_interrupt(pid: u32) -> Option<()> {
+    use rustix::process::{Pid, Signal, kill_process};
+    kill_process(Pid::from_raw(pid.try_into().ok()?)?, Signal::INT).ok()
+}
+
+#[cfg(not(unix))]
+fn send_interrupt(_: u32) -> Option<()> {
+    None
 }
 
 fn is_exec(words: &[String]) -> bool {
@@ -70,7 +83,7 @@ fn is_exec(words: &[String]) -> bool {
 }
 
 /// Whether Codex's agent started this process, say to try a payload, rather than Codex as a hook.
-fn is_agents_command(codex: Pid) -> bool {
+fn is_agents_command(codex: u32) -> bool {
     let Ok(thread) = env::var(AGENTS_MARK) else { return false };
     // A Codex that was itself started by an agent hands its own mark down.
     let inherited = fs::read(format!("/proc/{codex}/environ")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! What Gemini CLI's payloads leave out, worked out from their order: they name no agent, call or response.
 
-use checkrein::engine::CallKey;
+use checkrein::engine::{CallKey, Excerpt};
 use checkrein::{MAIN, Response, Session, Tokens};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ const MOST_WORDS: usize = 500;
 #[serde(default)]
 pub(super) struct Memory {
     /// The headless process that has had its one prompt.
-    pub prompted: Option<i32>,
+    pub prompted: Option<CallKey>,
     /// Whether a response has ended with neither a call nor the end of the run after it.
     pub unanswered: bool,
     /// The late events, each of which may still come again through a second hook.
@@ -59,9 +59,7 @@ impl Agent {
         let stream = &mut self.stream;
         model.clone_into(&mut stream.model);
         stream.uncounted = chunk.tokens().or(stream.uncounted);
-        if stream.words.len() < MOST_WORDS {
-            stream.words.extend(chunk.text.iter().flat_map(|text| text.chars()).take(MOST_WORDS));
-        }
+        stream.add_words(chunk.text.as_deref().unwrap_or_default());
         if chunk.is_last() {
             self.stream.id = Some(format!("{}/{at}", self.id()));
             self.count(session);
@@ -87,7 +85,21 @@ pub(super) struct Stream {
     model: String,
     uncounted: Option<Tokens>,
     pub output: u64,
+    /// Free of secrets, since the ledger keeps them.
     pub words: String,
+    /// Whether the last chunk ended in a secret, which the next may go on with.
+    in_secret: bool,
+}
+
+impl Stream {
+    fn add_words(&mut self, text: &str) {
+        let text = if self.in_secret { text.trim_start_matches(|c: char| !c.is_whitespace()) } else { text };
+        if self.words.len() < MOST_WORDS && !text.is_empty() {
+            let words = Excerpt::from(format!("{}{text}", self.words).as_str());
+            self.in_secret = words.ends_with(']') && !text.ends_with(']');
+            self.words = words.chars().take(2 * MOST_WORDS).collect();
+        }
+    }
 }
 
 impl Memory {

@@ -153,7 +153,7 @@ fn after_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Ve
     }
     // The payload has all that was said since the prompt.
     let words = if heard.is_empty() { sent.prompt_response.as_deref().unwrap_or_default() } else { &heard };
-    session.finished(MAIN, words)
+    prompts::finish(session, words, sent.stop_hook_active == Some(true))
 }
 
 fn reply(event: &str, verdict: Verdict, warning: Option<String>) -> Reply {

@@ -85,11 +85,7 @@ impl<'a, R: Reader> Conversation<'a, R> {
             return verdict;
         }
         self.meter.catch_up_all(&mut self.session);
-        // Another hook that sends the agent back can keep it talking for ever, with no call to count.
-        if self.payload.stop_hook_active == Some(true) && self.status() == Some(Status::Finished) {
-            return self.session.said(agent, words, "");
-        }
-        self.session.finished(agent, words)
+        prompts::finish(&mut self.session, words, self.payload.stop_hook_active == Some(true))
     }
 
     /// The last word on the event: `verdict`, or the run's stop with every transcript counted in its hand-back.

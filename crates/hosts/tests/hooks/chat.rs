@@ -98,6 +98,12 @@ impl Chat {
         self.call("Bash", json!({"command": format!("echo {}", self.calls.get())}))
     }
 
+    /// The conversation's files in the ledger.
+    pub fn stored(&self) -> Vec<PathBuf> {
+        let inside = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        inside(self.path("state/sessions")).flat_map(inside).collect()
+    }
+
     pub fn run(&self) -> RunState {
         self.governor.session(self.host, "chat", self.folder.path()).run().unwrap().clone()
     }

@@ -113,3 +113,24 @@ fn odd_payloads_are_ordinary_and_broken_settings_hold_nothing_up() {
     }
     assert_eq!(chat.run().spent().steps, 3);
 }
+
+#[test]
+fn a_key_in_a_streamed_response_never_reaches_the_ledger() {
+    let chat = prompted("");
+    let piece = "Zq9".repeat(8);
+    for text in [&format!("Use ghp_{piece}"), &piece, &format!("{piece} for it.")] {
+        model(&chat, "AfterModel", "context", &json!({"text": text}));
+    }
+    fire(&chat, "AfterAgent", json!({}));
+    assert!(chat.run().done().last_words.ends_with("] for it."));
+    assert!(chat.stored().iter().all(|file| !String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("Zq9")));
+}
+
+#[test]
+fn an_agent_that_another_hook_always_sends_back_is_stopped() {
+    let chat = prompted("");
+    for round in 0..8 {
+        fire(&chat, "AfterAgent", json!({"prompt_response": "Done.", "stop_hook_active": round > 0}));
+    }
+    assert!(matches!(chat.run().status(), Status::Stopped(_)));
+}
