@@ -10,6 +10,9 @@ use checkrein_ledger::Ledger;
 
 use crate::{Governor, Project, Request};
 
+/// Remembers the settings file that the run began under.
+const SETTINGS: &str = "settings";
+
 /// The request that begins a run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Prompt<'a> {
@@ -66,7 +69,14 @@ impl Governor {
     pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
         let stored = self.ledger.session(&format!("{host}/{id}"));
         // A run keeps its project's settings wherever its agent wanders.
-        let pinned = stored.run().map(|run| Project::find(run.start().project.as_ref()));
+        let pinned = stored.run().map(|run| {
+            let root = PathBuf::from(&run.start().project);
+            // A file that has gone, as after `git clean`, counts as broken, so its limits still hold.
+            match stored.recall(SETTINGS).map(PathBuf::from).filter(|path| !path.exists()) {
+                Some(gone) => Project { root, settings: Some(gone) },
+                None => Project::find(&root),
+            }
+        });
         let project = pinned
             .filter(|project| project.settings.is_some() || cwd == project.root)
             .unwrap_or_else(|| Project::find(cwd));
@@ -91,7 +101,8 @@ impl Session<'_> {
     /// Begins a new run, with a fresh budget. Only a person's prompt should: any other would reset the limits.
     pub fn begin(&mut self, prompt: Prompt) {
         let project = Project::find(&self.cwd);
-        if project != self.project && project.settings.is_some() {
+        let has_gone = || self.project.settings.as_ref().is_some_and(|path| !path.exists());
+        if project != self.project && (project.settings.is_some() || has_gone()) {
             (self.policy, self.broken_settings) = project.policy_in_force(self.ledger);
             self.project = project;
         }
@@ -104,6 +115,7 @@ impl Session<'_> {
             agent: prompt.agent.map(str::to_owned),
             attended: prompt.attended,
         });
+        self.stored.remember(SETTINGS, self.project.settings.as_deref().and_then(Path::to_str).unwrap_or_default());
     }
 
     /// A subagent has started. Saying so again changes nothing.

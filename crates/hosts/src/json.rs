@@ -38,6 +38,11 @@ pub(crate) fn arguments(raw: Option<&RawValue>) -> Value {
     raw.map_or(Value::Null, |raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into()))
 }
 
+/// A field that an event can do without, so that a new shape of it is no reason to leave the event unguarded.
+pub(crate) fn if_fits<'de, D: Deserializer<'de>, T: DeserializeOwned>(field: D) -> Result<Option<T>, D::Error> {
+    Ok(serde_json::from_str(<&RawValue>::deserialize(field)?.get()).ok())
+}
+
 /// A field of any shape. What lies too deep for a tree stays text.
 pub(crate) fn any<'de, D: Deserializer<'de>>(field: D) -> Result<Value, D::Error> {
     fn tree(raw: &RawValue, levels: u8) -> Value {

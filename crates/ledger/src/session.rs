@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::mem;
+use std::path::Path;
 
-use checkrein_core::{Event, Policy, RunState, Start, Verdict};
+use checkrein_core::{Amounts, Event, Policy, RunState, Start, Verdict};
 
 use crate::folder::{self, Folder, SESSIONS};
 use crate::record::Line;
@@ -119,6 +120,11 @@ impl Session<'_> {
         if length > record.length {
             record.read_on(&path, |_| {})?;
         }
+        let is_blank = record.run.start().host.is_empty() && *record.run.spent() == Amounts::default();
+        if is_blank && (record.damaged > 0 || (record.length == 0 && !is_cut_off(&path))) {
+            self.faults.push(format!("{} is damaged beyond reading, so checkrein counts from zero.", path.display()));
+            return Ok(());
+        }
         if length < record.length || record.damaged > damaged {
             self.faults
                 .push(format!("{} is damaged: some steps are lost from it. The limits still hold.", path.display()));
@@ -207,4 +213,9 @@ impl Session<'_> {
         ));
         self.locks.clear();
     }
+}
+
+/// Whether a record with no whole line is what a killed process leaves of its first.
+fn is_cut_off(record: &Path) -> bool {
+    fs::read(record).is_ok_and(|bytes| bytes.first().is_none_or(|&first| first == b'{'))
 }

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use crate::json;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub(crate) enum Event {
     SessionStart,
@@ -29,6 +31,7 @@ pub(crate) struct Payload<'a> {
     hook_event_name: Event,
     pub session_id: Option<String>,
     pub cwd: Option<PathBuf>,
+    #[serde(default, deserialize_with = "json::if_fits")]
     pub model: Option<String>,
     transcript_path: Option<PathBuf>,
     agent_transcript_path: Option<PathBuf>,
@@ -37,6 +40,7 @@ pub(crate) struct Payload<'a> {
     prompt: Option<String>,
     prompt_id: Option<String>,
     turn_id: Option<String>,
+    #[serde(default, deserialize_with = "json::if_fits")]
     pub source: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
@@ -47,8 +51,10 @@ pub(crate) struct Payload<'a> {
     tool_result: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
     pub tool_calls: Option<Vec<ToolCall<'a>>>,
+    #[serde(default, deserialize_with = "json::if_fits")]
     pub last_assistant_message: Option<String>,
     pub stop_hook_active: Option<bool>,
+    #[serde(default, deserialize_with = "json::if_fits")]
     pub session_crons: Option<Vec<Cron>>,
     /// Only Cursor, which also runs Claude Code's hooks, sends this.
     pub conversation_id: Option<IgnoredAny>,

@@ -1,7 +1,7 @@
 use checkrein::{Reason, Status};
 use serde_json::{Value, json};
 
-use crate::chat::{Chat, MAIN, merged, told};
+use crate::chat::{Chat, MAIN, merged, says, told};
 
 fn response(id: &str, output: u64) -> Value {
     let (usage, content) =
@@ -190,4 +190,34 @@ fn a_hand_back_says_when_there_was_no_usage_to_count() {
     let chat = Chat::with_limit("claude", "steps = 1");
     chat.send("PreToolUse", chat.fresh_call());
     assert!(chat.send("PreToolUse", chat.fresh_call())["stopReason"].as_str().unwrap().contains("showed no usage"));
+}
+
+#[test]
+fn a_new_shape_of_a_minor_field_leaves_the_call_guarded() {
+    let chat = Chat::new("claude");
+    let odd = json!({"model": {"id": "claude-sonnet-5"}, "source": [], "session_crons": 0});
+    assert_eq!(chat.send("PreToolUse", merged(chat.fresh_call(), &odd)), Value::Null);
+    assert_eq!(chat.run().spent().steps, 1);
+}
+
+#[test]
+fn a_run_keeps_its_limits_when_its_settings_are_removed() {
+    let chat = Chat::with_limit("claude", "steps = 1");
+    chat.send("PreToolUse", chat.fresh_call());
+    std::fs::remove_file(chat.path("checkrein.toml")).unwrap();
+    let answer = chat.send("PreToolUse", chat.fresh_call());
+    assert!(answer["continue"] == false && says(&answer["systemMessage"], "last good"), "{answer}");
+    assert_eq!(chat.prompt("2", "Go on."), Value::Null);
+    assert!((0..3).all(|_| chat.send("PreToolUse", chat.fresh_call()).is_null()));
+}
+
+#[test]
+fn a_run_that_is_wholly_lost_is_reported_and_not_stopped() {
+    for damage in ["\0\0", "\0\n\0\n"] {
+        let chat = Chat::new("claude");
+        chat.send("PreToolUse", chat.fresh_call());
+        chat.stored().iter().for_each(|file| std::fs::write(file, damage).unwrap());
+        assert!(says(&chat.send("PreToolUse", chat.fresh_call())["systemMessage"], "counts from zero"));
+        assert_eq!(chat.send("PreToolUse", chat.fresh_call()), Value::Null);
+    }
 }
