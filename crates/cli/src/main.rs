@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{doctor, hook, init, runs, show, uninstall};
+use commands::{audit, doctor, hook, init, runs, show, uninstall};
 
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
@@ -30,6 +30,8 @@ enum Command {
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
     Show(show::Args),
+    /// Replay recorded runs, and report the stuck ones and what they wasted
+    Audit(audit::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
 }
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Uninstall(args) => args.run(),
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
+        Command::Audit(args) => args.run(),
         Command::Hook(args) => args.run(),
     })
 }

@@ -75,6 +75,24 @@ impl Amounts {
         ]
     }
 
+    /// The first of `limits` that this spending has used up or passed.
+    pub fn passes(&self, limits: &Budget) -> Option<Reason> {
+        let spent = self.against(limits).into_iter().find(Gauge::is_spent).map(|gauge| gauge.of);
+        (self.depth > limits.depth).then_some(Reason::Depth).or(spent)
+    }
+
+    /// How much more this is than `earlier`.
+    #[must_use]
+    pub fn beyond(&self, earlier: &Self) -> Self {
+        Self {
+            steps: self.steps.saturating_sub(earlier.steps),
+            time: self.time.saturating_sub(earlier.time),
+            tokens: self.tokens.saturating_sub(earlier.tokens),
+            cost: Money(self.cost.0.saturating_sub(earlier.cost.0)),
+            depth: self.depth.saturating_sub(earlier.depth),
+        }
+    }
+
     /// This spending in words, beside its limits if given: `17 of 40 steps, 4m of 30m, …`.
     pub fn describe(&self, limits: Option<&Budget>) -> String {
         let gauges = self.against(limits.unwrap_or(&Self::ENDLESS));

@@ -50,6 +50,7 @@ impl fmt::Display for Money {
 
 /// The tokens of one model response. No token is in two fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tokens {
     /// Input that was neither read from a cache nor written to one.
     pub input: u64,

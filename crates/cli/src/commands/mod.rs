@@ -1,5 +1,6 @@
 //! One module a command. None holds logic of its own.
 
+pub mod audit;
 pub mod doctor;
 pub mod hook;
 pub mod init;

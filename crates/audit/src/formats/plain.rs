@@ -1,0 +1,112 @@
+//! checkrein's own plain format: one run a line. `docs/audit.md` describes it.
+
+use std::borrow::Cow;
+
+use checkrein::engine::Moment;
+use checkrein::{MAIN, Money, Request, Response, Tokens};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Format, has_key};
+use crate::Ending;
+use crate::error::Unreadable;
+use crate::input::Input;
+use crate::replay::{Heading, Sink};
+
+pub(super) struct Plain;
+
+#[derive(Deserialize)]
+struct Line {
+    #[serde(default)]
+    id: Value,
+    source: Option<String>,
+    task: Option<String>,
+    model: Option<String>,
+    started: Option<Timestamp>,
+    attended: Option<bool>,
+    outcome: Option<String>,
+    exit: Option<String>,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    tool: String,
+    #[serde(default)]
+    args: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<bool>,
+    text: Option<String>,
+    at: Option<f64>,
+    model: Option<String>,
+    usage: Option<Tokens>,
+    cost_usd: Option<f64>,
+}
+
+impl Format for Plain {
+    fn name(&self) -> &'static str {
+        "plain"
+    }
+
+    fn recognises(&self, head: &str) -> bool {
+        let has_steps = has_key(head, "tool") || head.contains("\"steps\":[]") || head.contains("\"steps\": []");
+        head.starts_with('{') && has_key(head, "steps") && has_steps
+    }
+
+    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+        Ok(input.each_line(|line| serde_json::from_slice(line).map(|line| replay(&line, sink)))?)
+    }
+}
+
+fn replay(line: &Line, sink: &mut Sink) {
+    let start = line.started.and_then(|at| u64::try_from(at.as_millisecond()).ok()).unwrap_or(0);
+    let mut run = sink.begin(Heading {
+        id: Some(&*text(&line.id)).filter(|id| !id.is_empty()),
+        at: Moment(start),
+        host: line.source.as_deref(),
+        task: line.task.as_deref().unwrap_or_default(),
+        attended: line.attended == Some(true),
+        ..Heading::default()
+    });
+    for step in &line.steps {
+        let (words, result) = (step.text.as_deref().unwrap_or_default(), text(&step.result));
+        let ended = Moment(start.saturating_add((step.at.unwrap_or(0.0) * 1000.0) as u64));
+        if let Some(tokens) = step.usage {
+            let model = step.model.as_deref().or(line.model.as_deref()).unwrap_or("unknown");
+            run.used(MAIN, Response { id: None, model, tokens, cost: step.cost_usd.map(Money::from_usd) });
+        }
+        if step.tool.is_empty() {
+            run.at(ended).said(MAIN, words, &result);
+        } else {
+            run.words(MAIN, words);
+            let call = run.call(MAIN, Request::new(&step.tool, &step.args));
+            run.at(ended).outcome(MAIN, call, if step.error == Some(true) { Err(&result) } else { Ok(&result) });
+        }
+    }
+    let [graded, exit] = [&line.outcome, &line.exit].map(|word| ending(word.as_deref()?));
+    if exit == Some(Ending::Limit) {
+        run.met_limit();
+    }
+    sink.end(run, graded.or(exit));
+}
+
+fn ending(word: &str) -> Option<Ending> {
+    Some(match word.to_ascii_lowercase().as_str() {
+        "solved" => Ending::Solved,
+        "failed" => Ending::Failed,
+        "finished" => Ending::Finished,
+        "limit" => Ending::Limit,
+        "interrupted" => Ending::Interrupted,
+        _ => return None,
+    })
+}
+
+fn text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::Null => "".into(),
+        Value::String(text) => text.into(),
+        other => other.to_string().into(),
+    }
+}

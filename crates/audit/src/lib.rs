@@ -1,0 +1,22 @@
+//! Replays recorded runs through the engine, and reports what they wasted.
+//!
+//! Start at [`Audit::of`]. It hands each file of some [`Sources`] to the format that recognises it. The format tells
+//! what happened to a replay, which puts it to the engine and sums it up as a [`Run`].
+
+mod audit;
+mod curve;
+mod error;
+mod formats;
+mod input;
+mod mute;
+mod replay;
+mod run;
+mod sources;
+
+pub use audit::{Audit, Fault};
+pub use curve::Curve;
+pub use error::Error;
+pub use mute::MuteTool;
+pub use replay::{Keep, replay_events};
+pub use run::{Ending, Overrun, Run};
+pub use sources::Sources;

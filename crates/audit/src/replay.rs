@@ -1,0 +1,309 @@
+//! Puts a recorded run to the engine, event by event, and sums it up.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use checkrein::engine::trace::{Fold, Trace};
+use checkrein::engine::{
+    CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, RunState, Start, Usage, one_line,
+};
+use checkrein::{Amounts, Budget, Policy, Request, Response, Tokens};
+use jiff::Timestamp;
+
+use crate::mute::Answers;
+use crate::{Ending, Overrun, Run};
+
+/// How many of a run's latest entries are at hand to show why it is stuck.
+const EVIDENCE: usize = 400;
+
+/// What to keep of each run beyond its figures and evidence. Both take memory for every step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Keep {
+    /// [`Run::timeline`], for every run.
+    pub timelines: bool,
+    /// [`Run::entries`], for the runs that are stuck, pass the budget or ended at a limit.
+    pub entries: bool,
+}
+
+/// What is the same for every replay of an audit.
+#[derive(Debug)]
+pub(crate) struct Terms {
+    /// The project's policy, but only observing, and with no limits.
+    policy: Policy,
+    unattended: Budget,
+    attended: Budget,
+    keep: Keep,
+}
+
+impl Terms {
+    pub fn new(policy: &Policy, keep: Keep) -> Self {
+        let Policy { budget, attended, agents, .. } = Policy::onlooker();
+        let mut observing = Policy { budget, attended, agents, ..policy.clone() };
+        observing.stuck.mode = Mode::Observe;
+        Self { policy: observing, unattended: policy.budget, attended: policy.attended, keep }
+    }
+}
+
+/// How a recorded run began. Leave out what the source does not say.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Heading<'a> {
+    /// By default the file's name and the run's number in it.
+    pub id: Option<&'a str>,
+    pub at: Moment,
+    pub host: Option<&'a str>,
+    /// The folder that the agent worked in.
+    pub project: &'a str,
+    pub task: &'a str,
+    pub attended: bool,
+}
+
+/// Takes the runs of one file.
+#[derive(Debug)]
+pub(crate) struct Sink<'t> {
+    terms: &'t Terms,
+    source: PathBuf,
+    format: &'static str,
+    begun: u64,
+    pub runs: Vec<Run>,
+    pub answers: Answers,
+    /// The models whose price was assumed.
+    pub unpriced: BTreeSet<String>,
+}
+
+impl<'t> Sink<'t> {
+    pub fn new(terms: &'t Terms, source: &Path, format: &'static str) -> Self {
+        let (runs, answers, unpriced) = Default::default();
+        Self { terms, source: source.to_owned(), format, begun: 0, runs, answers, unpriced }
+    }
+
+    /// Begins a run. Several may be under way at once; each counts when it is handed to [`end`](Self::end).
+    pub fn begin(&mut self, heading: Heading) -> Replay<'t> {
+        self.begun += 1;
+        let numbered = || format!("{}#{}", self.source.file_name().unwrap_or_default().to_string_lossy(), self.begun);
+        self.begin_recorded(Start {
+            id: heading.id.map_or_else(numbered, |id| Excerpt::from(id).to_string()),
+            at: heading.at,
+            host: heading.host.map_or(self.format.to_owned(), |host| one_line(&Excerpt::from(host), 60)),
+            project: heading.project.to_owned(),
+            task: heading.task.into(),
+            agent: None,
+            attended: heading.attended,
+        })
+    }
+
+    /// Begins a run that the engine has seen before.
+    pub fn begin_recorded(&mut self, start: Start) -> Replay<'t> {
+        let since_1970 = i64::try_from(start.at.0).ok().filter(|&at| at > 0);
+        let run = Run {
+            id: start.id.clone(),
+            source: self.source.to_string_lossy().into_owned(),
+            format: self.format,
+            host: start.host.clone(),
+            task: start.task.to_string(),
+            started: since_1970.and_then(|at| Timestamp::from_millisecond(at).ok()),
+            attended: start.attended,
+            ..Run::default()
+        };
+        Replay {
+            terms: self.terms,
+            now: start.at,
+            cwd: PathBuf::from(&start.project),
+            state: RunState::new(start),
+            run,
+            at_stop: None,
+            latest: VecDeque::new(),
+            timeline: Trace::default(),
+            responses: HashMap::new(),
+            answers: Answers::default(),
+            unpriced: BTreeSet::new(),
+        }
+    }
+
+    /// Ends a run. With no `outcome`, one whose top agent gave a final answer counts as finished.
+    pub fn end(&mut self, mut replay: Replay, outcome: Option<Ending>) {
+        self.answers.merge(std::mem::take(&mut replay.answers));
+        self.unpriced.append(&mut replay.unpriced);
+        self.runs.push(replay.sum_up(outcome));
+    }
+}
+
+/// One run under way. Agents are named by id, [`MAIN`](checkrein::MAIN) for the top one.
+#[derive(Debug)]
+pub(crate) struct Replay<'t> {
+    terms: &'t Terms,
+    state: RunState,
+    now: Moment,
+    cwd: PathBuf,
+    run: Run,
+    /// What had been spent when stuck detection would have ended it.
+    at_stop: Option<Amounts>,
+    /// Its entries up to then.
+    latest: VecDeque<Entry>,
+    timeline: Trace,
+    /// What has been counted for each response that has an id.
+    responses: HashMap<CallKey, Usage>,
+    answers: Answers,
+    unpriced: BTreeSet<String>,
+}
+
+impl Replay<'_> {
+    /// Sets the time of the events that follow. It never goes back.
+    pub fn at(&mut self, at: Moment) -> &mut Self {
+        self.now = self.now.max(at);
+        self
+    }
+
+    /// A subagent has started.
+    pub fn spawned(&mut self, agent: &str, name: &str, parent: &str) {
+        self.decide(agent, Happening::Spawned { name: Excerpt::from(name).to_string(), parent: parent.to_owned() });
+    }
+
+    /// The agent's model answered. A response that is reported again counts once, at its highest figures.
+    pub fn used(&mut self, agent: &str, response: Response) {
+        let (usage, is_known) = response.priced(&self.terms.policy, self.now);
+        if usage.tokens.total() > 0 {
+            self.unpriced.extend((!is_known).then(|| usage.model.clone()));
+            self.decide(agent, Happening::Used(usage));
+        }
+    }
+
+    /// The agent said this beside its calls.
+    pub fn words(&mut self, agent: &str, words: &str) {
+        if !words.trim().is_empty() {
+            self.decide(agent, Happening::Words(words.into()));
+        }
+    }
+
+    /// The agent made a call. Returns what ties its outcome to it, which for a call with an id is `CallKey::of_id`.
+    pub fn call(&mut self, agent: &str, request: Request) -> CallKey {
+        let call = request.describe(&self.terms.policy, self.state.start().project.as_ref(), &self.cwd);
+        let key = call.key();
+        self.decide(agent, Happening::Call(call));
+        key
+    }
+
+    /// A call came back with a result or an error.
+    pub fn outcome(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) {
+        let (Ok(text) | Err(text)) = result;
+        self.decide(agent, Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err() }));
+    }
+
+    /// The agent took a turn with no call, got `reply`, and went on.
+    pub fn said(&mut self, agent: &str, words: &str, reply: &str) {
+        self.decide(agent, Happening::Said { words: words.into(), reply: reply.into() });
+    }
+
+    /// The agent ended, with these words.
+    pub fn finished(&mut self, agent: &str, words: &str) {
+        self.decide(agent, Happening::Finished(words.into()));
+    }
+
+    /// A limit ended the run, though its outcome is a grade.
+    pub fn met_limit(&mut self) {
+        self.run.ended_at_limit = true;
+    }
+
+    fn decide(&mut self, agent: &str, what: Happening) {
+        self.event(Event { at: self.now, agent: agent.to_owned(), what });
+    }
+
+    /// An event as the engine takes it.
+    pub fn event(&mut self, event: Event) {
+        if matches!(&event.what, Happening::Used(usage) if !self.count(usage)) {
+            return;
+        }
+        let before = *self.state.spent();
+        let verdict = self.state.decide(&self.terms.policy, &event);
+        let spent = *self.state.spent();
+        match event.what {
+            Happening::Used(_) | Happening::Words(_) | Happening::Caveat(_) | Happening::Turn => {}
+            Happening::Finished(_) => self.run.curve.add(spent),
+            Happening::Call(_) => {
+                self.run.tool_calls += spent.steps - before.steps;
+                self.hold_to_budget(before.steps);
+            }
+            _ => {
+                self.run.curve.add(spent);
+                self.hold_to_budget(spent.steps);
+            }
+        }
+        self.answers.observe(&event.what);
+        self.keep(Entry { steps: spent.steps, event, verdict, caveat: None });
+    }
+
+    /// Counts a response, and says whether it adds anything.
+    fn count(&mut self, usage: &Usage) -> bool {
+        let key = usage.response.as_deref().map(CallKey::of_id);
+        let counted = key.and_then(|key| self.responses.get(&key)).map(|known| known.tokens);
+        if counted.is_some_and(|counted| counted.total() >= usage.tokens.total()) {
+            return false;
+        }
+        match key {
+            Some(key) => drop(self.responses.insert(key, Usage { response: None, model: String::new(), ..*usage })),
+            None => self.run.usage = self.run.usage.plus(&usage.tokens),
+        }
+        self.run.model_calls += u64::from(counted.is_none());
+        true
+    }
+
+    fn hold_to_budget(&mut self, last_step: u64) {
+        let budget = if self.run.attended { &self.terms.attended } else { &self.terms.unattended };
+        if let (None, Some(reason)) = (self.run.over_budget, self.state.spent().passes(budget)) {
+            self.run.over_budget = Some(Overrun { step: last_step.min(budget.steps), reason });
+        }
+    }
+
+    fn keep(&mut self, entry: Entry) {
+        if self.terms.keep.timelines {
+            self.timeline.add(&entry);
+        }
+        if self.at_stop.is_none() {
+            // An agent's name is needed long after it started.
+            if self.latest.len() >= EVIDENCE && !self.terms.keep.entries {
+                let is_spare = |entry: &Entry| !matches!(entry.event.what, Happening::Spawned { .. });
+                self.latest.remove(self.latest.iter().take(EVIDENCE / 4).position(is_spare).unwrap_or(0));
+            }
+            self.latest.push_back(entry);
+            self.at_stop = self.state.sighting().stop.as_ref().map(|_| *self.state.spent());
+        }
+    }
+
+    fn evidence(&self, since: u64) -> Vec<Fold> {
+        let mut trace = Trace::default();
+        let shows = |entry: &&Entry| entry.steps >= since || matches!(entry.event.what, Happening::Spawned { .. });
+        self.latest.iter().filter(shows).for_each(|entry| trace.add(entry));
+        trace.folded()
+    }
+
+    fn sum_up(mut self, outcome: Option<Ending>) -> Run {
+        let (sighting, spent) = (self.state.sighting().clone(), *self.state.spent());
+        let outcome = outcome.or((self.state.status() == checkrein::Status::Finished).then_some(Ending::Finished));
+        let ended_at_limit = self.run.ended_at_limit || outcome == Some(Ending::Limit);
+        let was_cut = sighting.stop.is_some() || self.run.over_budget.is_some() || ended_at_limit;
+        self.run.curve.add(spent);
+        Run {
+            outcome,
+            ended_at_limit,
+            spent,
+            usage: self.responses.values().fold(self.run.usage, |sum: Tokens, usage| sum.plus(&usage.tokens)),
+            noted_at: sighting.noted_at,
+            stuck_at: sighting.stop.as_ref().map(|stop| stop.step),
+            after_stop: self.at_stop.map(|at_stop| spent.beyond(&at_stop)).unwrap_or_default(),
+            evidence: sighting.stop.as_ref().map(|stop| self.evidence(stop.since.unwrap_or(0))).unwrap_or_default(),
+            stop: sighting.stop,
+            repeated_effects: sighting.repeated_effects,
+            first_repeated: sighting.first_repeated,
+            timeline: self.timeline.folded(),
+            entries: if was_cut && self.terms.keep.entries { self.latest.into() } else { Vec::new() },
+            ..self.run
+        }
+    }
+}
+
+/// Replays events that the engine has seen before, such as a run's [`entries`](Run::entries), under `policy`.
+pub fn replay_events(policy: &Policy, start: Start, events: impl IntoIterator<Item = Event>) -> Run {
+    let terms = Terms::new(policy, Keep::default());
+    let mut replay = Sink::new(&terms, Path::new(""), "ledger").begin_recorded(start);
+    events.into_iter().for_each(|event| replay.event(event));
+    replay.sum_up(None)
+}

@@ -1,0 +1,56 @@
+//! `checkrein audit [PATH…]`
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use checkrein::{Policy, Project};
+use checkrein_audit::{Audit, Keep, Sources};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::output::{self, Format, Outcome, printable};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    recorded: Recorded,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// The recorded runs that a command goes over.
+#[derive(clap::Args)]
+pub struct Recorded {
+    /// Files or folders of recorded runs [default: the logs of the hosts on this machine]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Recorded {
+    /// Replays them under the policy of the project that the command runs in, and names the files with faults.
+    pub fn audit(&self, keep: Keep) -> Result<(Audit, Policy), Box<dyn Error>> {
+        let policy = Project::find(&std::env::current_dir()?).policy()?;
+        let sources = Sources::at(&self.paths)?;
+        let style = ProgressStyle::with_template("Replaying {wide_bar} {bytes} of {total_bytes}, {eta} left")?;
+        let bar = ProgressBar::new(sources.bytes()).with_style(style);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        let audit = Audit::of(&sources, &policy, keep, |bytes| bar.inc(bytes));
+        bar.finish_and_clear();
+        for (what, faults) in [("skipped", &audit.skipped), ("skipped part of", &audit.damaged)] {
+            faults.iter().for_each(|fault| eprintln!("warning: {what} {}: {}", printable(&fault.path), fault.why));
+        }
+        if audit.runs.is_empty() {
+            return Err("found no runs to read; docs/audit.md lists the formats".into());
+        }
+        Ok((audit, policy))
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let (audit, _) = self.recorded.audit(Keep::default())?;
+        output::json(&audit)?;
+        Ok(ExitCode::from(u8::from(audit.has_findings())))
+    }
+}
