@@ -65,11 +65,14 @@ class Bench:
         self.time(self.hook, chat.prompt())
         return chat
 
+    def command(self) -> str:
+        """Make up a harmless shell line."""
+        return self.random.choice(COMMANDS).format(n=self.random.randrange(10**6))
+
     def payloads(self, chat: Chat) -> tuple[Json, Json]:
         """Make up a new call with a result of 2 KB, and log the model's response."""
-        command = self.random.choice(COMMANDS).format(n=self.random.randrange(10**6))
         output = "\n".join(" ".join(self.random.choices(WORDS, k=8)) for _ in range(36))
-        before = chat.before(command)
+        before = chat.before(self.command())
         chat.log_call(before)
         return before, chat.after(before, output)
 
@@ -108,7 +111,7 @@ def measure(bench: Bench, peers: dict[str, list[str]], rounds: int) -> None:
         chats = [(f"steps 1 to {EARLY_STEPS}", early), (f"step {LATE_STEP:,}", late)]
         for when, chat in bench.random.sample(chats, 2):
             for name, command in others.items():
-                seconds[name].append(bench.time(command, chat.before("git status")))
+                seconds[name].append(bench.time(command, chat.before(bench.command())))
             for side, taken in zip(["before", "after"], bench.step(chat), strict=True):
                 seconds[f"checkrein {side} a call, {when}"].append(taken)
 
