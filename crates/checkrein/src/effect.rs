@@ -2,24 +2,29 @@
 
 use checkrein_core::Effect;
 
-const VERBS: [(Effect, &str); 5] = [
-    (
-        Effect::Read,
-        "read get list ls search find grep glob view show fetch query lookup look describe inspect check cat open \
-         snapshot screenshot browse count retrieve stat status diff details info todo",
-    ),
-    (Effect::External, "send publish pay buy create submit notify"),
-    (
-        Effect::Write,
-        "write edit editor replace patch apply insert append save update set put add delete remove move rename copy \
-         close modify mark cancel upload download mkdir store deploy merge",
-    ),
-    (Effect::Wait, "wait sleep poll await"),
-    (Effect::Spawn, "spawn delegate subagent"),
-];
+#[rustfmt::skip]
+fn of_verb(word: &str) -> Option<Effect> {
+    Some(match word {
+        "read" | "get" | "list" | "ls" | "search" | "find" | "grep" | "glob" | "view" | "show" | "fetch" | "query"
+        | "lookup" | "look" | "describe" | "inspect" | "check" | "cat" | "open" | "snapshot" | "screenshot" | "browse"
+        | "count" | "retrieve" | "stat" | "status" | "diff" | "details" | "info" | "todo" => Effect::Read,
+        "send" | "publish" | "pay" | "buy" | "create" | "submit" | "notify" | "schedule" => Effect::External,
+        "write" | "edit" | "editor" | "replace" | "patch" | "apply" | "insert" | "append" | "save" | "update" | "set"
+        | "put" | "add" | "delete" | "remove" | "move" | "rename" | "copy" | "close" | "modify" | "mark" | "cancel"
+        | "upload" | "download" | "mkdir" | "store" | "deploy" | "merge" => Effect::Write,
+        "wait" | "sleep" | "poll" | "await" => Effect::Wait,
+        "spawn" | "delegate" | "subagent" => Effect::Spawn,
+        _ => return None,
+    })
+}
 
 /// These act outside too, unless they are only the noun to another verb, as in `order_lookup`.
-const NOUNS: &str = "post charge refund transfer purchase order book comment reply email mail invite tweet";
+const NOUNS: [&str; 13] = [
+    "post", "charge", "refund", "transfer", "purchase", "order", "book", "comment", "reply", "email", "mail", "invite",
+    "tweet",
+];
+/// What is moved without being changed.
+const POINTERS: [&str; 9] = ["cursor", "mouse", "player", "up", "down", "left", "right", "forward", "back"];
 /// What is sent to a keyboard or a terminal is a move, which may well be made twice.
 const INPUTS: [&str; 5] = ["key", "keys", "input", "stdin", "keystrokes"];
 
@@ -30,21 +35,20 @@ const STARTS: [&str; 5] = ["invoke", "run", "call", "launch", "dispatch"];
 /// The effect that the first known verb in a tool's name implies.
 pub(crate) fn of_name(tool: &str) -> Effect {
     // `mcp__server__tool`: the server's name says nothing of the tool.
-    let words = words(tool.rsplit("__").next().unwrap_or(tool));
+    let words = words(if tool.contains("__") { tool.rsplit("__").next().unwrap_or(tool) } else { tool });
     let words: Vec<_> = words.split(' ').filter(|word| !word.is_empty()).collect();
     match words.as_slice() {
         [only] if AGENTS.contains(only) => Effect::Spawn,
         [verb, "agent"] if STARTS.contains(verb) => Effect::Spawn,
         [.., "send" | "write", what] if INPUTS.contains(what) => Effect::Unknown,
+        ["move"] => Effect::Unknown,
+        [.., "move", what] | [.., what, "move"] if POINTERS.contains(what) => Effect::Unknown,
+        [.., "add", "comment" | "reply"] | ["message", "user"] => Effect::External,
         _ => {
-            let by_noun = || NOUNS.split(' ').any(|noun| words.contains(&noun)).then_some(Effect::External);
+            let by_noun = || words.iter().any(|word| NOUNS.contains(word)).then_some(Effect::External);
             words.iter().find_map(|word| of_verb(word)).or_else(by_noun).unwrap_or_default()
         }
     }
-}
-
-fn of_verb(word: &str) -> Option<Effect> {
-    VERBS.iter().find(|(_, verbs)| verbs.split(' ').any(|verb| verb == word)).map(|&(effect, _)| effect)
 }
 
 /// Whether a tool of this name runs shell lines.
@@ -79,11 +83,11 @@ mod tests {
                 Effect::Read,
                 "Read order_lookup get_order WebFetch browser_snapshot mcp__mail__list_messages TodoWrite get_task",
             ),
-            (Effect::External, "send_invoice postReview mcp__github__create_issue slack_post_message"),
+            (Effect::External, "send_invoice add_comment postReview mcp__github__create_issue slack_post_message"),
             (Effect::Write, "MultiEdit apply_patch str_replace_editor close_ticket update_order"),
             (Effect::Wait, "browser_wait_for wait_agent"),
             (Effect::Spawn, "Task Agent invoke_agent spawn_agent subagent"),
-            (Effect::Unknown, "click send_keys Bash browser_navigate complete_task"),
+            (Effect::Unknown, "click move mouse_move send_keys Bash browser_navigate complete_task"),
         ] {
             for tool in tools.split(' ') {
                 assert_eq!(of_name(tool), effect, "{tool}");

@@ -62,6 +62,8 @@ impl<'a> Request<'a> {
                 files.clear();
             } else if !files.is_empty() {
                 call.effect = Effect::Write;
+            } else if matches!(call.effect, Effect::Read | Effect::Unknown) && self.blocks() {
+                call.effect = Effect::Wait;
             }
         }
         call.effect = stated.unwrap_or(call.effect);
@@ -69,12 +71,24 @@ impl<'a> Request<'a> {
         call
     }
 
+    /// Whether it asks its tool to hold the answer until there is one.
+    fn blocks(&self) -> bool {
+        let is_switch = |(name, value): (&String, &Value)| value == true && matches!(name.as_str(), "block" | "wait");
+        self.args.as_object().is_some_and(|fields| fields.iter().any(is_switch))
+    }
+
     fn text_in(&self, fields: &[&str]) -> Option<&'a str> {
-        fields.iter().find_map(|field| self.args.get(field)?.as_str())
+        self.values_of(fields).find_map(Value::as_str)
+    }
+
+    fn values_of(&self, fields: &[&str]) -> impl Iterator<Item = &'a Value> {
+        // For the few fields of a call, comparing lengths first beats the map's own search.
+        let args = self.args.as_object();
+        fields.iter().filter_map(move |field| Some(args?.iter().find(|(name, _)| name == field)?.1))
     }
 
     fn shell_line(&self) -> Option<String> {
-        let command = COMMAND_FIELDS.iter().find_map(|field| self.args.get(field)).unwrap_or(self.args);
+        let command = self.values_of(&COMMAND_FIELDS).next().unwrap_or(self.args);
         let quoted = |word: &Value| Some(format!("'{}'", word.as_str()?.replace('\'', r"'\''")));
         match command {
             Value::String(line) if effect::is_shell(self.tool) => Some(line.clone()),

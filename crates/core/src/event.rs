@@ -136,7 +136,7 @@ impl Call {
         const WIDTH: usize = 100;
         match &self.command {
             Some(command) => one_line(command, WIDTH),
-            None => one_line(&format!("{}({})", self.tool, self.args.sketch(WIDTH)), WIDTH),
+            None => one_line(&[&self.tool, "(", &self.args.sketch(WIDTH), ")"].concat(), WIDTH),
         }
     }
 }

@@ -17,6 +17,11 @@ impl<T, const N: usize> Recent<T, N> {
         self.0.push_back(item);
     }
 
+    /// Forgets all but the last `most`.
+    pub fn keep(&mut self, most: usize) {
+        self.0.drain(..self.0.len().saturating_sub(most));
+    }
+
     /// Takes out the oldest item that fits.
     pub fn take(&mut self, fits: impl FnMut(&T) -> bool) -> Option<T> {
         let at = self.0.iter().position(fits)?;

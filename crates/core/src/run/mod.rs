@@ -275,10 +275,11 @@ impl RunState {
             Verdict::Stop(_) => return verdict,
             _ => None,
         };
-        let key = call.key();
+        let request = call.request();
+        let key = call.id.as_deref().map_or(request, CallKey::of_id);
         // An earlier call under this key that was refused, or whose id is used again, will not come back.
         self.open.retain(|open| open.key != key || (open.refusal.is_none() && call.id.is_none()));
-        let (request, agent) = (call.request(), id.to_owned());
+        let agent = id.to_owned();
         self.open.add(OpenCall { key, request, agent, made, finishes, is_watched, refusal, copies: 0 });
         verdict
     }

@@ -9,6 +9,7 @@ use crate::{Amounts, MAIN, Policy, Share, Stop, one_line};
 
 /// Past this many subagents, one that has ended, or else the oldest, is forgotten. Its ancestors keep its spending.
 const MOST_SUBAGENTS: usize = 128;
+const MOST_FULLY_WATCHED: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Agent {
@@ -110,6 +111,12 @@ impl Tree {
         let between = self.get(id).between.clone();
         self.subagents.iter_mut().filter(|agent| agent.id == id || between.contains(&agent.id)).for_each(&mut change);
         change(&mut self.top);
+    }
+
+    /// Shortens the watches of all but the newest few subagents at work, so that the state stays small.
+    pub fn shorten_watches(&mut self) {
+        let at_work = self.subagents.iter_mut().rev().filter(|agent| !agent.ended);
+        at_work.skip(MOST_FULLY_WATCHED).for_each(|agent| agent.watch.shorten());
     }
 
     pub fn charge(&mut self, id: &str, more: Amounts) {

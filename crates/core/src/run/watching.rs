@@ -24,6 +24,7 @@ impl RunState {
         self.side_effects.observe(step);
         let steps = self.spent().steps;
         let finding = self.tree.get_mut(id).watch.observe(step, &self.start.task, steps, &policy.stuck);
+        self.tree.shorten_watches();
         finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
     }
 

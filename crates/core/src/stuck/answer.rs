@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
-use super::gist::{mix, word_hash, words};
-use crate::text::steady_hash;
+use super::words::{is_position, mix, word_hash, words};
+use crate::Effect;
+use crate::text::{lower_case, steady_hash};
 
 /// Only a result this short is read for its meaning.
-const SHORT: usize = 300;
-/// A result of this many words or fewer says little but yes.
+pub(super) const SHORT: usize = 300;
+/// A result of this many words or fewer says little but yes or no.
 const BARE: usize = 3;
 
 /// What a word says of a short result.
@@ -17,31 +18,47 @@ const BARE: usize = 3;
 enum Sense {
     Nothing,
     Failure,
-    NotYet,
+    UnderWay,
+    /// A fault that passes.
+    Later,
     Done,
 }
 
+#[rustfmt::skip]
 fn sense(word: &str) -> Option<Sense> {
-    let mut lower = [0; 16];
-    let lower = lower.get_mut(..word.len())?;
-    lower.copy_from_slice(word.as_bytes());
-    lower.make_ascii_lowercase();
-    Some(match &*lower {
-        b"no" | b"not" | b"none" | b"nothing" | b"empty" | b"beyond" | b"past" | b"shorter" => Sense::Nothing,
+    Some(match lower_case(word.as_bytes(), &mut [0; 16]) {
+        b"0" | b"no" | b"not" | b"none" | b"nothing" | b"without" | b"empty" | b"end" | b"beyond" | b"past"
+        | b"shorter" => Sense::Nothing,
         b"error" | b"denied" | b"forbidden" | b"blocked" | b"unauthorized" | b"invalid" | b"failed" | b"cannot"
-        | b"unable" | b"couldn" | b"refused" | b"unexpected" | b"exceeded" | b"required" => Sense::Failure,
+        | b"unable" | b"couldn" | b"refused" | b"unexpected" | b"exceeded" | b"required" | b"timed" | b"limited"
+        | b"unreachable" | b"expired" | b"rejected" | b"declined" => Sense::Failure,
         b"running" | b"pending" | b"queued" | b"in_progress" | b"progress" | b"waiting" | b"building" | b"starting"
-        | b"provisioning" | b"deploying" | b"still" | b"yet" | b"later" => Sense::NotYet,
-        b"ok"
-        | b"done"
-        | b"success"
-        | b"successful"
-        | b"successfully"
-        | b"sent"
-        | b"complete"
+        | b"provisioning" | b"deploying" | b"processing" | b"still" | b"yet" => Sense::UnderWay,
+        b"later" | b"temporarily" | b"busy" | b"429" | b"502" | b"503" => Sense::Later,
+        b"ok" | b"done" | b"success" | b"successful" | b"successfully" | b"sent" | b"complete"
         | [_, _, _, .., b'e', b'd'] => Sense::Done,
         _ => return None,
     })
+}
+
+/// What a result comes to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Says {
+    /// It has something to tell.
+    #[default]
+    Something,
+    /// That something was done, or next to nothing, which could be the answer to any request.
+    Receipt,
+    /// Not a word, or a failure with no reason.
+    Silence,
+    /// That there is nothing.
+    Nothing,
+    /// An empty list.
+    NoItems,
+    /// That something is under way.
+    UnderWay,
+    /// That it failed for now.
+    Later,
 }
 
 /// A result, read.
@@ -50,58 +67,74 @@ pub(super) struct Answer {
     pub exact: u64,
     /// The same for results that differ only in noise.
     pub steady: u64,
-    /// For one that found nothing: the same whichever page's number it echoes.
+    /// For one that found nothing: the same whichever page's numbers it echoes.
     pub frame: Option<u64>,
+    pub says: Says,
     /// It is a failure, flagged as one or not.
     pub is_failure: bool,
-    /// It says that there is nothing.
-    pub is_empty: bool,
-    /// It succeeded without a word.
-    pub is_silent: bool,
-    /// It says that something is under way.
-    pub is_pending: bool,
-    /// It says that something was done.
-    pub says_done: bool,
-    /// It says that, or next to nothing, and so could be the answer to any request.
-    pub is_receipt: bool,
+    /// It has a word for something done, whatever else it says.
+    pub tells_of_work: bool,
+    /// It names something from the request.
+    pub echoes: bool,
 }
 
 impl Answer {
     pub fn read(step: &Step) -> Self {
-        let (text, request) = (step.text, &step.made.asked.gist.wording);
-        let mut answer = Self { exact: xxh3_64(text.as_bytes()), is_failure: step.failed, ..Self::default() };
-        if text.len() <= SHORT {
-            // Words that only echo the request say nothing of how it went.
-            let own = words(text).filter(|word| !request.has(word_hash(word)));
-            let senses = own.filter_map(sense).fold(0u8, |senses, sense| senses | 1 << sense as u8);
-            let says = |sense: Sense| senses & 1 << sense as u8 != 0;
-            let length = words(text).count();
-            answer.is_failure |= says(Sense::Failure) && !denies_failure(text);
-            answer.is_pending = says(Sense::NotYet);
-            answer.is_silent = !answer.is_failure
-                && (text.trim().is_empty() || text.contains("no output") || text.contains("any output"));
-            answer.is_empty = length == 0
-                || says(Sense::Nothing)
-                || text.contains("[]")
-                || text.starts_with("0 ")
-                || text.contains(" 0 ");
-            answer.says_done = says(Sense::Done) && !says(Sense::Nothing);
-            answer.is_receipt =
-                !answer.is_failure && !answer.is_pending && (answer.says_done || (length <= BARE && !answer.is_empty));
-            let is_echo = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit()) && request.has(word_hash(word));
-            let frame = || words(text).filter(|word| !is_echo(word)).map(word_hash).fold(1, mix);
-            answer.frame = (answer.is_empty || answer.is_failure).then(frame);
+        let mut answer = Self { exact: xxh3_64(step.text.as_bytes()), is_failure: step.failed, ..Self::default() };
+        if step.text.len() <= SHORT {
+            answer.read_words(step);
         }
-        answer.steady = mix(steady_hash(text, answer.is_failure), step.failed.into());
+        // Each subagent has an id of its own.
+        let has_loose_ids = answer.is_failure || step.made.effect == Some(Effect::Spawn);
+        answer.steady = mix(steady_hash(step.text, has_loose_ids), step.failed.into());
         answer
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self.says, Says::Silence | Says::Nothing | Says::NoItems)
+    }
+
+    fn read_words(&mut self, step: &Step) {
+        let (text, asked) = (step.text, &step.made.asked);
+        let (mut senses, mut length, mut frame) = (0u8, 0, 1);
+        for word in words(text) {
+            let (hash, sense) = (word_hash(word), sense(word));
+            let may_echo = asked.gist.wording.has(hash);
+            // Words that only echo the request say nothing of how it went.
+            if may_echo && word.len() > 2 && words(&asked.terms).any(|term| term.eq_ignore_ascii_case(word)) {
+                self.echoes = true;
+            } else if let Some(sense) = sense {
+                senses |= 1 << sense as u8;
+            }
+            if !(is_position(word) && (may_echo || !step.failed)) {
+                frame = mix(frame, hash);
+            }
+            length += 1;
+        }
+        let has = |sense: Sense| senses & 1 << sense as u8 != 0;
+        let gives_reason = has(Sense::Failure) && !denies_failure(text);
+        self.is_failure |= gives_reason;
+        self.tells_of_work = has(Sense::Done);
+        self.says = match length {
+            0 if text.contains(['[', '{']) => Says::NoItems,
+            0 => Says::Silence,
+            _ if has(Sense::Later) && (self.is_failure || length <= 2 * BARE) => Says::Later,
+            _ if has(Sense::UnderWay) && !gives_reason => Says::UnderWay,
+            _ if (text.contains("[]") || text.contains("{}")) && !self.tells_of_work => Says::NoItems,
+            _ if has(Sense::Nothing) => Says::Nothing,
+            // So does a search fail that finds nothing.
+            ..=BARE if step.failed && !gives_reason => Says::Silence,
+            _ if !self.is_failure && (self.tells_of_work || length <= BARE) => Says::Receipt,
+            _ => Says::Something,
+        };
+        self.frame = (self.is_empty() || self.is_failure).then_some(frame);
     }
 }
 
 /// `0 failed`, `no error`, `"error": null`.
 fn denies_failure(text: &str) -> bool {
-    let pairs = words(text).zip(words(text).skip(1));
     let is_failure = |word| sense(word) == Some(Sense::Failure);
-    pairs.into_iter().any(|(first, second)| {
+    words(text).zip(words(text).skip(1)).any(|(first, second)| {
         matches!(first, "0" | "no" | "No" | "without") && is_failure(second)
             || is_failure(first) && matches!(second, "null" | "None" | "false" | "0")
     })

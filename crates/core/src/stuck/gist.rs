@@ -1,67 +1,29 @@
 //! What a request asks for, apart from how it is put.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::recent::Recent;
+use super::words::{Wording, is_filler, is_number, is_position, mix, word_hash, words};
 use crate::{Call, Effect};
 
-/// Fields that explain a call to a person or pace it, and do not change what it asks.
-const ASIDES: [&str; 11] = [
-    "description",
-    "explanation",
-    "reason",
-    "reasoning",
-    "thought",
-    "justification",
-    "timeout",
-    "timeout_ms",
-    "idempotency_key",
-    "request_id",
-    "attempt",
-];
 /// A value of this many words is prose, which can be put another way.
 const PROSE: usize = 4;
+/// Only this much of a value is read word by word. The rest counts as it stands.
+const READ: usize = 500;
+/// Less of a change is, since there every letter counts anyway.
+const READ_OF_CHANGE: usize = 160;
+/// About how many bytes of a request's last words are kept.
+const TERMS: usize = 120;
 
-/// The words of a text.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
-pub(super) fn word_hash(word: &str) -> u64 {
-    word.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte | 0x20)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-}
-
-/// A set of words, small and approximate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Wording([u64; 4]);
-
-impl Wording {
-    fn add(&mut self, hash: u64) {
-        if let Some(bits) = self.0.get_mut((hash >> 62) as usize) {
-            *bits |= 1 << (hash >> 56 & 63);
-        }
-    }
-
-    pub fn has(&self, hash: u64) -> bool {
-        self.0.get((hash >> 62) as usize).is_some_and(|bits| bits >> (hash >> 56 & 63) & 1 == 1)
-    }
-
-    fn count(&self) -> u32 {
-        self.0.iter().map(|bits| bits.count_ones()).sum()
-    }
-
-    /// Whether most words of the shorter are in the longer. Long texts fill the set, and must share nearly all.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let shared: u32 = self.0.iter().zip(other.0).map(|(a, b)| (a & b).count_ones()).sum();
-        let (fewer, more) = (self.count().min(other.count()), self.count().max(other.count()));
-        let by_chance = fewer * more / 256;
-        (shared.saturating_sub(by_chance)) * 5 >= (fewer - by_chance) * 3 && more < 200
-    }
+/// Whether a field explains a call to a person or paces it, and does not change what it asks.
+fn is_aside(field: &str) -> bool {
+    matches!(
+        field,
+        "description" | "explanation" | "reason" | "reasoning" | "thought" | "justification" | "why" | "purpose"
+    ) || matches!(field, "idempotency_key" | "request_id" | "attempt")
+        || field.starts_with("timeout")
+        || field.starts_with("yield")
 }
 
 /// A request, boiled down.
@@ -86,25 +48,37 @@ pub(crate) struct Asked {
 
 impl Asked {
     pub fn of_call(call: &Call) -> Self {
-        let mut reader = Reader::new(&call.tool, call.command.is_none());
-        reader.is_literal = matches!(call.effect, Effect::Write | Effect::External) || !call.writes.is_empty();
-        match &*call.args {
-            // The description of a thing to be made is no aside.
-            Value::Object(fields) if fields.len() > 1 && (!reader.is_literal || call.command.is_some()) => {
-                fields
-                    .iter()
-                    .filter(|(name, _)| !ASIDES.contains(&name.as_str()))
-                    .for_each(|(_, value)| reader.value(value));
+        let style = match call.effect {
+            _ if !call.writes.is_empty() => Style::Change,
+            Effect::Write => Style::Change,
+            _ if call.command.is_some() => Style::Command,
+            Effect::External => Style::Message,
+            _ => Style::Question,
+        };
+        let mut reader = Reader::new(&call.tool, style);
+        match (&call.command, &*call.args) {
+            (Some(command), Value::Object(fields)) => {
+                reader.text(command, false);
+                // Of a command's other fields, only where it runs can change what it does.
+                let places = fields.iter().filter(|(name, _)| name.contains("dir") || name.contains("cwd"));
+                places.for_each(|(_, place)| reader.value(place, false));
             }
-            args => reader.value(args),
+            (_, Value::Object(fields)) => {
+                // The description of a thing to be made is no aside.
+                let has_asides = style == Style::Question && fields.keys().any(|name| !is_aside(name));
+                for (name, value) in fields.iter().filter(|(name, _)| !(has_asides && is_aside(name))) {
+                    reader.value(value, matches!(name.as_str(), "subject" | "title"));
+                }
+            }
+            (_, args) => reader.value(args, false),
         }
-        reader.finish()
+        reader.asked
     }
 
     pub fn of_words(text: &str) -> Self {
-        let mut reader = Reader::new("", true);
-        reader.text(text);
-        reader.finish()
+        let mut reader = Reader::new("", Style::Question);
+        reader.text(text, true);
+        reader.asked
     }
 }
 
@@ -115,73 +89,103 @@ impl Gist {
     }
 }
 
-struct Reader<'a> {
-    gist: Gist,
-    tool: u64,
-    terms: Recent<Cow<'a, str>, 12>,
-    may_be_prose: bool,
-    is_literal: bool,
+/// How much of the way in which a request is put matters.
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// Every letter.
+    Change,
+    /// Every word but a comment.
+    Command,
+    /// Every letter to its exact form, and only the names to its subject.
+    Message,
+    /// The words to its exact form, and only the names to its subject.
+    Question,
 }
 
-impl<'a> Reader<'a> {
-    fn new(tool: &str, may_be_prose: bool) -> Self {
+struct Reader {
+    asked: Asked,
+    style: Style,
+}
+
+impl Reader {
+    fn new(tool: &str, style: Style) -> Self {
         let tool = xxh3_64(tool.as_bytes());
         let gist = Gist { exact: tool, subject: tool, shape: tool, wording: Wording::default() };
-        Self { gist, tool, terms: Recent::default(), may_be_prose, is_literal: false }
+        Self { asked: Asked { gist, tool, terms: String::with_capacity(2 * TERMS) }, style }
     }
 
-    fn value(&mut self, value: &'a Value) {
+    fn value(&mut self, value: &Value, is_heading: bool) {
         match value {
-            Value::String(text) => self.text(text),
-            Value::Array(items) => items.iter().for_each(|item| self.value(item)),
-            Value::Object(fields) => fields.values().for_each(|field| self.value(field)),
+            Value::String(text) => self.text(text, is_heading),
+            Value::Array(items) => items.iter().for_each(|item| self.value(item, false)),
+            Value::Object(fields) => fields.values().for_each(|field| self.value(field, false)),
             plain => {
-                let word = plain.to_string();
-                let hash = word_hash(&word);
-                (self.gist.exact, self.gist.subject) = (mix(self.gist.exact, hash), mix(self.gist.subject, hash));
-                self.gist.wording.add(hash);
-                if plain.is_number() && word.len() > 2 {
-                    self.terms.add(word.into());
-                }
+                let text = plain.to_string();
+                self.letters(text.get(..1).unwrap_or_default().trim_matches(char::is_numeric));
+                self.text(&text, false);
             }
         }
     }
 
-    fn text(&mut self, text: &'a str) {
-        if self.is_literal {
-            self.gist.exact = xxh3_64_with_seed(text.as_bytes(), self.gist.exact);
+    fn text(&mut self, text: &str, is_heading: bool) {
+        let (read, literal) = match self.style {
+            Style::Change => (text.split_at(text.floor_char_boundary(READ_OF_CHANGE)).0, text),
+            Style::Command if !text.contains(['\n', '"', '\'']) => (text.split(" # ").next().unwrap_or(text), ""),
+            _ => text.split_at(text.floor_char_boundary(READ)),
+        };
+        self.letters(literal);
+        match self.style {
+            Style::Message => self.asked.gist.exact = xxh3_64_with_seed(text.as_bytes(), self.asked.gist.exact),
+            Style::Command => return read.split("2>&1").flat_map(words).for_each(|word| self.word(word, true)),
+            Style::Change | Style::Question => {}
         }
-        let is_prose = self.may_be_prose && text.split(' ').nth(PROSE - 1).is_some();
-        let mut starts_sentence = true;
-        for chunk in text.split_ascii_whitespace().filter(|chunk| *chunk != "2>&1") {
-            let bare = chunk.trim_matches(|c: char| !c.is_alphanumeric());
-            let is_name = !starts_sentence && bare.len() > 1 && bare.starts_with(char::is_uppercase);
-            let is_specific = !is_prose
-                || is_name
-                || bare.contains(|c: char| !c.is_ascii_alphabetic() && !matches!(c, '\'' | '’' | '-'));
-            starts_sentence = chunk.ends_with(['.', ':', '!', '?']);
-            for word in words(bare) {
-                let hash = word_hash(word);
-                self.gist.exact = mix(self.gist.exact, hash);
-                self.gist.wording.add(hash);
-                if is_specific {
-                    self.gist.subject = mix(self.gist.subject, hash);
-                }
-                if !word.bytes().all(|byte| byte.is_ascii_digit()) {
-                    self.gist.shape = mix(self.gist.shape, hash);
-                }
-                if is_specific && (3..60).contains(&word.len()) {
-                    self.terms.add(word.into());
-                }
+        if self.style != Style::Change && (is_heading || read.split(' ').nth(PROSE - 1).is_some()) {
+            self.prose(read);
+        } else {
+            words(read).for_each(|word| self.word(word, true));
+        }
+    }
+
+    fn prose(&mut self, text: &str) {
+        let mut last = ".";
+        for chunk in text.split_ascii_whitespace() {
+            let bare = chunk.trim_matches(|c: char| c.is_ascii_punctuation());
+            let is_name = !last.ends_with(['.', ':', '!', '?']) && bare.starts_with(char::is_uppercase);
+            let is_plain = bare.chars().all(|c| c.is_alphabetic() || matches!(c, '\'' | '’' | '-'));
+            let counts_tries = is_number(bare) && ["try", "Try", "ttempt"].iter().any(|end| last.ends_with(end));
+            if counts_tries || is_plain && is_filler(bare) {
+                self.asked.gist.exact = mix(self.asked.gist.exact, word_hash(bare));
+            } else {
+                words(bare).for_each(|word| self.word(word, is_name || !is_plain));
             }
+            last = chunk;
         }
     }
 
-    fn finish(self) -> Asked {
-        Asked { gist: self.gist, tool: self.tool, terms: self.terms.iter().flat_map(|term| [term, " "]).collect() }
+    /// Takes in text in which every letter counts.
+    fn letters(&mut self, text: &str) {
+        if !text.is_empty() {
+            let (gist, hash) = (&mut self.asked.gist, xxh3_64(text.as_bytes()));
+            (gist.exact, gist.subject) = (mix(gist.exact, hash), mix(gist.subject, hash));
+        }
     }
-}
 
-pub(super) fn mix(hash: u64, more: u64) -> u64 {
-    (hash.rotate_left(23) ^ more).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    fn word(&mut self, word: &str, is_specific: bool) {
+        let (Asked { gist, terms, .. }, hash) = (&mut self.asked, word_hash(word));
+        gist.exact = mix(gist.exact, hash);
+        gist.wording.add(hash);
+        if is_specific {
+            gist.subject = mix(gist.subject, hash);
+        }
+        if !is_position(word) {
+            gist.shape = mix(gist.shape, hash);
+        }
+        if self.style != Style::Change && word.len() > if is_number(word) { 1 } else { 2 } && word.len() < TERMS / 2 {
+            if terms.len() > TERMS * 3 / 2 {
+                terms.drain(..terms.ceil_char_boundary(TERMS / 2));
+            }
+            terms.push_str(word);
+            terms.push(' ');
+        }
+    }
 }

@@ -1,14 +1,15 @@
 //! Judges whether a step learned or changed anything, against the agent's late steps.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use super::answer::Answer;
-use super::gist::{Gist, mix, word_hash, words};
+use super::answer::{Answer, SHORT, Says};
+use super::gist::Gist;
+use super::lists::Lists;
+use super::pace::Pace;
+use super::words::{mix, word_hash, words};
+use crate::Effect;
 use crate::recent::Recent;
-use crate::{Effect, Moment};
 
 // How sure it is that an idle step is part of a loop. The same call with the same answer is 1.
 /// Another attempt, and the same failure.
@@ -19,24 +20,28 @@ const SAME_ANSWER: f32 = 0.7;
 const BOTCHED_AGAIN: f32 = 0.6;
 /// A search for something else that also finds nothing. That is an answer too, if a thin one.
 const NOTHING_AGAIN: f32 = 0.2;
+/// Another command, and again a failure with no reason.
+const NO_REASON_AGAIN: f32 = 0.3;
+/// Another action, and the same page.
+const SAME_PAGE: f32 = 0.1;
 
 // Grounds for doubt, by which that is multiplied.
 /// The answers differ in what looks like noise.
 const IF_NOISY: f32 = 0.6;
-/// The answer says that something is under way, though the agent gives it no time.
+/// The answer says that something is under way or will pass, though the agent gives it no time.
 const IF_PENDING: f32 = 0.25;
+/// A program that has both failed and passed may be run again to be sure.
+const IF_FLAKY: f32 = 0.3;
+/// A program that prints nothing may be doing something each time.
+const IF_SILENT: f32 = 0.25;
 /// An action answered with a whole page may have done something that the page does not show.
 const IF_PAGE: f32 = 0.4;
-/// A long answer may be worth another reading.
+/// Even so if it failed, since a page changes by itself.
+const IF_FAILED_PAGE: f32 = 0.4;
+/// A long answer to anything but a look shows only part of what happened.
 const IF_LONG: f32 = 0.9;
+/// An answer longer than this is a page.
 const LONG: usize = 1000;
-
-/// Waiting this long for one answer to change weighs as much as one repeat.
-const PATIENCE: Duration = Duration::from_hours(1);
-/// A wait counts for at least this long, so that polling fast ends sooner.
-const SHORTEST_WAIT: Duration = Duration::from_secs(20);
-/// A gap shorter than this is the model's own pace.
-const PACED: Duration = Duration::from_secs(10);
 
 /// What a step came to.
 pub(super) enum Gain {
@@ -49,6 +54,8 @@ pub(super) enum Gain {
 pub(super) enum Progress {
     /// It made a new change.
     Change,
+    /// It got a new answer from a program, which may have changed something too.
+    Work,
     /// It got a new answer.
     News,
     /// It dealt with one more item, for the usual receipt.
@@ -107,22 +114,19 @@ impl Seen {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Memory {
     seen: Recent<Seen, 64>,
-    /// Late answers that the agent may be working through, item by item.
-    lists: Recent<String, 3>,
-    /// How many items it has taken from them.
-    ticked: u32,
+    lists: Lists,
+    pace: Pace,
     changed_at: u64,
-    /// When the last step ended, and how long after the one before it.
-    pace: Option<(Moment, Duration)>,
-    /// For how many more steps the last wait covers the checks that follow it.
-    waited: u8,
 }
 
 impl Memory {
     pub fn judge(&mut self, step: &Step, task: &str) -> Gain {
         let (gist, answer) = (step.made.asked.gist, Answer::read(step));
-        let gain = self.compare(step, &answer, task);
-        let gain = self.allow_for_time(step, &answer, gain);
+        let is_again = self.seen.back().is_some_and(|last| last.gist.exact == gist.exact);
+        let gain = match (self.compare(step, &answer, task), self.pace.weigh(step, &answer, is_again)) {
+            (Gain::Idle(idle), Some(weight)) => Gain::Idle(Idle { weight, kind: Kind::Wait, ..idle }),
+            (gain, _) => gain,
+        };
         let rut = match &gain {
             Gain::Idle(idle) => idle.rut,
             Gain::Progress(_) => answer.steady,
@@ -131,92 +135,133 @@ impl Memory {
         gain
     }
 
+    /// Forgets all but the last `steps`.
+    pub fn shorten(&mut self, steps: usize) {
+        self.seen.keep(steps);
+        self.lists.forget();
+    }
+
+    fn latest(&self) -> impl Iterator<Item = &Seen> {
+        self.seen.iter().rev()
+    }
+
     fn compare(&mut self, step: &Step, answer: &Answer, task: &str) -> Gain {
         let (made, gist) = (step.made, &step.made.asked.gist);
-        let latest = || self.seen.iter().rev();
-        // What a receipt says does not make a second send any different.
-        let is_resent = |seen: &Seen| {
-            made.effect == Some(Effect::External) && !made.is_command && !seen.answer.is_failure && !answer.is_failure
+        let ends_alike = |seen: &Seen| match made.effect {
+            _ if seen.got(answer, gist) => true,
+            // What a receipt says does not make a second send any different.
+            Some(Effect::External) => !made.is_command && !seen.answer.is_failure && !answer.is_failure,
+            // Nor does the way in which a subagent puts it that it got nowhere.
+            Some(Effect::Spawn) => got_nowhere(&seen.answer) && got_nowhere(answer),
+            _ => false,
         };
-        if let Some(first) =
-            latest().find(|seen| seen.gist.restates(gist) && (seen.got(answer, gist) || is_resent(seen)))
-        {
-            return self.repeat(step, answer, first);
+        if let Some(first) = self.latest().find(|seen| seen.gist.restates(gist) && ends_alike(seen)) {
+            if first.gist.exact == gist.exact || !self.has_new_word(gist) {
+                return self.repeat(step, answer, first);
+            }
+            // The same sentence about another thing. A search is not excused so easily.
+            if matches!(made.effect, None | Some(Effect::External | Effect::Spawn)) && !answer.is_failure {
+                return Gain::Progress(Progress::Chore);
+            }
         }
-        let same = latest().find(|seen| seen.got(answer, gist)).copied();
-        let is_change = match made.effect {
-            Some(Effect::Write | Effect::External) => true,
-            Some(Effect::Spawn) => !answer.is_empty,
-            _ => !made.writes.is_empty(),
-        };
-        if is_change && !answer.is_failure {
+        let is_change = matches!(made.effect, Some(Effect::Write | Effect::External | Effect::Spawn));
+        let reports_work = made.effect == Some(Effect::Spawn) && !step.failed && answer.tells_of_work;
+        if (is_change || !made.writes.is_empty()) && (!answer.is_failure || reports_work) {
             self.changed_at = made.step;
             return Gain::Progress(Progress::Change);
         }
+        let same = self.latest().find(|seen| seen.got(answer, gist)).copied();
         match same {
             _ if made.effect.is_none() && step.text.is_empty() => Gain::Progress(Progress::Neutral),
             Some(same) => self.attempt(step, answer, &same, task),
-            None => self.news(step),
+            None => self.news(step, answer),
         }
+    }
+
+    /// Whether a request has a word that none of the last few on its subject had, in the place of one of theirs.
+    fn has_new_word(&self, gist: &Gist) -> bool {
+        let earlier = || self.latest().filter(|seen| seen.gist.subject == gist.subject).take(8);
+        !earlier().fold(gist.wording, |new, seen| new.without(&seen.gist.wording)).is_empty()
+            && !earlier().any(|seen| gist.wording.extends(&seen.gist.wording))
     }
 
     /// The same request, and the same answer.
     fn repeat(&self, step: &Step, answer: &Answer, first: &Seen) -> Gain {
-        let is_action = step.made.effect == Some(Effect::Unknown) && !step.made.is_command;
-        let kind = if is_action && answer.is_receipt { Kind::Blind } else { Kind::Repeat };
-        let is_noisy = first.answer.exact != answer.exact && first.answer.steady == answer.steady && !step.was_refused;
-        let weight = if is_noisy { IF_NOISY } else { doubt(step, answer) };
-        // Every action gets the same receipt, so there it is the request that tells one rut from another.
-        let rut = if answer.is_receipt { mix(first.gist.subject, 0) } else { first.rut };
         // To ask again after a change is to learn that the change made no difference.
         if first.step < self.changed_at {
-            Gain::Progress(Progress::Neutral)
-        } else {
-            Gain::Idle(Idle { rut, since: first.step, is_receipt: answer.is_receipt || answer.is_silent, weight, kind })
+            return Gain::Progress(Progress::Neutral);
         }
+        let is_receipt = matches!(answer.says, Says::Receipt | Says::Silence) && !answer.is_failure;
+        let is_action = step.made.effect == Some(Effect::Unknown) && !answer.is_failure;
+        let is_program = is_action && step.made.is_command;
+        let has_failed = |seen: &Seen| seen.gist.exact == first.gist.exact && seen.answer.is_failure;
+        let weight = match answer.says {
+            _ if step.was_refused => 1.0,
+            _ if is_program && self.latest().any(has_failed) => IF_FLAKY,
+            Says::Silence if is_program => IF_SILENT,
+            _ if first.answer.exact != answer.exact => doubt(step, answer).min(IF_NOISY),
+            _ => doubt(step, answer),
+        };
+        let tells_nothing = answer.tells_of_work || answer.echoes || words(step.text).nth(1).is_none();
+        let kind = if is_action && !is_program && is_receipt && tells_nothing { Kind::Blind } else { Kind::Repeat };
+        // Every action gets the same receipt, so there it is the request that tells one rut from another.
+        let rut = if is_receipt { mix(first.gist.subject, 0) } else { first.rut };
+        Gain::Idle(Idle { rut, since: first.step, is_receipt, weight, kind })
     }
 
     /// A new request, and an old answer.
     fn attempt(&mut self, step: &Step, answer: &Answer, same: &Seen, task: &str) -> Gain {
-        let is_look = step.made.effect == Some(Effect::Read);
-        let is_next_page = same.gist.shape == step.made.asked.gist.shape;
-        let is_done =
-            answer.is_receipt && (!is_look || is_next_page || answer.says_done) || !is_look && answer.is_silent;
-        if is_done || ((answer.is_empty || !answer.is_failure) && self.is_listed(step, task)) {
-            return Gain::Progress(Progress::Chore);
-        }
-        let weight = match answer {
-            _ if same.step < self.changed_at => return Gain::Progress(Progress::Neutral),
-            // A search that finds nothing may call that a failure.
-            Answer { is_empty: true, is_failure, .. } if is_look || !is_failure => {
-                if is_next_page {
-                    SAME_ANSWER
-                } else {
-                    NOTHING_AGAIN
-                }
-            }
-            Answer { is_failure: true, .. } => SAME_FAILURE,
-            Answer { is_receipt: true, .. } => NOTHING_AGAIN,
-            _ if is_page(step) => NOTHING_AGAIN,
+        let (made, gist) = (step.made, &step.made.asked.gist);
+        let is_look = made.effect == Some(Effect::Read);
+        let is_next_page = same.gist.shape == gist.shape;
+        let is_paged = is_look || !made.is_command && answer.says == Says::Nothing;
+        let had_items = |seen: &Seen| seen.gist.shape == gist.shape && seen.answer.says == Says::Something;
+        // A request that only adds to the last is the same question, not the next item.
+        let is_narrower = gist.wording.extends(&same.gist.wording);
+        let weight = match answer.says {
+            // What is missing is the one thing that all the attempts name.
+            Says::Nothing if answer.is_failure && answer.echoes && !is_next_page => SAME_FAILURE,
+            Says::Silence if answer.is_failure && !is_look && made.is_command => NO_REASON_AGAIN,
+            _ if answer.is_failure && !(is_look && answer.is_empty()) => SAME_FAILURE,
+            Says::NoItems if is_next_page => SAME_ANSWER,
+            Says::Nothing | Says::Silence if is_next_page && is_paged && self.latest().any(had_items) => SAME_ANSWER,
+            Says::Silence if is_next_page && made.is_command => 0.0,
+            Says::Receipt if is_look && is_narrower && !answer.tells_of_work => SAME_ANSWER,
+            Says::Receipt if is_look && !is_next_page && !answer.tells_of_work => NOTHING_AGAIN,
+            Says::Receipt => 0.0,
+            Says::Silence | Says::Nothing if !is_look && (made.is_command || answer.says == Says::Silence) => 0.0,
+            Says::Silence | Says::Nothing | Says::NoItems => NOTHING_AGAIN,
+            _ if is_page(step) => SAME_PAGE,
             _ => SAME_ANSWER,
         };
-        Gain::Idle(Idle::attempt(same, weight * doubt(step, answer)))
+        let may_be_listed =
+            !is_narrower && step.text.len() <= SHORT && (!answer.is_failure || answer.is_empty() && !answer.echoes);
+        if weight == 0.0 || (may_be_listed && self.is_listed(step, task)) {
+            Gain::Progress(Progress::Chore)
+        } else if same.step < self.changed_at {
+            Gain::Progress(Progress::Neutral)
+        } else {
+            Gain::Idle(Idle::attempt(same, weight * doubt(step, answer)))
+        }
     }
 
     /// A new answer.
-    fn news(&mut self, step: &Step) -> Gain {
-        let last = self.seen.back();
+    fn news(&mut self, step: &Step, answer: &Answer) -> Gain {
         if !step.failed {
-            if words(step.text).nth(5).is_some() {
-                self.lists.add(step.text.to_owned());
-            }
-            return Gain::Progress(Progress::News);
+            self.lists.show(step);
+            return Gain::Progress(match step.made.effect {
+                _ if answer.is_failure => Progress::NewFailure,
+                Some(Effect::Unknown) if step.made.is_command => Progress::Work,
+                _ => Progress::News,
+            });
         }
-        let is_alike =
-            |seen: &&Seen| seen.answer.is_failure && seen.gist.wording.is_like(&step.made.asked.gist.wording);
-        match last.filter(is_alike) {
+        let wording = &step.made.asked.gist.wording;
+        let is_botched = |last: &&Seen| {
+            last.answer.is_failure && wording.is_like(&last.gist.wording) && !wording.extends(&last.gist.wording)
+        };
+        match self.seen.back().filter(is_botched) {
             Some(last) if step.made.effect == Some(Effect::Write) && !step.made.is_command => {
-                Gain::Idle(Idle::attempt(last, BOTCHED_AGAIN * doubt_of_length(step)))
+                Gain::Idle(Idle::attempt(last, BOTCHED_AGAIN * doubt(step, answer)))
             }
             _ => Gain::Progress(Progress::NewFailure),
         }
@@ -224,35 +269,15 @@ impl Memory {
 
     /// Whether the request names the next item of something that the agent was shown.
     fn is_listed(&mut self, step: &Step, task: &str) -> bool {
-        let is_fresh = |term: &&str| self.seen.iter().rev().take(3).all(|seen| !seen.gist.wording.has(word_hash(term)));
-        let fresh: Vec<_> = words(&step.made.asked.terms).filter(is_fresh).collect();
-        let names_one = |list: &str| words(list).any(|word| fresh.contains(&word));
-        let list = self.lists.take(|list| names_one(list));
-        let is_listed = list.is_some() || names_one(task);
-        self.lists.extend(list);
-        self.ticked += u32::from(is_listed);
-        // The middle of a long list is not kept, but an agent that began at its top is still in it.
-        is_listed
-            || (self.ticked >= 10
-                && self.lists.iter().map(String::as_str).chain([task]).any(|list| list.contains("…]\n")))
+        let asked = &step.made.asked;
+        let is_fresh = |term: &&str| self.latest().take(3).all(|seen| !seen.gist.wording.has(word_hash(term)));
+        let fresh: Vec<_> = words(&asked.terms).filter(is_fresh).collect();
+        self.lists.tick(&fresh, asked.gist.shape, task)
     }
+}
 
-    /// An idle step that time was given to weighs by that time.
-    fn allow_for_time(&mut self, step: &Step, answer: &Answer, gain: Gain) -> Gain {
-        let (gap, last_gap) =
-            self.pace.map_or_else(Default::default, |(then, last_gap)| (step.at.since(then), last_gap));
-        self.pace = Some((step.at, gap));
-        let waits =
-            !step.was_refused && (step.made.effect == Some(Effect::Wait) || (answer.is_pending && gap >= PACED));
-        self.waited = if waits { 4 } else { self.waited.saturating_sub(1) };
-        let Gain::Idle(idle) = gain else { return gain };
-        let backs_off = idle.kind == Kind::Repeat && step.failed && gap >= PACED && gap >= last_gap * 7 / 5;
-        if step.was_refused || (self.waited == 0 && !backs_off) {
-            return Gain::Idle(idle);
-        }
-        let time = if waits { gap.max(SHORTEST_WAIT) } else { gap };
-        Gain::Idle(Idle { weight: time.div_duration_f32(PATIENCE).min(1.0), kind: Kind::Wait, ..idle })
-    }
+fn got_nowhere(answer: &Answer) -> bool {
+    (answer.is_failure || answer.says == Says::Nothing) && !answer.tells_of_work
 }
 
 fn is_page(step: &Step) -> bool {
@@ -260,15 +285,11 @@ fn is_page(step: &Step) -> bool {
 }
 
 fn doubt(step: &Step, answer: &Answer) -> f32 {
-    if answer.is_pending {
-        IF_PENDING
-    } else if is_page(step) {
-        IF_PAGE
-    } else {
-        doubt_of_length(step)
+    match answer.says {
+        Says::UnderWay | Says::Later => IF_PENDING,
+        _ if step.text.len() <= LONG || step.made.effect == Some(Effect::Read) => 1.0,
+        _ if !is_page(step) => IF_LONG,
+        _ if step.failed => IF_FAILED_PAGE,
+        _ => IF_PAGE,
     }
-}
-
-fn doubt_of_length(step: &Step) -> f32 {
-    if step.text.len() > LONG { IF_LONG } else { 1.0 }
 }

@@ -6,9 +6,12 @@
 
 mod answer;
 mod gist;
+mod lists;
 mod memory;
+mod pace;
 mod side_effects;
 mod stall;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +92,12 @@ impl Watch {
             }
         };
         self.count_row(step, policy.max_repeats).or(finding)
+    }
+
+    /// Keeps only enough to see a short loop, for a run with many agents at work.
+    pub fn shorten(&mut self) {
+        self.memory.shorten(4);
+        self.stall.shorten(3);
     }
 
     /// The stall as a reason to stop, if the agent has been told of it.

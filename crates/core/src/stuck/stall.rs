@@ -13,7 +13,13 @@ const STUCK: f32 = 2.0;
 /// What a cycle of several steps gets on top of that.
 const CYCLE_MARGIN: f32 = 0.9;
 /// How many times deeper it may go on actions alone, with no look to show that they did nothing.
-const BLIND_MARGIN: f32 = 5.0;
+const BLIND_MARGIN: f32 = 8.0;
+// How much of a stall is left after a step that was not idle. After a change, none is.
+const AFTER_NEWS: f32 = 0.45;
+const AFTER_CHORE: f32 = 0.85;
+const AFTER_NEW_FAILURE: f32 = 0.9;
+/// What a rut that has come back only once adds, when another has come back again: it is the rest of the lap.
+const REST_OF_LAP: f32 = 0.0;
 const MOST_EVIDENCE: usize = 6;
 
 /// One answer that keeps coming back.
@@ -75,17 +81,23 @@ impl Stall {
             let left = match progress {
                 Progress::Change => 0.0,
                 // The news shows that the action did something.
-                Progress::News if rut.is_receipt => 0.0,
-                Progress::News => 0.45,
-                Progress::Chore => 0.85,
-                Progress::NewFailure => 0.9,
+                Progress::Work | Progress::News if rut.is_receipt => 0.0,
+                Progress::Work | Progress::News => AFTER_NEWS,
+                Progress::Chore => AFTER_CHORE,
+                Progress::NewFailure => AFTER_NEW_FAILURE,
                 Progress::Neutral => 1.0,
             };
-            rut.is_excused |= matches!(progress, Progress::News | Progress::Chore) && !rut.failed;
+            rut.is_excused |=
+                progress == Progress::Work || matches!(progress, Progress::News | Progress::Chore) && !rut.failed;
             (rut.depth, rut.insistence, rut.freshness) =
                 (rut.depth * left, rut.insistence * left, rut.freshness * left);
             rut.freshness > 0.01
         });
+    }
+
+    /// Forgets all but the last `ruts`.
+    pub fn shorten(&mut self, ruts: usize) {
+        self.ruts.keep(ruts);
     }
 
     pub fn is_worth_a_note(&self) -> bool {
@@ -102,7 +114,9 @@ impl Stall {
             Sensitivity::High => 0.6,
         };
         let limit = (STUCK + if is_cycle { CYCLE_MARGIN } else { 0.0 }) * if is_blind { BLIND_MARGIN } else { 1.0 };
-        self.ruts.iter().map(|rut| rut.depth).sum::<f32>() >= limit * scale
+        let depth: f32 = self.ruts.iter().map(|rut| rut.depth).sum();
+        let lap = self.ruts.iter().filter(|rut| rut.times == 2 && rut.freshness == 1.0).count() as f32;
+        depth + (lap * REST_OF_LAP).min(depth) >= limit * scale
     }
 
     /// The ruts that matter, oldest first.

@@ -31,9 +31,9 @@ fn keep(value: &Value, room: &mut usize, depth: usize) -> Option<Value> {
         Value::Array(items) => items.iter().map(|item| keep(item, room, depth)).collect::<Option<_>>()?,
         Value::Object(fields) => {
             // Headers and variables often come as {"name": "API_KEY", "value": "…"}.
-            let named = ["name", "key"].iter().filter_map(|key| fields.get(*key)?.as_str()).any(secrets::names_one);
+            let named = || ["name", "key"].iter().filter_map(|key| fields.get(*key)?.as_str()).any(secrets::names_one);
             let kept = fields.iter().map(|(name, value)| {
-                let is_secret = secrets::names_one(name) || (named && name == "value");
+                let is_secret = secrets::names_one(name) || (name == "value" && named());
                 let value = match value {
                     Value::String(secret) if is_secret => secrets::stand_in(secret).into(),
                     Value::Number(_) | Value::Array(_) | Value::Object(_) if is_secret => {
@@ -63,7 +63,7 @@ impl Args {
             other => other.to_string(),
         };
         let Value::Object(fields) = &self.0 else { return short(&self.0) };
-        let mut fields: Vec<_> = fields.iter().map(|(name, value)| format!("{name}: {}", short(value))).collect();
+        let mut fields: Vec<_> = fields.iter().map(|(name, value)| [name, ": ", &short(value)].concat()).collect();
         fields.sort_by_key(|field| field.len() > width / 2);
         fields.join(", ")
     }

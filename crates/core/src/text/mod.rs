@@ -59,14 +59,32 @@ impl Deref for Excerpt {
 pub fn one_line(text: &str, width: usize) -> String {
     let is_gap =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let words = text.split(is_gap).filter(|word| !word.is_empty());
-    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let mut line: String = characters.by_ref().take(width).collect();
-    if characters.next().is_some() {
-        line.pop();
-        line.push('…');
+    let (mut line, mut room, mut is_apart) = (String::with_capacity(width.min(text.len())), width, false);
+    for character in text.chars() {
+        if !character.is_ascii_graphic() && is_gap(character) {
+            is_apart = !line.is_empty();
+            continue;
+        }
+        if std::mem::take(&mut is_apart) && room > 0 {
+            line.push(' ');
+            room -= 1;
+        }
+        if room == 0 {
+            line.pop();
+            line.push('…');
+            break;
+        }
+        line.push(character);
+        room -= 1;
     }
     line
+}
+
+/// A word in lower case, for matching against known ones. One too long for the buffer comes out empty.
+pub(crate) fn lower_case<'b>(word: &[u8], buffer: &'b mut [u8; 16]) -> &'b [u8] {
+    let lower = buffer.get_mut(..word.len()).unwrap_or_default();
+    lower.iter_mut().zip(word).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    lower
 }
 
 #[cfg(test)]

@@ -2,163 +2,197 @@
 //!
 //! Other numbers stay, since a count may be the only sign of progress.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Words that mark the number after them as a time or a process.
-const NUMBER_LABELS: [&str; 14] = [
-    "pid",
-    "pgid",
-    "ppid",
-    "tid",
-    "thread",
-    "process",
-    "ts",
-    "timestamp",
-    "time",
-    "elapsed",
-    "took",
-    "duration",
-    "latency",
-    "uptime",
-];
-/// Words that mark an id as the name of this one exchange, rather than of something that the agent asked about.
-const ID_LABELS: [&str; 13] = [
-    "request",
-    "req",
-    "trace",
-    "span",
-    "session",
-    "correlation",
-    "reference",
-    "ref",
-    "ray",
-    "agent",
-    "message",
-    "chunk",
-    "nonce",
-];
-const UNITS: [&str; 12] =
-    ["s", "ms", "us", "ns", "sec", "secs", "second", "seconds", "millis", "milliseconds", "min", "minutes"];
 /// A text with more ids than this is a list of them.
 const MOST_IDS: usize = 4;
 
 /// A hash of `text` without its noise. In a failure any id is noise; elsewhere it takes a label.
 pub(crate) fn steady_hash(text: &str, failed: bool) -> u64 {
     let bytes = text.as_bytes();
-    let (mut steady, mut copied, mut at, mut ids) = (Vec::new(), 0, 0, 0);
+    let (mut hash, mut hashed, mut at, mut ids) = (0, 0, 0, 0);
     while let Some(digit) = next_digit(bytes, at) {
-        let (before, from) = bytes.split_at(digit);
-        let start = digit - before.iter().rev().take(digit - at).take_while(|&&byte| in_token(byte)).count();
-        at = digit + from.iter().take_while(|&&byte| in_token(byte)).count();
-        let (before, rest) = bytes.split_at(start);
-        let (token, after) = rest.split_at(at - start);
-        let token = token.strip_suffix(b".").unwrap_or(token);
-        let is_noise = if is_id(token) {
-            ids += 1;
-            token.starts_with(b"0x") && failed
-                || ids <= MOST_IDS
-                    && (failed
-                        || is_labelled(before, &ID_LABELS)
-                        || is_labelled(before, &NUMBER_LABELS)
-                        || token.starts_with(b"req"))
+        let token = Token::around(bytes, digit);
+        at = token.before.len() + token.text.len();
+        if token.is_bare_count() {
+            continue;
+        }
+        let is_id = token.is_id();
+        ids += usize::from(is_id);
+        let is_noise = if is_id {
+            token.is_address(failed) || ids <= MOST_IDS && (failed || token.names_the_exchange())
         } else {
-            is_time(before, token, after)
+            token.is_clock() || token.is_measure() || failed && token.is_serial()
         };
         if is_noise {
-            steady.extend(bytes.get(copied..start).unwrap_or_default());
-            copied = at;
+            hash = xxh3_64_with_seed(token.before.get(hashed..).unwrap_or_default(), hash);
+            hashed = at;
         }
     }
-    if copied == 0 {
-        return xxh3_64(bytes);
-    }
-    steady.extend(bytes.get(copied..).unwrap_or_default());
-    xxh3_64(&steady)
+    xxh3_64_with_seed(bytes.get(hashed..).unwrap_or_default(), hash)
 }
 
-fn next_digit(bytes: &[u8], from: usize) -> Option<usize> {
-    let rest = bytes.get(from..)?;
-    // Whole chunks are tested without a branch, which the compiler turns into one vector comparison.
-    let (chunks, _) = rest.as_chunks::<16>();
-    let skipped = 16
-        * chunks
-            .iter()
-            .take_while(|chunk| !chunk.iter().fold(false, |found, byte| found | byte.is_ascii_digit()))
-            .count();
-    Some(from + skipped + rest.get(skipped..)?.iter().position(u8::is_ascii_digit)?)
+fn next_digit(bytes: &[u8], mut at: usize) -> Option<usize> {
+    const EACH: u128 = u128::MAX / 0xff;
+    // Sixteen bytes at a time: a digit is a byte that is below 10 once the bits of `0` are flipped.
+    while let Some(chunk) = bytes.get(at..)?.first_chunk() {
+        let flipped = u128::from_le_bytes(*chunk) ^ (EACH * 0x30);
+        let digits = !(((flipped & (EACH * 0x7f)) + EACH * (0x80 - 10)) | flipped) & (EACH * 0x80);
+        if digits != 0 {
+            return Some(at + digits.trailing_zeros() as usize / 8);
+        }
+        at += 16;
+    }
+    Some(at + bytes.get(at..)?.iter().position(u8::is_ascii_digit)?)
 }
 
-fn in_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_')
+/// What the word before a token makes of it.
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    /// A time, a process or a try: any number is noise.
+    Passing,
+    /// The name of this one exchange, rather than of something that the agent asked about.
+    Exchange,
+    /// How far there is to go: even a time is progress.
+    Countdown,
 }
 
-/// A hash, a UUID, an address, a scratch file's name, or a prefix and random letters.
-fn is_id(token: &[u8]) -> bool {
-    if token.len() < 7 {
-        return false;
-    }
-    let core = token.rsplit(|&byte| byte == b'_').next().unwrap_or(token);
-    let core = core.strip_prefix(b"0x").unwrap_or(core);
-    let changes = core
-        .windows(2)
-        .filter(|pair| pair.first().map(u8::is_ascii_digit) != pair.last().map(u8::is_ascii_digit))
-        .count();
-    let is_hex = core.len() >= 7 && core.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
-    token.starts_with(b"tmp")
-        || (is_hex && (core.len() >= 12 || core.iter().any(u8::is_ascii_alphabetic))) && !is_date(core)
-        || (core.len() >= 10 && changes >= 3 && !core.contains(&b'.') && !is_date(core))
+/// A word with a digit in it, in its place.
+struct Token<'t> {
+    before: &'t [u8],
+    text: &'t [u8],
+    after: &'t [u8],
 }
 
-fn is_date(token: &[u8]) -> bool {
-    matches!(
-        token,
-        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _] | [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]
-    )
+impl<'t> Token<'t> {
+    fn around(bytes: &'t [u8], digit: usize) -> Self {
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_');
+        let (left, right) = bytes.split_at(digit);
+        let (before, rest) = bytes.split_at(digit - left.iter().rev().take_while(is_part).count());
+        let (text, after) = rest.split_at(digit - before.len() + right.iter().take_while(is_part).count());
+        Self { before, text, after }
+    }
+
+    /// A short number with no word, unit or clock beside it, such as a line's. Most tokens are, so this comes first.
+    fn is_bare_count(&self) -> bool {
+        matches!(self.before, [.., b'\n' | b'(' | b'/'] | [.., b' ' | b',', b' '])
+            && matches!(self.after, [b'\t' | b')' | b',' | 0x80.., ..] | [b' ', b' ', ..])
+            && self.text.len() < 5
+            && self.text.last().is_some_and(u8::is_ascii_digit)
+    }
+
+    /// A hash, a UUID, an address, a scratch file's name, or a prefix and random letters.
+    fn is_id(&self) -> bool {
+        let text = self.text.strip_suffix(b".").unwrap_or(self.text);
+        if text.len() < 7 || matches!(text, [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]) {
+            return false;
+        }
+        let core = text.rsplit(|&byte| byte == b'_').next().unwrap_or(text);
+        let core = core.strip_prefix(b"0x").unwrap_or(core);
+        let is_hex = || core.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
+        let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+        let changes = || core.iter().zip(core.iter().skip(1)).filter(|(one, next)| kind(one) != kind(next)).count();
+        text.starts_with(b"tmp")
+            || self.before.ends_with(b"/tmp/")
+            || core.len() >= 7 && is_hex() && (core.len() >= 12 || core.iter().any(u8::is_ascii_alphabetic))
+            || core.len() >= 10 && !core.contains(&b'.') && changes() * 3 >= core.len()
+    }
+
+    /// A place in memory.
+    fn is_address(&self, failed: bool) -> bool {
+        self.text.starts_with(b"0x") && (failed || self.text.starts_with(b"0x7f") && self.text.len() == 14)
+    }
+
+    fn names_the_exchange(&self) -> bool {
+        self.text.starts_with(b"req") || matches!(self.label(), Some(Label::Exchange | Label::Passing))
+    }
+
+    /// Part of a reading such as `9:14:25,120` or `[09:14]`.
+    fn is_clock(&self) -> bool {
+        matches!(
+            (self.before, self.after),
+            (_, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', ..])
+                | ([.., b'0'..=b'9', b':'], [b':', b'0'..=b'5', b'0'..=b'9', ..])
+                | ([.., b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', b':'], _)
+                | ([.., b':', b'0'..=b'5', b'0'..=b'9', b','], _)
+                | ([.., b'['], [b':', b'0'..=b'5', b'0'..=b'9', b']', ..])
+                | ([.., b'[', b'0'..=b'2', b'0'..=b'9', b':'], [b']', ..])
+        )
+    }
+
+    /// A duration, seconds since 1970, or a number that its label marks as noise.
+    fn is_measure(&self) -> bool {
+        match self.label() {
+            Some(Label::Countdown) => false,
+            Some(Label::Passing) => self.text.first().is_some_and(u8::is_ascii_digit),
+            Some(Label::Exchange) if self.text.len() >= 5 => true,
+            _ => self.is_duration() || matches!((self.text, self.digits()), ([b'1', b'6'..=b'9', ..], 10 | 13)),
+        }
+    }
+
+    fn is_duration(&self) -> bool {
+        let number = self.text.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+        let unit = match (self.text.split_at(number), self.after) {
+            (([], _), _) => return false,
+            ((_, [b'm', b'0'..=b'9', .., b's']), _) => return true,
+            ((_, []), [b' ', word @ ..]) | ((_, word), _) => word,
+        };
+        matches!(unit.first(), Some(b's' | b'm' | b'u' | b'n'))
+            && matches!(
+                unit.split(|byte| !byte.is_ascii_alphanumeric()).next().unwrap_or_default(),
+                b"s" | b"m"
+                    | b"ms"
+                    | b"us"
+                    | b"ns"
+                    | b"sec"
+                    | b"secs"
+                    | b"second"
+                    | b"seconds"
+                    | b"millis"
+                    | b"milliseconds"
+                    | b"min"
+                    | b"minutes"
+            )
+    }
+
+    /// A long or bracketed number that counts nothing, as in `incident #80412` or `worker[77]`.
+    fn is_serial(&self) -> bool {
+        let counts = matches!(self.after, [b' ', b'a'..=b'z', ..] | [b'%' | b'/', ..]);
+        let is_bracketed = matches!((self.before, self.after), ([.., b'a'..=b'z', b'['], [b']', b':', ..]));
+        !counts && self.digits() >= 4 && self.digits() + 1 >= self.text.len() || is_bracketed
+    }
+
+    fn digits(&self) -> usize {
+        self.text.iter().take_while(|byte| byte.is_ascii_digit()).count()
+    }
+
+    /// Reads the word before, with any `id` or unit after it, as in `"requestId": ` or `took_ms=`.
+    fn label(&self) -> Option<Label> {
+        let (rest, last) = last_word(self.before)?;
+        let is_id = last.eq_ignore_ascii_case(b"id");
+        let is_suffix = is_id || matches!(last, b"ms" | b"Ms" | b"seconds" | b"Seconds");
+        let word = if is_suffix { last_word(rest)?.1 } else { last };
+        Some(match super::lower_case(word, &mut [0; 16]) {
+            b"pid" | b"pgid" | b"ppid" | b"tid" | b"thread" | b"process" | b"ts" | b"timestamp" | b"time"
+            | b"elapsed" | b"took" | b"duration" | b"latency" | b"uptime" | b"attempt" | b"retry" => Label::Passing,
+            b"request" | b"req" | b"trace" | b"span" | b"session" | b"correlation" | b"reference" | b"ref" | b"ray"
+            | b"nonce" => Label::Exchange,
+            b"agent" | b"message" | b"chunk" if is_id => Label::Exchange,
+            b"eta" | b"remaining" | b"left" => Label::Countdown,
+            _ => return None,
+        })
+    }
 }
 
-/// Part of a clock reading, a duration, seconds since 1970, or a number labelled as a time or a process.
-fn is_time(before: &[u8], token: &[u8], after: &[u8]) -> bool {
-    let is_clock = matches!(
-        (before, after),
-        ([.., b'0'..=b'9', b':'], [b':', b'0'..=b'5', b'0'..=b'9', ..])
-            | (_, [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', ..])
-    ) || matches!(before, [.., b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', b':']);
-    let is_fraction = matches!(before, [.., b':', b'0'..=b'5', b'0'..=b'9', b',']);
-    let (number, unit) =
-        token.split_at(token.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count());
-    if is_clock || is_fraction || number.is_empty() {
-        return is_clock || is_fraction;
-    }
-    let is_epoch = matches!(number, [b'1', b'6'..=b'9', ..])
-        && matches!(number.iter().take_while(|byte| byte.is_ascii_digit()).count(), 10 | 13);
-    let unit = match (unit, after) {
-        ([], [b' ', word @ ..]) => word.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default(),
-        ([b'm', b'0'..=b'9', .., b's'], _) => b"s",
-        _ => unit,
-    };
-    is_epoch
-        || !unit.is_empty() && UNITS.iter().any(|known| known.as_bytes() == unit)
-        || is_labelled(before, &NUMBER_LABELS)
-}
-
-/// Whether the word before is one of `labels`, perhaps followed by `id` or a unit, as in `"requestId": ` or `took_ms=`.
-fn is_labelled(before: &[u8], labels: &[&str]) -> bool {
-    fn strip<'t>(text: &'t [u8], end: &str) -> Option<&'t [u8]> {
-        let (rest, last) = text.split_at_checked(text.len().checked_sub(end.len())?)?;
-        last.eq_ignore_ascii_case(end.as_bytes()).then_some(rest)
-    }
-    fn trim(text: &[u8]) -> &[u8] {
-        let signs = text.iter().rev().take(4).take_while(|byte| b" :=\"'_-#".contains(byte)).count();
-        text.split_at(text.len() - signs).0
-    }
-    let word = trim(before);
-    if !word.last().is_some_and(u8::is_ascii_alphabetic) {
-        return false;
-    }
-    let stem = ["id", "ms", "seconds"].iter().find_map(|end| strip(word, end)).map(trim);
-    let ends_in =
-        |word: &[u8], label| strip(word, label).is_some_and(|rest| !rest.last().is_some_and(u8::is_ascii_alphabetic));
-    labels.iter().any(|label| ends_in(word, label) || stem.is_some_and(|stem| ends_in(stem, label)))
+/// The word that ends `text` but for a few signs, and what comes before it. A capital after a small letter begins one.
+fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let is_sign = |byte: &&u8| matches!(byte, b' ' | b':' | b'=' | b'"' | b'\'' | b'_' | b'-' | b'#');
+    let text = text.split_at(text.len() - text.iter().rev().take(4).take_while(is_sign).count()).0;
+    let backwards = || text.iter().rev().take(16);
+    let small = backwards().take_while(|byte| byte.is_ascii_lowercase()).count();
+    let capitals = backwards().skip(small).take_while(|byte| byte.is_ascii_uppercase()).count();
+    let length = small + if small > 0 { capitals.min(1) } else { capitals };
+    (length > 0).then(|| text.split_at(text.len() - length))
 }
 
 #[cfg(test)]
@@ -180,6 +214,7 @@ mod tests {
                 r#""requestId":"6fa459ea-ee8a-3ca4-894e-db77e160355e""#,
             ),
             (true, "<Cart at 0x7f3a2c1d> in /tmp/tmpk2x9w1ab", "<Cart at 0x7f99e010> in /tmp/tmp7qq0c3zz"),
+            (true, "[09:14] worker[77]: attempt 2, incident #80412", "[10:03] worker[912]: attempt 3, incident #7733"),
             (true, "job 4f9c2a7e1b failed", "job 77d0e3ab90 failed"),
         ] {
             assert_eq!(steady_hash(one, failed), steady_hash(other, failed), "{one}");
@@ -195,6 +230,8 @@ mod tests {
             (false, "sales on 2026-03-09", "sales on 2026-03-10"),
             (false, "processed job 4f9c2a7e1b", "processed job 77d0e3ab90"),
             (false, "invoices 1 to 20", "invoices 21 to 40"),
+            (false, "ETA 400 seconds", "ETA 390 seconds"),
+            (true, "4000 rows are still wrong", "3500 rows are still wrong"),
             (true, "41% of parts 7", "42% of parts 7"),
         ] {
             assert_ne!(steady_hash(one, failed), steady_hash(other, failed), "{one}");

@@ -3,12 +3,16 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr2_iter, memmem};
+use memchr::{memchr_iter, memchr2_iter};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// How the keys of well-known services begin.
-const PREFIXES: &str = "sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- AKIA ASIA AIza GOCSPX- hf_ npm_ \
-    pypi- gsk_ xai- pplx- r8_ whsec_ shpat_ dop_v1_ dapi lin_api_ ntn_ tvly- AGE-SECRET-KEY-";
+#[rustfmt::skip]
+const PREFIXES: &[&str] = &[
+    "sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox",
+    "xapp-", "AKIA", "ASIA", "AIza", "GOCSPX-", "hf_", "npm_", "pypi-", "gsk_", "xai-", "pplx-",
+    "r8_", "whsec_", "shpat_", "dop_v1_", "dapi", "lin_api_", "ntn_", "tvly-", "AGE-SECRET-KEY-",
+];
 /// How the names of secrets end, less their `-` and `_`.
 const NAME_ENDS: [&str; 18] = [
     "password",
@@ -30,6 +34,8 @@ const NAME_ENDS: [&str; 18] = [
     "cookie",
     "signature",
 ];
+/// These tokens only mark a place in a list.
+const CURSOR_ENDS: [&str; 3] = ["pagetoken", "nexttoken", "continuationtoken"];
 /// No key is shorter.
 const SHORTEST_KEY: usize = 20;
 
@@ -67,9 +73,10 @@ pub(super) fn names_one(name: &str) -> bool {
     let letters =
         || name.bytes().rev().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase());
     let ends_with = |end: &str| letters().take(end.len()).eq(end.bytes().rev());
-    let is_cursor = || ["pagetoken", "nexttoken", "continuationtoken"].into_iter().any(ends_with);
-    let Some(last) = letters().next() else { return false };
-    NAME_ENDS.into_iter().any(|end| end.as_bytes().last() == Some(&last) && ends_with(end)) && !is_cursor()
+    let mut backwards = letters();
+    let (Some(last), Some(before)) = (backwards.next(), backwards.next()) else { return false };
+    NAME_ENDS.iter().any(|end| end.as_bytes().ends_with(&[before, last]) && ends_with(end))
+        && !CURSOR_ENDS.into_iter().any(ends_with)
         || ["_KEY", "_PASS", "_PWD", "_AUTH"].iter().any(|end| name.ends_with(end))
 }
 
@@ -78,7 +85,7 @@ fn slice(text: &str, range: Range<usize>) -> &str {
 }
 
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+    byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-')
 }
 
 /// Where the bytes that `fit`, from `at` on, end.
@@ -93,33 +100,38 @@ fn run_start(text: &str, at: usize, fits: impl Fn(u8) -> bool) -> usize {
 
 /// Long words that begin as keys do, follow `Bearer`, or are plainly random.
 fn find_keys(text: &str, secrets: &mut Vec<Range<usize>>) {
-    // A long enough word covers one of these probes, so most of the text is never looked at.
-    let mut probe = SHORTEST_KEY - 1;
-    while probe < text.len() {
-        let end = run_end(text, probe, is_word);
-        if end > probe {
-            let start = run_start(text, probe, is_word);
-            if end - start >= SHORTEST_KEY && is_key(slice(text, start..end), slice(text, 0..start)) {
-                let in_key = |byte| is_word(byte) || matches!(byte, b'.' | b'+' | b'/');
-                probe = run_end(text, end, in_key);
-                secrets.push(start..probe);
-            }
+    // A long enough word covers a whole block, and most blocks are ruled out in one go.
+    let mut done = 0;
+    for (at, block) in (0..).step_by(8).zip(text.as_bytes().as_chunks::<8>().0) {
+        if has_gap(u64::from_le_bytes(*block)) || at < done || !block.iter().all(|&byte| is_word(byte)) {
+            continue;
         }
-        probe = probe.max(end) + SHORTEST_KEY;
+        let start = run_start(text, at, is_word);
+        done = run_end(text, at + block.len(), is_word);
+        if done - start >= SHORTEST_KEY && is_key(slice(text, start..done), slice(text, 0..start)) {
+            done = run_end(text, done, |byte| is_word(byte) || matches!(byte, b'.' | b'+' | b'/'));
+            secrets.push(start..done);
+        }
     }
+}
+
+/// Whether any of eight bytes comes before `-`, as spaces and most signs do.
+fn has_gap(block: u64) -> bool {
+    const EACH: u64 = u64::MAX / 0xff;
+    block.wrapping_sub(EACH * u64::from(b'-')) & !block & (EACH * 0x80) != 0
 }
 
 fn is_key(word: &str, before: &str) -> bool {
     let kind = |byte: &u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
-    let is_prose = !has(u8::is_ascii_digit) && !has(u8::is_ascii_uppercase) && word.matches(['-', '_']).count() > 2;
+    let is_prose = || !has(u8::is_ascii_digit) && !has(u8::is_ascii_uppercase) && word.matches(['-', '_']).count() > 2;
     let is_random = || {
-        let changes = word.as_bytes().windows(2).filter(|pair| pair.first().map(kind) != pair.last().map(kind)).count();
-        word.len() >= 32 && changes * 5 > word.len() * 2 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase)
+        let changes = || word.bytes().zip(word.bytes().skip(1)).filter(|(one, next)| kind(one) != kind(next)).count();
+        word.len() >= 32 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && changes() * 5 > word.len() * 2
     };
     before.ends_with("earer ")
         || word.starts_with("eyJ")
-        || !is_prose && (PREFIXES.split(' ').any(|prefix| word.starts_with(prefix)) || is_random())
+        || (PREFIXES.iter().any(|prefix| word.starts_with(prefix)) || is_random()) && !is_prose()
 }
 
 /// Values after `name=` or `name:`, and the passwords in `scheme://user:password@` and `-u user:password`.
@@ -178,7 +190,7 @@ fn value_at(text: &str, at: usize, spaced: bool) -> Option<Range<usize>> {
 /// Values after `--password`, and the bodies of private keys, even with one end cut off.
 fn find_after_dashes(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut key_start = 0;
-    for dashes in memmem::find_iter(text.as_bytes(), "--") {
+    for dashes in memchr_iter(b'-', text.as_bytes()).filter(|at| text.as_bytes().get(at + 1) == Some(&b'-')) {
         let (before, after) = (slice(text, 0..dashes), slice(text, dashes..text.len()));
         if before.ends_with("PRIVATE KEY") || before.ends_with("PRIVATE KEY BLOCK") {
             let title = run_start(text, dashes, |byte| byte.is_ascii_uppercase() || byte == b' ');

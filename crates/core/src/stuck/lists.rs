@@ -1,0 +1,48 @@
+//! Knows a request for the next item of something that the agent was shown.
+
+use serde::{Deserialize, Serialize};
+
+use super::Step;
+use super::words::words;
+use crate::recent::Recent;
+
+/// An agent that has taken this many items from a list is working through it.
+const WORKING_THROUGH: u32 = 10;
+
+/// Late answers that the agent may be working through, item by item.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Lists {
+    /// Each with the shape of the request that got it.
+    shown: Recent<(u64, String), 3>,
+    /// How many items the agent has taken from them.
+    ticked: u32,
+    /// Whether they were dropped to save room, so that anything may be on them.
+    is_lost: bool,
+}
+
+impl Lists {
+    pub fn show(&mut self, step: &Step) {
+        if words(step.text).nth(5).is_some() {
+            self.shown.add((step.made.asked.gist.shape, step.text.to_owned()));
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.is_lost |= !self.shown.is_empty();
+        self.shown.clear();
+    }
+
+    /// Whether one of a request's `fresh` words is on a list or in the task. Its own earlier pages are no list.
+    pub fn tick(&mut self, fresh: &[&str], shape: u64, task: &str) -> bool {
+        let names_one =
+            |list: &str| fresh.iter().any(|term| list.contains(term) && words(list).any(|word| word == *term));
+        let list = self.shown.take(|(source, list)| *source != shape && names_one(list));
+        let is_listed = list.is_some() || names_one(task);
+        self.shown.extend(list);
+        self.ticked = self.ticked.saturating_add(is_listed.into());
+        // The middle of a long list is not kept, but an agent that began at its top is still in it.
+        let is_cut =
+            || self.shown.iter().map(|(_, list)| list.as_str()).chain([task]).any(|list| list.contains("…]\n"));
+        is_listed || self.is_lost || (self.ticked >= WORKING_THROUGH && is_cut())
+    }
+}
