@@ -65,6 +65,18 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// How many more these are than `part`, kind by kind.
+    #[must_use]
+    pub fn beyond(&self, part: &Self) -> Self {
+        Self {
+            input: self.input.saturating_sub(part.input),
+            cache_read: self.cache_read.saturating_sub(part.cache_read),
+            cache_write: self.cache_write.saturating_sub(part.cache_write),
+            cache_write_long: self.cache_write_long.saturating_sub(part.cache_write_long),
+            output: self.output.saturating_sub(part.output),
+        }
+    }
+
     /// These and `more`, kind by kind.
     #[must_use]
     pub fn plus(&self, more: &Self) -> Self {

@@ -14,6 +14,8 @@ pub(crate) fn mend(json: &str) -> Cow<'_, str> {
     const WIDTH: usize = r"\ud800".len();
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + WIDTH)?.strip_prefix(r"\u")?, 16).ok();
     let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    // Most texts have many escapes, and none of this kind.
+    let Some(_) = memchr::memmem::find(json.as_bytes(), br"\u") else { return mended };
     for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
         if at < next {
             continue;

@@ -10,6 +10,7 @@ mod gemini;
 mod hook;
 pub mod install;
 mod json;
+pub mod log;
 mod memo;
 mod meter;
 mod opencode;
@@ -34,6 +35,11 @@ pub trait Host: Sync {
 
     /// Where its hooks go, and what they need.
     fn setup(&self) -> &'static install::Setup;
+
+    /// How it logs its conversations, if checkrein can read that.
+    fn log(&self) -> Option<&'static log::Log> {
+        None
+    }
 
     /// Answers one event in the host's protocol.
     fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error>;

@@ -70,8 +70,11 @@ fn of_text(text: String) -> ToolResult {
 fn of_list(items: &[&RawValue], depth: u8) -> ToolResult {
     let mut whole = ToolResult::default();
     for item in items.iter().map(|item| read(item, depth)) {
-        whole.text.push_str(if whole.text.is_empty() { "" } else { "\n" });
-        whole.text.push_str(&item.text);
+        if whole.text.is_empty() {
+            whole.text = item.text;
+        } else {
+            whole.text.extend(["\n", &item.text]);
+        }
         whole.failed |= item.failed;
     }
     whole
@@ -89,12 +92,12 @@ fn of_object(fields: &Fields, depth: u8) -> ToolResult {
         text_of(&["text"])
     } else if has("file") && has("type") {
         text_of(&["file"])
-    } else if has("content") && (has("numLines") && has("filePath") || has("agentId")) {
+    } else if has("content") && (has("filePath") && !has("structuredPatch") || has("agentId")) {
         text_of(&["content"])
     } else if has("agentId") && has("status") {
         text_of(&["status"])
-    } else if let Some(patch) = json_of("structuredPatch") {
-        ToolResult::passed(of_patch(patch))
+    } else if has("structuredPatch") || has("originalFile") {
+        ToolResult::passed(of_patch(json_of("structuredPatch").unwrap_or("[]")))
     } else {
         let kept = fields.iter().filter(|(name, _)| !TIMINGS.contains(&name.as_str()));
         let lines: Vec<_> = kept.map(|(name, value)| format!("{name}: {}", read(value, depth).text)).collect();

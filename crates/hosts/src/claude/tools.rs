@@ -3,6 +3,7 @@
 use checkrein::engine::CallKey;
 use checkrein::{Effect, Request, Session, Verdict};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::protocol::ToolCall;
 use crate::results::ToolResult;
@@ -14,7 +15,7 @@ const ANSWERS: [&str; 3] = ["StructuredOutput", "ReportFindings", "SubagentHandb
 const SCHEDULERS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 
 pub(super) fn call(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
-    let (tool, args) = (call.tool_name.as_str(), arguments(call));
+    let (tool, args) = (call.tool_name.as_str(), arguments(&call.tool_name, call.tool_input));
     if let Some(prompt) = args.get("prompt").and_then(Value::as_str).filter(|_| SCHEDULERS.contains(&tool)) {
         prompts::schedule(session, prompt);
     }
@@ -24,7 +25,7 @@ pub(super) fn call(session: &mut Session, agent: &str, call: &ToolCall) -> Verdi
 
 pub(super) fn outcome(session: &mut Session, agent: &str, call: &ToolCall, failed: bool) -> Verdict {
     let result = ToolResult::read(call.tool_response).failed_if(failed);
-    session.outcome(agent, request(call, &arguments(call)), result.as_result())
+    session.outcome(agent, request(call, &arguments(&call.tool_name, call.tool_input)), result.as_result())
 }
 
 /// The calls of a batch that had no event of their own never ran: they were invalid, or were denied.
@@ -37,17 +38,17 @@ pub(super) fn rest_of_batch(session: &mut Session, agent: &str, calls: &[ToolCal
     unheard.iter().fold(Verdict::Proceed, |verdict, call| verdict.tighten(outcome(session, agent, call, true)))
 }
 
-fn arguments(call: &ToolCall) -> Value {
-    let mut args = json::arguments(call.tool_input);
+pub(super) fn arguments(tool: &str, input: Option<&RawValue>) -> Value {
+    let mut args = json::arguments(input);
     // A model words this anew for each run of the same command.
-    if let Some(fields) = args.as_object_mut().filter(|_| matches!(call.tool_name.as_str(), "Bash" | "PowerShell")) {
+    if let Some(fields) = args.as_object_mut().filter(|_| matches!(tool, "Bash" | "PowerShell")) {
         fields.remove("description");
     }
     args
 }
 
-fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
-    let effect = match call.tool_name.as_str() {
+pub(super) fn effect(tool: &str) -> Option<Effect> {
+    match tool {
         "TaskOutput" | "BashOutput" | "AgentOutput" | "Monitor" | "ScheduleWakeup" => Some(Effect::Wait),
         "TaskCreate" | "TaskUpdate" | "Skill" | "EnterPlanMode" | "ExitPlanMode" | "AskUserQuestion" => {
             Some(Effect::Read)
@@ -55,6 +56,9 @@ fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
         "SendMessage" | "CronCreate" | "CronDelete" | "TeamCreate" | "TeamDelete" => Some(Effect::Unknown),
         "Workflow" => Some(Effect::Spawn),
         _ => None,
-    };
-    Request { id: call.tool_use_id.as_deref(), effect, ..Request::new(&call.tool_name, args) }
+    }
+}
+
+fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
+    Request { id: call.tool_use_id.as_deref(), effect: effect(&call.tool_name), ..Request::new(&call.tool_name, args) }
 }

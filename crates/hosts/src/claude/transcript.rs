@@ -1,69 +1,131 @@
 //! Claude Code's transcripts: where they are, and their lines.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use checkrein::MAIN;
 use checkrein::models::anthropic::Usage;
-use serde::Deserialize;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::meter::{Reader, Reading, Spent};
 use crate::{json, prompts};
 
 const SIDE_MODEL: &str = "side model";
+/// The host writes its own notices as responses of this model.
+pub(super) const SYNTHETIC: &str = "<synthetic>";
 
-/// One line of a transcript.
+/// One line of a transcript. What may be large stays JSON until it is needed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Line {
-    pub r#type: String,
-    pub message: Option<Message>,
+pub(super) struct Line<'a> {
+    pub r#type: &'a str,
+    pub uuid: Option<&'a str>,
+    pub request_id: Option<&'a str>,
+    pub timestamp: Option<&'a str>,
+    #[serde(borrow)]
+    pub cwd: Option<Cow<'a, str>>,
+    pub entrypoint: Option<&'a str>,
+    pub message: Option<Message<'a>>,
+    pub tool_use_result: Option<&'a RawValue>,
     /// Whether the host wrote it for the model, in the user's name.
-    pub is_meta: bool,
-    pub is_compact_summary: bool,
-    pub prompt_source: Option<String>,
-    pub attachment: Option<SideCall>,
+    is_meta: bool,
+    is_compact_summary: bool,
+    pub is_api_error_message: bool,
+    prompt_source: Option<&'a str>,
+    pub attachment: Option<Attachment<'a>>,
 }
 
 /// A message, or one block of a response: each block has a line of its own, with the same id.
-#[derive(Deserialize)]
-pub(crate) struct Message {
-    pub id: Option<String>,
-    pub model: Option<String>,
-    pub usage: Option<Usage>,
-    pub content: Option<Box<RawValue>>,
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Message<'a> {
+    id: Option<&'a str>,
+    pub model: Option<&'a str>,
+    usage: Option<Usage>,
+    #[serde(deserialize_with = "blocks")]
+    pub content: Vec<Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Block {
-    pub r#type: String,
-    pub text: String,
+pub(super) struct Block<'a> {
+    pub r#type: &'a str,
+    #[serde(borrow)]
+    pub text: Cow<'a, str>,
+    #[serde(borrow)]
+    pub id: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    pub input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_use_id: Cow<'a, str>,
+    pub content: Option<&'a RawValue>,
+    pub is_error: Option<bool>,
 }
 
-/// Half of a request that is no agent's turn, such as that for a summary.
-#[derive(Deserialize)]
-pub(crate) struct SideCall {
-    /// Has the model.
-    pub sent: Option<Message>,
-    /// Has the usage.
-    pub came: Option<Message>,
+/// A notice, or half of a side call: a request that is no agent's turn, such as that for a summary.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Attachment<'a> {
+    pub r#type: &'a str,
+    /// Has the side call's model.
+    pub sent: Option<Message<'a>>,
+    /// Has its usage.
+    pub came: Option<Message<'a>>,
 }
 
-impl Line {
+/// A list of blocks, or the text of one.
+fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(content: D) -> Result<Vec<Block<'a>>, D::Error> {
+    struct Blocks;
+    impl<'de> Visitor<'de> for Blocks {
+        type Value = Vec<Block<'de>>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a text or a list of blocks")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+            Ok(vec![Block { r#type: "text", text: text.to_owned().into(), ..Block::default() }])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(blocks))
+        }
+    }
+    content.deserialize_any(Blocks)
+}
+
+impl Line<'_> {
     /// Whether a person, or a subagent's parent, asks for something here.
     pub fn is_prompt(&self) -> bool {
-        let is_hosts = self.is_meta || self.is_compact_summary || self.prompt_source.as_deref() == Some("system");
+        let is_hosts = self.is_meta || self.is_compact_summary || self.prompt_source == Some("system");
         let Some(message) = self.message.as_ref().filter(|_| self.r#type == "user" && !is_hosts) else { return false };
-        !message.blocks().iter().any(|block| block.r#type == "tool_result" || prompts::is_machine_made(&block.text))
+        !message.has_results() && !message.content.iter().any(|block| prompts::is_machine_made(&block.text))
     }
 }
 
-impl Message {
-    pub fn blocks(&self) -> Vec<Block> {
-        let content = self.content.as_deref().map_or("[]", RawValue::get);
-        let plain = |text| vec![Block { r#type: "text".to_owned(), text }];
-        serde_json::from_str(content).or_else(|_| serde_json::from_str(content).map(plain)).unwrap_or_default()
+impl Message<'_> {
+    pub fn has_results(&self) -> bool {
+        self.content.iter().any(|block| block.r#type == "tool_result")
+    }
+
+    pub fn text(&self) -> String {
+        let texts = self.content.iter().map(|block| &*block.text).filter(|text| !text.is_empty());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    /// What it used, as a response of `model`.
+    pub fn spent(&self, model: &str) -> Option<Spent> {
+        let usage = self.usage.as_ref()?;
+        Some(Spent { id: self.id.map(str::to_owned), model: usage.billed_as(model), tokens: usage.tokens() })
     }
 }
 
@@ -79,38 +141,31 @@ impl Lines {
     }
 
     fn count(&self, message: &Message, model: Option<&str>, reading: &mut Reading) {
-        if let Some(usage) = &message.usage {
-            let model = usage.billed_as(model.unwrap_or(&self.model));
-            reading.used(Spent { id: message.id.clone(), model, tokens: usage.tokens() });
-        }
+        message.spent(model.unwrap_or(&self.model)).into_iter().for_each(|spent| reading.used(spent));
     }
 }
 
 impl Reader for Lines {
     fn is_prompt(line: &str) -> bool {
         let may_be = line.contains("\"user\"") && !line.contains("\"tool_result\"");
-        may_be && json::line::<Line>(line).is_some_and(|line| line.is_prompt())
+        may_be && serde_json::from_str::<Line>(&json::mend(line)).is_ok_and(|line| line.is_prompt())
     }
 
     fn read(&mut self, line: &str, reading: &mut Reading) {
         if !line.contains("\"assistant\"") && !line.contains("\"model_call\"") {
             return;
         }
-        match json::line(line) {
-            Some(Line { r#type, message: Some(message), .. }) if r#type == "assistant" => {
-                // The host writes its own notices as responses of this model.
-                if message.model.as_deref() == Some("<synthetic>") {
-                    return;
-                }
-                self.count(&message, message.model.as_deref(), reading);
-                if let Some(said) = message.blocks().into_iter().rfind(|block| !block.text.trim().is_empty()) {
-                    reading.words = said.text;
+        match serde_json::from_str(&json::mend(line)) {
+            Ok(Line { r#type: "assistant", message: Some(message), .. }) if message.model != Some(SYNTHETIC) => {
+                self.count(&message, message.model, reading);
+                if let Some(said) = message.content.into_iter().rfind(|block| !block.text.trim().is_empty()) {
+                    reading.words = said.text.into_owned();
                 }
             }
-            Some(Line { attachment: Some(SideCall { sent: Some(sent), .. }), .. }) => {
-                reading.session.remember(SIDE_MODEL, sent.model.as_deref().unwrap_or_default());
+            Ok(Line { attachment: Some(Attachment { sent: Some(sent), .. }), .. }) => {
+                reading.session.remember(SIDE_MODEL, sent.model.unwrap_or_default());
             }
-            Some(Line { attachment: Some(SideCall { came: Some(came), .. }), .. }) => {
+            Ok(Line { attachment: Some(Attachment { came: Some(came), .. }), .. }) => {
                 let model = reading.session.recall(SIDE_MODEL).map(str::to_owned);
                 self.count(&came, model.as_deref(), reading);
             }
@@ -124,18 +179,26 @@ pub(crate) fn of_subagent(main: &Path, agent: &str) -> PathBuf {
     main.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
 }
 
-/// The record of a conversation's [side calls](SideCall), given its top agent's transcript.
+/// The record of a conversation's [side calls](Attachment), given its top agent's transcript.
 pub(crate) fn of_side_calls(main: &Path) -> PathBuf {
     main.with_extension("").join("subagents/model-calls/calls.jsonl.record")
 }
 
+/// What the host keeps beside a subagent's transcript.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Meta {
+    pub agent_type: Option<String>,
+    pub parent_agent_id: Option<String>,
+}
+
+impl Meta {
+    pub fn of(transcript: &Path) -> Option<Self> {
+        json::line(&std::fs::read_to_string(transcript.with_extension("meta.json")).ok()?)
+    }
+}
+
 /// The id of the agent that started the subagent with this transcript.
 pub(crate) fn parent(transcript: &Path) -> Option<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Meta {
-        parent_agent_id: Option<String>,
-    }
-    let meta: Meta = json::line(&std::fs::read_to_string(transcript.with_extension("meta.json")).ok()?)?;
-    Some(meta.parent_agent_id.unwrap_or_else(|| MAIN.to_owned()))
+    Some(Meta::of(transcript)?.parent_agent_id.unwrap_or_else(|| MAIN.to_owned()))
 }

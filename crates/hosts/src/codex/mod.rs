@@ -2,6 +2,7 @@
 
 mod hook;
 mod install;
+mod log;
 mod process;
 mod tools;
 mod transcript;
@@ -9,6 +10,7 @@ mod transcript;
 use checkrein::Governor;
 
 use crate::install::Setup;
+use crate::log::Log;
 use crate::protocol::Answer;
 use crate::{Host, Reply};
 
@@ -21,6 +23,10 @@ impl Host for Codex {
 
     fn setup(&self) -> &'static Setup {
         &install::SETUP
+    }
+
+    fn log(&self) -> Option<&'static Log> {
+        Some(&log::LOG)
     }
 
     fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {

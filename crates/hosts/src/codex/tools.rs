@@ -80,10 +80,10 @@ fn forget_last_call(session: &mut Session, agent: &str, ended: Option<&str>) {
     }
 }
 
-fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
+pub(super) fn effect(tool: &str, args: &Value) -> Option<Effect> {
     // Codex joins a tool's namespace to its name with nothing between.
-    let bare = ["collaboration", "multi_agent_v1", "clock"].iter().find_map(|space| call.tool_name.strip_prefix(space));
-    let effect = match bare.unwrap_or(&call.tool_name) {
+    let bare = ["collaboration", "multi_agent_v1", "clock"].iter().find_map(|space| tool.strip_prefix(space));
+    match bare.unwrap_or(tool) {
         "spawn_agent" => Some(Effect::Spawn),
         "wait_agent" | "sleep" => Some(Effect::Wait),
         "write_stdin" if args.get("chars").is_none_or(|chars| chars == "") => Some(Effect::Wait),
@@ -92,6 +92,10 @@ fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
             Some(Effect::Unknown)
         }
         _ => None,
-    };
+    }
+}
+
+fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
+    let effect = effect(&call.tool_name, args);
     Request { id: call.tool_use_id.as_deref(), effect, ..Request::new(&call.tool_name, args) }
 }

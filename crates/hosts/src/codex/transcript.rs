@@ -4,6 +4,7 @@ use std::path::Path;
 
 use checkrein::Tokens;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::meter::Spent;
@@ -14,12 +15,20 @@ use crate::{json, transcript};
 #[derive(Deserialize)]
 pub(crate) struct Line<P> {
     pub r#type: String,
+    pub timestamp: Option<String>,
+    pub ordinal: Option<u64>,
     pub payload: P,
 }
 
 /// What the first line says of its agent.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(crate) struct Thread {
+    pub id: String,
+    pub cwd: Option<String>,
+    pub agent_role: Option<String>,
+    pub subagent_history_start_ordinal: Option<u64>,
+    source: Value,
     /// The front end that began the conversation.
     pub originator: Option<String>,
     pub parent_thread_id: Option<String>,
@@ -30,27 +39,50 @@ impl Thread {
         Some(json::line::<Line<Self>>(&transcript::first_line(path).ok()?)?.payload)
     }
 
+    /// The id of the agent that started it. Older versions have that only in `source`.
+    pub fn parent(&self) -> Option<&str> {
+        self.parent_thread_id.as_deref().or_else(|| self.source.pointer("/subagent/thread_spawn/parent_thread_id")?.as_str())
+    }
+
     pub fn is_interactive(&self) -> bool {
-        matches!(self.originator.as_deref(), Some("codex-tui" | "codex_vscode"))
+        matches!(self.originator.as_deref(), Some("codex-tui" | "codex_cli_rs" | "codex_vscode"))
     }
 }
 
 /// The fields of all the payloads that matter here.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Fields {
-    r#type: String,
-    response_id: Option<String>,
-    model: Option<String>,
-    usage: Option<Usage>,
-    item: Option<Item>,
-    call_id: Option<String>,
-    output: Option<Box<RawValue>>,
+pub(super) struct Fields {
+    pub r#type: String,
+    pub response_id: Option<String>,
+    pub turn_id: Option<String>,
+    pub model: Option<String>,
+    pub cwd: Option<String>,
+    pub usage: Option<Usage>,
+    pub info: Option<Totals>,
+    pub item: Option<Item>,
+    pub message: Option<Box<RawValue>>,
+    #[serde(deserialize_with = "json::if_fits")]
+    pub reason: Option<String>,
+    pub call_id: Option<String>,
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub arguments: Option<Box<RawValue>>,
+    pub input: Option<Box<RawValue>>,
+    pub action: Option<Box<RawValue>>,
+    pub output: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Usage {
+pub(super) struct Totals {
+    pub total_token_usage: Usage,
+    pub last_token_usage: Usage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Usage {
     /// Includes the cache.
     input_tokens: u64,
     cached_input_tokens: u64,
@@ -58,14 +90,24 @@ struct Usage {
     output_tokens: u64,
 }
 
+/// A message or a call that is complete.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Item {
-    r#type: String,
-    id: String,
+pub(super) struct Item {
+    pub r#type: String,
+    pub id: String,
     status: Option<String>,
     exit_code: Option<i64>,
-    content: Option<Box<RawValue>>,
+    pub content: Option<Box<RawValue>>,
+    pub command: Option<Box<RawValue>>,
+    pub aggregated_output: Option<Box<RawValue>>,
+    pub changes: Option<Box<RawValue>>,
+    pub stdout: Option<Box<RawValue>>,
+    pub server: Option<Box<RawValue>>,
+    pub tool: Option<Box<RawValue>>,
+    pub arguments: Option<Box<RawValue>>,
+    pub result: Option<Box<RawValue>>,
+    pub error: Option<Box<RawValue>>,
 }
 
 /// What a line tells of a run.
@@ -87,7 +129,7 @@ impl Entry {
     /// `model` is assumed where the line names none.
     pub fn of(line: &str, model: Option<&str>) -> Option<Self> {
         ["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().find(|mark| line.contains(*mark))?;
-        let Line::<Fields> { r#type, payload } = json::line(line)?;
+        let Line::<Fields> { r#type, payload, .. } = json::line(line)?;
         match (r#type.as_str(), payload.r#type.as_str()) {
             ("token_usage_record", _) => {
                 let model = payload.model.as_deref().or(model).unwrap_or("unknown").to_owned();
@@ -103,7 +145,7 @@ impl Entry {
 }
 
 impl Usage {
-    fn tokens(&self) -> Tokens {
+    pub fn tokens(&self) -> Tokens {
         let (cache_read, cache_write) = (self.cached_input_tokens, self.cache_write_input_tokens);
         let input = self.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write);
         Tokens { input, cache_read, cache_write, cache_write_long: 0, output: self.output_tokens }
@@ -115,8 +157,11 @@ impl Item {
         if self.r#type == "AgentMessage" {
             return Some(Entry::Said(ToolResult::read(self.content.as_deref()).text));
         }
-        let has_failed = self.exit_code.is_some_and(|code| code != 0) || self.status.as_deref() == Some("failed");
-        has_failed.then_some(Entry::Failed { call: self.id })
+        self.has_failed().then_some(Entry::Failed { call: self.id })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.exit_code.is_some_and(|code| code != 0) || self.status.as_deref() == Some("failed")
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod install;
 mod launch;
+mod log;
 mod memory;
 mod payload;
 
@@ -14,6 +15,7 @@ use self::memory::Memory;
 use self::payload::Payload;
 use crate::hook::folder;
 use crate::install::Setup;
+use crate::log::Log;
 use crate::{Host, Reply, memo, prompts};
 
 const MEMORY: &str = "memory";
@@ -31,6 +33,10 @@ impl Host for Gemini {
 
     fn setup(&self) -> &'static Setup {
         &install::SETUP
+    }
+
+    fn log(&self) -> Option<&'static Log> {
+        Some(&log::LOG)
     }
 
     fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {

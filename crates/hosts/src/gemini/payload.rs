@@ -12,6 +12,18 @@ use serde_json::value::RawValue;
 
 use crate::content::text_of;
 
+/// What Gemini CLI tells the model when it drops a call as a repeat.
+pub(super) const DROPPED_REPEAT: &str = "System: Potential loop detected. Details: Repeated tool call";
+
+/// What Gemini CLI's own tools do, where their names mislead.
+pub(super) fn effect(tool: &str) -> Option<Effect> {
+match tool {
+            "write_todos" | "update_topic" | "activate_skill" => Some(Effect::Read),
+            "ask_user" => Some(Effect::Wait),
+            _ => None,
+        }
+}
+
 #[derive(Deserialize)]
 pub(super) struct Payload {
     pub hook_event_name: String,
@@ -34,12 +46,7 @@ impl Payload {
     /// The call that a tool event is about.
     pub fn request(&self) -> Request<'_> {
         let tool = self.tool_name.as_deref().unwrap_or("unknown");
-        let effect = match tool {
-            "write_todos" | "update_topic" | "activate_skill" => Some(Effect::Read),
-            "ask_user" => Some(Effect::Wait),
-            _ => None,
-        };
-        Request { effect, ..Request::new(tool, &self.tool_input) }
+        Request { effect: effect(tool), ..Request::new(tool, &self.tool_input) }
     }
 
     /// One of that call's arguments, as text.
@@ -55,7 +62,7 @@ impl Payload {
     /// Whether the request tells the model that Gemini CLI dropped its last call as a repeat.
     pub fn follows_dropped_repeat(&self) -> bool {
         let last = self.llm_request.as_ref().map_or("", |request| &request.messages.last);
-        last.contains("System: Potential loop detected. Details: Repeated tool call")
+        last.contains(DROPPED_REPEAT)
     }
 }
 
@@ -70,10 +77,14 @@ pub(super) struct ToolResponse {
 impl ToolResponse {
     /// What the model gets, less what differs on every call, and whether the call failed.
     pub fn read(&self, tool: &str) -> (String, bool) {
-        let text = text_of(&self.llm_content);
+        clean(tool, &text_of(&self.llm_content), self.error.is_some())
+    }
+}
+
+/// A tool's result less what differs on every call, and whether the call failed.
+pub(super) fn clean(tool: &str, text: &str, mut failed: bool) -> (String, bool) {
         let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once(">\n"));
-        let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(&text);
-        let mut failed = self.error.is_some();
+        let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(text);
         if tool == "run_shell_command" {
             // These lines follow the output, in the opposite order.
             for noise in ["Process Group PGID: ", "Background PIDs: "] {
@@ -86,7 +97,6 @@ impl ToolResponse {
             text = text.strip_prefix("Output: ").unwrap_or(text);
         }
         (text.to_owned(), failed)
-    }
 }
 
 #[derive(Deserialize)]

@@ -74,21 +74,29 @@ impl Envelope {
 
     /// A response of the session's model, from a record with `tokens` and `cost`.
     pub fn response<'a>(&'a self, id: Option<&'a str>, record: &Value, less: &Value) -> Response<'a> {
-        let count = |at| number(record, at).saturating_sub(number(less, at));
-        let cost = |record: &Value| Money::from_usd(record["cost"].as_f64().unwrap_or_default()).0;
-        Response {
-            id,
-            model: self.model.as_deref().unwrap_or("unknown"),
-            tokens: Tokens {
-                input: count("/tokens/input"),
-                cache_read: count("/tokens/cache/read"),
-                cache_write: count("/tokens/cache/write"),
-                output: count("/tokens/output").saturating_add(count("/tokens/reasoning")),
-                ..Tokens::default()
-            },
-            cost: Some(Money(cost(record).saturating_sub(cost(less)))),
-        }
+        let (tokens, cost) = spending(record, less);
+        Response { id, model: self.model.as_deref().unwrap_or("unknown"), tokens, cost: Some(cost) }
     }
+}
+
+/// How much more a record with `tokens` and `cost` holds than another, which may be null.
+pub(super) fn spending(record: &Value, less: &Value) -> (Tokens, Money) {
+    let count = |at| number(record, at).saturating_sub(number(less, at));
+    let cost = |record: &Value| Money::from_usd(record["cost"].as_f64().unwrap_or_default()).0;
+    let tokens = Tokens {
+        input: count("/tokens/input"),
+        cache_read: count("/tokens/cache/read"),
+        cache_write: count("/tokens/cache/write"),
+        output: count("/tokens/output").saturating_add(count("/tokens/reasoning")),
+        ..Tokens::default()
+    };
+    (tokens, Money(cost(record).saturating_sub(cost(less))))
+}
+
+/// What a person typed in a message of these parts. None if opencode or a plugin made all of it.
+pub(super) fn typed(parts: &[Value]) -> Option<&str> {
+    let typed = parts.iter().find(|part| part["synthetic"] != true && part["ignored"] != true && part["type"] != "compaction")?;
+    Some(typed["text"].as_str().or(typed["prompt"].as_str()).unwrap_or_default())
 }
 
 impl<'a> Event<'a> {

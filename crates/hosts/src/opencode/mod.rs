@@ -2,6 +2,7 @@
 
 mod event;
 mod install;
+mod log;
 mod v1;
 mod v2;
 
@@ -12,6 +13,7 @@ use serde::de::Error as _;
 use self::event::{Envelope, Event};
 use crate::hook::folder;
 use crate::install::Setup;
+use crate::log::Log;
 use crate::{Host, Reply};
 
 pub struct Opencode;
@@ -23,6 +25,10 @@ impl Host for Opencode {
 
     fn setup(&self) -> &'static Setup {
         &install::SETUP
+    }
+
+    fn log(&self) -> Option<&'static Log> {
+        Some(&log::LOG)
     }
 
     fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {

@@ -4,7 +4,7 @@ use checkrein::engine::Rates;
 use checkrein::{Money, Response, Tokens};
 use serde_json::Value;
 
-use super::event::{Envelope, Event, number, request};
+use super::event::{Envelope, Event, number, request, typed};
 
 pub(super) fn events(sent: &Envelope) -> Vec<Event<'_>> {
     let call = |args| request(sent.at("/input/callID"), sent.at("/input/tool"), sent.at(args));
@@ -28,11 +28,9 @@ pub(super) fn events(sent: &Envelope) -> Vec<Event<'_>> {
 
 /// A message is a prompt unless opencode or a plugin made all of it.
 fn prompt(sent: &Envelope) -> Option<Event<'_>> {
-    let parts = sent.at("/output/parts").as_array()?;
-    let typed = parts.iter().find(|part| part["synthetic"] != true && part["ignored"] != true)?;
     Some(Event::Prompt {
         id: sent.text("/output/message/id"),
-        text: typed["text"].as_str().or(typed["prompt"].as_str()).unwrap_or_default(),
+        text: typed(sent.at("/output/parts").as_array()?)?,
         agent: sent.text("/output/message/agent"),
     })
 }

@@ -1,0 +1,180 @@
+//! Gemini CLI's transcripts, read after the fact. A message is written anew whenever it changes.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use checkrein::Tokens;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::payload::{self, DROPPED_REPEAT};
+use super::COMPLETE;
+use crate::content::text_of;
+use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
+use crate::meter::Spent;
+use crate::results::ToolResult;
+use crate::{json, prompts};
+
+pub(super) static LOG: Log = Log {
+    places: |_, settings| {
+        let projects = settings.join("tmp").read_dir().into_iter().flatten().flatten();
+        projects.map(|project| project.path().join("chats")).collect()
+    },
+    is_companion: |path| path.ends_with(".project_root"),
+    recognise,
+};
+
+/// How the messages begin that Gemini CLI writes in the user's name.
+const OWN_OPENINGS: [&str; 3] = ["<session_context>", "<state_snapshot>", "System: "];
+
+/// A line, or in older versions the whole file.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    session_id: String,
+    start_time: Option<String>,
+    kind: Option<String>,
+    messages: Vec<Record>,
+    #[serde(rename = "$set")]
+    update: Option<Box<Record>>,
+    id: String,
+    timestamp: Option<String>,
+    r#type: String,
+    content: Value,
+    model: Option<String>,
+    tokens: Option<Usage>,
+    tool_calls: Vec<Call>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    /// Includes the cache.
+    input: u64,
+    cached: u64,
+    tool: u64,
+    output: u64,
+    thoughts: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Call {
+    id: String,
+    name: String,
+    #[serde(deserialize_with = "json::any")]
+    args: Value,
+    timestamp: Option<String>,
+    result: Value,
+}
+
+fn recognise(path: &Path, head: &str) -> Option<Transcript> {
+    let opening = head.split_at(head.floor_char_boundary(300)).0;
+    if !opening.contains("\"sessionId\"") || !opening.contains("\"projectHash\"") {
+        return None;
+    }
+    let (reader, first) = (Box::new(Messages::default()), json::line::<Record>(log::first_line(head)));
+    let form = if first.is_some() { Form::Lines(reader) } else { Form::Document(reader) };
+    let (first, folder) = (first.unwrap_or_default(), path.parent()?);
+    let family = folder.join(Path::new(&first.session_id).file_name().or(path.file_stem())?);
+    let subagent = (first.kind.as_deref() == Some("subagent")).then(|| Subagent {
+        belongs_to: log::key_of(folder),
+        id: first.session_id,
+        name: "subagent".to_owned(),
+        parent: None,
+        started: first.start_time.as_deref().and_then(log::moment).unwrap_or_default(),
+    });
+    Some(Transcript { key: log::key_of(&family), family, subagent, form })
+}
+
+#[derive(Default)]
+struct Messages {
+    /// The parts of each message or call that have been told.
+    seen: HashSet<(&'static str, String)>,
+}
+
+impl LineReader for Messages {
+    fn read(&mut self, line: &str, told: &mut Told) -> serde_json::Result<()> {
+        self.record(serde_json::from_str(line)?, told);
+        Ok(())
+    }
+}
+
+impl Messages {
+    fn is_new(&mut self, part: &'static str, id: &str) -> bool {
+        self.seen.insert((part, id.to_owned()))
+    }
+
+    fn record(&mut self, mut record: Record, told: &mut Told) {
+        let inner = std::mem::take(&mut record.messages).into_iter().chain(record.update.take().map(|update| *update));
+        inner.for_each(|inner| self.record(inner, told));
+        match record.r#type.as_str() {
+            "user" if self.is_new("prompt", &record.id) => prompt(record, told),
+            "gemini" => self.response(record, told),
+            "error" if self.is_new("error", &record.id) => told.tell(Item::Failed),
+            _ => {}
+        }
+    }
+
+    fn response(&mut self, record: Record, told: &mut Told) {
+        if self.is_new("words", &record.id) {
+            told.advance_to(record.timestamp.as_deref());
+            told.tell(Item::Words(words(&record.content)));
+        }
+        if let Some(usage) = record.tokens.filter(|_| self.is_new("usage", &record.id)) {
+            let tokens = Tokens {
+                input: usage.input.saturating_sub(usage.cached).saturating_add(usage.tool),
+                cache_read: usage.cached,
+                output: usage.output.saturating_add(usage.thoughts),
+                ..Tokens::default()
+            };
+            let model = record.model.unwrap_or_else(|| "unknown".to_owned());
+            told.tell(Spent { id: Some(record.id.clone()), model, tokens }.into());
+        }
+        for call in record.tool_calls {
+            let id = format!("{}/{}", record.id, call.id);
+            let response = call.result.pointer("/0/functionResponse/response");
+            let result = response.map(|response| result(&call.name, response));
+            if self.is_new("call", &id) {
+                if call.name == COMPLETE {
+                    told.tell(Item::Words(text_of(call.args.get("result").unwrap_or(&call.args)).into_owned()));
+                    told.tell(Item::Idle);
+                } else {
+                    let effect = payload::effect(&call.name);
+                    told.tell(Item::Call(LoggedCall { id: id.clone(), tool: call.name, args: call.args, effect }));
+                }
+            }
+            if let Some(result) = result.filter(|_| self.is_new("result", &id)) {
+                told.advance_to(call.timestamp.as_deref());
+                told.tell(Item::outcome(&id, result));
+            }
+        }
+    }
+}
+
+fn prompt(record: Record, told: &mut Told) {
+    let text = words(&record.content);
+    if text.contains(DROPPED_REPEAT) {
+        told.tell(Item::Withheld);
+    }
+    let is_own = prompts::is_machine_made(&text) || OWN_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    if !is_own && !text.is_empty() && record.content.pointer("/0/functionResponse").is_none() {
+        told.tell(Item::Idle);
+        told.advance_to(record.timestamp.as_deref());
+        told.tell(Item::Prompt { id: Some(record.id), text, attended: false });
+    }
+}
+
+fn words(content: &Value) -> String {
+    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    parts.iter().filter_map(|part| part.get("text").unwrap_or(part).as_str()).collect()
+}
+
+fn result(tool: &str, response: &Value) -> ToolResult {
+    let error = response.get("error");
+    let text = text_of(error.or(response.get("output")).unwrap_or(response));
+    // What a hook added for the model.
+    let own = text.split_once("\n\n<hook_context>").map_or(&*text, |(own, _)| own);
+    let (text, failed) = payload::clean(tool, own, error.is_some());
+    ToolResult { text, failed }
+}

@@ -1,0 +1,214 @@
+//! opencode's database, read after the fact. 1.x keeps a message's parts in a table of their own, and 2.x inside it.
+
+use std::collections::{HashMap, HashSet};
+use std::error::Error;
+use std::path::Path;
+
+use checkrein::engine::Moment;
+use checkrein::{MAIN, Money, Tokens};
+use rusqlite::{Connection, OpenFlags};
+use serde_json::Value;
+
+use super::event::{self, Event, number};
+use crate::install::variable;
+use crate::json;
+use crate::log::{self, Bill, Form, Item, Listener, Log, Logged, LoggedCall, Transcript};
+use crate::results::ToolResult;
+
+pub(super) static LOG: Log = Log {
+    places: |home, _| {
+        let folder = variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share")).join("opencode");
+        let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+        let chosen = variable("OPENCODE_DB").map(|name| folder.join(name));
+        files.filter(|file| file.extension().is_some_and(|kind| kind == "db")).chain(chosen).collect()
+    },
+    is_companion: |path| path.extension().is_some_and(|kind| kind == "db-wal" || kind == "db-shm"),
+    recognise: |path, head| {
+        let transcript = || Transcript { key: log::key_of(path), family: path.to_owned(), subagent: None, form: Form::Database(read) };
+        head.starts_with("SQLite format 3\0").then(transcript)
+    },
+};
+
+/// Each version's table of sessions, and its query for the id, type and data of one session's messages.
+const VERSIONS: [(&str, &str); 2] = [
+    ("session_v2", "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"),
+    ("session", "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id"),
+];
+/// How the plugin joins a note to a result.
+const NOTE: &str = "\ncheckrein: ";
+
+struct Session {
+    id: String,
+    parent: Option<String>,
+    directory: String,
+    agent: Option<String>,
+    started: Moment,
+    /// What opencode has summed for it.
+    total: (Tokens, Money),
+}
+
+fn read(path: &Path, listener: Listener) -> Result<(), Box<dyn Error>> {
+    let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let (mut known, mut is_opencode) = (HashSet::new(), false);
+    for (table, messages) in VERSIONS {
+        if !database.table_exists(None, table)? {
+            continue;
+        }
+        is_opencode = true;
+        // An upgrade leaves a session in both tables.
+        let mut sessions = sessions(&database, table)?;
+        let ids: HashSet<_> = sessions.iter().map(|session| session.id.clone()).collect();
+        sessions.retain(|session| known.insert(session.id.clone()));
+        let mut children = HashMap::<_, Vec<_>>::new();
+        for session in &sessions {
+            children.entry(session.parent.as_deref().filter(|id| ids.contains(*id))).or_default().push(session);
+        }
+        for root in children.remove(&None).unwrap_or_default() {
+            let (mut events, mut unread) = (Vec::new(), vec![(root, None)]);
+            while let Some((session, parent)) = unread.pop() {
+                let agent = if parent.is_some() { session.id.as_str() } else { MAIN };
+                let mut story = Story::of(session, parent);
+                story.read(&database, messages, session)?;
+                events.extend(story.events.into_iter().map(|event| (agent.to_owned(), event)));
+                let own = children.remove(&Some(session.id.as_str())).unwrap_or_default();
+                unread.extend(own.into_iter().map(|child| (child, Some(agent))));
+            }
+            events.sort_by_key(|(_, event)| event.at);
+            listener(events);
+        }
+    }
+    if is_opencode { Ok(()) } else { Err("it is a database, but not opencode's".into()) }
+}
+
+fn sessions(database: &Connection, table: &str) -> rusqlite::Result<Vec<Session>> {
+    let mut query = database.prepare(&format!("SELECT * FROM {table} ORDER BY time_created"))?;
+    let sessions = query.query_map([], |row| {
+        // Older versions lack some columns.
+        let count = |column: &str| row.get::<_, i64>(column).map_or(0, i64::unsigned_abs);
+        let tokens = Tokens {
+            input: count("tokens_input"),
+            cache_read: count("tokens_cache_read"),
+            cache_write: count("tokens_cache_write"),
+            cache_write_long: 0,
+            output: count("tokens_output").saturating_add(count("tokens_reasoning")),
+        };
+        Ok(Session {
+            id: row.get("id")?,
+            parent: row.get("parent_id")?,
+            directory: row.get("directory")?,
+            agent: row.get("agent").ok(),
+            started: Moment(count("time_created")),
+            total: (tokens, Money::from_usd(row.get("cost").unwrap_or_default())),
+        })
+    })?;
+    sessions.collect()
+}
+
+/// The events of one session.
+struct Story {
+    events: Vec<Logged>,
+    /// What its messages do not account for, such as the request for its title.
+    rest: (Tokens, Money),
+}
+
+impl Story {
+    fn of(session: &Session, parent: Option<&str>) -> Self {
+        let mut story = Self { events: Vec::new(), rest: session.total };
+        let name = session.agent.clone().unwrap_or_else(|| "subagent".to_owned());
+        match parent {
+            Some(parent) => story.tell(session.started, Item::Spawned { name, parent: parent.to_owned() }),
+            None => story.tell(Moment(0), Item::Entered(session.directory.clone())),
+        }
+        story
+    }
+
+    fn tell(&mut self, at: Moment, item: Item) {
+        self.events.push(Logged { at, item });
+    }
+
+    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), Box<dyn Error>> {
+        let parse = |data: String| serde_json::from_str::<Value>(&json::mend(&data));
+        let mut messages = database.prepare(messages)?;
+        let mut rows = messages.query([&session.id])?;
+        while let Some(row) = rows.next()? {
+            let (id, kind, message): (String, String, _) = (row.get(0)?, row.get(1)?, parse(row.get(2)?)?);
+            if let Some(role) = message["role"].as_str().filter(|_| kind.is_empty()) {
+                let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id")?;
+                let parts = parts.query_map([&id], |row| row.get(0))?.map(|data| Ok(parse(data?)?));
+                self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, Box<dyn Error>>>()?);
+            } else {
+                let parts = message["content"].as_array().map_or(std::slice::from_ref(&message), Vec::as_slice);
+                self.message(&id, &kind, &message, parts);
+            }
+        }
+        let first = self.events.iter().find_map(|event| match &event.item {
+            Item::Used(bill) => Some((event.at, bill.model.clone())),
+            _ => None,
+        });
+        if let Some((at, model)) = first {
+            let (tokens, cost) = self.rest;
+            self.tell(at, Item::Used(Bill { id: Some(session.id.clone()), model, tokens, cost: Some(cost) }));
+        }
+        Ok(())
+    }
+
+    fn message(&mut self, id: &str, kind: &str, message: &Value, parts: &[Value]) {
+        let created = Moment(number(message, "/time/created"));
+        self.bill(created, message);
+        match kind {
+            "user" => {
+                if let Some(text) = event::typed(parts) {
+                    self.tell(created, Item::Prompt { id: Some(id.to_owned()), text: text.to_owned(), attended: false });
+                }
+            }
+            // A summary for compaction is no part of the work.
+            "assistant" if message["summary"] != true => {
+                parts.iter().for_each(|part| self.part(id, created, part));
+                let ended = Moment(number(message, "/time/completed")).max(created);
+                match message["error"]["name"].as_str().or(message["error"]["type"].as_str()) {
+                    Some(error) if error.to_ascii_lowercase().contains("abort") => self.tell(ended, Item::Interrupted),
+                    Some(_) => self.tell(ended, Item::Failed),
+                    None if message["finish"] == "stop" => self.tell(ended, Item::Idle),
+                    None => {}
+                }
+            }
+            "idle" if message["outcome"] == "interrupted" => self.tell(created, Item::Interrupted),
+            _ => {}
+        }
+    }
+
+    fn bill(&mut self, at: Moment, message: &Value) {
+        let (tokens, cost) = event::spending(message, &Value::Null);
+        let model = message["modelID"].as_str().or(message["model"]["id"].as_str()).unwrap_or("unknown").to_owned();
+        self.rest = (self.rest.0.beyond(&tokens), Money(self.rest.1.0.saturating_sub(cost.0)));
+        if tokens.total() > 0 {
+            // A fork gives its copies new ids, but keeps their times.
+            let id = Some(format!("{}/{}", at.0, tokens.total()));
+            self.tell(at, Item::Used(Bill { id, model, tokens, cost: Some(cost) }));
+        }
+    }
+
+    fn part(&mut self, message: &str, created: Moment, part: &Value) {
+        let time = |pointers: [&str; 2]| Moment(pointers.iter().map(|at| number(part, at)).fold(created.0, u64::max));
+        let (state, began) = (&part["state"], time(["/state/time/start", "/time/created"]));
+        if part["type"] == "text" {
+            self.tell(began, Item::Words(part["text"].as_str().unwrap_or_default().to_owned()));
+        } else if part["type"] == "tool" {
+            let either = |v1: &str, v2: &str| part.get(v1).unwrap_or(&part[v2]);
+            let request = event::request(either("callID", "id"), either("tool", "name"), &state["input"]);
+            let id = format!("{message}/{}", request.id.unwrap_or_default());
+            let (tool, args, effect) = (request.tool.to_owned(), request.args.clone(), request.effect);
+            self.tell(began, Item::Call(LoggedCall { id: id.clone(), tool, args, effect }));
+            let outcome = match state["status"].as_str() {
+                Some("completed") => Event::result(request, state.get("output").unwrap_or(&state["content"]), &state["metadata"]),
+                Some("error") => Event::error(request, state["error"].get("message").unwrap_or(&state["error"])),
+                _ => return,
+            };
+            if let Event::Outcome { text, failed, .. } = outcome {
+                let own = text.split_once(NOTE).map_or(&*text, |(own, _)| own.strip_suffix('\n').unwrap_or(own));
+                let result = ToolResult { text: own.to_owned(), failed };
+                self.tell(time(["/state/time/end", "/time/completed"]), Item::outcome(&id, result));
+            }
+        }
+    }
+}
