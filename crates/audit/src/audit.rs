@@ -12,10 +12,12 @@ use serde::Serialize;
 
 use crate::error::Unreadable;
 use crate::formats::FORMATS;
-use crate::input::Input;
+use crate::input::{Input, text};
+use crate::logs::{self, Unclaimed};
 use crate::mute::Answers;
 use crate::replay::{Sink, Terms};
-use crate::{Keep, MuteTool, Run, Sources};
+use crate::sources::Source;
+use crate::{Keep, MuteTool, Run, Sources, Summary, copies};
 
 /// More threads than this only take more memory.
 const MOST_THREADS: usize = 8;
@@ -23,6 +25,8 @@ const MOST_THREADS: usize = 8;
 /// What some recorded runs come to.
 #[derive(Debug, Default, Serialize)]
 pub struct Audit {
+    /// Their figures.
+    pub summary: Summary,
     /// The runs, in the order of their files.
     pub runs: Vec<Run>,
     /// The tools whose answers never say what changed.
@@ -56,27 +60,47 @@ impl Fault {
 impl Audit {
     /// Replays every run in `sources` under `policy`. `progress` is told the size of each file that is done.
     pub fn of(sources: &Sources, policy: &Policy, keep: Keep, progress: impl Fn(u64) + Sync) -> Self {
-        let terms = Terms::new(policy, keep);
-        let readings = in_parallel(&sources.files, |file| {
-            let reading = read(&file.path, &terms);
-            progress(file.bytes);
-            reading
-        });
-        let (mut audit, mut answers) =
-            (Self { skipped: sources.faults.clone(), ..Self::default() }, Answers::default());
-        for (file, reading) in sources.files.iter().zip(readings) {
-            match reading {
-                Ok((sink, damage)) => {
-                    audit.files += 1;
-                    audit.runs.extend(sink.runs);
-                    audit.unpriced_models.extend(sink.unpriced);
-                    audit.damaged.extend(damage.map(|why| Fault::new(&file.path, why)));
-                    answers.merge(sink.answers);
+        let (terms, unclaimed) = (Terms::new(policy, keep), Unclaimed::default());
+        let (mut tops, mut subagents) = (Vec::new(), Vec::new());
+        for (file, subagent) in sources.files.iter().zip(in_parallel(&sources.files, subagent_in)) {
+            match subagent {
+                Some(subagent) => {
+                    unclaimed.add(file.path.clone(), subagent.clone());
+                    subagents.extend((!file.is_spare).then_some((file, subagent)));
                 }
-                Err(why) => audit.skipped.push(Fault::new(&file.path, why)),
+                None => tops.extend((!file.is_spare).then_some(file)),
             }
         }
-        Self { mute_tools: answers.mute(), ..audit }
+        let read = |file: &Source| read(&file.path, &terms, &unclaimed).map_err(|why| Fault::new(&file.path, why));
+        let mut readings = in_parallel(&tops, |file| (read(file), progress(file.bytes)).0);
+        // A subagent whose conversation is lost is a run by itself, with its own subagents.
+        subagents.sort_by_key(|(_, subagent)| subagent.started);
+        for (file, subagent) in subagents {
+            readings.extend(unclaimed.has(&file.path, &subagent).then(|| read(file)));
+            progress(file.bytes);
+        }
+        Self { skipped: sources.faults.clone(), ..Self::default() }.with(readings)
+    }
+
+    fn with(mut self, readings: Vec<Result<Sink, Fault>>) -> Self {
+        let (mut replayed, mut answers) = (Vec::new(), Answers::default());
+        for reading in readings {
+            match reading {
+                Ok(sink) => {
+                    self.files += sink.files;
+                    self.damaged.extend(sink.damaged);
+                    replayed.extend(sink.runs);
+                }
+                Err(fault) => self.skipped.push(fault),
+            }
+        }
+        copies::discount(&mut replayed);
+        for one in replayed {
+            self.runs.push(one.run);
+            self.unpriced_models.extend(one.unpriced);
+            answers.merge(one.answers);
+        }
+        Self { summary: Summary::of(&self.runs), mute_tools: answers.mute(), ..self }
     }
 
     /// Whether any run is stuck or repeats a side effect.
@@ -85,20 +109,36 @@ impl Audit {
     }
 }
 
-/// The runs of one file, and the lines of it that could not be read.
-fn read<'t>(path: &Path, terms: &'t Terms) -> Result<(Sink<'t>, Option<String>), Unreadable> {
+/// The subagent whose transcript this is. A pipe has no size, and cannot be read twice.
+fn subagent_in(file: &Source) -> Option<checkrein_hosts::log::Subagent> {
+    let mut input = (file.bytes > 0).then(|| Input::open(&file.path))?.ok()?;
+    logs::recognise(&mut input).ok()??.1.subagent
+}
+
+/// The runs of one file.
+fn read<'t>(path: &Path, terms: &'t Terms, unclaimed: &Unclaimed) -> Result<Sink<'t>, Unreadable> {
     let mut input = Input::open(path)?;
-    let head = String::from_utf8_lossy(input.head());
-    let Some(format) = FORMATS.iter().find(|format| format.recognises(head.trim_start())) else {
-        let why = if head.trim().is_empty() { "it is empty" } else { "it is in no format that checkrein reads" };
-        return Err(Unreadable::Content(why.to_owned()));
-    };
-    let mut sink = Sink::new(terms, path, format.name());
-    format.read(&mut input, &mut sink)?;
-    match input.damage() {
-        Some(damage) if sink.runs.is_empty() => Err(Unreadable::Content(damage)),
-        damage => Ok((sink, damage)),
+    let mut sink;
+    if let Some((host, transcript)) = logs::recognise(&mut input)? {
+        sink = Sink::new(terms, path, host);
+        sink.may_hold_copies = true;
+        logs::replay(&mut input, transcript, unclaimed, &mut sink)?;
+    } else {
+        input.fill()?;
+        let head = text(input.head());
+        let Some(format) = FORMATS.iter().find(|format| format.recognises(head.trim_start())) else {
+            let why =
+                if head.trim().is_empty() { "it is empty" } else { "it is torn, or in no format that checkrein reads" };
+            return Err(Unreadable::Content(why.to_owned()));
+        };
+        sink = Sink::new(terms, path, format.name());
+        format.read(&mut input, &mut sink)?;
     }
+    if let Some(damage) = input.damage().filter(|_| sink.runs.is_empty()) {
+        return Err(Unreadable::Content(damage));
+    }
+    sink.also_read(path, input.damage());
+    Ok(sink)
 }
 
 /// `work` on each item, in the items' order.

@@ -1,5 +1,6 @@
 //! The bytes of one file, unpacked, by the line or whole.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -9,8 +10,12 @@ use flate2::read::MultiGzDecoder;
 
 /// The most that is held at once: one line, or a file that is one JSON document.
 const LARGEST: usize = 512 << 20;
-/// How much is read at a time, and so how much a format sees of a file to recognise it.
+/// How much is read at a time.
 const CHUNK: usize = 128 << 10;
+/// How much is read first, which is enough to know most hosts' logs by.
+const GLANCE: usize = 4 << 10;
+/// How much of a first line is looked at to know a file by.
+const LONGEST_HEAD: usize = 8 << 20;
 const GZIP: &[u8] = b"\x1f\x8b";
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -30,11 +35,11 @@ impl Input {
     pub fn open(path: &Path) -> io::Result<Self> {
         let source = Box::new(File::open(path)?);
         let mut input = Self { path: path.to_owned(), source, buffer: Vec::new(), taken: 0, line: 0, damage: None };
-        input.fill()?;
+        input.fill_up_to(GLANCE)?;
         if input.buffer.starts_with(GZIP) {
             input.source =
                 Box::new(MultiGzDecoder::new(Cursor::new(std::mem::take(&mut input.buffer)).chain(input.source)));
-            input.fill()?;
+            input.fill_up_to(GLANCE)?;
         }
         input.taken = if input.buffer.starts_with(BOM) { BOM.len() } else { 0 };
         Ok(input)
@@ -47,6 +52,16 @@ impl Input {
     /// What has been read ahead: at first, the start of the file.
     pub fn head(&self) -> &[u8] {
         self.buffer.get(self.taken..).unwrap_or_default()
+    }
+
+    /// Reads ahead to the end of the first line, unless that is very far.
+    pub fn read_first_line(&mut self) -> io::Result<()> {
+        while memchr::memchr(b'\n', self.head().trim_ascii_start()).is_none() && self.head().len() < LONGEST_HEAD {
+            if self.fill_up_to(self.buffer.len() * 3)? == 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The next line that is not blank.
@@ -104,12 +119,21 @@ impl Input {
     }
 
     /// Reads more, and returns how much.
-    fn fill(&mut self) -> io::Result<usize> {
+    pub fn fill(&mut self) -> io::Result<usize> {
+        self.fill_up_to(CHUNK)
+    }
+
+    fn fill_up_to(&mut self, most: usize) -> io::Result<usize> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
         if self.buffer.len() > LARGEST {
             return Err(io::Error::other(format!("it has a line or document of over {} MiB; split it", LARGEST >> 20)));
         }
-        self.buffer.reserve(CHUNK);
-        self.source.by_ref().take(CHUNK as u64).read_to_end(&mut self.buffer)
+        self.buffer.reserve(most);
+        self.source.by_ref().take(most as u64).read_to_end(&mut self.buffer)
     }
+}
+
+/// Bytes as text, with U+FFFD for what is not UTF-8.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }

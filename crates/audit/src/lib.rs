@@ -4,14 +4,18 @@
 //! what happened to a replay, which puts it to the engine and sums it up as a [`Run`].
 
 mod audit;
+mod conversation;
+mod copies;
 mod curve;
 mod error;
 mod formats;
 mod input;
+mod logs;
 mod mute;
 mod replay;
 mod run;
 mod sources;
+mod summary;
 
 pub use audit::{Audit, Fault};
 pub use curve::Curve;
@@ -20,3 +24,4 @@ pub use mute::MuteTool;
 pub use replay::{Keep, replay_events};
 pub use run::{Ending, Overrun, Run};
 pub use sources::Sources;
+pub use summary::Summary;

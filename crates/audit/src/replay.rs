@@ -10,8 +10,9 @@ use checkrein::engine::{
 use checkrein::{Amounts, Budget, Policy, Request, Response, Tokens};
 use jiff::Timestamp;
 
+use crate::copies::Receipt;
 use crate::mute::Answers;
-use crate::{Ending, Overrun, Run};
+use crate::{Ending, Fault, Overrun, Run};
 
 /// How many of a run's latest entries are at hand to show why it is stuck.
 const EVIDENCE: usize = 400;
@@ -64,7 +65,22 @@ pub(crate) struct Sink<'t> {
     source: PathBuf,
     format: &'static str,
     begun: u64,
-    pub runs: Vec<Run>,
+    /// Whether a response's id names it in any file, so that one run may prove a copy of another.
+    pub may_hold_copies: bool,
+    pub runs: Vec<Replayed>,
+    /// How many files the runs are from.
+    pub files: usize,
+    /// Those of them with lines that could not be read.
+    pub damaged: Vec<Fault>,
+}
+
+/// A run, with what is needed to add it to others.
+#[derive(Debug)]
+pub(crate) struct Replayed {
+    pub run: Run,
+    pub receipts: Vec<Receipt>,
+    pub may_be_copied: bool,
+    pub is_copy: bool,
     pub answers: Answers,
     /// The models whose price was assumed.
     pub unpriced: BTreeSet<String>,
@@ -72,8 +88,14 @@ pub(crate) struct Sink<'t> {
 
 impl<'t> Sink<'t> {
     pub fn new(terms: &'t Terms, source: &Path, format: &'static str) -> Self {
-        let (runs, answers, unpriced) = Default::default();
-        Self { terms, source: source.to_owned(), format, begun: 0, runs, answers, unpriced }
+        let (source, runs, damaged) = (source.to_owned(), Vec::new(), Vec::new());
+        Self { terms, source, format, begun: 0, may_hold_copies: false, runs, files: 0, damaged }
+    }
+
+    /// Counts a file that the runs are from.
+    pub fn also_read(&mut self, path: &Path, damage: Option<String>) {
+        self.files += 1;
+        self.damaged.extend(damage.map(|why| Fault::new(path, why)));
     }
 
     /// Begins a run. Several may be under way at once; each counts when it is handed to [`end`](Self::end).
@@ -113,6 +135,7 @@ impl<'t> Sink<'t> {
             at_stop: None,
             latest: VecDeque::new(),
             timeline: Trace::default(),
+            receipts: Vec::new(),
             responses: HashMap::new(),
             answers: Answers::default(),
             unpriced: BTreeSet::new(),
@@ -121,9 +144,10 @@ impl<'t> Sink<'t> {
 
     /// Ends a run. With no `outcome`, one whose top agent gave a final answer counts as finished.
     pub fn end(&mut self, mut replay: Replay, outcome: Option<Ending>) {
-        self.answers.merge(std::mem::take(&mut replay.answers));
-        self.unpriced.append(&mut replay.unpriced);
-        self.runs.push(replay.sum_up(outcome));
+        let (answers, unpriced) = (std::mem::take(&mut replay.answers), std::mem::take(&mut replay.unpriced));
+        let receipts = if self.may_hold_copies { std::mem::take(&mut replay.receipts) } else { Vec::new() };
+        let (run, may_be_copied) = (replay.sum_up(outcome), self.may_hold_copies);
+        self.runs.push(Replayed { run, receipts, may_be_copied, is_copy: false, answers, unpriced });
     }
 }
 
@@ -141,7 +165,9 @@ pub(crate) struct Replay<'t> {
     latest: VecDeque<Entry>,
     timeline: Trace,
     /// What has been counted for each response that has an id.
-    responses: HashMap<CallKey, Usage>,
+    receipts: Vec<Receipt>,
+    /// Where each is among them.
+    responses: HashMap<CallKey, usize>,
     answers: Answers,
     unpriced: BTreeSet<String>,
 }
@@ -153,6 +179,19 @@ impl Replay<'_> {
         self
     }
 
+    /// Sets the folder that the calls that follow are made in, if it is known.
+    pub fn enter(&mut self, cwd: &str) -> &mut Self {
+        if !cwd.is_empty() && self.cwd.as_os_str() != cwd {
+            self.cwd = cwd.into();
+        }
+        self
+    }
+
+    /// What the engine makes of the run so far.
+    pub fn state(&self) -> &RunState {
+        &self.state
+    }
+
     /// A subagent has started.
     pub fn spawned(&mut self, agent: &str, name: &str, parent: &str) {
         self.decide(agent, Happening::Spawned { name: Excerpt::from(name).to_string(), parent: parent.to_owned() });
@@ -160,8 +199,8 @@ impl Replay<'_> {
 
     /// The agent's model answered. A response that is reported again counts once, at its highest figures.
     pub fn used(&mut self, agent: &str, response: Response) {
-        let (usage, is_known) = response.priced(&self.terms.policy, self.now);
-        if usage.tokens.total() > 0 {
+        if response.tokens.total() > self.counted(response.id).map_or(0, |receipt| receipt.tokens.total()) {
+            let (usage, is_known) = response.priced(&self.terms.policy, self.now);
             self.unpriced.extend((!is_known).then(|| usage.model.clone()));
             self.decide(agent, Happening::Used(usage));
         }
@@ -208,9 +247,14 @@ impl Replay<'_> {
     }
 
     /// An event as the engine takes it.
-    pub fn event(&mut self, event: Event) {
-        if matches!(&event.what, Happening::Used(usage) if !self.count(usage)) {
-            return;
+    pub fn event(&mut self, mut event: Event) {
+        match &mut event.what {
+            Happening::Used(usage) if !self.count(usage) => return,
+            // The settings may have changed since a call was recorded.
+            Happening::Call(call) => {
+                call.effect = self.terms.policy.tool(&call.tool).and_then(|tool| tool.effect).unwrap_or(call.effect);
+            }
+            _ => {}
         }
         let before = *self.state.spent();
         let verdict = self.state.decide(&self.terms.policy, &event);
@@ -219,7 +263,9 @@ impl Replay<'_> {
             Happening::Used(_) | Happening::Words(_) | Happening::Caveat(_) | Happening::Turn => {}
             Happening::Finished(_) => self.run.curve.add(spent),
             Happening::Call(_) => {
-                self.run.tool_calls += spent.steps - before.steps;
+                let calls = spent.steps - before.steps;
+                self.run.tool_calls += calls;
+                self.receipts.last_mut().into_iter().for_each(|receipt| receipt.calls += calls);
                 self.hold_to_budget(before.steps);
             }
             _ => {
@@ -231,18 +277,25 @@ impl Replay<'_> {
         self.keep(Entry { steps: spent.steps, event, verdict, caveat: None });
     }
 
+    fn counted(&mut self, response: Option<&str>) -> Option<&mut Receipt> {
+        self.receipts.get_mut(*self.responses.get(&CallKey::of_id(response?))?)
+    }
+
     /// Counts a response, and says whether it adds anything.
-    fn count(&mut self, usage: &Usage) -> bool {
-        let key = usage.response.as_deref().map(CallKey::of_id);
-        let counted = key.and_then(|key| self.responses.get(&key)).map(|known| known.tokens);
-        if counted.is_some_and(|counted| counted.total() >= usage.tokens.total()) {
-            return false;
-        }
-        match key {
-            Some(key) => drop(self.responses.insert(key, Usage { response: None, model: String::new(), ..*usage })),
-            None => self.run.usage = self.run.usage.plus(&usage.tokens),
-        }
-        self.run.model_calls += u64::from(counted.is_none());
+    fn count(&mut self, &Usage { ref response, tokens, cost, .. }: &Usage) -> bool {
+        let before = match self.counted(response.as_deref()) {
+            Some(receipt) if receipt.tokens.total() >= tokens.total() => return false,
+            Some(receipt) => std::mem::replace(receipt, Receipt { tokens, cost, ..*receipt }).tokens,
+            None => {
+                if let Some(response) = response.as_deref().map(CallKey::of_id) {
+                    self.responses.insert(response, self.receipts.len());
+                    self.receipts.push(Receipt { response, tokens, cost, calls: 0 });
+                }
+                self.run.model_calls += 1;
+                Tokens::default()
+            }
+        };
+        self.run.usage = self.run.usage.beyond(&before).plus(&tokens);
         true
     }
 
@@ -285,7 +338,6 @@ impl Replay<'_> {
             outcome,
             ended_at_limit,
             spent,
-            usage: self.responses.values().fold(self.run.usage, |sum: Tokens, usage| sum.plus(&usage.tokens)),
             noted_at: sighting.noted_at,
             stuck_at: sighting.stop.as_ref().map(|stop| stop.step),
             after_stop: self.at_stop.map(|at_stop| spent.beyond(&at_stop)).unwrap_or_default(),

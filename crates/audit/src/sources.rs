@@ -1,17 +1,21 @@
 //! Finds the files to audit.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
+use checkrein_hosts::log;
 use walkdir::WalkDir;
 
-use crate::{Error, Fault};
+use crate::input::Input;
+use crate::{Error, Fault, logs};
 
 /// One file.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub path: PathBuf,
     pub bytes: u64,
+    /// Whether it only lies near a file that was asked for, and counts if it is a subagent's of that one.
+    pub is_spare: bool,
 }
 
 /// The files to audit.
@@ -19,34 +23,59 @@ pub(crate) struct Source {
 pub struct Sources {
     pub(crate) files: Vec<Source>,
     pub(crate) faults: Vec<Fault>,
+    seen: HashSet<PathBuf>,
 }
 
 impl Sources {
-    /// These files, and all the files in these folders, each once.
+    /// The logs that hosts keep for the user whose folder is `home`.
+    pub fn of_hosts(home: &Path) -> Self {
+        let mut sources = Self::default();
+        let mut places = log::places(home);
+        places.sort();
+        places.iter().filter(|place| place.exists()).for_each(|place| sources.add(place, false));
+        sources
+    }
+
+    /// These files, and all the files in these folders, each once. A host's transcript brings those of its subagents.
     pub fn at(paths: &[PathBuf]) -> Result<Self, Error> {
-        let (mut sources, mut seen) = (Self::default(), HashSet::new());
+        let mut sources = Self::default();
         for path in paths {
             path.metadata().map_err(|cause| Error { path: path.clone(), cause })?;
-            let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-            for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
-                match entry {
-                    // A pipe is read only if it is asked for by name.
-                    Ok(entry) if entry.file_type().is_file() || (entry.depth() == 0 && !entry.file_type().is_dir()) => {
-                        if seen.insert(entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned())) {
-                            let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                            sources.files.push(Source { path: entry.into_path(), bytes });
-                        }
+            sources.add(path, false);
+        }
+        let family = |path: &PathBuf| Some(logs::recognise(&mut Input::open(path).ok()?).ok()??.1.family);
+        let families: BTreeSet<_> = paths.iter().filter(|path| path.is_file()).filter_map(family).collect();
+        families.iter().filter(|family| family.is_dir()).for_each(|family| sources.add(family, true));
+        Ok(sources)
+    }
+
+    fn add(&mut self, root: &Path, is_spare: bool) {
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_beside_the_point(entry.path())) {
+            match entry {
+                // A pipe is read only if it is asked for by name.
+                Ok(entry) if entry.file_type().is_file() || (entry.depth() == 0 && !entry.file_type().is_dir()) => {
+                    if self.seen.insert(entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned())) {
+                        let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
+                        self.files.push(Source { path: entry.into_path(), bytes, is_spare });
                     }
-                    Ok(_) => {}
-                    Err(error) => sources.faults.push(Fault::new(error.path().unwrap_or(path), &error)),
                 }
+                Err(error) if !is_spare => self.faults.push(Fault::new(error.path().unwrap_or(root), &error)),
+                _ => {}
             }
         }
-        Ok(sources)
     }
 
     /// Their size on disk.
     pub fn bytes(&self) -> u64 {
-        self.files.iter().map(|file| file.bytes).sum()
+        self.files.iter().filter(|file| !file.is_spare).map(|file| file.bytes).sum()
     }
+}
+
+/// Whether this lies among recorded runs without being one: a ledger's state and kept settings, or a host's like.
+fn is_beside_the_point(path: &Path) -> bool {
+    let is_state =
+        path.ends_with("state") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("sessions"));
+    let is_kept = path.ends_with("kept") && path.with_file_name("sessions").is_dir();
+    path.ends_with(".git") || is_state || is_kept || log::is_companion(path)
 }

@@ -29,7 +29,7 @@ mod session;
 
 pub use checkrein_core as engine;
 pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy, Reason, Status, Tokens, Verdict};
-pub use checkrein_ledger::{Error as LedgerError, Ledger, Record, Summary};
+pub use checkrein_ledger::{Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
 pub use checkrein_models as models;
 pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE};
 pub use project::Project;

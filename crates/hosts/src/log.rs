@@ -7,9 +7,9 @@ use checkrein::{Effect, Money, Request, Response, Tokens};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{HOSTS, Host, json};
 use crate::meter::Spent;
 use crate::results::ToolResult;
+use crate::{HOSTS, Host, json};
 
 /// How one host logs its conversations.
 pub struct Log {

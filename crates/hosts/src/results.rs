@@ -92,7 +92,7 @@ fn of_object(fields: &Fields, depth: u8) -> ToolResult {
         text_of(&["text"])
     } else if has("file") && has("type") {
         text_of(&["file"])
-    } else if has("content") && (has("filePath") && !has("structuredPatch") || has("agentId")) {
+    } else if has("content") && (has("filePath") && (has("numLines") || fields.len() == 2) || has("agentId")) {
         text_of(&["content"])
     } else if has("agentId") && has("status") {
         text_of(&["status"])

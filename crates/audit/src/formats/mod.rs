@@ -1,5 +1,6 @@
 //! One module a format of recorded runs.
 
+mod ledger;
 mod plain;
 
 use crate::error::Unreadable;
@@ -7,7 +8,7 @@ use crate::input::Input;
 use crate::replay::Sink;
 
 /// Every format. A file goes to the first that recognises it.
-pub(crate) const FORMATS: &[&dyn Format] = &[&plain::Plain];
+pub(crate) const FORMATS: &[&dyn Format] = &[&ledger::Ledger, &plain::Plain];
 
 /// A way of recording runs.
 pub(crate) trait Format: Sync {

@@ -1,6 +1,7 @@
 //! `checkrein audit [PATH…]`
 
 use std::error::Error;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -31,7 +32,10 @@ impl Recorded {
     /// Replays them under the policy of the project that the command runs in, and names the files with faults.
     pub fn audit(&self, keep: Keep) -> Result<(Audit, Policy), Box<dyn Error>> {
         let policy = Project::find(&std::env::current_dir()?).policy()?;
-        let sources = Sources::at(&self.paths)?;
+        let sources = match self.paths.as_slice() {
+            [] => Sources::of_hosts(&std::env::home_dir().ok_or("there is no home folder; set HOME, or give a PATH")?),
+            paths => Sources::at(paths)?,
+        };
         let style = ProgressStyle::with_template("Replaying {wide_bar} {bytes} of {total_bytes}, {eta} left")?;
         let bar = ProgressBar::new(sources.bytes()).with_style(style);
         bar.enable_steady_tick(Duration::from_millis(200));
@@ -41,7 +45,9 @@ impl Recorded {
             faults.iter().for_each(|fault| eprintln!("warning: {what} {}: {}", printable(&fault.path), fault.why));
         }
         if audit.runs.is_empty() {
-            return Err("found no runs to read; docs/audit.md lists the formats".into());
+            let hosts = "the logs of Claude Code, Codex, opencode or Gemini CLI; give the PATH of some recorded runs";
+            let place = if self.paths.is_empty() { hosts } else { "those paths" };
+            return Err(format!("found no runs in {place}").into());
         }
         Ok((audit, policy))
     }
@@ -50,7 +56,14 @@ impl Recorded {
 impl Args {
     pub fn run(self) -> Outcome {
         let (audit, _) = self.recorded.audit(Keep::default())?;
-        output::json(&audit)?;
+        match self.format {
+            Format::Json => output::json(&audit)?,
+            Format::Text => {
+                let mut out = output::stdout();
+                writeln!(out, "{audit}")?;
+                out.flush()?;
+            }
+        }
         Ok(ExitCode::from(u8::from(audit.has_findings())))
     }
 }

@@ -137,7 +137,8 @@ impl Lines {
         if text.starts_with("Stop hook feedback:") {
             told.tell(Item::SentBack);
         } else if line.is_prompt() && !LOCAL_OUTPUT.iter().any(|opening| text.starts_with(opening)) {
-            let attended = line.entrypoint.is_some_and(|entry| ["cli", "claude-vscode", "claude-desktop"].contains(&entry));
+            let attended =
+                line.entrypoint.is_some_and(|entry| ["cli", "claude-vscode", "claude-desktop"].contains(&entry));
             told.tell(Item::Prompt { id: line.uuid.map(str::to_owned), text, attended });
         }
     }

@@ -106,7 +106,13 @@ impl Lines {
             "token_count" if !self.has_records => {
                 if let Some(info) = fields.info {
                     let total = info.total_token_usage.tokens();
-                    let id = format!("{}/{}/{}/{}", self.turn.as_deref().unwrap_or_default(), total.input, total.cache_read, total.output);
+                    let id = format!(
+                        "{}/{}/{}/{}",
+                        self.turn.as_deref().unwrap_or_default(),
+                        total.input,
+                        total.cache_read,
+                        total.output
+                    );
                     if std::mem::replace(&mut self.total, total) != total {
                         told.tell(self.spent(Some(id), info.last_token_usage.tokens()));
                     }
@@ -127,7 +133,9 @@ impl Lines {
     fn call(&mut self, fields: Fields, told: &mut Told) {
         let (id, name) = (fields.call_id.unwrap_or_default(), fields.name.unwrap_or_else(|| "shell".to_owned()));
         let args = match json::arguments(fields.arguments.or(fields.input).or(fields.action).as_deref()) {
-            Value::String(script) if name == SCRIPT => return drop(self.scripts.insert(id, (script, self.scripted_calls))),
+            Value::String(script) if name == SCRIPT => {
+                return drop(self.scripts.insert(id, (script, self.scripted_calls)));
+            }
             Value::String(text) => serde_json::from_str(&text).unwrap_or(Value::String(text)),
             args => args,
         };
@@ -161,10 +169,16 @@ impl Lines {
                 let command = json::arguments(work.command.as_deref());
                 ("shell".to_owned(), json!({"command": command}), read(&work.aggregated_output))
             }
-            "FileChange" => ("apply_patch".to_owned(), patch(&json::arguments(work.changes.as_deref())), read(&work.stdout)),
+            "FileChange" => {
+                ("apply_patch".to_owned(), patch(&json::arguments(work.changes.as_deref())), read(&work.stdout))
+            }
             "McpToolCall" => {
                 let tool = format!("mcp__{}__{}", read(&work.server).text, read(&work.tool).text);
-                (tool, json::arguments(work.arguments.as_deref()), ToolResult::read(work.result.as_deref().or(work.error.as_deref())))
+                (
+                    tool,
+                    json::arguments(work.arguments.as_deref()),
+                    ToolResult::read(work.result.as_deref().or(work.error.as_deref())),
+                )
             }
             _ => return,
         };
@@ -202,7 +216,10 @@ fn first_call(script: &str) -> Option<(&str, Value)> {
 fn unwrapped(result: ToolResult) -> ToolResult {
     let wrapper = result.text.starts_with("{\"output\":").then(|| serde_json::from_str::<Value>(&result.text).ok());
     let read = wrapper.flatten().and_then(|wrapper| {
-        Some(ToolResult { failed: wrapper.pointer("/metadata/exit_code")? != 0, text: wrapper.get("output")?.as_str()?.to_owned() })
+        Some(ToolResult {
+            failed: wrapper.pointer("/metadata/exit_code")? != 0,
+            text: wrapper.get("output")?.as_str()?.to_owned(),
+        })
     });
     read.unwrap_or(result)
 }

@@ -41,7 +41,9 @@ impl Thread {
 
     /// The id of the agent that started it. Older versions have that only in `source`.
     pub fn parent(&self) -> Option<&str> {
-        self.parent_thread_id.as_deref().or_else(|| self.source.pointer("/subagent/thread_spawn/parent_thread_id")?.as_str())
+        self.parent_thread_id
+            .as_deref()
+            .or_else(|| self.source.pointer("/subagent/thread_spawn/parent_thread_id")?.as_str())
     }
 
     pub fn is_interactive(&self) -> bool {

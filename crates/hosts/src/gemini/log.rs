@@ -7,8 +7,8 @@ use checkrein::Tokens;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::payload::{self, DROPPED_REPEAT};
 use super::COMPLETE;
+use super::payload::{self, DROPPED_REPEAT};
 use crate::content::text_of;
 use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
 use crate::meter::Spent;

@@ -17,11 +17,11 @@ pub(super) const DROPPED_REPEAT: &str = "System: Potential loop detected. Detail
 
 /// What Gemini CLI's own tools do, where their names mislead.
 pub(super) fn effect(tool: &str) -> Option<Effect> {
-match tool {
-            "write_todos" | "update_topic" | "activate_skill" => Some(Effect::Read),
-            "ask_user" => Some(Effect::Wait),
-            _ => None,
-        }
+    match tool {
+        "write_todos" | "update_topic" | "activate_skill" => Some(Effect::Read),
+        "ask_user" => Some(Effect::Wait),
+        _ => None,
+    }
 }
 
 #[derive(Deserialize)]
@@ -83,20 +83,19 @@ impl ToolResponse {
 
 /// A tool's result less what differs on every call, and whether the call failed.
 pub(super) fn clean(tool: &str, text: &str, mut failed: bool) -> (String, bool) {
-        let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once(">\n"));
-        let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(text);
-        if tool == "run_shell_command" {
-            // These lines follow the output, in the opposite order.
-            for noise in ["Process Group PGID: ", "Background PIDs: "] {
-                text =
-                    text.rsplit_once('\n').filter(|(_, last)| last.starts_with(noise)).map_or(text, |(rest, _)| rest);
-            }
-            let last = text.lines().next_back().unwrap_or_default();
-            failed |= (last.starts_with("Exit Code: ") && last != "Exit Code: 0") || last.starts_with("Signal: ");
-            failed |= text.starts_with("Command was ");
-            text = text.strip_prefix("Output: ").unwrap_or(text);
+    let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once(">\n"));
+    let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(text);
+    if tool == "run_shell_command" {
+        // These lines follow the output, in the opposite order.
+        for noise in ["Process Group PGID: ", "Background PIDs: "] {
+            text = text.rsplit_once('\n').filter(|(_, last)| last.starts_with(noise)).map_or(text, |(rest, _)| rest);
         }
-        (text.to_owned(), failed)
+        let last = text.lines().next_back().unwrap_or_default();
+        failed |= (last.starts_with("Exit Code: ") && last != "Exit Code: 0") || last.starts_with("Signal: ");
+        failed |= text.starts_with("Command was ");
+        text = text.strip_prefix("Output: ").unwrap_or(text);
+    }
+    (text.to_owned(), failed)
 }
 
 #[derive(Deserialize)]

@@ -95,7 +95,9 @@ pub(super) fn spending(record: &Value, less: &Value) -> (Tokens, Money) {
 
 /// What a person typed in a message of these parts. None if opencode or a plugin made all of it.
 pub(super) fn typed(parts: &[Value]) -> Option<&str> {
-    let typed = parts.iter().find(|part| part["synthetic"] != true && part["ignored"] != true && part["type"] != "compaction")?;
+    let typed = parts
+        .iter()
+        .find(|part| part["synthetic"] != true && part["ignored"] != true && part["type"] != "compaction")?;
     Some(typed["text"].as_str().or(typed["prompt"].as_str()).unwrap_or_default())
 }
 

@@ -24,7 +24,12 @@ pub(super) static LOG: Log = Log {
     },
     is_companion: |path| path.extension().is_some_and(|kind| kind == "db-wal" || kind == "db-shm"),
     recognise: |path, head| {
-        let transcript = || Transcript { key: log::key_of(path), family: path.to_owned(), subagent: None, form: Form::Database(read) };
+        let transcript = || Transcript {
+            key: log::key_of(path),
+            family: path.to_owned(),
+            subagent: None,
+            form: Form::Database(read),
+        };
         head.starts_with("SQLite format 3\0").then(transcript)
     },
 };
@@ -158,7 +163,10 @@ impl Story {
         match kind {
             "user" => {
                 if let Some(text) = event::typed(parts) {
-                    self.tell(created, Item::Prompt { id: Some(id.to_owned()), text: text.to_owned(), attended: false });
+                    self.tell(
+                        created,
+                        Item::Prompt { id: Some(id.to_owned()), text: text.to_owned(), attended: false },
+                    );
                 }
             }
             // A summary for compaction is no part of the work.
@@ -200,7 +208,9 @@ impl Story {
             let (tool, args, effect) = (request.tool.to_owned(), request.args.clone(), request.effect);
             self.tell(began, Item::Call(LoggedCall { id: id.clone(), tool, args, effect }));
             let outcome = match state["status"].as_str() {
-                Some("completed") => Event::result(request, state.get("output").unwrap_or(&state["content"]), &state["metadata"]),
+                Some("completed") => {
+                    Event::result(request, state.get("output").unwrap_or(&state["content"]), &state["metadata"])
+                }
                 Some("error") => Event::error(request, state["error"].get("message").unwrap_or(&state["error"])),
                 _ => return,
             };

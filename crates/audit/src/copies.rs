@@ -1,0 +1,40 @@
+//! Counts once the history that a host copies into a resumed or forked conversation.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use checkrein::engine::CallKey;
+use checkrein::{Money, Tokens};
+
+use crate::replay::Replayed;
+
+/// One model response that has an id.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Receipt {
+    pub response: CallKey,
+    pub tokens: Tokens,
+    pub cost: Money,
+    /// How many calls came between it and the next.
+    pub calls: u64,
+}
+
+/// Drops each run that is all within a longer one, and takes off the others what a longer one has counted.
+pub(crate) fn discount(runs: &mut Vec<Replayed>) {
+    let mut longest_first: Vec<_> = runs.iter_mut().filter(|replayed| replayed.may_be_copied).collect();
+    longest_first.sort_by_key(|replayed| Reverse((replayed.receipts.len(), replayed.run.spent.steps)));
+    let (mut responses, mut ids) = (HashSet::new(), HashSet::new());
+    for Replayed { run, receipts, is_copy, .. } in longest_first {
+        let copied: Vec<_> = receipts.iter().filter(|receipt| !responses.insert(receipt.response)).collect();
+        let is_named_alike = !ids.insert((run.id.clone(), run.task.clone()));
+        *is_copy = copied.len() == receipts.len() && (!copied.is_empty() || (is_named_alike && !run.task.is_empty()));
+        for receipt in copied {
+            run.usage = run.usage.beyond(&receipt.tokens);
+            run.spent.tokens = run.usage.total();
+            run.spent.cost = Money(run.spent.cost.0.saturating_sub(receipt.cost.0));
+            run.spent.steps = run.spent.steps.saturating_sub(receipt.calls);
+            run.tool_calls = run.tool_calls.saturating_sub(receipt.calls);
+            run.model_calls = run.model_calls.saturating_sub(1);
+        }
+    }
+    runs.retain(|replayed| !replayed.is_copy);
+}

@@ -1,0 +1,77 @@
+//! checkrein's own ledger, whose records hold the very events that the engine saw.
+
+use std::collections::HashSet;
+
+use checkrein::engine::{Entry, Happening, Start};
+use checkrein::{Reason, Status, Verdict};
+use serde::Deserialize;
+
+use super::{Format, has_key};
+use crate::Ending;
+use crate::error::Unreadable;
+use crate::input::Input;
+use crate::replay::Sink;
+
+pub(super) struct Ledger;
+
+/// What a replay needs of one line of a record.
+#[derive(Deserialize)]
+struct Line {
+    format: Option<u32>,
+    start: Option<Start>,
+    #[serde(default)]
+    entries: Vec<Entry>,
+    status: Status,
+}
+
+impl Format for Ledger {
+    fn name(&self) -> &'static str {
+        "ledger"
+    }
+
+    fn recognises(&self, head: &str) -> bool {
+        head.starts_with("{\"format\":") && has_key(head, "start") && has_key(head, "attended")
+    }
+
+    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+        let first: Line = serde_json::from_slice(input.line()?.unwrap_or_default())?;
+        if first.format > Some(checkrein::LEDGER_FORMAT) {
+            return Err(Unreadable::Content("a later checkrein wrote it; upgrade this one".to_owned()));
+        }
+        let mut run = sink.begin_recorded(first.start.clone().unwrap_or_default());
+        let (mut status, mut steps, mut refused) = (Status::Open, 0, HashSet::new());
+        let mut replay = |line: Line| {
+            status = line.status;
+            for entry in line.entries {
+                let was_step = std::mem::replace(&mut steps, entry.steps) < entry.steps;
+                let has_run = matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_));
+                // What was held back is no part of the run, unless it counted as a step.
+                let counts = match &entry.event.what {
+                    Happening::Call(call) => {
+                        refused.remove(&call.key());
+                        refused.extend((!has_run).then(|| call.key()));
+                        has_run || was_step
+                    }
+                    Happening::Outcome(outcome) => !refused.remove(&outcome.call),
+                    Happening::Finished(_) => has_run,
+                    _ => true,
+                };
+                if counts {
+                    run.event(entry.event);
+                }
+            }
+        };
+        replay(first);
+        input.each_line(|line| serde_json::from_slice(line).map(&mut replay))?;
+        let ending = match status {
+            Status::Open => None,
+            Status::Finished => Some(Ending::Finished),
+            Status::Stopped(Reason::Steps | Reason::Time | Reason::Tokens | Reason::Cost | Reason::Depth) => {
+                Some(Ending::Limit)
+            }
+            Status::Stopped(_) => Some(Ending::Interrupted),
+        };
+        sink.end(run, ending);
+        Ok(())
+    }
+}

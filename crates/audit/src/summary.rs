@@ -1,0 +1,220 @@
+//! What an audit's runs come to, in figures and in words.
+
+use std::fmt::{self, Display};
+
+use checkrein::engine::units::{abridged, grouped};
+use checkrein::engine::{one_line, section};
+use checkrein::{Amounts, Money, Tokens};
+use serde::Serialize;
+
+use crate::{Audit, Run};
+
+/// How many stuck runs, and how many of anything else, the text shows.
+const SHOWN: usize = 5;
+/// How many lines of a stuck run's evidence it shows.
+const EVIDENCE_LINES: usize = 8;
+
+/// The figures of a whole audit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Summary {
+    /// How many runs there are.
+    pub runs: usize,
+    /// What they spent.
+    #[serde(flatten)]
+    pub spent: Amounts,
+    /// Their tokens by kind.
+    pub usage: Tokens,
+    /// How many model responses they had.
+    pub model_calls: u64,
+    /// How many tool calls they made.
+    pub tool_calls: u64,
+    /// How many are stuck.
+    pub stuck_runs: usize,
+    /// What those spent after the step at which they would have been stopped.
+    pub after_stop: Amounts,
+    /// How many ended at a limit of their own.
+    pub ended_at_limit: usize,
+    /// How many the policy's budget would have ended.
+    pub over_budget: usize,
+    /// How many sends, payments or creations were asked for again.
+    pub repeated_effects: u64,
+    /// The id of the dearest run: by cost, or else by steps.
+    pub dearest_run: String,
+    /// What it spent.
+    pub dearest: Amounts,
+    /// What the run in the middle of that order spent.
+    pub median: Amounts,
+}
+
+impl Summary {
+    /// Sums up `runs`.
+    pub fn of(runs: &[Run]) -> Self {
+        let count = |test: fn(&Run) -> bool| runs.iter().filter(|run| test(run)).count();
+        let sum = |number: fn(&Run) -> u64| runs.iter().map(number).fold(0, u64::saturating_add);
+        // Runs with no usage would drag the median to nothing.
+        let is_priced = runs.iter().any(|run| run.spent.cost.0 > 0);
+        let mut ranked: Vec<_> = runs.iter().filter(|run| run.spent.cost.0 > 0 || !is_priced).collect();
+        ranked.sort_by_key(|run| weight(&run.spent));
+        Self {
+            runs: runs.len(),
+            spent: total(runs.iter().map(|run| &run.spent)),
+            usage: runs.iter().fold(Tokens::default(), |sum, run| sum.plus(&run.usage)),
+            model_calls: sum(|run| run.model_calls),
+            tool_calls: sum(|run| run.tool_calls),
+            stuck_runs: count(|run| run.stuck_at.is_some()),
+            after_stop: total(runs.iter().map(|run| &run.after_stop)),
+            ended_at_limit: count(|run| run.ended_at_limit),
+            over_budget: count(|run| run.over_budget.is_some()),
+            repeated_effects: sum(|run| run.repeated_effects),
+            dearest_run: ranked.last().map(|run| run.id.clone()).unwrap_or_default(),
+            dearest: ranked.last().map(|run| run.spent).unwrap_or_default(),
+            median: ranked.get(ranked.len().saturating_sub(1) / 2).map(|run| run.spent).unwrap_or_default(),
+        }
+    }
+}
+
+fn weight(spent: &Amounts) -> (Money, u64) {
+    (spent.cost, spent.steps)
+}
+
+fn total<'a>(amounts: impl Iterator<Item = &'a Amounts>) -> Amounts {
+    amounts.fold(Amounts::default(), |sum, more| Amounts {
+        steps: sum.steps.saturating_add(more.steps),
+        time: sum.time.saturating_add(more.time),
+        tokens: sum.tokens.saturating_add(more.tokens),
+        cost: Money(sum.cost.0.saturating_add(more.cost.0)),
+        depth: sum.depth.max(more.depth),
+    })
+}
+
+/// The report for a person, the most important first.
+impl Display for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Summary { runs, spent, stuck_runs, after_stop, .. } = &self.summary;
+        if *stuck_runs == 0 {
+            writeln!(f, "No run was stuck, of {}.", counted(*runs, "run"))?;
+        } else {
+            let (part, whole, of) = measure(after_stop, spent);
+            writeln!(
+                f,
+                "{} of {} got stuck. Stopping {} would have saved {}: {} of all {of}.",
+                grouped(*stuck_runs as u64),
+                counted(*runs, "run"),
+                if *stuck_runs == 1 { "it" } else { "them" },
+                spending(after_stop),
+                share(part, whole),
+            )?;
+            self.write_stuck(f)?;
+        }
+        self.write_figures(f)
+    }
+}
+
+impl Audit {
+    fn write_stuck(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut stuck: Vec<_> = self.runs.iter().filter_map(|run| Some((run, run.stop.as_ref()?))).collect();
+        stuck.sort_by_key(|(run, _)| std::cmp::Reverse(weight(&run.after_stop)));
+        for (run, stop) in stuck.iter().take(SHOWN) {
+            let (step, steps) = (grouped(stop.step), grouped(run.spent.steps));
+            let went_on = match run.after_stop.steps {
+                0 => "and ended there".to_owned(),
+                _ => format!("then spent {}", spending(&run.after_stop)),
+            };
+            section(f, "Stuck", [format!("{} at step {step} of {steps}, {went_on}", one_line(&run.id, 80))])?;
+            section(f, "Task", Some(one_line(&run.task, 100)).filter(|task| !task.is_empty()))?;
+            section(f, "Why", [one_line(stop.why.trim_end_matches(':'), 300)])?;
+            let folds: Vec<_> = run.evidence.iter().map(ToString::to_string).collect();
+            let mut lines: Vec<_> = folds.iter().flat_map(|fold| fold.lines()).collect();
+            if lines.len() > EVIDENCE_LINES {
+                lines.splice(1..=lines.len() - EVIDENCE_LINES + 1, ["…"]);
+            }
+            section(f, "Steps", lines)?;
+            section(f, "File", [one_line(&run.source, 300)])?;
+            writeln!(f)?;
+        }
+        match stuck.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => writeln!(f, "\nAnd {} more; `--format json` lists every run.", grouped(more as u64)),
+        }
+    }
+
+    fn write_figures(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let summary = &self.summary;
+        let repeats = self.runs.iter().filter_map(|run| {
+            let times = counted(run.repeated_effects, "time");
+            Some(format!(
+                "{} asked {times} for what was already done, first `{}`",
+                one_line(&run.id, 80),
+                run.first_repeated.as_ref()?
+            ))
+        });
+        section(f, "Again", first_few(repeats))?;
+        let mute = self.mute_tools.iter().map(|tool| {
+            format!(
+                "`{}` answered \"{}\" to all {}, and never said what changed",
+                tool.tool,
+                tool.answer,
+                counted(tool.calls, "call")
+            )
+        });
+        section(f, "Mute", first_few(mute))?;
+        if summary.runs > 1 {
+            let (dearest, median, _) = measure(&summary.dearest, &summary.median);
+            let times = dearest as f64 / median.max(1) as f64;
+            let dearest = format!("{} spent {}", one_line(&summary.dearest_run, 80), spending(&summary.dearest));
+            section(
+                f,
+                "Most",
+                [dearest, format!("{times:.1} times the median run, which spent {}", spending(&summary.median))],
+            )?;
+        }
+        let of_runs =
+            |count: usize| format!("{} ({})", counted(count, "run"), share(count as u64, summary.runs as u64));
+        let (at_limit, over_budget) = (of_runs(summary.ended_at_limit), of_runs(summary.over_budget));
+        section(f, "Limits", [format!("{at_limit} ended at a limit; your budget would have ended {over_budget}")])?;
+        let Tokens { input, cache_read, cache_write, cache_write_long, output } = summary.usage;
+        let [input, read, written, output] =
+            [input, cache_read, cache_write.saturating_add(cache_write_long), output].map(abridged);
+        let by_kind = format!(
+            "{}: {input} tokens in, {read} read from cache, {written} written to it, {output} out",
+            counted(summary.model_calls, "model call")
+        );
+        let all = format!("{}, with {}", spending(&summary.spent), counted(summary.tool_calls, "tool call"));
+        section(f, "Total", [all].into_iter().chain((summary.model_calls > 0).then_some(by_kind)))?;
+        let unpriced = self.unpriced_models.iter().map(|model| {
+            format!("No price is known for {model}, so a high one is assumed. Set it under [prices] in checkrein.toml.")
+        });
+        section(f, "Mind", first_few(unpriced))?;
+        let faults = [(self.damaged.len(), "of them in part"), (self.skipped.len(), "skipped")];
+        let faults = faults.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!(", {count} {how}"));
+        section(f, "Files", [format!("{} read{}", grouped(self.files as u64), faults.collect::<String>())])
+    }
+}
+
+/// Two spendings as money if the first has any, or else as steps, and the word for that.
+fn measure(first: &Amounts, second: &Amounts) -> (u64, u64, &'static str) {
+    if first.cost.0 > 0 { (first.cost.0, second.cost.0, "cost") } else { (first.steps, second.steps, "steps") }
+}
+
+fn spending(spent: &Amounts) -> String {
+    match spent.tokens {
+        0 => counted(spent.steps, "step"),
+        tokens => format!("{}, {} tokens and {}", counted(spent.steps, "step"), abridged(tokens), spent.cost),
+    }
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn first_few(lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<_> = lines.collect();
+    let more = lines.split_off(lines.len().min(SHOWN)).len();
+    lines.extend((more > 0).then(|| format!("and {} more", grouped(more as u64))));
+    lines
+}
