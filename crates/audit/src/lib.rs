@@ -4,22 +4,29 @@
 //! what happened to a replay, which puts it to the engine and sums it up as a [`Run`].
 
 mod audit;
+mod calibrate;
 mod conversation;
 mod copies;
 mod curve;
 mod error;
 mod formats;
+mod html;
 mod input;
 mod logs;
+mod measure;
 mod mute;
 mod replay;
 mod run;
+mod shortlist;
 mod sources;
 mod summary;
+mod words;
 
 pub use audit::{Audit, Fault};
+pub use calibrate::Calibration;
 pub use curve::Curve;
 pub use error::Error;
+pub use html::Page;
 pub use mute::MuteTool;
 pub use replay::{Keep, replay_events};
 pub use run::{Ending, Overrun, Run};

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 
 use crate::copies::Receipt;
 use crate::mute::Answers;
+use crate::shortlist::Shortlist;
 use crate::{Ending, Fault, Overrun, Run};
 
 /// How many of a run's latest entries are at hand to show why it is stuck.
@@ -20,7 +21,7 @@ const EVIDENCE: usize = 400;
 /// What to keep of each run beyond its figures and evidence. Both take memory for every step.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Keep {
-    /// [`Run::timeline`], for every run.
+    /// [`Run::timeline`], for the runs that a [`Page`](crate::Page) shows.
     pub timelines: bool,
     /// [`Run::entries`], for the runs that are stuck, pass the budget or ended at a limit.
     pub entries: bool,
@@ -34,6 +35,7 @@ pub(crate) struct Terms {
     unattended: Budget,
     attended: Budget,
     keep: Keep,
+    shortlist: Shortlist,
 }
 
 impl Terms {
@@ -41,7 +43,13 @@ impl Terms {
         let Policy { budget, attended, agents, .. } = Policy::onlooker();
         let mut observing = Policy { budget, attended, agents, ..policy.clone() };
         observing.stuck.mode = Mode::Observe;
-        Self { policy: observing, unattended: policy.budget, attended: policy.attended, keep }
+        Self {
+            policy: observing,
+            unattended: policy.budget,
+            attended: policy.attended,
+            keep,
+            shortlist: Shortlist::default(),
+        }
     }
 }
 
@@ -146,7 +154,10 @@ impl<'t> Sink<'t> {
     pub fn end(&mut self, mut replay: Replay, outcome: Option<Ending>) {
         let (answers, unpriced) = (std::mem::take(&mut replay.answers), std::mem::take(&mut replay.unpriced));
         let receipts = if self.may_hold_copies { std::mem::take(&mut replay.receipts) } else { Vec::new() };
-        let (run, may_be_copied) = (replay.sum_up(outcome), self.may_hold_copies);
+        let (mut run, may_be_copied) = (replay.sum_up(outcome), self.may_hold_copies);
+        if self.terms.keep.timelines && !self.terms.shortlist.admits(&run) {
+            run.timeline = Vec::new();
+        }
         self.runs.push(Replayed { run, receipts, may_be_copied, is_copy: false, answers, unpriced });
     }
 }

@@ -7,6 +7,8 @@ use checkrein::engine::{one_line, section};
 use checkrein::{Amounts, Money, Tokens};
 use serde::Serialize;
 
+use crate::measure::Measure;
+use crate::words::{counted, share, spending};
 use crate::{Audit, Run};
 
 /// How many stuck runs, and how many of anything else, the text shows.
@@ -73,18 +75,13 @@ impl Summary {
     }
 }
 
-fn weight(spent: &Amounts) -> (Money, u64) {
+/// What makes one spending dearer than another.
+pub(crate) fn weight(spent: &Amounts) -> (Money, u64) {
     (spent.cost, spent.steps)
 }
 
 fn total<'a>(amounts: impl Iterator<Item = &'a Amounts>) -> Amounts {
-    amounts.fold(Amounts::default(), |sum, more| Amounts {
-        steps: sum.steps.saturating_add(more.steps),
-        time: sum.time.saturating_add(more.time),
-        tokens: sum.tokens.saturating_add(more.tokens),
-        cost: Money(sum.cost.0.saturating_add(more.cost.0)),
-        depth: sum.depth.max(more.depth),
-    })
+    amounts.fold(Amounts::default(), |sum, more| sum.plus(more))
 }
 
 /// The report for a person, the most important first.
@@ -193,23 +190,8 @@ impl Audit {
 
 /// Two spendings as money if the first has any, or else as steps, and the word for that.
 fn measure(first: &Amounts, second: &Amounts) -> (u64, u64, &'static str) {
-    if first.cost.0 > 0 { (first.cost.0, second.cost.0, "cost") } else { (first.steps, second.steps, "steps") }
-}
-
-fn spending(spent: &Amounts) -> String {
-    match spent.tokens {
-        0 => counted(spent.steps, "step"),
-        tokens => format!("{}, {} tokens and {}", counted(spent.steps, "step"), abridged(tokens), spent.cost),
-    }
-}
-
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-fn share(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+    let measure = Measure::best_for(first);
+    (measure.of(first), measure.of(second), measure.name())
 }
 
 fn first_few(lines: impl Iterator<Item = String>) -> Vec<String> {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{audit, doctor, hook, init, runs, show, uninstall};
+use commands::{audit, calibrate, doctor, hook, init, runs, show, uninstall};
 
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
@@ -32,6 +32,8 @@ enum Command {
     Show(show::Args),
     /// Replay recorded runs, and report the stuck ones and what they wasted
     Audit(audit::Args),
+    /// Propose a checkrein.toml from the recorded runs that ended well
+    Calibrate(calibrate::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
 }
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Audit(args) => args.run(),
+        Command::Calibrate(args) => args.run(),
         Command::Hook(args) => args.run(),
     })
 }

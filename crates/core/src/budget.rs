@@ -81,6 +81,18 @@ impl Amounts {
         (self.depth > limits.depth).then_some(Reason::Depth).or(spent)
     }
 
+    /// This and `more`, at the greater depth.
+    #[must_use]
+    pub fn plus(&self, more: &Self) -> Self {
+        Self {
+            steps: self.steps.saturating_add(more.steps),
+            time: self.time.saturating_add(more.time),
+            tokens: self.tokens.saturating_add(more.tokens),
+            cost: Money(self.cost.0.saturating_add(more.cost.0)),
+            depth: self.depth.max(more.depth),
+        }
+    }
+
     /// How much more this is than `earlier`.
     #[must_use]
     pub fn beyond(&self, earlier: &Self) -> Self {

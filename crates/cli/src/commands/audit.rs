@@ -2,12 +2,12 @@
 
 use std::error::Error;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use checkrein::{Policy, Project};
-use checkrein_audit::{Audit, Keep, Sources};
+use checkrein_audit::{Audit, Keep, Page, Sources};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::output::{self, Format, Outcome, printable};
@@ -18,6 +18,9 @@ pub struct Args {
     recorded: Recorded,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the report as one page, to pass around
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 /// The recorded runs that a command goes over.
@@ -55,7 +58,10 @@ impl Recorded {
 
 impl Args {
     pub fn run(self) -> Outcome {
-        let (audit, _) = self.recorded.audit(Keep::default())?;
+        let (audit, policy) = self.recorded.audit(Keep { timelines: self.html.is_some(), ..Keep::default() })?;
+        if let Some(file) = &self.html {
+            write_page(&Page::of(&audit, &policy), file)?;
+        }
         match self.format {
             Format::Json => output::json(&audit)?,
             Format::Text => {
@@ -66,4 +72,13 @@ impl Args {
         }
         Ok(ExitCode::from(u8::from(audit.has_findings())))
     }
+}
+
+/// Writes the page, but over no file of another kind: `--html logs/*` would name a recorded run.
+fn write_page(page: &Page, file: &Path) -> Result<(), String> {
+    let is_html = file.extension().is_some_and(|end| ["html", "htm"].iter().any(|html| end.eq_ignore_ascii_case(html)));
+    if !is_html && file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
+        return Err(format!("--html would overwrite {}; give it a name that ends in .html", file.display()));
+    }
+    std::fs::write(file, page.to_string()).map_err(|cause| format!("cannot write {}: {cause}", file.display()))
 }

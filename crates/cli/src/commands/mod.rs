@@ -1,6 +1,7 @@
 //! One module a command. None holds logic of its own.
 
 pub mod audit;
+pub mod calibrate;
 pub mod doctor;
 pub mod hook;
 pub mod init;

@@ -1,0 +1,107 @@
+//! Writes a proposal as a `checkrein.toml`.
+
+use std::fmt::{self, Display, Formatter};
+
+use checkrein::engine::one_line;
+use checkrein::engine::units::grouped;
+use checkrein::{Money, Reason};
+
+use super::limit::{FEWEST_RUNS, HEADROOM, Limit};
+use super::{Calibration, Cut, Proposal};
+use crate::measure::Measure;
+use crate::words::{counted, share, spending};
+
+/// How many runs a list names. The JSON has them all.
+const NAMED: usize = 10;
+
+impl Display for Calibration<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "# Limits from `checkrein calibrate`, over {}.", counted(self.runs, "run"))?;
+        writeln!(f, "# Each is {HEADROOM} times what 99% of the runs that ended well needed, rounded up.")?;
+        writeln!(f, "# One in force is raised only if a run that was not stuck came near it.")?;
+        for (table, kind, proposal) in
+            [("budget", "unattended", &self.unattended), ("budget.attended", "attended", &self.attended)]
+        {
+            match proposal {
+                Some(proposal) => proposal.write(f, table, kind)?,
+                None => writeln!(f, "\n# No run was {kind}, so there is no proposal for [{table}].")?,
+            }
+        }
+        writeln!(f, "\n# These limits would have cut {} that ended well.", counted(self.healthy_cut.len(), "run"))?;
+        list(f, &self.healthy_cut)?;
+        if self.others_cut > 0 {
+            let (runs, share) = (counted(self.others_cut, "other run"), share(self.saved.steps, self.spent.steps));
+            writeln!(f, "# They would have cut {runs}, and saved {}: {share} of all steps.", spending(&self.saved))?;
+        } else {
+            writeln!(f, "# They would have cut no other run, and so saved nothing.")?;
+        }
+        if !self.stuck_at_limit.is_empty() {
+            let runs = counted(self.stuck_at_limit.len(), "run");
+            writeln!(f, "\n# {runs} met a limit when already stuck. A higher limit would only cost more.")?;
+            writeln!(f, "# `checkrein audit` shows what to mend.")?;
+            list(f, &self.stuck_at_limit)?;
+        }
+        if !self.working_at_limit.is_empty() {
+            let runs = counted(self.working_at_limit.len(), "run");
+            writeln!(f, "\n# {runs} met a limit without being found stuck, and may have needed more than the rest.")?;
+            list(f, &self.working_at_limit)?;
+        }
+        Ok(())
+    }
+}
+
+impl Proposal {
+    fn write(&self, f: &mut Formatter, table: &str, kind: &str) -> fmt::Result {
+        let runs = counted(self.runs, &format!("{kind} run"));
+        writeln!(f, "\n# {} of {runs} ended well.", grouped(self.ended_well as u64))?;
+        if self.ending_unknown > 0 {
+            writeln!(f, "# That includes {} with no recorded ending.", counted(self.ending_unknown, "run"))?;
+        }
+        if self.too_few {
+            writeln!(f, "# That is too few runs to tighten a limit: it takes {FEWEST_RUNS}, and 100 are better.")?;
+        }
+        writeln!(f, "[{table}]")?;
+        self.limits.iter().try_for_each(|limit| writeln!(f, "{limit}"))
+    }
+}
+
+impl Display for Limit {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let show = |value| self.measure.show(value);
+        // A limit that stays as it is need not be round, and must not be cut short.
+        let value = match self.measure {
+            Measure::Steps | Measure::Depth => self.proposed.to_string(),
+            _ if self.measure.round_up(self.proposed) == self.proposed => format!("\"{}\"", show(self.proposed)),
+            Measure::Time => format!("\"{}s\"", self.proposed.max(1)),
+            Measure::Tokens => self.proposed.to_string(),
+            Measure::Cost => format!("\"${}\"", Money(self.proposed).usd()),
+        };
+        let setting = format!("{} = {value}", self.measure.name());
+        let (runs, most) = (counted(self.runs, "run"), show(self.most));
+        if self.runs < FEWEST_RUNS {
+            write!(f, "{setting:<18} # only {runs} to go by, the highest at {most}")?;
+        } else if self.measure == Measure::Depth {
+            write!(f, "{setting:<18} # one more than the deepest of {runs}")?;
+        } else {
+            write!(f, "{setting:<18} # 99% of {runs} within {}, the highest at {most}", show(self.p99))?;
+        }
+        write!(f, "; {} is in force", show(self.in_force))
+    }
+}
+
+impl Display for Cut<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let cause = if self.reason == Reason::Stuck { "" } else { "over the limit on " };
+        let (at, steps) = (grouped(self.cut_at), grouped(self.steps));
+        write!(f, "{}: {cause}{} at step {at} of {steps}", one_line(self.id, 120), self.reason.name())
+    }
+}
+
+/// A comment for each of the first runs. An id is outside text, so it is kept to its line.
+fn list(f: &mut Formatter, runs: &[impl Display]) -> fmt::Result {
+    runs.iter().take(NAMED).try_for_each(|run| writeln!(f, "#   {}", one_line(&run.to_string(), 200)))?;
+    match runs.len().saturating_sub(NAMED) {
+        0 => Ok(()),
+        more => writeln!(f, "#   and {} more, which `--format json` lists", grouped(more as u64)),
+    }
+}

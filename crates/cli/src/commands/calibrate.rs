@@ -1,0 +1,33 @@
+//! `checkrein calibrate [PATH…]`
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use checkrein_audit::{Calibration, Keep};
+
+use super::audit::Recorded;
+use crate::output::{self, Format, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    recorded: Recorded,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let (audit, policy) = self.recorded.audit(Keep::default())?;
+        let calibration = Calibration::of(&audit.runs, &policy);
+        match self.format {
+            Format::Json => output::json(&calibration)?,
+            Format::Text => {
+                let mut out = output::stdout();
+                write!(out, "{calibration}")?;
+                out.flush()?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
