@@ -106,3 +106,11 @@ def test_more_runs_make_no_larger_page_and_the_worst_keeps_its_steps(project, re
         assert "src/orders" in page.locator(".run").first.inner_text()
         sizes.append((project.root / "report.html").stat().st_size)
     assert sizes[1] < sizes[0] * 1.1
+
+
+def test_the_page_is_not_written_over_a_recorded_run(project):
+    file = record(project, [stuck()])
+    before = (project.root / file).read_text()
+    done = project.checkrein("audit", "--html", file, file, check=False)
+    assert (done.returncode, (project.root / file).read_text()) == (2, before)
+    assert "would overwrite" in done.stderr
