@@ -1,5 +1,6 @@
 //! How commands print and end.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
@@ -35,6 +36,14 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     out.flush()
+}
+
+/// Prints `value` in the form asked for.
+pub fn report(value: &(impl Serialize + Display), format: Format) -> io::Result<()> {
+    match format {
+        Format::Json => json(value),
+        Format::Text => writeln!(io::stdout(), "{}", value.to_string().trim_end()),
+    }
 }
 
 /// The exit status for an outcome. A reader that has seen enough, like `head`, is no error.

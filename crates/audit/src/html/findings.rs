@@ -19,7 +19,8 @@ pub(super) fn headline(summary: &Summary) -> String {
     let stuck = format!("{} of {all} got stuck.", grouped(summary.stuck_runs as u64));
     match (summary.runs, summary.stuck_runs, summary.after_stop.steps) {
         (0, ..) => "There are no runs to report on.".to_owned(),
-        (_, 0, _) => format!("No run got stuck, out of {all}."),
+        (1, 0, _) => "The 1 run did not get stuck.".to_owned(),
+        (_, 0, _) => format!("None of {all} got stuck."),
         (.., 0) => stuck,
         _ => format!("{stuck} A stop would have saved {}.", spending(&summary.after_stop)),
     }
@@ -55,11 +56,10 @@ pub(super) fn figures(audit: &Audit) -> Vec<Figure> {
     let at_limit = Figure {
         name: "Ended at a limit",
         value: of_runs(summary.ended_at_limit),
-        detail: format!(
-            "{}; your budget would end {}",
-            counted(summary.ended_at_limit, "run"),
-            grouped(summary.over_budget as u64)
-        ),
+        detail: match (counted(summary.ended_at_limit, "run"), summary.over_budget) {
+            (runs, 0) => runs,
+            (runs, over) => format!("{runs}; your budget would have ended {}", grouped(over as u64)),
+        },
         is_bad: false,
     };
     let repeated = Figure {

@@ -1,7 +1,6 @@
 //! `checkrein audit [PATH…]`
 
 use std::error::Error;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -62,14 +61,7 @@ impl Args {
         if let Some(file) = &self.html {
             write_page(&Page::of(&audit, &policy), file)?;
         }
-        match self.format {
-            Format::Json => output::json(&audit)?,
-            Format::Text => {
-                let mut out = output::stdout();
-                writeln!(out, "{audit}")?;
-                out.flush()?;
-            }
-        }
+        output::report(&audit, self.format)?;
         Ok(ExitCode::from(u8::from(audit.has_findings())))
     }
 }

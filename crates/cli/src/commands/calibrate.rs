@@ -1,6 +1,5 @@
 //! `checkrein calibrate [PATH…]`
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use checkrein_audit::{Calibration, Keep};
@@ -20,14 +19,7 @@ impl Args {
     pub fn run(self) -> Outcome {
         let (audit, policy) = self.recorded.audit(Keep::default())?;
         let calibration = Calibration::of(&audit.runs, &policy);
-        match self.format {
-            Format::Json => output::json(&calibration)?,
-            Format::Text => {
-                let mut out = output::stdout();
-                write!(out, "{calibration}")?;
-                out.flush()?;
-            }
-        }
+        output::report(&calibration, self.format)?;
         Ok(ExitCode::SUCCESS)
     }
 }
