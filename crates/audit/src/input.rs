@@ -110,6 +110,11 @@ impl Input {
         self.damage = Some((count + 1, first));
     }
 
+    /// Reports something that the file lacks as a whole, unless it has lines that could not be read.
+    pub fn lacks(&mut self, what: String) {
+        self.damage.get_or_insert((1, what));
+    }
+
     /// The lines that were passed over, in words.
     pub fn damage(&self) -> Option<String> {
         self.damage.as_ref().map(|(count, first)| match count {

@@ -5,6 +5,7 @@
 
 mod audit;
 mod calibrate;
+pub mod cases;
 mod conversation;
 mod copies;
 mod curve;

@@ -243,6 +243,13 @@ impl Replay<'_> {
         self.decide(agent, Happening::Said { words: words.into(), reply: reply.into() });
     }
 
+    /// The agent took a turn of which nothing was recorded. As a call that never comes back, it counts but is not judged.
+    pub fn unheard(&mut self, agent: &str, label: &str) {
+        let tool_calls = self.run.tool_calls;
+        self.call(agent, Request::new("turn", &label.into()));
+        self.run.tool_calls = tool_calls;
+    }
+
     /// The agent ended, with these words.
     pub fn finished(&mut self, agent: &str, words: &str) {
         self.decide(agent, Happening::Finished(words.into()));

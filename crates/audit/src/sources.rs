@@ -76,6 +76,6 @@ impl Sources {
 fn is_beside_the_point(path: &Path) -> bool {
     let is_state =
         path.ends_with("state") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("sessions"));
-    let is_kept = path.ends_with("kept") && path.with_file_name("sessions").is_dir();
+    let is_kept = (path.ends_with("kept") || path.ends_with("tidied")) && path.with_file_name("sessions").is_dir();
     path.ends_with(".git") || is_state || is_kept || log::is_companion(path)
 }

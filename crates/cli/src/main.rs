@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{audit, calibrate, doctor, hook, init, runs, show, uninstall};
+use commands::{audit, calibrate, cases, doctor, hook, init, runs, show, uninstall};
 
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
@@ -34,6 +34,8 @@ enum Command {
     Audit(audit::Args),
     /// Propose a checkrein.toml from the recorded runs that ended well
     Calibrate(calibrate::Args),
+    /// Turn stopped runs into eval cases, or replay those against the present policy
+    Cases(cases::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
 }
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Show(args) => args.run(),
         Command::Audit(args) => args.run(),
         Command::Calibrate(args) => args.run(),
+        Command::Cases(args) => args.run(),
         Command::Hook(args) => args.run(),
     })
 }

@@ -4,7 +4,6 @@
 
 mod claude;
 mod codex;
-mod content;
 mod cursor;
 mod gemini;
 mod hook;

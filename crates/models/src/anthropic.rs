@@ -2,7 +2,9 @@
 
 use checkrein_core::Tokens;
 use serde::Deserialize;
+use serde_json::Value;
 
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
 use crate::prices::FAST;
 
 /// The `usage` of a message.
@@ -54,4 +56,20 @@ impl Usage {
         let rest = self.cache_creation_input_tokens.map(|all| all.saturating_sub(self.long_writes().unwrap_or(0)));
         rest.max(self.cache_creation.and_then(|split| split.ephemeral_5m_input_tokens))
     }
+}
+
+/// Reads one of a request's `messages`, or a response. The calls of tools that the server runs are left out.
+pub fn message(value: &Value) -> Option<Message> {
+    let mut message = Message::new(Role::named(&value["role"])?, &value["content"]);
+    for block in items(&value["content"]) {
+        match block["type"].as_str() {
+            Some("tool_use") => message.calls.extend(ToolCall::new(&block["id"], &block["name"], &block["input"])),
+            Some("tool_result") => {
+                let result = ToolResult::new(&block["tool_use_id"], &block["content"]);
+                message.results.push(ToolResult { failed: block["is_error"] == true, ..result });
+            }
+            _ => {}
+        }
+    }
+    Some(message)
 }

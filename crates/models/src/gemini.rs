@@ -2,7 +2,9 @@
 
 use checkrein_core::Tokens;
 use serde::Deserialize;
+use serde_json::Value;
 
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
 use crate::usage::{CacheDetails, split_input};
 
 /// The `usageMetadata` of a response, or of a stream's last chunk. Google's Python SDK saves it in snake case.
@@ -28,4 +30,21 @@ impl Usage {
         let output = sum(self.candidates_token_count, self.thoughts_token_count);
         split_input(Some(input), Some(CacheDetails::read(self.cached_content_token_count)), output)
     }
+}
+
+/// Reads one of a request's `contents`, or a candidate's `content`.
+pub fn message(value: &Value) -> Option<Message> {
+    let mut message = Message::new(Role::named(&value["role"])?, &value["parts"]);
+    for part in items(&value["parts"]) {
+        if let Some(call) = part.get("functionCall").or(part.get("function_call")) {
+            message.calls.extend(ToolCall::new(&call["id"], &call["name"], &call["args"]));
+        }
+        if let Some(answer) = part.get("functionResponse").or(part.get("function_response")).filter(|it| it.is_object())
+        {
+            let response = &answer["response"];
+            let result = ToolResult::new(&answer["id"], response);
+            message.results.push(ToolResult { failed: !response["error"].is_null(), ..result });
+        }
+    }
+    Some(message)
 }

@@ -2,7 +2,9 @@
 
 use checkrein_core::Tokens;
 use serde::Deserialize;
+use serde_json::Value;
 
+use crate::message::{Message, Role, ToolCall, ToolResult};
 use crate::usage::{CacheDetails, split_input};
 
 /// The `usage` of a response that is completed, incomplete or failed.
@@ -17,5 +19,21 @@ impl Usage {
     /// The tokens billed. The input count includes the cache, and the output count includes reasoning.
     pub fn tokens(&self) -> Tokens {
         split_input(self.input_tokens, self.input_tokens_details, self.output_tokens.unwrap_or(0))
+    }
+}
+
+/// Reads one item of a request's `input` or a response's `output`. Reasoning, and the calls of tools that the server
+/// runs, give none.
+pub fn message(item: &Value) -> Option<Message> {
+    let call = |name: &Value, args: &Value| ToolCall::new(&item["call_id"], name, args).map(Message::from);
+    match item["type"].as_str().unwrap_or("message") {
+        "message" => Some(Message::new(Role::named(&item["role"])?, &item["content"])),
+        "function_call" => call(&item["name"], &item["arguments"]),
+        "custom_tool_call" => call(&item["name"], &item["input"]),
+        "shell_call" | "local_shell_call" => call(&"shell".into(), &item["action"]),
+        "computer_call" => call(&"computer".into(), &item["action"]),
+        "apply_patch_call" => call(&"apply_patch".into(), &item["operation"]),
+        kind if kind.ends_with("_call_output") => Some(ToolResult::new(&item["call_id"], &item["output"]).into()),
+        _ => None,
     }
 }

@@ -1,14 +1,28 @@
 //! One module a format of recorded runs.
 
+mod dialects;
+mod gen_ai;
+mod json;
+mod langfuse;
 mod ledger;
+mod messages;
+mod openinference;
 mod plain;
+mod spans;
 
 use crate::error::Unreadable;
 use crate::input::Input;
 use crate::replay::Sink;
 
 /// Every format. A file goes to the first that recognises it.
-pub(crate) const FORMATS: &[&dyn Format] = &[&ledger::Ledger, &plain::Plain];
+pub(crate) const FORMATS: &[&dyn Format] = &[
+    &ledger::Ledger,
+    &langfuse::Langfuse,
+    &openinference::OpenInference,
+    &gen_ai::GenAi,
+    &plain::Plain,
+    &messages::Messages,
+];
 
 /// A way of recording runs.
 pub(crate) trait Format: Sync {

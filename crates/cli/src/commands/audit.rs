@@ -30,6 +30,12 @@ pub struct Recorded {
     paths: Vec<PathBuf>,
 }
 
+impl From<Vec<PathBuf>> for Recorded {
+    fn from(paths: Vec<PathBuf>) -> Self {
+        Self { paths }
+    }
+}
+
 impl Recorded {
     /// Replays them under the policy of the project that the command runs in, and names the files with faults.
     pub fn audit(&self, keep: Keep) -> Result<(Audit, Policy), Box<dyn Error>> {

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod calibrate;
+pub mod cases;
 pub mod doctor;
 pub mod hook;
 pub mod init;

@@ -11,7 +11,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 pub use args::Args;
-pub(crate) use noise::steady_hash;
+pub use noise::steady_hash;
 
 /// Text up to this many bytes is kept whole.
 const WHOLE: usize = 2400;

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 const MOST_IDS: usize = 4;
 
 /// A hash of `text` without its noise. In a failure any id is noise; elsewhere it takes a label.
-pub(crate) fn steady_hash(text: &str, failed: bool) -> u64 {
+pub fn steady_hash(text: &str, failed: bool) -> u64 {
     let bytes = text.as_bytes();
     let (mut hash, mut hashed, mut at, mut ids) = (0, 0, 0, 0);
     while let Some(digit) = next_digit(bytes, at) {

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use checkrein::Tokens;
+use checkrein::models::text_of;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::COMPLETE;
 use super::payload::{self, DROPPED_REPEAT};
-use crate::content::text_of;
 use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
 use crate::meter::Spent;
 use crate::results::ToolResult;

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use checkrein::models::gemini::Usage;
+use checkrein::models::text_of;
 use checkrein::{Effect, Request, Tokens};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-use crate::content::text_of;
 
 /// What Gemini CLI tells the model when it drops a call as a repeat.
 pub(super) const DROPPED_REPEAT: &str = "System: Potential loop detected. Details: Repeated tool call";

@@ -104,7 +104,7 @@ pub(super) fn typed(parts: &[Value]) -> Option<&str> {
 impl<'a> Event<'a> {
     /// The outcome of a call that did not fail outright.
     pub fn result(request: Request<'a>, content: &'a Value, metadata: &Value) -> Self {
-        let mut text = crate::content::text_of(content);
+        let mut text = checkrein::models::text_of(content);
         // A subagent's answer comes wrapped in the id of its session, which is new each time.
         if let Some(child) = metadata["sessionId"].as_str().or(metadata["sessionID"].as_str()) {
             text = text.replace(child, "").into();
@@ -120,7 +120,7 @@ impl<'a> Event<'a> {
 
     /// The outcome of a call that failed.
     pub fn error(request: Request<'a>, message: &'a Value) -> Self {
-        Self::Outcome { request, text: crate::content::text_of(message), failed: true }
+        Self::Outcome { request, text: checkrein::models::text_of(message), failed: true }
     }
 }
 
