@@ -292,7 +292,7 @@ impl Replay<'_> {
             }
         }
         self.answers.observe(&event.what);
-        self.keep(Entry { steps: spent.steps, event, verdict, caveat: None });
+        self.keep(Entry { steps: spent.steps, event, verdict, caveat: None, breaches: Vec::new() });
     }
 
     fn counted(&mut self, response: Option<&str>) -> Option<&mut Receipt> {

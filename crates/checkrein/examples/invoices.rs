@@ -60,7 +60,7 @@ fn agent(run: &Run, portal: &mut Portal) -> Result<(), Box<HandBack>> {
         let Some((tool, args)) = model(&history) else { break };
         let answer = match run.call(tool, &args) {
             Verdict::Stop(hand_back) => return Err(hand_back),
-            Verdict::Refuse(reason) => reason,
+            Verdict::Ask(reason) | Verdict::Refuse(reason) => reason,
             _ => {
                 let result = portal.run(tool);
                 match run.outcome(tool, &args, Ok(&result)) {

@@ -59,7 +59,7 @@ pub(crate) fn is_shell(tool: &str) -> bool {
 }
 
 /// `readPage`, `read_page` and `Read-Page` as `read page`.
-fn words(name: &str) -> String {
+pub(crate) fn words(name: &str) -> String {
     let mut words = String::with_capacity(name.len() + 4);
     let mut after_lower_case = false;
     for letter in name.chars() {

@@ -22,8 +22,10 @@
 //! ```
 
 mod effect;
+mod facts;
 mod project;
 mod request;
+mod rules;
 mod run;
 mod session;
 
@@ -31,6 +33,7 @@ pub use checkrein_core as engine;
 pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy, Reason, Status, Tokens, Verdict};
 pub use checkrein_ledger::{Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
 pub use checkrein_models as models;
+pub use checkrein_policy::rules as rule_file;
 pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE};
 pub use project::Project;
 pub use request::Request;

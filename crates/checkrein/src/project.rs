@@ -10,9 +10,9 @@ use checkrein_policy::{Error, FILE_NAME};
 /// The folder that an agent works in, and the settings that govern it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project {
-    /// The nearest folder with a `checkrein.toml`; else the root of the repository; else the working folder.
+    /// The nearest folder with a rule file; else with a `checkrein.toml`; else the root of the repository; else the working folder.
     pub root: PathBuf,
-    /// That `checkrein.toml`; else the user's own, if there is one.
+    /// The nearest `checkrein.toml`; else the user's own, if there is one.
     pub settings: Option<PathBuf>,
 }
 
@@ -20,12 +20,18 @@ impl Project {
     /// The project that `cwd` is in.
     pub fn find(cwd: &Path) -> Self {
         let holding = |name| cwd.ancestors().find(|folder| folder.join(name).symlink_metadata().is_ok());
-        match holding(FILE_NAME) {
-            Some(root) => Self { root: root.to_owned(), settings: Some(root.join(FILE_NAME)) },
-            None => Self {
-                root: holding(".git").unwrap_or(cwd).to_owned(),
-                settings: Self::user_settings().filter(|path| path.symlink_metadata().is_ok()),
-            },
+        let settled = holding(FILE_NAME);
+        Self {
+            root: cwd
+                .ancestors()
+                .find(|folder| has_rules(folder))
+                .or(settled)
+                .or_else(|| holding(".git"))
+                .unwrap_or(cwd)
+                .to_owned(),
+            settings: settled
+                .map(|folder| folder.join(FILE_NAME))
+                .or_else(|| Self::user_settings().filter(|path| path.symlink_metadata().is_ok())),
         }
     }
 
@@ -35,7 +41,7 @@ impl Project {
         Some(chosen.or_else(|| Some(env::home_dir()?.join(".config")))?.join("checkrein").join(FILE_NAME))
     }
 
-    /// Its policy: the defaults if it has no settings.
+    /// Its policy, without its [rules](Self::rules): the defaults if it has no settings.
     pub fn policy(&self) -> Result<Policy, Error> {
         let Some(path) = &self.settings else { return Ok(Policy::default()) };
         checkrein_policy::parse(&checkrein_policy::read(path)?, path)
@@ -61,4 +67,11 @@ impl Project {
             }
         }
     }
+}
+
+/// Whether a folder has a rule file of its own. Those in `docs` are of the folder above.
+fn has_rules(folder: &Path) -> bool {
+    let parts = ["", ".forbidden", ".approval", ".done", ".startup", ".uncertainty"];
+    let mut files = ["docs/", ""].into_iter().flat_map(|docs| parts.map(|part| format!("{docs}agent-rules{part}.md")));
+    !folder.ends_with("docs") && files.any(|file| folder.join(file).symlink_metadata().is_ok())
 }

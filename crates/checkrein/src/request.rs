@@ -1,14 +1,15 @@
 //! Works out what a tool call would do, for the engine.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use checkrein_core::{Args, Call, CallKey, Effect, Excerpt, Policy};
 use serde_json::Value;
 
-use crate::effect;
+use crate::{effect, facts};
 
 const COMMAND_FIELDS: [&str; 3] = ["command", "cmd", "script"];
-const PATH_FIELDS: [&str; 8] =
+const FOLDER_FIELDS: [&str; 5] = ["workdir", "cwd", "dir_path", "directory", "working_directory"];
+pub(crate) const PATH_FIELDS: [&str; 8] =
     ["file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file", "absolute_path"];
 
 /// A tool call as its caller has it.
@@ -41,12 +42,15 @@ impl<'a> Request<'a> {
         let tool = checkrein_core::one_line(self.tool, 200);
         let mut call = Call { id: self.id.map(str::to_owned), tool, args: self.args.into(), ..Call::default() };
         let mut files = Vec::new();
-        if let Some(line) = self.shell_line() {
-            let reading = checkrein_shell::read(&line, cwd);
-            call.effect = effect_of(&reading);
+        let line = self.shell_line();
+        let cwd =
+            &facts::plain(&cwd.join(line.as_ref().and_then(|_| self.text_in(&FOLDER_FIELDS)).unwrap_or_default()));
+        let reading = line.as_ref().map(|line| checkrein_shell::read(line, cwd));
+        if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
+            call.effect = effect_of(reading);
             call.command = Some(line.as_str().into());
             call.runs = reading.runs.iter().take(32).map(first_words).collect();
-            files.extend(reading.writes.into_iter().filter(|target| !target.vague).map(|target| target.path));
+            files.extend(reading.writes.iter().filter(|target| !target.vague).map(|target| target.path.clone()));
         } else {
             call.effect = effect::of_name(self.tool);
             if matches!(stated.unwrap_or(call.effect), Effect::Write | Effect::External) {
@@ -68,6 +72,10 @@ impl<'a> Request<'a> {
         }
         call.effect = stated.unwrap_or(call.effect);
         call.writes = files.iter().take(100).map(|file| within(root, &cwd.join(file))).collect();
+        if !policy.rules.is_empty() {
+            let line = line.as_deref().zip(reading.as_ref());
+            call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd)));
+        }
         call
     }
 
@@ -81,7 +89,7 @@ impl<'a> Request<'a> {
         self.values_of(fields).find_map(Value::as_str)
     }
 
-    fn values_of(&self, fields: &[&str]) -> impl Iterator<Item = &'a Value> {
+    pub(crate) fn values_of(&self, fields: &[&str]) -> impl Iterator<Item = &'a Value> {
         // For the few fields of a call, comparing lengths first beats the map's own search.
         let args = self.args.as_object();
         fields.iter().filter_map(move |field| Some(args?.iter().find(|(name, _)| name == field)?.1))
@@ -100,12 +108,15 @@ impl<'a> Request<'a> {
     }
 
     /// The file that it names, or those in its patch.
-    fn files(&self) -> Vec<String> {
+    pub(crate) fn files(&self) -> Vec<String> {
         if let Some(path) = self.text_in(&PATH_FIELDS) {
             return vec![path.to_owned()];
         }
-        let patch = self.text_in(&["patch", "patchText", "diff", "input", "command"]).or(self.args.as_str());
-        patch.map(checkrein_shell::patched_files).unwrap_or_default()
+        self.patch().map(checkrein_shell::patched_files).unwrap_or_default()
+    }
+
+    pub(crate) fn patch(&self) -> Option<&'a str> {
+        self.text_in(&["patch", "patchText", "diff", "input", "command"]).or(self.args.as_str())
     }
 }
 
@@ -132,13 +143,7 @@ fn first_words(command: &checkrein_shell::Command) -> String {
 
 /// `path` without its `.` and `..`, relative to `root` if it is in there.
 fn within(root: &Path, path: &Path) -> String {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
+    let plain = facts::plain(path);
     Excerpt::from(&*plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy()).to_string()
 }
 

@@ -31,7 +31,9 @@ impl Governor {
     /// Begins an unattended run on `task`, under the settings of the project that `cwd` is in.
     pub fn start(&self, task: &str, cwd: impl AsRef<Path>) -> Result<Run, PolicyError> {
         let cwd = std::path::absolute(&cwd).unwrap_or_else(|_| cwd.as_ref().to_owned());
-        Project::find(&cwd).policy()?;
+        let project = Project::find(&cwd);
+        project.policy()?;
+        project.rules().strict()?;
         let run = Run { governor: self.clone(), session: fresh_id(), cwd, agent: MAIN.to_owned() };
         run.update(|session| session.begin(Prompt { text: task, ..Prompt::default() }));
         Ok(run)

@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
     Call, CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage, Verdict,
 };
 use checkrein_ledger::Ledger;
 
-use crate::{Governor, Project, Request};
+use crate::{Governor, Project, Request, facts, rule_file};
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
+/// Remembers the rule files that the run began under.
+const RULE_FILES: &str = "rule files";
 
 /// The request that begins a run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,7 +63,9 @@ pub struct Session<'g> {
     cwd: PathBuf,
     project: Project,
     policy: Policy,
-    broken_settings: Option<String>,
+    /// What is wrong with the settings or the rules.
+    broken: Vec<String>,
+    rule_files: String,
     now: Moment,
 }
 
@@ -69,21 +74,25 @@ impl Governor {
     pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
         let stored = self.ledger.session(&format!("{host}/{id}"));
         // A run keeps its project's settings wherever its agent wanders.
+        let began_with = stored.recall(RULE_FILES).unwrap_or_default().to_owned();
         let pinned = stored.run().map(|run| {
             let root = PathBuf::from(&run.start().project);
             // A file that has gone, as after `git clean`, counts as broken, so its limits still hold.
-            match stored.recall(SETTINGS).map(PathBuf::from).filter(|path| !path.exists()) {
-                Some(gone) => Project { root, settings: Some(gone) },
-                None => Project::find(&root),
+            match stored.recall(SETTINGS).map(PathBuf::from) {
+                Some(path) if !path.exists() || path.starts_with(&root) => Project { root, settings: Some(path) },
+                _ if began_with.is_empty() => Project::find(&root),
+                _ => Project { settings: Project::find(&root).settings, root },
             }
         });
         let project = pinned
-            .filter(|project| project.settings.is_some() || cwd == project.root)
+            .filter(|project| project.settings.is_some() || !began_with.is_empty() || cwd == project.root)
             .unwrap_or_else(|| Project::find(cwd));
-        let (policy, broken_settings) = project.policy_in_force(&self.ledger);
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
-        let (ledger, host, cwd) = (&self.ledger, host.to_owned(), cwd.to_owned());
-        Session { ledger, stored, host, cwd, project, policy, broken_settings, now: Moment(now) }
+        let (ledger, host, cwd, now) = (&self.ledger, host.to_owned(), cwd.to_owned(), Moment(now));
+        let (policy, broken, rule_files) = Default::default();
+        let mut session = Session { ledger, stored, host, cwd, project, policy, broken, rule_files, now };
+        session.load_policy(&began_with);
+        session
     }
 }
 
@@ -102,10 +111,15 @@ impl Session<'_> {
     pub fn begin(&mut self, prompt: Prompt) {
         let project = Project::find(&self.cwd);
         let has_gone = || self.project.settings.as_ref().is_some_and(|path| !path.exists());
-        if project != self.project && (project.settings.is_some() || has_gone()) {
-            (self.policy, self.broken_settings) = project.policy_in_force(self.ledger);
+        let is_governed = || project.settings.is_some() || !rule_file::Sources::names(&project.root).is_empty();
+        let has_moved = project != self.project && (is_governed() || has_gone());
+        if has_moved {
             self.project = project;
         }
+        if has_moved || !self.broken.is_empty() {
+            self.load_policy("");
+        }
+        let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
         self.stored.begin(Start {
             id: String::new(),
             at: self.now,
@@ -116,6 +130,24 @@ impl Session<'_> {
             attended: prompt.attended,
         });
         self.stored.remember(SETTINGS, self.project.settings.as_deref().and_then(Path::to_str).unwrap_or_default());
+        self.stored.remember(RULE_FILES, &self.rule_files);
+        // The model still knows what it read for the last prompt.
+        let is_used = |rule: &rules::Rule| {
+            rule.check.needs(Need::Reads) && rule.check.spec().is_none_or(|spec| spec.name != "reads")
+        };
+        if !read_before.is_empty() && self.policy.rules.iter().any(is_used) {
+            let _ = self.decide(MAIN, Happening::Given(Given { read_before, ..Given::default() }));
+        }
+    }
+
+    /// The rules in brief, for the agent: at the start, and again when its context has been compacted.
+    pub fn briefing(&self) -> Option<String> {
+        rules::briefing(&self.policy.rules)
+    }
+
+    /// How the current run stands with each rule in force.
+    pub fn scorecard(&self) -> Vec<Score> {
+        self.run().map(|run| run.scorecard(&self.policy)).unwrap_or_default()
     }
 
     /// A subagent has started. Saying so again changes nothing.
@@ -171,7 +203,11 @@ impl Session<'_> {
         let key = request.key();
         let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));
         let late = if self.run().is_some_and(is_known) { Verdict::Proceed } else { self.call(agent, request) };
-        let late = if let Verdict::Refuse(refusal) = late { Verdict::Note(refusal) } else { late };
+        let late = match late {
+            Verdict::Refuse(refusal) => Verdict::Note(refusal),
+            Verdict::Ask(_) => Verdict::Proceed,
+            late => late,
+        };
         late.tighten(self.outcome_of(agent, key, result))
     }
 
@@ -217,10 +253,10 @@ impl Session<'_> {
     #[must_use]
     pub fn commit(mut self) -> Vec<String> {
         if self.run().is_some() {
-            let faults: Vec<_> = self.broken_settings.iter().chain(self.stored.faults()).cloned().collect();
+            let faults: Vec<_> = self.broken.iter().chain(self.stored.faults()).cloned().collect();
             faults.iter().for_each(|fault| self.caveat(fault));
         }
-        self.broken_settings.into_iter().chain(self.stored.commit()).collect()
+        self.broken.into_iter().chain(self.stored.commit()).collect()
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
@@ -230,8 +266,29 @@ impl Session<'_> {
         }
     }
 
+    /// Loads the project's settings and rules, for a run that `began_with` these rule files.
+    fn load_policy(&mut self, began_with: &str) {
+        let (policy, broken_settings) = self.project.policy_in_force(self.ledger);
+        let in_force = self.project.rules_in_force(self.ledger, began_with);
+        self.policy = Policy { rules: in_force.rules, ..policy };
+        self.broken = broken_settings.into_iter().chain(in_force.fault).collect();
+        self.rule_files = in_force.files;
+    }
+
+    /// Tells the engine what the rules that are due need to know for this call or finish.
+    fn supply(&mut self, agent: &str, what: &Happening) {
+        let due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
+        let given = facts::given(&due, what, &self.project.root);
+        if given != Given::default() {
+            let _ = self.decide(agent, Happening::Given(given));
+        }
+    }
+
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
+        if matches!(what, Happening::Call(_) | Happening::Finished(_)) {
+            self.supply(agent, &what);
+        }
         self.stored.decide(&self.policy, Event { at: self.now, agent: agent.to_owned(), what })
     }
 }

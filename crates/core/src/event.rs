@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::rules::{Facts, Given};
 use crate::{Args, Excerpt, Moment, Money, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
@@ -55,6 +56,8 @@ pub enum Happening {
     Used(Usage),
     /// It said something beside its calls.
     Words(Excerpt),
+    /// What the rules need to know for its next call or finish, which follows at once.
+    Given(Given),
     /// It wants to make a call. This is a step.
     Call(Call),
     /// A call came back.
@@ -118,6 +121,9 @@ pub struct Call {
     /// Whether it is how its host takes the agent's final answer.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_answer: bool,
+    /// What the rules need to know of it. None if no rule was in force.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facts: Option<Box<Facts>>,
 }
 
 impl Call {

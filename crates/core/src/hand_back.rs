@@ -23,6 +23,8 @@ pub enum Reason {
     Depth,
     /// It repeated itself without learning or changing anything.
     Stuck,
+    /// It would not keep to a written rule.
+    Rule,
 }
 
 impl Reason {
@@ -35,6 +37,7 @@ impl Reason {
             Self::Cost => "cost",
             Self::Depth => "depth",
             Self::Stuck => "stuck",
+            Self::Rule => "rule",
         }
     }
 
@@ -46,6 +49,7 @@ impl Reason {
             Self::Cost => "it reached its cost limit",
             Self::Depth => "its subagents nest too deep",
             Self::Stuck => "it is stuck",
+            Self::Rule => "it is not done by the project's rules",
         }
     }
 }

@@ -10,6 +10,7 @@ mod event;
 mod hand_back;
 mod policy;
 mod recent;
+pub mod rules;
 mod run;
 mod stuck;
 mod text;

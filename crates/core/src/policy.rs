@@ -1,8 +1,9 @@
-//! Budgets and tool settings, validated and ready to evaluate.
+//! Budgets, tool settings and rules, validated and ready to evaluate.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::rules::Rule;
 use crate::{Budget, Effect, Money, Rates};
 
 /// All that a project has decided about its runs.
@@ -20,6 +21,8 @@ pub struct Policy {
     pub tools: BTreeMap<String, ToolPolicy>,
     /// Prices by the model's name, ahead of the built-in table.
     pub prices: BTreeMap<String, Rates>,
+    /// The written rules, in their file's order.
+    pub rules: Vec<Rule>,
 }
 
 impl Default for Policy {
@@ -31,6 +34,7 @@ impl Default for Policy {
             stuck: StuckPolicy::default(),
             tools: BTreeMap::new(),
             prices: BTreeMap::new(),
+            rules: Vec::new(),
         }
     }
 }

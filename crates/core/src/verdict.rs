@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Breach;
 use crate::{Event, HandBack};
 
 /// The engine's answer to one event. It has no "allow": checkrein only tightens.
@@ -14,6 +15,8 @@ pub enum Verdict {
     Proceed,
     /// Go on, and tell the model this. Only a step that has ended gets a note, since every host can add to a result.
     Note(String),
+    /// A person decides whether this call runs. Show them this.
+    Ask(String),
     /// This call does not run, or this agent does not end yet. Tell the model why.
     Refuse(String),
     /// The run ends, for every agent in it.
@@ -39,8 +42,9 @@ impl Verdict {
         match self {
             Self::Proceed => 0,
             Self::Note(_) => 1,
-            Self::Refuse(_) => 2,
-            Self::Stop(_) => 3,
+            Self::Ask(_) => 2,
+            Self::Refuse(_) => 3,
+            Self::Stop(_) => 4,
         }
     }
 }
@@ -58,4 +62,7 @@ pub struct Entry {
     /// What the engine itself added to the run's caveats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,
+    /// The rules that the event ran into.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaches: Vec<Breach>,
 }

@@ -11,18 +11,28 @@ const KEPT: &str = "kept";
 impl Ledger {
     /// Keeps `text` as the last good content of the file `of`.
     pub fn keep(&self, of: &Path, text: &str) -> Result<(), Error> {
-        if self.kept(of).as_deref() == Some(text) {
+        self.keep_bytes(of, text.as_bytes())
+    }
+
+    /// As [`keep`](Self::keep), for what is not text.
+    pub fn keep_bytes(&self, of: &Path, bytes: &[u8]) -> Result<(), Error> {
+        if self.kept_bytes(of).as_deref() == Some(bytes) {
             return Ok(());
         }
         let path = self.kept_path(of);
         let draft = path.with_extension(std::process::id().to_string());
         let mut file = folder::create(&draft, File::options().write(true).truncate(true))?;
-        file.write_all(text.as_bytes()).and_then(|()| fs::rename(&draft, &path)).map_err(Error::at(&path))
+        file.write_all(bytes).and_then(|()| fs::rename(&draft, &path)).map_err(Error::at(&path))
     }
 
     /// The last good content of the file `of`.
     pub fn kept(&self, of: &Path) -> Option<String> {
-        fs::read_to_string(self.kept_path(of)).ok()
+        String::from_utf8(self.kept_bytes(of)?).ok()
+    }
+
+    /// As [`kept`](Self::kept), for what is not text.
+    pub fn kept_bytes(&self, of: &Path) -> Option<Vec<u8>> {
+        fs::read(self.kept_path(of)).ok()
     }
 
     fn kept_path(&self, of: &Path) -> PathBuf {

@@ -1,10 +1,12 @@
 //! Reads `checkrein.toml` into a [`Policy`], or an [`Error`] with a location and a cure.
 //!
 //! Start at [`parse`]. Every key is one line in `schema.rs`; [`amount`] reads the values, for flags too.
+//! [`rules`] does the same for `docs/agent-rules.md`.
 
 pub mod amount;
 mod entry;
 mod error;
+pub mod rules;
 mod schema;
 mod table;
 
@@ -34,7 +36,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
         return Err(refuse("is not a regular file", "replace it with one"));
     }
     if metadata.len() > MAX_KIB * 1024 {
-        return Err(refuse(&format!("is larger than {MAX_KIB} KiB"), "keep only settings in it"));
+        return Err(refuse(&format!("is larger than {MAX_KIB} KiB"), "keep it to what checkrein reads"));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(unreadable)?;

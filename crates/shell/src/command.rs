@@ -22,15 +22,24 @@ impl Command {
     /// The pattern's subcommand must be the command's, its other operands must appear in order, and its options in
     /// any order and spelling: `git push --force` matches `git -C app push -uf` and `git push origin +main`.
     pub fn matches(&self, pattern: &str) -> bool {
-        let mut wanted = pattern.split_whitespace();
-        let Some(program) = wanted.next().map(|program| family(base_name(program))) else { return false };
-        let commands = self.wrappers.iter().map(Arc::as_ref).chain([self.words.as_slice()]);
-        commands.filter_map(<[String]>::split_first).filter(|(name, _)| family(name) == program).any(|(_, given)| {
-            let wanted: Vec<_> = wanted.clone().map(|word| word.trim_matches(['\'', '"']).to_owned()).collect();
-            let (given, wanted) = (Args::parse(program, given), Args::parse(program, &wanted));
-            has_operands(program, &given, &wanted) && has_options(program, &given, &wanted)
-        })
+        self.layers().any(|words| is_instance(words, pattern))
     }
+
+    /// The words of each wrapper that runs it, then its own.
+    pub fn layers(&self) -> impl Iterator<Item = &[String]> {
+        self.wrappers.iter().map(Arc::as_ref).chain([self.words.as_slice()])
+    }
+}
+
+/// As [`Command::matches`], for the words of one of its [layers](Command::layers).
+pub fn is_instance(words: &[String], pattern: &str) -> bool {
+    let mut wanted = pattern.split_whitespace();
+    let Some(program) = wanted.next().map(|program| family(base_name(program))) else { return false };
+    words.split_first().filter(|(name, _)| family(name) == program).is_some_and(|(_, given)| {
+        let wanted: Vec<_> = wanted.map(|word| word.trim_matches(['\'', '"']).to_owned()).collect();
+        let (given, wanted) = (Args::parse(program, given), Args::parse(program, &wanted));
+        has_operands(program, &given, &wanted) && has_options(program, &given, &wanted)
+    })
 }
 
 fn has_operands(program: &str, given: &Args<'_>, wanted: &Args<'_>) -> bool {

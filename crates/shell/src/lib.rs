@@ -30,10 +30,10 @@ mod walk;
 use std::path::Path;
 use std::time::Duration;
 
-pub use command::Command;
+pub use command::{Command, is_instance};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
 pub use patch::patched_files;
-pub use target::Target;
+pub use target::{How, Put, Target};
 
 /// The facts about one shell line. Every branch counts, since any might be taken.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -45,6 +45,10 @@ pub struct Reading {
     pub reads: Vec<Target>,
     /// The files that it would create, change, move, delete or give another mode.
     pub writes: Vec<Target>,
+    /// The path of each write in turn, with the index in `runs` of the command that makes it.
+    pub order: Vec<(String, usize)>,
+    /// The texts that it would put in files, where they stand on the line.
+    pub texts: Vec<Put>,
     /// Short names of the commands that act outside the workspace for good, such as `git push`.
     pub external: Vec<String>,
     /// The dependencies that a package manager would add, as typed.

@@ -46,7 +46,12 @@ impl Shell {
                     if matches!(kind, Kind::ReadAndWrite) {
                         self.reads(&path, Extent::File);
                     }
-                    self.writes(&path, Extent::File);
+                    // A redirect is read before its command is.
+                    if self.writes(&path, Extent::File).is_some()
+                        && let Some((_, command)) = self.reading.order.last_mut()
+                    {
+                        *command = self.reading.runs.len();
+                    }
                     if descriptor.is_none_or(|descriptor| descriptor == 1) {
                         streams.output = Some((path, matches!(kind, Kind::Append)));
                     }

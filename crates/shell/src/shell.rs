@@ -9,7 +9,7 @@ use crate::limits::{MAX_NESTING, MAX_WORK, Unreadable};
 use crate::marks::Unknowns;
 use crate::scope::Scope;
 use crate::target::{self, Extent};
-use crate::{Reading, Target};
+use crate::{How, Put, Reading, Target};
 
 /// What a word, command or path costs against [`MAX_WORK`] besides its length.
 const OVERHEAD: usize = 32;
@@ -102,6 +102,7 @@ impl Shell {
 
     pub fn writes(&mut self, path: &str, extent: Extent) -> Option<&mut Target> {
         let target = self.target(path, extent)?;
+        self.reading.order.push((target.path.clone(), self.reading.runs.len().saturating_sub(1)));
         self.reading.writes.push(target);
         self.reading.writes.last_mut()
     }
@@ -128,8 +129,16 @@ impl Shell {
         target
     }
 
+    pub fn puts(&mut self, path: &str, text: &str, how: How) {
+        let target = Target::new(&self.absolute(path), Extent::File).filter(|target| !target::is_stream(&target.path));
+        if let Some(Target { path, .. }) = target.filter(|_| self.spend(text.len() / 8).is_some()) {
+            self.reading.texts.push(Put { path, text: text.chars().map(crate::marks::typed).collect(), how });
+        }
+    }
+
     /// Notes the text that was put in, or added to, a file.
     pub fn remember(&mut self, path: &str, text: Option<&str>, append: bool) {
+        text.into_iter().for_each(|text| self.puts(path, text, if append { How::Appended } else { How::Whole }));
         let path = self.absolute(path);
         match text {
             Some(text) if append => self.written.get_mut(&path).into_iter().for_each(|old| old.push_str(text)),

@@ -21,6 +21,28 @@ pub struct Target {
     pub entry: Option<String>,
 }
 
+/// A text that a line puts in a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Put {
+    /// The file's absolute path; for a patch, the folder that it is applied in.
+    pub path: String,
+    /// The text.
+    pub text: String,
+    /// How it gets there.
+    pub how: How,
+}
+
+/// How a text gets into a file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum How {
+    /// It takes the place of all that was there.
+    Whole,
+    /// It goes at the end.
+    Appended,
+    /// It is a patch.
+    Patch,
+}
+
 /// How much of a folder a command covers.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Extent {
@@ -35,6 +57,12 @@ impl Extent {
 }
 
 impl Target {
+    /// The one file that a tool calls `path` in the folder `cwd`.
+    pub fn named(path: &str, cwd: &std::path::Path) -> Self {
+        let path = if path.starts_with("~/") { path.to_owned() } else { cwd.join(path).to_string_lossy().into_owned() };
+        Self { path, glob: false, tree: false, vague: false, spelled: None, entry: None }
+    }
+
     /// `None` if it is not known where the path starts.
     pub(crate) fn new(joined: &str, extent: Extent) -> Option<Self> {
         if joined.starts_with(is_unknown) {

@@ -118,6 +118,11 @@ impl RunState {
         ))
     }
 
+    /// Whether the limits would let the agent make any call it likes.
+    pub(super) fn has_room(&self, policy: &Policy, id: &str) -> bool {
+        self.closing(policy, id, 1).is_none()
+    }
+
     /// Stops a run that is past a limit and owes nothing.
     pub(super) fn stop_if_over(&mut self, policy: &Policy, id: &str) -> Verdict {
         match self.closing(policy, id, 0) {

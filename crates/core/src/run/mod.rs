@@ -1,6 +1,7 @@
 //! The state of one run, and the way of an event through it.
 
 mod limits;
+mod ruling;
 mod tree;
 mod watching;
 
@@ -11,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::tree::Tree;
 use crate::recent::Recent;
+use crate::rules::{Breach, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Sighting, Step, Watch};
 use crate::{
     Amounts, Call, CallKey, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Money, Outcome, Policy, Reason,
@@ -51,6 +53,7 @@ pub struct RunState {
     side_effects: SideEffects,
     sighting: Sighting,
     done: Done,
+    conduct: Conduct,
     caveats: Vec<String>,
     stop: Option<Stop>,
 }
@@ -66,6 +69,10 @@ struct OpenCall {
     /// Whether stuck detection is to see its outcome.
     is_watched: bool,
     refusal: Option<String>,
+    /// What a person was asked about it.
+    question: Option<String>,
+    /// What `warn` rules have to tell the model when it comes back.
+    warning: Option<String>,
     copies: u8,
 }
 
@@ -82,6 +89,7 @@ impl RunState {
             side_effects: SideEffects::default(),
             sighting: Sighting::default(),
             done: Done::default(),
+            conduct: Conduct::default(),
             caveats: Vec::new(),
             stop: None,
         }
@@ -89,6 +97,13 @@ impl RunState {
 
     /// Takes in one event and answers it. Once the run is stopped, every answer is that stop.
     pub fn decide(&mut self, policy: &Policy, event: &Event) -> Verdict {
+        self.weigh(policy, event).0
+    }
+
+    /// The verdict on an event, and the rules that it ran into.
+    fn weigh(&mut self, policy: &Policy, event: &Event) -> (Verdict, Vec<Breach>) {
+        let is_new = self.is_new_request(&event.agent, &event.what);
+        let ruling = if is_new { self.ruling(policy, &event.agent, &event.what) } else { Ruling::default() };
         self.advance_to(event);
         let id = event.agent.as_str();
         match &event.what {
@@ -107,19 +122,24 @@ impl RunState {
                 Verdict::Proceed
             }
             _ if self.stop.is_some() => Verdict::Proceed,
-            Happening::Spawned { .. } => Verdict::Proceed,
+            Happening::Spawned { .. } | Happening::Given(_) => Verdict::Proceed,
             Happening::Turn => self.stop_if_over(policy, id),
-            Happening::Call(call) => self.on_call(policy, id, call),
+            Happening::Call(call) => self.on_call(policy, id, call, &ruling),
             Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
             Happening::Withheld => self.on_withheld(policy, id),
-            Happening::Finished(words) => self.on_finished(policy, id, words),
+            Happening::Finished(words) => self.on_finished(policy, id, words, &ruling),
         };
-        self.hand_back().map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back)))
+        ruling.caveats().for_each(|caveat| self.add_caveat(&caveat));
+        let is_request = matches!(event.what, Happening::Call(_) | Happening::Finished(_));
+        let (step, is_news) = (self.spent().steps, is_new || !is_request);
+        let breaches =
+            if is_news { self.conduct.take(&policy.rules, event, step, &verdict, &ruling) } else { Vec::new() };
+        (self.hand_back().map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back))), breaches)
     }
 
     /// As [`decide`](Self::decide), with the entry that the run's record should get. There is none for an event that
     /// changes nothing, so a model that asks for ever after a stop cannot fill the disk.
-    pub fn record(&mut self, policy: &Policy, event: Event) -> (Verdict, Option<Entry>) {
+    pub fn record(&mut self, policy: &Policy, mut event: Event) -> (Verdict, Option<Entry>) {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) => true,
@@ -129,26 +149,38 @@ impl RunState {
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } | Happening::Turn => false,
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
-            Happening::Said { .. } | Happening::Withheld => true,
+            Happening::Said { .. } | Happening::Withheld | Happening::Given(_) => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
         };
-        let verdict = self.decide(policy, &event);
+        let (verdict, breaches) = self.weigh(policy, &event);
+        if let Happening::Call(Call { facts: Some(facts), .. }) = &mut event.what {
+            facts.trim(&policy.rules);
+        }
         let recorded = || if was_stopped { Verdict::Proceed } else { verdict.clone() };
         let stops = !was_stopped && self.stop.is_some();
         let caveat = self.caveats.get(known_caveats).filter(|_| !matches!(event.what, Happening::Caveat(_))).cloned();
-        let entry = (is_news || stops).then(|| Entry { steps: self.spent().steps, event, verdict: recorded(), caveat });
+        let entry = (is_news || stops).then(|| Entry {
+            steps: self.spent().steps,
+            event,
+            verdict: recorded(),
+            caveat,
+            breaches,
+        });
         (verdict, entry)
     }
 
     /// Takes in an event that was decided before, keeping the verdict that it got then.
     pub fn restore(&mut self, entry: &Entry) {
         let is_request = matches!(entry.event.what, Happening::Call(_) | Happening::Finished(_));
-        if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_)) {
+        let mut conduct = std::mem::take(&mut self.conduct);
+        conduct.restore(entry);
+        if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_)) {
             let known_caveats = self.caveats.len() + usize::from(matches!(entry.event.what, Happening::Caveat(_)));
             let _ = self.decide(&Policy::onlooker(), &entry.event);
             // What the engine had to add at the time is in the entry.
             self.caveats.truncate(known_caveats);
         }
+        self.conduct = conduct;
         self.tree.spent_mut().steps = entry.steps;
         entry.caveat.iter().for_each(|caveat| self.add_caveat(caveat));
         if let Verdict::Stop(hand_back) = &entry.verdict {
@@ -250,10 +282,11 @@ impl RunState {
         self.open.iter().position(|open| is_same(open) && open.copies < MOST_COPIES)
     }
 
-    fn on_call(&mut self, policy: &Policy, id: &str, call: &Call) -> Verdict {
+    fn on_call(&mut self, policy: &Policy, id: &str, call: &Call, ruling: &Ruling) -> Verdict {
         if let Some(first) = self.first_arrival(id, call).and_then(|at| self.open.get_mut(at)) {
             first.copies += 1;
-            return first.refusal.clone().map_or(Verdict::Proceed, Verdict::Refuse);
+            let asked = first.question.clone().map_or(Verdict::Proceed, Verdict::Ask);
+            return first.refusal.clone().map_or(asked, Verdict::Refuse);
         }
         self.tree.get_mut(id).ended = false;
         let finishes = self.finishes(policy, id, call);
@@ -267,9 +300,12 @@ impl RunState {
             is_command: call.command.is_some(),
             writes: call.writes.iter().take(100).map(|file| one_line(file, 200)).collect(),
         };
-        let is_watched = verdict.is_proceed() && !policy.tool(&call.tool).is_some_and(|tool| tool.exempt);
+        let verdict = if verdict.is_proceed() { self.enforce(policy, id, call, &made, ruling) } else { verdict };
+        let question = if let Verdict::Ask(question) = &verdict { Some(question.clone()) } else { None };
+        let is_watched =
+            (verdict.is_proceed() || question.is_some()) && !policy.tool(&call.tool).is_some_and(|tool| tool.exempt);
         let repeat = if is_watched { self.check_side_effect(policy, id, &made) } else { None };
-        let (is_watched, verdict) = (is_watched && repeat.is_none(), repeat.unwrap_or(verdict));
+        let (is_watched, verdict) = (is_watched && repeat.is_none(), verdict.tighten(repeat.unwrap_or_default()));
         let refusal = match &verdict {
             Verdict::Refuse(refusal) => Some(refusal.clone()),
             Verdict::Stop(_) => return verdict,
@@ -278,9 +314,22 @@ impl RunState {
         let request = call.request();
         let key = call.id.as_deref().map_or(request, CallKey::of_id);
         // An earlier call under this key that was refused, or whose id is used again, will not come back.
-        self.open.retain(|open| open.key != key || (open.refusal.is_none() && call.id.is_none()));
+        self.open
+            .retain(|open| open.key != key || (open.refusal.is_none() && open.question.is_none() && call.id.is_none()));
         let agent = id.to_owned();
-        self.open.add(OpenCall { key, request, agent, made, finishes, is_watched, refusal, copies: 0 });
+        let warning = ruling.warning();
+        self.open.add(OpenCall {
+            key,
+            request,
+            agent,
+            made,
+            finishes,
+            is_watched,
+            refusal,
+            question,
+            warning,
+            copies: 0,
+        });
         verdict
     }
 
@@ -296,7 +345,8 @@ impl RunState {
         }
         let step =
             Step { made: &call.made, text: &outcome.text, failed: outcome.failed, was_refused: false, at: self.now };
-        self.on_step_end(policy, &call.agent, call.is_watched.then_some(&step))
+        let verdict = self.on_step_end(policy, &call.agent, call.is_watched.then_some(&step));
+        call.warning.map_or(Verdict::Proceed, Verdict::Note).tighten(verdict)
     }
 
     fn on_said(&mut self, policy: &Policy, id: &str, words: &str, reply: &str) -> Verdict {
@@ -321,12 +371,13 @@ impl RunState {
         if self.stop.is_some() { verdict } else { verdict.tighten(self.review(policy, id)) }
     }
 
-    fn on_finished(&mut self, policy: &Policy, id: &str, words: &str) -> Verdict {
+    fn on_finished(&mut self, policy: &Policy, id: &str, words: &str, ruling: &Ruling) -> Verdict {
         if self.tree.get(id).ended {
             return Verdict::Proceed;
         }
         self.done.hear(words);
         let verdict = self.release(policy, id);
+        let verdict = if verdict.is_proceed() { self.gate(policy, id, ruling) } else { verdict };
         if verdict.is_proceed() {
             // A final answer is a step, but never the one that passes the limit.
             let counts = !words.is_empty() && self.spent().steps < self.budget(policy).steps;

@@ -27,7 +27,7 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     match &verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => answer.note(note),
-        Verdict::Refuse(reason) => answer.refuse(reason),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(reason),
         // A person who comes back to a stopped conversation must be able to send the next prompt.
         Verdict::Stop(_) if event == Event::SessionStart => {}
         // This ends one agent. Every other one meets the same stop at its own next event.

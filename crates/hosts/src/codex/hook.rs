@@ -37,7 +37,7 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     match &verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => answer.note(note),
-        Verdict::Refuse(reason) => answer.refuse(reason),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(reason),
         Verdict::Stop(hand_back) => to_interrupt = stop(&mut conversation.session, payload, hand_back, &mut answer),
     }
     answer.show(conversation.close());

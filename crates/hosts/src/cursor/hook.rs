@@ -173,8 +173,8 @@ fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
     let tells = matches!(event, Event::PostToolUse | Event::PostToolUseFailure);
     let answer = match verdict {
         Verdict::Note(note) if tells => json!({"additional_context": note}),
-        Verdict::Refuse(reason) if asks => deny(&reason, &reason),
-        Verdict::Refuse(reason) => json!({"followup_message": reason}),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) if asks => deny(&reason, &reason),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) => json!({"followup_message": reason}),
         Verdict::Stop(hand_back) if asks || tells => {
             let order = format!(
                 "{hand_back}\nNo call will run until the person sends a new prompt. Tell them this, and end your turn."

@@ -168,7 +168,7 @@ fn reply(event: &str, verdict: Verdict, warning: Option<String>) -> Reply {
     match verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => set("hookSpecificOutput", json!({"hookEventName": event, "additionalContext": note})),
-        Verdict::Refuse(refusal) => {
+        Verdict::Ask(refusal) | Verdict::Refuse(refusal) => {
             set("decision", if event == "AfterAgent" { "block" } else { "deny" }.into());
             set("reason", refusal.into());
         }

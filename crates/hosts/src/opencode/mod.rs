@@ -112,7 +112,7 @@ impl Answer {
         let objection = match verdict {
             Verdict::Proceed => None,
             Verdict::Note(note) => return Self { note: Some(note), ..answer },
-            Verdict::Refuse(refusal) => Some(refusal),
+            Verdict::Ask(refusal) | Verdict::Refuse(refusal) => Some(refusal),
             Verdict::Stop(hand_back) => {
                 answer.stop = Some(hand_back.to_string());
                 Some(hand_back.headline())

@@ -189,5 +189,6 @@ fn patch(shell: &mut Shell, call: &Call<'_>) -> bool {
 pub fn apply(shell: &mut Shell, text: Option<&str>, strip: Option<usize>) -> bool {
     let files = patch::files(text.unwrap_or_default(), strip);
     shell.writes_all(files.iter().map(String::as_str), Extent::File);
+    text.into_iter().for_each(|text| shell.puts(".", text, crate::How::Patch));
     !files.is_empty()
 }

@@ -1,0 +1,129 @@
+//! The text that a call would put in files.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use checkrein_shell::{Reading, Target};
+use serde_json::Value;
+
+use super::patches;
+use crate::Request;
+
+/// A larger file is taken to be empty, so all that a call writes to it counts as added.
+const MOST_BYTES: u64 = 8 << 20;
+
+const CONTENTS: [&str; 5] = ["content", "contents", "file_text", "text", "code_edit"];
+const OLDS: [&str; 5] = ["old_string", "oldString", "old_str", "oldText", "old_text"];
+const NEWS: [&str; 7] = ["new_string", "newString", "new_str", "newText", "new_text", "new_source", "insert_text"];
+const EVERY: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
+
+/// What a call does to the text of one file.
+pub(super) struct Change {
+    pub path: PathBuf,
+    pub edits: Vec<Edit>,
+}
+
+pub(super) enum Edit {
+    /// The file becomes this.
+    Whole(String),
+    /// This goes after so many lines, or at the end.
+    Insert(String, Option<usize>),
+    /// `old` becomes `new`: where it first stands, or `everywhere`.
+    Replace { old: String, new: String, everywhere: bool },
+}
+
+/// The changes of an edit tool that writes `targets`.
+pub(super) fn of_tool(request: &Request, targets: &[Target], cwd: &Path) -> Vec<Change> {
+    let listed = request.args.get("edits").and_then(Value::as_array).into_iter().flatten();
+    let edits: Vec<_> = listed.chain([request.args]).filter_map(edit).collect();
+    match (targets.first(), request.patch()) {
+        (None, _) => Vec::new(),
+        (Some(target), _) if !edits.is_empty() => vec![Change { path: target.path.clone().into(), edits }],
+        (_, patch) => patches::changes(patch.unwrap_or_default(), cwd),
+    }
+}
+
+fn edit(args: &Value) -> Option<Edit> {
+    let text = |names: &[&str]| names.iter().find_map(|name| args.get(name)?.as_str()).map(str::to_owned);
+    let everywhere = EVERY.iter().any(|name| args.get(name).is_some_and(|value| value == true));
+    let line = args.get("insert_line").and_then(Value::as_u64).and_then(|line| line.try_into().ok());
+    match (text(&OLDS).filter(|old| !old.is_empty()), text(&NEWS)) {
+        (Some(old), Some(new)) => Some(Edit::Replace { old, new, everywhere }),
+        (None, Some(new)) => Some(Edit::Insert(new, line)),
+        (_, None) => text(&CONTENTS).map(Edit::Whole),
+    }
+}
+
+/// The changes of a shell line, as far as their text stands on it.
+pub(super) fn of_shell(reading: &Reading) -> Vec<Change> {
+    let mut changes: Vec<Change> = Vec::new();
+    for put in &reading.texts {
+        let text = put.text.clone();
+        let edit = match &put.how {
+            checkrein_shell::How::Whole => Edit::Whole(text),
+            checkrein_shell::How::Appended => Edit::Insert(text, None),
+            checkrein_shell::How::Patch => {
+                changes.extend(patches::changes(&text, Path::new(&put.path)));
+                continue;
+            }
+        };
+        match changes.last_mut().filter(|change| change.path == Path::new(&put.path)) {
+            Some(change) => change.edits.push(edit),
+            None => changes.push(Change { path: put.path.clone().into(), edits: vec![edit] }),
+        }
+    }
+    changes
+}
+
+/// The text of a file; none if it has none to read.
+pub(super) fn text_of(path: &Path) -> Option<String> {
+    path.metadata().ok().filter(|kind| kind.is_file() && kind.len() <= MOST_BYTES)?;
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+impl Change {
+    /// The file's text before and after. Of a file that does not hold the old text, only the edits themselves are known.
+    pub fn before_and_after(&self) -> (String, String) {
+        let mut before = text_of(&self.path).unwrap_or_default();
+        let mut after = before.clone();
+        for edit in &self.edits {
+            match edit {
+                Edit::Whole(text) => after.clone_from(text),
+                Edit::Insert(text, line) => {
+                    let at = after.split_inclusive('\n').take(line.unwrap_or(usize::MAX)).map(str::len).sum();
+                    let gap = if at == after.len() && !after.is_empty() && !after.ends_with('\n') { "\n" } else { "" };
+                    after.insert_str(at, &format!("{gap}{}\n", text.trim_end_matches('\n')));
+                }
+                Edit::Replace { old, new, everywhere } if after.contains(old) => {
+                    after = after.replacen(old, new, if *everywhere { usize::MAX } else { 1 });
+                }
+                Edit::Replace { old, new, .. } => match loosely(&after, old) {
+                    Some(found) => after.replace_range(found, &format!("{}\n", new.trim_end())),
+                    None => (before, after) = (format!("{before}\n{old}"), format!("{after}\n{new}")),
+                },
+            }
+        }
+        (before, after)
+    }
+
+    /// The lines that the file would have more of than it has.
+    pub fn added_lines(&self) -> String {
+        let (before, after) = self.before_and_after();
+        let mut known: HashMap<&str, usize> = HashMap::new();
+        before.lines().for_each(|line| *known.entry(line.trim()).or_default() += 1);
+        let is_new =
+            |line: &&str| known.get_mut(line.trim()).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
+        after.lines().filter(is_new).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Where the lines of `old` stand in `text`, whatever their indentation, as some hosts' edit tools allow.
+fn loosely(text: &str, old: &str) -> Option<std::ops::Range<usize>> {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let wanted: Vec<_> = old.trim().lines().map(str::trim).collect();
+    let first = lines
+        .windows(wanted.len().max(1))
+        .position(|run| run.iter().map(|line| line.trim()).eq(wanted.iter().copied()))?;
+    let end_of = |count: usize| lines.iter().take(count).map(|line| line.len()).sum();
+    Some(end_of(first)..end_of(first + wanted.len()))
+}

@@ -1,0 +1,209 @@
+//! The files that a path or a pattern comes to, under the names that rules know them by.
+
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use checkrein_core::rules::{Touched, paths};
+use checkrein_shell::Target;
+use fast_glob::glob_match;
+use walkdir::WalkDir;
+
+/// How many entries of folders one call may have looked at.
+const MOST_ENTRIES: usize = 100_000;
+const MOST_LINKS: usize = 8;
+/// Folders that tools fill. A search at any depth leaves out what is in them.
+const GENERATED: [&str; 7] = [".git", "node_modules", "target", ".venv", "venv", "__pycache__", ".tox"];
+
+/// The disk as seen from a project.
+pub(crate) struct Disk<'a> {
+    root: &'a Path,
+    real_root: OnceCell<PathBuf>,
+    home: Option<PathBuf>,
+    entries: Cell<usize>,
+}
+
+impl<'a> Disk<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let home = env::home_dir().filter(|home| home.parent().is_some());
+        Self { root, real_root: OnceCell::new(), home, entries: Cell::new(0) }
+    }
+
+    pub fn root(&self) -> &Path {
+        self.root
+    }
+
+    /// Whether there was more to look at than one call may.
+    pub fn gave_up(&self) -> bool {
+        self.entries.get() > MOST_ENTRIES
+    }
+
+    /// An absolute path as rules know it: relative to the project, or else to `~`, if it is in there.
+    pub fn name(&self, path: &Path) -> String {
+        let path = plain(&self.absolute(path));
+        let inside =
+            path.strip_prefix(self.root).or_else(|_| path.strip_prefix(self.real_root.get_or_init(|| real(self.root))));
+        let name = match (inside, self.home.as_ref().and_then(|home| path.strip_prefix(home).ok())) {
+            (Ok(inside), _) if inside.as_os_str().is_empty() => PathBuf::from("."),
+            (Ok(inside), _) => inside.to_owned(),
+            (_, Some(at_home)) => Path::new("~").join(at_home),
+            _ => path,
+        };
+        name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The pattern that names this one file or folder.
+    pub fn pattern_for(&self, path: &Path) -> String {
+        let name = self.name(path);
+        if paths::is_outside(&name) { name } else { format!("./{name}") }
+    }
+
+    /// The file that a name stands for.
+    pub fn absolute(&self, name: &Path) -> PathBuf {
+        name.strip_prefix("~")
+            .ok()
+            .zip(self.home.as_ref())
+            .map_or_else(|| self.root.join(name), |(rest, home)| home.join(rest))
+    }
+
+    /// The files that `target` comes to, under every name. A link at its end is followed only if it `follows`.
+    pub fn touched(&self, target: &Target, follows: bool) -> Vec<Touched> {
+        let path = self.absolute(Path::new(target.spelled.as_ref().unwrap_or(&target.path)));
+        let mut found = if target.glob && !target.vague { self.expand(&path) } else { Vec::new() };
+        // A search that finds nothing changes nothing; any other pattern is then taken as it stands.
+        if found.is_empty() && !(target.glob && target.path.contains("**") && self.root.exists()) {
+            found.push(path);
+        }
+        let mut touched = Vec::new();
+        for path in found {
+            let paths = match &target.entry {
+                Some(entry) if path.is_dir() => vec![path.join(entry)],
+                _ => vec![path],
+            };
+            for path in paths {
+                let kind = if follows { path.metadata() } else { path.symlink_metadata() };
+                let exists = kind.as_ref().is_ok_and(|kind| kind.is_file());
+                let tree = target.tree && kind.map_or(true, |kind| kind.is_dir());
+                let own = || Some(real(path.parent()?).join(path.file_name()?));
+                let (name, other) =
+                    (self.name(&path), self.name(&own().filter(|_| !follows).unwrap_or_else(|| real(&path))));
+                let other = Some(other).filter(|other| *other != name);
+                touched.extend([name].into_iter().chain(other).map(|path| Touched { path, tree, exists }));
+            }
+        }
+        touched
+    }
+
+    /// The files and folders that `patterns` name, that exist, and that lie in one of `folders`.
+    pub fn named_in<'p>(&self, folders: &[&str], patterns: impl Iterator<Item = &'p str>) -> BTreeSet<String> {
+        let folders: Vec<_> =
+            folders.iter().map(|name| self.absolute(Path::new(name))).filter(|path| path.is_dir()).collect();
+        let folders: BTreeSet<_> = folders.iter().map(|folder| plain(folder)).collect();
+        if folders.is_empty() {
+            return BTreeSet::new();
+        }
+        let (anywhere, anchored): (BTreeSet<_>, BTreeSet<_>) =
+            patterns.filter(|pattern| !pattern.starts_with('!')).partition(|pattern| paths::goes_deep(pattern));
+        let mut found = Vec::new();
+        for pattern in anchored {
+            let pattern = pattern.strip_suffix("**").map_or_else(|| pattern.to_owned(), |folder| format!("{folder}*"));
+            for pattern in [pattern.as_str(), pattern.trim_start_matches('/')].into_iter().collect::<BTreeSet<_>>() {
+                let stem = plain(&self.absolute(Path::new(paths::stem(pattern))));
+                if folders.iter().any(|folder| stem.starts_with(folder) || folder.starts_with(&stem)) {
+                    found.extend(self.matching(&plain(&self.absolute(Path::new(pattern))), true));
+                }
+            }
+        }
+        found.retain(|path| path.ancestors().skip(1).any(|folder| folders.contains(folder)));
+        let mut names: BTreeSet<_> = found.iter().map(|path| self.name(path)).collect();
+        let is_generated =
+            |folder: &&PathBuf| folder.strip_prefix(self.root).is_ok_and(|own| own.iter().any(is_generated));
+        let is_near = |folder: &&PathBuf| folder.starts_with(self.root) || self.root.starts_with(folder);
+        for folder in folders.iter().filter(|folder| !anywhere.is_empty() && is_near(folder) && !is_generated(folder)) {
+            let start = if folder.starts_with(self.root) { folder } else { self.root };
+            let all = self.walk(start).map(|path| self.name(&path));
+            names.extend(all.filter(|name| paths::cover(anywhere.iter().copied(), name, false)));
+        }
+        names
+    }
+
+    /// The files that an absolute shell pattern matches.
+    fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
+        self.matching(pattern, false)
+    }
+
+    fn matching(&self, pattern: &Path, mut sees_dots: bool) -> Vec<PathBuf> {
+        let mut found = vec![PathBuf::new()];
+        let mut parts = pattern.iter().map(|part| part.to_string_lossy());
+        while let Some(part) = parts.next() {
+            found = if part == "**" {
+                sees_dots = true;
+                let rest = parts.by_ref().fold("**".to_owned(), |rest, part| format!("{rest}/{part}"));
+                let fits = |folder: &Path, path: &Path| {
+                    path.strip_prefix(folder).is_ok_and(|own| glob_match(&rest, &*own.to_string_lossy()))
+                };
+                found.iter().flat_map(|folder| self.walk(folder).filter(|path| fits(folder, path))).collect()
+            } else if part.contains(['*', '?', '[', '{', '\\']) {
+                let fits = |name: &str| {
+                    (sees_dots || !name.starts_with('.') || part.starts_with('.'))
+                        && (glob_match(&*part, name) || part == name)
+                };
+                let entries = found.iter().flat_map(fs::read_dir).flatten().flatten().take_while(|_| self.may_look());
+                entries.filter(|entry| fits(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+            } else {
+                found.iter().map(|folder| folder.join(&*part)).collect()
+            };
+        }
+        found.retain(|path| path.symlink_metadata().is_ok());
+        found.sort();
+        found
+    }
+
+    /// All that is in a folder, at any depth.
+    fn walk(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        let is_own = |entry: &walkdir::DirEntry| {
+            entry.depth() < 2 || !entry.path().parent().and_then(Path::file_name).is_some_and(is_generated)
+        };
+        let entries = WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_own).flatten();
+        entries.take_while(|_| self.may_look()).map(walkdir::DirEntry::into_path)
+    }
+
+    fn may_look(&self) -> bool {
+        self.entries.set(self.entries.get() + 1);
+        !self.gave_up()
+    }
+}
+
+fn is_generated(name: &std::ffi::OsStr) -> bool {
+    GENERATED.iter().any(|generated| name == *generated)
+}
+
+/// `path` without its `.` and `..`.
+pub(crate) fn plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// `path` with its symbolic links followed, though its end may not exist yet.
+fn real(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Some(there) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { break };
+        let rest = path.strip_prefix(there).unwrap_or(&path);
+        match (there.canonicalize(), there.parent()) {
+            (Ok(real), _) => return plain(&real.join(rest)),
+            (Err(_), Some(folder)) if let Ok(link) = there.read_link() => {
+                path = folder.join(link).join(rest).components().collect()
+            }
+            _ => break,
+        }
+    }
+    path
+}

@@ -1,0 +1,105 @@
+//! Gathers what the rules need to know of a call from its arguments and from the disk. It judges nothing.
+
+mod changes;
+mod dependencies;
+mod disk;
+mod manifests;
+mod patches;
+mod scope;
+mod tools;
+
+use std::path::Path;
+
+use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work};
+use checkrein_core::{Call, Happening};
+use checkrein_shell::{Reading, Target};
+
+use self::changes::Change;
+pub(crate) use self::disk::{Disk, plain};
+use crate::Request;
+
+/// The arguments with which a shell tool answers before its command has ended.
+const IN_BACKGROUND: [&str; 3] = ["run_in_background", "is_background", "background"];
+
+/// A call's shell line, and what it would do.
+pub(crate) type Line<'a> = (&'a str, &'a Reading);
+
+fn needs(rules: &[Rule], need: Need) -> bool {
+    rules.iter().any(|rule| rule.check.needs(need))
+}
+
+/// What `rules` need to know of a call that is made in the folder `cwd` of the project at `root`.
+pub(crate) fn gather(
+    rules: &[Rule],
+    request: &Request,
+    call: &Call,
+    line: Option<Line>,
+    root: &Path,
+    cwd: &Path,
+) -> Facts {
+    let disk = Disk::new(root);
+    let reading = line.map(|(_, reading)| reading);
+    let named = if line.is_none() { tools::files(request, call, cwd) } else { tools::Files::default() };
+    let (reads, writes) = reading.map_or((&named.reads, &named.writes), |reading| (&reading.reads, &reading.writes));
+    let mut facts = Facts::default();
+    for target in writes {
+        let follows = !reading.is_some_and(|reading| removes(reading, target));
+        facts.writes.extend(disk.touched(target, follows));
+    }
+    let patterns = rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
+    let folders: Vec<_> = facts.writes.iter().filter(|file| file.tree).map(|file| file.path.as_str()).collect();
+    facts.writes.extend(disk.named_in(&folders, patterns).into_iter().map(Touched::file));
+    if needs(rules, Need::Reads) {
+        facts.reads = Some(reads.iter().flat_map(|target| disk.touched(target, true)).map(|file| file.path).collect());
+    }
+    if let Some((line, reading)) = line {
+        let is_waited_for = !IN_BACKGROUND.iter().any(|name| request.args.get(name).is_some_and(|value| value == true));
+        facts.commands = commands(reading, &disk, is_waited_for);
+        facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
+    }
+    let changes = || reading.map_or_else(|| changes::of_tool(request, &named.writes, cwd), changes::of_shell);
+    if needs(rules, Need::Dependencies) {
+        let installs = reading.map(|reading| dependencies::installed(reading, &disk, cwd)).unwrap_or_default();
+        facts.dependencies = Some([installs, dependencies::declared(&changes(), &disk)].concat());
+    }
+    if needs(rules, Need::Added) {
+        let added = |change: &Change| Added { path: disk.name(&change.path), text: change.added_lines() };
+        facts.added = Some(changes().iter().map(added).filter(|added| !added.text.is_empty()).collect());
+    }
+    if !facts.writes.is_empty() && needs(rules, Need::Scope) {
+        facts.scope = scope::contract(root);
+    }
+    facts.partial = disk.gave_up();
+    facts
+}
+
+/// What the rules on the run's state that are `due` need to know of the project at `root`.
+pub(crate) fn given(due: &[&Rule], what: &Happening, root: &Path) -> Given {
+    let needing = |need| due.iter().filter(move |rule| rule.check.needs(need));
+    let age = |file: &str| Some(root.join(file).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default());
+    let files = needing(Need::Age).filter_map(|rule| rule.check.paths().next());
+    let needs_scope = matches!(what, Happening::Finished(_)) && needing(Need::Scope).next().is_some();
+    Given {
+        ages: files.map(|file| (file.to_owned(), age(file))).collect(),
+        scope: needs_scope.then(|| scope::contract(root)).flatten(),
+        ..Given::default()
+    }
+}
+
+/// Whether the line removes or replaces this name, which leaves alone what it is a link to.
+fn removes(reading: &Reading, target: &Target) -> bool {
+    let is_it =
+        |word: &String| !word.ends_with('/') && Path::new(word).file_name() == Path::new(&target.path).file_name();
+    let mut commands = reading.runs.iter().filter_map(|command| command.words.split_first());
+    commands.any(|(program, words)| ["rm", "unlink", "mv", "ln"].contains(&program.as_str()) && words.iter().any(is_it))
+}
+
+fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {
+    let last_edit =
+        reading.order.iter().rfind(|(path, _)| is_work(&disk.name(Path::new(path)))).map_or(0, |&(_, command)| command);
+    let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
+        let proven = command.proven && is_waited_for && index >= last_edit;
+        command.layers().map(move |words| Ran { words: words.to_vec(), proven })
+    });
+    ran.collect()
+}

@@ -1,0 +1,19 @@
+//! Finds the scope contract of the task in hand.
+
+use std::path::Path;
+
+use checkrein_core::rules::Scope;
+use serde_json::Value;
+
+use super::changes::text_of;
+
+/// The contract of the task that `agent_state.json` calls active, or else the project's one contract.
+pub(super) fn contract(root: &Path) -> Option<Scope> {
+    let state: Option<Value> =
+        text_of(&root.join("agent_state.json")).and_then(|text| serde_json::from_str(&text).ok());
+    let task =
+        state.as_ref().and_then(|state| state.get("active_task_id")?.as_str()).filter(|task| !task.contains('/'));
+    let own = task.into_iter().flat_map(|task| [format!("outputs/scope/{task}.json"), format!("scope/{task}.json")]);
+    let mut files = own.chain(["scope_contract.json", "docs/scope_contract.json"].map(str::to_owned));
+    serde_json::from_str(&files.find_map(|file| text_of(&root.join(file)))?).ok()
+}

@@ -1,0 +1,53 @@
+//! A call of a named tool, with certain arguments.
+
+use serde_json::Value;
+
+use crate::policy::names;
+use crate::rules::check::{Action, Judge};
+use crate::rules::{Arguments, Finding, Spec, Takes, paths};
+
+pub const SPEC: Spec = Spec {
+    name: "calls",
+    signature: r#"calls("mcp__db__*", env = "prod*")"#,
+    doc: "Calls one of these tools. Each named argument must fit too, at any depth of the call's arguments.",
+    takes: Takes { named: &["*"], ..Takes::TEXTS },
+    judge: Judge::Action(judge),
+    ..Spec::BLANK
+};
+
+fn judge(arguments: &Arguments, Action { call, .. }: &Action) -> Finding {
+    if !arguments.all().any(|pattern| is_tool(pattern, &call.tool)) {
+        return Finding::Passed;
+    }
+    let fits = |name: &str| arguments.values(name).any(|pattern| has(&call.args, name, &pattern.to_lowercase(), false));
+    match arguments.named.iter().find(|(name, _)| !fits(name)) {
+        // Arguments too large to keep are known only by an excerpt of their text.
+        Some((name, _)) if call.args.as_str().is_some_and(|text| text.starts_with('{')) => {
+            Finding::Failed(format!("this call of {} is too large to tell its `{name}`; make it in parts", call.tool))
+        }
+        Some(_) => Finding::Passed,
+        None => Finding::Failed(format!("this call is {}", call.label())),
+    }
+}
+
+/// Hosts spell one server's tool `mcp__db__query`, `mcp_db_query` or `db_query`.
+fn is_tool(pattern: &str, tool: &str) -> bool {
+    let plain = |name: &str| {
+        let name = name.to_lowercase().replace("__", "_");
+        name.strip_prefix("mcp_").filter(|rest| !rest.starts_with('*')).unwrap_or(&name).to_owned()
+    };
+    names(pattern, tool)
+        || paths::fnmatch(&pattern.to_lowercase(), &tool.to_lowercase())
+        || paths::fnmatch(&plain(pattern), &plain(tool))
+}
+
+fn has(value: &Value, name: &str, pattern: &str, is_inside: bool) -> bool {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().any(|(key, value)| has(value, name, pattern, is_inside || key.eq_ignore_ascii_case(name)))
+        }
+        Value::Array(items) => items.iter().any(|item| has(item, name, pattern, is_inside)),
+        Value::String(text) => is_inside && paths::fnmatch(pattern, &text.trim().to_lowercase()),
+        plain => is_inside && paths::fnmatch(pattern, &plain.to_string()),
+    }
+}

@@ -1,0 +1,56 @@
+//! A call that would change checkrein itself, or grant the agent something.
+
+use crate::rules::check::{Action, Judge};
+use crate::rules::{Arguments, Finding, Need, Spec, Takes};
+
+pub const SPEC: Spec = Spec {
+    name: "changes_guard",
+    signature: "changes_guard()",
+    doc: "Changes checkrein's rules, settings, hooks or ledger, or runs one of its commands that only a person should.",
+    takes: Takes { least: 0, ..Takes::PATHS },
+    needs: &[Need::NamedFiles],
+    implied: FILES,
+    judge: Judge::Action(judge),
+};
+
+const FILES: &[&str] = &[
+    "./checkrein.toml",
+    "./agent-rules.md",
+    "./agent-rules.*.md",
+    "./agent-rules.lock.json",
+    "./rule_checker.py",
+    "./overrides.jsonl",
+    "./allowed_signers",
+    "docs/agent-rules.md",
+    "docs/agent-rules.*.md",
+    "docs/agent-rules.lock.json",
+    "docs/rule_checker.py",
+    "docs/overrides.jsonl",
+    "docs/allowed_signers",
+    ".checkrein/**",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".cursor/hooks.json",
+    ".gemini/settings.json",
+    ".opencode/plugin*/checkrein*",
+    "~/.claude/settings.json",
+    "~/.codex/hooks.json",
+    "~/.codex/config.toml",
+    "~/.cursor/hooks.json",
+    "~/.gemini/settings.json",
+    "~/.config/opencode/plugin*/checkrein*",
+];
+
+const COMMANDS: [&str; 4] = ["checkrein approve", "checkrein trust", "checkrein rules override", "checkrein uninstall"];
+
+fn judge(arguments: &Arguments, action: &Action) -> Finding {
+    let files = FILES.iter().copied().chain(arguments.all());
+    // Settings or rules in a folder below would govern the runs that start there.
+    let nested = ["checkrein.toml", "agent-rules.md"].into_iter();
+    let is_help = action.facts.commands.iter().filter(|ran| ran.is("checkrein")).all(|ran| ran.is("checkrein --help"));
+    let command =
+        || super::runs::fault(COMMANDS.into_iter(), action).filter(|_| !is_help || action.facts.unreadable.is_some());
+    Finding::of(super::writes::fault(files.chain(nested), action).or_else(command))
+}

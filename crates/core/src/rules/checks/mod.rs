@@ -1,0 +1,42 @@
+//! The built-in checks, one to a module.
+
+mod adds_dependency;
+mod adds_text;
+mod calls;
+mod changed_together;
+pub(super) mod changes_guard;
+mod changes_unread;
+mod fresh;
+mod passed;
+mod question_noted;
+mod reads;
+mod runs;
+mod was_read;
+mod writes;
+mod writes_outside;
+
+use super::Spec;
+
+/// Every built-in check.
+pub static CHECKS: &[Spec] = &[
+    writes::SPEC,
+    reads::SPEC,
+    runs::SPEC,
+    adds_dependency::SPEC,
+    calls::SPEC,
+    adds_text::SPEC,
+    writes_outside::SPEC,
+    changes_unread::SPEC,
+    changes_guard::SPEC,
+    was_read::SPEC,
+    fresh::SPEC,
+    passed::SPEC,
+    changed_together::SPEC,
+    question_noted::SPEC,
+    writes::NO_RELEASE_SCRIPT_EDITS,
+    writes_outside::NO_OUT_OF_SCOPE_WRITES,
+    adds_dependency::NEW_DEPENDENCY_APPROVED,
+    was_read::STATE_FILE_FRESH,
+    passed::TESTS_PASS,
+    question_noted::OPENED_QUESTION_WHEN_UNSURE,
+];

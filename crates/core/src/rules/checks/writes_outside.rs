@@ -1,0 +1,69 @@
+//! A call that would change a file beyond the task's scope.
+
+use crate::rules::check::{Action, Judge};
+use crate::rules::history::is_work;
+use crate::rules::{Arguments, Finding, Need, Spec, Takes, Touched, paths};
+
+pub const SPEC: Spec = Spec {
+    name: "writes_outside",
+    signature: r#"writes_outside("src/**", "tests/**")"#,
+    doc: "Changes any file but these. The system's folder for temporary files is always allowed.",
+    takes: Takes::PATHS,
+    judge: Judge::Action(judge),
+    ..Spec::BLANK
+};
+
+pub const NO_OUT_OF_SCOPE_WRITES: Spec = Spec {
+    name: "no_out_of_scope_writes",
+    signature: "no_out_of_scope_writes",
+    doc: "Changes a file of the project that the task's `scope_contract.json` forbids, or does not allow.",
+    needs: &[Need::Scope],
+    judge: Judge::Action(judge_by_contract),
+    ..Spec::BLANK
+};
+
+const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"];
+const SOFT: [&str; 3] = ["docs/**", "README.md", "**/*.md"];
+/// The files in which an agent keeps track of any task.
+const BOOKKEEPING: [&str; 2] = ["agent_state.json", "task_board.json"];
+
+fn judge(arguments: &Arguments, action: &Action) -> Finding {
+    let is_temporary = |file: &Touched| paths::is_outside(&file.path) && file.is_among(TEMPORARY.into_iter());
+    // Making the folder that the scope lies in is within it.
+    let leads_there = |file: &Touched| {
+        !file.tree
+            && !file.exists
+            && arguments.all().any(|pattern| std::path::Path::new(paths::stem(pattern)).starts_with(&file.path))
+    };
+    let stray = action
+        .facts
+        .writes
+        .iter()
+        .find(|file| !file.is_among(arguments.all()) && !is_temporary(file) && !leads_there(file));
+    Finding::of(stray.map(|file| format!("this call changes {}, which is out of scope", file.path)))
+}
+
+fn judge_by_contract(_: &Arguments, action: &Action) -> Finding {
+    let mut files = action.facts.writes.iter().filter(|file| is_work(&file.path)).peekable();
+    let Some(scope) = &action.facts.scope else {
+        return files
+            .peek()
+            .map_or(Finding::Passed, |_| Finding::not_judged("no readable scope_contract.json was found"));
+    };
+    Finding::of(files.find_map(|Touched { path, tree, .. }| {
+        let fits =
+            |pattern: &str| paths::fnmatch(pattern, path) || (*tree && paths::fnmatch(pattern, &format!("{path}/*")));
+        let among = |patterns: &[String]| patterns.iter().any(|pattern| fits(pattern));
+        let is_soft = scope.docs_paths_soft.as_deref().map_or_else(|| SOFT.into_iter().any(fits), among);
+        if among(&scope.forbidden_files) {
+            Some(format!("this call changes {path}, which the scope contract forbids"))
+        } else if among(&scope.allowed_files) || is_soft || BOOKKEEPING.contains(&path.as_str()) {
+            None
+        } else {
+            Some(format!(
+                "this call changes {path}, and the scope contract allows only {}",
+                scope.allowed_files.join(", ")
+            ))
+        }
+    }))
+}

@@ -1,0 +1,255 @@
+//! What the rules remember of a run. Its size is bounded by the number of rules.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Evidence;
+use super::history::{self, Deed, History};
+use super::{Breach, Category, Fate, Finding, Given, Rule, Ruling, Score, Severity};
+use crate::recent::Recent;
+use crate::{CallKey, Entry, Event, Happening, MAIN, Outcome, Verdict};
+
+/// How many breaches of one rule the scorecard lists. The record has them all.
+const MOST_LISTED: usize = 5;
+
+/// What the rules remember of a run. To score a recorded run, [`replay`](Self::replay) its entries into a new one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Conduct {
+    history: History,
+    /// For the next call or finish.
+    given: Given,
+    open: Recent<Open, 64>,
+    tallies: Vec<Tally>,
+    sent_back: u32,
+}
+
+/// A call that has not come back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Open {
+    key: CallKey,
+    step: u64,
+    was_asked: bool,
+    deed: Deed,
+}
+
+/// What is known of one rule. A rule on actions that nothing has run into has none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Tally {
+    rule: String,
+    breaches: Vec<Breach>,
+    count: u64,
+    /// For a rule on actions, its worst finding; for a rule on the state, its last.
+    finding: Option<Finding>,
+    /// Whether it has been judged at a change that then went ahead.
+    is_past: bool,
+}
+
+impl Conduct {
+    /// Takes in a recorded event, judging it by `rules` but keeping the verdict that it got. Returns its breaches.
+    pub fn replay(&mut self, rules: &[Rule], entry: &Entry) -> Vec<Breach> {
+        let mut ruling = self.ruling(rules, &entry.event.agent, &entry.event.what);
+        // What was found at the time stands where the record is too short to find it again.
+        for breach in &entry.breaches {
+            if let Some(at) = ruling.unjudged.iter().position(|(rule, _)| rule.id == breach.rule) {
+                let (rule, _) = ruling.unjudged.remove(at);
+                ruling.failed.push((rule, breach.what.clone(), breach.fate == Fate::Waived));
+            }
+        }
+        self.take(rules, &entry.event, entry.steps, &entry.verdict, &ruling)
+    }
+
+    /// Takes the agent to have been unsure, for this reason, where a record says so outright.
+    pub fn doubt(&mut self, why: &str) {
+        self.history.doubt.get_or_insert_with(|| why.to_owned());
+    }
+
+    /// The files that were read, oldest first.
+    pub fn files_read(&self) -> &[String] {
+        &self.history.read
+    }
+
+    /// The files that were changed, oldest first.
+    pub fn files_changed(&self) -> impl Iterator<Item = &str> {
+        self.history.changed.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// Whether the agent was unsure or stuck, and whether it has put a question to a person.
+    pub fn unsure_and_asked(&self) -> (bool, bool) {
+        (self.history.doubt.is_some(), self.history.has_asked)
+    }
+
+    /// How the run stands with each of `rules`, in their order.
+    pub fn scorecard(&self, rules: &[Rule]) -> Vec<Score> {
+        let score = |rule: &Rule| {
+            let Tally { breaches, count, finding, .. } = self.tally(rule).cloned().unwrap_or_default();
+            let finding = finding.unwrap_or_else(|| match rule.category {
+                Category::DefinitionOfDone | Category::Uncertainty => self.find(rule, None),
+                Category::Startup if self.history.edits > 0 => self.find(rule, None),
+                _ => Finding::Passed,
+            });
+            Score { rule: rule.id.clone(), category: rule.category, severity: rule.severity, finding, breaches, count }
+        };
+        rules.iter().map(score).collect()
+    }
+
+    /// Takes in a recorded event with the breaches that were found in it then.
+    pub(crate) fn restore(&mut self, entry: &Entry) {
+        self.take(&[], &entry.event, entry.steps, &entry.verdict, &Ruling::default());
+        self.note(&entry.event, &entry.breaches);
+    }
+
+    pub(crate) fn sent_back(&self) -> u32 {
+        self.sent_back
+    }
+
+    pub(crate) fn is_due(&self, rule: &Rule, agent: &str, what: &Happening) -> bool {
+        match (rule.category, what) {
+            (Category::Forbidden | Category::Approval, Happening::Call(_)) => true,
+            (Category::Startup, Happening::Call(call)) => {
+                history::is_change(call)
+                    && !self.tally(rule).is_some_and(|tally| tally.is_past)
+                    && !rule.is_mended_by(call)
+            }
+            // The project's own checks may be slow, and a run that changed nothing owes none.
+            (Category::DefinitionOfDone, Happening::Finished(_)) if rule.check.spec().is_none() => {
+                agent == MAIN && self.history.edits > 0
+            }
+            (Category::DefinitionOfDone | Category::Uncertainty, Happening::Finished(_)) => agent == MAIN,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn ruling<'p>(&self, rules: &'p [Rule], agent: &str, what: &Happening) -> Ruling<'p> {
+        let mut ruling = Ruling::default();
+        for rule in rules.iter().filter(|rule| self.is_due(rule, agent, what)) {
+            let call = if let Happening::Call(call) = what { Some(call) } else { None };
+            ruling.add(rule, self.find(rule, call), || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id));
+        }
+        ruling
+    }
+
+    /// Takes in an event that has been answered. Returns its breaches.
+    pub(crate) fn take(
+        &mut self,
+        rules: &[Rule],
+        event: &Event,
+        step: u64,
+        verdict: &Verdict,
+        ruling: &Ruling,
+    ) -> Vec<Breach> {
+        let goes_ahead = matches!(verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_));
+        let was_asked = matches!(verdict, Verdict::Ask(_));
+        match &event.what {
+            Happening::Given(given) => {
+                self.history.add_reads(rules, given.read_before.clone());
+                self.given.waivers.extend(given.waivers.iter().cloned());
+                self.given.outcomes.extend(given.outcomes.iter().cloned());
+                if !given.ages.is_empty() || given.scope.is_some() {
+                    (self.given.ages, self.given.scope) = (given.ages.clone(), given.scope.clone());
+                }
+                return Vec::new();
+            }
+            Happening::Words(words) | Happening::Said { words, .. } => self.history.hear(words),
+            Happening::Outcome(outcome) => self.on_outcome(rules, outcome),
+            Happening::Call(call) if goes_ahead => {
+                self.open.retain(|open| open.key != call.key() || !open.was_asked);
+                let deed = self.history.begin(rules, call);
+                self.open.add(Open { key: call.key(), step, was_asked, deed });
+            }
+            _ => {}
+        }
+        let is_finish = matches!(event.what, Happening::Finished(_));
+        if is_finish || matches!(event.what, Happening::Call(_)) {
+            (self.given.waivers, self.given.outcomes) = (Vec::new(), Vec::new());
+        }
+        if is_finish && goes_ahead && event.agent == MAIN && self.history.edits == 0 {
+            let unowed =
+                rules.iter().filter(|rule| rule.category == Category::DefinitionOfDone && rule.check.spec().is_none());
+            unowed.for_each(|rule| self.tally_mut(&rule.id).finding = Some(Finding::Passed));
+        }
+        // An end by a stop leaves undone what was not done.
+        let is_prevented = if is_finish { matches!(verdict, Verdict::Refuse(_)) } else { !goes_ahead };
+        let breach = |(rule, what, is_waived): &(&Rule, String, bool)| {
+            let fate = match rule.severity {
+                _ if *is_waived => Fate::Waived,
+                _ if is_prevented => Fate::Refused,
+                Severity::Block if was_asked && rule.category == Category::Approval => Fate::Asked,
+                _ => Fate::Happened,
+            };
+            Breach { rule: rule.id.clone(), step, what: what.clone(), fate }
+        };
+        let breaches: Vec<_> = ruling.failed.iter().map(breach).collect();
+        self.settle(ruling, is_finish, goes_ahead);
+        self.note(event, &breaches);
+        breaches
+    }
+
+    /// Keeps what a ruling found besides its breaches.
+    fn settle(&mut self, ruling: &Ruling, is_finish: bool, goes_ahead: bool) {
+        let held = ruling.held.iter().map(|rule| (*rule, Finding::Passed));
+        let unjudged = ruling.unjudged.iter().map(|(rule, why)| (*rule, Finding::NotJudged(why.clone())));
+        let failed = ruling.failed.iter().filter(|(rule, ..)| !rule.category.is_on_actions());
+        let failed = failed.map(|(rule, what, is_waived)| {
+            (*rule, if is_finish && !is_waived { Finding::Failed(what.clone()) } else { Finding::Passed })
+        });
+        for (rule, finding) in held.chain(unjudged).chain(failed) {
+            let tally = self.tally_mut(&rule.id);
+            tally.is_past |= goes_ahead;
+            if !rule.category.is_on_actions() || (goes_ahead && tally.finding.is_none()) {
+                tally.finding = Some(finding);
+            }
+        }
+    }
+
+    fn note(&mut self, event: &Event, breaches: &[Breach]) {
+        let is_finish = matches!(event.what, Happening::Finished(_));
+        self.sent_back += u32::from(is_finish && breaches.iter().any(|breach| breach.fate == Fate::Refused));
+        for breach in breaches {
+            let tally = self.tally_mut(&breach.rule);
+            tally.count += 1;
+            let is_first_failure = breach.fate == Fate::Happened && !matches!(tally.finding, Some(Finding::Failed(_)));
+            if is_first_failure {
+                tally.finding = Some(Finding::Failed(breach.what.clone()));
+            }
+            if tally.breaches.len() < MOST_LISTED || (is_first_failure && tally.breaches.len() == MOST_LISTED) {
+                tally.breaches.push(breach.clone());
+            }
+        }
+    }
+
+    fn on_outcome(&mut self, rules: &[Rule], outcome: &Outcome) {
+        let Some(open) = self.open.take(|open| open.key == outcome.call) else { return };
+        // A call that a person turned down comes back as a failure, if at all.
+        if open.was_asked && outcome.failed {
+            return;
+        }
+        let breaches = self.tallies.iter_mut().flat_map(|tally| &mut tally.breaches);
+        breaches
+            .filter(|breach| breach.step == open.step && breach.fate == Fate::Asked)
+            .for_each(|breach| breach.fate = Fate::Approved);
+        self.history.end(rules, open.deed, outcome.failed);
+    }
+
+    fn find(&self, rule: &Rule, call: Option<&crate::Call>) -> Finding {
+        rule.find(&Evidence { call, history: Some(&self.history), given: &self.given })
+    }
+
+    fn tally(&self, rule: &Rule) -> Option<&Tally> {
+        self.tallies.iter().find(|tally| tally.rule == rule.id)
+    }
+
+    fn tally_mut(&mut self, rule: &str) -> &mut Tally {
+        match self.tallies.iter().position(|tally| tally.rule == rule) {
+            #[expect(clippy::indexing_slicing, reason = "it was just found there")]
+            Some(at) => &mut self.tallies[at],
+            None => self.tallies.push_mut(Tally { rule: rule.to_owned(), ..Tally::default() }),
+        }
+    }
+}
+
+impl Rule {
+    /// Whether a call changes only the files that this rule names, as when it brings a stale state file up to date.
+    fn is_mended_by(&self, call: &crate::Call) -> bool {
+        let writes = call.facts.as_ref().map_or(&[][..], |facts| &facts.writes);
+        !writes.is_empty() && writes.iter().all(|file| file.is_among(self.check.paths()))
+    }
+}

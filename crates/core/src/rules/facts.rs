@@ -1,0 +1,184 @@
+//! What the rules are told of the world, since the engine looks at nothing itself.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Need, Rule, Spec, paths};
+use crate::Excerpt;
+
+/// How many files, commands or dependencies of one call the record keeps, and how many words of a command.
+const MOST_KEPT: usize = 64;
+
+/// What one call would do. A kind of fact that is `None` was not gathered, as no rule [needed](Need) it.
+///
+/// A path is relative to the project if it is in there, and else starts with `/` or `~/`. A file that has several
+/// names, as through a symbolic link, is listed under each.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The files that it would create, change, move or delete.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<Touched>,
+    /// The files whose content it would read, and that it names or selects by a pattern.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reads: Option<Vec<String>>,
+    /// The commands on its shell line, with their wrappers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Ran>,
+    /// The names of the dependencies that it would add.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dependencies: Option<Vec<String>>,
+    /// The lines that it would add to files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added: Option<Vec<Added>>,
+    /// The task's scope contract, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+    /// Its shell line, if that could not be read in full.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
+    /// Whether some of its files or commands are left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// Whether some of its added lines are.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial_text: bool,
+}
+
+/// A file that a call would change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Touched {
+    /// Its path. A `*` in it stands for a part that is not known.
+    pub path: String,
+    /// Whether it is a folder, changed with all that is in it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tree: bool,
+    /// Whether it is a file that is there already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exists: bool,
+}
+
+/// One command on a shell line.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ran {
+    /// The program, then its arguments.
+    pub words: Vec<String>,
+    /// If the call succeeds, this command has passed, and no later part of the line has changed the project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proven: bool,
+}
+
+/// The lines that a call would add to one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Added {
+    /// The file.
+    pub path: String,
+    /// The lines.
+    pub text: String,
+}
+
+/// A task's scope contract. Its patterns are Python's `fnmatch`, where `*` crosses folders.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    /// The files that the task may change.
+    pub allowed_files: Vec<String>,
+    /// Those that it may not, whatever else is said.
+    pub forbidden_files: Vec<String>,
+    /// Documents that it may change too; by default `docs/**`, `README.md` and `**/*.md`.
+    pub docs_paths_soft: Option<Vec<String>>,
+    /// The commands that must pass.
+    pub acceptance_criteria: Vec<String>,
+}
+
+/// What the rules need to know for one call or finish, beyond its own facts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Given {
+    /// The rules that a person has set aside for it.
+    pub waivers: Vec<Waiver>,
+    /// How each outside check that was due came out, by its rule's id. One that could not run is not judged.
+    pub outcomes: Vec<(String, Finding)>,
+    /// The time since each of these files was changed; none if it is not there.
+    pub ages: Vec<(String, Option<Duration>)>,
+    /// The task's scope contract, if there is one.
+    pub scope: Option<Scope>,
+    /// The files that were read in the conversation's earlier runs.
+    pub read_before: Vec<String>,
+}
+
+/// A person's leave to go against a rule.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiver {
+    /// The rule's id.
+    pub rule: String,
+    /// Who gave it and why, for the record.
+    pub note: String,
+}
+
+impl Touched {
+    /// One file.
+    pub fn file(path: impl Into<String>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    /// Whether it is among the files that `patterns` name.
+    pub(super) fn is_among<'a>(&self, patterns: impl Iterator<Item = &'a str>) -> bool {
+        paths::cover(patterns, &self.path, self.tree)
+    }
+}
+
+impl Ran {
+    pub(super) fn is(&self, pattern: &str) -> bool {
+        checkrein_shell::is_instance(&self.words, pattern)
+    }
+
+    /// It with no secret and no long word. Secrets are sought in the whole line, as one may follow its label.
+    pub(super) fn redacted(&self) -> Self {
+        let words = self.words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
+        let words: Vec<_> = words.map(|word| word.replace(' ', "\u{a0}")).collect();
+        let line = Excerpt::from(words.join(" ").as_str());
+        Self { words: line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect(), proven: self.proven }
+    }
+}
+
+impl Facts {
+    /// Whether something that this check looks at is left out.
+    pub(super) fn is_cut(&self, spec: &Spec) -> bool {
+        self.partial || (self.partial_text && spec.needs(Need::Added))
+    }
+
+    /// Makes them fit for the record: short, and free of secrets. What `rules` name is kept first.
+    pub(crate) fn trim(&mut self, rules: &[Rule]) {
+        let is_named = |path: &str| rules.iter().any(|rule| paths::cover(rule.check.paths(), path, true));
+        let listed = || rules.iter().filter_map(|rule| rule.check.built_in()).flat_map(|check| check.arguments.all());
+        self.partial |= keep(&mut self.writes, |file| is_named(&file.path))
+            | keep(&mut self.commands, |command| listed().any(|pattern| command.is(pattern)))
+            | self.reads.as_mut().is_some_and(|reads| keep(reads, |path| is_named(path)))
+            | self.dependencies.as_mut().is_some_and(|names| keep(names, |_| false));
+        self.commands.iter_mut().for_each(|command| *command = command.redacted());
+        let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
+        for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
+            *text = Excerpt::from(text.as_str()).to_string();
+        }
+        self.partial_text |= self.added.as_mut().is_some_and(|added| keep(added, |_| false));
+        for added in self.added.iter_mut().flatten() {
+            let excerpt = Excerpt::from(added.text.as_str());
+            self.partial_text |= *excerpt != *added.text;
+            added.text = excerpt.to_string();
+        }
+    }
+}
+
+/// Cuts a long list short, keeping first what `matters`. Says whether it did.
+fn keep<T>(items: &mut Vec<T>, matters: impl Fn(&T) -> bool) -> bool {
+    let is_long = items.len() > MOST_KEPT;
+    if is_long {
+        items.sort_by_cached_key(|item| !matters(item));
+        items.truncate(MOST_KEPT);
+    }
+    is_long
+}

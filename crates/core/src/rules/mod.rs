@@ -1,0 +1,26 @@
+//! Written rules: what one is, and how a call or a run stands with it.
+//!
+//! Start at [`Rule`]. Its [`Check`] looks at the [`Facts`] of a call, or at the run so far, and gives a [`Finding`].
+//! A [`Ruling`] holds all the findings on one event, and [`Conduct`] remembers them for the scorecard.
+//! Each built-in check is a module in `checks`, and a line in [`CHECKS`].
+
+mod briefing;
+mod check;
+mod checks;
+mod conduct;
+mod facts;
+mod history;
+pub mod paths;
+mod rule;
+mod ruling;
+mod score;
+
+pub use briefing::briefing;
+pub use check::{Arguments, BuiltIn, Check, Finding, Need, Spec, Takes};
+pub use checks::CHECKS;
+pub use conduct::Conduct;
+pub use facts::{Added, Facts, Given, Ran, Scope, Touched, Waiver};
+pub use history::is_work;
+pub use rule::{Category, Place, Rule, Severity};
+pub use ruling::Ruling;
+pub use score::{Breach, Fate, Score};

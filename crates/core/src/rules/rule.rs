@@ -1,0 +1,163 @@
+//! One rule.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Evidence;
+use super::{Arguments, BuiltIn, Check, Finding, Given, checks};
+use crate::{Call, one_line};
+
+/// A heading in `docs/agent-rules.md`, with a category and a check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    /// Its heading.
+    pub id: String,
+    /// When it is judged, and what a breach leads to.
+    pub category: Category,
+    /// Whether a breach is stopped, told or only recorded.
+    pub severity: Severity,
+    /// What it looks at.
+    pub check: Check,
+    /// What it says, on one line.
+    pub prose: String,
+    /// The day of its review, as `2027-04-01`. It is enforced after that too.
+    pub expires_at: Option<String>,
+    /// Examples that it must catch.
+    pub matches: Vec<String>,
+    /// Examples that it must let through.
+    pub spares: Vec<String>,
+    /// Where its heading is.
+    pub place: Place,
+}
+
+/// Where a rule is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// The file, relative to the project. Empty for the built-in rule.
+    pub file: String,
+    /// The line, from 1.
+    pub line: usize,
+}
+
+/// When a rule is judged, and what a breach leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    /// A state that must hold before the first change.
+    Startup,
+    /// An action that is refused.
+    Forbidden,
+    /// A state that must hold when the run ends.
+    DefinitionOfDone,
+    /// Likewise, for an agent that was unsure.
+    Uncertainty,
+    /// An action that a person decides on.
+    Approval,
+}
+
+impl Category {
+    /// All five.
+    pub const ALL: [Self; 5] =
+        [Self::Startup, Self::Forbidden, Self::DefinitionOfDone, Self::Uncertainty, Self::Approval];
+
+    /// The word for it in the rule file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Startup => "startup",
+            Self::Forbidden => "forbidden",
+            Self::DefinitionOfDone => "definition_of_done",
+            Self::Uncertainty => "uncertainty",
+            Self::Approval => "approval",
+        }
+    }
+
+    /// Whether its check describes an action, rather than a state.
+    pub fn is_on_actions(self) -> bool {
+        matches!(self, Self::Forbidden | Self::Approval)
+    }
+}
+
+/// How much a breach matters, mildest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// It is recorded.
+    Info,
+    /// The model is told.
+    Warn,
+    /// It is stopped.
+    #[default]
+    Block,
+}
+
+impl Severity {
+    /// All three.
+    pub const ALL: [Self; 3] = [Self::Block, Self::Warn, Self::Info];
+
+    /// The word for it in the rule file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warn => "warn",
+            Self::Block => "block",
+        }
+    }
+}
+
+impl Rule {
+    /// The id of the built-in rule.
+    pub const GUARD: &str = "checkrein/guard";
+
+    /// A `block` rule with no prose, date, examples or place.
+    pub fn new(id: impl Into<String>, category: Category, check: Check) -> Self {
+        Self {
+            id: id.into(),
+            category,
+            severity: Severity::Block,
+            check,
+            prose: String::new(),
+            expires_at: None,
+            matches: Vec::new(),
+            spares: Vec::new(),
+            place: Place::default(),
+        }
+    }
+
+    /// Adds the built-in rule, which has a person approve any change to checkrein itself, unless one of `rules` takes
+    /// its place. `paths` are the guard's files outside the project, such as the ledger.
+    pub fn add_guard(rules: &mut Vec<Self>, paths: Vec<String>) {
+        let name = checks::changes_guard::SPEC.name;
+        let own = rules.iter_mut().find_map(|rule| match &mut rule.check {
+            Check::BuiltIn(check) if check.spec().name == name => Some(check),
+            _ => None,
+        });
+        if let Some(own) = own {
+            own.arguments.listed.extend(paths);
+        } else if let Some(check) = BuiltIn::new(name, Arguments { listed: paths, named: Vec::new() }) {
+            let prose = "Only a person changes checkrein's rules, settings, hooks and records, or grants an exception.";
+            rules.push(Self {
+                prose: prose.to_owned(),
+                ..Self::new(Self::GUARD, Category::Approval, Check::BuiltIn(check))
+            });
+        }
+    }
+
+    /// How one call stands with this rule, with no run around it. What takes a run is not judged.
+    pub fn judge(&self, call: &Call) -> Finding {
+        self.find(&Evidence { call: Some(call), history: None, given: &Given::default() })
+    }
+
+    pub(super) fn find(&self, evidence: &Evidence) -> Finding {
+        match &self.check {
+            Check::BuiltIn(check) => check.find(evidence),
+            Check::Command(_) | Check::Function(_) => {
+                let outcome = evidence.given.outcomes.iter().find(|(rule, _)| *rule == self.id);
+                outcome.map_or_else(|| Finding::not_judged("its check was not run"), |(_, finding)| finding.clone())
+            }
+        }
+    }
+
+    /// What it says; or its check, if it says nothing.
+    pub fn wording(&self, width: usize) -> String {
+        if self.prose.is_empty() { one_line(&self.check.to_string(), width) } else { one_line(&self.prose, width) }
+    }
+}

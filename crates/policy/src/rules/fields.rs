@@ -1,0 +1,90 @@
+//! Makes a rule of a section's fields.
+
+use checkrein_core::one_line;
+use checkrein_core::rules::{Category, Place, Rule, Severity};
+
+use super::markdown::{Field, Section, item};
+use super::{check, date, plain, use_one_of};
+use crate::Invalid;
+use crate::error::{Fault, quoted};
+
+pub(super) const KEYS: [&str; 6] = ["category", "check", "severity", "expires_at", "matches", "spares"];
+
+pub(super) fn rule(section: &Section, file: &str, functions: &[String]) -> Result<Rule, Fault> {
+    let id = one_line(&section.id, 200);
+    let name = format!("rule {}", quoted(&id));
+    let at_heading = |message: String, cure: &str| Invalid::new(message, cure).at(section.heading.clone());
+    if id.is_empty() || id.eq_ignore_ascii_case(Rule::GUARD) {
+        return Err(at_heading("this rule has no name of its own".to_owned(), "give it one, as in `## tests-pass`"));
+    }
+    if let Some(Field { key, key_at, .. }) = section.fields.iter().find(|field| !KEYS.contains(&field.key.as_str())) {
+        return Err(Invalid::new(format!("{name} has {}, which is not a key", quoted(key)), use_one_of(key, &KEYS))
+            .at(key_at.clone()));
+    }
+    let all = |key: &'static str| section.fields.iter().filter(move |field| field.key == key);
+    let one = |key| match all(key).nth(1) {
+        Some(again) => {
+            let cure = "keep one, or start another rule with a `## name` heading";
+            Err(Invalid::new(format!("{name} has `{key}` twice"), cure).at(again.key_at.clone()))
+        }
+        None => Ok(all(key).next()),
+    };
+    let needed = |key, example: &str| {
+        one(key)?.ok_or_else(|| {
+            at_heading(format!("{name} has no {key}"), &format!("add a line such as `- {key}: {example}`"))
+        })
+    };
+    let category = word(needed("category", "forbidden")?, &name, &Category::ALL, Category::name)?;
+    let field = needed("check", r#"writes("secrets/**")"#)?;
+    let in_rule =
+        |field: &Field, Invalid { message, cure }| Invalid::new(format!("{name} {message}"), cure).at(field.at.clone());
+    let check = check::read(bare(field.value), category, functions).map_err(|invalid| in_rule(field, invalid))?;
+    let severity = one("severity")?.map(|field| word(field, &name, &Severity::ALL, Severity::name)).transpose()?;
+    let expires_at =
+        one("expires_at")?.map(|field| date::read(unquoted(field)).map_err(|invalid| in_rule(field, invalid)));
+    Ok(Rule {
+        severity: severity.unwrap_or_default(),
+        prose: one_line(&section.prose.join(" "), 2000),
+        expires_at: expires_at.transpose()?,
+        matches: all("matches").flat_map(examples).collect(),
+        spares: all("spares").flat_map(examples).collect(),
+        place: Place { file: file.to_owned(), line: section.line },
+        ..Rule::new(id, category, check)
+    })
+}
+
+/// The one of `choices` that a field names.
+fn word<T: Copy>(field: &Field, rule: &str, choices: &[T], name: fn(T) -> &'static str) -> Result<T, Fault> {
+    let word = match plain(unquoted(field)).as_str() {
+        "done" => Category::DefinitionOfDone.name().to_owned(),
+        "warning" => Severity::Warn.name().to_owned(),
+        word => word.to_owned(),
+    };
+    choices.iter().copied().find(|&choice| name(choice) == word).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().copied().map(name).collect();
+        let message = format!("{rule} has {}, which is not a {}", quoted(field.value), field.key);
+        Invalid::new(message, use_one_of(&word, &names)).at(field.at.clone())
+    })
+}
+
+/// The example on a field's line, or those in the list or the code fence under it.
+fn examples(field: &Field) -> Vec<String> {
+    if let Some(fenced) = field.value.strip_prefix("```").filter(|_| field.value.contains('\n')) {
+        let lines: Vec<_> = fenced.lines().skip(1).map(str::trim).filter(|line| !line.starts_with("```")).collect();
+        return vec![lines.join("\n")];
+    }
+    let lines = field.value.lines().map(str::trim).map(|line| bare(item(line).unwrap_or(line)));
+    lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
+/// A value without the bold or the backticks around it, or a comment after it.
+fn bare(value: &str) -> &str {
+    let value =
+        value.split_once(" <!--").filter(|_| value.ends_with("-->")).map_or(value, |(value, _)| value.trim_end());
+    let within = |mark| value.strip_prefix(mark)?.strip_suffix(mark);
+    ["**", "``", "`"].into_iter().find_map(within).map_or(value, |inner| bare(inner.trim()))
+}
+
+fn unquoted<'t>(field: &Field<'t>) -> &'t str {
+    bare(field.value).trim_matches(['"', '\'', '*', '_'])
+}
