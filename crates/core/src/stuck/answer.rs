@@ -10,6 +10,8 @@ use crate::text::{lower_case, steady_hash};
 
 /// Only a result this short is read for its meaning.
 pub(super) const SHORT: usize = 300;
+/// A tool says within this many letters what went wrong.
+const OPENING: usize = 60;
 /// A result of this many words or fewer says little but yes or no.
 const BARE: usize = 3;
 
@@ -28,7 +30,7 @@ enum Sense {
 fn sense(word: &str) -> Option<Sense> {
     Some(match lower_case(word.as_bytes(), &mut [0; 16]) {
         b"0" | b"no" | b"not" | b"none" | b"nothing" | b"without" | b"empty" | b"end" | b"beyond" | b"past"
-        | b"shorter" => Sense::Nothing,
+        | b"shorter" | b"unknown" | b"404" => Sense::Nothing,
         b"error" | b"denied" | b"forbidden" | b"blocked" | b"unauthorized" | b"invalid" | b"failed" | b"cannot"
         | b"unable" | b"couldn" | b"refused" | b"unexpected" | b"exceeded" | b"required" | b"timed" | b"limited"
         | b"unreachable" | b"expired" | b"rejected" | b"declined" => Sense::Failure,
@@ -69,6 +71,8 @@ pub(super) struct Answer {
     pub steady: u64,
     /// For one that found nothing: the same whichever page's numbers it echoes.
     pub frame: Option<u64>,
+    /// For a long failure: the same for those that begin the same way, whatever their numbers.
+    pub opening: Option<u64>,
     pub says: Says,
     /// It is a failure, flagged as one or not.
     pub is_failure: bool,
@@ -83,6 +87,9 @@ impl Answer {
         let mut answer = Self { exact: xxh3_64(step.text.as_bytes()), is_failure: step.failed, ..Self::default() };
         if step.text.len() <= SHORT {
             answer.read_words(step);
+        } else if step.failed {
+            let letters = step.text.bytes().filter(u8::is_ascii_alphabetic).take(OPENING);
+            answer.opening = Some(letters.map(u64::from).fold(1, mix));
         }
         // Each subagent has an id of its own.
         let has_loose_ids = answer.is_failure || step.made.effect == Some(Effect::Spawn);
@@ -102,7 +109,7 @@ impl Answer {
             let may_echo = asked.gist.wording.has(hash);
             // Words that only echo the request say nothing of how it went.
             if may_echo && word.len() > 2 && words(&asked.terms).any(|term| term.eq_ignore_ascii_case(word)) {
-                self.echoes = true;
+                self.echoes |= !is_position(word);
             } else if let Some(sense) = sense {
                 senses |= 1 << sense as u8;
             }

@@ -36,6 +36,8 @@ pub(super) struct Gist {
     /// The tool, and every word but the numbers: the same for one page as for the next.
     pub(super) shape: u64,
     pub(super) wording: Wording,
+    /// How many words went into that.
+    length: u16,
 }
 
 /// A request's gist, with the last few of its words.
@@ -83,6 +85,11 @@ impl Asked {
 }
 
 impl Gist {
+    /// Whether this has all the words of `other`, and more.
+    pub(super) fn extends(&self, other: &Self) -> bool {
+        self.length > other.length && other.wording.without(&self.wording).is_empty()
+    }
+
     /// Whether this asks the same thing, perhaps in other words.
     pub(super) fn restates(&self, other: &Self) -> bool {
         self.exact == other.exact || (self.subject == other.subject && self.wording.is_like(&other.wording))
@@ -110,7 +117,7 @@ struct Reader {
 impl Reader {
     fn new(tool: &str, style: Style) -> Self {
         let tool = xxh3_64(tool.as_bytes());
-        let gist = Gist { exact: tool, subject: tool, shape: tool, wording: Wording::default() };
+        let gist = Gist { exact: tool, subject: tool, shape: tool, ..Gist::default() };
         Self { asked: Asked { gist, tool, terms: String::with_capacity(2 * TERMS) }, style }
     }
 
@@ -174,6 +181,7 @@ impl Reader {
         let (Asked { gist, terms, .. }, hash) = (&mut self.asked, word_hash(word));
         gist.exact = mix(gist.exact, hash);
         gist.wording.add(hash);
+        gist.length = gist.length.saturating_add(1);
         if is_specific {
             gist.subject = mix(gist.subject, hash);
         }

@@ -22,8 +22,10 @@ const BOTCHED_AGAIN: f32 = 0.6;
 const NOTHING_AGAIN: f32 = 0.2;
 /// Another command, and again a failure with no reason.
 const NO_REASON_AGAIN: f32 = 0.3;
+/// A long failure that begins as one just did, and goes on differently.
+const LIKE_FAILURE: f32 = 0.2;
 /// Another action, and the same page.
-const SAME_PAGE: f32 = 0.1;
+const SAME_PAGE: f32 = 0.15;
 
 // Grounds for doubt, by which that is multiplied.
 /// The answers differ in what looks like noise.
@@ -35,10 +37,10 @@ const IF_FLAKY: f32 = 0.3;
 /// A program that prints nothing may be doing something each time.
 const IF_SILENT: f32 = 0.25;
 /// An action answered with a whole page may have done something that the page does not show.
-const IF_PAGE: f32 = 0.4;
-/// Even so if it failed, since a page changes by itself.
-const IF_FAILED_PAGE: f32 = 0.4;
-/// A long answer to anything but a look shows only part of what happened.
+const IF_PAGE: f32 = 0.3;
+/// One that failed on a page may have come too early, since a page changes by itself.
+const IF_FAILED_PAGE: f32 = 0.2;
+/// The long answer to an edit or a subagent's job shows only part of what happened.
 const IF_LONG: f32 = 0.9;
 /// An answer longer than this is a page.
 const LONG: usize = 1000;
@@ -90,6 +92,8 @@ pub(super) enum Kind {
     Repeat,
     /// The same action as before, whose bare `ok` does not show whether it did anything.
     Blind,
+    /// The same side effect as before, which was not let through.
+    Refused,
     /// Another request.
     Attempt,
     /// A request that time was given to.
@@ -182,7 +186,7 @@ impl Memory {
     fn has_new_word(&self, gist: &Gist) -> bool {
         let earlier = || self.latest().filter(|seen| seen.gist.subject == gist.subject).take(8);
         !earlier().fold(gist.wording, |new, seen| new.without(&seen.gist.wording)).is_empty()
-            && !earlier().any(|seen| gist.wording.extends(&seen.gist.wording))
+            && !earlier().any(|seen| gist.extends(&seen.gist))
     }
 
     /// The same request, and the same answer.
@@ -196,14 +200,18 @@ impl Memory {
         let is_program = is_action && step.made.is_command;
         let has_failed = |seen: &Seen| seen.gist.exact == first.gist.exact && seen.answer.is_failure;
         let weight = match answer.says {
-            _ if step.was_refused => 1.0,
+            _ if step.was_refused || step.made.effect == Some(Effect::External) && !answer.is_failure => 1.0,
             _ if is_program && self.latest().any(has_failed) => IF_FLAKY,
             Says::Silence if is_program => IF_SILENT,
             _ if first.answer.exact != answer.exact => doubt(step, answer).min(IF_NOISY),
             _ => doubt(step, answer),
         };
         let tells_nothing = answer.tells_of_work || answer.echoes || words(step.text).nth(1).is_none();
-        let kind = if is_action && !is_program && is_receipt && tells_nothing { Kind::Blind } else { Kind::Repeat };
+        let kind = match step.was_refused {
+            true => Kind::Refused,
+            false if is_action && !is_program && is_receipt && tells_nothing => Kind::Blind,
+            false => Kind::Repeat,
+        };
         // Every action gets the same receipt, so there it is the request that tells one rut from another.
         let rut = if is_receipt { mix(first.gist.subject, 0) } else { first.rut };
         Gain::Idle(Idle { rut, since: first.step, is_receipt, weight, kind })
@@ -217,7 +225,7 @@ impl Memory {
         let is_paged = is_look || !made.is_command && answer.says == Says::Nothing;
         let had_items = |seen: &Seen| seen.gist.shape == gist.shape && seen.answer.says == Says::Something;
         // A request that only adds to the last is the same question, not the next item.
-        let is_narrower = gist.wording.extends(&same.gist.wording);
+        let is_narrower = gist.extends(&same.gist);
         let weight = match answer.says {
             // What is missing is the one thing that all the attempts name.
             Says::Nothing if answer.is_failure && answer.echoes && !is_next_page => SAME_FAILURE,
@@ -255,16 +263,22 @@ impl Memory {
                 _ => Progress::News,
             });
         }
-        let wording = &step.made.asked.gist.wording;
-        let is_botched = |last: &&Seen| {
-            last.answer.is_failure && wording.is_like(&last.gist.wording) && !wording.extends(&last.gist.wording)
+        let (made, wording) = (step.made, &step.made.asked.gist.wording);
+        let is_edit = made.effect == Some(Effect::Write) && !made.is_command;
+        // A request that adds to a failed one is dealing with what it was told.
+        let failures = || {
+            let unchanged = self.latest().take(8).take_while(|seen| seen.step > self.changed_at);
+            unchanged.filter(|seen| seen.answer.is_failure && !made.asked.gist.extends(&seen.gist))
         };
-        match self.seen.back().filter(is_botched) {
-            Some(last) if step.made.effect == Some(Effect::Write) && !step.made.is_command => {
-                Gain::Idle(Idle::attempt(last, BOTCHED_AGAIN * doubt(step, answer)))
-            }
-            _ => Gain::Progress(Progress::NewFailure),
-        }
+        let begins_alike = |seen: &&Seen| answer.opening.is_some() && seen.answer.opening == answer.opening;
+        let idle = if is_edit {
+            let botched = failures().find(|seen| wording.is_like(&seen.gist.wording));
+            botched.map(|seen| Idle::attempt(seen, BOTCHED_AGAIN * doubt(step, answer)))
+        } else {
+            // Programs begin all their failures alike, with a banner or a traceback.
+            failures().find(begins_alike).filter(|_| !made.is_command).map(|seen| Idle::attempt(seen, LIKE_FAILURE))
+        };
+        idle.map_or(Gain::Progress(Progress::NewFailure), Gain::Idle)
     }
 
     /// Whether the request names the next item of something that the agent was shown.
@@ -280,14 +294,15 @@ fn got_nowhere(answer: &Answer) -> bool {
     (answer.is_failure || answer.says == Says::Nothing) && !answer.tells_of_work
 }
 
-fn is_page(step: &Step) -> bool {
+/// Whether it is an action that is answered with a whole page.
+pub(super) fn is_page(step: &Step) -> bool {
     step.text.len() > LONG && !step.made.is_command && matches!(step.made.effect, None | Some(Effect::Unknown))
 }
 
 fn doubt(step: &Step, answer: &Answer) -> f32 {
     match answer.says {
         Says::UnderWay | Says::Later => IF_PENDING,
-        _ if step.text.len() <= LONG || step.made.effect == Some(Effect::Read) => 1.0,
+        _ if step.text.len() <= LONG || step.made.is_command || step.made.effect == Some(Effect::Read) => 1.0,
         _ if !is_page(step) => IF_LONG,
         _ if step.failed => IF_FAILED_PAGE,
         _ => IF_PAGE,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use super::memory::{Idle, Kind, Progress};
+use super::memory::{Idle, Kind, Progress, is_page};
 use crate::recent::Recent;
 use crate::units::{clocked, grouped};
 use crate::{Effect, Moment, Sensitivity, one_line};
@@ -16,10 +16,10 @@ const CYCLE_MARGIN: f32 = 0.9;
 const BLIND_MARGIN: f32 = 8.0;
 // How much of a stall is left after a step that was not idle. After a change, none is.
 const AFTER_NEWS: f32 = 0.45;
+/// Pages change by themselves, so a new one proves less.
+const AFTER_NEW_PAGE: f32 = 0.95;
 const AFTER_CHORE: f32 = 0.85;
 const AFTER_NEW_FAILURE: f32 = 0.9;
-/// What a rut that has come back only once adds, when another has come back again: it is the rest of the lap.
-const REST_OF_LAP: f32 = 0.0;
 const MOST_EVIDENCE: usize = 6;
 
 /// One answer that keeps coming back.
@@ -34,6 +34,7 @@ struct Rut {
     freshness: f32,
     is_excused: bool,
     is_receipt: bool,
+    is_page: bool,
     times: u64,
     since: (u64, Moment),
     kind: Kind,
@@ -51,7 +52,8 @@ pub(super) struct Stall {
 impl Stall {
     pub fn deepen(&mut self, idle: &Idle, step: &Step) {
         let known = self.ruts.take(|rut| rut.id == idle.rut);
-        let insistence = if matches!(idle.kind, Kind::Repeat | Kind::Blind) { 1.0 } else { idle.weight };
+        let insistence =
+            if matches!(idle.kind, Kind::Repeat | Kind::Blind | Kind::Refused) { 1.0 } else { idle.weight };
         // Anyone may look twice, and once more after learning something else. A refusal has no such excuse.
         let counts = step.was_refused || known.as_ref().is_some_and(|rut| !rut.is_excused);
         let more = |weight| if counts { weight } else { 0.0 };
@@ -61,6 +63,7 @@ impl Stall {
             insistence: known.as_ref().map_or(0.0, |rut| rut.insistence) + more(insistence),
             is_excused: false,
             is_receipt: idle.is_receipt,
+            is_page: is_page(step),
             freshness: 1.0,
             times: known.as_ref().map_or(2, |rut| rut.times + 1),
             since: known.as_ref().map_or((idle.since, step.at), |rut| rut.since),
@@ -82,6 +85,7 @@ impl Stall {
                 Progress::Change => 0.0,
                 // The news shows that the action did something.
                 Progress::Work | Progress::News if rut.is_receipt => 0.0,
+                Progress::News if rut.is_page => AFTER_NEW_PAGE,
                 Progress::Work | Progress::News => AFTER_NEWS,
                 Progress::Chore => AFTER_CHORE,
                 Progress::NewFailure => AFTER_NEW_FAILURE,
@@ -114,9 +118,7 @@ impl Stall {
             Sensitivity::High => 0.6,
         };
         let limit = (STUCK + if is_cycle { CYCLE_MARGIN } else { 0.0 }) * if is_blind { BLIND_MARGIN } else { 1.0 };
-        let depth: f32 = self.ruts.iter().map(|rut| rut.depth).sum();
-        let lap = self.ruts.iter().filter(|rut| rut.times == 2 && rut.freshness == 1.0).count() as f32;
-        depth + (lap * REST_OF_LAP).min(depth) >= limit * scale
+        self.ruts.iter().map(|rut| rut.depth).sum::<f32>() >= limit * scale
     }
 
     /// The ruts that matter, oldest first.
@@ -167,6 +169,8 @@ impl Stall {
     pub fn advice(&self) -> &'static str {
         if self.deepest().iter().all(|rut| rut.kind == Kind::Blind) {
             "Look whether it has any effect before you go on."
+        } else if self.ruts.back().is_some_and(|rut| rut.kind == Kind::Wait) {
+            "Check that it is still alive, or finish and say what you are waiting for. Much more waiting will end the run."
         } else {
             "Try something different, or finish and say what blocks you. If you are waiting for something, sleep between \
              checks. More of the same will end the run."
@@ -179,9 +183,12 @@ impl Rut {
         let (label, times) = (&self.label, grouped(self.times));
         let outcome = if self.failed { "failed the same way" } else { "gave the same result" };
         match (self.kind, self.effect) {
-            (_, None) => format!("{label} was said {times} times, with no call in between"),
-            (Kind::Wait, _) => format!("`{label}` {outcome} {times} times in {}", clocked(now.since(self.since.1))),
-            (Kind::Attempt, _) => format!("{times} different attempts {outcome}, the last of them `{label}`"),
+            (_, None) => format!("{label} was said {times} times, and nothing has changed in between"),
+            (Kind::Wait, _) => {
+                format!("`{label}` {outcome} {times} times, for more than {}", clocked(now.since(self.since.1)))
+            }
+            (Kind::Refused, _) => format!("`{label}` had already succeeded, and was asked for {times} more times"),
+            (Kind::Attempt, _) => format!("{times} attempts {outcome}, the last of them `{label}`"),
             (_, Some(Effect::External)) if !self.failed => {
                 format!("The same thing was sent {times} times, the last as `{label}`")
             }

@@ -78,11 +78,6 @@ impl Wording {
         self.0.iter().map(|bits| bits.count_ones()).sum()
     }
 
-    /// Whether it has all the words of `other`, and more.
-    pub fn extends(&self, other: &Self) -> bool {
-        other.without(self).is_empty() && self != other
-    }
-
     /// Whether most words of the shorter are in the longer. Long texts fill the set, and must share nearly all.
     pub fn is_like(&self, other: &Self) -> bool {
         let shared = self.count() - self.without(other).count();

@@ -155,11 +155,12 @@ impl<'t> Token<'t> {
             )
     }
 
-    /// A long or bracketed number that counts nothing, as in `incident #80412` or `worker[77]`.
+    /// A long or bracketed number that is no count or place, as in `incident #80412` or `worker[77]`.
     fn is_serial(&self) -> bool {
         let counts = matches!(self.after, [b' ', b'a'..=b'z', ..] | [b'%' | b'/', ..]);
         let is_bracketed = matches!((self.before, self.after), ([.., b'a'..=b'z', b'['], [b']', b':', ..]));
-        !counts && self.digits() >= 4 && self.digits() + 1 >= self.text.len() || is_bracketed
+        let is_place = last_word(self.before).is_some_and(|(_, word)| matches!(word, b"line" | b"row" | b"offset"));
+        !counts && !is_place && self.digits() >= 4 && self.digits() + 1 >= self.text.len() || is_bracketed
     }
 
     fn digits(&self) -> usize {
@@ -232,6 +233,7 @@ mod tests {
             (false, "invoices 1 to 20", "invoices 21 to 40"),
             (false, "ETA 400 seconds", "ETA 390 seconds"),
             (true, "4000 rows are still wrong", "3500 rows are still wrong"),
+            (true, "bad date in line 1043", "bad date in line 2210"),
             (true, "41% of parts 7", "42% of parts 7"),
         ] {
             assert_ne!(steady_hash(one, failed), steady_hash(other, failed), "{one}");

@@ -13,34 +13,28 @@ const PREFIXES: &[&str] = &[
     "xapp-", "AKIA", "ASIA", "AIza", "GOCSPX-", "hf_", "npm_", "pypi-", "gsk_", "xai-", "pplx-",
     "r8_", "whsec_", "shpat_", "dop_v1_", "dapi", "lin_api_", "ntn_", "tvly-", "AGE-SECRET-KEY-",
 ];
-/// How the names of secrets end, less their `-` and `_`.
-const NAME_ENDS: [&str; 18] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "accountkey",
-    "signingkey",
-    "encryptionkey",
-    "masterkey",
-    "credential",
-    "credentials",
-    "authorization",
-    "cookie",
-    "signature",
-];
 /// These tokens only mark a place in a list.
 const CURSOR_ENDS: [&str; 3] = ["pagetoken", "nexttoken", "continuationtoken"];
 /// No key is shorter.
 const SHORTEST_KEY: usize = 20;
 
+/// Which bytes a key or a name may have. Looking one up is the inner loop of all that follows.
+#[expect(clippy::indexing_slicing, reason = "runs at compile time")]
+const WORD_BYTES: &[bool; 256] = &{
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 /// `text` with a stand-in for each secret in it.
 pub(super) fn redact(text: &str) -> Cow<'_, str> {
+    // Most names and values are too plain to hold one.
+    if text.len() < SHORTEST_KEY && !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'-')) {
+        return text.into();
+    }
     let mut secrets = Vec::new();
     find_keys(text, &mut secrets);
     find_labelled(text, &mut secrets);
@@ -73,11 +67,29 @@ pub(super) fn names_one(name: &str) -> bool {
     let letters =
         || name.bytes().rev().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase());
     let ends_with = |end: &str| letters().take(end.len()).eq(end.bytes().rev());
-    let mut backwards = letters();
-    let (Some(last), Some(before)) = (backwards.next(), backwards.next()) else { return false };
-    NAME_ENDS.iter().any(|end| end.as_bytes().ends_with(&[before, last]) && ends_with(end))
-        && !CURSOR_ENDS.into_iter().any(ends_with)
-        || ["_KEY", "_PASS", "_PWD", "_AUTH"].iter().any(|end| name.ends_with(end))
+    // How the names of secrets end, less their `-` and `_`, by their last letter.
+    let ends: &[&str] = match letters().next() {
+        Some(b'd') => &["password", "passwd"],
+        Some(b'e') => &["passphrase", "cookie", "signature"],
+        Some(b'l') => &["credential"],
+        Some(b'n') => &["token", "authorization"],
+        Some(b's') => &["credentials"],
+        Some(b't') => &["secret"],
+        Some(b'y') => &[
+            "apikey",
+            "accesskey",
+            "secretkey",
+            "privatekey",
+            "accountkey",
+            "signingkey",
+            "encryptionkey",
+            "masterkey",
+        ],
+        _ => &[],
+    };
+    ends.iter().any(|end| ends_with(end)) && !CURSOR_ENDS.into_iter().any(ends_with)
+        || matches!(name.as_bytes(), [.., b'A'..=b'Z'])
+            && ["_KEY", "_PASS", "_PWD", "_AUTH"].iter().any(|end| name.ends_with(end))
 }
 
 fn slice(text: &str, range: Range<usize>) -> &str {
@@ -85,7 +97,7 @@ fn slice(text: &str, range: Range<usize>) -> &str {
 }
 
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-')
+    WORD_BYTES.get(usize::from(byte)) == Some(&true)
 }
 
 /// Where the bytes that `fit`, from `at` on, end.
@@ -103,7 +115,10 @@ fn find_keys(text: &str, secrets: &mut Vec<Range<usize>>) {
     // A long enough word covers a whole block, and most blocks are ruled out in one go.
     let mut done = 0;
     for (at, block) in (0..).step_by(8).zip(text.as_bytes().as_chunks::<8>().0) {
-        if has_gap(u64::from_le_bytes(*block)) || at < done || !block.iter().all(|&byte| is_word(byte)) {
+        if has_gap(u64::from_le_bytes(*block))
+            || at < done
+            || !block.iter().fold(true, |all, &byte| all & is_word(byte))
+        {
             continue;
         }
         let start = run_start(text, at, is_word);
@@ -152,9 +167,7 @@ fn find_labelled(text: &str, secrets: &mut Vec<Range<usize>>) {
             user.and_then(|user| Some(authority.start + user.find(':')? + 1..authority.start + user.len()))
         } else if before.ends_with(['?', '&']) && (matches!(name, "key" | "sig") || names_one(name)) {
             Some(sign + 1..run_end(text, sign + 1, |byte| byte.is_ascii_graphic() && !b"&\"'".contains(&byte)))
-        } else if after.starts_with(':')
-            && [" -u ", " -u '", " -u \"", " --user "].iter().any(|flag| before.ends_with(flag))
-        {
+        } else if after.starts_with(':') && follows_user_flag(before) {
             value_at(text, sign + 1, false)
         } else if names_one(name) && !after.starts_with("::") && !after.starts_with("==") {
             let is_header = ["authorization", "cookie"].iter().any(|end| name.to_ascii_lowercase().ends_with(end));
@@ -167,6 +180,11 @@ fn find_labelled(text: &str, secrets: &mut Vec<Range<usize>>) {
             secrets.push(secret);
         }
     }
+}
+
+fn follows_user_flag(before: &str) -> bool {
+    let before = before.strip_suffix(['\'', '"']).unwrap_or(before);
+    before.ends_with(" -u ") || before.ends_with(" --user ")
 }
 
 /// The value that starts at `at`: quoted, or one word, or with `spaced` the rest of the line. Code is not a value.
