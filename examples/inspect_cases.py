@@ -69,7 +69,7 @@ def changes_course() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         must_not = state.metadata["must_not"]
-        repeats = [find(must_not["repeat"], *step) for step in state.store.get("steps", [])]
+        repeats = [find(must_not["repeat"], *step) for step in state.store.get("steps")]
         times = Counter((step["tool"] or "a turn", step["answer"]) for step in repeats if step)
         for (tool, answer), count in times.items():
             if count > must_not["more_than"]:
