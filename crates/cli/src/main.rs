@@ -36,6 +36,8 @@ enum Command {
     Calibrate(calibrate::Args),
     /// Turn stopped runs into eval cases, or replay those against the present policy
     Cases(cases::Args),
+    /// Look after the written rules in docs/agent-rules.md
+    Rules(commands::rules::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
 }
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Audit(args) => args.run(),
         Command::Calibrate(args) => args.run(),
         Command::Cases(args) => args.run(),
+        Command::Rules(args) => args.run(),
         Command::Hook(args) => args.run(),
     })
 }

@@ -6,6 +6,7 @@ pub mod cases;
 pub mod doctor;
 pub mod hook;
 pub mod init;
+pub mod rules;
 pub mod runs;
 pub mod show;
 pub mod uninstall;
