@@ -146,7 +146,9 @@ class Corpus:
             "uuid": log.parent,
             "timestamp": log.now.isoformat(timespec="milliseconds") + "Z",
         }
-        log.lines.append(f"{json.dumps(line, separators=(',', ':'), ensure_ascii=False)}\n".encode())
+        log.lines.append(
+            f"{json.dumps(line, separators=(',', ':'), ensure_ascii=False)}\n".encode()
+        )
         self._left -= len(log.lines[-1])
 
     def _step(self, cwd: str) -> Step:

@@ -63,7 +63,9 @@ def test_a_loop_that_was_only_observed_replays_to_what_was_seen_live(project, ho
     result = project.drive(host, LOOPS[loop])
 
     caveats = " ".join(project.show()["caveats"])
-    live = tuple(map(int, re.findall(r"would have (?:said|stopped this run) at step (\d+)", caveats)))
+    live = tuple(
+        map(int, re.findall(r"would have (?:said|stopped this run) at step (\d+)", caveats))
+    )
     assert [verdicts(run) for run in replays(project, result)] == [live, live]
 
 

@@ -13,8 +13,8 @@ use crate::{Audit, Run};
 
 /// How many stuck runs, and how many of anything else, the text shows.
 const SHOWN: usize = 5;
-/// How many lines of a stuck run's evidence it shows.
-const EVIDENCE_LINES: usize = 8;
+/// How many of the last folds of a stuck run's evidence it shows.
+const FOLDS: usize = 4;
 
 /// The figures of a whole audit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -120,12 +120,10 @@ impl Audit {
             section(f, "Stuck", [format!("{} at step {step} of {steps}, {went_on}", one_line(&run.id, 80))])?;
             section(f, "Task", Some(one_line(&run.task, 100)).filter(|task| !task.is_empty()))?;
             section(f, "Why", [one_line(stop.why.trim_end_matches(':'), 300)])?;
-            let folds: Vec<_> = run.evidence.iter().map(ToString::to_string).collect();
-            let mut lines: Vec<_> = folds.iter().flat_map(|fold| fold.lines()).collect();
-            if lines.len() > EVIDENCE_LINES {
-                lines.splice(1..=lines.len() - EVIDENCE_LINES + 1, ["…"]);
-            }
-            section(f, "Steps", lines)?;
+            let earlier = run.evidence.len().saturating_sub(FOLDS);
+            let folds: Vec<_> = run.evidence.iter().skip(earlier).map(ToString::to_string).collect();
+            let lines = folds.iter().flat_map(|fold| fold.lines());
+            section(f, "Steps", (earlier > 0).then_some("…").into_iter().chain(lines))?;
             section(f, "File", [one_line(&run.source, 300)])?;
             writeln!(f)?;
         }
