@@ -76,4 +76,7 @@ def test_a_loop_that_was_stopped_replays_to_the_same_stop(project, host):
 
     hand_back = project.show()["hand_back"]
     live = hand_back["told_at"], hand_back["step"]
-    assert [verdicts(run) for run in replays(project, result)] == [live, live]
+    from_ledger, from_log = map(verdicts, replays(project, result))
+    assert from_ledger == live
+    # Gemini CLI logs the hand-back in place of the result that led to it.
+    assert from_log == ((live[0], None) if host == "gemini" else live)

@@ -30,7 +30,7 @@ pub struct Keep {
 /// What is the same for every replay of an audit.
 #[derive(Debug)]
 pub(crate) struct Terms {
-    /// The project's policy, but only observing, and with no limits.
+    /// The project's policy, but only observing, and with no limits or rules.
     policy: Policy,
     unattended: Budget,
     attended: Budget,
@@ -40,8 +40,8 @@ pub(crate) struct Terms {
 
 impl Terms {
     pub fn new(policy: &Policy, keep: Keep) -> Self {
-        let Policy { budget, attended, agents, .. } = Policy::onlooker();
-        let mut observing = Policy { budget, attended, agents, ..policy.clone() };
+        let Policy { budget, attended, agents, rules, .. } = Policy::onlooker();
+        let mut observing = Policy { budget, attended, agents, rules, ..policy.clone() };
         observing.stuck.mode = Mode::Observe;
         Self {
             policy: observing,

@@ -72,10 +72,11 @@ impl Sources {
     }
 }
 
-/// Whether this lies among recorded runs without being one: a ledger's state and kept settings, or a host's like.
+/// Whether this lies among recorded runs without being one, as a ledger's own state does.
 fn is_beside_the_point(path: &Path) -> bool {
+    let is_ledger = |folder: &Path| folder.join("tidied").is_file() && folder.join("sessions").is_dir();
     let is_state =
         path.ends_with("state") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("sessions"));
-    let is_kept = (path.ends_with("kept") || path.ends_with("tidied")) && path.with_file_name("sessions").is_dir();
-    path.ends_with(".git") || is_state || is_kept || log::is_companion(path)
+    let is_no_record = !path.ends_with("sessions") && path.parent().is_some_and(is_ledger);
+    path.ends_with(".git") || is_state || is_no_record || log::is_companion(path)
 }

@@ -44,7 +44,7 @@ impl Format for Ledger {
             status = line.status;
             for entry in line.entries {
                 let was_step = std::mem::replace(&mut steps, entry.steps) < entry.steps;
-                let has_run = matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_));
+                let has_run = !matches!(entry.verdict, Verdict::Refuse(_) | Verdict::Stop(_));
                 // What was held back is no part of the run, unless it counted as a step.
                 let counts = match &entry.event.what {
                     Happening::Call(call) => {

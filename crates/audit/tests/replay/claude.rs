@@ -19,7 +19,8 @@ impl Log {
     fn line(mut self, kind: &str, message: Value) -> Self {
         self.second += 1;
         let (uuid, timestamp) = (format!("u{}", self.second), at(self.second));
-        self.lines.push(json!({"type": kind, "message": message, "uuid": uuid, "timestamp": timestamp, "sessionId": "s"}));
+        self.lines
+            .push(json!({"type": kind, "message": message, "uuid": uuid, "timestamp": timestamp, "sessionId": "s"}));
         self
     }
 
@@ -30,16 +31,16 @@ impl Log {
     /// A response of 100 tokens, streamed in two lines.
     fn responds(self, block: Value) -> Self {
         let id = format!("m{}", self.second);
-        let part = |block, output| {
-            json!({"id": id, "model": "claude-sonnet-5", "content": [block], "usage": {"input_tokens": 70, "output_tokens": output}})
-        };
+        let part = |block, output| json!({"id": id, "model": "claude-sonnet-5", "content": [block], "usage": {"input_tokens": 70, "output_tokens": output}});
         self.line("assistant", part(json!({"type": "thinking"}), 1)).line("assistant", part(block, 30))
     }
 
     fn runs(self, command: &str) -> Self {
         let id = format!("t{}", self.second);
-        self.responds(json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command, "description": id}}))
-            .line("user", json!({"content": [{"type": "tool_result", "tool_use_id": id, "content": command}]}))
+        self.responds(
+            json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command, "description": id}}),
+        )
+        .line("user", json!({"content": [{"type": "tool_result", "tool_use_id": id, "content": command}]}))
     }
 
     fn says(self, text: &str) -> Self {

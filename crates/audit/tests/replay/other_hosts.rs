@@ -15,11 +15,17 @@ fn codex_with_direct_calls_and_running_totals() {
     ];
     for n in 1..=12 {
         let usage = |times: u64| json!({"input_tokens": 90 * times, "cached_input_tokens": 50 * times, "output_tokens": 10 * times});
-        let count = line("event_msg", json!({"type": "token_count", "info": {"total_token_usage": usage(n), "last_token_usage": usage(1)}}));
+        let count = line(
+            "event_msg",
+            json!({"type": "token_count", "info": {"total_token_usage": usage(n), "last_token_usage": usage(1)}}),
+        );
         let (id, arguments) = (format!("c{n}"), json!({"command": ["bash", "-lc", "make"]}).to_string());
         let output = format!(r#"{{"output":"no rule","metadata":{{"exit_code":2,"duration_seconds":{n}}}}}"#);
         lines.extend([
-            line("response_item", json!({"type": "function_call", "name": "shell", "call_id": id, "arguments": arguments})),
+            line(
+                "response_item",
+                json!({"type": "function_call", "name": "shell", "call_id": id, "arguments": arguments}),
+            ),
             count.clone(),
             line("response_item", json!({"type": "function_call_output", "call_id": id, "output": output})),
             count,
@@ -45,8 +51,14 @@ fn gemini_as_one_document() {
         {"id": "c", "timestamp": at(5), "type": "gemini", "content": "It says one.", "tokens": tokens, "model": "gemini-2.5-pro"},
     ]);
     let shelf = Shelf::new();
-    shelf.write("session.json", format!("{{\n\"sessionId\": \"s\",\n\"projectHash\": \"h\",\n\"messages\": {messages:#}\n}}"));
+    shelf.write(
+        "session.json",
+        format!("{{\n\"sessionId\": \"s\",\n\"projectHash\": \"h\",\n\"messages\": {messages:#}\n}}"),
+    );
     let run = &shelf.audit().runs[0];
-    assert_eq!((run.task.as_str(), run.spent.steps, run.spent.tokens, run.spent.time.as_secs()), ("Read it", 2, 200, 4));
+    assert_eq!(
+        (run.task.as_str(), run.spent.steps, run.spent.tokens, run.spent.time.as_secs()),
+        ("Read it", 2, 200, 4)
+    );
     assert_eq!(run.outcome, Some(Ending::Finished));
 }

@@ -27,6 +27,9 @@ pub(super) static LOG: Log = Log {
 /// How the messages begin that Gemini CLI writes in the user's name.
 const OWN_OPENINGS: [&str; 3] = ["<session_context>", "<state_snapshot>", "System: "];
 
+/// How the response begins that Gemini CLI writes in place of one that it ended.
+const CUT_SHORT: &str = "[The previous response was interrupted";
+
 /// A line, or in older versions the whole file.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -119,7 +122,8 @@ impl Messages {
     fn response(&mut self, record: Record, told: &mut Told) {
         if self.is_new("words", &record.id) {
             told.advance_to(record.timestamp.as_deref());
-            told.tell(Item::Words(words(&record.content)));
+            let words = words(&record.content);
+            told.tell(if words.starts_with(CUT_SHORT) { Item::Interrupted } else { Item::Words(words) });
         }
         if let Some(usage) = record.tokens.filter(|_| self.is_new("usage", &record.id)) {
             let tokens = Tokens {

@@ -39,8 +39,8 @@ const VERSIONS: [(&str, &str); 2] = [
     ("session_v2", "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"),
     ("session", "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id"),
 ];
-/// How the plugin joins a note to a result.
-const NOTE: &str = "\ncheckrein: ";
+/// How a note begins that the plugin has added to a result.
+const NOTE: &str = "checkrein: ";
 
 struct Session {
     id: String,
@@ -109,6 +109,17 @@ fn sessions(database: &Connection, table: &str) -> rusqlite::Result<Vec<Session>
     sessions.collect()
 }
 
+/// What ended the work at this message, if the agent did not.
+fn cut_short(message: &Value) -> Option<Item> {
+    let error = message.get("error").filter(|error| !error.is_null()).map(|error| error.to_string().to_lowercase());
+    let is_on_purpose = error.as_ref().is_some_and(|error| error.contains("abort") || error.contains("checkrein"));
+    if is_on_purpose || message["outcome"] == "interrupted" {
+        Some(Item::Interrupted)
+    } else {
+        error.map(|_| Item::Failed)
+    }
+}
+
 /// The events of one session.
 struct Story {
     events: Vec<Logged>,
@@ -173,14 +184,12 @@ impl Story {
             "assistant" if message["summary"] != true => {
                 parts.iter().for_each(|part| self.part(id, created, part));
                 let ended = Moment(number(message, "/time/completed")).max(created);
-                match message["error"]["name"].as_str().or(message["error"]["type"].as_str()) {
-                    Some(error) if error.to_ascii_lowercase().contains("abort") => self.tell(ended, Item::Interrupted),
-                    Some(_) => self.tell(ended, Item::Failed),
-                    None if message["finish"] == "stop" => self.tell(ended, Item::Idle),
-                    None => {}
-                }
+                let is_idle = message["finish"] == "stop";
+                self.events.extend(
+                    cut_short(message).or(is_idle.then_some(Item::Idle)).map(|item| Logged { at: ended, item }),
+                );
             }
-            "idle" if message["outcome"] == "interrupted" => self.tell(created, Item::Interrupted),
+            "idle" => self.events.extend(cut_short(message).map(|item| Logged { at: created, item })),
             _ => {}
         }
     }
@@ -215,7 +224,8 @@ impl Story {
                 _ => return,
             };
             if let Event::Outcome { text, failed, .. } = outcome {
-                let own = text.split_once(NOTE).map_or(&*text, |(own, _)| own.strip_suffix('\n').unwrap_or(own));
+                let joint = if state.get("output").is_some() { "\n\n" } else { "\n" };
+                let own = text.split_once(&format!("{joint}{NOTE}")).map_or(&*text, |(own, _)| own);
                 let result = ToolResult { text: own.to_owned(), failed };
                 self.tell(time(["/state/time/end", "/time/completed"]), Item::outcome(&id, result));
             }
