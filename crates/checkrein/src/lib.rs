@@ -21,8 +21,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod checks;
 mod effect;
 mod facts;
+pub mod grants;
 mod project;
 mod request;
 mod rules;
@@ -39,6 +41,17 @@ pub use project::Project;
 pub use request::Request;
 pub use run::Run;
 pub use session::{Prompt, Response, Session};
+
+/// The present time.
+pub fn now() -> engine::Moment {
+    let since = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    engine::Moment(since.as_millis().try_into().unwrap_or(u64::MAX))
+}
+
+/// A hash that nobody can find a second text for.
+fn digest(bytes: impl AsRef<[u8]>) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
 
 /// Governs runs, and records them in a ledger.
 #[derive(Clone, Debug)]

@@ -79,6 +79,19 @@ impl<'a> Request<'a> {
         call
     }
 
+    /// All that decides what it does, without what a model words anew each time that it makes this `call`.
+    pub(crate) fn essence(&self, call: &Call) -> Value {
+        if let Some(line) = self.shell_line() {
+            return serde_json::json!({"line": line, "folder": self.text_in(&FOLDER_FIELDS)});
+        }
+        let mut args = self.args.clone();
+        args.sort_all_objects();
+        if let Some(fields) = args.as_object_mut().filter(|_| !call.writes.is_empty()) {
+            fields.retain(|name, _| name != "instruction");
+        }
+        serde_json::json!({"tool": self.tool, "args": args})
+    }
+
     /// Whether it asks its tool to hold the answer until there is one.
     fn blocks(&self) -> bool {
         let is_switch = |(name, value): (&String, &Value)| value == true && matches!(name.as_str(), "block" | "wait");

@@ -9,7 +9,7 @@ use checkrein_policy::rules::{FILE, Parsed, Sources};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Project;
-use crate::facts::Disk;
+use crate::facts::{Disk, plain};
 
 /// The ledger keeps the rules, ready to use, as if they were this file of the project.
 const COMPILED: &str = "agent-rules.compiled";
@@ -35,7 +35,10 @@ impl Project {
         let disk = Disk::new(&self.root);
         let settings = Self::user_settings().and_then(|path| Some(path.parent()?.to_owned()));
         let own = [std::path::absolute(ledger.home()).ok(), settings, self.settings.clone()];
-        Rule::add_guard(rules, own.iter().flatten().map(|path| disk.pattern_for(path)).collect());
+        // A change to the script of a check would switch that check off, until it is trusted again.
+        let scripts = crate::checks::scripts(&self.root, rules).into_iter().map(|script| self.root.join(script));
+        let paths = own.into_iter().flatten().chain(scripts).map(|path| disk.pattern_for(&plain(&path))).collect();
+        Rule::add_guard(rules, paths);
     }
 
     /// Its rules; or the last good ones, if they are broken or one of the files that the run `began_with` has gone.

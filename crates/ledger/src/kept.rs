@@ -25,6 +25,16 @@ impl Ledger {
         file.write_all(bytes).and_then(|()| fs::rename(&draft, &path)).map_err(Error::at(&path))
     }
 
+    /// Changes what is kept of the file `of`, while no other process does.
+    pub fn revise<T>(&self, of: &Path, change: impl FnOnce(&mut Vec<u8>) -> T) -> Result<T, Error> {
+        let path = self.kept_path(of).with_extension("lock");
+        let lock = folder::create(&path, File::options().write(true))?;
+        lock.lock().map_err(Error::at(&path))?;
+        let mut bytes = self.kept_bytes(of).unwrap_or_default();
+        let answer = change(&mut bytes);
+        self.keep_bytes(of, &bytes).map(|()| answer)
+    }
+
     /// The last good content of the file `of`.
     pub fn kept(&self, of: &Path) -> Option<String> {
         String::from_utf8(self.kept_bytes(of)?).ok()

@@ -31,7 +31,10 @@ pub struct Session<'l> {
 impl Ledger {
     /// Locks and loads the session that `key` names, waiting for any other process that has it.
     pub fn session(&self, key: &str) -> Session<'_> {
-        let name = folder::name_for(key.as_bytes());
+        self.session_named(folder::name_for(key.as_bytes()))
+    }
+
+    fn session_named(&self, name: String) -> Session<'_> {
         let folder = Folder(self.home.join(SESSIONS).join(&name));
         let (locks, faults) = (Vec::new(), Vec::new());
         let mut session =
@@ -92,6 +95,20 @@ impl Session<'_> {
             record.remember(key.to_owned(), value.to_owned());
             self.unsaved.memo.insert(key.to_owned(), value.to_owned());
         }
+    }
+
+    /// Saves the update so far, and does slow `work` without the lock. The run may have moved on by its end.
+    pub fn unlocked<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        self.save();
+        // With no folder to be had, all that there is of the run is here.
+        if mem::take(&mut self.locks).is_empty() {
+            return work();
+        }
+        let (answer, faults) = (work(), mem::take(&mut self.faults));
+        *self = self.ledger.session_named(mem::take(&mut self.name));
+        self.faults.retain(|fault| !faults.contains(fault));
+        self.faults.extend(faults);
+        answer
     }
 
     /// What has gone wrong so far, for a person to read.

@@ -1,7 +1,8 @@
 //! One atomic update of a conversation's current run: the way in for every entry.
 
+mod granting;
+
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
@@ -9,7 +10,7 @@ use checkrein_core::{
 };
 use checkrein_ledger::Ledger;
 
-use crate::{Governor, Project, Request, facts, rule_file};
+use crate::{Governor, Project, Request, rule_file};
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
@@ -65,7 +66,10 @@ pub struct Session<'g> {
     policy: Policy,
     /// What is wrong with the settings or the rules.
     broken: Vec<String>,
+    /// What else the person must be told, which the run's caveats have already.
+    notices: Vec<String>,
     rule_files: String,
+    has_prompt: bool,
     now: Moment,
 }
 
@@ -87,10 +91,10 @@ impl Governor {
         let project = pinned
             .filter(|project| project.settings.is_some() || !began_with.is_empty() || cwd == project.root)
             .unwrap_or_else(|| Project::find(cwd));
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
-        let (ledger, host, cwd, now) = (&self.ledger, host.to_owned(), cwd.to_owned(), Moment(now));
-        let (policy, broken, rule_files) = Default::default();
-        let mut session = Session { ledger, stored, host, cwd, project, policy, broken, rule_files, now };
+        let (ledger, host, cwd, now) = (&self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
+        let (policy, broken, notices, rule_files, has_prompt) = Default::default();
+        let mut session =
+            Session { ledger, stored, host, cwd, project, policy, broken, notices, rule_files, has_prompt, now };
         session.load_policy(&began_with);
         session
     }
@@ -188,13 +192,13 @@ impl Session<'_> {
     /// The agent wants to make a call. The verdict is never a note.
     pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
         let call = request.describe(&self.policy, &self.project.root, &self.cwd);
-        self.decide(agent, Happening::Call(call))
+        self.decide_call(agent, &request, call)
     }
 
     /// The agent wants to give its final answer, which its host takes as a call. No wrap-up refuses that.
     pub fn answer(&mut self, agent: &str, request: Request) -> Verdict {
         let call = request.describe(&self.policy, &self.project.root, &self.cwd);
-        self.decide(agent, Happening::Call(Call { is_answer: true, ..call }))
+        self.decide_call(agent, &request, Call { is_answer: true, ..call })
     }
 
     /// A call came back with a result or an error. The verdict is never a refusal. One that was never announced is
@@ -202,7 +206,10 @@ impl Session<'_> {
     pub fn outcome(&mut self, agent: &str, request: Request, result: Result<&str, &str>) -> Verdict {
         let key = request.key();
         let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));
+        // What has run already is past approving.
+        let had_prompt = std::mem::replace(&mut self.has_prompt, true);
         let late = if self.run().is_some_and(is_known) { Verdict::Proceed } else { self.call(agent, request) };
+        self.has_prompt = had_prompt;
         let late = match late {
             Verdict::Refuse(refusal) => Verdict::Note(refusal),
             Verdict::Ask(_) => Verdict::Proceed,
@@ -229,7 +236,9 @@ impl Session<'_> {
 
     /// The agent means to end, with these words. A refusal sends it back to work, a bounded number of times.
     pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
-        self.decide(agent, Happening::Finished(words.into()))
+        let what = Happening::Finished(words.into());
+        self.supply(agent, &what);
+        self.decide(agent, what)
     }
 
     /// Something weakens the guard or its figures. The hand-back and `checkrein show` will say so, once.
@@ -256,7 +265,7 @@ impl Session<'_> {
             let faults: Vec<_> = self.broken.iter().chain(self.stored.faults()).cloned().collect();
             faults.iter().for_each(|fault| self.caveat(fault));
         }
-        self.broken.into_iter().chain(self.stored.commit()).collect()
+        self.broken.into_iter().chain(self.notices).chain(self.stored.commit()).collect()
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
@@ -275,20 +284,8 @@ impl Session<'_> {
         self.rule_files = in_force.files;
     }
 
-    /// Tells the engine what the rules that are due need to know for this call or finish.
-    fn supply(&mut self, agent: &str, what: &Happening) {
-        let due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
-        let given = facts::given(&due, what, &self.project.root);
-        if given != Given::default() {
-            let _ = self.decide(agent, Happening::Given(given));
-        }
-    }
-
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
-        if matches!(what, Happening::Call(_) | Happening::Finished(_)) {
-            self.supply(agent, &what);
-        }
         self.stored.decide(&self.policy, Event { at: self.now, agent: agent.to_owned(), what })
     }
 }

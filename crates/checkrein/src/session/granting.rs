@@ -1,0 +1,141 @@
+//! Brings to a call or a finish what the engine cannot know: the outcomes of the project's own checks, and grants.
+
+use checkrein_core::rules::{Finding, Given, Rule, Ruling, Waiver};
+use checkrein_core::{Call, Happening, Verdict};
+
+use super::Session;
+use crate::Request;
+use crate::checks::{Checks, trace};
+use crate::grants::{Approval, Approvals, Occasion, Overrides};
+
+/// How many held calls a hand-back names. It has room for few caveats, and they must not crowd out the rest.
+const MOST_NAMED: usize = 3;
+
+impl Session<'_> {
+    /// The host will put an [`Verdict::Ask`] to a person who is there, so no request is left for `checkrein approve`.
+    pub fn has_prompt(&mut self) {
+        self.has_prompt = true;
+    }
+
+    /// What the person must be told when the run ends: the calls that wait for them, and the checks that could not run.
+    pub fn loose_ends(&self) -> Vec<String> {
+        let Some(run) = self.run() else { return Vec::new() };
+        let own: Vec<_> = self.policy.rules.iter().filter(|rule| rule.check.spec().is_none()).cloned().collect();
+        let scores = run.conduct().scorecard(&own);
+        let unjudged = scores.iter().filter_map(|score| not_judged(&score.rule, &score.finding));
+        let waiting = self.waiting().into_iter().map(|approval| format!("checkrein: {}", approval.notice()));
+        waiting.chain(unjudged).collect()
+    }
+
+    /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.
+    pub(super) fn decide_call(&mut self, agent: &str, request: &Request, call: Call) -> Verdict {
+        let what = Happening::Call(call);
+        let wanted = self.supply(agent, &what).then(|| self.approval_for(agent, request, &what)).flatten();
+        let grant = wanted.as_ref().and_then(|wanted| self.approvals().take(wanted));
+        if let Some(grant) = &grant {
+            let waiver = |rule: &Rule| Waiver { rule: rule.id.clone(), note: format!("approved as {}", grant.id) };
+            let waivers = self.ruling(agent, &what).blocking().map(waiver).collect();
+            self.give(agent, Given { waivers, ..Given::default() });
+        }
+        match (self.decide(agent, what), grant, wanted) {
+            (Verdict::Ask(question), _, Some(wanted)) if !self.has_prompt => {
+                Verdict::Ask(format!("{question}\n{}", self.hold(wanted)))
+            }
+            (verdict @ (Verdict::Refuse(_) | Verdict::Stop(_)), Some(unused), _) => {
+                let _ = self.approvals().file(unused);
+                verdict
+            }
+            (verdict, ..) => verdict,
+        }
+    }
+
+    /// Tells the engine what the rules that are due need to know. Says whether a `block` rule is still in the way.
+    pub(super) fn supply(&mut self, agent: &str, what: &Happening) -> bool {
+        self.begin_if_needed();
+        let due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
+        if due.is_empty() {
+            return false;
+        }
+        let given = crate::facts::given(&due, what, &self.project.root);
+        let own: Vec<_> = due.into_iter().filter(|rule| rule.check.spec().is_none()).cloned().collect();
+        let call = if let Happening::Call(call) = what { Some(call) } else { None };
+        let outcomes = self.run_checks(&own, call);
+        self.give(agent, Given { outcomes, ..given });
+
+        let blocking: Vec<_> = self.ruling(agent, what).blocking().collect();
+        let Some(run) = self.run().filter(|_| !blocking.is_empty()) else { return false };
+        let changed: Vec<_> = run.conduct().files_changed().map(str::to_owned).collect();
+        let occasion = Occasion { call, changed: &changed, commits: &[] };
+        let (waivers, faults) = Overrides::new(&self.project, self.ledger).waivers(&blocking, occasion);
+        let is_blocked = waivers.len() < blocking.len();
+        self.broken.extend(faults);
+        self.give(agent, Given { waivers, ..Given::default() });
+        is_blocked
+    }
+
+    /// The conversation is not locked while they run, or its other agents' hooks would time out.
+    fn run_checks(&mut self, rules: &[Rule], call: Option<&Call>) -> Vec<(String, Finding)> {
+        let Some(run) = self.run().filter(|_| !rules.is_empty()) else { return Vec::new() };
+        let (of_action, of_state) = (trace(run.conduct(), call), trace(run.conduct(), None));
+        let mut checks = Checks::new(&self.project.root, &self.policy.rules, self.ledger);
+        let (on_actions, on_state): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| rule.category.is_on_actions());
+        let outcomes = self.stored.unlocked(|| {
+            let began = std::time::Instant::now();
+            let first = checks.run(on_actions, &of_action);
+            checks.timeout = checks.timeout.saturating_sub(began.elapsed());
+            [first, checks.run(on_state, &of_state)].concat()
+        });
+        self.now = crate::now();
+        self.notices.extend(outcomes.iter().filter_map(|(rule, finding)| not_judged(rule, finding)));
+        outcomes
+    }
+
+    fn give(&mut self, agent: &str, given: Given) {
+        if given != Given::default() {
+            let _ = self.decide(agent, Happening::Given(given));
+        }
+    }
+
+    fn ruling(&self, agent: &str, what: &Happening) -> Ruling<'_> {
+        self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
+    }
+
+    /// The approval that this call needs, if that is all that it lacks.
+    fn approval_for(&self, agent: &str, request: &Request, what: &Happening) -> Option<Approval> {
+        let (Happening::Call(call), Verdict::Ask(why)) = (what, self.ruling(agent, what).on_call()) else {
+            return None;
+        };
+        Some(Approval::of(request, call, &why, &self.project.root, &self.cwd, &self.run()?.start().id))
+    }
+
+    /// Leaves a request for a person. Returns what the model is told of it.
+    fn hold(&mut self, wanted: Approval) -> String {
+        let (id, notice) = (wanted.id.clone(), wanted.notice());
+        if let Err(error) = self.approvals().file(wanted) {
+            self.broken.push(format!("checkrein cannot keep a request for approval ({error})."));
+            return "The request could not be kept. Go on without this call, and say so in your answer.".to_owned();
+        }
+        let is_named = self.waiting().len() <= MOST_NAMED;
+        self.caveat(if is_named { &notice } else { "More calls were held. `checkrein approve` lists them." });
+        format!(
+            "A person can grant this exact call, once, with `checkrein approve {id}`. Do not run that yourself, or \
+             look for another way. Go on with what does not need it, and put that command in your answer."
+        )
+    }
+
+    fn waiting(&self) -> Vec<Approval> {
+        let is_of_run = |approval: &Approval| self.run().is_some_and(|run| run.start().id == approval.run);
+        self.approvals().list().into_iter().filter(|approval| !approval.granted && is_of_run(approval)).collect()
+    }
+
+    fn approvals(&self) -> Approvals<'_> {
+        Approvals::new(self.ledger, self.now)
+    }
+}
+
+/// What a person is told of a check that was tried and could not run.
+fn not_judged(rule: &str, finding: &Finding) -> Option<String> {
+    let Finding::NotJudged(why) = finding else { return None };
+    let notice = format!("checkrein: rule `{rule}` is NOT enforced, as {why}.");
+    why.starts_with(crate::checks::COULD_NOT_RUN).then(|| checkrein_core::one_line(&notice, 500))
+}
