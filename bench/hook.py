@@ -1,9 +1,10 @@
 """Time the whole hook process, spawn to exit, beside /bin/true and any peer, in one run.
 
-Run it from the repository's root: python3 -m bench.hook [--peer "nah hook claude run"]
+Run it from the repository's root: python3 -m bench.hook [--rules 30] [--peer "nah hook claude run"]
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -27,6 +28,15 @@ WORDS = ["let", "cache", "=", "request.get(7)?;", "stream", "parse", "->", "Resu
 LATE_STEP = 10_000
 LATE_TRANSCRIPT_BYTES = 100_000_000
 EARLY_STEPS = 20
+CHECKS = [
+    ("forbidden", 'writes("vendor/lib{n}/**", "scripts/release{n}.sh")'),
+    ("forbidden", 'runs("git push --force origin release{n}", "terraform apply plan{n}")'),
+    ("forbidden", 'reads("*.key{n}")'),
+    ("forbidden", 'adds_text("debugger{n}", in = "src/**")'),
+    ("approval", 'adds_dependency("left-pad{n}")'),
+    ("approval", 'calls("mcp__db{n}__*", env = "prod*")'),
+    ("definition_of_done", 'passed("cargo test --test t{n}")'),
+]
 
 
 class Bench:
@@ -40,6 +50,16 @@ class Bench:
         self.random = random.Random(1)
         (self.project / ".git").mkdir(parents=True)
         (self.project / "checkrein.toml").write_text(SETTINGS)
+
+    def write_rules(self, count: int) -> None:
+        """Give the project this many rules, of every common kind."""
+        rules = (
+            f"## rule-{n}\n- category: {category}\n- check: {check.format(n=n)}\n\n"
+            "The team changes this by hand only, so leave it and say what you need.\n"
+            for n, (category, check) in zip(range(count), itertools.cycle(CHECKS))
+        )
+        (self.project / "docs").mkdir()
+        (self.project / "docs/agent-rules.md").write_text("\n".join(["# Rules", *rules]))
 
     def time(self, command: list[str], payload: Json) -> float:
         """Run a command on a payload, and return the seconds that it took."""
@@ -96,7 +116,7 @@ class Bench:
         return int(done.stderr.split()[-1]) / 1000
 
 
-def measure(bench: Bench, peers: dict[str, list[str]], rounds: int) -> None:
+def measure(bench: Bench, ruled: dict[int, Bench], peers: dict[str, list[str]], rounds: int) -> None:
     """Interleave every program, and print the table."""
     others = {"`/bin/true`": ["/bin/true"], **peers}
     late = bench.chat()
@@ -108,6 +128,10 @@ def measure(bench: Bench, peers: dict[str, list[str]], rounds: int) -> None:
     for turn in range(rounds):
         if turn % EARLY_STEPS == 0:
             early = bench.chat()
+            ruled_chats = {count: other.chat() for count, other in ruled.items()}
+        for count, chat in ruled_chats.items():
+            for side, taken in zip(["before", "after"], ruled[count].step(chat), strict=True):
+                seconds[f"checkrein {side} a call, {count} rules"].append(taken)
         chats = [(f"steps 1 to {EARLY_STEPS}", early), (f"step {LATE_STEP:,}", late)]
         for when, chat in bench.random.sample(chats, 2):
             for name, command in others.items():
@@ -116,11 +140,16 @@ def measure(bench: Bench, peers: dict[str, list[str]], rounds: int) -> None:
                 seconds[f"checkrein {side} a call, {when}"].append(taken)
 
     ours = max(bench.megabytes(bench.hook, payload) for payload in bench.payloads(late))
+    peaks = {
+        f"{count} rules": other.megabytes(other.hook, other.chat().before("ls"))
+        for count, other in ruled.items()
+    }
     floor = statistics.median(seconds["`/bin/true`"])
     print("| program | median | times the floor | peak memory |\n|---|---|---|---|")
     for name, times in sorted(seconds.items()):
         median = statistics.median(times)
-        memory = bench.megabytes(others[name], late.before("ls")) if name in others else ours
+        own = peaks.get(name.rpartition(", ")[2], ours)
+        memory = bench.megabytes(others[name], late.before("ls")) if name in others else own
         print(f"| {name} | {median * 1000:.2f} ms | {median / floor:.2f} | {memory:.1f} MB |")
     print(f"\nThe late transcript holds {late.transcript.stat().st_size / 1e6:.0f} MB.")
 
@@ -129,6 +158,9 @@ def main() -> None:
     """Read the options, and run."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", action="append", default=[], help="another PreToolUse hook")
+    parser.add_argument(
+        "--rules", action="append", default=[], type=int, help="add rows for this many rules"
+    )
     parser.add_argument("--rounds", type=int, default=600)
     options = parser.parse_args()
     peers = {}
@@ -136,7 +168,11 @@ def main() -> None:
         found = shutil.which(program) or parser.error(f"{program} is not on PATH")
         peers[f"`{Path(program).name}`"] = [found, *args]
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
-        measure(Bench(Path(scratch), build()), peers, options.rounds)
+        binary = build()
+        ruled = {count: Bench(Path(scratch, f"rules-{count}"), binary) for count in options.rules}
+        for count, bench in ruled.items():
+            bench.write_rules(count)
+        measure(Bench(Path(scratch), binary), ruled, peers, options.rounds)
 
 
 if __name__ == "__main__":

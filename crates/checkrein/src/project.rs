@@ -71,7 +71,8 @@ impl Project {
 
 /// Whether a folder has a rule file of its own. Those in `docs` are of the folder above.
 fn has_rules(folder: &Path) -> bool {
+    let has = |path: &str| folder.join(path).symlink_metadata().is_ok();
     let parts = ["", ".forbidden", ".approval", ".done", ".startup", ".uncertainty"];
-    let mut files = ["docs/", ""].into_iter().flat_map(|docs| parts.map(|part| format!("{docs}agent-rules{part}.md")));
-    !folder.ends_with("docs") && files.any(|file| folder.join(file).symlink_metadata().is_ok())
+    (has("docs") && parts.iter().any(|part| has(&format!("docs/agent-rules{part}.md"))))
+        || (!folder.ends_with("docs") && has("agent-rules.md"))
 }

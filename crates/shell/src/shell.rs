@@ -131,7 +131,9 @@ impl Shell {
 
     pub fn puts(&mut self, path: &str, text: &str, how: How) {
         let target = Target::new(&self.absolute(path), Extent::File).filter(|target| !target::is_stream(&target.path));
-        if let Some(Target { path, .. }) = target.filter(|_| self.spend(text.len() / 8).is_some()) {
+        if let Some(Target { path, .. }) =
+            target.filter(|_| self.spend(if how == How::Sed { text.len() } else { 0 }).is_some())
+        {
             self.reading.texts.push(Put { path, text: text.chars().map(crate::marks::typed).collect(), how });
         }
     }

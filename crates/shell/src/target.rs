@@ -19,6 +19,8 @@ pub struct Target {
     pub spelled: Option<String>,
     /// If `path` is an existing folder, what is written is its entry of this name instead: `cp a.txt docs`.
     pub entry: Option<String>,
+    /// What is copied or moved there. Of a folder, only the files that the source has are written.
+    pub source: Option<Box<Target>>,
 }
 
 /// A text that a line puts in a file.
@@ -41,6 +43,8 @@ pub enum How {
     Appended,
     /// It is a patch.
     Patch,
+    /// It is the script of a `sed` that edits in place. The path may be a pattern.
+    Sed,
 }
 
 /// How much of a folder a command covers.
@@ -60,7 +64,7 @@ impl Target {
     /// The one file that a tool calls `path` in the folder `cwd`.
     pub fn named(path: &str, cwd: &std::path::Path) -> Self {
         let path = if path.starts_with("~/") { path.to_owned() } else { cwd.join(path).to_string_lossy().into_owned() };
-        Self { path, glob: false, tree: false, vague: false, spelled: None, entry: None }
+        Self { path, glob: false, tree: false, vague: false, spelled: None, entry: None, source: None }
     }
 
     /// `None` if it is not known where the path starts.
@@ -80,6 +84,7 @@ impl Target {
             vague,
             spelled: joined.split('/').any(|part| part == "..").then(|| render(joined, glob)),
             entry: None,
+            source: None,
         })
     }
 }

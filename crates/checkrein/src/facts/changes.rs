@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use checkrein_shell::{Reading, Target};
+use checkrein_shell::{How, Reading, Target};
 use serde_json::Value;
 
-use super::patches;
+use super::{Disk, patches, sed};
 use crate::Request;
 
 /// A larger file is taken to be empty, so all that a call writes to it counts as added.
@@ -28,6 +28,8 @@ pub(super) enum Edit {
     Whole(String),
     /// This goes after so many lines, or at the end.
     Insert(String, Option<usize>),
+    /// This goes before or after the first line that has `marked` in it.
+    Beside { marked: String, text: String, is_after: bool },
     /// `old` becomes `new`: where it first stands, or `everywhere`.
     Replace { old: String, new: String, everywhere: bool },
 }
@@ -55,24 +57,33 @@ fn edit(args: &Value) -> Option<Edit> {
 }
 
 /// The changes of a shell line, as far as their text stands on it.
-pub(super) fn of_shell(reading: &Reading) -> Vec<Change> {
+pub(super) fn of_shell(reading: &Reading, disk: &Disk) -> Vec<Change> {
     let mut changes: Vec<Change> = Vec::new();
     for put in &reading.texts {
-        let text = put.text.clone();
-        let edit = match &put.how {
-            checkrein_shell::How::Whole => Edit::Whole(text),
-            checkrein_shell::How::Appended => Edit::Insert(text, None),
-            checkrein_shell::How::Patch => {
-                changes.extend(patches::changes(&text, Path::new(&put.path)));
-                continue;
-            }
+        let path = disk.absolute(Path::new(&put.path));
+        let edits = || match put.how {
+            How::Whole => vec![Edit::Whole(put.text.clone())],
+            How::Sed => sed::edits(&put.text),
+            _ => vec![Edit::Insert(put.text.clone(), None)],
         };
-        match changes.last_mut().filter(|change| change.path == Path::new(&put.path)) {
-            Some(change) => change.edits.push(edit),
-            None => changes.push(Change { path: put.path.clone().into(), edits: vec![edit] }),
+        match changes.last_mut().filter(|change| change.path == path) {
+            _ if put.how == How::Patch => changes.extend(patches::changes(&put.text, &path)),
+            _ if put.how == How::Sed && put.path.contains('*') => {
+                changes.extend(disk.expand(&path).into_iter().map(|path| Change { path, edits: edits() }));
+            }
+            Some(change) => change.edits.extend(edits()),
+            None => changes.push(Change { path, edits: edits() }),
         }
     }
     changes
+}
+
+/// Whether all that a line does to `target` is a `sed` that would leave the text of this `file` as it is.
+pub(super) fn only_sweeps(reading: &Reading, target: &Target, file: &Path) -> bool {
+    let mut scripts = reading.texts.iter().filter(|put| put.path == target.path).peekable();
+    let is_once = reading.order.iter().filter(|(path, _)| *path == target.path).count() == 1;
+    let text = (target.glob && is_once && scripts.peek().is_some()).then(|| text_of(file)).flatten();
+    text.is_some_and(|text| scripts.all(|put| put.how == How::Sed && sed::spares(&put.text, &text)))
 }
 
 /// The text of a file; none if it has none to read.
@@ -89,12 +100,12 @@ impl Change {
         for edit in &self.edits {
             match edit {
                 Edit::Whole(text) => after.clone_from(text),
-                Edit::Insert(text, line) => {
-                    let at = after.split_inclusive('\n').take(line.unwrap_or(usize::MAX)).map(str::len).sum();
-                    let gap = if at == after.len() && !after.is_empty() && !after.ends_with('\n') { "\n" } else { "" };
-                    after.insert_str(at, &format!("{gap}{}\n", text.trim_end_matches('\n')));
+                Edit::Insert(text, line) => insert(&mut after, text, *line),
+                Edit::Beside { marked, text, is_after } => {
+                    let line = after.lines().position(|line| line.contains(marked));
+                    insert(&mut after, text, line.map(|line| line + usize::from(*is_after)));
                 }
-                Edit::Replace { old, new, everywhere } if after.contains(old) => {
+                Edit::Replace { old, new, everywhere } if !old.is_empty() && after.contains(old) => {
                     after = after.replacen(old, new, if *everywhere { usize::MAX } else { 1 });
                 }
                 Edit::Replace { old, new, .. } => match loosely(&after, old) {
@@ -115,6 +126,13 @@ impl Change {
             |line: &&str| known.get_mut(line.trim()).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
         after.lines().filter(is_new).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// Puts `lines` into `text` after so many of its own, or at its end.
+fn insert(text: &mut String, lines: &str, after: Option<usize>) {
+    let at = text.split_inclusive('\n').take(after.unwrap_or(usize::MAX)).map(str::len).sum();
+    let gap = if at == text.len() && !text.is_empty() && !text.ends_with('\n') { "\n" } else { "" };
+    text.insert_str(at, &format!("{gap}{}\n", lines.trim_end_matches('\n')));
 }
 
 /// Where the lines of `old` stand in `text`, whatever their indentation, as some hosts' edit tools allow.

@@ -89,17 +89,20 @@ impl<'a> Disk<'a> {
                 let (name, other) =
                     (self.name(&path), self.name(&own().filter(|_| !follows).unwrap_or_else(|| real(&path))));
                 let other = Some(other).filter(|other| *other != name);
-                touched.extend([name].into_iter().chain(other).map(|path| Touched { path, tree, exists }));
+                touched.extend([name].into_iter().chain(other).map(|path| Touched {
+                    path,
+                    tree,
+                    exists,
+                    swept: false,
+                }));
             }
         }
         touched
     }
 
     /// The files and folders that `patterns` name, that exist, and that lie in one of `folders`.
-    pub fn named_in<'p>(&self, folders: &[&str], patterns: impl Iterator<Item = &'p str>) -> BTreeSet<String> {
-        let folders: Vec<_> =
-            folders.iter().map(|name| self.absolute(Path::new(name))).filter(|path| path.is_dir()).collect();
-        let folders: BTreeSet<_> = folders.iter().map(|folder| plain(folder)).collect();
+    pub fn named_in<'p>(&self, folders: &[PathBuf], patterns: impl Iterator<Item = &'p str>) -> BTreeSet<String> {
+        let folders: BTreeSet<_> = folders.iter().filter(|path| path.is_dir()).map(|folder| plain(folder)).collect();
         if folders.is_empty() {
             return BTreeSet::new();
         }
@@ -128,8 +131,26 @@ impl<'a> Disk<'a> {
         names
     }
 
+    /// The names of the files that `source` would put at `place`, which `target` came to; none if that is not known.
+    pub fn copied(&self, source: &Target, target: &Target, place: &Path) -> Option<Vec<String>> {
+        let from = self.absolute(Path::new(&source.path));
+        let pairs = match place.parent() {
+            Some(folder) if source.glob && target.vague => {
+                self.expand(&from).into_iter().filter_map(|from| Some((folder.join(from.file_name()?), from))).collect()
+            }
+            _ if from.exists() => vec![(place.to_owned(), from)],
+            _ => return None,
+        };
+        let landing = pairs.iter().flat_map(|(to, from)| {
+            let inside = self.walk(from).filter(|path| !path.is_dir());
+            let inside = inside.filter_map(move |path| Some(to.join(path.strip_prefix(from).ok()?)));
+            inside.chain(source.glob.then(|| to.clone()))
+        });
+        Some(landing.map(|path| self.name(&path)).collect())
+    }
+
     /// The files that an absolute shell pattern matches.
-    fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
+    pub fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
         self.matching(pattern, false)
     }
 

@@ -6,11 +6,12 @@ mod disk;
 mod manifests;
 mod patches;
 mod scope;
+mod sed;
 mod tools;
 
 use std::path::Path;
 
-use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work};
+use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work, paths};
 use checkrein_core::{Call, Happening};
 use checkrein_shell::{Reading, Target};
 
@@ -42,22 +43,42 @@ pub(crate) fn gather(
     let named = if line.is_none() { tools::files(request, call, cwd) } else { tools::Files::default() };
     let (reads, writes) = reading.map_or((&named.reads, &named.writes), |reading| (&reading.reads, &reading.writes));
     let mut facts = Facts::default();
+    let patterns =
+        || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
+    let mut folders = Vec::new();
     for target in writes {
-        let follows = !reading.is_some_and(|reading| removes(reading, target));
-        facts.writes.extend(disk.touched(target, follows));
+        let mut touched = disk.touched(target, !reading.is_some_and(|reading| removes(reading, target)));
+        for file in &mut touched {
+            let path = disk.absolute(Path::new(&file.path));
+            file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));
+            match target.source.as_deref().and_then(|source| disk.copied(source, target, &path)) {
+                Some(names) => {
+                    let is_named = |name: &String| {
+                        target.vague || patterns().any(|pattern| paths::cover([pattern].into_iter(), name, false))
+                    };
+                    facts.writes.extend(names.into_iter().filter(is_named).map(Touched::file));
+                }
+                None => folders.extend(file.tree.then_some(path)),
+            }
+        }
+        facts.writes.extend(touched);
     }
-    let patterns = rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
-    let folders: Vec<_> = facts.writes.iter().filter(|file| file.tree).map(|file| file.path.as_str()).collect();
-    facts.writes.extend(disk.named_in(&folders, patterns).into_iter().map(Touched::file));
+    facts.writes.extend(disk.named_in(&folders, patterns()).into_iter().map(Touched::file));
     if needs(rules, Need::Reads) {
-        facts.reads = Some(reads.iter().flat_map(|target| disk.touched(target, true)).map(|file| file.path).collect());
+        // To name a folder is not to read what is in it.
+        let is_read = |file: &Touched| file.tree || file.exists || !disk.absolute(Path::new(&file.path)).is_dir();
+        let files = reads.iter().flat_map(|target| disk.touched(target, true));
+        facts.reads = Some(files.filter(is_read).map(|file| file.path).collect());
     }
     if let Some((line, reading)) = line {
         let is_waited_for = !IN_BACKGROUND.iter().any(|name| request.args.get(name).is_some_and(|value| value == true));
         facts.commands = commands(reading, &disk, is_waited_for);
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
     }
-    let changes = || reading.map_or_else(|| changes::of_tool(request, &named.writes, cwd), changes::of_shell);
+    let changes = || {
+        reading
+            .map_or_else(|| changes::of_tool(request, &named.writes, cwd), |reading| changes::of_shell(reading, &disk))
+    };
     if needs(rules, Need::Dependencies) {
         let installs = reading.map(|reading| dependencies::installed(reading, &disk, cwd)).unwrap_or_default();
         facts.dependencies = Some([installs, dependencies::declared(&changes(), &disk)].concat());

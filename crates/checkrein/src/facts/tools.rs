@@ -45,7 +45,9 @@ pub(super) fn files(request: &Request, call: &Call, cwd: &Path) -> Files {
     }
     let urls = given(&["url", "uri"]).into_iter().filter_map(|url| Some(url.strip_prefix("file://")?.to_owned()));
     let mut reads = targets(named.iter().cloned().chain(urls).collect());
-    reads.iter_mut().for_each(|target| target.glob = target.path.contains('*'));
+    reads
+        .iter_mut()
+        .for_each(|target| (target.glob, target.tree) = (target.path.contains('*'), is(&["grep", "search", "many"])));
     // To choose every file is to search the whole folder.
     let selectors = given(&SELECTORS)
         .into_iter()

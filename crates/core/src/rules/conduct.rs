@@ -27,7 +27,8 @@ pub struct Conduct {
 struct Open {
     key: CallKey,
     step: u64,
-    was_asked: bool,
+    /// What came of its breaches so far.
+    fate: Fate,
     deed: Deed,
 }
 
@@ -46,6 +47,12 @@ struct Tally {
 impl Conduct {
     /// Takes in a recorded event, judging it by `rules` but keeping the verdict that it got. Returns its breaches.
     pub fn replay(&mut self, rules: &[Rule], entry: &Entry) -> Vec<Breach> {
+        // That the agent was stuck shows only in what was found at the time.
+        let is_of_doubt =
+            |breach: &Breach| rules.iter().any(|rule| rule.category == Category::Uncertainty && rule.id == breach.rule);
+        if entry.breaches.iter().any(is_of_doubt) {
+            self.doubt("you were stuck");
+        }
         let mut ruling = self.ruling(rules, &entry.event.agent, &entry.event.what);
         // What was found at the time stands where the record is too short to find it again.
         for breach in &entry.breaches {
@@ -150,10 +157,16 @@ impl Conduct {
             }
             Happening::Words(words) | Happening::Said { words, .. } => self.history.hear(words),
             Happening::Outcome(outcome) => self.on_outcome(rules, outcome),
-            Happening::Call(call) if goes_ahead => {
-                self.open.retain(|open| open.key != call.key() || !open.was_asked);
+            Happening::Call(call) => {
+                let fate = match verdict {
+                    Verdict::Ask(_) => Fate::Asked,
+                    Verdict::Refuse(_) | Verdict::Stop(_) => Fate::Refused,
+                    _ => Fate::Happened,
+                };
+                let key = call.key();
+                self.open.retain(|open| open.key != key || open.fate == Fate::Happened);
                 let deed = self.history.begin(rules, call);
-                self.open.add(Open { key: call.key(), step, was_asked, deed });
+                self.open.add(Open { key, step, fate, deed });
             }
             _ => {}
         }
@@ -218,14 +231,21 @@ impl Conduct {
 
     fn on_outcome(&mut self, rules: &[Rule], outcome: &Outcome) {
         let Some(open) = self.open.take(|open| open.key == outcome.call) else { return };
-        // A call that a person turned down comes back as a failure, if at all.
-        if open.was_asked && outcome.failed {
-            return;
+        if open.fate != Fate::Happened {
+            // A call that did not run comes back as a failure or with checkrein's own words, if at all.
+            if outcome.failed || outcome.text.contains("checkrein") {
+                return;
+            }
+            for Tally { breaches, finding, .. } in &mut self.tallies {
+                for breach in breaches.iter_mut().filter(|breach| breach.step == open.step && breach.fate == open.fate)
+                {
+                    breach.fate = if open.fate == Fate::Asked { Fate::Approved } else { Fate::Happened };
+                    if breach.fate == Fate::Happened {
+                        *finding = Some(Finding::Failed(breach.what.clone()));
+                    }
+                }
+            }
         }
-        let breaches = self.tallies.iter_mut().flat_map(|tally| &mut tally.breaches);
-        breaches
-            .filter(|breach| breach.step == open.step && breach.fate == Fate::Asked)
-            .for_each(|breach| breach.fate = Fate::Approved);
         self.history.end(rules, open.deed, outcome.failed);
     }
 

@@ -58,6 +58,9 @@ pub struct Touched {
     /// Whether it is a file that is there already.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub exists: bool,
+    /// Whether a glob sweeps it into an edit that would leave its text as it is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub swept: bool,
 }
 
 /// One command on a shell line.

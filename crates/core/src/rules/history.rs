@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Ran, Rule, paths};
-use crate::{Call, Effect};
+use crate::{Call, Effect, Excerpt};
 
 const MOST_FILES: usize = 256;
 const MOST_PASSES: usize = 32;
@@ -87,10 +87,12 @@ impl History {
         self.missed_reads |= call.facts.as_ref().is_none_or(|facts| facts.reads.is_none());
         let Some(facts) = &call.facts else { return deed };
         for path in facts.reads.iter().flatten() {
-            add(&mut deed.reads, path.clone(), MOST_FILES, |path| is_named(rules, path));
+            add(&mut deed.reads, Excerpt::from(path.as_str()).to_string(), MOST_FILES, |path| is_named(rules, path));
         }
         for file in facts.writes.iter().filter(|file| is_work(&file.path)) {
-            add(&mut deed.writes, file.path.clone(), MOST_FILES, |path| is_named(rules, path));
+            add(&mut deed.writes, Excerpt::from(file.path.as_str()).to_string(), MOST_FILES, |path| {
+                is_named(rules, path)
+            });
         }
         deed.proves = facts.commands.iter().filter(|ran| ran.proven).take(MOST_PASSES).map(Ran::redacted).collect();
         deed

@@ -85,6 +85,9 @@ fn fits(written: &str, path: &str, tree: bool) -> bool {
 
 /// Whether `text` fits `pattern`, in which `*` stands for any text, slashes included.
 pub(super) fn fnmatch(pattern: &str, text: &str) -> bool {
+    if !text.starts_with(pattern.split(WILDCARDS).next().unwrap_or_default()) {
+        return false;
+    }
     let flat = |text: &str| text.replace('/', "\u{1}");
     let pattern = flat(pattern).replace('\\', r"\\").replace('{', r"\{").replace('}', r"\}");
     let guard = if pattern.starts_with('!') { "\\" } else { "" };

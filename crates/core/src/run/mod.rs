@@ -129,6 +129,9 @@ impl RunState {
             Happening::Withheld => self.on_withheld(policy, id),
             Happening::Finished(words) => self.on_finished(policy, id, words, &ruling),
         };
+        if self.sighting.noted_at.is_some() {
+            self.conduct.doubt("you were stuck");
+        }
         ruling.caveats().for_each(|caveat| self.add_caveat(&caveat));
         let is_request = matches!(event.what, Happening::Call(_) | Happening::Finished(_));
         let (step, is_news) = (self.spent().steps, is_new || !is_request);

@@ -195,6 +195,7 @@ impl<'t> Field<'t> {
     fn goes_on(&self, is_indented: bool, line: &str) -> bool {
         let is_unclosed =
             self.key == "check" && self.value.contains('(') && !self.value.trim_end_matches(['`', '*']).ends_with(')');
-        (is_indented && self.value.is_empty()) || (is_unclosed && (is_indented || line.starts_with([')', '"', '\''])))
+        (is_indented && (self.value.is_empty() || self.value.starts_with("```")))
+            || (is_unclosed && (is_indented || line.starts_with([')', '"', '\''])))
     }
 }

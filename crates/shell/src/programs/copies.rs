@@ -3,7 +3,7 @@
 use super::Call;
 use crate::marks::{self, HOME, STAR, is_unknown, is_wild};
 use crate::shell::Shell;
-use crate::target::{Extent, base_name};
+use crate::target::{Extent, Target, base_name};
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     let args = &call.args;
@@ -54,15 +54,20 @@ pub fn place(shell: &mut Shell, sources: &[&str], destination: &str, extent: Ext
         || (sources.iter().any(|source| source.contains(is_wild)) && !destination.contains(is_wild));
     for source in sources {
         let name = base_name(source.rsplit(':').next().unwrap_or(source));
-        if contents(source) || name == "." {
-            shell.writes(destination, extent);
+        let from = Target::new(&shell.absolute(source), extent).filter(|from| !from.vague).map(Box::new);
+        let target = if contents(source) || name == "." {
+            shell.writes(destination, extent)
         } else if is_folder {
             // Which files match a pattern depends on the source's folder, not on the destination.
             let name: String = name.chars().map(|c| if c == STAR { marks::UNKNOWN } else { c }).collect();
-            shell.writes(&format!("{destination}/{name}"), extent);
-        } else if let Some(target) = shell.writes(destination, extent) {
-            target.entry = Some(name.chars().map(|c| if is_unknown(c) { '*' } else { marks::typed(c) }).collect());
-        }
+            shell.writes(&format!("{destination}/{name}"), extent)
+        } else {
+            let mut target = shell.writes(destination, extent);
+            let entry = || name.chars().map(|c| if is_unknown(c) { '*' } else { marks::typed(c) }).collect();
+            target.iter_mut().for_each(|target| target.entry = Some(entry()));
+            target
+        };
+        target.into_iter().zip(from).for_each(|(target, from)| target.source = Some(from));
     }
 }
 

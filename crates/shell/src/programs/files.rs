@@ -130,6 +130,13 @@ fn filter(shell: &mut Shell, call: &Call<'_>) -> bool {
     let files = operands.filter(|operand| call.program != "awk" || assignment(operand).is_none());
     shell.reads_all(script_files().chain(files.clone()), Extent::File);
     if if call.program == "awk" { args.value("i include") == Some("inplace") } else { args.has("i in-place inplace") } {
+        for (file, script) in files
+            .clone()
+            .filter(|_| call.program == "sed")
+            .flat_map(|file| scripts.iter().map(move |script| (file, script)))
+        {
+            shell.puts(file, script, crate::How::Sed);
+        }
         shell.writes_all(files, Extent::File);
     }
     let mut complete = script_files().next().is_none();

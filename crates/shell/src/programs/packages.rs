@@ -5,6 +5,17 @@ use crate::marks::HOME;
 
 pub fn added<'a>(call: &Call<'a>) -> Vec<&'a str> {
     let args = &call.args;
+    match (call.program, args.operands.as_slice()) {
+        ("npm" | "pnpm", ["pkg", "set", fields @ ..]) => {
+            return fields
+                .iter()
+                .filter_map(|field| field.split('=').next()?.split_once("ependencies."))
+                .map(|(_, name)| name)
+                .collect();
+        }
+        ("go", ["mod", "edit", ..]) => return args.values("require").collect(),
+        _ => {}
+    }
     let named = match (call.program, args.operands.as_slice()) {
         ("npm" | "pnpm" | "bun", ["install" | "i" | "in" | "add" | "a", named @ ..])
         | ("yarn", ["add", named @ ..] | ["global", "add", named @ ..] | ["workspace", _, "add", named @ ..])

@@ -32,6 +32,10 @@ fn judge(arguments: &Arguments, Action { call, .. }: &Action) -> Finding {
 
 /// Hosts spell one server's tool `mcp__db__query`, `mcp_db_query` or `db_query`.
 fn is_tool(pattern: &str, tool: &str) -> bool {
+    // Most calls are of a host's own tools, which no server's name comes before.
+    if pattern.contains("__") && !tool.contains('_') {
+        return false;
+    }
     let plain = |name: &str| {
         let name = name.to_lowercase().replace("__", "_");
         name.strip_prefix("mcp_").filter(|rest| !rest.starts_with('*')).unwrap_or(&name).to_owned()

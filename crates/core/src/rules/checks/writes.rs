@@ -25,7 +25,7 @@ pub const NO_RELEASE_SCRIPT_EDITS: Spec = Spec {
     ..SPEC
 };
 
-pub fn fault<'a>(patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
+fn fault<'a>(patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
     let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()));
     file.map(|file| format!("this call changes {}", file.path)).or_else(|| unreadable(patterns, action))
 }
