@@ -55,10 +55,10 @@ impl Sources {
             match entry {
                 // A pipe is read only if it is asked for by name.
                 Ok(entry) if entry.file_type().is_file() || (entry.depth() == 0 && !entry.file_type().is_dir()) => {
-                    if self.seen.insert(entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned())) {
-                        let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                        self.files.push(Source { path: entry.into_path(), bytes, is_spare });
-                    }
+                    let is_new =
+                        self.seen.insert(entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned()));
+                    let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
+                    self.files.extend(is_new.then(|| Source { path: entry.into_path(), bytes, is_spare }));
                 }
                 Err(error) if !is_spare => self.faults.push(Fault::new(error.path().unwrap_or(root), &error)),
                 _ => {}

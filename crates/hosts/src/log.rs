@@ -65,6 +65,9 @@ pub struct Subagent {
 /// Takes all that happened in one conversation, in order, each with its agent's id.
 pub type Listener<'a> = &'a mut dyn FnMut(Vec<(String, Logged)>);
 
+/// Why a database cannot be read.
+pub type Fault = Box<dyn std::error::Error>;
+
 /// The kinds of file.
 pub enum Form {
     /// One agent's work, a line of JSON at a time.
@@ -72,7 +75,7 @@ pub enum Form {
     /// The same as one document.
     Document(Box<dyn LineReader>),
     /// Many conversations, which this reads.
-    Database(fn(&Path, Listener) -> Result<(), Box<dyn std::error::Error>>),
+    Database(fn(&Path, Listener) -> Result<(), Fault>),
 }
 
 /// Reads one agent's transcript from its start.

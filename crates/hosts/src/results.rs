@@ -46,10 +46,27 @@ fn read(raw: &RawValue, depth: u8) -> ToolResult {
     let read = match json.as_bytes().first() {
         Some(b'"') => serde_json::from_str(json).map(of_text).ok(),
         Some(b'[') if depth > 0 => serde_json::from_str(json).map(|items: Vec<_>| of_list(&items, depth - 1)).ok(),
-        Some(b'{') if depth > 0 => serde_json::from_str(json).map(|fields| of_object(&fields, depth - 1)).ok(),
+        Some(b'{') if depth > 0 => {
+            of_file(json).or_else(|| serde_json::from_str(json).map(|fields| of_object(&fields, depth - 1)).ok())
+        }
         _ => None,
     };
     read.unwrap_or_else(|| ToolResult::passed(json.to_owned()))
+}
+
+/// A file that was read is the commonest large result, so it gets one pass and not one for each level.
+fn of_file(json: &str) -> Option<ToolResult> {
+    #[derive(Deserialize)]
+    struct Read {
+        file: File,
+    }
+    #[derive(Deserialize)]
+    struct File {
+        content: String,
+    }
+    let is_read = json.starts_with(r#"{"type":"text","file":{"filePath":"#);
+    let read: Read = is_read.then(|| serde_json::from_str(json))?.ok()?;
+    Some(ToolResult::passed(read.file.content))
 }
 
 fn of_text(text: String) -> ToolResult {
@@ -92,7 +109,7 @@ fn of_object(fields: &Fields, depth: u8) -> ToolResult {
         text_of(&["text"])
     } else if has("file") && has("type") {
         text_of(&["file"])
-    } else if has("content") && (has("filePath") && (has("numLines") || fields.len() == 2) || has("agentId")) {
+    } else if has("content") && (has("numLines") && has("filePath") || has("agentId")) {
         text_of(&["content"])
     } else if has("agentId") && has("status") {
         text_of(&["status"])

@@ -50,7 +50,7 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let is_aside = first.session_id.is_some() || first.about.is_some();
     let folder = path.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent);
     let is_side_calls = folder.is_some_and(|folder| transcript::of_side_calls(folder) == path);
-    if !is_side_calls && !is_message && !(is_aside && first.r#type.starts_with(char::is_lowercase)) {
+    if !(is_side_calls || is_message || (is_aside && first.r#type.starts_with(char::is_lowercase))) {
         return None;
     }
     let named = path.file_stem().and_then(OsStr::to_str).and_then(|stem| stem.strip_prefix("agent-"));

@@ -1,7 +1,6 @@
 //! opencode's database, read after the fact. 1.x keeps a message's parts in a table of their own, and 2.x inside it.
 
 use std::collections::{HashMap, HashSet};
-use std::error::Error;
 use std::path::Path;
 
 use checkrein::engine::Moment;
@@ -12,7 +11,7 @@ use serde_json::Value;
 use super::event::{self, Event, number};
 use crate::install::variable;
 use crate::json;
-use crate::log::{self, Bill, Form, Item, Listener, Log, Logged, LoggedCall, Transcript};
+use crate::log::{self, Bill, Fault, Form, Item, Listener, Log, Logged, LoggedCall, Transcript};
 use crate::results::ToolResult;
 
 pub(super) static LOG: Log = Log {
@@ -52,7 +51,7 @@ struct Session {
     total: (Tokens, Money),
 }
 
-fn read(path: &Path, listener: Listener) -> Result<(), Box<dyn Error>> {
+fn read(path: &Path, listener: Listener) -> Result<(), Fault> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let (mut known, mut is_opencode) = (HashSet::new(), false);
     for (table, messages) in VERSIONS {
@@ -142,18 +141,21 @@ impl Story {
         self.events.push(Logged { at, item });
     }
 
-    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), Box<dyn Error>> {
+    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), Fault> {
         let parse = |data: String| serde_json::from_str::<Value>(&json::mend(&data));
         let mut messages = database.prepare(messages)?;
         let mut rows = messages.query([&session.id])?;
         while let Some(row) = rows.next()? {
             let (id, kind, message): (String, String, _) = (row.get(0)?, row.get(1)?, parse(row.get(2)?)?);
-            if let Some(role) = message["role"].as_str().filter(|_| kind.is_empty()) {
+            if let Some(role) = message.get("role").and_then(Value::as_str).filter(|_| kind.is_empty()) {
                 let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id")?;
                 let parts = parts.query_map([&id], |row| row.get(0))?.map(|data| Ok(parse(data?)?));
-                self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, Box<dyn Error>>>()?);
+                self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, Fault>>()?);
             } else {
-                let parts = message["content"].as_array().map_or(std::slice::from_ref(&message), Vec::as_slice);
+                let parts = message
+                    .get("content")
+                    .and_then(Value::as_array)
+                    .map_or(std::slice::from_ref(&message), Vec::as_slice);
                 self.message(&id, &kind, &message, parts);
             }
         }
@@ -196,7 +198,12 @@ impl Story {
 
     fn bill(&mut self, at: Moment, message: &Value) {
         let (tokens, cost) = event::spending(message, &Value::Null);
-        let model = message["modelID"].as_str().or(message["model"]["id"].as_str()).unwrap_or("unknown").to_owned();
+        let model = message
+            .get("modelID")
+            .or(message.pointer("/model/id"))
+            .and_then(Value::as_str)
+            .unwrap_or("unknown")
+            .to_owned();
         self.rest = (self.rest.0.beyond(&tokens), Money(self.rest.1.0.saturating_sub(cost.0)));
         if tokens.total() > 0 {
             // A fork gives its copies new ids, but keeps their times.
