@@ -24,19 +24,24 @@
 pub mod checks;
 mod effect;
 mod facts;
+mod governor;
 pub mod grants;
+mod limits;
 mod project;
 mod request;
 mod rules;
 mod run;
 mod session;
+mod terms;
 
 pub use checkrein_core as engine;
 pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy, Reason, Status, Tokens, Verdict};
-pub use checkrein_ledger::{Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
+pub use checkrein_ledger::{Balance, Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
 pub use checkrein_models as models;
 pub use checkrein_policy::rules as rule_file;
 pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE};
+pub use governor::Governor;
+pub use limits::Limits;
 pub use project::Project;
 pub use request::Request;
 pub use run::Run;
@@ -51,33 +56,4 @@ pub fn now() -> engine::Moment {
 /// A hash that nobody can find a second text for.
 fn digest(bytes: impl AsRef<[u8]>) -> String {
     <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Governs runs, and records them in a ledger.
-#[derive(Clone, Debug)]
-pub struct Governor {
-    ledger: Ledger,
-}
-
-impl Governor {
-    /// A governor with the user's ledger: `$CHECKREIN_HOME`, or else the state directory.
-    pub fn new() -> Self {
-        Self::with_ledger(Ledger::of_user())
-    }
-
-    /// A governor with this ledger.
-    pub fn with_ledger(ledger: Ledger) -> Self {
-        Self { ledger }
-    }
-
-    /// Its ledger.
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
-    }
-}
-
-impl Default for Governor {
-    fn default() -> Self {
-        Self::new()
-    }
 }

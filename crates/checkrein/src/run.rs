@@ -31,10 +31,14 @@ impl Governor {
     /// Begins an unattended run on `task`, under the settings of the project that `cwd` is in.
     pub fn start(&self, task: &str, cwd: impl AsRef<Path>) -> Result<Run, PolicyError> {
         let cwd = std::path::absolute(&cwd).unwrap_or_else(|_| cwd.as_ref().to_owned());
-        let project = Project::find(&cwd);
-        project.policy()?;
-        project.rules().strict()?;
-        let run = Run { governor: self.clone(), session: fresh_id(), cwd, agent: MAIN.to_owned() };
+        if self.policy.is_none() {
+            let project = Project::find(&cwd);
+            project.policy()?;
+            project.rules().strict()?;
+        }
+        let governor = if self.fresh.is_some() { self.clone() } else { self.clone().warm() };
+        governor.fresh.iter().for_each(|fresh| fresh.forget());
+        let run = Run { governor, session: fresh_id(), cwd, agent: MAIN.to_owned() };
         run.update(|session| session.begin(Prompt { text: task, ..Prompt::default() }));
         Ok(run)
     }

@@ -8,6 +8,7 @@
 //! kept/<name>                    the last good copy of a project's settings
 //! ```
 
+mod account;
 mod folder;
 mod kept;
 mod record;
@@ -19,6 +20,7 @@ mod snapshot;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+pub use account::Balance;
 pub use record::{FORMAT, Record, Summary};
 pub use session::Session;
 pub use shelf::Listing;
@@ -42,6 +44,12 @@ pub enum Error {
         /// Its format.
         format: u32,
     },
+    /// The ledger cannot be reached. Nothing was changed.
+    #[error("the ledger cannot be reached ({0})")]
+    Unreachable(String),
+    /// The ledger went away during a commit, which it may or may not have kept.
+    #[error("the ledger did not confirm an update ({0})")]
+    InDoubt(String),
     /// No run has this id.
     #[error("no run's id starts with `{0}`; `checkrein runs` lists them")]
     NoSuchRun(String),
@@ -74,6 +82,11 @@ impl Ledger {
         let state = || folder("XDG_STATE_HOME").or_else(|| folder("LOCALAPPDATA"));
         let state = || state().or_else(|| Some(env::home_dir()?.join(".local/state"))).unwrap_or_else(env::temp_dir);
         Self::at(folder("CHECKREIN_HOME").unwrap_or_else(|| state().join("checkrein")))
+    }
+
+    /// Whether an update waits on the network. Async code must then make it on a thread that may block.
+    pub fn blocks(&self) -> bool {
+        false
     }
 
     /// Its folder.

@@ -34,6 +34,12 @@ impl Ledger {
         self.session_named(folder::name_for(key.as_bytes()))
     }
 
+    /// As [`session`](Self::session), but a ledger that cannot be reached is an error.
+    pub fn try_session(&self, key: &str) -> Result<Session<'_>, Error> {
+        let session = self.session(key);
+        if session.locks.is_empty() { Err(Error::Unreachable(session.faults.concat())) } else { Ok(session) }
+    }
+
     fn session_named(&self, name: String) -> Session<'_> {
         let folder = Folder(self.home.join(SESSIONS).join(&name));
         let (locks, faults) = (Vec::new(), Vec::new());
@@ -121,6 +127,12 @@ impl Session<'_> {
     pub fn commit(mut self) -> Vec<String> {
         self.save();
         self.faults
+    }
+
+    /// As [`commit`](Self::commit), but an update that was not kept, or may not have been, is an error.
+    pub fn try_commit(mut self) -> Result<Vec<String>, Error> {
+        self.save();
+        if self.locks.is_empty() { Err(Error::InDoubt(self.faults.concat())) } else { Ok(self.faults) }
     }
 
     fn load(&mut self) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 mod granting;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
@@ -10,12 +11,15 @@ use checkrein_core::{
 };
 use checkrein_ledger::Ledger;
 
-use crate::{Governor, Project, Request, rule_file};
+use crate::terms::{Origin, Terms};
+use crate::{Governor, LedgerError, Limits, Project, Request, rule_file};
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
 /// Remembers the rule files that the run began under.
 const RULE_FILES: &str = "rule files";
+/// Remembers the limits that the run was given.
+const LIMITS: &str = "limits";
 
 /// The request that begins a run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,12 +62,13 @@ impl Response<'_> {
 /// written it goes on as best it can, and `commit` returns what the person must be told.
 #[derive(Debug)]
 pub struct Session<'g> {
+    governor: &'g Governor,
     ledger: &'g Ledger,
     stored: checkrein_ledger::Session<'g>,
     host: String,
     cwd: PathBuf,
     project: Project,
-    policy: Policy,
+    policy: Arc<Policy>,
     /// What is wrong with the settings or the rules.
     broken: Vec<String>,
     /// What else the person must be told, which the run's caveats have already.
@@ -76,27 +81,25 @@ pub struct Session<'g> {
 impl Governor {
     /// Opens the conversation that `host` calls `id`, whose agent is now working in `cwd`.
     pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
-        let stored = self.ledger.session(&format!("{host}/{id}"));
-        // A run keeps its project's settings wherever its agent wanders.
-        let began_with = stored.recall(RULE_FILES).unwrap_or_default().to_owned();
-        let pinned = stored.run().map(|run| {
-            let root = PathBuf::from(&run.start().project);
-            // A file that has gone, as after `git clean`, counts as broken, so its limits still hold.
-            match stored.recall(SETTINGS).map(PathBuf::from) {
-                Some(path) if !path.exists() || path.starts_with(&root) => Project { root, settings: Some(path) },
-                _ if began_with.is_empty() => Project::find(&root),
-                _ => Project { settings: Project::find(&root).settings, root },
-            }
-        });
-        let project = pinned
-            .filter(|project| project.settings.is_some() || !began_with.is_empty() || cwd == project.root)
-            .unwrap_or_else(|| Project::find(cwd));
-        let (ledger, host, cwd, now) = (&self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (policy, broken, notices, rule_files, has_prompt) = Default::default();
-        let mut session =
-            Session { ledger, stored, host, cwd, project, policy, broken, notices, rule_files, has_prompt, now };
-        session.load_policy(&began_with);
-        session
+        self.govern(self.ledger.session(&format!("{host}/{id}")), host, cwd)
+    }
+
+    /// As [`session`](Self::session), for a caller that must not go on unless the ledger itself keeps the count.
+    pub fn try_session(&self, host: &str, id: &str, cwd: &Path) -> Result<Session<'_>, LedgerError> {
+        Ok(self.govern(self.ledger.try_session(&format!("{host}/{id}"))?, host, cwd))
+    }
+
+    fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, host: &str, cwd: &Path) -> Session<'g> {
+        let origin = Origin {
+            root: stored.run().map(|run| run.start().project.as_str()),
+            settings: stored.recall(SETTINGS),
+            rule_files: stored.recall(RULE_FILES).unwrap_or_default(),
+            limits: stored.recall(LIMITS).unwrap_or_default(),
+        };
+        let Terms { project, policy, broken, rule_files } = self.terms(origin, cwd);
+        let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
+        let (notices, has_prompt) = Default::default();
+        Session { governor, ledger, stored, host, cwd, project, policy, broken, notices, rule_files, has_prompt, now }
     }
 }
 
@@ -104,6 +107,11 @@ impl Session<'_> {
     /// The current run, if one has begun.
     pub fn run(&self) -> Option<&RunState> {
         self.stored.run()
+    }
+
+    /// The policy that it is held to, its own limits included.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     /// The time that this update's events get.
@@ -120,8 +128,11 @@ impl Session<'_> {
         if has_moved {
             self.project = project;
         }
-        if has_moved || !self.broken.is_empty() {
-            self.load_policy("");
+        let limits = Some(self.governor.limits_for(prompt.attended)).filter(|limits| *limits != Limits::default());
+        let limits = limits.and_then(|limits| serde_json::to_string(&limits).ok()).unwrap_or_default();
+        if has_moved || !self.broken.is_empty() || limits != self.recall(LIMITS).unwrap_or_default() {
+            let terms = self.governor.read_terms(self.project.clone(), Origin { limits: &limits, ..Origin::default() });
+            (self.policy, self.broken, self.rule_files) = (terms.policy, terms.broken, terms.rule_files);
         }
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
         self.stored.begin(Start {
@@ -135,6 +146,7 @@ impl Session<'_> {
         });
         self.stored.remember(SETTINGS, self.project.settings.as_deref().and_then(Path::to_str).unwrap_or_default());
         self.stored.remember(RULE_FILES, &self.rule_files);
+        self.stored.remember(LIMITS, &limits);
         // The model still knows what it read for the last prompt.
         let is_used = |rule: &rules::Rule| {
             rule.check.needs(Need::Reads) && rule.check.spec().is_none_or(|spec| spec.name != "reads")
@@ -261,11 +273,21 @@ impl Session<'_> {
     /// Saves the update and lets go of the lock. Returns the faults that the person must be told of.
     #[must_use]
     pub fn commit(mut self) -> Vec<String> {
+        self.record_faults();
+        self.broken.into_iter().chain(self.notices).chain(self.stored.commit()).collect()
+    }
+
+    /// As [`commit`](Self::commit), but an update that the ledger did not keep, or may not have, is an error.
+    pub fn try_commit(mut self) -> Result<Vec<String>, LedgerError> {
+        self.record_faults();
+        Ok(self.broken.into_iter().chain(self.notices).chain(self.stored.try_commit()?).collect())
+    }
+
+    fn record_faults(&mut self) {
         if self.run().is_some() {
             let faults: Vec<_> = self.broken.iter().chain(self.stored.faults()).cloned().collect();
             faults.iter().for_each(|fault| self.caveat(fault));
         }
-        self.broken.into_iter().chain(self.notices).chain(self.stored.commit()).collect()
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
@@ -273,15 +295,6 @@ impl Session<'_> {
         if self.run().is_none() {
             self.begin(Prompt::default());
         }
-    }
-
-    /// Loads the project's settings and rules, for a run that `began_with` these rule files.
-    fn load_policy(&mut self, began_with: &str) {
-        let (policy, broken_settings) = self.project.policy_in_force(self.ledger);
-        let in_force = self.project.rules_in_force(self.ledger, began_with);
-        self.policy = Policy { rules: in_force.rules, ..policy };
-        self.broken = broken_settings.into_iter().chain(in_force.fault).collect();
-        self.rule_files = in_force.files;
     }
 
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {

@@ -1,0 +1,65 @@
+//! The governor: a ledger, and what its runs are held to.
+
+use std::sync::Arc;
+
+use checkrein_core::Policy;
+use checkrein_ledger::Ledger;
+
+use crate::Limits;
+use crate::terms::Fresh;
+
+/// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
+#[derive(Clone, Debug)]
+pub struct Governor {
+    pub(crate) ledger: Ledger,
+    pub(crate) policy: Option<Arc<Policy>>,
+    pub(crate) limits: Limits,
+    pub(crate) fresh: Option<Arc<Fresh>>,
+}
+
+impl Governor {
+    /// A governor with the user's ledger: see [`Ledger::of_user`].
+    pub fn new() -> Self {
+        Self::with_ledger(Ledger::of_user())
+    }
+
+    /// A governor with this ledger.
+    pub fn with_ledger(ledger: Ledger) -> Self {
+        Self { ledger, policy: None, limits: Limits::default(), fresh: None }
+    }
+
+    /// For a process that lives on: looks at a project's settings and rules once a second, not at every update.
+    #[must_use]
+    pub fn warm(self) -> Self {
+        Self { fresh: Some(Arc::default()), ..self }
+    }
+
+    /// Gives the runs that it begins these limits. They are stored with each run, and bind whoever joins it.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Decides by `policy`, and reads no project's settings or rules. Its budget is stored as limits are.
+    #[must_use]
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy: Some(Arc::new(policy)), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
+    }
+
+    /// Its ledger.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The limits to store with a run that it begins.
+    pub(crate) fn limits_for(&self, attended: bool) -> Limits {
+        let budget = self.policy.as_ref().map(|policy| if attended { policy.attended } else { policy.budget });
+        budget.map_or(self.limits, |budget| self.limits.over(budget).into())
+    }
+}
+
+impl Default for Governor {
+    fn default() -> Self {
+        Self::new()
+    }
+}

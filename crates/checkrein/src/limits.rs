@@ -1,0 +1,40 @@
+//! Limits that are given for one run, ahead of its project's.
+
+use std::time::Duration;
+
+use checkrein_core::{Budget, Money};
+use serde::{Deserialize, Serialize};
+
+/// Limits that take the place of the project's. What is `None` is left as the project has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// As [`Budget::steps`].
+    pub steps: Option<u64>,
+    /// As [`Budget::time`].
+    pub time: Option<Duration>,
+    /// As [`Budget::tokens`].
+    pub tokens: Option<u64>,
+    /// As [`Budget::cost`].
+    pub cost: Option<Money>,
+    /// As [`Budget::depth`].
+    pub depth: Option<u32>,
+}
+
+impl Limits {
+    /// `budget`, with these in place of its own.
+    pub fn over(&self, budget: Budget) -> Budget {
+        Budget {
+            steps: self.steps.unwrap_or(budget.steps),
+            time: self.time.unwrap_or(budget.time),
+            tokens: self.tokens.unwrap_or(budget.tokens),
+            cost: self.cost.unwrap_or(budget.cost),
+            depth: self.depth.unwrap_or(budget.depth),
+        }
+    }
+}
+
+impl From<Budget> for Limits {
+    fn from(Budget { steps, time, tokens, cost, depth }: Budget) -> Self {
+        Self { steps: Some(steps), time: Some(time), tokens: Some(tokens), cost: Some(cost), depth: Some(depth) }
+    }
+}
