@@ -4,6 +4,7 @@ import pytest
 
 from tests.rig.hosts import HOSTS
 from tests.rig.payloads import Chat
+from tests.rig.postgres import Postgres
 from tests.rig.project import Project
 
 pytest.register_assert_rewrite("tests.hosts.bill")
@@ -25,3 +26,17 @@ def chat(project):
 def host(request):
     """The name of each real host in turn."""
     return request.param
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """One real PostgreSQL for all the tests."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """That server, running, with an empty database at `postgres.url`."""
+    postgres_server.reset()
+    return postgres_server
