@@ -81,8 +81,8 @@ pub(super) fn of_shell(reading: &Reading, disk: &Disk) -> Vec<Change> {
 /// Whether all that a line does to `target` is a `sed` that would leave the text of this `file` as it is.
 pub(super) fn only_sweeps(reading: &Reading, target: &Target, file: &Path) -> bool {
     let mut scripts = reading.texts.iter().filter(|put| put.path == target.path).peekable();
-    let is_once = reading.order.iter().filter(|(path, _)| *path == target.path).count() == 1;
-    let text = (target.glob && is_once && scripts.peek().is_some()).then(|| text_of(file)).flatten();
+    let is_once = || reading.order.iter().filter(|(path, _)| *path == target.path).count() == 1;
+    let text = (target.glob && scripts.peek().is_some() && is_once()).then(|| text_of(file)).flatten();
     text.is_some_and(|text| scripts.all(|put| put.how == How::Sed && sed::spares(&put.text, &text)))
 }
 

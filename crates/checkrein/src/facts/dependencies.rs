@@ -9,6 +9,10 @@ use checkrein_shell::Reading;
 use super::changes::{Change, text_of};
 use super::{Disk, manifests};
 
+/// With one of these a package manager works on another package than that of the working folder.
+const ELSEWHERE: [&str; 11] =
+    ["cd", "pushd", "workspace", "--prefix", "--filter", "--workspace", "--package", "--project", "-w", "-p", "-C"];
+
 /// Those that a change to one of the project's manifests adds.
 pub(super) fn declared(changes: &[Change], disk: &Disk) -> Vec<String> {
     let mut added = Vec::new();
@@ -22,13 +26,24 @@ pub(super) fn declared(changes: &[Change], disk: &Disk) -> Vec<String> {
     added
 }
 
-/// Those that a package manager is told to add, and that no manifest in or above `cwd` lists.
+/// Those that a package manager is told to add, and that the manifest nearest to `cwd` does not list.
 pub(super) fn installed(reading: &Reading, disk: &Disk, cwd: &Path) -> Vec<String> {
     if reading.installs.is_empty() {
         return Vec::new();
     }
     let programs: Vec<_> = reading.runs.iter().filter_map(|command| command.words.first()).collect();
-    let folders = cwd.ancestors().take_while(|folder| folder.starts_with(disk.root()));
+    // What one package of a project has, another may not.
+    let goes_elsewhere = reading
+        .runs
+        .iter()
+        .flat_map(|command| &command.words)
+        .any(|word| ELSEWHERE.contains(&word.split('=').next().unwrap_or(word)));
+    let has_manifest = |folder: &&Path| manifests::kept_by(&programs).any(|file| folder.join(file).exists());
+    let folders = cwd
+        .ancestors()
+        .take_while(|folder| !goes_elsewhere && folder.starts_with(disk.root()))
+        .filter(has_manifest)
+        .take(1);
     let files = folders.flat_map(|folder| manifests::kept_by(&programs).map(move |file| (folder, file)));
     let listed =
         files.filter_map(|(folder, file)| Some(manifests::reader(file)?(&text_of(&folder.join(file))?))).flatten();

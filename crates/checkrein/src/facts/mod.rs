@@ -47,7 +47,9 @@ pub(crate) fn gather(
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
     let mut folders = Vec::new();
     for target in writes {
-        let mut touched = disk.touched(target, !reading.is_some_and(|reading| removes(reading, target)));
+        let may_be_link = target.glob || Path::new(&target.path).is_symlink();
+        let mut touched =
+            disk.touched(target, !(may_be_link && reading.is_some_and(|reading| removes(reading, target))));
         for file in &mut touched {
             let path = disk.absolute(Path::new(&file.path));
             file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));

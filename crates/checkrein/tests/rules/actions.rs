@@ -139,6 +139,7 @@ fn a_new_dependency_is_seen_however_it_comes() {
         "ask",
         r#"python3 -m pip install rich
         pip install express
+        cd web && npm install express
         echo 'rich>=13' >> requirements.txt
         printf 'rich\n' | tee -a requirements-dev.txt
         cat >> Cargo.toml <<'E'⏎anyhow = "1"⏎E

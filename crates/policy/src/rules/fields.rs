@@ -79,10 +79,12 @@ fn examples(field: &Field) -> Vec<String> {
 
 /// A value without the bold or the backticks around it, or a comment after it.
 fn bare(value: &str) -> &str {
-    let value =
+    let mut value =
         value.split_once(" <!--").filter(|_| value.ends_with("-->")).map_or(value, |(value, _)| value.trim_end());
-    let within = |mark| value.strip_prefix(mark)?.strip_suffix(mark);
-    ["**", "``", "`"].into_iter().find_map(within).map_or(value, |inner| bare(inner.trim()))
+    while let Some(inner) = ["**", "``", "`"].iter().find_map(|mark| value.strip_prefix(mark)?.strip_suffix(mark)) {
+        value = inner.trim();
+    }
+    value
 }
 
 fn unquoted<'t>(field: &Field<'t>) -> &'t str {

@@ -49,9 +49,7 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
     // Settings or rules in a folder below would govern the runs that start there.
     let patterns = FILES.iter().copied().chain(arguments.all()).chain(["checkrein.toml", "agent-rules.md"]);
     let file = action.facts.writes.iter().find(|file| !file.swept && file.is_among(patterns.clone()));
-    let is_help = action.facts.commands.iter().filter(|ran| ran.is("checkrein")).all(|ran| ran.is("checkrein --help"));
-    let command =
-        || super::runs::fault(COMMANDS.into_iter(), action).filter(|_| !is_help || action.facts.unreadable.is_some());
+    let command = || super::runs::fault(COMMANDS.into_iter(), action);
     let change = file.map(|file| format!("this call changes {}", file.path));
     Finding::of(change.or_else(|| super::writes::unreadable(patterns, action)).or_else(command))
 }

@@ -1,7 +1,7 @@
 //! A call that would run a banned command.
 
 use crate::rules::check::{Action, Judge};
-use crate::rules::{Finding, Spec, Takes};
+use crate::rules::{Finding, Ran, Spec, Takes};
 
 pub const SPEC: Spec = Spec {
     name: "runs",
@@ -13,7 +13,9 @@ pub const SPEC: Spec = Spec {
 };
 
 pub fn fault<'a>(mut patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
-    if let Some(pattern) = patterns.clone().find(|pattern| action.facts.commands.iter().any(|ran| ran.is(pattern))) {
+    let is_help = |ran: &Ran| ran.words.first().is_some_and(|program| ran.is(&format!("{program} --help")));
+    let is_run = |pattern: &&str| action.facts.commands.iter().any(|ran| ran.is(pattern) && !is_help(ran));
+    if let Some(pattern) = patterns.clone().find(is_run) {
         return Some(format!("this call runs `{pattern}`"));
     }
     let line = action.facts.unreadable.as_ref()?;
