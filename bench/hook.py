@@ -116,7 +116,9 @@ class Bench:
         return int(done.stderr.split()[-1]) / 1000
 
 
-def measure(bench: Bench, ruled: dict[int, Bench], peers: dict[str, list[str]], rounds: int) -> None:
+def measure(
+    bench: Bench, ruled: dict[int, Bench], peers: dict[str, list[str]], rounds: int
+) -> None:
     """Interleave every program, and print the table."""
     others = {"`/bin/true`": ["/bin/true"], **peers}
     late = bench.chat()
