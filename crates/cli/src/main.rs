@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{audit, calibrate, cases, doctor, hook, init, runs, show, uninstall};
+use commands::{approve, audit, calibrate, cases, doctor, hook, init, runs, show, trust, uninstall};
 
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
@@ -26,6 +26,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Take out exactly what init put in
     Uninstall(uninstall::Args),
+    /// Let one held call run once, or list those that wait
+    Approve(approve::Args),
+    /// Let this project's own checks run, as they are now
+    Trust(trust::Args),
     /// List the recorded runs, newest first
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
@@ -51,6 +55,8 @@ fn main() -> ExitCode {
         Command::Init(args) => args.run(),
         Command::Doctor(args) => args.run(),
         Command::Uninstall(args) => args.run(),
+        Command::Approve(args) => args.run(),
+        Command::Trust(args) => args.run(),
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Audit(args) => args.run(),

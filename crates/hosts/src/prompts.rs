@@ -25,6 +25,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",
     "checkrein: you have not finished.",
+    "checkrein: you are not done.",
 ];
 
 /// Whether the text itself shows that no person typed it.

@@ -1,4 +1,4 @@
-"""Call one check of rule_checker.py. Exit with 0 if it passes, 1 if it fails, 126 if it cannot tell."""
+"""Call one check. Exit with 0 if it passes, 1 if it fails, and 126 if it cannot tell."""
 
 import sys
 

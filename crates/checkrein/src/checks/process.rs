@@ -64,3 +64,27 @@ fn end(child: &mut Child) {
     let _ = child.kill();
     let _ = child.wait();
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", line]);
+        command
+    }
+
+    #[test]
+    fn a_program_that_never_ends_is_ended() {
+        assert!(run(&mut shell("yes"), "", POLL).unwrap_err().starts_with("it was ended after"));
+    }
+
+    #[test]
+    fn the_end_of_its_output_comes_back_though_it_leaves_a_child_behind() {
+        let line = "sleep 600 & seq 100000; cat; exit 3";
+        let (status, output) = run(&mut shell(line), "given", Duration::from_mins(1)).unwrap();
+        assert_eq!((status, output.len()), (3, MOST_KEPT));
+        assert!(output.ends_with("100000\ngiven"));
+    }
+}

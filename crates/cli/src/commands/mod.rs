@@ -1,5 +1,6 @@
 //! One module a command. None holds logic of its own.
 
+pub mod approve;
 pub mod audit;
 pub mod calibrate;
 pub mod cases;
@@ -9,6 +10,7 @@ pub mod init;
 pub mod rules;
 pub mod runs;
 pub mod show;
+pub mod trust;
 pub mod uninstall;
 
 use checkrein_hosts::{HOSTS, Host};

@@ -10,23 +10,34 @@ use super::transcript::{self, Lines};
 use crate::protocol::{Answer, Conversation, Event, Payload};
 use crate::{Reply, prompts};
 
+/// In these modes the person has said that they will answer no prompt.
+const PROMPTLESS_MODES: [&str; 2] = ["bypassPermissions", "dontAsk"];
+
 pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Reply {
     let event = payload.event();
     if event == Event::Other {
         return Reply::default();
     }
     let mut conversation = Conversation::open(governor, host, payload, Lines::new(payload.model.as_deref()));
+    let may_ask = !payload.permission_mode.as_deref().is_some_and(|mode| PROMPTLESS_MODES.contains(&mode));
+    if may_ask && is_attended() {
+        conversation.session.has_prompt();
+    }
     let verdict = decide(&mut conversation, payload);
     let verdict = conversation.settle(verdict);
     let was_attended = conversation.session.run().is_some_and(|run| run.start().attended);
+    let briefing = conversation.briefing();
     let faults = conversation.close();
     if event == Event::SessionEnd {
         return if was_attended { Reply::default() } else { parting_words(&verdict, faults) };
     }
     let mut answer = Answer::to(event);
+    answer.brief(briefing);
     match &verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => answer.note(note),
+        // With nobody there, Claude Code refuses the call, and the model gets the question.
+        Verdict::Ask(question) if may_ask => answer.ask(question),
         Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(reason),
         // A person who comes back to a stopped conversation must be able to send the next prompt.
         Verdict::Stop(_) if event == Event::SessionStart => {}

@@ -18,11 +18,16 @@ const MILLIS_BETWEEN_SIGNALS: u64 = 2000;
 
 pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Reply {
     let event = payload.event();
-    if matches!(event, Event::Other | Event::SessionStart) {
+    if event == Event::Other {
         return Reply::default();
     }
     let calls = Calls { model: payload.model.clone(), ..Calls::default() };
     let mut conversation = Conversation::open(governor, host, payload, calls);
+    let mut answer = Answer::to(event);
+    answer.brief(conversation.briefing());
+    if event == Event::SessionStart {
+        return answer.reply();
+    }
     let verdict = decide(&mut conversation, payload);
     let verdict = conversation.settle(verdict);
     if event == Event::SessionEnd {
@@ -33,7 +38,7 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
         }
         return Reply { stderr: words, ..Reply::default() };
     }
-    let (mut answer, mut to_interrupt) = (Answer::to(event), None);
+    let mut to_interrupt = None;
     match &verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => answer.note(note),

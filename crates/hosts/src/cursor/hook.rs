@@ -21,6 +21,8 @@ const LAST_END: &str = "last end";
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Event {
+    #[serde(alias = "SessionStart")]
+    SessionStart,
     #[serde(alias = "UserPromptSubmit")]
     BeforeSubmitPrompt,
     #[serde(alias = "PreToolUse")]
@@ -106,6 +108,10 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     }
     let cwd = payload.cwd.iter().chain(payload.workspace_roots.iter().flatten()).find(|folder| folder.is_absolute());
     let mut session = governor.session(host, payload.conversation(), &crate::hook::folder(cwd.map(PathBuf::as_path)));
+    if event == Event::SessionStart {
+        let stdout = session.briefing().map(|briefing| json!({"additional_context": briefing}).to_string());
+        return Reply { stdout: stdout.unwrap_or_default(), ..Reply::default() };
+    }
     let verdict = decide(&mut session, payload);
     session.caveat(NO_USAGE);
     let stop = session.run().and_then(RunState::hand_back);
@@ -150,7 +156,7 @@ fn decide(session: &mut Session, payload: &Payload) -> Verdict {
         }
         Event::SubagentStop if agent != MAIN => finish(session, payload),
         Event::Stop => finish(session, payload),
-        Event::SubagentStop | Event::Other => Verdict::Proceed,
+        Event::SessionStart | Event::SubagentStop | Event::Other => Verdict::Proceed,
     }
 }
 

@@ -6,6 +6,7 @@ use crate::install::settings::Layout;
 use crate::install::{Form, Probe, Setup};
 
 const EVENTS: &[&str] = &[
+    "sessionStart",
     "beforeSubmitPrompt",
     "preToolUse",
     "postToolUse",

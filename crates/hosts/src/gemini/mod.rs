@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod briefing;
 mod install;
 mod launch;
 mod log;
@@ -54,17 +55,24 @@ impl Host for Gemini {
         let cwd = folder(sent.cwd.as_deref());
         let mut session = governor.session(self.name(), &sent.session_id, &cwd);
         let mut memory: Memory = memo::recall(&session, MEMORY);
+        // Its UI asks even in yolo mode. Without the UI, a question ends the process on the spot.
+        let may_ask = session.run().is_some_and(|run| run.start().attended);
+        if may_ask {
+            session.has_prompt();
+        }
         // A copy needs no verdict, since Gemini CLI follows the strictest of its hooks.
         let is_copy = sent.timestamp.as_ref().is_some_and(|at| memory.is_copy(event, subject(&sent), at));
         let verdict = if is_copy { Verdict::Proceed } else { decide(&mut session, &mut memory, &sent) };
         memo::remember(&mut session, MEMORY, &memory);
+        let is_end = event == "AfterAgent" && session.run().is_some_and(|run| run.status() == Status::Finished);
+        let loose_ends = if is_end && !is_copy { session.loose_ends() } else { Vec::new() };
         let faults = session.commit();
-        let is_shown = matches!(event, "BeforeAgent" | "BeforeTool") && !faults.is_empty();
-        Ok(reply(event, verdict, is_shown.then(|| faults.join("\n"))))
+        let shown = if matches!(event, "BeforeAgent" | "BeforeTool") { faults } else { loose_ends };
+        Ok(reply(event, verdict, may_ask, shown))
     }
 
     fn warn(&self, warning: &str) -> Reply {
-        reply("", Verdict::Proceed, Some(warning.to_owned()))
+        reply("", Verdict::Proceed, false, vec![warning.to_owned()])
     }
 }
 
@@ -86,6 +94,7 @@ fn before_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> V
     memory.close(session);
     if !is_prompted && !prompts::is_machine_made(text) {
         session.begin(Prompt { text, agent: None, attended: launch == Launch::Interactive });
+        return session.briefing().map_or(Verdict::Proceed, Verdict::Note);
     }
     Verdict::Proceed
 }
@@ -94,6 +103,7 @@ fn before_model(session: &mut Session, memory: &mut Memory, sent: &Payload) -> V
     let was_unanswered = std::mem::take(&mut memory.unanswered) && !memory.is_crowded();
     let agent = memory.asker(sent.opening());
     agent.count(session);
+    sent.summary().into_iter().for_each(|summary| briefing::owe_after(session, agent.id(), summary));
     let last = std::mem::take(&mut agent.stream);
     let unseen = match was_unanswered {
         false => Verdict::Proceed,
@@ -128,6 +138,7 @@ fn before_tool(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Ve
             if verdict.is_proceed() {
                 let child = memory.spawn(&sent.argument("prompt").unwrap_or_default());
                 session.spawned(&child, &sent.argument("agent_name").unwrap_or("subagent".into()), MAIN);
+                briefing::owe(session, &child);
             }
             verdict
         }
@@ -148,7 +159,8 @@ fn after_tool(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Ver
         while let Verdict::Refuse(_) = session.finished(child.id(), "") {}
     }
     let (text, failed) = sent.tool_response.as_ref().map(|response| response.read(request.tool)).unwrap_or_default();
-    session.outcome(memory.caller().id(), request, if failed { Err(&text) } else { Ok(&text) })
+    let agent = memory.caller().id();
+    session.outcome(agent, request, if failed { Err(&text) } else { Ok(&text) }).tighten(briefing::pay(session, agent))
 }
 
 fn after_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Verdict {
@@ -162,12 +174,16 @@ fn after_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Ve
     prompts::finish(session, words, sent.stop_hook_active == Some(true))
 }
 
-fn reply(event: &str, verdict: Verdict, warning: Option<String>) -> Reply {
+fn reply(event: &str, verdict: Verdict, may_ask: bool, mut shown: Vec<String>) -> Reply {
     let mut fields = Map::new();
     let mut set = |field: &str, value: Value| drop(fields.insert(field.to_owned(), value));
     match verdict {
         Verdict::Proceed => {}
         Verdict::Note(note) => set("hookSpecificOutput", json!({"hookEventName": event, "additionalContext": note})),
+        Verdict::Ask(question) if may_ask => {
+            set("decision", "ask".into());
+            shown.push(question);
+        }
         Verdict::Ask(refusal) | Verdict::Refuse(refusal) => {
             set("decision", if event == "AfterAgent" { "block" } else { "deny" }.into());
             set("reason", refusal.into());
@@ -177,8 +193,8 @@ fn reply(event: &str, verdict: Verdict, warning: Option<String>) -> Reply {
             set("stopReason", hand_back.to_string().into());
         }
     }
-    if let Some(warning) = warning {
-        set("systemMessage", warning.into());
+    if !shown.is_empty() {
+        set("systemMessage", shown.join("\n").into());
     }
     let stdout = if fields.is_empty() { String::new() } else { Value::from(fields).to_string() };
     Reply { stdout, ..Reply::default() }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use checkrein::engine::CallKey;
 use checkrein::models::gemini::Usage;
 use checkrein::models::text_of;
 use checkrein::{Effect, Request, Tokens};
@@ -58,6 +59,11 @@ impl Payload {
         self.llm_request.as_ref().map_or("", |request| &request.messages.first)
     }
 
+    /// What tells apart the summaries that have replaced the asking agent's history, if one has.
+    pub fn summary(&self) -> Option<CallKey> {
+        self.llm_request.as_ref()?.messages.summary
+    }
+
     /// Whether the request tells the model that Gemini CLI dropped its last call as a repeat.
     pub fn follows_dropped_repeat(&self) -> bool {
         let last = self.llm_request.as_ref().map_or("", |request| &request.messages.last);
@@ -109,6 +115,7 @@ pub(super) struct ModelRequest {
 struct Ends {
     first: String,
     last: String,
+    summary: Option<CallKey>,
 }
 
 /// What lies between the ends, which is the whole history, is not copied.
@@ -118,7 +125,9 @@ fn ends<'de, D: Deserializer<'de>>(messages: D) -> Result<Ends, D::Error> {
         let message: Value = serde_json::from_str(message?.get()).ok()?;
         Some(text_of(message.get("content")?).into_owned())
     };
-    Ok(Ends { first: text(messages.first()).unwrap_or_default(), last: text(messages.last()).unwrap_or_default() })
+    let summary = messages.iter().take(3).map(|message| message.get()).find(|text| text.contains("<state_snapshot>"));
+    let (first, last) = (text(messages.first()).unwrap_or_default(), text(messages.last()).unwrap_or_default());
+    Ok(Ends { first, last, summary: summary.map(CallKey::of_id) })
 }
 
 /// A piece of a streamed response. Its usage is that of the response so far.

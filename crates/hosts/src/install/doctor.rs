@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
-use std::time::SystemTime;
 
+use checkrein::checks::Checks;
+use checkrein::engine::Mode;
+use checkrein::engine::rules::Severity;
 use checkrein::engine::units::clocked;
-use checkrein::engine::{Mode, Moment};
+use checkrein::grants::Overrides;
 use checkrein::{Budget, Summary};
 use serde::Serialize;
 
@@ -17,7 +19,7 @@ use crate::{HOSTS, Host};
 /// One thing that was looked at.
 #[derive(Debug, Serialize)]
 pub struct Check {
-    /// `settings`, `ledger`, `hooks`, or a host's name.
+    /// `settings`, `rules`, `ledger`, `hooks`, or a host's name.
     pub about: &'static str,
     /// How it stands.
     pub grade: Grade,
@@ -39,13 +41,14 @@ pub enum Grade {
 
 type Finding = (Grade, String);
 
-/// Checks the settings, the ledger and every host in use.
+/// Checks the settings, the rules, the ledger and every host in use.
 pub fn doctor(site: &Site) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut add = |about, findings: Vec<Finding>| {
         checks.extend(findings.into_iter().map(|(grade, message)| Check { about, grade, message }));
     };
     add("settings", settings(site));
+    add("rules", rules(site));
     add("ledger", vec![ledger(site.ledger.home())]);
     let (runs, mut is_installed) = (site.ledger.runs().runs, false);
     for host in site.hosts_in_use() {
@@ -88,6 +91,35 @@ fn settings(site: &Site) -> Vec<Finding> {
     if policy.stuck.mode == Mode::Observe {
         findings.push((Grade::Note, "a stuck run is recorded and not stopped, since `mode` is \"observe\"".to_owned()));
     }
+    findings
+}
+
+fn rules(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
+    let parsed = project.rules();
+    let meanwhile = "Until that is mended, the last good rules apply.";
+    let mistakes = parsed.errors.iter().map(|error| (Grade::Problem, format!("{}\n{meanwhile}", error.render())));
+    let mut findings: Vec<_> = mistakes.collect();
+    if findings.is_empty() && parsed.rules.is_empty() {
+        findings.push((Grade::Ok, "none are written, so only checkrein's own files are guarded".to_owned()));
+    } else if findings.is_empty() {
+        let count = |severity| parsed.rules.iter().filter(|rule| rule.severity == severity).count();
+        let counts = Severity::ALL.map(|severity| format!("{} {}", count(severity), severity.name()));
+        findings.push((Grade::Ok, format!("in force: {}", counts.join(", "))));
+    }
+    let checks = Checks::new(&project.root, &parsed.rules, ledger);
+    let code = checks.code.parts().join(", ");
+    if checks.trusted {
+        findings.push((Grade::Ok, format!("trusted: {code}")));
+    } else if !checks.code.is_empty() {
+        findings
+            .push((Grade::Problem, format!("not trusted, so not run: {code}; read that, then run `checkrein trust`")));
+    }
+    let chain = Overrides::new(project, ledger).verify(jiff::Timestamp::now());
+    let grade = if chain.broken.is_some() { Grade::Problem } else { Grade::Note };
+    findings.extend(chain.faults().into_iter().map(|fault| (grade, fault)));
+    let overridden =
+        chain.valid().map(|link| format!("`{}` is overridden until {}", link.terms.rule, link.terms.expires_at));
+    findings.extend(overridden.map(|message| (Grade::Note, message)));
     findings
 }
 
@@ -157,8 +189,10 @@ fn last_run(host: &dyn Host, runs: &[Summary]) -> Finding {
     let Some(run) = runs.iter().find(|run| run.start.host == host.name()) else {
         return (Grade::Note, "no real run is recorded yet; after one, `checkrein runs` should list it".to_owned());
     };
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
-    (Grade::Ok, format!("its last real run, {}, began {} ago", run.start.id, clocked(Moment(now).since(run.start.at))))
+    (
+        Grade::Ok,
+        format!("its last real run, {}, began {} ago", run.start.id, clocked(checkrein::now().since(run.start.at))),
+    )
 }
 
 fn cure(host: &dyn Host, scope: Scope) -> String {

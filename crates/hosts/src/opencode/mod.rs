@@ -45,10 +45,12 @@ impl Host for Opencode {
         let agent = introduce(&mut session, &sent);
         let verdicts = events.iter().map(|event| decide(&mut session, &sent, agent, event));
         let mut answer = Answer::to(last, verdicts.fold(Verdict::Proceed, Verdict::tighten));
+        answer.brief = matches!(last, Event::Prompt { .. } | Event::Turn).then(|| session.briefing()).flatten();
+        let is_end = matches!(last, Event::Finished { .. }) && agent == MAIN && answer.resume.is_none();
+        let loose_ends = if is_end { session.loose_ends() } else { Vec::new() };
         let faults = session.commit();
-        if matches!(last, Event::Prompt { .. } | Event::Call(_)) && !faults.is_empty() {
-            answer.warn = Some(faults.join("\n"));
-        }
+        let shown = if matches!(last, Event::Prompt { .. } | Event::Call(_)) { faults } else { loose_ends };
+        answer.warn = (!shown.is_empty()).then(|| shown.join("\n"));
         Ok(answer.into())
     }
 
@@ -102,6 +104,8 @@ struct Answer {
     stop: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warn: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    brief: Option<String>,
 }
 
 impl Answer {

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 // `checkrein init` fills in the path of the binary on the next line. Keep that line as it is.
 const CHECKREIN = "checkrein";
 
-const TIMEOUT_MS = 10_000;
+const TIMEOUT_MS = 30_000;
 /** How long a binary that hung is left alone, so that the person can still work. */
 const PAUSE_MS = 60_000;
 /** The agents that opencode 1.x runs beside the work itself. */
@@ -20,6 +20,7 @@ const SIDE_AGENTS = ["title", "summary", "compaction"];
  * @property {string} [resume] What to tell an agent that meant to end, so that it goes on.
  * @property {string} [stop] The hand-back. The next request to the model must not go out.
  * @property {string} [warn] What to tell the person.
+ * @property {string} [brief] The rules, for the system prompt, where compaction leaves them.
  *
  * @typedef {object} Session
  * @property {string} id
@@ -27,6 +28,7 @@ const SIDE_AGENTS = ["title", "summary", "compaction"];
  * @property {string} [agent]
  * @property {string} [model] The model that it asked last.
  * @property {{id?: string, words?: string, called?: boolean, aside?: boolean}} turn What is known of that request.
+ * @property {string} [brief] In 1.x, the rules as of its last prompt.
  * @property {any} [request] In 1.x, the message that it is answering.
  * @property {any} [titler] In 1.x, the model that is about to write its title.
  * @property {any} [prompt] In 2.x, a prompt whose agent is not known yet.
@@ -179,13 +181,19 @@ async function server({ client, directory }) {
       const session = await find(input.sessionID);
       session.agent = output.message.agent;
       warned.clear();
-      const { warn } = await forward(session, "chat.message", { input, output });
+      const { warn, brief } = await forward(session, "chat.message", { input, output });
+      session.brief = brief ?? session.brief;
       // A toast fades, and the conversation can cover it. This stays under the prompt, and no model gets it.
       const last = output.parts.at(-1);
       if (warn && attended && last && !last.ignored) {
         const { id, sessionID, messageID } = last;
         output.parts.push({ id: `${id}w`, sessionID, messageID, type: "text", text: warn, ignored: true });
       }
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      const brief = sessions.get(sessionID)?.brief;
+      // Some models take one system message only.
+      if (brief) system.push([system.pop(), brief].filter(Boolean).join("\n\n"));
     },
     async "chat.params"({ sessionID, agent, model, message }) {
       const session = await find(sessionID);
@@ -285,13 +293,14 @@ async function setup(context) {
     session.prompt = { sessionID, messageID, prompt: { text: prompt.text } };
     warned.clear();
   });
-  await on("session", "context", async (session, { sessionID, agent, model }) => {
+  await on("session", "context", async (session, { sessionID, agent, model, system }) => {
     const { prompt } = session;
     Object.assign(session, { agent, model: model.id, prompt: undefined, turn: {} });
     if (prompt) await forward(session, "session.prompt", prompt);
     await awaitUsage(session);
-    const { stop } = await forward(session, "session.context", { sessionID });
+    const { stop, brief } = await forward(session, "session.context", { sessionID });
     if (stop) throw new Error(stop);
+    if (brief) system.push({ type: "text", text: brief });
   });
   await on("tool", "execute.before", async (session, input) => {
     if (input.tool === "execute") scripts.set(input.id, false);

@@ -28,11 +28,20 @@ impl Answer {
         }
     }
 
+    /// Gives the rules to an agent that starts, or starts afresh.
+    pub fn brief(&mut self, briefing: Option<String>) {
+        self.specific.extend(briefing.map(|briefing| ("additionalContext".into(), briefing.into())));
+    }
+
+    /// Has the host ask a person about a call. Codex would run it unasked.
+    pub fn ask(&mut self, question: &str) {
+        self.decide("ask", question);
+    }
+
     /// Refuses a call, or sends back an agent that means to end.
     pub fn refuse(&mut self, reason: &str) {
         if self.event == Event::PreToolUse {
-            self.specific.insert("permissionDecision".into(), "deny".into());
-            self.specific.insert("permissionDecisionReason".into(), reason.into());
+            self.decide("deny", reason);
         } else {
             self.fields.insert("decision".into(), "block".into());
             self.fields.insert("reason".into(), reason.into());
@@ -69,5 +78,10 @@ impl Answer {
         let mut answer = Self::to(Event::Other);
         answer.show([warning.to_owned()]);
         answer.reply()
+    }
+
+    fn decide(&mut self, decision: &str, reason: &str) {
+        self.specific.insert("permissionDecision".into(), decision.into());
+        self.specific.insert("permissionDecisionReason".into(), reason.into());
     }
 }

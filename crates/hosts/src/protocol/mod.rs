@@ -103,11 +103,19 @@ impl<'a, R: Reader> Conversation<'a, R> {
         self.session.run().and_then(RunState::hand_back).map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back)))
     }
 
-    /// Saves the update. Returns the faults that the person is to be shown at this event.
+    /// The rules in brief, if an agent's context starts with this event, as it does after compaction too.
+    pub fn briefing(&self) -> Option<String> {
+        matches!(self.payload.event(), Event::SessionStart | Event::SubagentStart).then(|| self.session.briefing())?
+    }
+
+    /// Saves the update. Returns the faults and loose ends that the person is to be shown at this event.
     pub fn close(self) -> Vec<String> {
+        let event = self.payload.event();
+        let is_end = event == Event::SessionEnd || (event == Event::Stop && self.status() == Some(Status::Finished));
+        let loose_ends = if is_end { self.session.loose_ends() } else { Vec::new() };
         let faults = [self.session.commit(), self.meter.faults].concat();
-        let shows = matches!(self.payload.event(), Event::UserPromptSubmit | Event::PreToolUse | Event::SessionEnd);
-        if shows { faults } else { Vec::new() }
+        let shows = matches!(event, Event::UserPromptSubmit | Event::PreToolUse | Event::SessionEnd);
+        if shows { [faults, loose_ends].concat() } else { loose_ends }
     }
 
     fn status(&self) -> Option<Status> {

@@ -42,6 +42,8 @@ pub(crate) struct Payload<'a> {
     turn_id: Option<String>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub source: Option<String>,
+    #[serde(default, deserialize_with = "json::if_fits")]
+    pub permission_mode: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
     #[serde(borrow)]

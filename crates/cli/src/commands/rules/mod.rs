@@ -1,5 +1,7 @@
 //! `checkrein rules`, one module a subcommand.
 
+mod overrides;
+
 use crate::output::Outcome;
 
 #[derive(clap::Args)]
@@ -9,10 +11,15 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Command {}
+enum Command {
+    /// Set a `block` rule aside for a while, under your SSH signature
+    Override(Box<overrides::Args>),
+}
 
 impl Args {
     pub fn run(self) -> Outcome {
-        match self.command {}
+        match self.command {
+            Command::Override(args) => args.run(),
+        }
     }
 }
