@@ -39,7 +39,9 @@ pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy,
 pub use checkrein_ledger::{Balance, Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
 pub use checkrein_models as models;
 pub use checkrein_policy::rules as rule_file;
-pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE, amount};
+pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE, amount, read as read_settings};
+pub use facts::plain as plain_path;
+pub use facts::revision::Revision;
 pub use governor::Governor;
 pub use limits::Limits;
 pub use project::Project;

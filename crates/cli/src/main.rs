@@ -1,6 +1,7 @@
 //! The checkrein command: arguments and terminal output, one module a command.
 
 mod commands;
+mod findings;
 mod output;
 
 use std::env;
@@ -40,6 +41,8 @@ enum Command {
     Calibrate(calibrate::Args),
     /// Turn stopped runs into eval cases, or replay those against the present policy
     Cases(cases::Args),
+    /// Score a run, a trace file or a git diff against the written rules
+    Check(commands::check::Args),
     /// Look after the written rules in docs/agent-rules.md
     Rules(commands::rules::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
     }
     output::exit(match Cli::parse().command {
         Command::Init(args) => args.run(),
+        Command::Check(args) => args.run(),
         Command::Doctor(args) => args.run(),
         Command::Uninstall(args) => args.run(),
         Command::Approve(args) => args.run(),

@@ -92,6 +92,15 @@ pub(super) fn text_of(path: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
+/// The lines that `after` has more of than `before`.
+pub(super) fn added_between(before: &str, after: &str) -> String {
+    let mut known: HashMap<&str, usize> = HashMap::new();
+    before.lines().for_each(|line| *known.entry(line.trim()).or_default() += 1);
+    let is_new =
+        |line: &&str| known.get_mut(line.trim()).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
+    after.lines().filter(is_new).collect::<Vec<_>>().join("\n")
+}
+
 impl Change {
     /// The file's text before and after. Of a file that does not hold the old text, only the edits themselves are known.
     pub fn before_and_after(&self) -> (String, String) {
@@ -120,11 +129,7 @@ impl Change {
     /// The lines that the file would have more of than it has.
     pub fn added_lines(&self) -> String {
         let (before, after) = self.before_and_after();
-        let mut known: HashMap<&str, usize> = HashMap::new();
-        before.lines().for_each(|line| *known.entry(line.trim()).or_default() += 1);
-        let is_new =
-            |line: &&str| known.get_mut(line.trim()).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
-        after.lines().filter(is_new).collect::<Vec<_>>().join("\n")
+        added_between(&before, &after)
     }
 }
 

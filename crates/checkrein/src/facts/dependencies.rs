@@ -50,7 +50,7 @@ pub(super) fn installed(reading: &Reading, disk: &Disk, cwd: &Path) -> Vec<Strin
     new_among(reading.installs.iter().map(|typed| manifests::name_in(typed).to_owned()).collect(), listed.collect())
 }
 
-fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
+pub(super) fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
     let mut known: BTreeSet<_> = known.iter().map(|name| plain(name)).collect();
     names.into_iter().filter(|name| known.insert(plain(name))).collect()

@@ -201,7 +201,7 @@ fn is_generated(name: &std::ffi::OsStr) -> bool {
 }
 
 /// `path` without its `.` and `..`.
-pub(crate) fn plain(path: &Path) -> PathBuf {
+pub fn plain(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {

@@ -5,6 +5,7 @@ mod dependencies;
 mod disk;
 mod manifests;
 mod patches;
+pub(crate) mod revision;
 mod scope;
 mod sed;
 mod tools;
@@ -16,7 +17,8 @@ use checkrein_core::{Call, Happening};
 use checkrein_shell::{Reading, Target};
 
 use self::changes::Change;
-pub(crate) use self::disk::{Disk, plain};
+pub(crate) use self::disk::Disk;
+pub use self::disk::plain;
 use crate::Request;
 
 /// The arguments with which a shell tool answers before its command has ended.

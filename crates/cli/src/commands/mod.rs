@@ -4,6 +4,7 @@ pub mod approve;
 pub mod audit;
 pub mod calibrate;
 pub mod cases;
+pub mod check;
 pub mod doctor;
 pub mod hook;
 pub mod init;

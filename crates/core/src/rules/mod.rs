@@ -4,6 +4,7 @@
 //! A [`Ruling`] holds all the findings on one event, and [`Conduct`] remembers them for the scorecard.
 //! Each built-in check is a module in `checks`, and a line in [`CHECKS`].
 
+mod account;
 mod briefing;
 mod check;
 mod checks;
@@ -15,6 +16,7 @@ mod rule;
 mod ruling;
 mod score;
 
+pub use account::{Account, Testimony};
 pub use briefing::briefing;
 pub use check::{Arguments, BuiltIn, Check, Finding, Need, Spec, Takes};
 pub use checks::CHECKS;

@@ -1,0 +1,111 @@
+//! Scores a git diff, with no run at all.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use checkrein::Revision;
+use checkrein::engine::Call;
+use checkrein::engine::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Touched};
+use checkrein::grants::{OVERRIDES_FILES, Occasion};
+
+use super::base::Base;
+use super::blobs::Blobs;
+use super::git::{Content, Delta, Git};
+use super::{Breach, Check, Error, Report, change, file_of, overrides, row};
+
+/// For each file, the lines that were added to it, with their numbers.
+type Numbered = HashMap<String, Vec<(usize, String)>>;
+
+impl Check<'_> {
+    /// Scores what `head`, or else the work tree, has changed since it parted from the commit called `name`.
+    pub(super) fn diff(&self, name: &str, head: Option<&str>) -> Result<Report, Error> {
+        let git = Git { folder: self.cwd.to_owned() };
+        let top = git.line(&["rev-parse", "--show-toplevel"]).map_err(|error| match error {
+            Error::Git(words) => Error::NoRepository(words),
+            error => error,
+        })?;
+        let span = git.span(name, head)?;
+        let base = Base::open(name, &span.base, Path::new(&top), self.cwd)?;
+        let mut notes = Vec::new();
+        let rules = base.rules(self, &mut notes)?;
+        let scope = match self.scope.map(|path| base.version_of(path)).transpose()?.flatten() {
+            Some((copy, _)) => Some(super::read_scope(&copy)?),
+            None => self.scope_at(base.files())?,
+        };
+
+        let chain = overrides::verify(&base, &span)?;
+        notes.extend(chain.faults());
+
+        let mut deltas = base.git.changes(&span)?;
+        let outputs: Vec<_> = self.outputs.iter().filter_map(|path| super::within(&base.git.folder, path)).collect();
+        deltas.retain(|delta| !(matches!(delta.after, Content::OnDisk(_)) && outputs.contains(&delta.path)));
+        // Sound overrides need no override of their own.
+        if chain.valid().next().is_some() && chain.faults().is_empty() {
+            deltas.retain(|delta| delta.old_path != delta.path || !OVERRIDES_FILES.contains(&delta.path.as_str()));
+        }
+        let (changes, numbered) = changes(&base.git, &deltas, &rules)?;
+        let changes = changes.into_iter().map(|facts| change(Facts { scope: scope.clone(), ..facts })).collect();
+        let mut account = Account { changes, ..Account::default() };
+        notes.extend(account.files().filter_map(|file| base.remark_on(file)));
+        account.given.outcomes = self.own_on_diff(&base, &rules, &account);
+
+        let changed: Vec<_> = account.files().map(str::to_owned).collect();
+        let breach = |rule: &Rule, call: Option<&Call>, what: &str| {
+            let breach = match chain.waiver(rule, Occasion { call, changed: &changed, commits: &span.commits }) {
+                Some(waiver) => Breach::new(&format!("{what}; {}", waiver.note), Fate::Waived),
+                None => Breach::new(what, Fate::Happened),
+            };
+            let file = call.and_then(file_of);
+            breach.at(file, file.and_then(|file| first_line(rule, file, &numbered)))
+        };
+        let rows = rules.iter().map(|rule| row(&account, rule, |call, what| breach(rule, call, what)));
+        let files = if deltas.len() == 1 { "1 file".to_owned() } else { format!("{} files", deltas.len()) };
+        let scored = match head {
+            None if name == "HEAD" => format!("the uncommitted changes ({files})"),
+            _ => format!("the changes from {name} to {} ({files})", head.unwrap_or("the work tree")),
+        };
+        Ok(Report { prefix: base.prefix.clone(), ..Report::new(&scored, &notes, rows.collect()) })
+    }
+}
+
+/// The facts of all the changed files. Only those that a rule looks into are read.
+fn changes(git: &Git, deltas: &[Delta], rules: &[Rule]) -> Result<(Vec<Facts>, Numbered), Error> {
+    let is_read = |delta: &Delta| !matches!(delta.after, Content::Absent) && Revision::is_read_by(rules, &delta.path);
+    let versions = deltas.iter().filter(|delta| is_read(delta)).flat_map(|delta| [&delta.before, &delta.after]);
+    let ids = versions.filter_map(|version| if let Content::Blob(id) = version { Some(id.clone()) } else { None });
+    let (mut blobs, mut changes, mut numbered) = (Blobs::of(git, ids)?, Vec::new(), Numbered::new());
+    for delta in deltas {
+        let texts = match is_read(delta) {
+            true => blobs.lines(&delta.before)?.zip(blobs.lines(&delta.after)?),
+            false => Some(Default::default()),
+        };
+        changes.extend(facts(delta, texts, &mut numbered));
+    }
+    Ok((changes, numbered))
+}
+
+/// The facts of one changed file, given its `texts` if they could be read; and of the name that it left, if any.
+fn facts(delta: &Delta, texts: Option<(String, String)>, numbered: &mut Numbered) -> Vec<Facts> {
+    let Delta { path, old_path, before, after } = delta;
+    let tree = matches!(before, Content::Folder) || matches!(after, Content::Folder);
+    let writes = vec![Touched { tree, ..Touched::file(path) }];
+    let facts = texts.map_or_else(Facts::default, |(before, after)| {
+        let facts = Revision { path, old_path, before: &before, after: &after }.facts();
+        let added: HashSet<_> = facts.added.iter().flatten().flat_map(|added| added.text.lines()).collect();
+        let lines = (1..).zip(after.lines()).filter(|(_, line)| added.contains(line));
+        numbered.insert(path.clone(), lines.map(|(number, line)| (number, line.to_owned())).collect());
+        facts
+    });
+    let left = (old_path != path).then(|| Revision { path: old_path, old_path, before: "", after: "" }.facts());
+    [Facts { writes, ..facts }].into_iter().chain(left).collect()
+}
+
+/// The first added line of `file` that would fail `rule` by itself.
+fn first_line(rule: &Rule, file: &str, numbered: &Numbered) -> Option<usize> {
+    let fails = |text: &String| {
+        let added = Some(vec![Added { path: file.to_owned(), text: text.clone() }]);
+        matches!(rule.judge(&change(Facts { added, ..Facts::default() })), Finding::Failed(_))
+    };
+    let lines = numbered.get(file).filter(|_| rule.check.needs(Need::Added))?;
+    lines.iter().find(|(_, text)| fails(text)).map(|&(number, _)| number)
+}

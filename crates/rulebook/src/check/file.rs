@@ -1,0 +1,50 @@
+//! `rule_report.json`: the file that a gate reads.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Error, Report, inert};
+
+/// Where the report goes by default.
+pub const REPORT_FILE: &str = "rule_report.json";
+
+impl Report {
+    /// Writes its rows to `path`.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        save_json(path, &self.rules)
+    }
+}
+
+/// Makes an earlier report at `path` say that scoring failed, so that no gate takes it for this one.
+pub fn retract(path: &Path, error: &Error) -> Result<(), Error> {
+    let earlier = path.is_file().then(|| serde_json::from_slice::<Vec<Value>>(&fs::read(path).ok()?).ok()).flatten();
+    if earlier.as_ref().and_then(|rows| rows.first()?.get("slug")).is_none() {
+        return Ok(());
+    }
+    let row = json!({
+        "slug": "checkrein/error", "category": "startup", "passed": false, "status": "not_judged", "blocks": true,
+        "why": inert(&error.to_string()),
+    });
+    save_json(path, &[row])
+}
+
+/// Writes `value` to `path` all at once, making its folder if need be.
+pub fn save_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    let write = || -> io::Result<()> {
+        let text = serde_json::to_string_pretty(value)? + "\n";
+        // A device or a pipe is written to, never replaced.
+        if path.parent() == Some(Path::new("/dev")) || (path.exists() && !path.is_file()) {
+            return fs::write(path, text);
+        }
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().map_err(|error| format!("cannot be written: {error}")).map_err(Error::at(path))
+}

@@ -1,0 +1,141 @@
+//! Scores a recorded run, a trace file or a git diff against the rules.
+//!
+//! Start at [`Check::score`]. `run`, `trace` and `diff` each put their evidence to the engine, and judge nothing.
+
+mod base;
+mod blobs;
+mod diff;
+mod error;
+mod file;
+mod git;
+mod overrides;
+mod own;
+mod report;
+mod run;
+mod trace;
+
+use std::path::{Path, PathBuf};
+
+use checkrein::engine::rules::{Account, Facts, Finding, Rule, Scope};
+use checkrein::engine::{Call, Excerpt, one_line};
+use checkrein::rule_file::{CHECKER_FILES, Sources, functions_in};
+use checkrein::{Effect, Ledger, Project};
+
+pub use error::Error;
+pub use file::{REPORT_FILE, retract, save_json};
+pub use report::{Breach, Report, Row, Status};
+
+/// What is scored.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject<'a> {
+    /// The project's latest run; or, if it has none, the uncommitted changes.
+    Latest,
+    /// The run whose id starts so.
+    Run(&'a str),
+    /// A trace file, or one member of a file that holds several.
+    Trace(&'a Path, Option<&'a str>),
+    /// The changes since a base: up to a commit, or else to the work tree.
+    Diff(&'a str, Option<&'a str>),
+}
+
+/// Where and by what the scoring is done.
+#[derive(Clone, Copy, Debug)]
+pub struct Check<'a> {
+    /// The working folder.
+    pub cwd: &'a Path,
+    /// Where the runs are.
+    pub ledger: &'a Ledger,
+    /// A rule file, in place of the project's.
+    pub rules: Option<&'a Path>,
+    /// A scope contract, in place of the project's.
+    pub scope: Option<&'a Path>,
+    /// Whether the project's own checks may run, with no trust on record.
+    pub trust: bool,
+    /// The files that the results will go to, which are no part of a diff.
+    pub outputs: &'a [&'a Path],
+}
+
+impl Check<'_> {
+    /// How `subject` stands with the rules.
+    pub fn score(&self, subject: Subject) -> Result<Report, Error> {
+        let trace = if let Subject::Trace(path, _) = subject { Some(path) } else { None };
+        for input in [trace, self.rules, self.scope].into_iter().flatten() {
+            let real = input.canonicalize().ok();
+            if real.is_some() && self.outputs.iter().any(|output| output.canonicalize().ok() == real) {
+                return Err(Error::at(input)("the report would overwrite it; choose another place with --report"));
+            }
+        }
+        match subject {
+            Subject::Latest => self.latest_run().map_or_else(|| self.diff("HEAD", None), |id| self.run(&id)),
+            Subject::Run(id) => self.run(id),
+            Subject::Trace(path, member) => self.trace(path, member),
+            Subject::Diff(base, head) => self.diff(base, head),
+        }
+    }
+
+    fn rules_at(&self, root: &Path) -> Result<Vec<Rule>, Error> {
+        let name = |path| within(root, path).unwrap_or_else(|| path.display().to_string());
+        read_rules(root, self.rules.map(|path| (path.to_owned(), name(path))))
+    }
+
+    fn scope_at(&self, root: &Path) -> Result<Option<Scope>, Error> {
+        self.scope.map_or_else(|| Ok(Project::scope_at(root)), |path| read_scope(path).map(Some))
+    }
+}
+
+/// The rules of the project at `root`; or those in one `file`, which comes with the name to show for it.
+fn read_rules(root: &Path, file: Option<(PathBuf, String)>) -> Result<Vec<Rule>, Error> {
+    let (sources, place) = match file {
+        None => (Sources::read(root), root.display().to_string()),
+        Some((path, name)) => {
+            let checker = CHECKER_FILES.iter().map(|file| root.join(file)).find(|path| path.exists());
+            let python = checker.map(checkrein::read_settings).transpose()?.unwrap_or_default();
+            let files = vec![(name.clone(), checkrein::read_settings(path)?)];
+            (Sources { files, functions: functions_in(&python), ..Sources::default() }, name)
+        }
+    };
+    Some(sources.parse().strict()?).filter(|rules| !rules.is_empty()).ok_or(Error::NoRules(place))
+}
+
+fn read_scope(path: &Path) -> Result<Scope, Error> {
+    let text = checkrein::read_settings(path)?;
+    let scope = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    scope.map_err(|error| format!("is not a scope contract: {error}")).map_err(Error::at(path))
+}
+
+/// The path in the project at `root` of a file that need not exist; none if it lies outside.
+fn within(root: &Path, path: &Path) -> Option<String> {
+    let path = checkrein::plain_path(&std::path::absolute(path).ok()?);
+    let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let path = if path.starts_with(root) { path.clone() } else { real()? };
+    Some(path.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// A change that was made, as the call that would make it.
+fn change(facts: Facts) -> Call {
+    Call { effect: Effect::Write, facts: Some(Box::new(facts)), ..Call::default() }
+}
+
+fn file_of(change: &Call) -> Option<&str> {
+    Some(&change.facts.as_ref()?.writes.first()?.path)
+}
+
+/// Puts `account` to `rule`. `breach` says where each fault lies, and what came of it.
+fn row(account: &Account, rule: &Rule, breach: impl Fn(Option<&Call>, &str) -> Breach) -> Row {
+    let (mut breaches, mut unjudged) = (Vec::new(), None);
+    for (call, finding) in account.findings(rule) {
+        match (finding, call.and_then(file_of)) {
+            (Finding::Passed, _) => {}
+            (Finding::Failed(what), _) => breaches.push(breach(call, &what)),
+            (Finding::NotJudged(why), Some(file)) => drop(unjudged.get_or_insert_with(|| format!("{why}, for {file}"))),
+            (Finding::NotJudged(why), None) => drop(unjudged.get_or_insert(why)),
+        }
+    }
+    let failure = breaches.iter().find(|breach| breach.fails()).map(|breach| Finding::Failed(breach.what.clone()));
+    Row::new(rule, failure.or(unjudged.map(Finding::NotJudged)).unwrap_or(Finding::Passed), breaches, 0)
+}
+
+/// Outside text on one line, with no secret in it and nothing that a terminal would obey.
+fn inert(text: &str) -> String {
+    one_line(&Excerpt::from(text), 600)
+}

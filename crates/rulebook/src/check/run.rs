@@ -1,0 +1,44 @@
+//! Scores a run from the ledger.
+
+use std::path::Path;
+
+use checkrein::engine::rules::{Conduct, Finding, Rule, Score};
+use checkrein::{Ledger, Project, Status};
+
+use super::{Breach, Check, Error, Report, Row};
+
+impl Check<'_> {
+    /// The id of the latest run in the project.
+    pub(super) fn latest_run(&self) -> Option<String> {
+        let root = Project::find(self.cwd).root;
+        self.ledger.runs().runs.into_iter().find(|run| root == run.start.project).map(|run| run.start.id)
+    }
+
+    /// Replays the run against the rules that its project has now.
+    pub(super) fn run(&self, id: &str) -> Result<Report, Error> {
+        let record = self.ledger.read(id, |_| {})?;
+        let start = record.run.start();
+        let project = Some(Path::new(&start.project)).filter(|folder| folder.is_dir());
+        let rules = self.rules_at(project.unwrap_or(&Project::find(self.cwd).root))?;
+        let mut notes = Vec::new();
+        if record.run.status() == Status::Open {
+            notes.push("The run is under way, or was interrupted. It is scored as it stands.".to_owned());
+        }
+        Ok(Report::new(&format!("run {}", start.id), &notes, replay(self.ledger, &start.id, &rules)?))
+    }
+}
+
+fn replay(ledger: &Ledger, id: &str, rules: &[Rule]) -> Result<Vec<Row>, Error> {
+    let mut conduct = Conduct::default();
+    let damaged = ledger.read(id, |entry| drop(conduct.replay(rules, entry)))?.damaged;
+    let row = |(rule, Score { finding, breaches, count, .. }): (&Rule, Score)| {
+        let finding = match finding {
+            Finding::Passed if damaged > 0 => Finding::NotJudged("a part of the run's record is damaged".to_owned()),
+            finding => finding,
+        };
+        let breaches =
+            breaches.iter().map(|seen| Breach { step: Some(seen.step), ..Breach::new(&seen.what, seen.fate) });
+        Row::new(rule, finding, breaches.collect(), count)
+    };
+    Ok(rules.iter().zip(conduct.scorecard(rules)).map(row).collect())
+}
