@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use checkrein_core::{Call, Moment};
+use checkrein_core::{Moment, Policy};
 use checkrein_ledger::{Error as LedgerError, Ledger};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -13,6 +13,8 @@ use crate::{Request, digest};
 
 /// The ledger keeps all projects' approvals under this name.
 const KEPT_AS: &str = "approvals";
+/// And under this one the moment at which the last grant lapses, which is all that most calls need to read.
+const GRANTED_UNTIL: &str = "approvals.granted";
 const MOST_KEPT: usize = 200;
 const ID_LENGTH: usize = 10;
 /// How long a request waits, and how long a grant then lasts.
@@ -42,8 +44,9 @@ pub struct Approval {
 }
 
 impl Approval {
-    /// The request to make `call` in the folder `cwd` of the project at `root`, though the rules say `why` not.
-    pub(crate) fn of(request: &Request, call: &Call, why: &str, root: &Path, cwd: &Path, run: &str) -> Self {
+    /// The request to make a call in the folder `cwd` of the project at `root`, though the rules say `why` not.
+    pub(crate) fn of(request: &Request, why: &str, root: &Path, cwd: &Path, run: &str) -> Self {
+        let call = &request.describe(&Policy::default(), root, cwd);
         let project = root.to_string_lossy().into_owned();
         let digest = digest(json!([project, cwd.to_string_lossy(), request.essence(call), why]).to_string());
         let of_tool = || format!("{} {:#}", call.tool, *call.args);
@@ -92,7 +95,15 @@ impl<'l> Approvals<'l> {
             Some(approval.clone())
         })?;
         let cure = "It may have lapsed or been used; `checkrein approve` lists those that wait";
-        granted.ok_or_else(|| Error::Refused(format!("no request has the id {id:?}. {cure}")))
+        let granted = granted.ok_or_else(|| Error::Refused(format!("no request has the id {id:?}. {cure}")))?;
+        self.ledger.keep(GRANTED_UNTIL.as_ref(), &granted.expires_at.0.to_string())?;
+        Ok(granted)
+    }
+
+    /// Whether anything was granted lately.
+    pub(crate) fn may_have_grants(&self) -> bool {
+        let until = self.ledger.kept(GRANTED_UNTIL.as_ref()).and_then(|until| until.parse().ok());
+        until.is_some_and(|until: u64| until > self.now.0)
     }
 
     /// Uses up the grant of this request, if there is one. Of two calls that race for it, one gets it.

@@ -1,6 +1,6 @@
 //! What only a person can grant: an [`Approval`] of one call, or an [`Override`] of a rule.
 //!
-//! Both reach the engine as waivers. Nothing here is looked at until a `block` rule stands in a call's way.
+//! Both reach the engine as waivers. Nothing is verified until a `block` rule stands in a call's way.
 
 mod approvals;
 mod chain;

@@ -108,6 +108,11 @@ impl<'a> Overrides<'a> {
         if !usual.exists() && other.exists() { other } else { usual }
     }
 
+    /// Whether the project has a file of them.
+    pub(crate) fn exist(&self) -> bool {
+        OVERRIDES_FILES.iter().any(|file| self.project.root.join(file).exists())
+    }
+
     /// The waivers of these rules for work on the present commit, and what the person must be told.
     pub(crate) fn waivers(&self, rules: &[&Rule], occasion: Occasion) -> (Vec<Waiver>, Vec<String>) {
         let chain = self.verify(Timestamp::now());

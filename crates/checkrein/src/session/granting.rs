@@ -30,26 +30,21 @@ impl Session<'_> {
     /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.
     pub(super) fn decide_call(&mut self, agent: &str, request: &Request, call: Call) -> Verdict {
         let what = Happening::Call(call);
-        let wanted = self.supply(agent, &what).then(|| self.approval_for(agent, request, &what)).flatten();
-        let grant = wanted.as_ref().and_then(|wanted| self.approvals().take(wanted));
-        if let Some(grant) = &grant {
-            let waiver = |rule: &Rule| Waiver { rule: rule.id.clone(), note: format!("approved as {}", grant.id) };
-            let waivers = self.ruling(agent, &what).blocking().map(waiver).collect();
-            self.give(agent, Given { waivers, ..Given::default() });
-        }
-        match (self.decide(agent, what), grant, wanted) {
-            (Verdict::Ask(question), _, Some(wanted)) if !self.has_prompt => {
-                Verdict::Ask(format!("{question}\n{}", self.hold(wanted)))
+        let grant = self.supply(agent, &what).then(|| self.use_grant(agent, request, &what)).flatten();
+        match (self.decide(agent, what), grant) {
+            (Verdict::Ask(question), _) if !self.has_prompt => {
+                let advice = self.hold(self.approval_for(request, &question));
+                Verdict::Ask(format!("{question}\n{advice}"))
             }
-            (verdict @ (Verdict::Refuse(_) | Verdict::Stop(_)), Some(unused), _) => {
+            (verdict @ (Verdict::Refuse(_) | Verdict::Stop(_)), Some(unused)) => {
                 let _ = self.approvals().file(unused);
                 verdict
             }
-            (verdict, ..) => verdict,
+            (verdict, _) => verdict,
         }
     }
 
-    /// Tells the engine what the rules that are due need to know. Says whether a `block` rule is still in the way.
+    /// Tells the engine what the rules that are due need to know. Says whether any is due.
     pub(super) fn supply(&mut self, agent: &str, what: &Happening) -> bool {
         self.begin_if_needed();
         let due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
@@ -61,16 +56,30 @@ impl Session<'_> {
         let call = if let Happening::Call(call) = what { Some(call) } else { None };
         let outcomes = self.run_checks(&own, call);
         self.give(agent, Given { outcomes, ..given });
+        self.use_overrides(agent, what, call);
+        true
+    }
 
-        let blocking: Vec<_> = self.ruling(agent, what).blocking().collect();
-        let Some(run) = self.run().filter(|_| !blocking.is_empty()) else { return false };
+    fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {
+        let overrides = Overrides::new(&self.project, self.ledger);
+        let blocking: Vec<_> =
+            if overrides.exist() { self.ruling(agent, what).blocking().collect() } else { Vec::new() };
+        let Some(run) = self.run().filter(|_| !blocking.is_empty()) else { return };
         let changed: Vec<_> = run.conduct().files_changed().map(str::to_owned).collect();
-        let occasion = Occasion { call, changed: &changed, commits: &[] };
-        let (waivers, faults) = Overrides::new(&self.project, self.ledger).waivers(&blocking, occasion);
-        let is_blocked = waivers.len() < blocking.len();
+        let (waivers, faults) = overrides.waivers(&blocking, Occasion { call, changed: &changed, commits: &[] });
         self.broken.extend(faults);
         self.give(agent, Given { waivers, ..Given::default() });
-        is_blocked
+    }
+
+    /// Takes the grant of this call, if approval is all that it lacks.
+    fn use_grant(&mut self, agent: &str, request: &Request, what: &Happening) -> Option<Approval> {
+        let ruling = self.approvals().may_have_grants().then(|| self.ruling(agent, what))?;
+        let Verdict::Ask(question) = ruling.on_call() else { return None };
+        let grant = self.approvals().take(&self.approval_for(request, &question))?;
+        let waiver = |rule: &Rule| Waiver { rule: rule.id.clone(), note: format!("approved as {}", grant.id) };
+        let waivers = ruling.blocking().map(waiver).collect();
+        self.give(agent, Given { waivers, ..Given::default() });
+        Some(grant)
     }
 
     /// The conversation is not locked while they run, or its other agents' hooks would time out.
@@ -100,12 +109,9 @@ impl Session<'_> {
         self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
     }
 
-    /// The approval that this call needs, if that is all that it lacks.
-    fn approval_for(&self, agent: &str, request: &Request, what: &Happening) -> Option<Approval> {
-        let (Happening::Call(call), Verdict::Ask(why)) = (what, self.ruling(agent, what).on_call()) else {
-            return None;
-        };
-        Some(Approval::of(request, call, &why, &self.project.root, &self.cwd, &self.run()?.start().id))
+    fn approval_for(&self, request: &Request, question: &str) -> Approval {
+        let run = self.run().map_or("", |run| &run.start().id);
+        Approval::of(request, question, &self.project.root, &self.cwd, run)
     }
 
     /// Leaves a request for a person. Returns what the model is told of it.

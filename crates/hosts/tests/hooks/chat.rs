@@ -104,6 +104,13 @@ impl Chat {
         inside(self.path("state/sessions")).flat_map(inside).collect()
     }
 
+    /// Begins a run that a person is watching.
+    pub fn attend(&self) {
+        let mut session = self.governor.session(self.host, "chat", self.folder.path());
+        session.begin(checkrein::Prompt { attended: true, ..Default::default() });
+        assert!(session.commit().is_empty());
+    }
+
     pub fn run(&self) -> RunState {
         self.governor.session(self.host, "chat", self.folder.path()).run().unwrap().clone()
     }

@@ -8,3 +8,4 @@ mod codex;
 mod cursor;
 mod gemini;
 mod opencode;
+mod rules;
