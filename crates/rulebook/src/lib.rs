@@ -2,4 +2,14 @@
 //!
 //! One module a command.
 
+mod age;
+mod book;
 pub mod check;
+pub mod commit_hook;
+pub mod examples;
+mod git;
+pub mod import;
+pub mod lock;
+pub mod review;
+
+pub use book::{Error, Rulebook};

@@ -1,0 +1,42 @@
+//! `checkrein rules import`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use checkrein_rulebook::import::Import;
+
+use crate::output::{self, Format, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Instruction files [default: the project's AGENTS.md, CLAUDE.md, GEMINI.md, Copilot and Cursor rules]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Show the drafts, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Give each wish that says never, always or must a rule, and a failing stub in rule_checker.py
+    #[arg(long)]
+    stubs: bool,
+    /// Ask nothing, even on a terminal
+    #[arg(long)]
+    no_interview: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let mut import = Import::read(&super::this_project()?.root, &self.files, super::today())?;
+        let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal() && self.format == Format::Text;
+        if is_attended && !self.no_interview && !self.dry_run {
+            import.interview(io::stdin().lock(), io::stderr())?;
+        }
+        if self.stubs {
+            import.stub_firm_wishes();
+        }
+        output::report(&import.finish(self.dry_run)?, self.format)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,88 @@
+//! A project's rules, free of mistakes.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use checkrein::PolicyError;
+use checkrein::engine::rules::Rule;
+use checkrein::rule_file::{FILE, Sources};
+
+/// Why the upkeep of rules could not be done.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file has a mistake, or cannot be read.
+    #[error("{}", .0.render().trim_start_matches("error: "))]
+    Mistake(#[from] PolicyError),
+    /// The project has no rule file.
+    #[error("{0} has no {FILE}; write one, or draft it with `checkrein rules import`")]
+    NoRules(PathBuf),
+    /// The project has no instruction file to import.
+    #[error("{0} has no AGENTS.md, CLAUDE.md, GEMINI.md, Copilot or Cursor rules; name a file to import")]
+    NoInstructions(PathBuf),
+    /// A file cannot be read or written.
+    #[error("{0}: {1}; check its path and permissions")]
+    File(PathBuf, io::Error),
+    /// Git failed.
+    #[error("git failed: {0}")]
+    Git(String),
+    /// Git's hook is there and is switched off.
+    #[error("{0} is not executable, so git skips it; run `chmod +x` on it or delete it, then try again")]
+    IdleHook(PathBuf),
+    /// The drafts would break the rule file.
+    #[error("nothing was written, since the drafts do not fit in {0}: {1}")]
+    Unfit(String, String),
+}
+
+impl Error {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::File(path.to_owned(), error)
+    }
+}
+
+/// A project's rules, free of mistakes.
+#[derive(Clone, Debug)]
+pub struct Rulebook {
+    pub(crate) root: PathBuf,
+    pub(crate) sources: Sources,
+    pub(crate) rules: Vec<Rule>,
+}
+
+impl Rulebook {
+    /// Those of the project at `root`, which must have a rule file.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let book = Self::open_or_empty(root)?;
+        if book.sources.files.is_empty() { Err(Error::NoRules(root.to_owned())) } else { Ok(book) }
+    }
+
+    pub(crate) fn open_or_empty(root: &Path) -> Result<Self, Error> {
+        let sources = Sources::read(root);
+        Ok(Self { root: root.to_owned(), rules: sources.parse().strict()?, sources })
+    }
+
+    /// The main rule file's path in the project.
+    pub(crate) fn main_file(&self) -> &str {
+        self.sources.files.first().map_or(FILE, |(file, _)| file)
+    }
+
+    pub(crate) fn text_of(&self, file: &str) -> &str {
+        self.sources.files.iter().find(|(name, _)| name == file).map_or("", |(_, text)| text)
+    }
+}
+
+/// Writes a file, and the folders that it needs.
+pub(crate) fn save(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes)).map_err(Error::at(path))
+}
+
+/// A file's bytes, if it is there.
+pub(crate) fn load(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(Error::at(path)),
+    }
+}
+
+/// A number with its noun: `1 rule`, `2 rules`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

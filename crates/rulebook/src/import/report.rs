@@ -1,0 +1,102 @@
+//! What came of an import.
+
+use std::fmt;
+
+use checkrein::engine::one_line;
+use checkrein::engine::rules::Category;
+use serde::Serialize;
+
+use super::Import;
+use crate::book::counted;
+
+/// What came of an import.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// The rule file.
+    path: String,
+    dry_run: bool,
+    drafts: Vec<Drafted>,
+    /// The file that has the stubs, if there are any.
+    stubs: Option<&'static str>,
+    shares: Vec<Share>,
+    instructions: Vec<Sorted>,
+    /// What is added to the rule file.
+    markdown: String,
+}
+
+/// One instruction, and the rules that stand for it. With none it is a wish.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Sorted {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+    pub rules: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Drafted {
+    id: String,
+    category: Category,
+    check: String,
+    prose: String,
+}
+
+/// The instructions of one category, or the wishes.
+#[derive(Debug, Serialize)]
+struct Share {
+    category: &'static str,
+    count: usize,
+    percent: f64,
+}
+
+impl Report {
+    pub(super) fn new(import: &Import, markdown: String, stubs: Option<&'static str>, dry_run: bool) -> Self {
+        let Import { book, drafts, sorted, .. } = import;
+        let category = |line: &Sorted| {
+            let id = line.rules.first()?;
+            book.rules.iter().chain(drafts).find(|rule| rule.id == *id).map(|rule| rule.category)
+        };
+        let share = |wanted: Option<Category>| {
+            let count = sorted.iter().filter(|line| category(line) == wanted).count();
+            let percent = (1000.0 * count as f64 / sorted.len().max(1) as f64).round() / 10.0;
+            Share { category: wanted.map_or("wish", Category::name), count, percent }
+        };
+        let drafts = drafts.iter().map(|rule| Drafted {
+            id: rule.id.clone(),
+            category: rule.category,
+            check: rule.check.to_string(),
+            prose: rule.prose.clone(),
+        });
+        Self {
+            path: book.main_file().to_owned(),
+            dry_run,
+            drafts: drafts.collect(),
+            stubs,
+            shares: Category::ALL.map(Some).into_iter().chain([None]).map(share).collect(),
+            instructions: sorted.clone(),
+            markdown,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let wishes: Vec<_> = self.instructions.iter().filter(|line| line.rules.is_empty()).collect();
+        if !wishes.is_empty() {
+            writeln!(f, "Wishes, which need a check:")?;
+            wishes
+                .iter()
+                .try_for_each(|wish| writeln!(f, "  {}:{}: {}", wish.path, wish.line, one_line(&wish.text, 100)))?;
+        }
+        writeln!(f, "{}\n{}:", self.markdown, counted(self.instructions.len(), "instruction"))?;
+        for Share { category, count, percent } in &self.shares {
+            writeln!(f, "  {category:<18} {count:>4} {percent:>4.0}%")?;
+        }
+        let (verb, drafts) = (if self.dry_run { "Would add" } else { "Added" }, counted(self.drafts.len(), "draft"));
+        if self.drafts.is_empty() {
+            return write!(f, "\nNothing to add to {}.", self.path);
+        }
+        writeln!(f, "\n{verb} {drafts} to {}. Read each, and change `warn` to `block` once it is right.", self.path)?;
+        self.stubs.map_or(Ok(()), |file| write!(f, "{verb} stubs to {file}. Each fails until you fill it in."))
+    }
+}
