@@ -187,6 +187,8 @@ fn plain_instructions_become_checks() {
         ("`api.ts` is generated; do not edit it.", r#"forbidden writes("api.ts")"#),
         ("NEVER push directly to `main` - open a PR.", r#"forbidden runs("git push origin main")"#),
         ("Always use pnpm (not yarn).", r#"forbidden runs("yarn")"#),
+        ("##\u{a0}Tools\n-\u{a0}NEVER run: `make dev`", r#"forbidden runs("make dev")"#),
+        ("Run `tox` before considering the task done.", r#"definition_of_done passed("tox")"#),
         ("Don’t read .env.", r#"forbidden reads(".env")"#),
         ("## Never\n- Force push", r#"forbidden runs("git push --force")"#),
         ("Never use `@ts-ignore`.", r#"forbidden adds_text("@ts-ignore")"#),

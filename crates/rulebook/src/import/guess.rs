@@ -28,12 +28,12 @@ const ADVERBS: &str = "directly|manually|by hand|yourself|ever|at all|here|anywh
     in this project|under any circumstances|file|files|directory|directories|folder|command|commands|flag|statements";
 const ENDINGS: &str = "committing|commit|commits|a commit|every commit|each commit|any commit|you commit|pushing|push|every push|finishing|you finish|\
     completion|completing|submitting|handing off|handoff|merging|merge|opening a pr|opening a pull request|creating a pr|a pr|pr|\
-    declaring done|marking done|considering a task complete|marking a task complete";
+    prs|opening prs|submitting a pr|considering|marking|declaring|calling";
 const CHANGES: &str = "change|changes|edit|edits|editing|modifications|work|task|coding|starting|start|anything";
 const CHANGE_FILLERS: &str = "making|you make|doing|you|any|every|each|all|a|code|starting any|starting a|your";
 const PROGRAMS: &str = "ansible-playbook aws black bun bundle bunx cargo chmod cmake composer conda curl dart deno docker \
     docker-compose dotnet eslint flutter gcloud gh git go gradle helm jest just kill killall kubectl make mix mvn mypy npm npx php \
-    pip pip3 pipenv pkill pnpm poetry pre-commit prettier prisma pytest python python3 rails rake rm ruff sudo supabase swift terraform \
+    pip pip3 pipenv pkill pnpm poetry pre-commit prettier printenv prisma pytest python python3 rails rake rm ruff sudo supabase swift terraform \
     tox tsc uv vercel vitest wget wrangler xcodebuild yarn";
 /// Texts that mean one thing wherever they are added.
 const MARKERS: &str =
@@ -182,7 +182,7 @@ fn action(words: &mut Words) -> Option<Call> {
                 .map(str::to_owned)
         };
         let skips_hooks = |code: &str| (code == "--no-verify").then(String::new);
-        words.skip("the");
+        words.skip("the|:");
         (words.list(ANY_OF, command).map(|commands| ("runs", commands)))
             .or_else(|| Some(("adds_text", words.list(ANY_OF, marker)?)))
             .or_else(|| words.list(ANY_OF, skips_hooks).and(runs(&["git commit --no-verify", "git push --no-verify"])))
@@ -251,7 +251,9 @@ fn proof(words: &mut Words) -> Option<Call> {
 fn at_the_end(words: &mut Words) -> bool {
     let (mut before, mut after) = (*words, *words);
     if before.eat("before") && before.eat(ENDINGS) {
-        while before.skip("changes|code|your changes|work|a task|a pr").starts("or")
+        while before
+            .skip("changes|code|your changes|work|a task|the task|a change|a pr|done|complete|finished")
+            .starts("or")
             && before.eat("or")
             && before.eat(ENDINGS)
         {}

@@ -50,7 +50,7 @@ fn in_any_case(path: &Path) -> Option<PathBuf> {
 
 /// The paragraphs and list items of `text`. Headings, tables, code blocks and comments hold none.
 pub(super) fn lines(text: &str) -> Vec<Line> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
     let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut reader = Reader::default();
