@@ -98,6 +98,9 @@ impl Import {
     }
 
     fn sort(&mut self, path: &str, line: &Line) {
+        if self.drafts.len() > MOST_DRAFTS {
+            return;
+        }
         let rules: Vec<_> =
             guess::guesses(line).into_iter().filter_map(|guess| draft::of_guess(guess, &self.book.root)).collect();
         let is_led = line.lead.split(' ').count() < 6 && instructions::is_instruction(&line.lead);

@@ -97,6 +97,6 @@ impl fmt::Display for Report {
             return write!(f, "\nNothing to add to {}.", self.path);
         }
         writeln!(f, "\n{verb} {drafts} to {}. Read each, and change `warn` to `block` once it is right.", self.path)?;
-        self.stubs.map_or(Ok(()), |file| write!(f, "{verb} stubs to {file}. Each fails until you fill it in."))
+        self.stubs.map_or(Ok(()), |file| write!(f, "{verb} stubs to {file}. Fill each in, then run `checkrein trust`."))
     }
 }
