@@ -235,7 +235,10 @@ impl Replay<'_> {
     /// A call came back with a result or an error.
     pub fn outcome(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) {
         let (Ok(text) | Err(text)) = result;
-        self.decide(agent, Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err() }));
+        self.decide(
+            agent,
+            Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err(), changed: None }),
+        );
     }
 
     /// The agent took a turn with no call, got `reply`, and went on.

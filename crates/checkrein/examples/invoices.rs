@@ -5,7 +5,7 @@
 
 use std::error::Error;
 
-use checkrein::{Governor, HandBack, Run, Tokens, Verdict};
+use checkrein::{Outcome, Request, Response, Run, Stopped, Tokens};
 use serde_json::{Value, json};
 
 const INVOICES: u32 = 340;
@@ -15,24 +15,19 @@ const PER_PAGE: u32 = 20;
 struct Portal {
     page: u32,
     button_dies_on: Option<u32>,
-    saved: Vec<u32>,
 }
 
 impl Portal {
-    fn run(&mut self, tool: &str) -> String {
+    fn run(&mut self, tool: &str) -> Outcome<'static> {
+        let shown = format!("invoices {} to {}", (self.page - 1) * PER_PAGE + 1, self.page * PER_PAGE);
         match tool {
-            "click" if self.button_dies_on != Some(self.page) => self.page += 1,
-            "save_invoices" => self.saved.push(self.page),
-            "read_page" => {
-                return format!(
-                    "invoices {} to {} of {INVOICES}",
-                    (self.page - 1) * PER_PAGE + 1,
-                    self.page * PER_PAGE
-                );
+            "read_page" => Outcome::ok(format!("{shown} of {INVOICES}")),
+            "save_invoices" => Outcome::ok("ok").changed(format!("saved {shown}")),
+            _ => {
+                self.page += u32::from(self.button_dies_on != Some(self.page));
+                Outcome::ok("ok")
             }
-            _ => {}
         }
-        "ok".to_owned()
     }
 }
 
@@ -49,42 +44,33 @@ fn model(history: &[(&str, String)]) -> Option<(&'static str, Value)> {
 }
 
 /// The agent's loop. Without `run` it would never end.
-fn agent(run: &Run, portal: &mut Portal) -> Result<(), Box<HandBack>> {
+fn agent(run: &Run, portal: &mut Portal) -> Result<(), Stopped> {
     let mut history = Vec::new();
     loop {
-        // Each turn sends the whole history again.
-        run.used(
-            "claude-sonnet-5",
-            Tokens { input: 2_000 + 600 * history.len() as u64, output: 80, ..Tokens::default() },
-        );
-        let Some((tool, args)) = model(&history) else { break };
-        let answer = match run.call(tool, &args) {
-            Verdict::Stop(hand_back) => return Err(hand_back),
-            Verdict::Ask(reason) | Verdict::Refuse(reason) => reason,
-            _ => {
-                let result = portal.run(tool);
-                match run.outcome(tool, &args, Ok(&result)) {
-                    Verdict::Stop(hand_back) => return Err(hand_back),
-                    Verdict::Note(note) => format!("{result}\n{note}"),
-                    _ => result,
-                }
+        run.turn()?;
+        // Each turn sends the whole history again. With a real model, give its response to `run.meter`.
+        let tokens = Tokens { input: 2_000 + 600 * history.len() as u64, output: 80, ..Tokens::default() };
+        run.used(Response { model: "claude-sonnet-5", tokens, ..Response::default() });
+        match model(&history) {
+            Some((tool, args)) => {
+                let answer = run.guard(Request::new(tool, &args), || portal.run(tool))?;
+                println!("{:>3}  {tool:<14}{}", history.len() + 1, answer.replace('\n', "\n                   "));
+                history.push((tool, answer));
             }
-        };
-        println!("{:>3}  {tool:<14}{}", history.len() + 1, answer.replace('\n', "\n                   "));
-        history.push((tool, answer));
-    }
-    match run.finish("All invoices are saved.") {
-        Verdict::Stop(hand_back) => Err(hand_back),
-        _ => Ok(()),
+            None => match run.finish("All invoices are saved.")? {
+                Some(objection) => history.push(("user", objection)),
+                None => return Ok(()),
+            },
+        }
     }
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let is_working = std::env::args().any(|arg| arg == "--working");
-    let mut portal = Portal { page: 1, button_dies_on: (!is_working).then_some(4), saved: Vec::new() };
-    let run = Governor::new().start("Save all 340 invoices from the billing portal.", ".")?;
+    let mut portal = Portal { page: 1, button_dies_on: (!is_working).then_some(4) };
+    let run = Run::builder("Save all 340 invoices from the billing portal.").steps(100).cost(5.0).start()?;
     match agent(&run, &mut portal) {
-        Ok(()) => println!("\nFinished: saved all {} pages.", portal.saved.len()),
+        Ok(()) => println!("\n{}", run.result()),
         Err(hand_back) => println!("\n{hand_back}"),
     }
     Ok(())

@@ -6,6 +6,7 @@ use checkrein_core::Policy;
 use checkrein_ledger::Ledger;
 
 use crate::Limits;
+use crate::checks::Functions;
 use crate::terms::Fresh;
 
 /// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
@@ -14,6 +15,9 @@ pub struct Governor {
     pub(crate) ledger: Ledger,
     pub(crate) policy: Option<Arc<Policy>>,
     pub(crate) limits: Limits,
+    /// Limits that only tighten, and bind only through this governor, for a run that another has begun.
+    pub(crate) ceiling: Limits,
+    pub(crate) functions: Functions,
     pub(crate) fresh: Option<Arc<Fresh>>,
 }
 
@@ -25,7 +29,14 @@ impl Governor {
 
     /// A governor with this ledger.
     pub fn with_ledger(ledger: Ledger) -> Self {
-        Self { ledger, policy: None, limits: Limits::default(), fresh: None }
+        Self {
+            ledger,
+            policy: None,
+            limits: Limits::default(),
+            ceiling: Limits::default(),
+            functions: Functions::default(),
+            fresh: None,
+        }
     }
 
     /// For a process that lives on: looks at a project's settings and rules once a second, not at every update.

@@ -1,30 +1,40 @@
 //! A governor for AI agents: a budget for the whole run, a stop when it is stuck, and a hand-back when it is stopped.
 //!
-//! Start at [`Governor`]. A program with its own agent loop asks it for a [`Run`]; an entry that lives for one event,
-//! such as a hook, asks it for a [`Session`].
+//! Start a [`Run`], and put each tool call through it. It keeps to the project's `checkrein.toml` and
+//! `docs/agent-rules.md`, and records the run for `checkrein show`.
 //!
 //! ```
-//! use checkrein::{Governor, Ledger, Verdict};
+//! use checkrein::{Reason, Request, Run, Stopped};
 //! use serde_json::json;
 //!
-//! # let folder = tempfile::tempdir()?;
-//! let governor = Governor::with_ledger(Ledger::at(folder.path()));
-//! let run = governor.start("Find the decision record", folder.path())?;
-//! let hand_back = loop {
-//!     let args = json!({"pattern": "ADR-019"});
-//!     if let Verdict::Stop(hand_back) = run.call("grep", &args) {
-//!         break hand_back;
+//! fn agent(run: &Run) -> Result<(), Stopped> {
+//!     loop {
+//!         run.turn()?;
+//!         // Ask your model here, and count its response with `run.meter`. This one never gives up.
+//!         let args = json!({"pattern": "ADR-019"});
+//!         let _for_the_model = run.guard(Request::new("grep", &args), || "no matches")?;
 //!     }
-//!     let _note_or_stop = run.outcome("grep", &args, Ok("no matches"));
-//! };
+//! }
+//!
+//! # let home = tempfile::tempdir()?;
+//! let run = Run::builder("Find the decision record")
+//!     .steps(40)
+//!     .cost(5.0)
+//! #   .folder(home.path())
+//! #   .ledger(checkrein::Ledger::at(home.path()))
+//!     .start()?;
+//! let hand_back = agent(&run).unwrap_err();
 //! assert_eq!(hand_back.headline(), "checkrein stopped this run at step 4: it is stuck.");
+//! assert_eq!(run.result().stopped, Some(Reason::Stuck));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[doc(hidden)]
 pub mod checks;
 mod effect;
 mod facts;
 mod governor;
+#[doc(hidden)]
 pub mod grants;
 mod limits;
 mod project;
@@ -34,22 +44,33 @@ mod run;
 mod session;
 mod terms;
 
-pub use checkrein_core as engine;
-pub use checkrein_core::{Amounts, Budget, Effect, HandBack, MAIN, Money, Policy, Reason, Status, Tokens, Verdict};
-pub use checkrein_ledger::{Balance, Error as LedgerError, FORMAT as LEDGER_FORMAT, Ledger, Record, Summary};
-pub use checkrein_models as models;
-pub use checkrein_policy::rules as rule_file;
-pub use checkrein_policy::{Error as PolicyError, FILE_NAME as POLICY_FILE, amount, read as read_settings};
-pub use facts::plain as plain_path;
-pub use facts::revision::Revision;
-pub use governor::Governor;
-pub use limits::Limits;
-pub use project::Project;
+pub use checkrein_core::rules::Finding;
+pub use checkrein_core::{Amounts, Done, Effect, HandBack, Listed, Money, Reason, Stop, Tokens, Verdict};
+pub use checkrein_ledger::{Error as LedgerError, Ledger};
+pub use checkrein_policy::Error as PolicyError;
 pub use request::Request;
-pub use run::Run;
-pub use session::{Prompt, Response, Session};
+pub use run::{Error, Outcome, Run, RunBuilder, RunResult, Stopped, Stream};
+pub use session::Response;
+
+// What the hooks, the proxy and the commands are built on. It may change in any release.
+#[doc(hidden)]
+pub use {
+    checkrein_core as engine,
+    checkrein_core::{Budget, MAIN, Policy, Status},
+    checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Record, Summary},
+    checkrein_models as models,
+    checkrein_policy::rules as rule_file,
+    checkrein_policy::{FILE_NAME as POLICY_FILE, amount, read as read_settings},
+    facts::plain as plain_path,
+    facts::revision::Revision,
+    governor::Governor,
+    limits::Limits,
+    project::Project,
+    session::{Prompt, Session},
+};
 
 /// The present time.
+#[doc(hidden)]
 pub fn now() -> engine::Moment {
     let since = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     engine::Moment(since.as_millis().try_into().unwrap_or(u64::MAX))

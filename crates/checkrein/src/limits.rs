@@ -31,6 +31,22 @@ impl Limits {
             depth: self.depth.unwrap_or(budget.depth),
         }
     }
+
+    /// `budget`, with those of these that are lower in place of its own.
+    pub(crate) fn under(&self, budget: Budget) -> Budget {
+        budget.beyond(&budget.beyond(&self.over(budget)))
+    }
+
+    /// These, counted from what a run has `spent` already.
+    pub(crate) fn after(&self, spent: &Budget) -> Self {
+        Self {
+            steps: self.steps.map(|steps| steps.saturating_add(spent.steps)),
+            time: self.time.map(|time| time.saturating_add(spent.time)),
+            tokens: self.tokens.map(|tokens| tokens.saturating_add(spent.tokens)),
+            cost: self.cost.map(|cost| Money(cost.0.saturating_add(spent.cost.0))),
+            depth: self.depth,
+        }
+    }
 }
 
 impl From<Budget> for Limits {

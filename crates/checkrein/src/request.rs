@@ -31,12 +31,26 @@ impl<'a> Request<'a> {
         Self { id: None, tool, args, effect: None }
     }
 
+    /// The call with the id that its model gave it.
+    #[must_use]
+    pub fn with_id(self, id: &'a str) -> Self {
+        Self { id: Some(id).filter(|id| !id.is_empty()), ..self }
+    }
+
+    /// The call with its effect stated.
+    #[must_use]
+    pub fn with_effect(self, effect: Effect) -> Self {
+        Self { effect: Some(effect), ..self }
+    }
+
     /// What ties an outcome to this call.
+    #[doc(hidden)]
     pub fn key(&self) -> CallKey {
         self.id.map_or_else(|| CallKey::of_request(self.tool, &Args::from(self.args)), CallKey::of_id)
     }
 
     /// The call as the engine takes it, if made in the folder `cwd` of the project at `root`.
+    #[doc(hidden)]
     pub fn describe(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
         let stated = policy.tool(self.tool).and_then(|tool| tool.effect).or(self.effect);
         let tool = checkrein_core::one_line(self.tool, 200);

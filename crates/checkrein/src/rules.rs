@@ -9,6 +9,7 @@ use checkrein_policy::rules::{FILE, Parsed, Sources};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Project;
+use crate::checks::Functions;
 use crate::facts::{Disk, plain};
 
 /// The ledger keeps the rules, ready to use, as if they were this file of the project.
@@ -30,6 +31,13 @@ impl Project {
         Sources::read(&self.root).parse()
     }
 
+    /// Its rule files, for a program that has these `functions` as checks.
+    pub(crate) fn sources(&self, functions: &Functions) -> Sources {
+        let mut sources = Sources::read(&self.root);
+        sources.functions.splice(..0, functions.names().cloned());
+        sources
+    }
+
     /// Adds to `rules` the built-in one, which guards them, the settings, the hooks and `ledger`.
     pub fn add_guard(&self, rules: &mut Vec<Rule>, ledger: &Ledger) {
         let disk = Disk::new(&self.root);
@@ -42,8 +50,8 @@ impl Project {
     }
 
     /// Its rules; or the last good ones, if they are broken or one of the files that the run `began_with` has gone.
-    pub(crate) fn rules_in_force(&self, ledger: &Ledger, began_with: &str) -> InForce {
-        let sources = Sources::read(&self.root);
+    pub(crate) fn rules_in_force(&self, ledger: &Ledger, began_with: &str, functions: &Functions) -> InForce {
+        let sources = self.sources(functions);
         let names: Vec<_> = sources.files.iter().map(|(name, _)| name.as_str()).collect();
         let gone = began_with.lines().find(|name| !names.contains(name) && sources.unreadable.is_empty());
         let read = match gone {

@@ -73,10 +73,6 @@ impl Fresh {
         all.insert(key, (Instant::now(), terms.clone()));
         terms
     }
-
-    pub fn forget(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
-    }
 }
 
 impl Governor {
@@ -91,13 +87,14 @@ impl Governor {
             Some(policy) => (Policy::clone(policy), Vec::new(), String::new()),
             None => {
                 let (policy, broken_settings) = project.policy_in_force(&self.ledger);
-                let in_force = project.rules_in_force(&self.ledger, origin.rule_files);
+                let in_force = project.rules_in_force(&self.ledger, origin.rule_files, &self.functions);
                 let broken = broken_settings.into_iter().chain(in_force.fault).collect();
                 (Policy { rules: in_force.rules, ..policy }, broken, in_force.files)
             }
         };
         let limits: Limits = serde_json::from_str(origin.limits).unwrap_or_default();
-        (policy.budget, policy.attended) = (limits.over(policy.budget), limits.over(policy.attended));
+        [policy.budget, policy.attended] =
+            [policy.budget, policy.attended].map(|it| self.ceiling.under(limits.over(it)));
         Terms { project, policy: Arc::new(policy), broken, rule_files }
     }
 }

@@ -15,6 +15,9 @@ pub struct Done {
     pub actions: Listed,
     /// The commands that passed when they last ran.
     pub passed: Listed,
+    /// What its tools said that they changed.
+    #[serde(default)]
+    pub reported: Listed,
     /// The last thing that an agent said.
     pub last_words: String,
 }
@@ -70,6 +73,12 @@ impl Done {
         }
     }
 
+    pub(crate) fn report(&mut self, change: &str) {
+        let change = one_line(change, 200);
+        self.reported.remove(&change);
+        self.reported.add(&change, 100);
+    }
+
     pub(crate) fn hear(&mut self, words: &str) {
         if !words.trim().is_empty() {
             self.last_words = one_line(words, 600);
@@ -81,6 +90,7 @@ impl Done {
         let sentence = |verb, items: Vec<String>| (!items.is_empty()).then(|| format!("{verb} {}", items.join(", ")));
         let mut lines: Vec<_> = sentence("changed", self.files.last(12, "")).into_iter().collect();
         lines.extend(self.actions.last(6, "`").iter().map(|action| format!("did {action}")));
+        lines.extend(self.reported.last(12, "\"").iter().map(|change| format!("reported {change}")));
         lines.extend(sentence("passed", self.passed.last(4, "`")));
         if lines.is_empty() {
             lines.push("no change that checkrein saw".to_owned());

@@ -177,6 +177,9 @@ pub struct Outcome {
     pub text: Excerpt,
     /// Whether the tool reported a failure.
     pub failed: bool,
+    /// What the tool says that it changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Excerpt>,
 }
 
 /// What one model response used.

@@ -9,7 +9,9 @@ mod message;
 pub mod openai_chat;
 pub mod openai_responses;
 mod prices;
+mod receipt;
 mod usage;
 
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
 pub use prices::{Price, price, price_with};
+pub use receipt::Receipt;

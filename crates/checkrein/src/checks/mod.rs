@@ -3,6 +3,7 @@
 //! Start at [`Checks`]. A check is given a [`trace`] of the run and the call, and its outcome goes to the engine.
 
 mod code;
+mod functions;
 mod process;
 mod trace;
 
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 pub use self::code::Code;
 pub(crate) use self::code::scripts;
+pub(crate) use self::functions::Functions;
 pub use self::trace::trace;
 
 /// The ledger keeps the hashes of the trusted code, as if they were this file of the project.

@@ -86,13 +86,19 @@ impl Session<'_> {
     fn run_checks(&mut self, rules: &[Rule], call: Option<&Call>) -> Vec<(String, Finding)> {
         let Some(run) = self.run().filter(|_| !rules.is_empty()) else { return Vec::new() };
         let (of_action, of_state) = (trace(run.conduct(), call), trace(run.conduct(), None));
-        let mut checks = Checks::new(&self.project.root, &self.policy.rules, self.ledger);
-        let (on_actions, on_state): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| rule.category.is_on_actions());
+        let functions = &self.governor.functions;
+        let (supplied, others): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| functions.have(rule));
+        let checks = (!others.is_empty()).then(|| Checks::new(&self.project.root, &self.policy.rules, self.ledger));
+        let (on_actions, on_state): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.category.is_on_actions());
         let outcomes = self.stored.unlocked(|| {
+            let run =
+                |rule: &Rule| functions.run(rule, if rule.category.is_on_actions() { &of_action } else { &of_state });
+            let supplied: Vec<_> = supplied.into_iter().filter_map(run).collect();
+            let Some(mut checks) = checks else { return supplied };
             let began = std::time::Instant::now();
             let first = checks.run(on_actions, &of_action);
             checks.timeout = checks.timeout.saturating_sub(began.elapsed());
-            [first, checks.run(on_state, &of_state)].concat()
+            [supplied, first, checks.run(on_state, &of_state)].concat()
         });
         self.now = crate::now();
         self.notices.extend(outcomes.iter().filter_map(|(rule, finding)| not_judged(rule, finding)));
@@ -109,13 +115,13 @@ impl Session<'_> {
         self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
     }
 
-    fn approval_for(&self, request: &Request, question: &str) -> Approval {
+    pub(super) fn approval_for(&self, request: &Request, question: &str) -> Approval {
         let run = self.run().map_or("", |run| &run.start().id);
         Approval::of(request, question, &self.project.root, &self.cwd, run)
     }
 
     /// Leaves a request for a person. Returns what the model is told of it.
-    fn hold(&mut self, wanted: Approval) -> String {
+    pub(super) fn hold(&mut self, wanted: Approval) -> String {
         let (id, notice) = (wanted.id.clone(), wanted.notice());
         if let Err(error) = self.approvals().file(wanted) {
             self.broken.push(format!("checkrein cannot keep a request for approval ({error})."));

@@ -1,6 +1,7 @@
 //! One atomic update of a conversation's current run: the way in for every entry.
 
 mod granting;
+mod prompting;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,7 +47,13 @@ pub struct Response<'a> {
 }
 
 impl Response<'_> {
+    /// Whether it has nothing to count.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tokens.total() == 0 && self.cost.is_none_or(|cost| cost.0 == 0)
+    }
+
     /// The response as the engine takes it, and whether its price is known rather than assumed.
+    #[doc(hidden)]
     pub fn priced(&self, policy: &Policy, at: Moment) -> (Usage, bool) {
         let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at);
         let stated = self.cost.filter(|cost| cost.0 > 0 && !price.own);
@@ -178,7 +185,7 @@ impl Session<'_> {
 
     /// The agent's model answered.
     pub fn used(&mut self, agent: &str, response: Response) {
-        if response.tokens.total() == 0 {
+        if response.is_empty() {
             return;
         }
         let (usage, known) = response.priced(&self.policy, self.now);
@@ -216,6 +223,12 @@ impl Session<'_> {
     /// A call came back with a result or an error. The verdict is never a refusal. One that was never announced is
     /// counted now, and one that has come back before is not counted again.
     pub fn outcome(&mut self, agent: &str, request: Request, result: Result<&str, &str>) -> Verdict {
+        self.ended(agent, request, &result.map_or_else(crate::Outcome::error, crate::Outcome::ok))
+    }
+
+    /// As [`outcome`](Self::outcome), with what the tool says that it changed.
+    pub(crate) fn ended(&mut self, agent: &str, request: Request, outcome: &crate::Outcome) -> Verdict {
+        self.spend_approval(&request);
         let key = request.key();
         let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));
         // What has run already is past approving.
@@ -227,13 +240,18 @@ impl Session<'_> {
             Verdict::Ask(_) => Verdict::Proceed,
             late => late,
         };
-        late.tighten(self.outcome_of(agent, key, result))
+        let changed = outcome.changed.as_deref().filter(|change| !change.trim().is_empty()).map(Into::into);
+        let outcome = Outcome { call: key, text: (*outcome.text).into(), failed: outcome.failed, changed };
+        late.tighten(self.decide(agent, Happening::Outcome(outcome)))
     }
 
     /// A call that is known only by its key came back. Nothing happens unless the run was waiting for it.
     pub fn outcome_of(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) -> Verdict {
         let (Ok(text) | Err(text)) = result;
-        self.decide(agent, Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err() }))
+        self.decide(
+            agent,
+            Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err(), changed: None }),
+        )
     }
 
     /// The agent took a turn with no call, got `reply`, and goes on.

@@ -208,6 +208,13 @@ impl Arguments {
     }
 }
 
+/// Whether the rule holds, with no word on what is wrong.
+impl From<bool> for Finding {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Passed } else { Self::Failed(String::new()) }
+    }
+}
+
 impl Finding {
     /// Failed in this way, if there is one.
     pub(super) fn of(fault: Option<String>) -> Self {

@@ -1,10 +1,12 @@
 //! Soft, then hard: the warning near a limit, the wrap-up, the finishing call's chance, and the stop.
 
+use std::time::Duration;
+
 use super::RunState;
 use super::tree::Agent;
 use crate::budget::Gauge;
 use crate::policy::names;
-use crate::{Amounts, Budget, Call, Effect, MAIN, Policy, Reason, Share, Stop, Verdict};
+use crate::{Amounts, Budget, Call, Effect, MAIN, Moment, Policy, Reason, Share, Stop, Verdict};
 
 /// How many calls an agent may try after its `wrap_up_after` before the run is stopped.
 const ATTEMPTS_IN_WRAP_UP: u32 = 15;
@@ -12,6 +14,8 @@ const ATTEMPTS_IN_WRAP_UP: u32 = 15;
 const ATTEMPTS_PAST_LIMIT: u32 = 8;
 /// How often it is sent back for ending without its finishing call.
 const SENDS_BACK: u32 = 2;
+/// How long a call may take past the time limit, while a finishing call is owed.
+const TIME_TO_FINISH: Duration = Duration::from_mins(1);
 
 /// Something that no longer lets an agent go on as it likes.
 struct Closing {
@@ -44,6 +48,16 @@ struct Bound<'a> {
 }
 
 impl RunState {
+    /// How long a call that starts `now` may take. None is left once the run is stopped.
+    pub fn time_left(&self, policy: &Policy, now: Moment) -> Duration {
+        let limit = self.bounds(policy, MAIN).map(|bound| bound.limits.time).min().unwrap_or_default();
+        match limit.saturating_sub(self.spent().time.saturating_add(now.since(self.now))) {
+            _ if self.stop.is_some() => Duration::ZERO,
+            Duration::ZERO if self.is_anything_owed(policy) => TIME_TO_FINISH,
+            left => left,
+        }
+    }
+
     /// Decides a call by the limits alone. Also says whether it counts as a step.
     pub(super) fn admit(&mut self, policy: &Policy, id: &str, call: &Call, finishes: bool) -> (Verdict, bool) {
         let Some(Closing { stop, kind }) = self.closing(policy, id, 1).or_else(|| self.too_deep(policy, id, call))

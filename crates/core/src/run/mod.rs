@@ -23,6 +23,8 @@ use crate::{
 const LONGEST_ATTENDED_SILENCE: Duration = Duration::from_mins(10);
 /// How many more times one call may arrive, through other hooks, and still be the same call.
 const MOST_COPIES: u8 = 3;
+/// One that waits for a person comes again whenever its framework resumes, as for each other approval in its batch.
+const MOST_COPIES_WHILE_HELD: u8 = 32;
 const MOST_CAVEATS: usize = 10;
 const CAVEAT_WIDTH: usize = 500;
 
@@ -251,6 +253,14 @@ impl RunState {
         self.open.iter().any(|open| open.key == call)
     }
 
+    /// What a person is being asked about the call with this key, if it is this `request`.
+    pub fn question_on(&self, call: CallKey, request: CallKey) -> Option<&str> {
+        self.open
+            .iter()
+            .filter(|open| open.key == call && open.request == request)
+            .find_map(|it| it.question.as_deref())
+    }
+
     /// Whether this call came back lately.
     pub fn has_answered(&self, call: CallKey) -> bool {
         self.answered.contains(&call)
@@ -282,7 +292,8 @@ impl RunState {
     fn first_arrival(&self, id: &str, call: &Call) -> Option<usize> {
         let key = CallKey::of_id(call.id.as_ref()?);
         let is_same = |open: &OpenCall| open.key == key && open.agent == id && open.request == call.request();
-        self.open.iter().position(|open| is_same(open) && open.copies < MOST_COPIES)
+        let most = |open: &OpenCall| if open.question.is_some() { MOST_COPIES_WHILE_HELD } else { MOST_COPIES };
+        self.open.iter().position(|open| is_same(open) && open.copies < most(open))
     }
 
     fn on_call(&mut self, policy: &Policy, id: &str, call: &Call, ruling: &Ruling) -> Verdict {
@@ -343,11 +354,19 @@ impl RunState {
             return Verdict::Proceed;
         }
         self.done.add(&call.made, outcome.failed);
+        let changed = outcome.changed.as_deref();
+        changed.iter().for_each(|change| self.done.report(change));
         if call.finishes && !outcome.failed {
             self.settle(policy, &call.agent);
         }
-        let step =
-            Step { made: &call.made, text: &outcome.text, failed: outcome.failed, was_refused: false, at: self.now };
+        let step = Step {
+            made: &call.made,
+            text: &outcome.text,
+            failed: outcome.failed,
+            changed,
+            was_refused: false,
+            at: self.now,
+        };
         let verdict = self.on_step_end(policy, &call.agent, call.is_watched.then_some(&step));
         call.warning.map_or(Verdict::Proceed, Verdict::Note).tighten(verdict)
     }
@@ -364,7 +383,7 @@ impl RunState {
         self.on_step_end(
             policy,
             id,
-            Some(&Step { made: &made, text: reply, failed: false, was_refused: false, at: self.now }),
+            Some(&Step { made: &made, text: reply, failed: false, changed: None, was_refused: false, at: self.now }),
         )
     }
 

@@ -49,7 +49,7 @@ impl RunState {
             Verdict::Ask(question) if was_asked() => question,
             _ => return verdict,
         };
-        let step = Step { made, text, failed: true, was_refused: true, at: self.now };
+        let step = Step { made, text, failed: true, changed: None, was_refused: true, at: self.now };
         match (self.watch(policy, id, &step), verdict) {
             (Verdict::Stop(hand_back), _) => self.halt(Stop {
                 reason: Reason::Rule,

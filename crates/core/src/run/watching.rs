@@ -11,7 +11,7 @@ impl RunState {
         let refusal = (call.effect == Some(Effect::External)).then(|| self.side_effects.refusal(call))??;
         self.sighting.repeated_effects += 1;
         self.sighting.first_repeated.get_or_insert_with(|| call.label.clone());
-        let step = Step { made: call, text: &refusal, failed: true, was_refused: true, at: self.now };
+        let step = Step { made: call, text: &refusal, failed: true, changed: None, was_refused: true, at: self.now };
         Some(match self.watch(policy, id, &step) {
             Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
             _ if policy.stuck.mode == Mode::Enforce => Verdict::Refuse(refusal),

@@ -1,6 +1,7 @@
 //! Judges whether a step learned or changed anything, against the agent's late steps.
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
 use super::answer::{Answer, SHORT, Says};
@@ -118,6 +119,8 @@ impl Seen {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Memory {
     seen: Recent<Seen, 64>,
+    /// The hashes of the changes that tools reported.
+    reported: Recent<u64, 64>,
     lists: Lists,
     pace: Pace,
     changed_at: u64,
@@ -127,7 +130,8 @@ impl Memory {
     pub fn judge(&mut self, step: &Step, task: &str) -> Gain {
         let (gist, answer) = (step.made.asked.gist, Answer::read(step));
         let is_again = self.seen.back().is_some_and(|last| last.gist.exact == gist.exact);
-        let gain = match (self.compare(step, &answer, task), self.pace.weigh(step, &answer, is_again)) {
+        let gain = self.take_report(step).unwrap_or_else(|| self.compare(step, &answer, task));
+        let gain = match (gain, self.pace.weigh(step, &answer, is_again)) {
             (Gain::Idle(idle), Some(weight)) => Gain::Idle(Idle { weight, kind: Kind::Wait, ..idle }),
             (gain, _) => gain,
         };
@@ -142,7 +146,16 @@ impl Memory {
     /// Forgets all but the last `steps`.
     pub fn shorten(&mut self, steps: usize) {
         self.seen.keep(steps);
+        self.reported.keep(steps);
         self.lists.forget();
+    }
+
+    /// A tool is taken at its word when it reports a change that it has not reported lately.
+    fn take_report(&mut self, step: &Step) -> Option<Gain> {
+        let change = Some(xxh3_64(step.changed?.as_bytes())).filter(|change| !self.reported.contains(change))?;
+        self.reported.add(change);
+        self.changed_at = step.made.step;
+        Some(Gain::Progress(Progress::Change))
     }
 
     fn latest(&self) -> impl Iterator<Item = &Seen> {

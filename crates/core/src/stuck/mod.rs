@@ -40,6 +40,8 @@ pub(crate) struct Step<'a> {
     pub made: &'a Move,
     pub text: &'a str,
     pub failed: bool,
+    /// What the tool says that it changed.
+    pub changed: Option<&'a str>,
     /// Whether checkrein refused it, and `text` is the refusal.
     pub was_refused: bool,
     pub at: Moment,

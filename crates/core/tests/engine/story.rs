@@ -114,6 +114,7 @@ impl Story {
         }
         self.passes(act.takes.as_secs() as i64);
         self.tells(Happening::Outcome(Outcome {
+            changed: None,
             call: act.call.key(),
             text: act.result.as_str().into(),
             failed: act.failed,

@@ -266,6 +266,7 @@ fn calls_under_way_when_the_note_came_have_not_ignored_it() {
     }
     for act in &batch {
         let _ = run.tells(Happening::Outcome(Outcome {
+            changed: None,
             call: act.call.key(),
             text: "error: no lint".into(),
             failed: true,

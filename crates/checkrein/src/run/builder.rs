@@ -1,0 +1,224 @@
+//! Sets a run up, and refuses to start one whose settings or rules have a mistake.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use checkrein_core::rules::{Check, Finding};
+use checkrein_core::{MAIN, Money};
+use serde_json::Value;
+
+use super::{Agent, Approver, Listener, Run, Shared, enclosing, fresh_id};
+use crate::checks::Functions;
+use crate::{Governor, Ledger, LedgerError, Limits, PolicyError, Project, Prompt, amount};
+
+const HOST: &str = "library";
+
+/// A reason that a run cannot start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// `checkrein.toml` or a rule file has a mistake.
+    #[error(transparent)]
+    Policy(#[from] PolicyError),
+    /// The ledger cannot be used.
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+    /// A limit cannot be used.
+    #[error("the limit `{name}`: {why}")]
+    Limit {
+        /// Which.
+        name: String,
+        /// What is wrong with it, and the cure.
+        why: String,
+    },
+    /// A check was given that no rule has, so it would never run.
+    #[error("no rule has the check `{name}`; write `- check: {name}` under a rule in {}", file.display())]
+    UnusedCheck {
+        /// Its name.
+        name: String,
+        /// Where the project's rules go.
+        file: PathBuf,
+    },
+    /// The working folder cannot be used.
+    #[error("{}: {source}; give a folder that exists", path.display())]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+}
+
+/// A run that has not started. A limit given here takes the place of the project's.
+#[must_use]
+pub struct RunBuilder {
+    task: String,
+    agent: Option<String>,
+    folder: PathBuf,
+    key: Option<String>,
+    ledger: Option<Ledger>,
+    limits: Limits,
+    functions: Functions,
+    approver: Option<Approver>,
+    on_fault: Listener,
+    mistake: Option<Error>,
+}
+
+impl RunBuilder {
+    pub(super) fn new(task: String) -> Self {
+        Self {
+            task,
+            agent: None,
+            folder: ".".into(),
+            key: None,
+            ledger: None,
+            limits: Limits::default(),
+            functions: Functions::default(),
+            approver: None,
+            on_fault: Box::new(|fault| drop(writeln!(io::stderr(), "checkrein: {fault}"))),
+            mistake: None,
+        }
+    }
+
+    /// Limits the tool calls, and the turns that call no tool.
+    pub fn steps(self, steps: u64) -> Self {
+        self.limit("steps", &steps.to_string())
+    }
+
+    /// Limits the time.
+    pub fn time(self, time: Duration) -> Self {
+        self.limit("time", &format!("{}ms", time.as_nanos().div_ceil(1_000_000)))
+    }
+
+    /// Limits the tokens, cached ones included.
+    pub fn tokens(self, tokens: u64) -> Self {
+        self.limit("tokens", &tokens.to_string())
+    }
+
+    /// Limits the cost, in US dollars.
+    pub fn cost(mut self, usd: f64) -> Self {
+        if usd.is_finite() && Money::from_usd(usd).0 > 0 {
+            self.limits.cost = Some(Money::from_usd(usd));
+            return self;
+        }
+        self.limit("cost", &usd.to_string())
+    }
+
+    /// Limits the levels of subagents.
+    pub fn depth(self, depth: u32) -> Self {
+        self.limit("depth", &depth.to_string())
+    }
+
+    /// Sets a limit as `checkrein.toml` has it: `limit("time", "30m")`, `limit("tokens", "2M")`, `limit("cost", "$5")`.
+    pub fn limit(mut self, name: &str, amount: &str) -> Self {
+        let limits = &mut self.limits;
+        let read = match name {
+            "steps" => Some(amount::count(amount).map(|steps| limits.steps = Some(steps))),
+            "time" => Some(amount::duration(amount).map(|time| limits.time = Some(time))),
+            "tokens" => Some(amount::count(amount).map(|tokens| limits.tokens = Some(tokens))),
+            "cost" => Some(amount::money(amount).map(|cost| limits.cost = Some(cost))),
+            "depth" => Some(amount::depth(amount).map(|depth| limits.depth = Some(depth))),
+            _ => None,
+        };
+        let why = match read {
+            Some(Ok(())) => return self,
+            Some(Err(invalid)) => invalid.to_string(),
+            None => "there is no such limit; use steps, time, tokens, cost or depth".to_owned(),
+        };
+        self.mistake.get_or_insert(Error::Limit { name: name.to_owned(), why });
+        self
+    }
+
+    /// Names the top agent, which selects its share in `checkrein.toml`.
+    pub fn agent(self, name: impl Into<String>) -> Self {
+        Self { agent: Some(name.into()), ..self }
+    }
+
+    /// Sets the folder that the agent works in, from which its project is found. By default it is the current one.
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self }
+    }
+
+    /// Records the run in this ledger, not in the user's own.
+    pub fn ledger(self, ledger: Ledger) -> Self {
+        Self { ledger: Some(ledger), ..self }
+    }
+
+    /// Goes on with the run that has this key, if the ledger has one, as after a restart. A stopped run stays stopped.
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// Supplies the check that a rule calls `name`. It returns whether the rule holds, or a [`Finding`].
+    ///
+    /// It is given the call's `tool` and `args`, and the run's `changed_files` and `read_files`. No lock is held while
+    /// it runs.
+    pub fn check<F: Into<Finding>>(mut self, name: &str, check: impl Fn(&Value) -> F + Send + Sync + 'static) -> Self {
+        self.functions.add(name, move |trace| check(trace).into());
+        self
+    }
+
+    /// Has [`Run::guard`] put each question of approval to `approver`, which says whether the call may run.
+    pub fn approver(self, approver: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { approver: Some(Box::new(approver)), ..self }
+    }
+
+    /// Tells `listener`, in place of stderr, of what weakens the guard. It hears of each fault once, with no lock held.
+    pub fn on_fault(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { on_fault: Box::new(listener), ..self }
+    }
+
+    /// Starts the run.
+    ///
+    /// Under `checkrein run`, unless a ledger or a key was given, it joins the command's run. The limits given here
+    /// can then only tighten that run's.
+    pub fn start(self) -> Result<Run, Error> {
+        let Self { task, agent, folder, key, ledger, limits, functions, approver, on_fault, mistake } = self;
+        mistake.map_or(Ok(()), Err)?;
+        let cwd = folder.read_dir().and_then(|_| std::path::absolute(&folder));
+        let cwd = crate::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
+        validate(&cwd, &functions)?;
+
+        let enclosing = enclosing::session().filter(|_| key.is_none() && ledger.is_none());
+        let is_enclosed = enclosing.is_some();
+        let (host, key) = enclosing.unwrap_or_else(|| (HOST.to_owned(), key.unwrap_or_else(fresh_id)));
+        let mut governor = Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user)).with_limits(limits);
+        governor.functions = functions;
+
+        let mut session = governor.session(&host, &key, &cwd);
+        let spent = session.run().map(|run| *run.spent());
+        if spent.is_none() {
+            session.begin(Prompt { text: &task, agent: agent.as_deref(), attended: false });
+        }
+        let faults = session.commit();
+        if let Some(spent) = spent {
+            governor.ceiling = if is_enclosed { limits.after(&spent) } else { limits };
+        }
+        let (faults_told, caveats_told) = Default::default();
+        let shared =
+            Shared { governor: governor.warm(), host, key, cwd, approver, on_fault, faults_told, caveats_told };
+        shared.tell(&faults);
+        Ok(Run { shared: Arc::new(shared), agent: Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() }) })
+    }
+}
+
+/// A hook goes on under the last good settings. A program that has not started yet can be told at once.
+fn validate(cwd: &Path, functions: &Functions) -> Result<(), Error> {
+    let project = Project::find(cwd);
+    project.policy()?;
+    let rules = project.sources(functions).parse().strict()?;
+    let is_used = |name: &String| rules.iter().any(|rule| matches!(&rule.check, Check::Function(used) if used == name));
+    match functions.names().find(|name| !is_used(name)) {
+        Some(name) => Err(Error::UnusedCheck { name: name.clone(), file: project.root.join(crate::rule_file::FILE) }),
+        None => Ok(()),
+    }
+}
+
+impl fmt::Debug for RunBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("RunBuilder").field("task", &self.task).field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

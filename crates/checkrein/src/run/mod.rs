@@ -1,0 +1,186 @@
+//! A run of the caller's own agent loop.
+
+mod builder;
+mod enclosing;
+mod model;
+mod result;
+mod tools;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use checkrein_core::{HandBack, Verdict, one_line};
+
+pub use self::builder::{Error, RunBuilder};
+pub use self::model::Stream;
+pub use self::result::RunResult;
+pub use self::tools::Outcome;
+use crate::{Governor, Session};
+
+/// How much of a fault tells it from another.
+const FAULT_WIDTH: usize = 200;
+
+/// The error of a run that checkrein has stopped: its hand-back.
+pub type Stopped = Box<HandBack>;
+
+type Approver = Box<dyn Fn(&str) -> bool + Send + Sync>;
+type Listener = Box<dyn Fn(&str) + Send + Sync>;
+
+/// One agent's handle on a governed run. Its clones are cheap, stand for the same agent, and may go to any thread.
+///
+/// | When the agent | call |
+/// |---|---|
+/// | is about to ask its model | [`turn`](Self::turn) |
+/// | has the response | [`meter`](Self::meter), or [`stream`](Self::stream) |
+/// | calls a tool | [`guard`](Self::guard), or [`call`](Self::call) and [`outcome`](Self::outcome) |
+/// | starts another agent | [`subagent`](Self::subagent) |
+/// | gives its final answer | [`finish`](Self::finish) |
+/// | has ended, either way | [`result`](Self::result) |
+#[derive(Clone)]
+pub struct Run {
+    shared: Arc<Shared>,
+    agent: Arc<Agent>,
+}
+
+/// What all of a run's handles have in common.
+struct Shared {
+    governor: Governor,
+    /// Where the ledger keeps the run.
+    host: String,
+    key: String,
+    cwd: PathBuf,
+    approver: Option<Approver>,
+    on_fault: Listener,
+    faults_told: Mutex<HashSet<String>>,
+    caveats_told: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Agent {
+    id: String,
+    turns: AtomicU64,
+    /// The words of its last response, if that called no tool and no step has come of it yet.
+    uncounted: Mutex<Option<String>>,
+    answer: Mutex<Option<String>>,
+}
+
+impl Run {
+    /// Sets up a run on `task`.
+    pub fn builder(task: impl Into<String>) -> RunBuilder {
+        RunBuilder::new(task.into())
+    }
+
+    /// Starts a run on `task`, under the settings and rules of the project in the working folder.
+    pub fn start(task: impl Into<String>) -> Result<Self, Error> {
+        Self::builder(task).start()
+    }
+
+    /// What [`RunBuilder::key`] takes to go on with this run, in this process or another.
+    pub fn key(&self) -> &str {
+        &self.shared.key
+    }
+
+    /// The project's rules in brief, for the agent's instructions.
+    pub fn briefing(&self) -> Option<String> {
+        self.update(|session| session.briefing())
+    }
+
+    /// The handle for a new subagent of this one. What it spends counts here too, and `name` selects its share.
+    #[must_use]
+    pub fn subagent(&self, name: &str) -> Self {
+        self.subagent_with_id(name, &fresh_id())
+    }
+
+    /// As [`subagent`](Self::subagent), but the same `id` gives the same subagent again.
+    #[must_use]
+    pub fn subagent_with_id(&self, name: &str, id: &str) -> Self {
+        let agent = Agent { id: format!("sub-{id}"), ..Agent::default() };
+        self.update(|session| session.spawned(&agent.id, name, &self.agent.id));
+        Self { shared: Arc::clone(&self.shared), agent: Arc::new(agent) }
+    }
+
+    /// How long a call or a model request that starts now may take.
+    ///
+    /// If a call takes longer, give it up and say so with [`timed_out`](Self::timed_out). If a model request does,
+    /// give it up and call [`out_of_time`](Self::out_of_time).
+    pub fn time_left(&self) -> Duration {
+        let left = |session: &Session| Some(session.run()?.time_left(session.policy(), session.now()));
+        self.update(|session| left(session)).unwrap_or_default()
+    }
+
+    /// Stops the run if its time is up, unless a finishing call is still owed. Any thread may call it.
+    pub fn out_of_time(&self) -> Result<(), Stopped> {
+        self.await_deadline();
+        told(self.update(|session| session.turn(&self.agent.id))).map(drop)
+    }
+
+    /// Gives the agent's final answer. `Some` sends it back to work: give the model those words, and go on.
+    pub fn finish(&self, answer: &str) -> Result<Option<String>, Stopped> {
+        locked(&self.agent.uncounted).take();
+        let objection = told(self.update(|session| session.finished(&self.agent.id, answer)));
+        if !matches!(objection, Ok(Some(_))) {
+            *locked(&self.agent.answer) = Some(answer.to_owned());
+        }
+        objection
+    }
+
+    /// Records something that weakens the guard or its figures. The person is told, and the result lists it.
+    pub fn caveat(&self, caveat: &str) {
+        self.update(|session| session.caveat(caveat));
+    }
+
+    /// Timers may fire a little early.
+    fn await_deadline(&self) {
+        const EARLY: Duration = Duration::from_millis(20);
+        std::thread::sleep(Some(self.time_left()).filter(|left| *left <= EARLY).unwrap_or_default());
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {
+        let Shared { governor, host, key, cwd, caveats_told, .. } = &*self.shared;
+        let mut session = governor.session(host, key, cwd);
+        let answer = change(&mut session);
+        let caveats = session.run().map_or(&[][..], |run| run.caveats());
+        let caveats = caveats.get(caveats_told.swap(caveats.len(), Ordering::Relaxed)..).unwrap_or_default().to_vec();
+        self.shared.tell(&session.commit());
+        self.shared.tell(&caveats);
+        answer
+    }
+}
+
+impl Shared {
+    /// Passes on the faults that the person has not heard of.
+    fn tell(&self, faults: &[String]) {
+        let is_new = |fault: &&str| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
+        faults.iter().map(|fault| fault.trim_start_matches("checkrein: ")).filter(is_new).for_each(&self.on_fault);
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Run").field("key", &self.shared.key).field("agent", &self.agent.id).finish_non_exhaustive()
+    }
+}
+
+/// What a verdict has to tell the model, unless it is a stop.
+fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
+    match verdict {
+        Verdict::Proceed => Ok(None),
+        Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => Ok(Some(words)),
+        Verdict::Stop(hand_back) => Err(hand_back),
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A name that no other run or agent has.
+fn fresh_id() -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    format!("{now:x}-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
+}

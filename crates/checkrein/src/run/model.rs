@@ -1,0 +1,95 @@
+//! An agent's turns with its model: the check before each, and the bill after.
+
+use std::sync::atomic::Ordering;
+
+use checkrein_core::Tokens;
+use checkrein_models::Receipt;
+use serde_json::Value;
+
+use super::{Run, Stopped, locked, told};
+use crate::Response;
+
+const NO_USAGE: &str = "A model response came with no usage, so the tokens and the cost are more than was counted. \
+    To stream Chat Completions, set `stream_options.include_usage`.";
+
+impl Run {
+    /// Asks before a model request. `Some` is a note to add to that request.
+    ///
+    /// If the last response called no tool and the agent goes on regardless, that counts as a step now.
+    pub fn turn(&self) -> Result<Option<String>, Stopped> {
+        self.agent.turns.fetch_add(1, Ordering::Relaxed);
+        let (agent, uncounted) = (&self.agent.id, locked(&self.agent.uncounted).take());
+        told(self.update(|session| {
+            let said = uncounted.map(|words| session.said(agent, &words, ""));
+            said.unwrap_or_default().tighten(session.turn(agent))
+        }))
+    }
+
+    /// Counts a response just as its API gave it, and keeps its words for the hand-back.
+    ///
+    /// It may be of OpenAI's Chat Completions or Responses, of Anthropic's Messages, or of Gemini: a whole response,
+    /// the last event of a stream, or a list of a stream's events. One with no usage becomes a caveat.
+    pub fn meter(&self, response: &Value) {
+        self.stream().push(response);
+    }
+
+    /// Counts a streamed response: push each event, and drop the stream at its end.
+    pub fn stream(&self) -> Stream {
+        Stream { run: self.clone(), receipt: Receipt::default() }
+    }
+
+    /// Counts a response of any other shape. Given again with the same id before the next turn, it counts once.
+    ///
+    /// With no tokens and no cost it becomes a caveat.
+    pub fn used(&self, response: Response) {
+        self.count(response, "");
+    }
+
+    /// Keeps what the model said beside its calls, for the hand-back.
+    pub fn words(&self, words: &str) {
+        self.update(|session| session.words(&self.agent.id, words));
+    }
+
+    /// Counts a turn with no call after which the agent goes on, with what it was answered. `Some` is a note for it.
+    pub fn said(&self, words: &str, reply: &str) -> Result<Option<String>, Stopped> {
+        locked(&self.agent.uncounted).take();
+        told(self.update(|session| session.said(&self.agent.id, words, reply)))
+    }
+
+    fn count(&self, response: Response, words: &str) {
+        // Some servers give many responses one id.
+        let input = Tokens { output: 0, ..response.tokens }.total();
+        let turn = self.agent.turns.load(Ordering::Relaxed);
+        let id = response.id.map(|id| format!("{id}/{}/{turn}/{input}", self.agent.id));
+        self.update(|session| {
+            if response.is_empty() {
+                session.caveat(NO_USAGE);
+            }
+            session.used(&self.agent.id, Response { id: id.as_deref(), ..response });
+            session.words(&self.agent.id, words);
+        });
+    }
+}
+
+/// A response that is being streamed. It is counted when dropped, with what has come of it.
+#[derive(Debug)]
+pub struct Stream {
+    run: Run,
+    receipt: Receipt,
+}
+
+impl Stream {
+    /// Takes in one event, just as its API gave it.
+    pub fn push(&mut self, event: &Value) {
+        self.receipt.add(event);
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let (model, tokens) = self.receipt.bill();
+        let Receipt { id, words, has_calls, .. } = &self.receipt;
+        self.run.count(Response { id: id.as_deref(), model: &model, tokens, cost: None }, words);
+        *locked(&self.run.agent.uncounted) = (!has_calls).then(|| words.clone());
+    }
+}

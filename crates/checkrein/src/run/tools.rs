@@ -1,0 +1,170 @@
+//! An agent's tool calls: the question before each, a person's approval, and the outcome.
+
+use std::borrow::Cow;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::{fmt, panic, thread};
+
+use checkrein_core::Verdict;
+
+use super::{Run, Stopped, locked, told};
+use crate::Request;
+
+const REJECTED: &str = "checkrein: a person declined this call, so it did not run. Do not look for another way.";
+const TIMED_OUT: &str = "checkrein gave up waiting for this call at the run's time limit. It may yet have its effect.";
+
+/// How a tool call ended. Text converts into a success, and a `Result`'s error into a failure.
+///
+/// ```
+/// # use checkrein::Outcome;
+/// let turned = Outcome::ok("clicked").changed("page 2 of 17");
+/// let missing = Outcome::from(std::fs::read_to_string("no such file"));
+/// assert!(!turned.failed && missing.failed);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome<'a> {
+    /// What the model gets.
+    pub text: Cow<'a, str>,
+    /// Whether it is an error.
+    pub failed: bool,
+    /// What the tool says that it changed.
+    pub changed: Option<Cow<'a, str>>,
+}
+
+impl<'a> Outcome<'a> {
+    /// A result.
+    pub fn ok(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// An error.
+    pub fn error(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { failed: true, ..Self::ok(text) }
+    }
+
+    /// Says what the call changed, such as `page 2 of 17`. The hand-back lists it, and a new one counts as progress.
+    #[must_use]
+    pub fn changed(self, change: impl Into<Cow<'a, str>>) -> Self {
+        Self { changed: Some(change.into()), ..self }
+    }
+}
+
+impl<'a> From<&'a str> for Outcome<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::ok(text)
+    }
+}
+
+impl From<String> for Outcome<'_> {
+    fn from(text: String) -> Self {
+        Self::ok(text)
+    }
+}
+
+impl<'a, T: Into<Outcome<'a>>, E: fmt::Display> From<Result<T, E>> for Outcome<'a> {
+    fn from(result: Result<T, E>) -> Self {
+        result.map_or_else(|error| Self::error(error.to_string()), Into::into)
+    }
+}
+
+impl Run {
+    /// Runs `tool` if the call may run. Returns what the model should get: the result, with any note, or a refusal.
+    ///
+    /// A call that needs approval is put to the [approver](crate::RunBuilder::approver). With none it is
+    /// [deferred](Self::defer).
+    pub fn guard<'o, O: Into<Outcome<'o>>>(&self, call: Request, tool: impl FnOnce() -> O) -> Result<String, Stopped> {
+        self.admit(call)?.map_or_else(|| self.answer(call, tool().into()), Ok)
+    }
+
+    /// As [`guard`](Self::guard), but `tool` runs on a thread of its own, and is left behind at the run's time limit.
+    pub fn guard_timed<O>(&self, call: Request, tool: impl FnOnce() -> O + Send + 'static) -> Result<String, Stopped>
+    where
+        O: Into<Outcome<'static>>,
+    {
+        if let Some(refusal) = self.admit(call)? {
+            return Ok(refusal);
+        }
+        let (sender, receiver) = mpsc::channel();
+        let worker = thread::spawn(move || drop(sender.send(tool().into())));
+        match receiver.recv_timeout(self.time_left()) {
+            Ok(outcome) => self.answer(call, outcome),
+            Err(RecvTimeoutError::Disconnected) => panic::resume_unwind(worker.join().err().unwrap_or(Box::new(()))),
+            Err(RecvTimeoutError::Timeout) => told(self.timed_out(call)).map(Option::unwrap_or_default),
+        }
+    }
+
+    /// Asks before a tool call. The verdict is never a note.
+    ///
+    /// A call that has an id may be asked about again until its outcome, as by a node that is resumed, and counts once.
+    /// Answer an [`Ask`](Verdict::Ask) with [`approve`](Self::approve), [`reject`](Self::reject) or
+    /// [`defer`](Self::defer).
+    pub fn call(&self, call: Request) -> Verdict {
+        locked(&self.agent.uncounted).take();
+        self.update(|session| session.call_or_resume(&self.agent.id, call))
+    }
+
+    /// Reports how a call ended. The verdict is to proceed, to add a note to what the model gets, or to stop.
+    ///
+    /// A call that was never asked about is counted now. One that has an id and has ended before is not counted again.
+    pub fn outcome<'o>(&self, call: Request, outcome: impl Into<Outcome<'o>>) -> Verdict {
+        self.report(call, &outcome.into())
+    }
+
+    /// A person lets a held call run, once. Run it now, or ask about it again: it is not counted a second time.
+    ///
+    /// Returns whether this very call was held.
+    pub fn approve(&self, call: Request) -> bool {
+        self.update(|session| session.approve(call))
+    }
+
+    /// A person declines a held call, for a `reason` that may be empty. The verdict is a refusal or a stop.
+    pub fn reject(&self, call: Request, reason: &str) -> Verdict {
+        self.end_unrun(call, format!("{REJECTED} {reason}").trim_end())
+    }
+
+    /// Nobody is there to ask, so a held call is left for `checkrein approve`. The verdict is a refusal or a stop.
+    pub fn defer(&self, call: Request) -> Verdict {
+        let advice = self.update(|session| session.defer(call));
+        self.end_unrun(call, &advice)
+    }
+
+    /// Gives up a call that has outlasted [`time_left`](Self::time_left).
+    ///
+    /// The verdict is a stop; or a refusal, if the agent still owes a finishing call.
+    pub fn timed_out(&self, call: Request) -> Verdict {
+        self.await_deadline();
+        self.end_unrun(call, TIMED_OUT)
+    }
+
+    /// The refusal of a call, if it may not run.
+    fn admit(&self, call: Request) -> Result<Option<String>, Stopped> {
+        told(match (self.call(call), &self.shared.approver) {
+            (Verdict::Ask(question), Some(approver)) if approver(&question) => {
+                // The run may have ended while the person thought it over.
+                self.approve(call);
+                self.call(call)
+            }
+            (Verdict::Ask(_), Some(_)) => self.reject(call, ""),
+            (Verdict::Ask(_), None) => self.defer(call),
+            (verdict, _) => verdict,
+        })
+    }
+
+    fn answer(&self, call: Request, outcome: Outcome) -> Result<String, Stopped> {
+        told(self.report(call, &outcome)).map(|note| with_note(outcome.text.into_owned(), note))
+    }
+
+    fn end_unrun(&self, call: Request, why: &str) -> Verdict {
+        self.answer(call, Outcome::error(why)).map_or_else(Verdict::Stop, Verdict::Refuse)
+    }
+
+    fn report(&self, call: Request, outcome: &Outcome) -> Verdict {
+        self.update(|session| session.ended(&self.agent.id, call, outcome))
+    }
+}
+
+fn with_note(text: String, note: Option<String>) -> String {
+    match note {
+        Some(note) => format!("{text}\n\n{note}"),
+        None => text,
+    }
+}

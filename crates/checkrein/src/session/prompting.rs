@@ -1,0 +1,65 @@
+//! A call that is held while its caller asks a person. The answer is kept in the ledger, so it outlasts a restart.
+
+use checkrein_core::{CallKey, Verdict};
+
+use super::Session;
+use crate::Request;
+
+/// Remembers the held calls that a person has approved and that have not ended, a word each.
+const APPROVED: &str = "approved";
+
+impl Session<'_> {
+    /// As [`call`](Self::call), but one that was held and [approved](Self::approve) goes ahead, and is no new step.
+    pub(crate) fn call_or_resume(&mut self, agent: &str, request: Request) -> Verdict {
+        self.has_prompt();
+        let is_approved = self.recall(APPROVED).is_some_and(|all| all.split(' ').any(|it| it == mark(&request)));
+        if !is_approved || self.question_on(&request).is_none() {
+            return self.call(agent, request);
+        }
+        // With no id, a second arrival cannot be told from a second call.
+        if request.id.is_none() {
+            self.set_approved(&request, false);
+        }
+        self.turn(agent)
+    }
+
+    /// Takes a person's approval of a call. Says whether that very call is held.
+    pub(crate) fn approve(&mut self, request: Request) -> bool {
+        let is_held = self.question_on(&request).is_some();
+        self.set_approved(&request, is_held);
+        is_held
+    }
+
+    /// Leaves a held call for `checkrein approve`. Returns what the model is told.
+    pub(crate) fn defer(&mut self, request: Request) -> String {
+        let Some(question) = self.question_on(&request) else { return "checkrein: this call did not run.".to_owned() };
+        let advice = self.hold(self.approval_for(&request, &question));
+        format!("{question}\n{advice}")
+    }
+
+    /// An approval ends with its call.
+    pub(super) fn spend_approval(&mut self, request: &Request) {
+        if self.recall(APPROVED).is_some() {
+            self.set_approved(request, false);
+        }
+    }
+
+    fn set_approved(&mut self, request: &Request, is_approved: bool) {
+        let mark = mark(request);
+        let others = self.recall(APPROVED).unwrap_or_default().split_whitespace().filter(|other| *other != mark);
+        let all = others.chain(is_approved.then_some(mark.as_str())).collect::<Vec<_>>().join(" ");
+        self.remember(APPROVED, &all);
+    }
+
+    fn question_on(&self, request: &Request) -> Option<String> {
+        let asked = CallKey::of_request(&checkrein_core::one_line(request.tool, 200), &request.args.into());
+        self.run()?.question_on(request.key(), asked).map(str::to_owned)
+    }
+}
+
+/// The same only for one call with all its arguments, which the record may have cut or masked.
+fn mark(request: &Request) -> String {
+    let mut args = request.args.clone();
+    args.sort_all_objects();
+    crate::digest(serde_json::json!([request.id, request.tool, args]).to_string())
+}
