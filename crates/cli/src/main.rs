@@ -31,6 +31,8 @@ enum Command {
     Approve(approve::Args),
     /// Let this project's own checks run, as they are now
     Trust(trust::Args),
+    /// Serve the model APIs, holding each run to its budget and each key to a daily ceiling
+    Proxy(commands::proxy::Args),
     /// List the recorded runs, newest first
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Uninstall(args) => args.run(),
         Command::Approve(args) => args.run(),
         Command::Trust(args) => args.run(),
+        Command::Proxy(args) => args.run(),
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Audit(args) => args.run(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Facts, Given};
-use crate::{Args, Excerpt, Moment, Money, Tokens, one_line};
+use crate::{Amounts, Args, Excerpt, Moment, Money, Reason, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
@@ -52,6 +52,8 @@ pub enum Happening {
     },
     /// It is about to ask its model for the next turn.
     Turn,
+    /// It is about to send a model request, or is still waiting for one.
+    Hold(Hold),
     /// Its model answered, at a cost.
     Used(Usage),
     /// It said something beside its calls.
@@ -194,4 +196,32 @@ pub struct Usage {
     /// Their price.
     #[serde(rename = "cost_usd")]
     pub cost: Money,
+}
+
+/// The most that one model request can use, set aside while it is in flight.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// Unique in the run. The [`Usage`] that has it for its `response` settles the hold.
+    pub id: String,
+    /// Whether the request is a turn, which takes at least one step.
+    pub is_turn: bool,
+    /// Its tokens, input and output.
+    pub tokens: u64,
+    /// Their price.
+    #[serde(rename = "cost_usd")]
+    pub cost: Money,
+    /// When it lapses, unless it is renewed.
+    pub until: Moment,
+}
+
+impl Hold {
+    /// The first kind of spending of which it takes more than there is `room` for.
+    pub fn exceeds(&self, room: &Amounts) -> Option<Reason> {
+        self.amounts().against(room).into_iter().find(|gauge| gauge.used > gauge.limit).map(|gauge| gauge.of)
+    }
+
+    /// What it sets aside.
+    pub fn amounts(&self) -> Amounts {
+        Amounts { steps: self.is_turn.into(), tokens: self.tokens, cost: self.cost, ..Amounts::default() }
+    }
 }

@@ -20,10 +20,10 @@ mod verdict;
 
 pub use budget::{Amounts, Budget};
 pub use done::{Done, Listed};
-pub use event::{Call, CallKey, Effect, Event, Happening, MAIN, Outcome, Start, Usage};
+pub use event::{Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
 pub use hand_back::{HandBack, Reason, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy};
-pub use run::{RunState, Status};
+pub use run::{Room, RunState, Status};
 pub use stuck::Sighting;
 pub use text::{Args, Excerpt, one_line, steady_hash};
 pub use units::{Moment, Money, Rates, Tokens};

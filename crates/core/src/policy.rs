@@ -21,6 +21,8 @@ pub struct Policy {
     pub tools: BTreeMap<String, ToolPolicy>,
     /// Prices by the model's name, ahead of the built-in table.
     pub prices: BTreeMap<String, Rates>,
+    /// What one key may spend in a day through `checkrein proxy`, if the project says.
+    pub daily_cost: Option<Money>,
     /// The written rules, in their file's order.
     pub rules: Vec<Rule>,
 }
@@ -34,6 +36,7 @@ impl Default for Policy {
             stuck: StuckPolicy::default(),
             tools: BTreeMap::new(),
             prices: BTreeMap::new(),
+            daily_cost: None,
             rules: Vec::new(),
         }
     }

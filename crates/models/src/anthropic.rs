@@ -5,7 +5,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
-use crate::prices::FAST;
 
 /// The `usage` of a message.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -44,7 +43,7 @@ impl Usage {
 
     /// The name to [`price`](crate::price) this usage under: `model`, marked if it ran in fast mode.
     pub fn billed_as(&self, model: &str) -> String {
-        [model, if self.speed.as_deref() == Some("fast") { FAST } else { "" }].concat()
+        crate::fast(model, self.speed.as_deref() == Some("fast"))
     }
 
     fn long_writes(&self) -> Option<u64> {

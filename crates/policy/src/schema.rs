@@ -16,6 +16,7 @@ const TOP: Table<File> = Table {
         ("stuck", |to, entry| STUCK.read(entry.table()?).map(|it| to.rest.stuck = it)),
         ("tools", |to, entry| entry.by_name(|one| TOOL.read(one.table()?)).map(|it| to.rest.tools = it)),
         ("prices", |to, entry| entry.by_name(rates).map(|it| to.rest.prices = it)),
+        ("proxy", |to, entry| PROXY.read(entry.table()?).map(|it| to.rest.daily_cost = it)),
     ]],
 };
 
@@ -77,9 +78,22 @@ const PRICE: Table<Price> = Table {
     ]],
 };
 
+const PROXY: Table<Option<Money>> = Table {
+    place: "in `[proxy]`",
+    keys: &[&[("daily_cost", |to, entry| entry.amount(money).map(|it| *to = Some(it)))]],
+};
+
 /// Every table, to tell where a misplaced key belongs.
 pub(crate) fn outlines() -> Vec<Outline> {
-    vec![TOP.outline(), BUDGET.outline(), AGENT.outline(), STUCK.outline(), TOOL.outline(), PRICE.outline()]
+    vec![
+        TOP.outline(),
+        BUDGET.outline(),
+        AGENT.outline(),
+        STUCK.outline(),
+        TOOL.outline(),
+        PRICE.outline(),
+        PROXY.outline(),
+    ]
 }
 
 #[derive(Default)]

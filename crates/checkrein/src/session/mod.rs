@@ -1,6 +1,7 @@
 //! One atomic update of a conversation's current run: the way in for every entry.
 
 mod granting;
+mod holding;
 mod prompting;
 
 use std::path::{Path, PathBuf};
@@ -190,8 +191,7 @@ impl Session<'_> {
         }
         let (usage, known) = response.priced(&self.policy, self.now);
         if !known {
-            let model = &usage.model;
-            self.caveat(&format!("No price is known for {model}, so a high one is assumed. Set it under [prices.\"{model}\"] in checkrein.toml."));
+            self.unpriced(&usage.model);
         }
         let _ = self.decide(agent, Happening::Used(usage));
     }

@@ -8,6 +8,8 @@ pub mod check;
 pub mod doctor;
 pub mod hook;
 pub mod init;
+pub mod limits;
+pub mod proxy;
 pub mod rules;
 pub mod runs;
 pub mod show;

@@ -40,9 +40,9 @@ impl Kind {
 }
 
 /// A budget or a share, with the agent that it binds.
-struct Bound<'a> {
-    holder: &'a Agent,
-    limits: Budget,
+pub(super) struct Bound<'a> {
+    pub holder: &'a Agent,
+    pub limits: Budget,
     /// The share and its name; none for the run's budget.
     share: Option<(&'a String, &'a Share)>,
 }
@@ -218,7 +218,7 @@ impl RunState {
     }
 
     /// The run's budget, then the shares of the agent and its ancestors.
-    fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
+    pub(super) fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
         let run = Bound { holder: self.tree.get(MAIN), limits: *self.budget(policy), share: None };
         let shares = self.tree.lineage(id).flat_map(|holder| {
             holder.shares(policy).map(move |share| Bound {
@@ -277,7 +277,7 @@ impl RunState {
         Closing { stop: self.stop_here(policy, id, Reason::Depth, why, self.raise("depth", bound)), kind }
     }
 
-    fn raise(&self, key: &str, bound: &Bound) -> String {
+    pub(super) fn raise(&self, key: &str, bound: &Bound) -> String {
         let table = match bound.share {
             Some((name, _)) if name != MAIN => format!("[agents.{name}]"),
             None if self.start.attended => "[budget.attended]".to_owned(),
@@ -310,13 +310,13 @@ impl RunState {
         self.tree.lineage(id).map(|agent| owed(policy, agent)).find(|owed| !owed.is_empty()).unwrap_or_default()
     }
 
-    fn is_anything_owed(&self, policy: &Policy) -> bool {
+    pub(super) fn is_anything_owed(&self, policy: &Policy) -> bool {
         self.tree.all().any(|agent| !agent.ended && !owed(policy, agent).is_empty())
     }
 }
 
 impl Bound<'_> {
-    fn who(&self) -> String {
+    pub fn who(&self) -> String {
         match self.share {
             Some((name, _)) if name != MAIN => format!("Agent {}", self.holder.name),
             _ => "The run".to_owned(),

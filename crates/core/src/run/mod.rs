@@ -1,5 +1,6 @@
 //! The state of one run, and the way of an event through it.
 
+mod holds;
 mod limits;
 mod ruling;
 mod tree;
@@ -10,13 +11,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::holds::Room;
 use self::tree::Tree;
 use crate::recent::Recent;
 use crate::rules::{Breach, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Sighting, Step, Watch};
 use crate::{
-    Amounts, Call, CallKey, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Money, Outcome, Policy, Reason,
-    Start, Stop, Usage, Verdict, one_line,
+    Amounts, Call, CallKey, Done, Entry, Event, HandBack, Happening, Hold, MAIN, Moment, Money, Outcome, Policy,
+    Reason, Start, Stop, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
@@ -52,6 +54,8 @@ pub struct RunState {
     answered: Recent<CallKey, 128>,
     /// The hash of each late response's id, and the tokens and cost counted for it.
     responses: Recent<(u64, u64, Money), 64>,
+    /// The model requests in flight, each with its agent.
+    holds: Vec<(String, Hold)>,
     side_effects: SideEffects,
     sighting: Sighting,
     done: Done,
@@ -88,6 +92,7 @@ impl RunState {
             open: Recent::default(),
             answered: Recent::default(),
             responses: Recent::default(),
+            holds: Vec::new(),
             side_effects: SideEffects::default(),
             sighting: Sighting::default(),
             done: Done::default(),
@@ -123,7 +128,9 @@ impl RunState {
                 self.done.hear(words);
                 Verdict::Proceed
             }
+            Happening::Hold(hold) if self.stop.is_some() => self.renew(hold),
             _ if self.stop.is_some() => Verdict::Proceed,
+            Happening::Hold(hold) => self.on_hold(policy, id, hold),
             Happening::Spawned { .. } | Happening::Given(_) => Verdict::Proceed,
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
@@ -150,6 +157,7 @@ impl RunState {
             Happening::Used(_) | Happening::Words(_) => true,
             Happening::Outcome(outcome) => self.awaits(outcome.call),
             Happening::Caveat(caveat) => !self.caveats.contains(&one_line(caveat, CAVEAT_WIDTH)),
+            Happening::Hold(hold) => !was_stopped || self.is_holding(&hold.id),
             _ if was_stopped => false,
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } | Happening::Turn => false,
@@ -176,7 +184,7 @@ impl RunState {
 
     /// Takes in an event that was decided before, keeping the verdict that it got then.
     pub fn restore(&mut self, entry: &Entry) {
-        let is_request = matches!(entry.event.what, Happening::Call(_) | Happening::Finished(_));
+        let is_request = matches!(entry.event.what, Happening::Call(_) | Happening::Finished(_) | Happening::Hold(_));
         let mut conduct = std::mem::take(&mut self.conduct);
         conduct.restore(entry);
         if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_)) {
@@ -278,6 +286,7 @@ impl RunState {
 
     fn on_usage(&mut self, id: &str, usage: &Usage) -> Verdict {
         let (mut tokens, mut cost) = (usage.tokens.total(), usage.cost);
+        self.holds.retain(|(_, hold)| usage.response.as_ref() != Some(&hold.id));
         if let Some(response) = usage.response.as_ref().map(|response| xxh3_64(response.as_bytes())) {
             let (_, old_tokens, old_cost) = self.responses.take(|known| known.0 == response).unwrap_or_default();
             self.responses.add((response, tokens.max(old_tokens), cost.max(old_cost)));

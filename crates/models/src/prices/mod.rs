@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use checkrein_core::{Moment, Money, Rates, Tokens};
 
-pub(crate) use name::FAST;
+pub use name::fast;
 
 /// The cost of a response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,10 +42,26 @@ pub fn price(model: &str, tokens: &Tokens, at: Moment) -> Price {
 
 /// As [`price`], but a project's `own` prices come first, for the model under any of its spellings.
 pub fn price_with(own: &BTreeMap<String, Rates>, model: &str, tokens: &Tokens, at: Moment) -> Price {
+    let Tariff { rates, known, own } = tariff(own, model, Tokens { output: 0, ..*tokens }.total(), at);
+    Price { cost: rates.cost(tokens), known, own }
+}
+
+/// The rates of a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tariff {
+    /// What it pays.
+    pub rates: Rates,
+    /// As [`Price::known`].
+    pub known: bool,
+    /// As [`Price::own`].
+    pub own: bool,
+}
+
+/// The rates behind [`price_with`], for a request with this many tokens of `input`.
+pub fn tariff(own: &BTreeMap<String, Rates>, model: &str, input: u64, at: Moment) -> Tariff {
     let keys = name::keys(model);
     let own_rates = |key: &String| own.iter().find(|(name, _)| name::fold(name) == *key).map(|(_, rates)| *rates);
-    let input = Tokens { output: 0, ..*tokens }.total();
     let own = keys.iter().find_map(own_rates);
     let rates = own.or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
-    Price { cost: rates.unwrap_or(UNKNOWN).cost(tokens), known: rates.is_some(), own: own.is_some() }
+    Tariff { rates: rates.unwrap_or(UNKNOWN), known: rates.is_some(), own: own.is_some() }
 }

@@ -5,7 +5,7 @@
 use std::iter::successors;
 
 /// Ends the name of a model that was run in its dearer, fast mode.
-pub(crate) const FAST: &str = "[fast]";
+const FAST: &str = "[fast]";
 
 /// Endings that name a release or a context size of the same model. `#` is any digit.
 const ENDINGS: &[&str] = &[
@@ -25,6 +25,11 @@ const ENDINGS: &[&str] = &[
 
 /// Longer names are no model's.
 const MAX_BYTES: usize = 512;
+
+/// The name that `model` is priced under: marked, if it `is_fast`.
+pub fn fast(model: &str, is_fast: bool) -> String {
+    [model, if is_fast { FAST } else { "" }].concat()
+}
 
 /// A name without the differences of letter case and punctuation that hosts bring in.
 pub(super) fn fold(name: &str) -> String {

@@ -1,0 +1,39 @@
+//! For a caller that sends model requests itself: the worst case is held before each, and settled after.
+
+use checkrein_core::{Happening, Hold, Money, Room, Tokens, Usage, Verdict};
+
+use super::Session;
+
+const LAPSED: &str =
+    "A model request was never accounted for, as when its proxy is killed. It is charged at its worst case.";
+
+impl Session<'_> {
+    /// What the agent's next model request may use. Holds that have lapsed are charged first.
+    pub fn room(&mut self, agent: &str) -> Room {
+        self.begin_if_needed();
+        for (agent, hold) in self.run().map(|run| run.lapsed_holds(self.now)).unwrap_or_default() {
+            self.caveat(LAPSED);
+            self.settle(&agent, &hold.id, "", Tokens { input: hold.tokens, ..Tokens::default() }, hold.cost);
+        }
+        self.run().map(|run| run.room(&self.policy, agent)).unwrap_or_default()
+    }
+
+    /// Takes or renews a hold. It is refused while others are in its way, or if a subagent's share is too small for it.
+    pub fn set_aside(&mut self, agent: &str, hold: Hold) -> Verdict {
+        self.decide(agent, Happening::Hold(hold))
+    }
+
+    /// Ends a hold at what its request really used, which may be nothing. Saying so again changes nothing.
+    pub fn settle(&mut self, agent: &str, hold: &str, model: &str, tokens: Tokens, cost: Money) {
+        let model = checkrein_core::one_line(model, 100);
+        let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, tokens, cost }));
+    }
+
+    /// Has the hand-back say that `model` was priced by a guess.
+    pub fn unpriced(&mut self, model: &str) {
+        let model = checkrein_core::one_line(model, 100);
+        self.caveat(&format!(
+            "No price is known for {model}, so a high one is assumed. Set it under [prices.\"{model}\"] in checkrein.toml."
+        ));
+    }
+}

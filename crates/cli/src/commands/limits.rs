@@ -1,0 +1,28 @@
+//! The flags that set a run's limits.
+
+use std::time::Duration;
+
+use checkrein::{Limits, Money, amount};
+
+/// Limits in place of those in checkrein.toml.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The most steps of a run: tool calls, and turns that call no tool
+    #[arg(long, value_name = "N", value_parser = amount::count)]
+    steps: Option<u64>,
+    /// The most time, such as 90s or 30m
+    #[arg(long, value_name = "D", value_parser = amount::duration)]
+    time: Option<Duration>,
+    /// The most tokens, such as 2M
+    #[arg(long, value_name = "N", value_parser = amount::count)]
+    tokens: Option<u64>,
+    /// The most money, in US dollars
+    #[arg(long, value_name = "USD", value_parser = amount::money)]
+    cost: Option<Money>,
+}
+
+impl From<&Args> for Limits {
+    fn from(&Args { steps, time, tokens, cost }: &Args) -> Self {
+        Self { steps, time, tokens, cost, depth: None }
+    }
+}

@@ -1,0 +1,269 @@
+//! OpenAI's Responses.
+
+use memchr::memmem;
+use serde_json::{Value, json};
+
+use super::CHAT;
+use super::chat::is_fast;
+use crate::openai_responses::{Usage, message};
+use crate::wire::ending::{OURS, named, seconds_now};
+use crate::wire::json::{Edits, Object, Unreadable};
+use crate::wire::watch::{Part, Sent};
+use crate::wire::{Answer, Api, Ending, Reply, Request, Terms};
+use crate::{Message, items};
+
+const PARENT: &str = "previous_response_id";
+/// Parts the pieces of a made-up response id: its own, its real parent, and the calls that the parent still awaits.
+const APART: char = '~';
+/// What a model is given in place of a result that was never forwarded, or a reply that it never made.
+const LOST: &str = "checkrein ended the run at this point.";
+
+#[derive(Debug)]
+pub(super) struct Responses;
+
+impl Api for Responses {
+    fn provider(&self) -> &'static str {
+        "openai"
+    }
+
+    fn error(&self, status: u16, message: &str) -> Value {
+        CHAT.error(status, message)
+    }
+
+    fn history(&self) -> &'static str {
+        "input"
+    }
+
+    fn message(&self, item: &Value) -> Option<Message> {
+        message(item)
+    }
+
+    fn terms(&self, request: &Object, _: &str) -> Result<Terms, Unreadable> {
+        if request.get("background") == true {
+            return Err(Unreadable(
+                "it would run in the `background`, where its cost and calls are not seen".to_owned(),
+            ));
+        }
+        Ok(Terms {
+            model: request.text("model").unwrap_or_default(),
+            is_fast: is_fast(&request.get("service_tier")),
+            is_streamed: request.get("stream") == true,
+            cap: request.count("max_output_tokens")?,
+            least_cap: Some(16),
+            copies: 1,
+            parent: request.text(PARENT),
+            has_stored_context: request.has("conversation") || request.has("prompt"),
+            ..Terms::default()
+        })
+    }
+
+    fn cap(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
+        edits.set(request, "max_output_tokens", cap);
+        Ok(())
+    }
+
+    /// The provider knows none of the ids that checkrein made up.
+    fn prepare(&self, request: &Request, edits: &mut Edits) -> Result<(), Unreadable> {
+        let top = &request.top;
+        if memmem::find(top.bytes, format!("_{OURS}").as_bytes()).is_none() {
+            return Ok(());
+        }
+        if let Some((parent, unanswered)) = request.terms.parent.as_deref().and_then(real_parent) {
+            edits.set(top, PARENT, Some(parent).filter(|parent| !parent.is_empty()));
+            let lost = |call| json!({"type": "function_call_output", "call_id": call, "output": LOST}).to_string();
+            let lost: Vec<_> = unanswered.filter(|_| !parent.is_empty()).map(lost).collect();
+            match (top.raw("input"), top.span_of("input")) {
+                _ if lost.is_empty() => {}
+                (Some([b'[', ..]), Some(span)) if !request.history.span.is_empty() => {
+                    edits.insert(span.start + 1, lost.join(",") + ",");
+                }
+                (_, Some(span)) => {
+                    let words =
+                        top.text("input").map(|words| format!(",{}", json!({"role": "user", "content": words})));
+                    edits.replace(span, format!("[{}{}]", lost.join(","), words.unwrap_or_default()));
+                }
+                _ => {}
+            }
+        }
+        let is_ours = |item: &Object, name| item.text(name).is_some_and(|id| is_made_up(&id));
+        for item in top.objects("input")?.iter().filter(|item| is_ours(item, "id") || is_ours(item, "call_id")) {
+            let said = message(
+                &crate::wire::json::value(top.bytes.get(item.span.clone()).unwrap_or_default()).unwrap_or_default(),
+            );
+            let (role, text) = match said {
+                Some(Message { results, .. }) if !results.is_empty() => {
+                    ("user", results.into_iter().map(|it| it.text).collect())
+                }
+                Some(Message { calls, .. }) if !calls.is_empty() => {
+                    ("assistant", calls.iter().map(|call| format!("{}({})", call.tool, call.args)).collect())
+                }
+                said => ("assistant", said.map_or(LOST.to_owned(), |said| said.text)),
+            };
+            edits.replace(item.span.clone(), json!({"role": role, "content": text}));
+        }
+        Ok(())
+    }
+
+    fn annotate(&self, item: &Object, note: &str, edits: &mut Edits) -> Result<(), Unreadable> {
+        let part = json!({"type": "input_text", "text": note});
+        match item.text("type").as_deref() {
+            Some("function_call_output" | "custom_tool_call_output") => edits.append(item, "output", note, part),
+            Some("message") | None => edits.append(item, "content", note, part),
+            // The other outputs have no room for words.
+            _ => edits.insert(item.span.end, format!(",{}", json!({"role": "user", "content": note}))),
+        }
+        Ok(())
+    }
+
+    fn read(&self, response: &Value, answer: &mut Answer) {
+        read_head(response, answer);
+        items(&response["output"]).iter().for_each(|item| answer.hear(message(item)));
+    }
+
+    fn watch(&self, event: &Value, answer: &mut Answer) -> Part {
+        let (item, response) = (&event["item"], &event["response"]);
+        let kind = event["type"].as_str().unwrap_or_default();
+        let calls = message(item).map(|message| message.calls).unwrap_or_default();
+        match kind.strip_prefix("response.").unwrap_or(kind) {
+            "created" | "in_progress" | "queued" => {
+                answer.name(&response["id"], &response["model"]);
+                Part::Opening
+            }
+            "output_item.added" if !calls.is_empty() || item["call_id"].is_string() => Part::Call,
+            "output_item.added" => Part::Begins { is_sealed: item["type"] != "message" },
+            "output_item.done" if !calls.is_empty() => {
+                answer.calls.extend(calls);
+                Part::Call
+            }
+            "output_item.done" => Part::Ends,
+            "output_text.delta" => {
+                answer.say(&event["delta"]);
+                Part::Content
+            }
+            "completed" | "incomplete" | "failed" => {
+                let streamed = std::mem::take(&mut answer.words);
+                let known = std::mem::take(&mut answer.calls);
+                self.read(response, answer);
+                // Some servers leave the output out here, and some have it nowhere else.
+                answer.calls.retain(|call| !known.contains(call));
+                answer.calls.splice(..0, known);
+                if !streamed.is_empty() {
+                    answer.words = streamed;
+                }
+                answer.is_finished = true;
+                Part::Last
+            }
+            "error" => {
+                answer.fail();
+                Part::Finish
+            }
+            _ => Part::Content,
+        }
+    }
+
+    fn shift(&self, event: &mut Value, sent: &Sent) {
+        for (field, by) in [("output_index", sent.blocks), ("sequence_number", sent.events)] {
+            if let Some(number) = event.get_mut(field) {
+                *number = number.as_u64().unwrap_or(0).saturating_add(by).into();
+            }
+        }
+    }
+
+    fn whole(&self, reply: &Reply) -> Value {
+        response(reply, "completed", json!([item(reply, true)]))
+    }
+
+    fn close(&self, reply: &Reply, sent: &Sent) -> String {
+        let (index, whole) = (sent.blocks, item(reply, true));
+        let of_item = |kind: &str, fields: Value| {
+            let own = json!({"type": format!("response.{kind}"), "item_id": whole["id"], "output_index": index});
+            merged(own, fields)
+        };
+        let part = |kind, text: &str| of_item(kind, json!({"content_index": 0, "part": text_part(text)}));
+        let inside = match &reply.ending {
+            Ending::Text(text) => vec![
+                part("content_part.added", ""),
+                of_item("output_text.delta", json!({"content_index": 0, "delta": text, "logprobs": []})),
+                of_item("output_text.done", json!({"content_index": 0, "text": text, "logprobs": []})),
+                part("content_part.done", text),
+            ],
+            Ending::Call { tool, args } => vec![
+                of_item("function_call_arguments.delta", json!({"delta": args.to_string()})),
+                of_item("function_call_arguments.done", json!({"name": tool, "arguments": args.to_string()})),
+            ],
+        };
+        let opening = json!({"type": "response.created", "response": response(reply, "in_progress", json!([]))});
+        let output = sent.items.iter().chain([&whole]).cloned().collect();
+        let events = (!sent.is_open)
+            .then_some(opening)
+            .into_iter()
+            .chain([json!({"type": "response.output_item.added", "output_index": index, "item": item(reply, false)})]);
+        let events = events.chain(inside).chain([
+            json!({"type": "response.output_item.done", "output_index": index, "item": whole}),
+            json!({"type": "response.completed", "response": response(reply, "completed", output)}),
+        ]);
+        named(events.zip(sent.events..).map(|(event, number)| merged(event, json!({"sequence_number": number}))))
+    }
+}
+
+/// Takes in all of a response but its output.
+pub(super) fn read_head(response: &Value, answer: &mut Answer) {
+    answer.name(&response["id"], &response["model"]);
+    answer.is_fast = is_fast(&response["service_tier"]);
+    answer.has_failed |= response["status"] == "failed";
+    answer.count(&response["usage"], Usage::tokens);
+    answer.searches = items(&response["output"]).iter().filter(|item| item["type"] == "web_search_call").count() as u64;
+}
+
+fn is_made_up(id: &str) -> bool {
+    id.split_once('_').is_some_and(|(_, rest)| rest.starts_with(OURS))
+}
+
+/// For a made-up response id: the last real response, or nothing, and the calls that it still awaits.
+fn real_parent(id: &str) -> Option<(&str, impl Iterator<Item = &str>)> {
+    let mut pieces = id.split(APART).skip(1);
+    is_made_up(id).then(|| (pieces.next().unwrap_or_default(), pieces))
+}
+
+fn response(reply: &Reply, status: &str, output: Value) -> Value {
+    let mut id = vec![reply.id("resp_")];
+    if let Some(parent) = &reply.parent {
+        id.extend(parent.split(APART).skip(is_made_up(parent).into()).map(str::to_owned));
+        id.extend(reply.unanswered.iter().filter(|call| !is_made_up(call)).cloned());
+    }
+    let usage = json!({
+        "input_tokens": 0, "input_tokens_details": {"cached_tokens": 0},
+        "output_tokens": 0, "output_tokens_details": {"reasoning_tokens": 0}, "total_tokens": 0,
+    });
+    json!({
+        "id": id.join(&APART.to_string()), "object": "response", "created_at": seconds_now(), "model": reply.model,
+        "status": status, "output": output, "usage": (status == "completed").then_some(usage),
+        "parallel_tool_calls": true, "tool_choice": "auto", "tools": [],
+    })
+}
+
+/// The reply's one item, whole or as it is announced.
+fn item(reply: &Reply, is_whole: bool) -> Value {
+    let status = if is_whole { "completed" } else { "in_progress" };
+    match &reply.ending {
+        Ending::Text(text) => {
+            let content: Vec<_> = is_whole.then(|| text_part(text)).into_iter().collect();
+            json!({"type": "message", "id": reply.id("msg_"), "role": "assistant", "status": status, "content": content})
+        }
+        Ending::Call { tool, args } => json!({
+            "type": "function_call", "id": reply.id("fc_"), "call_id": reply.id("call_"), "status": status,
+            "name": tool, "arguments": if is_whole { args.to_string() } else { String::new() },
+        }),
+    }
+}
+
+fn text_part(text: &str) -> Value {
+    json!({"type": "output_text", "text": text, "annotations": []})
+}
+
+fn merged(mut object: Value, more: Value) -> Value {
+    if let (Some(fields), Value::Object(more)) = (object.as_object_mut(), more) {
+        fields.extend(more);
+    }
+    object
+}

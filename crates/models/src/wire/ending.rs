@@ -1,0 +1,129 @@
+//! Replies that no model wrote, and which of them a client will take for the end of its run.
+
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+
+use super::json::Object;
+use crate::items;
+
+/// Tools by which frameworks take an agent's last words.
+const FINISHING_TOOLS: [&str; 7] =
+    ["final_answer", "finish", "attempt_completion", "task_complete", "task_done", "done", "submit_answer"];
+
+/// What such a reply holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// A final message.
+    Text(String),
+    /// A call.
+    Call {
+        /// The tool.
+        tool: String,
+        /// Its arguments.
+        args: Value,
+    },
+}
+
+/// An ending, with what its API needs of the request.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// What it holds.
+    pub ending: Ending,
+    pub(super) model: String,
+    /// What its ids are made from.
+    pub(super) id: String,
+    pub(super) has_usage: bool,
+    /// The stored response that the request carried on from.
+    pub(super) parent: Option<String>,
+    /// The calls whose results the request brought, and the provider has not stored.
+    pub(super) unanswered: Vec<String>,
+}
+
+impl Ending {
+    /// A call of the request's finishing tool; else text, if the client will take that.
+    pub(super) fn for_request(request: &Object, text: &str) -> Option<Self> {
+        let tools = request.get("tools");
+        let declared = items(&tools).iter().flat_map(|tool| {
+            let group = tool.get("functionDeclarations").or(tool.get("function_declarations"));
+            group.map_or(std::slice::from_ref(tool.get("function").unwrap_or(tool)), items)
+        });
+        let call = declared.into_iter().find_map(|tool| finishing_call(tool, text));
+        call.or_else(|| (!is_typed(request)).then(|| Self::Text(text.to_owned())))
+    }
+
+    pub(super) fn text(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Call { args, .. } => args.to_string(),
+        }
+    }
+
+    /// Whether a call of this tool is an agent's final answer.
+    pub fn is_finishing(tool: &str) -> bool {
+        FINISHING_TOOLS.contains(&tool)
+    }
+}
+
+/// A call of `tool` with `text`, if it is a finishing tool that needs nothing else. No value is ever invented.
+fn finishing_call(tool: &Value, text: &str) -> Option<Ending> {
+    let name = tool["name"].as_str().filter(|name| Ending::is_finishing(name))?;
+    let schemas = ["parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema"];
+    let schema = schemas.iter().find_map(|field| tool.get(field))?;
+    let properties = schema["properties"].as_object()?;
+    let field = match items(&schema["required"]) {
+        [] if properties.len() == 1 => properties.keys().next()?,
+        [only] => only.as_str()?,
+        _ => return None,
+    };
+    let property = properties.get(field)?;
+    let is_text = |kind: &Value| matches!(kind.as_str(), Some("string" | "STRING" | "any"));
+    let is_free = ["enum", "const", "pattern", "format", "$ref", "anyOf", "oneOf"]
+        .iter()
+        .all(|rule| property.get(rule).is_none());
+    let takes_text = property.get("type").is_none_or(|kind| is_text(kind) || items(kind).iter().any(is_text));
+    (is_free && takes_text).then(|| Ending::Call { tool: name.to_owned(), args: json!({field: text}) })
+}
+
+/// Whether a request asks for JSON, or for a call and nothing else.
+fn is_typed(request: &Object) -> bool {
+    let inner =
+        |outer: &str, name: &str| request.object(outer).ok().flatten().map(|it| it.get(name)).unwrap_or_default();
+    let formats = [
+        request.get("response_format"),
+        request.get("output_format"),
+        inner("text", "format"),
+        inner("output_config", "format"),
+    ];
+    let choice = request.get("tool_choice");
+    formats.iter().any(|format| format["type"].as_str().is_some_and(|kind| kind != "text"))
+        || inner("generationConfig", "responseMimeType").as_str().is_some_and(|mime| mime != "text/plain")
+        || inner("toolConfig", "functionCallingConfig")["mode"] == "ANY"
+        || [&choice, &choice["mode"]].iter().any(|choice| *choice == "required")
+        || matches!(choice["type"].as_str(), Some("any" | "tool" | "function" | "custom"))
+}
+
+impl Reply {
+    /// An id with this prefix, which can be known for one of checkrein's when it comes back.
+    pub(super) fn id(&self, prefix: &str) -> String {
+        format!("{prefix}{OURS}{}", self.id)
+    }
+}
+
+/// What follows the prefix in each id that checkrein makes up.
+pub(super) const OURS: &str = "checkrein_";
+
+pub(super) fn seconds_now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+/// Events with no name.
+pub(super) fn data(events: impl IntoIterator<Item = Value>) -> String {
+    events.into_iter().map(|event| format!("data: {event}\n\n")).collect()
+}
+
+/// Events that are named by their `type`.
+pub(super) fn named(events: impl IntoIterator<Item = Value>) -> String {
+    let frame = |event: Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
+    events.into_iter().map(frame).collect()
+}

@@ -1,0 +1,244 @@
+//! A model request: skimmed once, and forwarded with as few edits as will do.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::history::{History, Mark};
+use super::json::{self, Cursor, Edits, Object, Span, Unreadable, is_same_name};
+use super::media::Media;
+use super::{Api, Ending, Reply};
+use crate::{Message, Role, ToolCall, ToolResult};
+
+/// The most items that are parsed at the end of a conversation.
+const LONGEST_TAIL: usize = 512;
+/// The most tokens that one image takes, on all but one model.
+const IMAGE: u64 = 8_000;
+/// That model bills images at its larger sibling's price, by counting them 33 times.
+const IMAGE_ON_4O_MINI: u64 = 50_000;
+/// The tokens that any provider puts around a conversation.
+const WRAPPING: u64 = 32;
+
+/// What a request asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    /// The model.
+    pub model: String,
+    /// Whether it asks for the model's dearer, fast mode.
+    pub is_fast: bool,
+    /// Whether the response is to be streamed.
+    pub is_streamed: bool,
+    /// Whether a stream's usage is something that the client did not ask for.
+    pub hides_usage: bool,
+    /// Whether its client expects something other than a model's turn.
+    pub takes_no_reply: bool,
+    /// Its output cap.
+    pub cap: Option<u64>,
+    /// The lowest cap with which it is still valid. None if it cannot be given one.
+    pub least_cap: Option<u64>,
+    /// How many answers it asks for.
+    pub copies: u64,
+    /// The tokens of instructions that the provider adds to it.
+    pub preamble: u64,
+    /// The stored response that it carries on from.
+    pub parent: Option<String>,
+    /// Whether it names other stored context.
+    pub has_stored_context: bool,
+}
+
+/// Upper bounds on the tokens of a request's input, at one token a byte.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// Of all of it.
+    pub tokens: u64,
+    /// Whether it brings in files or stored items on top of that, which may be of any size.
+    pub is_open: bool,
+    /// Whether it refers to output that the provider has stored.
+    pub has_references: bool,
+}
+
+/// The end of a conversation: the model's last turn, and what came after.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tail {
+    /// Whether the model has had a turn.
+    pub is_reply: bool,
+    /// The calls of that turn.
+    pub calls: Vec<ToolCall>,
+    /// The results since.
+    pub results: Vec<ToolResult>,
+    /// The last words since that are not a result.
+    pub words: String,
+    /// The item that a note would go on, by its place in the list and its fingerprint.
+    pub end: Option<(usize, u64)>,
+}
+
+/// A request that has been skimmed.
+pub struct Request<'b> {
+    /// Its API.
+    pub api: &'static dyn Api,
+    /// What it asks for.
+    pub terms: Terms,
+    /// The end of its conversation.
+    pub tail: Tail,
+    /// What to remember of it.
+    pub mark: Mark,
+    pub(super) top: Object<'b>,
+    pub(super) history: History,
+}
+
+impl<'b> Request<'b> {
+    /// Validates and skims the body of a request to `path`. With the mark of an earlier request of the same
+    /// conversation among `marks`, only what is new is parsed.
+    pub fn read(api: &'static dyn Api, path: &str, body: &'b [u8], marks: &[Mark]) -> Result<Self, Unreadable> {
+        let mut history = History::default();
+        let mut cursor = Cursor { bytes: body, at: if body.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 } };
+        let top = cursor.object(|name, cursor| {
+            if !(is_same_name(name, api.history()) && cursor.eat(b'[')) {
+                return cursor.skip();
+            }
+            history = History::read(cursor, marks)?;
+            Ok(history.span.start - 1..cursor.at)
+        })?;
+        if cursor.peek().is_some() {
+            return Err(Unreadable(format!("more follows its JSON object, at byte {}", cursor.at)));
+        }
+        let terms = api.terms(&top, path)?;
+        let mut request = Self { api, terms, tail: Tail::default(), mark: Mark::default(), top, history };
+        let tail = request.read_tail();
+        let (before, after) = (body.get(..request.history.span.start), body.get(request.history.span.end..));
+        let frame = [before, after]
+            .into_iter()
+            .flatten()
+            .fold(xxh3_64(path.as_bytes()), |hash, part| xxh3_64_with_seed(part, hash));
+        request.mark = request.history.mark(body, tail, frame);
+        Ok(request)
+    }
+
+    /// The name that its model is priced under.
+    pub fn billed_as(&self) -> String {
+        crate::fast(&self.terms.model, self.terms.is_fast)
+    }
+
+    /// The mark that it goes on from.
+    pub fn goes_on_from(&self) -> Option<Mark> {
+        self.history.known.map(|(_, mark)| mark)
+    }
+
+    /// The size of its input, without its parent's.
+    pub fn size(&self) -> Size {
+        let media = self.history.media_to(self.top.bytes, self.history.items.len());
+        let size = self.measure(self.top.bytes.len(), media);
+        Size { is_open: size.is_open || self.terms.has_stored_context || size.has_references, ..size }
+    }
+
+    /// Which of the marks it goes on from, and the size of what it adds to that request.
+    pub fn growth(&self) -> Option<(usize, Size)> {
+        let (at, earlier) = self.history.known?;
+        let frame = if earlier.frame == self.mark.frame { 0 } else { self.top.bytes.len() - self.history.span.len() };
+        let added = self.history.span.end.saturating_sub(self.history.new_from);
+        let size = self.measure(added + frame, self.history.new_media(self.top.bytes));
+        let preamble = if frame == 0 { self.terms.preamble } else { 0 };
+        Some((
+            at,
+            Size { tokens: size.tokens - preamble, is_open: size.is_open || self.terms.has_stored_context, ..size },
+        ))
+    }
+
+    /// The first words of the user, for the run's record.
+    pub fn task(&self) -> String {
+        let mut messages = self.history.items.iter().take(8).filter_map(|item| self.message(item));
+        messages.find(|message| message.role == Role::User).map_or_else(|| self.tail.words.clone(), |first| first.text)
+    }
+
+    /// The body to forward, with its output cap lowered to `cap`, and those of `notes` whose item it has. A note is a
+    /// [`Tail::end`] and a text. None if the client's own bytes will do.
+    pub fn edited<'n>(
+        &self,
+        cap: Option<u64>,
+        notes: impl ExactSizeIterator<Item = ((usize, u64), &'n str)>,
+    ) -> Result<Option<Vec<u8>>, Unreadable> {
+        let mut edits = Edits::default();
+        self.api.prepare(self, &mut edits)?;
+        if let Some(cap) = cap {
+            self.api.cap(&self.top, cap, &mut edits)?;
+        }
+        let items = if notes.len() > 0 && !self.history.span.is_empty() {
+            self.history.all(self.top.bytes)?
+        } else {
+            Vec::new()
+        };
+        for ((at, print), note) in notes {
+            let is_its_item = |item: &&Span| self.message(item).is_some_and(|message| fingerprint(&message) == print);
+            if let Some(item) = items.get(at).filter(is_its_item) {
+                self.api.annotate(&Object::at(self.top.bytes, item.start)?, note, &mut edits)?;
+            } else if items.is_empty() && self.tail.end == Some((at, print)) {
+                edits.append(&self.top, self.api.history(), note, note.into());
+            }
+        }
+        Ok(edits.apply(self.top.bytes))
+    }
+
+    /// The reply that ends the client's run with `text`. None if it would take no text and has no finishing tool.
+    pub fn last_word(&self, text: &str) -> Option<Reply> {
+        Ending::for_request(&self.top, text).filter(|_| !self.terms.takes_no_reply).map(|ending| self.reply(ending))
+    }
+
+    /// A reply to it that no model wrote.
+    pub fn reply(&self, ending: Ending) -> Reply {
+        Reply {
+            ending,
+            model: self.terms.model.clone(),
+            id: format!("{:016x}", xxh3_64(self.top.bytes)),
+            has_usage: !self.terms.hides_usage,
+            parent: self.terms.parent.clone(),
+            unanswered: self.tail.results.iter().filter_map(|result| result.id.clone()).collect(),
+        }
+    }
+
+    fn message(&self, item: &Span) -> Option<Message> {
+        self.api.message(&json::value(self.top.bytes.get(item.clone())?)?)
+    }
+
+    /// Reads the tail, and returns the first of the history's `items` that is part of it.
+    fn read_tail(&mut self) -> usize {
+        let (mut tail, mut first) = (Tail::default(), self.history.items.len());
+        for (at, item) in self.history.items.iter().enumerate().rev().take(LONGEST_TAIL) {
+            let Some(message) = self.message(item) else { continue };
+            if message.role == Role::Assistant {
+                tail.is_reply = true;
+                tail.calls.splice(..0, message.calls);
+            } else if tail.is_reply {
+                break;
+            } else if message.role != Role::System {
+                // Words after a result are often a reminder that the client will take out again.
+                if tail.end.is_none() || (tail.results.is_empty() && !message.results.is_empty()) {
+                    tail.end = Some((self.history.skipped() + at, fingerprint(&message)));
+                }
+                tail.results.splice(..0, message.results);
+                if tail.words.is_empty() {
+                    tail.words = message.text;
+                }
+            }
+            first = at;
+        }
+        if self.history.span.is_empty() {
+            tail.words = self.top.text(self.api.history()).unwrap_or_default();
+            tail.end = (!tail.words.is_empty()).then(|| (0, xxh3_64(tail.words.as_bytes())));
+        }
+        tail.is_reply |= self.terms.parent.is_some() || !tail.results.is_empty();
+        self.tail = tail;
+        first
+    }
+
+    fn measure(&self, bytes: usize, media: Media) -> Size {
+        let image = if self.terms.model.contains("4o-mini") { IMAGE_ON_4O_MINI } else { IMAGE };
+        let text = (bytes as u64).saturating_sub(media.image_bytes + media.file_bytes);
+        let tokens = text + media.images * image + self.terms.preamble + WRAPPING;
+        Size { tokens, is_open: media.files > 0, has_references: media.references > 0 }
+    }
+}
+
+/// The same for an item wherever its client puts its cache marks.
+fn fingerprint(message: &Message) -> u64 {
+    let results = message.results.iter().flat_map(|result| [result.id.as_deref().unwrap_or_default(), &result.text]);
+    let words = message.results.is_empty().then_some(message.text.as_str());
+    results.chain(words).fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash))
+}

@@ -1,0 +1,197 @@
+//! A stream of events as it passes. Words go on at once; from the first call on, all waits for the verdict.
+
+use memchr::memchr;
+use serde_json::Value;
+
+use super::ending::named;
+use super::json::{self, Unreadable};
+use super::{Answer, Api, Reply, Request};
+
+/// The most that is kept of a stream at once.
+const MOST_KEPT: usize = 64 << 20;
+
+/// What part of a stream an event is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// It announces the response.
+    Opening,
+    /// It begins a block, which is sealed if it is only valid after the very conversation that it was made for.
+    Begins { is_sealed: bool },
+    /// It adds to a block, or is of no account.
+    Content,
+    /// It ends a block.
+    Ends,
+    /// It is of a call that the client is to run.
+    Call,
+    /// It ends the turn.
+    Finish,
+    /// It has the usage, and nothing else.
+    Usage,
+    /// Nothing is to follow it.
+    Last,
+}
+
+/// What the client has had of a stream.
+#[derive(Clone, Debug, Default)]
+pub struct Sent {
+    pub(super) is_open: bool,
+    pub(super) events: u64,
+    pub(super) blocks: u64,
+    /// Whether the last block is unfinished, and whether it is sealed.
+    pub(super) open_block: Option<bool>,
+    pub(super) has_sealed: bool,
+    /// The blocks that have ended, where their last event has them whole.
+    pub(super) items: Vec<Value>,
+    pub(super) id: Option<String>,
+}
+
+/// Reads a stream of server-sent events, and decides which bytes may go on.
+#[derive(Debug)]
+pub struct Watch {
+    /// The response so far.
+    pub answer: Answer,
+    api: &'static dyn Api,
+    hides_usage: bool,
+    is_single: bool,
+    /// The bytes of an event that is not whole yet, and where in them the last line begins and the search goes on.
+    unread: Vec<u8>,
+    line: usize,
+    searched: usize,
+    held: Vec<u8>,
+    is_over: bool,
+    sent: Sent,
+    /// How many bytes of the answer's words the client has had.
+    words_sent: usize,
+    /// What it had before this response, if that carries on from another.
+    before: Option<Sent>,
+}
+
+impl Watch {
+    /// A watch on the response to `request`.
+    pub fn new(request: &Request) -> Self {
+        Self::of(request.api, request.terms.hides_usage, request.terms.copies <= 1)
+    }
+
+    fn of(api: &'static dyn Api, hides_usage: bool, is_single: bool) -> Self {
+        let (answer, unread, line, searched, held, is_over, sent, words_sent, before) = Default::default();
+        Self { answer, api, hides_usage, is_single, unread, line, searched, held, is_over, sent, words_sent, before }
+    }
+
+    /// Takes in the next bytes, and returns those that may go on now.
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<Vec<u8>, Unreadable> {
+        let (mut unread, mut passed, mut start) = (std::mem::take(&mut self.unread), Vec::new(), 0);
+        unread.extend_from_slice(bytes);
+        while let Some(found) = unread.get(self.searched..).and_then(|rest| memchr(b'\n', rest)) {
+            self.searched += found + 1;
+            let line = unread.get(std::mem::replace(&mut self.line, self.searched)..self.searched);
+            if matches!(line, Some(b"\n" | b"\r\n")) {
+                self.take(
+                    unread.get(std::mem::replace(&mut start, self.line)..self.line).unwrap_or_default(),
+                    &mut passed,
+                )?;
+            }
+        }
+        unread.drain(..start);
+        (self.line, self.searched, self.unread) = (self.line - start, unread.len(), unread);
+        if self.unread.len() + self.held.len() + self.answer.words.len() > MOST_KEPT {
+            return Err(Unreadable(format!("it is larger than {} MiB", MOST_KEPT >> 20)));
+        }
+        Ok(passed)
+    }
+
+    /// Takes in a last event that had no blank line after it, and returns what of that may go on now.
+    pub fn end(&mut self) -> Result<Vec<u8>, Unreadable> {
+        let (rest, mut passed) = (std::mem::take(&mut self.unread), Vec::new());
+        self.take(&rest, &mut passed).map(|()| passed)
+    }
+
+    /// Whether the provider has sent its last event.
+    pub fn is_over(&self) -> bool {
+        self.is_over
+    }
+
+    /// What to send a client whose stream is being held up. Nothing if it is not.
+    pub fn keep_alive(&self) -> &'static str {
+        if self.held.is_empty() { "" } else { self.api.keep_alive() }
+    }
+
+    /// The bytes that were held back, now that they are judged.
+    pub fn release(&mut self) -> Vec<u8> {
+        [std::mem::take(&mut self.held), std::mem::take(&mut self.unread)].concat()
+    }
+
+    /// The words of the answer that the client has not had.
+    pub fn unsent_words(&self) -> &str {
+        self.answer.words.get(self.words_sent..).unwrap_or_default()
+    }
+
+    /// The events that end the stream with `reply`, in place of what was held back.
+    pub fn close(&self, reply: &Reply) -> String {
+        self.api.close(reply, &self.sent)
+    }
+
+    /// Whether another response, to a conversation with a note added, could carry on from what the client has had.
+    pub fn can_go_on(&self) -> bool {
+        !self.sent.has_sealed && self.sent.open_block.is_none()
+    }
+
+    /// Drops what was held back, and gets ready for that other response.
+    pub fn go_on(&mut self) {
+        let (sent, fresh) = (self.sent.clone(), Self::of(self.api, self.hides_usage, self.is_single));
+        *self = Self { before: Some(sent.clone()), sent, ..fresh };
+    }
+
+    fn take(&mut self, frame: &[u8], passed: &mut Vec<u8>) -> Result<(), Unreadable> {
+        let lines = frame.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
+        let data = lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().join(&b'\n');
+        let mut event = Value::Null;
+        let part = match data.as_slice() {
+            b"[DONE]" => Part::Last,
+            [b'{', ..] => {
+                event =
+                    json::value(&data).ok_or_else(|| Unreadable("one of its events is not valid JSON".to_owned()))?;
+                self.api.watch(&event, &mut self.answer)
+            }
+            _ => Part::Content,
+        };
+        self.is_over |= part == Part::Last;
+        let is_open = self.before.as_ref().is_some_and(|before| before.is_open);
+        if (part == Part::Usage && self.hides_usage) || (part == Part::Opening && is_open) {
+            return Ok(());
+        }
+        let shifted = self.before.as_ref().filter(|_| event["type"].is_string()).map(|before| {
+            self.api.shift(&mut event, before);
+            named([event.clone()])
+        });
+        let frame = shifted.as_ref().map_or(frame, String::as_bytes);
+        let waits = matches!(part, Part::Call | Part::Last) || (part == Part::Finish && self.is_single);
+        if waits || !self.held.is_empty() {
+            self.held.extend_from_slice(frame);
+        } else {
+            passed.extend_from_slice(frame);
+            self.note_sent(part, event);
+        }
+        Ok(())
+    }
+
+    fn note_sent(&mut self, part: Part, mut event: Value) {
+        let sent = &mut self.sent;
+        sent.events += u64::from(!event.is_null());
+        self.words_sent = self.answer.words.len();
+        if sent.id.is_none() {
+            sent.id.clone_from(&self.answer.id);
+        }
+        match part {
+            Part::Opening => sent.is_open = true,
+            Part::Begins { is_sealed } => {
+                (sent.blocks, sent.open_block) = (sent.blocks + 1, Some(is_sealed));
+                sent.has_sealed |= is_sealed;
+            }
+            Part::Ends => {
+                sent.open_block = None;
+                sent.items.extend(event.get_mut("item").map(Value::take));
+            }
+            _ => {}
+        }
+    }
+}

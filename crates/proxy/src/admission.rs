@@ -1,0 +1,159 @@
+//! Before a request is sent: the results that it brings are reported, and its worst case is held.
+
+use std::time::Duration;
+
+use checkrein::engine::{CallKey, Hold, Moment, Room};
+use checkrein::models::wire::Tail;
+use checkrein::models::{ToolResult, tariff};
+use checkrein::{LedgerError, MAIN, Money, Prompt, Session, Tokens, Verdict};
+use tokio::time::{Instant, timeout};
+
+use crate::exchange::{End, Exchange};
+use crate::judgement::arguments;
+use crate::memo::{Agents, Kept, Notes};
+use crate::quota::Day;
+use crate::reply::Client;
+use crate::worst_case::{Billed, Plan};
+
+/// A hold that is not renewed lapses after this long.
+const LEASE: Duration = Duration::from_secs(30);
+/// How often a waiting request looks again, for room that another process has made.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+/// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
+const NAMELESS_REST: Duration = Duration::from_mins(10);
+
+/// Leave to send one request.
+pub struct Ticket<'s> {
+    pub id: u64,
+    pub hold: Hold,
+    pub plan: Plan,
+    pub notes: Notes,
+    pub day: Option<Day<'s>>,
+    /// When the run's time is up.
+    pub deadline: Instant,
+    pub has_rules: bool,
+}
+
+enum Admission<'s> {
+    Granted(Box<Ticket<'s>>),
+    Wait,
+    Denied(End),
+}
+
+/// When a hold that is taken or renewed `now` lapses.
+pub fn lease(now: Moment) -> Moment {
+    Moment(now.0 + LEASE.as_millis() as u64)
+}
+
+impl<'s> Exchange<'s> {
+    /// Waits until there is room for the request, or it is clear that there never will be.
+    pub async fn admit(&self, client: &mut Client, mut is_new: bool) -> Result<Box<Ticket<'s>>, End> {
+        loop {
+            let settlement = self.shared.books.settlement();
+            match self.try_admit(std::mem::take(&mut is_new)).map_err(|_| End::NoLedger)? {
+                Admission::Granted(ticket) => return Ok(ticket),
+                Admission::Denied(end) => return Err(end),
+                Admission::Wait => tokio::select! {
+                    _ = timeout(LOOK_AGAIN, settlement) => {}
+                    () = client.gone() => return Err(End::Abandoned),
+                    () = self.shared.ending() => return Err(End::Abandoned),
+                },
+            }
+        }
+    }
+
+    fn try_admit(&self, is_new: bool) -> Result<Admission<'s>, LedgerError> {
+        let (books, agent) = (&self.shared.books, self.caller.agent.as_str());
+        let day = self.shared.quota.today(books, &self.caller.tenant);
+        let day_room = day.as_ref().map(Day::room).transpose()?.flatten();
+        let admission = books.update(self.caller, false, |session| {
+            if is_new {
+                self.enter(session);
+            }
+            self.ask(session, day, day_room)
+        })?;
+        let Admission::Granted(ticket) = &admission else { return Ok(admission) };
+        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(ticket.id, &ticket.hold));
+        if matches!(fits, Ok(true)) {
+            return Ok(admission);
+        }
+        let release = |session: &mut Session| session.settle(agent, &ticket.hold.id, "", Tokens::default(), Money(0));
+        books.update(self.caller, false, release)?;
+        books.has_settled();
+        fits.map(|_| Admission::Wait)
+    }
+
+    /// Begins the run if need be, and reports the results in the request.
+    fn enter(&self, session: &mut Session) {
+        let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
+        let has_rested =
+            |run: &checkrein::engine::RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
+        if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
+            session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
+            Agents::default().save(session);
+            Billed::default().save(session);
+        }
+        if caller.agent != MAIN {
+            session.spawned(&caller.agent, "subagent", &caller.parent);
+        }
+        let waiting = tail.is_reply.then(|| Agents::take_note(session, &caller.agent)).flatten();
+        let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
+        // The results in a request that was answered before are old, even if a later call has the same id.
+        for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
+            if let Some(call) = awaited(session, tail, at, result) {
+                let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
+                verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result));
+            }
+        }
+        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end) {
+            Notes::add(session, place, &note);
+        }
+    }
+
+    fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>) -> Admission<'s> {
+        let (agent, now) = (self.caller.agent.as_str(), session.now());
+        if let Verdict::Stop(hand_back) = session.turn(agent) {
+            return Admission::Denied(self.stop(session, hand_back.to_string()));
+        }
+        let run_room = session.room(agent);
+        let room = day_room.map_or(run_room, |day_room| run_room.within(&day_room));
+        let (notes, billed) = (Notes::load(session), Billed::load(session));
+        let rates = |input| tariff(&session.policy().prices, &self.model, input, now).rates;
+        let plan = Plan::new(&self.request, &self.input, notes.tokens(), &billed, &room, rates);
+        let (id, tokens) = (self.shared.books.new_hold(), plan.input.saturating_add(plan.output));
+        let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
+        if hold.exceeds(&run_room.left).is_none() {
+            if let Some(day) = day.as_ref().filter(|_| hold.exceeds(&room.left).is_some()) {
+                return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
+            }
+            if hold.exceeds(&room.free).is_some() {
+                return Admission::Wait;
+            }
+        }
+        match session.set_aside(agent, hold.clone()) {
+            Verdict::Stop(hand_back) => Admission::Denied(self.stop(session, hand_back.to_string())),
+            Verdict::Refuse(why) => Admission::Denied(self.stop(session, why)),
+            _ => {
+                let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
+                let has_rules = !session.policy().rules.is_empty();
+                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, deadline, has_rules }))
+            }
+        }
+    }
+
+    /// The end of the agent, with these words.
+    pub fn stop(&self, session: &mut Session, text: String) -> End {
+        End::Stopped { text, is_news: self.is_turn && Agents::end(session, &self.caller.agent) }
+    }
+}
+
+/// The open call that a result is of: by its id, or else by the tool and arguments that the request shows for it.
+fn awaited(session: &Session, tail: &Tail, at: usize, result: &ToolResult) -> Option<CallKey> {
+    let awaits = |key: &CallKey| session.run().is_some_and(|run| run.awaits(*key));
+    result.id.as_deref().map(CallKey::of_id).filter(awaits).or_else(|| {
+        let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
+        let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id)?;
+        let by_request = checkrein::Request::new(&call.tool, &arguments(call)).key();
+        call.id.as_deref().map(CallKey::of_id).into_iter().chain([by_request]).find(awaits)
+    })
+}

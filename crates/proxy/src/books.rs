@@ -1,0 +1,103 @@
+//! The proxy's way to the ledger.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use checkrein::{Balance, Governor, HandBack, LedgerError, Session};
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
+
+use crate::caller::Caller;
+
+const MOST_FAULTS: usize = 100;
+
+/// Locks a mutex whose value is whole after any panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Books {
+    governor: Governor,
+    folder: PathBuf,
+    next_hold: AtomicU64,
+    /// Wakes the requests that wait for room.
+    settled: Notify,
+    last_stop: Mutex<Option<HandBack>>,
+    faults: Mutex<HashSet<String>>,
+}
+
+impl Books {
+    pub fn new(governor: Governor, folder: PathBuf) -> Self {
+        let next_hold = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
+        let (settled, last_stop, faults) = Default::default();
+        Self { governor, folder, next_hold, settled, last_stop, faults }
+    }
+
+    /// An id that no other hold has, in any process.
+    pub fn new_hold(&self) -> u64 {
+        self.next_hold.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// One atomic update of the caller's run. `is_slow` if it may run a project's own checks.
+    pub fn update<T>(
+        &self,
+        caller: &Caller,
+        is_slow: bool,
+        change: impl FnOnce(&mut Session) -> T,
+    ) -> Result<T, LedgerError> {
+        self.wait_for(is_slow, || {
+            let mut session = self.governor.try_session(&caller.host, &caller.session, &self.folder)?;
+            let answer = change(&mut session);
+            let stop = session.run().and_then(|run| run.hand_back());
+            session.try_commit()?.into_iter().for_each(|fault| self.report(fault));
+            if stop.is_some() {
+                *lock(&self.last_stop) = stop;
+            }
+            Ok(answer)
+        })
+    }
+
+    /// One atomic update of an account.
+    pub fn account<T>(&self, name: &str, change: impl FnOnce(&mut Balance) -> T) -> Result<T, LedgerError> {
+        self.wait_for(false, || self.governor.ledger().account(name, change))
+    }
+
+    /// Whether the ledger can be written.
+    pub fn check(&self) -> Result<(), LedgerError> {
+        self.account("health", |_| {})
+    }
+
+    pub fn last_stop(&self) -> Option<HandBack> {
+        lock(&self.last_stop).clone()
+    }
+
+    /// Ready when this process next settles a hold, counting from now.
+    pub fn settlement(&self) -> Notified<'_> {
+        self.settled.notified()
+    }
+
+    pub fn has_settled(&self) {
+        self.settled.notify_waiters();
+    }
+
+    fn wait_for<T>(&self, is_slow: bool, work: impl FnOnce() -> Result<T, LedgerError>) -> Result<T, LedgerError> {
+        let done = if is_slow || self.governor.ledger().blocks() { tokio::task::block_in_place(work) } else { work() };
+        done.inspect_err(|error| self.report(format!("no request is sent while the ledger cannot be used: {error}")))
+    }
+
+    /// Tells the person of a fault, once.
+    fn report(&self, fault: String) {
+        let mut faults = lock(&self.faults);
+        if faults.len() >= MOST_FAULTS {
+            faults.clear();
+        }
+        if !faults.contains(&fault) {
+            let _ = writeln!(std::io::stderr(), "checkrein: {}", fault.trim_start_matches("checkrein: "));
+            faults.insert(fault);
+        }
+    }
+}

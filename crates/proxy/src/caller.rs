@@ -1,0 +1,169 @@
+//! What a request's head says: where it goes, whose key it has, and which run and agent it is of.
+
+use checkrein::MAIN;
+use checkrein::models::wire::{self, ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
+use hyper::header::{self, HeaderMap, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{Method, Uri};
+use sha2::{Digest, Sha256};
+
+use crate::reply::Refusal;
+use crate::{Naming, Upstreams};
+
+/// The host of the runs that a shared proxy begins.
+const HOST: &str = "proxy";
+/// What names a run, ahead of the hosts' own session headers.
+const RUN: &str = "x-checkrein-run";
+const CLAUDE_SESSION: &str = "x-claude-code-session-id";
+const SESSIONS: [&str; 6] =
+    [CLAUDE_SESSION, "session-id", "session_id", "x-opencode-session", "x-session-affinity", "x-session-id"];
+const LONGEST_NAME: usize = 200;
+/// Headers that are for one connection, or for checkrein.
+const HOP_BY_HOP: [&str; 10] = [
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "proxy-authorization",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "expect",
+    "http2-settings",
+];
+
+/// Where a request goes.
+pub struct Route {
+    pub address: Uri,
+    /// None if it could spend anything.
+    pub endpoint: Option<Endpoint>,
+    /// The API in whose shape it gets errors.
+    pub api: &'static dyn Api,
+    /// The run that its path names.
+    run: Option<String>,
+}
+
+impl Route {
+    /// Reads `[/run/NAME][/UPSTREAM]/PATH`.
+    pub fn of(head: &Parts, upstreams: &Upstreams) -> Result<Self, Refusal> {
+        let path = head.uri.path();
+        let is_odd = |part: &str| part == ".." || part == "." || part.contains([';', '\\']) || has_encoded_mark(part);
+        if head.uri.authority().is_some() || !path.starts_with('/') || path.split('/').any(is_odd) {
+            return Err(Refusal::new(400, "This is a base URL for model SDKs, and takes only plain paths."));
+        }
+        let (run, path) =
+            path.strip_prefix("/run").and_then(first_part).map_or((None, path), |(run, rest)| (Some(run), rest));
+        let named = first_part(path).filter(|(name, _)| upstreams.get(name).is_some());
+        let path = named.map_or(path, |(_, rest)| rest);
+        let is_free = matches!(head.method, Method::GET | Method::HEAD | Method::OPTIONS | Method::DELETE);
+        let endpoint = if is_free { Some(Endpoint::Free) } else { wire::endpoint(path) };
+        let api = api_of(head);
+        let name = named.map_or(api.provider(), |(name, _)| name);
+        let address = upstreams.address(name, path, head.uri.query(), named.is_some());
+        let address = address.ok_or_else(|| Refusal::new(400, "This path cannot be forwarded."))?;
+        Ok(Self { address, endpoint, api, run: run.map(str::to_owned) })
+    }
+}
+
+/// The API that a request is of, or else that of its client's SDK.
+pub fn api_of(head: &Parts) -> &'static dyn Api {
+    match wire::endpoint(head.uri.path()) {
+        Some(Endpoint::Turn(api) | Endpoint::Metered(api)) => api,
+        _ if head.headers.contains_key("anthropic-version") => ANTHROPIC,
+        _ if head.headers.contains_key("x-goog-api-key") || head.uri.path().contains("/v1beta/") => GEMINI,
+        _ => CHAT,
+    }
+}
+
+fn first_part(path: &str) -> Option<(&str, &str)> {
+    let path = path.strip_prefix('/')?;
+    Some(path.split_at(path.find('/')?))
+}
+
+fn has_encoded_mark(part: &str) -> bool {
+    part.contains('%')
+        && ["%2e", "%3f", "%23", "%3b", "%5c"].iter().any(|mark| part.to_ascii_lowercase().contains(mark))
+}
+
+/// Who a model request is from.
+pub struct Caller {
+    /// A digest of its key, from which the key cannot be had.
+    pub tenant: String,
+    /// The host and id of its session in the ledger.
+    pub host: String,
+    pub session: String,
+    /// Whether it named no run, and so shares one with the key's other nameless requests.
+    pub is_nameless: bool,
+    pub agent: String,
+    pub parent: String,
+    /// Whether its SDK says that it has tried this request before.
+    pub is_retry: bool,
+    /// Whether it is a host that answers a call of an unknown tool with an error, and goes on.
+    pub survives_unknown_tools: bool,
+}
+
+impl Caller {
+    pub fn of(head: &Parts, route: &Route, naming: &Naming) -> Result<Self, Refusal> {
+        let text = |name: &str| {
+            let value = head.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes().trim_ascii()));
+            value.filter(|value| !value.is_empty()).map(String::from)
+        };
+        let run = text(RUN).or_else(|| route.run.clone()).or_else(|| SESSIONS.into_iter().find_map(text));
+        let (agent, parent) = (text("x-claude-code-agent-id"), text("x-claude-code-parent-agent-id"));
+        if [&run, &agent, &parent].into_iter().flatten().any(|name| name.len() > LONGEST_NAME) {
+            return Err(Refusal::new(
+                400,
+                format!("The name of a run or an agent may have at most {LONGEST_NAME} bytes."),
+            ));
+        }
+        let tenant = tenant(head, route.api);
+        let (host, session) = match naming {
+            Naming::One { host, id } => (host.clone(), id.clone()),
+            Naming::ByRequest => (HOST.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
+        };
+        Ok(Self {
+            tenant,
+            host,
+            session,
+            is_nameless: run.is_none() && *naming == Naming::ByRequest,
+            agent: agent.unwrap_or_else(|| MAIN.to_owned()),
+            parent: parent.unwrap_or_else(|| MAIN.to_owned()),
+            is_retry: text("x-stainless-retry-count").is_some_and(|count| count != "0"),
+            survives_unknown_tools: head.headers.contains_key(CLAUDE_SESSION)
+                || text("originator").is_some_and(|host| host.starts_with("codex")),
+        })
+    }
+}
+
+/// A digest of the key that the provider will go by, however it is sent.
+fn tenant(head: &Parts, api: &dyn Api) -> String {
+    let header = |name: &str| Some(head.headers.get(name)?.as_bytes().trim_ascii()).filter(|key| !key.is_empty());
+    let in_query =
+        form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).find(|(name, _)| name == "key");
+    let own = match api.provider() {
+        "anthropic" => header("x-api-key"),
+        "gemini" => header("x-goog-api-key").or(in_query.as_ref().map(|(_, key)| key.as_bytes())),
+        _ => None,
+    };
+    let bearer = || header("authorization")?.rsplit(u8::is_ascii_whitespace).next();
+    let key = own.or_else(bearer).or_else(|| header("api-key")).or_else(|| header("x-api-key"));
+    let digest = Sha256::new().chain_update("checkrein tenant ").chain_update(key.unwrap_or_default()).finalize();
+    format!("{:032x}", digest.iter().take(16).fold(0, |all, &byte| all << 8 | u128::from(byte)))
+}
+
+/// Takes out the headers that are not to be passed on.
+pub fn strip(headers: &mut HeaderMap) {
+    let is_own =
+        |name: &&header::HeaderName| name.as_str().starts_with("x-checkrein-") || HOP_BY_HOP.contains(&name.as_str());
+    for name in headers.keys().filter(is_own).cloned().collect::<Vec<_>>() {
+        headers.remove(name);
+    }
+}
+
+/// Makes a client's headers those of the request to the upstream.
+pub fn prepare(headers: &mut HeaderMap) {
+    strip(headers);
+    headers.remove(header::HOST);
+    headers.remove(header::CONTENT_LENGTH);
+    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+}

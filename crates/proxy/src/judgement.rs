@@ -1,0 +1,211 @@
+//! After a response: its hold is settled, and its calls are put to the engine before the client has them.
+
+use std::time::Duration;
+
+use checkrein::engine::Hold;
+use checkrein::models::wire::{Answer, Ending};
+use checkrein::models::{ToolCall, fast, price_with};
+use checkrein::{Money, Request, Session, Tokens, Verdict};
+use serde_json::Value;
+
+use crate::admission::Ticket;
+use crate::exchange::{End, Exchange};
+use crate::memo::{Agents, Kept, Notes};
+use crate::seen::{Earlier, hash};
+use crate::worst_case::Billed;
+
+/// How long to wait before each further try at a ledger that is down. After the last, the hold is left to lapse.
+const PAUSES_IN_MILLISECONDS: [u64; 8] = [50, 100, 200, 400, 800, 1600, 3200, 6400];
+/// Tools that take a typed final answer.
+const TYPED_ANSWERS: [&str; 2] = ["final_result", "StructuredOutput"];
+const ESTIMATED: &str = "A response was cut off or gave no usage, and is charged at its worst case.";
+
+/// What a request came to.
+#[derive(Clone, Copy)]
+pub enum Outcome<'a> {
+    /// The provider did no work.
+    Unbilled,
+    /// The response was lost, after this much of it.
+    Lost(&'a Answer),
+    /// The response is whole. After a refusal the model can be asked again, if `can_ask_again`.
+    Answered { answer: &'a Answer, can_ask_again: bool },
+}
+
+/// What to do with a response.
+pub enum Judgement {
+    Pass,
+    /// A call was refused, and a note now tells the model so.
+    AskAgain(String),
+    /// The client gets this in its place.
+    Replace(End),
+}
+
+/// A call's arguments, without what a model words anew for each run of the same command.
+pub fn arguments(call: &ToolCall) -> Value {
+    let mut args = call.args.clone();
+    if let Some(fields) = args.as_object_mut().filter(|fields| fields.contains_key("command")) {
+        fields.remove("description");
+    }
+    args
+}
+
+impl Exchange<'_> {
+    /// Settles the ticket, and judges the response in the same update.
+    pub async fn judge(&self, ticket: &Ticket<'_>, outcome: Outcome<'_>) -> Judgement {
+        let calls = if let Outcome::Answered { answer, .. } = outcome { answer.calls() } else { Vec::new() };
+        let books = &self.shared.books;
+        let update = || {
+            books.update(self.caller, ticket.has_rules && !calls.is_empty(), |session| {
+                (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, &calls))
+            })
+        };
+        let Some(((tokens, cost), judgement)) = persist(update).await else { return Judgement::Replace(End::NoLedger) };
+        if let Some(day) = &ticket.day {
+            persist(|| day.settle(ticket.id, cost)).await;
+        }
+        books.has_settled();
+        self.shared.metrics.charge(tokens.total(), cost);
+        if let Outcome::Answered { answer, .. } = outcome {
+            let (mark, model) = (self.request.mark, hash(&self.request.terms.model));
+            let (response, input) = (hash(answer.id.as_deref().unwrap_or_default()), tokens.total() - tokens.output);
+            self.shared.seen.add(
+                &self.caller.session,
+                Earlier { mark, model, response, input, output: tokens.output },
+                self.before,
+            );
+        }
+        judgement
+    }
+
+    fn charge(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome) -> (Tokens, Money) {
+        let (tokens, cost) = match outcome {
+            Outcome::Unbilled => Default::default(),
+            Outcome::Lost(answer) | Outcome::Answered { answer, .. } => self.bill(session, ticket, answer),
+        };
+        session.settle(&self.caller.agent, &ticket.hold.id, &self.model, tokens, cost);
+        (tokens, cost)
+    }
+
+    /// What a response used; or, where it does not say, the most that it can have.
+    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &Answer) -> (Tokens, Money) {
+        let plan = &ticket.plan;
+        if let Some(used) = &answer.tokens {
+            let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
+            Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
+        } else if plan.output > 0 {
+            session.caveat(ESTIMATED);
+        }
+        let Some(tokens) = answer.tokens.or(answer.input.map(|input| Tokens { output: plan.output, ..input })) else {
+            return (Tokens { input: plan.input, output: plan.output, ..Tokens::default() }, plan.cost);
+        };
+        let price = |model: &str| price_with(&session.policy().prices, model, &tokens, session.now());
+        // A deployment's name has no price, but its response names the model.
+        let price = match (price(&self.model), answer.model.as_deref()) {
+            (asked, Some(model)) if !asked.known => price(&fast(model, answer.is_fast)),
+            (asked, _) if answer.is_fast && !asked.own => price(&fast(&self.request.terms.model, true)),
+            (asked, _) => asked,
+        };
+        if !price.known {
+            session.unpriced(&self.model);
+        }
+        (tokens, Money(price.cost.0.saturating_add(answer.fees().0)))
+    }
+
+    fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> Judgement {
+        let agent = self.caller.agent.as_str();
+        let verdict = match outcome {
+            Outcome::Answered { answer, .. } if self.is_turn => {
+                let verdict = self.check_length(session, ticket, answer);
+                if let Verdict::Refuse(why) = verdict {
+                    return Judgement::Replace(self.stop(session, why));
+                }
+                match calls {
+                    _ if !verdict.is_proceed() => verdict,
+                    [] => return self.hear(session, answer),
+                    _ => self.put_calls(session, answer, calls),
+                }
+            }
+            Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline => session.turn(agent),
+            _ => Verdict::Proceed,
+        };
+        match verdict {
+            Verdict::Proceed | Verdict::Note(_) => Judgement::Pass,
+            Verdict::Stop(hand_back) => Judgement::Replace(self.stop(session, hand_back.to_string())),
+            Verdict::Refuse(why) | Verdict::Ask(why) => {
+                let can_ask_again = matches!(outcome, Outcome::Answered { can_ask_again: true, .. });
+                if self.request.tail.end.is_some_and(|place| can_ask_again && Notes::add(session, place, &why)) {
+                    return Judgement::AskAgain(why);
+                }
+                Agents::leave_note(session, agent, why.clone());
+                Judgement::Replace(End::CallRefused(why))
+            }
+        }
+    }
+
+    /// An answer that ran into a cap of the proxy's is not the model's last word, and must not pass for it.
+    fn check_length(&self, session: &mut Session, ticket: &Ticket, answer: &Answer) -> Verdict {
+        if ticket.plan.cap.zip(answer.tokens).is_none_or(|(cap, used)| used.output < cap) {
+            return Verdict::Proceed;
+        }
+        let again = Hold { id: format!("{}+", ticket.hold.id), is_turn: false, ..ticket.hold.clone() };
+        let left = session.room(&self.caller.agent).left;
+        if ticket.plan.is_last && again.exceeds(&left).is_some() {
+            return session.set_aside(&self.caller.agent, again);
+        }
+        session.caveat("An answer was cut short by an output cap that the budget left no room to raise.");
+        Verdict::Proceed
+    }
+
+    /// A turn with no call. It is paid for, so the client has it, and any stop waits for the next request.
+    fn hear(&self, session: &mut Session, answer: &Answer) -> Judgement {
+        let (agent, tail) = (self.caller.agent.as_str(), &self.request.tail);
+        let prompt = tail.results.last().map_or(&tail.words, |result| &result.text);
+        // The calls of a request beside this one may have taken the last step.
+        if self.is_repeat || answer.has_failed || session.room(agent).left.steps == 0 {
+            session.words(agent, &answer.words);
+        } else if let Verdict::Note(note) = session.said(agent, &answer.words, prompt) {
+            Agents::leave_note(session, agent, note);
+        }
+        Judgement::Pass
+    }
+
+    /// The calls of a response reach the client all together, or not at all.
+    fn put_calls(&self, session: &mut Session, answer: &Answer, calls: &[ToolCall]) -> Verdict {
+        let (agent, mut allowed) = (self.caller.agent.as_str(), Vec::new());
+        session.words(agent, &answer.words);
+        for call in calls {
+            let args = arguments(call);
+            let named = Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) };
+            // Some servers use an id again, which the engine would take for the same call.
+            let is_taken = !self.is_repeat && session.run().is_some_and(|run| run.awaits(named.key()));
+            let request = Request { id: named.id.filter(|_| !is_taken), ..named };
+            let is_answer = Ending::is_finishing(&call.tool) || TYPED_ANSWERS.contains(&call.tool.as_str());
+            match if is_answer { session.answer(agent, request) } else { session.call(agent, request) } {
+                Verdict::Proceed | Verdict::Note(_) => allowed.push(request.key()),
+                Verdict::Stop(hand_back) => return Verdict::Stop(hand_back),
+                Verdict::Refuse(why) | Verdict::Ask(why) => {
+                    let not_run = Err("Not run, since another call of its turn was refused.");
+                    let closed =
+                        allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
+                    let stop = closed.fold(Verdict::Proceed, Verdict::tighten);
+                    let label = checkrein::engine::one_line(&format!("{}({args})", call.tool), 200);
+                    let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
+                    return Verdict::Refuse(format!("checkrein: your call {label} was not run.{others}\n{why}"))
+                        .tighten(stop);
+                }
+            }
+        }
+        Verdict::Proceed
+    }
+}
+
+/// Tries an update of the ledger until it is confirmed. Settling twice charges once.
+async fn persist<T, E>(mut update: impl FnMut() -> Result<T, E>) -> Option<T> {
+    for pause in PAUSES_IN_MILLISECONDS {
+        if let Ok(done) = update() {
+            return Some(done);
+        }
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+    }
+    update().ok()
+}

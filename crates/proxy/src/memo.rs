@@ -1,0 +1,121 @@
+//! What the proxy keeps with a run in the ledger, so that it outlasts a restart and is the same for a whole fleet.
+
+use std::time::Duration;
+
+use checkrein::Session;
+use checkrein::engine::Moment;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const MOST_NOTES: usize = 64;
+const LONGEST_NOTE: usize = 8_000;
+/// Only a note this old may make way for another: a conversation that loses one of its notes can become invalid.
+const NOTE_LIFE: Duration = Duration::from_hours(24);
+const MOST_AGENTS: usize = 64;
+
+/// A value that is kept under a key of its own.
+pub trait Kept: Default + PartialEq + Serialize + DeserializeOwned {
+    const KEY: &str;
+
+    fn load(session: &Session) -> Self {
+        session.recall(Self::KEY).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
+    fn save(&self, session: &mut Session) {
+        let text = (*self != Self::default()).then(|| serde_json::to_string(self).ok()).flatten();
+        session.remember(Self::KEY, &text.unwrap_or_default());
+    }
+
+    fn change<T>(session: &mut Session, change: impl FnOnce(&mut Self) -> T) -> T {
+        let mut kept = Self::load(session);
+        let answer = change(&mut kept);
+        kept.save(session);
+        answer
+    }
+}
+
+/// What models have been told. A signature on a model's thinking covers all that came before it, so each note goes
+/// into every later request of its conversation, with the same text and in the same place.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes(Vec<Note>);
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Note {
+    place: (usize, u64),
+    text: String,
+    at: Moment,
+}
+
+impl Kept for Notes {
+    const KEY: &str = "proxy notes";
+}
+
+impl Notes {
+    /// Adds a note at the end of a conversation, and says whether there was room.
+    pub fn add(session: &mut Session, place: (usize, u64), text: &str) -> bool {
+        let at = session.now();
+        let is_added = Self::change(session, |Self(notes)| {
+            if let Some(note) = notes.iter_mut().find(|note| note.place == place) {
+                if !note.text.contains(text) && note.text.len() < LONGEST_NOTE {
+                    note.text = format!("{}\n{text}", note.text);
+                }
+                return true;
+            }
+            if notes.len() >= MOST_NOTES {
+                notes.retain(|note| at.since(note.at) < NOTE_LIFE);
+            }
+            (notes.len() < MOST_NOTES).then(|| notes.push(Note { place, text: text.to_owned(), at })).is_some()
+        });
+        if !is_added {
+            session.caveat(&format!(
+                "The model was given {MOST_NOTES} notes, which is all that a proxy keeps, and no more."
+            ));
+        }
+        is_added
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = ((usize, u64), &str)> {
+        self.0.iter().map(|note| (note.place, note.text.as_str()))
+    }
+
+    /// The most tokens that they add to a request.
+    pub fn tokens(&self) -> u64 {
+        self.0.iter().map(|note| note.text.len() as u64 + 16).sum()
+    }
+}
+
+/// What each agent is owed or has had.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Agents {
+    /// Notes that wait for the agent's next request.
+    waiting: Vec<(String, String)>,
+    /// Those that have had a final message. If they come back, they get an error.
+    ended: Vec<String>,
+}
+
+impl Kept for Agents {
+    const KEY: &str = "proxy agents";
+}
+
+impl Agents {
+    pub fn leave_note(session: &mut Session, agent: &str, note: String) {
+        Self::change(session, |Self { waiting, .. }| {
+            waiting.retain(|(known, _)| known != agent);
+            waiting.truncate(MOST_AGENTS - 1);
+            waiting.insert(0, (agent.to_owned(), note));
+        });
+    }
+
+    pub fn take_note(session: &mut Session, agent: &str) -> Option<String> {
+        session.recall(Self::KEY)?;
+        Self::change(session, |agents| Some(agents.waiting.extract_if(.., |(known, _)| known == agent).next()?.1))
+    }
+
+    /// Marks an agent as ended, and says whether that is news to it.
+    pub fn end(session: &mut Session, agent: &str) -> bool {
+        Self::change(session, |Self { ended, .. }| {
+            let is_news = ended.len() < MOST_AGENTS && !ended.iter().any(|known| known == agent);
+            is_news.then(|| ended.push(agent.to_owned())).is_some()
+        })
+    }
+}

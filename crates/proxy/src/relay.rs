@@ -1,0 +1,207 @@
+//! A request on its way: sent, its hold kept alive, and its response taken in.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use checkrein::Verdict;
+use checkrein::engine::Hold;
+use checkrein::models::wire::{Answer, Unreadable, Watch};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use crate::admission::{Ticket, lease};
+use crate::exchange::{End, Exchange};
+use crate::reply::{Body, Client, Refusal, Response};
+use crate::upstream::Failure;
+use crate::{body, caller};
+
+/// How long an upstream may send nothing.
+pub const LONGEST_SILENCE: Duration = Duration::from_mins(15);
+const RENEW_EVERY: Duration = Duration::from_secs(10);
+/// How often a client hears something while a call is held back.
+const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(10);
+/// How long a response is still read after its client has gone, for the sake of its real usage.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// What came of sending a request.
+pub enum Arrival {
+    /// A response, read whole.
+    Whole(Response, Box<Answer>),
+    /// A stream, which the watch has seen to its end. What may still follow is in the body.
+    Streamed(Option<Incoming>),
+    /// The provider did no work.
+    Unbilled(End),
+    /// It may have done any amount.
+    Lost(End),
+}
+
+pub fn silence() -> Refusal {
+    Refusal::new(504, format!("The upstream sent nothing for {} minutes.", LONGEST_SILENCE.as_secs() / 60))
+}
+
+pub fn unreachable(failure: &Failure) -> Refusal {
+    Refusal::new(502, format!("The upstream did not answer: {}.", failure.why))
+}
+
+fn lost(why: &str) -> Arrival {
+    Arrival::Lost(End::Failed(Refusal::new(502, why)))
+}
+
+fn unreadable(why: &Unreadable) -> Arrival {
+    lost(&format!("The upstream's response cannot be judged: {why}."))
+}
+
+/// Does `work`, unless the client has been gone for a while first.
+async fn while_wanted<T>(
+    client: &mut Client,
+    left_at: &mut Option<Instant>,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    let given_up = async {
+        client.gone().await;
+        sleep_until(*left_at.get_or_insert_with(Instant::now) + LINGER).await;
+    };
+    tokio::select! {
+        biased;
+        done = work => Some(done),
+        () = given_up => None,
+    }
+}
+
+impl Exchange<'_> {
+    /// Sends the request and takes in its response. The words of a stream go to the client as they come.
+    pub async fn relay(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut Watch) -> Arrival {
+        tokio::select! {
+            biased;
+            arrival = self.fetch(ticket, client, watch) => arrival,
+            () = self.keep(ticket) => Arrival::Lost(End::Abandoned),
+            () = self.shared.ending() => lost("The proxy is shutting down."),
+        }
+    }
+
+    /// Renews the hold, until the run is stopped and its time is up. Any other stop lets a paid response arrive.
+    async fn keep(&self, ticket: &Ticket<'_>) {
+        loop {
+            let left = ticket.deadline.checked_duration_since(Instant::now());
+            sleep(left.map_or(Duration::from_secs(1), |left| (left + Duration::from_millis(2)).min(RENEW_EVERY))).await;
+            let hold = Hold { until: lease(checkrein::now()), ..ticket.hold.clone() };
+            // A hold that cannot be renewed lapses, and is charged in full.
+            let _ = ticket.day.as_ref().map(|day| day.renew(ticket.id, &hold));
+            let stopped = self.shared.books.update(self.caller, false, |session| {
+                if session.run().is_some_and(|run| run.is_holding(&hold.id)) {
+                    let _ = session.set_aside(&self.caller.agent, hold);
+                }
+                matches!(session.turn(&self.caller.agent), Verdict::Stop(_))
+            });
+            if stopped.unwrap_or(false) && Instant::now() >= ticket.deadline {
+                return;
+            }
+        }
+    }
+
+    async fn fetch(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut Watch) -> Arrival {
+        let request = match self.outbound(ticket) {
+            Ok(request) => request,
+            Err(why) => return Arrival::Unbilled(End::Invalid(why)),
+        };
+        let mut left_at = None;
+        let sent = timeout(LONGEST_SILENCE, self.shared.connections.send(request));
+        let (mut head, body) = match while_wanted(client, &mut left_at, sent).await {
+            Some(Ok(Ok(response))) => response.into_parts(),
+            Some(Ok(Err(failure))) if failure.was_sent => return Arrival::Lost(End::Failed(unreachable(&failure))),
+            Some(Ok(Err(failure))) => return Arrival::Unbilled(End::Failed(unreachable(&failure))),
+            Some(Err(_)) => return Arrival::Lost(End::Failed(silence())),
+            None => return Arrival::Lost(End::Abandoned),
+        };
+        caller::strip(&mut head.headers);
+        head.version = hyper::Version::HTTP_11;
+        if !head.status.is_success() {
+            let (status, rejection) = (head.status, End::Rejected(Response::from_parts(head, Body::Passed(body))));
+            return match status.as_u16() {
+                // The client would follow it, out of the proxy's sight.
+                300..400 => {
+                    Arrival::Unbilled(End::Failed(Refusal::new(502, "The upstream redirects. Name its new address.")))
+                }
+                // A gateway gave up on the model, which may have gone on working.
+                504 | 524 => Arrival::Lost(rejection),
+                _ => Arrival::Unbilled(rejection),
+            };
+        }
+        let kind = String::from_utf8_lossy(head.headers.get(CONTENT_TYPE).map_or(&[], |kind| kind.as_bytes()))
+            .to_ascii_lowercase();
+        if kind.contains("event-stream") || (self.request.terms.is_streamed && !kind.contains("json")) {
+            if head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
+                return lost("The upstream compressed a stream, though it was asked not to.");
+            }
+            client.open(head);
+            return stream(body, client, &mut left_at, watch).await;
+        }
+        let bytes = match while_wanted(client, &mut left_at, timeout(LONGEST_SILENCE, body::read(body))).await {
+            Some(Ok(Ok(bytes))) => bytes,
+            _ => return lost("The upstream's response was cut off, or is too large."),
+        };
+        let plain = body::decoded(&bytes, &head.headers).ok().flatten();
+        match Answer::read(self.request.api, plain.as_ref().unwrap_or(&bytes)) {
+            Ok(answer) => Arrival::Whole(Response::from_parts(head, Body::Whole(Some(bytes))), Box::new(answer)),
+            Err(why) => unreadable(&why),
+        }
+    }
+
+    fn outbound(&self, ticket: &Ticket) -> Result<hyper::Request<Full<Bytes>>, Unreadable> {
+        let mut head = self.head.clone();
+        let edited = self.request.edited(ticket.plan.cap, ticket.notes.iter())?;
+        if edited.is_some() {
+            head.headers.remove(CONTENT_ENCODING);
+        }
+        Ok(hyper::Request::from_parts(head, Full::new(edited.map_or_else(|| self.sent.clone(), Bytes::from))))
+    }
+}
+
+async fn stream(mut body: Incoming, client: &mut Client, left_at: &mut Option<Instant>, watch: &mut Watch) -> Arrival {
+    let (mut heard_at, mut spoke_at) = (Instant::now(), Instant::now());
+    while !watch.is_over() {
+        let (passed, is_last) = match while_wanted(client, left_at, timeout(KEEP_ALIVE_EVERY, body.frame())).await {
+            Some(Ok(Some(Ok(frame)))) => {
+                heard_at = Instant::now();
+                (watch.feed(frame.data_ref().map_or(&[], |bytes| bytes)), false)
+            }
+            Some(Ok(None)) => (watch.end(), true),
+            Some(Err(_)) if heard_at.elapsed() < LONGEST_SILENCE => (Ok(Vec::new()), false),
+            _ => return lost("The stream was cut off."),
+        };
+        let mut passed = match passed {
+            Ok(passed) => passed,
+            Err(why) => return unreadable(&why),
+        };
+        if passed.is_empty() && spoke_at.elapsed() >= KEEP_ALIVE_EVERY {
+            passed = watch.keep_alive().into();
+        }
+        if !passed.is_empty() {
+            spoke_at = Instant::now();
+        }
+        if !client.send(passed).await || left_at.is_some_and(|then| then.elapsed() > LINGER) {
+            return Arrival::Lost(End::Abandoned);
+        }
+        if is_last {
+            return if watch.is_over() || watch.answer.is_finished {
+                Arrival::Streamed(None)
+            } else {
+                lost("The stream was cut off.")
+            };
+        }
+    }
+    Arrival::Streamed(Some(body))
+}
+
+/// Passes on the `[DONE]` or blank lines that some servers send after their last event. It frees the connection too.
+pub async fn drain(mut body: Incoming, client: &mut Client) {
+    let rest = async {
+        while let Some(Ok(frame)) = body.frame().await {
+            let is_idle = |bytes: &Bytes| matches!(bytes.trim_ascii(), b"" | b"data: [DONE]");
+            client.send(frame.into_data().ok().filter(is_idle).unwrap_or_default()).await;
+        }
+    };
+    let _ = timeout(LINGER, rest).await;
+}

@@ -1,0 +1,180 @@
+//! Connections, and what each request on them is for.
+
+use std::convert::Infallible;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use checkrein::models::wire::Endpoint;
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::http::request::Parts;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, header};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::{Semaphore, watch};
+use tokio::time::timeout;
+
+use crate::body::Memory;
+use crate::books::Books;
+use crate::caller::{self, Caller, Route};
+use crate::metrics::{Fate, Metrics};
+use crate::quota::Quota;
+use crate::relay::{self, LONGEST_SILENCE};
+use crate::reply::{self, Body, Client, Refusal, Response};
+use crate::seen::Seen;
+use crate::upstream::Connections;
+use crate::{Naming, Settings, Upstreams, exchange};
+
+/// How long a connection may be idle, or take to send a request's head.
+const LONGEST_IDLE: Duration = Duration::from_secs(75);
+/// The largest head, and the most that is read of a body at once.
+const BUFFER: usize = 128 << 10;
+/// More connections wait to be accepted.
+const MOST_CONNECTIONS: usize = 4096;
+
+/// How far a proxy is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Serving,
+    /// It takes no more requests.
+    Draining,
+    /// Those in flight are cut.
+    Ending,
+}
+
+/// What all requests share.
+pub struct Shared {
+    pub books: Books,
+    pub quota: Quota,
+    pub seen: Seen,
+    pub connections: Connections,
+    pub metrics: Metrics,
+    pub phase: watch::Sender<Phase>,
+    upstreams: Upstreams,
+    naming: Naming,
+    memory: Memory,
+}
+
+impl Shared {
+    pub fn new(Settings { governor, folder, upstreams, naming, daily_cost }: Settings) -> Self {
+        Self {
+            books: Books::new(governor.warm(), folder),
+            quota: Quota::new(daily_cost),
+            seen: Seen::default(),
+            connections: Connections::new(),
+            metrics: Metrics::default(),
+            phase: watch::Sender::new(Phase::Serving),
+            upstreams,
+            naming,
+            memory: Memory::new(),
+        }
+    }
+
+    /// Waits until the requests in flight are to be cut.
+    pub async fn ending(&self) {
+        let _ = self.phase.subscribe().wait_for(|phase| *phase == Phase::Ending).await;
+    }
+}
+
+pub async fn listen(address: &str) -> io::Result<TcpListener> {
+    let address = tokio::net::lookup_host(address).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(MOST_CONNECTIONS as u32)
+}
+
+/// Serves until the proxy is draining, and then until every request has ended.
+pub async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+    let (open, places) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+    let (mut http, mut phase) = (http1::Builder::new(), shared.phase.subscribe());
+    http.timer(TokioTimer::new()).header_read_timeout(LONGEST_IDLE).max_buf_size(BUFFER).auto_date_header(false);
+    loop {
+        let (place, accepted) = tokio::select! {
+            next = async { (places.clone().acquire_owned().await, listener.accept().await) } => next,
+            _ = phase.wait_for(|phase| *phase != Phase::Serving) => break,
+        };
+        let Ok((stream, _)) = accepted else {
+            // Out of descriptors, until some connection ends.
+            tokio::time::sleep(Duration::from_millis(20)).await;
+            continue;
+        };
+        let _ = stream.set_nodelay(true);
+        let shared = shared.clone();
+        let service = service_fn(move |request| answer(shared.clone(), request));
+        let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
+        tokio::spawn(async move { (connection.await, place) });
+    }
+    drop(listener);
+    open.shutdown().await;
+    shared.memory.idle().await;
+}
+
+/// Calls `ready` once the signals that end a server are caught, and waits for one.
+pub async fn signalled(ready: impl FnOnce()) -> io::Result<()> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    ready();
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Result<Response, Infallible> {
+    let (head, body) = request.into_parts();
+    Ok(match (&head.method, head.uri.path()) {
+        (&Method::GET | &Method::HEAD, "/healthz") => match shared.books.check() {
+            Ok(()) => reply::own(200, "text/plain", "ok\n".to_owned()),
+            Err(_) => reply::own(503, "text/plain", "the ledger cannot be reached\n".to_owned()),
+        },
+        (&Method::GET, "/metrics") => reply::own(200, "text/plain; version=0.0.4", shared.metrics.render()),
+        _ => {
+            let api = caller::api_of(&head);
+            route(shared, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
+        }
+    })
+}
+
+async fn route(shared: Arc<Shared>, mut head: Parts, body: Incoming) -> Result<Response, Refusal> {
+    let route = Route::of(&head, &shared.upstreams)?;
+    if head.headers.get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        return Err(Refusal::new(426, "A WebSocket cannot be metered. Send the request over HTTP."));
+    }
+    let body = shared.memory.receive(body, &head.headers).await;
+    let caller = Caller::of(&head, &route, &shared.naming);
+    caller::prepare(&mut head.headers);
+    (head.uri, head.version) = (route.address, hyper::Version::HTTP_11);
+    let is_turn = match route.endpoint {
+        Some(Endpoint::Turn(_)) => Ok(true),
+        Some(Endpoint::Metered(_)) => Ok(false),
+        Some(Endpoint::Free) => return pass(&shared, Request::from_parts(head, Full::new(body?.sent))).await,
+        None => {
+            Err(Refusal::new(403, "This endpoint could spend money that cannot be metered, so it is not forwarded."))
+        }
+    };
+    shared.metrics.begin();
+    let checked = is_turn.and_then(|is_turn| Ok((is_turn, body?, caller?)));
+    let (is_turn, body, caller) = checked.inspect_err(|_| shared.metrics.end(Fate::Invalid))?;
+    // A task of its own outlives a client that leaves, and so always settles its hold.
+    let (client, response) = Client::new();
+    tokio::spawn(exchange::run(shared, exchange::Inbound { api: route.api, is_turn, caller, head, body }, client));
+    response.await.map_err(|_| Refusal::new(500, "The request was dropped."))
+}
+
+/// Forwards a request that costs nothing.
+async fn pass(shared: &Shared, request: Request<Full<bytes::Bytes>>) -> Result<Response, Refusal> {
+    let response = timeout(LONGEST_SILENCE, shared.connections.send(request)).await.map_err(|_| relay::silence())?;
+    let (mut head, body) = response.map_err(|failure| relay::unreachable(&failure))?.into_parts();
+    caller::strip(&mut head.headers);
+    Ok(Response::from_parts(head, Body::Passed(body)))
+}

@@ -1,0 +1,196 @@
+//! The most that a request can be billed, and the output cap with which that fits the room that is left.
+
+use checkrein::engine::{Rates, Room};
+use checkrein::models::wire::Request;
+use checkrein::{Amounts, Money, Tokens};
+use serde::{Deserialize, Serialize};
+
+use crate::memo::Kept;
+use crate::seen::{Earlier, hash};
+
+/// The most that any model writes when it is given no cap.
+const UNCAPPED: u64 = 131_072;
+/// A lower cap than this is of no use, and the run stops instead.
+const LEAST_USEFUL: u64 = 32;
+/// A request that has no cap is given at least this, while there is room for it.
+const AMPLE: u64 = 4_096;
+/// The allowance for files and stored context: the largest context window.
+const CONTEXT: u64 = 1_048_576;
+
+/// The highest cap that models of each family accept. The first that the name has counts.
+const HIGHEST_CAPS: &[(&str, u64)] = &[
+    ("gpt-3", 4_096),
+    ("gpt-4o-2024-05", 4_096),
+    ("gpt-4o", 16_384),
+    ("gpt-4.1", 32_768),
+    ("gpt-4", 4_096),
+    ("-chat", 8_192),
+    ("gpt-oss", 8_192),
+    ("gpt-", 100_000),
+    ("o3", 100_000),
+    ("o4", 100_000),
+    ("gemini-1", 8_192),
+    ("gemini-2.0", 8_192),
+    ("gemini-", 65_535),
+    ("claude-3", 4_096),
+    ("claude-", 32_000),
+];
+const HIGHEST_UNKNOWN_CAP: u64 = 8_192;
+
+/// How far this run's bills have gone past what its requests showed, as with a server that adds a prompt of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Billed {
+    /// Input beyond [`Input::by_bytes`].
+    over_bytes: u64,
+    /// Input beyond [`Input::by_growth`].
+    over_growth: u64,
+    /// The most output, of the responses that passed their cap.
+    output: u64,
+    /// The largest context that a provider has stored or fetched.
+    stored: u64,
+}
+
+impl Kept for Billed {
+    const KEY: &str = "proxy billed";
+}
+
+impl Billed {
+    /// Takes in the real usage of a request. `is_stored` if later ones may carry on from its response by id.
+    pub fn learn(&mut self, input: &Input, plan: &Plan, used: &Tokens, is_stored: bool) {
+        let billed = used.total() - used.output;
+        if input.is_open || is_stored {
+            self.stored = self.stored.max(used.total());
+        }
+        if !input.is_open {
+            self.over_bytes = self.over_bytes.max(billed.saturating_sub(input.by_bytes.unwrap_or(u64::MAX)));
+            self.over_growth = self.over_growth.max(billed.saturating_sub(input.by_growth.unwrap_or(u64::MAX)));
+        }
+        if used.output > plan.output {
+            self.output = used.output;
+        }
+    }
+}
+
+/// Upper bounds on the tokens of a request's input.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Input {
+    /// From its size alone.
+    by_bytes: Option<u64>,
+    /// From the real usage of the request before, and what is new since.
+    by_growth: Option<u64>,
+    /// Whether files or stored context of unknown size come on top.
+    is_open: bool,
+}
+
+impl Input {
+    /// The bounds of a request that was read with the marks of `earlier`.
+    pub fn of(request: &Request, earlier: &[Earlier]) -> Self {
+        let size = request.size();
+        let alone = Self { by_bytes: Some(size.tokens), by_growth: None, is_open: size.is_open };
+        if let Some(parent) = request.terms.parent.as_deref().map(hash) {
+            let stored = earlier.iter().find(|earlier| earlier.response == parent);
+            let by_growth = stored.map(|stored| stored.input.saturating_add(stored.output).saturating_add(size.tokens));
+            return if stored.is_some() {
+                Self { by_bytes: None, by_growth, ..alone }
+            } else {
+                Self { is_open: true, ..alone }
+            };
+        }
+        let grown = request.growth().and_then(|(at, added)| Some((earlier.get(at)?, added)));
+        let Some((before, added)) = grown.filter(|(before, _)| before.model == hash(&request.terms.model)) else {
+            return alone;
+        };
+        let output = if added.has_references { before.output } else { 0 };
+        let by_growth = Some(before.input.saturating_add(output).saturating_add(added.tokens));
+        Self { by_bytes: alone.by_bytes.filter(|_| !size.is_open), by_growth, is_open: added.is_open }
+    }
+
+    fn bound(&self, billed: &Billed) -> u64 {
+        let by_bytes = self.by_bytes.map(|tokens| tokens.saturating_add(billed.over_bytes));
+        let by_growth = self.by_growth.map(|tokens| tokens.saturating_add(billed.over_growth));
+        let stored = if self.is_open && by_growth.is_none() { billed.stored } else { 0 };
+        by_bytes.into_iter().chain(by_growth).min().unwrap_or(0).saturating_add(stored)
+    }
+}
+
+/// How a request is to be sent, and the most that it can then use.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Plan {
+    /// The cap to give it, in place of its own.
+    pub cap: Option<u64>,
+    /// Whether that cap takes all that is left.
+    pub is_last: bool,
+    pub input: u64,
+    pub output: u64,
+    pub cost: Money,
+}
+
+impl Plan {
+    /// Fits a request to the room. One that cannot be fitted gets its smallest plan, for the engine to turn down.
+    /// `notes` are tokens added to it, and `rates` gives those of a request with so much input.
+    pub fn new(
+        request: &Request,
+        input: &Input,
+        notes: u64,
+        billed: &Billed,
+        room: &Room,
+        rates: impl Fn(u64) -> Rates,
+    ) -> Self {
+        let (terms, known) = (&request.terms, input.bound(billed).saturating_add(notes));
+        let (copies, dearest) = (terms.copies.max(1), Dearest::of(rates(known)));
+        let affordable = |room| dearest.output_within(room, known) / copies;
+        let wanted = terms.cap.unwrap_or(UNCAPPED);
+        let each = if affordable(&room.free) >= wanted {
+            wanted
+        } else {
+            // Others in flight are waited for: they are no reason to cut an answer short.
+            let alone = affordable(&room.left);
+            // With no cap of its own it leaves most of the room to other requests, and to a retry.
+            let share = || (alone / 4).max(AMPLE).min(highest_cap(&terms.model));
+            let least = terms.least_cap.map_or(AMPLE, |least| least.max(LEAST_USEFUL));
+            terms.cap.or(terms.least_cap.map(|_| share())).unwrap_or(UNCAPPED).min(alone).max(least.min(wanted))
+        };
+        let output = each.saturating_mul(copies).max(billed.output * u64::from(wanted > 0));
+        let cap = (each < wanted && terms.least_cap.is_some()).then_some(each);
+        let firm = Self {
+            cap,
+            is_last: each >= affordable(&room.left),
+            input: known,
+            output,
+            cost: dearest.cost(known, output),
+        };
+        if !input.is_open {
+            return firm;
+        }
+        // What cannot be measured gets a whole context window, or else all that there is.
+        let input = known.saturating_add(CONTEXT).min(room.left.tokens.saturating_sub(output)).max(known);
+        Self { input, cost: Dearest::of(rates(input)).cost(input, output).min(room.left.cost).max(firm.cost), ..firm }
+    }
+}
+
+fn highest_cap(model: &str) -> u64 {
+    HIGHEST_CAPS.iter().find(|(family, _)| model.contains(family)).map_or(HIGHEST_UNKNOWN_CAP, |(_, cap)| *cap)
+}
+
+/// Rates by which all input is of the dearest kind.
+struct Dearest(Rates);
+
+impl Dearest {
+    fn of(rates: Rates) -> Self {
+        Self(Rates {
+            input: rates.input.max(rates.cache_read).max(rates.cache_write).max(rates.cache_write_long),
+            ..rates
+        })
+    }
+
+    fn cost(&self, input: u64, output: u64) -> Money {
+        self.0.cost(&Tokens { input, output, ..Tokens::default() })
+    }
+
+    /// How much output there is room for, after so much input.
+    fn output_within(&self, room: &Amounts, input: u64) -> u64 {
+        let money = u128::from(room.cost.0.saturating_sub(self.cost(input, 0).0)) * 1_000_000;
+        let by_cost = money.checked_div(self.0.output.0.into()).and_then(|tokens| tokens.try_into().ok());
+        by_cost.unwrap_or(u64::MAX).min(room.tokens.saturating_sub(input))
+    }
+}
