@@ -4,13 +4,14 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
 USER = "rein"
-PASSWORD = "s3cret/of the@tests"  # noqa: S105
+PASSWORD = "s3cret/of the@tests"
 # PostgreSQL refuses to run as root.
 OWNER = "nobody" if os.geteuid() == 0 else None
 
@@ -100,3 +101,17 @@ class Postgres:
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
         return done.stdout.strip()
+
+
+def main() -> None:
+    """Serves a test in another language: prints the URL and the root, then does each line of stdin."""
+    with Postgres() as server:
+        server.reset()
+        print(server.url, server.root_cert, sep="\n", flush=True)
+        verbs = {"start": server.start, "stop": server.stop, "restart": server.restart}
+        for line in map(str.strip, sys.stdin):
+            print(verbs[line]() if line in verbs else server.sql(line), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -57,7 +57,7 @@ pub use session::Response;
 pub use {
     checkrein_core as engine,
     checkrein_core::{Budget, MAIN, Policy, Status},
-    checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Record, Summary},
+    checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Pin, Record, Summary},
     checkrein_models as models,
     checkrein_policy::rules as rule_file,
     checkrein_policy::{FILE_NAME as POLICY_FILE, amount, read as read_settings},

@@ -2,6 +2,7 @@
 
 mod commands;
 mod findings;
+mod ledger;
 mod output;
 
 use std::env;

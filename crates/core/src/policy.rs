@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::rules::Rule;
 use crate::{Budget, Effect, Money, Rates};
 
 /// All that a project has decided about its runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
     /// The limits of an unattended run.
     pub budget: Budget,
@@ -64,7 +66,7 @@ pub(crate) fn names(name: &str, tool: &str) -> bool {
 }
 
 /// One agent's part of the budget, its own subagents included. What is `None` is left to the run's budget.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Share {
     /// As [`Budget::steps`].
     pub steps: Option<u64>,
@@ -83,7 +85,7 @@ pub struct Share {
 }
 
 /// How stuck runs are treated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StuckPolicy {
     /// Whether to act on what is found.
     pub mode: Mode,
@@ -94,7 +96,7 @@ pub struct StuckPolicy {
 }
 
 /// How soon a stall counts as being stuck.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sensitivity {
     /// A stall may go three times as deep.
     Low,
@@ -106,7 +108,7 @@ pub enum Sensitivity {
 }
 
 /// Whether stuck detection acts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     /// Tell the model, then stop the run.
     #[default]
@@ -116,7 +118,7 @@ pub enum Mode {
 }
 
 /// What a project says about one tool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolPolicy {
     /// What its calls do, where the inference is wrong.
     pub effect: Option<Effect>,

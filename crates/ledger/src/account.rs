@@ -1,12 +1,12 @@
 //! Money counted by name, above any run: what a key has spent today, and what it has on hold.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-
 use checkrein_core::{Moment, Money};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Ledger, folder};
+use crate::store::Name;
+use crate::{Error, Ledger, snapshot};
+
+const FORMAT: u64 = 1;
 
 /// What an account has spent, and what it has set aside for requests under way.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,23 +62,27 @@ impl Balance {
     pub fn charge(&mut self, cost: Money) {
         self.spent = self.spent.saturating_add(cost.0);
     }
+
+    /// Unlike a snapshot this is no cache, so later releases must read it.
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        snapshot::seal(self, FORMAT, 1000)
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, &'static str> {
+        let saved = snapshot::unseal(bytes, FORMAT).and_then(|body| postcard::from_bytes(body).ok());
+        saved
+            .or_else(|| bytes.is_empty().then(Self::default))
+            .ok_or("the balance is damaged; remove it to count from zero")
+    }
 }
 
 impl Ledger {
     /// Changes the account called `name`, while no other thread or process does. It starts empty, and is no run.
     pub fn account<T>(&self, name: &str, change: impl FnOnce(&mut Balance) -> T) -> Result<T, Error> {
-        let path = self.home.join("accounts").join(folder::name_for(name.as_bytes()));
-        let mut file = folder::create(&path, File::options().read(true).write(true))?;
-        let mut update = || {
-            let mut bytes = Vec::new();
-            file.lock()?;
-            file.read_to_end(&mut bytes)?;
-            let known = if bytes.is_empty() { Ok(Balance::default()) } else { postcard::from_bytes(&bytes) };
-            let mut balance = known.map_err(io::Error::other)?;
-            let answer = change(&mut balance);
-            file.rewind()?;
-            file.write_all(&postcard::to_stdvec(&balance).map_err(io::Error::other)?).map(|()| answer)
-        };
-        update().map_err(Error::at(&path))
+        let (mut change, mut answer) = (Some(change), None);
+        // Its name is not that of any session.
+        let name = Name::of(format!("account\0{name}"));
+        self.store.account(name, &mut |balance| answer = change.take().map(|change| change(balance)))?;
+        answer.ok_or_else(|| Error::Unreachable(self.to_string()))
     }
 }

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Ledger, folder};
+use crate::disk::folder;
+use crate::store::Name;
+use crate::{Error, Ledger};
 
 const KEPT: &str = "kept";
 
@@ -20,7 +22,7 @@ impl Ledger {
             return Ok(());
         }
         let path = self.kept_path(of);
-        let draft = path.with_extension(std::process::id().to_string());
+        let draft = path.with_extension(format!("{}-{:?}", std::process::id(), std::thread::current().id()));
         let mut file = folder::create(&draft, File::options().write(true).truncate(true))?;
         file.write_all(bytes).and_then(|()| fs::rename(&draft, &path)).map_err(Error::at(&path))
     }
@@ -46,6 +48,6 @@ impl Ledger {
     }
 
     fn kept_path(&self, of: &Path) -> PathBuf {
-        self.home.join(KEPT).join(folder::name_for(of.as_os_str().as_encoded_bytes()))
+        self.home().join(KEPT).join(Name::of(of.as_os_str().as_encoded_bytes()).to_string())
     }
 }

@@ -1,96 +1,136 @@
-//! Atomic updates of a run, and its record, on local disk with no server.
+//! Atomic updates of a run, and its record: on local disk, in memory, or in PostgreSQL.
 //!
-//! Start at [`Ledger::session`], which locks one conversation's runs until [`Session::commit`].
-//!
-//! ```text
-//! sessions/<session>/<n>.jsonl   the record of its nth run: append-only, and the only thing that must last
-//! sessions/<session>/state       the lock, and the engine's state as of a known length of the last record
-//! kept/<name>                    the last good copy of a project's settings
-//! ```
+//! Start at [`Ledger::session`], which locks one conversation's runs until [`Session::commit`]. The modules `disk`,
+//! `memory` and `postgres` each hold one kind of store.
 
 mod account;
-mod folder;
+mod disk;
+mod error;
 mod kept;
+mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod record;
-mod retention;
 mod session;
 mod shelf;
+mod slots;
 mod snapshot;
+mod store;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::sync::Arc;
+use std::{env, fmt, process};
+
+use parking_lot::Mutex;
 
 pub use account::Balance;
+pub use error::Error;
 pub use record::{FORMAT, Record, Summary};
-pub use session::Session;
+pub use session::{Pin, Session};
 pub use shelf::Listing;
 
-/// A reason that the ledger cannot be read or written.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The system refused.
-    #[error("{}: {source}", path.display())]
-    Io {
-        /// The file or folder.
-        path: PathBuf,
-        /// What it said.
-        source: io::Error,
-    },
-    /// A record is of a later format than this release knows.
-    #[error("{}: written in ledger format {format}, and this checkrein reads up to {FORMAT}; upgrade it", path.display())]
-    Newer {
-        /// The record.
-        path: PathBuf,
-        /// Its format.
-        format: u32,
-    },
-    /// The ledger cannot be reached. Nothing was changed.
-    #[error("the ledger cannot be reached ({0})")]
-    Unreachable(String),
-    /// The ledger went away during a commit, which it may or may not have kept.
-    #[error("the ledger did not confirm an update ({0})")]
-    InDoubt(String),
-    /// No run has this id.
-    #[error("no run's id starts with `{0}`; `checkrein runs` lists them")]
-    NoSuchRun(String),
-    /// Runs of several sessions have ids that start so.
-    #[error("several runs' ids start with `{0}`; give more of it")]
-    Ambiguous(String),
-}
+use disk::Disk;
+use memory::Memory;
+use store::{Store, Unusable};
 
-impl Error {
-    fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source }
-    }
-}
-
-/// The stored record of runs.
-#[derive(Clone, Debug)]
+/// The stored record of runs. Its clones are cheap, and share its open files or connections.
+///
+/// It is shown as its folder, as `memory`, or as its URL without the password.
+#[derive(Clone)]
 pub struct Ledger {
-    home: PathBuf,
+    store: Arc<dyn Store>,
+    /// Has what concerns this machine alone, and stands in for a store that cannot be reached.
+    local: Arc<Disk>,
 }
 
 impl Ledger {
     /// The ledger in the folder `home`, which is made when first written.
     pub fn at(home: impl Into<PathBuf>) -> Self {
-        Self { home: home.into() }
+        let local = Arc::new(Disk::new(home.into()));
+        Self { store: local.clone(), local }
     }
 
-    /// The ledger in `$CHECKREIN_HOME`, or else in the user's state directory.
+    /// A new ledger that ends with this process.
+    pub fn memory() -> Self {
+        Self::named("memory")
+    }
+
+    /// The ledger at a folder, at a `postgres://` URL, or in `memory`. Nothing is opened until it is used or
+    /// [reached](Self::reach), which is when a wrong URL shows.
+    pub fn named(place: impl AsRef<OsStr>) -> Self {
+        let place = place.as_ref();
+        let store: Arc<dyn Store> = match place.to_str().filter(|_| !is_folder(place)).map(str::trim) {
+            None => return Self::at(place),
+            Some(word) if word.eq_ignore_ascii_case("memory") => Arc::new(Memory::default()),
+            #[cfg(feature = "postgres")]
+            Some(url) => match postgres::Postgres::new(url) {
+                Ok(database) => Arc::new(database),
+                Err(why) => Arc::new(Unusable(why)),
+            },
+            #[cfg(not(feature = "postgres"))]
+            Some(_) => Arc::new(Unusable("this build of checkrein lacks the `postgres` feature".to_owned())),
+        };
+        Self { store, ..Self::at(user_home()) }
+    }
+
+    /// The ledger that `$CHECKREIN_LEDGER` or else `$CHECKREIN_HOME` names; or the one in the user's state directory.
+    ///
+    /// All who ask for it in one process share its open files or connections.
     pub fn of_user() -> Self {
-        let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let state = || folder("XDG_STATE_HOME").or_else(|| folder("LOCALAPPDATA"));
-        let state = || state().or_else(|| Some(env::home_dir()?.join(".local/state"))).unwrap_or_else(env::temp_dir);
-        Self::at(folder("CHECKREIN_HOME").unwrap_or_else(|| state().join("checkrein")))
+        static SHARED: Mutex<Option<((PathBuf, u32), Ledger)>> = Mutex::new(None);
+        let place = variable("CHECKREIN_LEDGER").or_else(|| variable("CHECKREIN_HOME")).unwrap_or_else(user_home);
+        let (wanted, mut shared) = ((place, process::id()), SHARED.lock());
+        shared.take_if(|(known, _)| *known != wanted);
+        shared.get_or_insert_with(|| (wanted.clone(), Self::named(wanted.0))).1.clone()
+    }
+
+    /// The same runs, with another [`home`](Self::home).
+    #[must_use]
+    pub fn with_home(self, home: impl Into<PathBuf>) -> Self {
+        Self { local: Arc::new(Disk::new(home.into())), ..self }
+    }
+
+    /// Its folder on this machine. Wherever the runs are, this has approvals, trust and the last good settings.
+    pub fn home(&self) -> &Path {
+        &self.local.home
     }
 
     /// Whether an update waits on the network. Async code must then make it on a thread that may block.
     pub fn blocks(&self) -> bool {
-        false
+        self.store.blocks()
     }
 
-    /// Its folder.
-    pub fn home(&self) -> &Path {
-        &self.home
+    /// Makes sure that a database answers and has its tables.
+    pub fn reach(&self) -> Result<(), Error> {
+        self.store.reach()
     }
+}
+
+impl fmt::Display for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.store.place())
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Ledger({self})")
+    }
+}
+
+/// What may hold a password is never made a folder's name.
+fn is_folder(place: &OsStr) -> bool {
+    let text = place.to_string_lossy();
+    !(text.trim().eq_ignore_ascii_case("memory") || text.contains("://") || text.contains("password="))
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn user_home() -> PathBuf {
+    let state = || variable("XDG_STATE_HOME").or_else(|| variable("LOCALAPPDATA"));
+    let state = || state().or_else(|| Some(env::home_dir()?.join(".local/state"))).unwrap_or_else(env::temp_dir);
+    variable("CHECKREIN_HOME").filter(|home| is_folder(home.as_os_str())).unwrap_or_else(|| state().join("checkrein"))
 }

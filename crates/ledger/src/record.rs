@@ -1,14 +1,13 @@
 //! A run's record: one line of JSON for each update, so that an update is all there or not at all.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use checkrein_core::{Amounts, Entry, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::store::RunId;
 
 /// The version of the record's format that this release writes.
 pub const FORMAT: u32 = 1;
@@ -33,7 +32,7 @@ pub(crate) struct Line {
 }
 
 /// A run as far as its record has been read.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     /// The engine's state.
     pub run: RunState,
@@ -49,42 +48,33 @@ impl Record {
         Self { run: RunState::new(start), damaged: 0, memo: Memo::new(), length: 0 }
     }
 
-    /// Reads a whole record, showing each entry to `visit`. `id` names the run should its first line be lost.
-    pub(crate) fn read(path: &Path, id: String, visit: impl FnMut(&Entry)) -> Result<Self, Error> {
-        let mut record = Self::new(Start { id, ..Start::default() });
-        record.read_on(path, visit)?;
-        Ok(record)
+    /// A run of which nothing is read yet. It has its id should its first line be lost.
+    pub(crate) fn blank(run: RunId) -> Self {
+        Self::new(Start { id: run.to_string(), ..Start::default() })
     }
 
-    /// Reads what was added since. A last line with no end is a write that was cut off, and is left unread.
-    pub(crate) fn read_on(&mut self, path: &Path, mut visit: impl FnMut(&Entry)) -> Result<(), Error> {
-        let mut file = BufReader::new(File::open(path).map_err(Error::at(path))?);
-        file.seek(SeekFrom::Start(self.length)).map_err(Error::at(path))?;
-        let mut bytes = Vec::new();
-        while file.read_until(b'\n', &mut bytes).map_err(Error::at(path))? > 0 && bytes.ends_with(b"\n") {
-            if self.length == 0 {
-                check_format(&bytes, path)?;
-            }
-            self.length += bytes.len() as u64;
-            match serde_json::from_slice::<Line>(&bytes) {
-                Ok(line) => self.take_in(line, &mut visit),
-                Err(_) => self.damaged += u64::from(!bytes.trim_ascii().is_empty()),
-            }
-            bytes.clear();
+    /// Takes in the next line of the record at `path`, and has `apply` bring each entry to the run.
+    pub(crate) fn take_in(
+        &mut self,
+        bytes: &[u8],
+        path: &Path,
+        apply: &mut dyn FnMut(&mut RunState, &Entry),
+    ) -> Result<(), Error> {
+        if self.length == 0 {
+            check_format(bytes, path)?;
         }
-        Ok(())
-    }
-
-    fn take_in(&mut self, line: Line, visit: &mut impl FnMut(&Entry)) {
+        self.length += bytes.len() as u64;
+        let Ok(line) = serde_json::from_slice::<Line>(bytes) else {
+            self.damaged += u64::from(!bytes.trim_ascii().is_empty());
+            return Ok(());
+        };
         if let Some(start) = line.start {
             self.run = RunState::new(start);
         }
         line.memo.into_iter().for_each(|(key, value)| self.remember(key, value));
-        for entry in &line.entries {
-            self.run.restore(entry);
-            visit(entry);
-        }
+        line.entries.iter().for_each(|entry| apply(&mut self.run, entry));
         self.run.restore_totals(line.spent);
+        Ok(())
     }
 
     pub(crate) fn remember(&mut self, key: String, value: String) {
@@ -125,17 +115,8 @@ impl Summary {
     }
 
     /// Reads it from the two ends of a record; none if they are not enough, and the whole must be read.
-    pub(crate) fn skim(path: &Path) -> Option<Self> {
-        const TAIL: u64 = 16 * 1024;
-        let mut file = BufReader::new(File::open(path).ok()?);
-        let mut bytes = Vec::new();
-        file.read_until(b'\n', &mut bytes).ok()?;
-        let first: Line = serde_json::from_slice(&bytes).ok().filter(|line: &Line| line.format <= Some(FORMAT))?;
-        let length = file.get_ref().metadata().ok()?.len();
-        file.seek(SeekFrom::Start(length.saturating_sub(TAIL))).ok()?;
-        bytes.clear();
-        file.read_to_end(&mut bytes).ok()?;
-        let last = bytes.strip_suffix(b"\n")?.rsplit(|&byte| byte == b'\n').next()?;
+    pub(crate) fn of_ends(first: &[u8], last: &[u8]) -> Option<Self> {
+        let first: Line = serde_json::from_slice(first).ok().filter(|line: &Line| line.format <= Some(FORMAT))?;
         let Line { spent, status, .. } = serde_json::from_slice(last).ok()?;
         Some(Self { start: first.start?, spent, status })
     }

@@ -1,250 +1,174 @@
-//! One atomic update of a session: lock, load, decide, append, save.
+//! One atomic update of a session: lock, load, decide, save.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::mem;
-use std::path::Path;
+use std::any::Any;
+use std::sync::Arc;
+use std::{fmt, mem};
 
-use checkrein_core::{Amounts, Event, Policy, RunState, Start, Verdict};
+use checkrein_core::{Call, Event, Happening, Policy, RunState, Start, Verdict};
 
-use crate::folder::{self, Folder, SESSIONS};
 use crate::record::Line;
-use crate::{Error, FORMAT, Ledger, Record, snapshot};
+use crate::store::{Claim, Draft, Name, RunId, Store, Update};
+use crate::{Error, Ledger, Record};
 
-/// The runs of one conversation, locked against every other process until committed or dropped.
+/// The runs of one conversation, locked against every other thread and process until committed or dropped.
 ///
-/// Nothing here fails. If the ledger's home cannot be written, the session moves to a spare folder and goes on
-/// counting; [`commit`](Self::commit) says what went wrong.
-#[derive(Debug)]
+/// Dropping it undoes the update, except in memory, where there is no earlier copy to go back to.
 pub struct Session<'l> {
     ledger: &'l Ledger,
-    name: String,
-    folder: Folder,
-    /// The state files that it has locked, the one in use last. Empty if no folder could be had.
-    locks: Vec<File>,
-    number: u64,
-    record: Option<Record>,
-    unsaved: Line,
-    faults: Vec<String>,
+    name: Name,
+    claim: Option<Box<dyn Claim + 'l>>,
+    update: Update,
+    /// Why the ledger does not have all of this update.
+    failure: Option<Error>,
 }
 
+/// While this lives, a ledger in memory does not forget its session to make room.
+#[derive(Clone, Debug, Default)]
+pub struct Pin(#[expect(dead_code, reason = "it is only held")] pub(crate) Option<Arc<dyn Any + Send + Sync>>);
+
 impl Ledger {
-    /// Locks and loads the session that `key` names, waiting for any other process that has it.
+    /// Locks and loads the session that `key` names, waiting for whoever has it.
+    ///
+    /// This does not fail. Counting goes on in the local ledger if a database cannot be reached, and in a spare folder
+    /// if the local ledger cannot be written; [`Session::commit`] says so.
     pub fn session(&self, key: &str) -> Session<'_> {
-        self.session_named(folder::name_for(key.as_bytes()))
-    }
-
-    /// As [`session`](Self::session), but a ledger that cannot be reached is an error.
-    pub fn try_session(&self, key: &str) -> Result<Session<'_>, Error> {
-        let session = self.session(key);
-        if session.locks.is_empty() { Err(Error::Unreachable(session.faults.concat())) } else { Ok(session) }
-    }
-
-    fn session_named(&self, name: String) -> Session<'_> {
-        let folder = Folder(self.home.join(SESSIONS).join(&name));
-        let (locks, faults) = (Vec::new(), Vec::new());
         let mut session =
-            Session { ledger: self, name, folder, locks, number: 0, record: None, unsaved: Line::default(), faults };
-        match session.folder.lock() {
-            Ok(lock) => {
-                session.locks.push(lock);
-                if session.spare_folder().0.exists() && folder::is_mine(&self.spare_home()) {
-                    session.move_to_spare("it could not be written earlier in this session");
-                }
-            }
-            Err(error) => session.move_to_spare(&error.to_string()),
-        }
-        if let Err(error) = session.load() {
-            session.faults.push(format!("checkrein cannot read this run's record ({error}), and counts from zero."));
-        }
+            Session { ledger: self, name: Name::of(key), claim: None, update: Update::default(), failure: None };
+        session.open();
         session
+    }
+
+    /// As [`session`](Self::session), but a database that cannot be reached is an error.
+    pub fn try_session(&self, key: &str) -> Result<Session<'_>, Error> {
+        let name = Name::of(key);
+        let (claim, update) = self.store.claim(name)?;
+        Ok(Session { ledger: self, name, claim: Some(claim), update, failure: None })
+    }
+
+    /// Marks the session that `key` names as in use.
+    pub fn pin(&self, key: &str) -> Pin {
+        self.store.pin(Name::of(key))
     }
 }
 
 impl Session<'_> {
     /// The session's last run.
     pub fn run(&self) -> Option<&RunState> {
-        self.record.as_ref().map(|record| &record.run)
+        self.update.drafts.last().map(|draft| &draft.record.run)
     }
 
     /// Begins the next run, and gives it its id.
     pub fn begin(&mut self, start: Start) {
-        self.save();
-        // Were the process to die before the next save, the old snapshot would hide the new record.
-        if let Some(lock) = self.locks.last() {
-            let _ = lock.set_len(0);
-        }
-        self.ledger.tidy_now_and_then();
-        self.number += 1;
-        let start = Start { id: self.folder.run_id(self.number), ..start };
-        let memo = self.record.take().map(|earlier| earlier.memo).unwrap_or_default();
-        self.record = Some(Record { memo, ..Record::new(start) });
+        self.update.last += 1;
+        let number = self.update.last;
+        let start = Start { id: RunId { session: self.name, number }.to_string(), ..start };
+        let memo = self.update.drafts.last().map(|earlier| earlier.record.memo.clone()).unwrap_or_default();
+        self.update.drafts.push(Draft { number, record: Record { memo, ..Record::new(start) }, line: Line::default() });
     }
 
     /// Puts an event to the last run, and records it. With no run there is nothing to decide.
-    pub fn decide(&mut self, policy: &Policy, event: Event) -> Verdict {
-        let Some(record) = &mut self.record else { return Verdict::Proceed };
+    pub fn decide(&mut self, policy: &Arc<Policy>, event: Event) -> Verdict {
+        let Some(Draft { record, line, .. }) = self.update.drafts.last_mut() else { return Verdict::Proceed };
+        // If one of these gets no entry, it only moved the clock, and the next entry moves that as far.
+        let is_slight = !record.run.start().attended
+            && matches!(
+                event.what,
+                Happening::Turn | Happening::Spawned { .. } | Happening::Caveat(_) | Happening::Outcome(_)
+            );
         let (verdict, entry) = record.run.record(policy, event);
-        self.unsaved.entries.extend(entry);
+        let is_same_policy = Arc::ptr_eq(self.update.policy.get_or_insert_with(|| policy.clone()), policy);
+        self.update.is_unrepeatable |= !is_same_policy || (entry.is_none() && !is_slight);
+        self.update.is_unrepeatable |= entry.as_ref().is_some_and(|entry| is_abridged(&entry.event));
+        line.entries.extend(entry);
         verdict
     }
 
     /// What was remembered under `key`, in this run or an earlier one.
     pub fn recall(&self, key: &str) -> Option<&str> {
-        self.record.as_ref()?.memo.get(key).map(String::as_str)
+        self.update.drafts.last()?.record.memo.get(key).map(String::as_str)
     }
 
     /// Remembers `value` along with this update's events. An empty value forgets the key. It takes a run.
     pub fn remember(&mut self, key: &str, value: &str) {
         let is_new = self.recall(key).unwrap_or_default() != value;
-        if let Some(record) = self.record.as_mut().filter(|_| is_new) {
-            record.remember(key.to_owned(), value.to_owned());
-            self.unsaved.memo.insert(key.to_owned(), value.to_owned());
+        if let Some(draft) = self.update.drafts.last_mut().filter(|_| is_new) {
+            draft.record.remember(key.to_owned(), value.to_owned());
+            draft.line.memo.insert(key.to_owned(), value.to_owned());
         }
     }
 
     /// Saves the update so far, and does slow `work` without the lock. The run may have moved on by its end.
     pub fn unlocked<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        self.save();
-        // With no folder to be had, all that there is of the run is here.
-        if mem::take(&mut self.locks).is_empty() {
-            return work();
+        // What could not be saved is all that there is of the run, so it stays.
+        let (is_saved, answer) = (self.save(), work());
+        if is_saved {
+            let faults = mem::take(&mut self.update.faults);
+            self.open();
+            self.update.faults.retain(|fault| !faults.contains(fault));
+            self.update.faults.extend(faults);
         }
-        let (answer, faults) = (work(), mem::take(&mut self.faults));
-        *self = self.ledger.session_named(mem::take(&mut self.name));
-        self.faults.retain(|fault| !faults.contains(fault));
-        self.faults.extend(faults);
         answer
     }
 
     /// What has gone wrong so far, for a person to read.
     pub fn faults(&self) -> &[String] {
-        &self.faults
+        &self.update.faults
     }
 
     /// Saves the update and lets go of the lock. Returns all that went wrong.
     #[must_use]
     pub fn commit(mut self) -> Vec<String> {
         self.save();
-        self.faults
+        mem::take(&mut self.update.faults)
     }
 
-    /// As [`commit`](Self::commit), but an update that was not kept, or may not have been, is an error.
+    /// As [`commit`](Self::commit), but an update that the ledger did not keep, or may not have, is an error.
     pub fn try_commit(mut self) -> Result<Vec<String>, Error> {
         self.save();
-        if self.locks.is_empty() { Err(Error::InDoubt(self.faults.concat())) } else { Ok(self.faults) }
+        self.failure.take().map_or_else(|| Ok(mem::take(&mut self.update.faults)), Err)
     }
 
-    fn load(&mut self) -> Result<(), Error> {
-        let (number, mut record) = match self.locks.last().and_then(snapshot::load) {
-            Some(saved) => saved,
-            None => {
-                let Some(number) = self.folder.runs().max() else { return Ok(()) };
-                (number, Record::new(Start { id: self.folder.run_id(number), ..Start::default() }))
-            }
-        };
-        self.number = number;
-        let path = self.folder.record(number);
-        let (length, damaged) = (fs::metadata(&path).map_or(0, |found| found.len()), record.damaged);
-        if length > record.length {
-            record.read_on(&path, |_| {})?;
-        }
-        let is_blank = record.run.start().host.is_empty() && *record.run.spent() == Amounts::default();
-        if is_blank && (record.damaged > 0 || (record.length == 0 && !is_cut_off(&path))) {
-            self.faults.push(format!("{} is damaged beyond reading, so checkrein counts from zero.", path.display()));
-            return Ok(());
-        }
-        if length < record.length || record.damaged > damaged {
-            self.faults
-                .push(format!("{} is damaged: some steps are lost from it. The limits still hold.", path.display()));
-        }
-        if length < record.length {
-            record.length = Record::read(&path, String::new(), |_| {}).map_or(0, |rest| rest.length);
-        }
-        // A first line that was cut off is a run that never began.
-        self.record = Some(record).filter(|record| record.length > 0 || !record.run.start().host.is_empty());
-        Ok(())
-    }
-
-    fn save(&mut self) {
-        let Some(record) = &self.record else { return };
-        let mut line = Line { spent: *record.run.spent(), status: record.run.status(), ..mem::take(&mut self.unsaved) };
-        if record.length == 0 {
-            (line.format, line.start, line.memo) =
-                (Some(FORMAT), Some(record.run.start().clone()), record.memo.clone());
-        }
-        let is_news = line.start.is_some() || !line.entries.is_empty() || !line.memo.is_empty();
-        let mut bytes = Vec::new();
-        if is_news && serde_json::to_writer(&mut bytes, &line).is_ok() {
-            bytes.push(b'\n');
-        }
-        if let Err(error) = self.append(&bytes) {
-            self.move_to_spare(&error.to_string());
-            if let Err(error) = self.append(&bytes) {
-                self.give_up(&error);
-            }
+    fn open(&mut self) {
+        let claimed = self.ledger.store.claim(self.name).or_else(|error| {
+            let (claim, mut update) = self.ledger.local.claim(self.name)?;
+            update.faults.push(format!(
+                "checkrein counts this run in {} for now, apart from what it has spent elsewhere: {error}.",
+                self.ledger.home().display()
+            ));
+            self.failure = Some(error);
+            Ok((claim, update))
+        });
+        match claimed {
+            Ok((claim, update)) => (self.claim, self.update) = (Some(claim), update),
+            Err(error) => self.fail(error),
         }
     }
 
-    /// Adds `line` to the record, then saves the state.
-    fn append(&mut self, line: &[u8]) -> Result<(), Error> {
-        let (Some(record), Some(lock)) = (&mut self.record, self.locks.last()) else { return Ok(()) };
-        let path = self.folder.record(self.number);
-        if !line.is_empty() {
-            let mut file = folder::create(&path, File::options().append(true))?;
-            // Anything past the known length is a line that a killed process left unfinished.
-            if file.metadata().map_err(Error::at(&path))?.len() > record.length {
-                file.set_len(record.length).map_err(Error::at(&path))?;
-            }
-            file.write_all(line).map_err(Error::at(&path))?;
-            record.length += line.len() as u64;
-        }
-        // With the line safe, a snapshot that cannot be saved only costs the next update some reading.
-        let _ = snapshot::save(lock, self.number, record);
-        Ok(())
+    fn save(&mut self) -> bool {
+        self.claim.take().is_some_and(|claim| claim.commit(&mut self.update).map_err(|error| self.fail(error)).is_ok())
     }
 
-    fn spare_folder(&self) -> Folder {
-        Folder(self.ledger.spare_home().join(SESSIONS).join(&self.name))
-    }
-
-    /// Goes on in the spare home, with a copy of the last record if it is not there yet.
-    fn move_to_spare(&mut self, cause: &str) {
-        let spare = self.spare_folder();
-        if spare.0 == self.folder.0 {
-            return;
-        }
-        let lock = match self.ledger.claim_spare_home().and_then(|()| spare.lock()) {
-            Ok(lock) => lock,
-            Err(error) => return self.give_up(&format!("{cause}; {error}")),
-        };
-        if let Some(number) = self.folder.runs().max().filter(|_| spare.runs().next().is_none()) {
-            let _ = fs::copy(self.folder.record(number), spare.record(number));
-        }
-        self.faults.push(format!(
-            "checkrein cannot use its ledger ({cause}). The limits still hold, but this session is recorded in {}, \
-             which a restart empties. Free some space in {}, or set CHECKREIN_HOME to a folder that you can write.",
-            self.ledger.spare_home().display(),
-            self.ledger.home.display()
-        ));
-        self.locks.push(lock);
-        self.folder = spare;
-    }
-
-    fn give_up(&mut self, cause: &dyn std::fmt::Display) {
-        // The state file has its room already, so it may still take the count that the record cannot.
-        let saved =
-            self.locks.last().zip(self.record.as_ref()).map(|(lock, record)| snapshot::save(lock, self.number, record));
-        let effect =
-            if matches!(saved, Some(Ok(()))) { "steps are counted but not recorded" } else { "NO LIMIT IS ENFORCED" };
-        self.faults.push(format!(
-            "checkrein cannot write any ledger ({cause}): {effect}. Set CHECKREIN_HOME to a folder that you can write."
-        ));
-        self.locks.clear();
+    fn fail(&mut self, error: Error) {
+        self.update.faults.push(format!("checkrein has not recorded this step: {error}."));
+        self.failure = Some(error);
     }
 }
 
-/// Whether a record with no whole line is what a killed process leaves of its first.
-fn is_cut_off(record: &Path) -> bool {
-    fs::read(record).is_ok_and(|bytes| bytes.first().is_none_or(|&first| first == b'{'))
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        if let Some(claim) = self.claim.take() {
+            claim.abandon(&mut self.update);
+        }
+    }
+}
+
+impl fmt::Debug for Session<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Session").field("ledger", self.ledger).field("update", &self.update).finish_non_exhaustive()
+    }
+}
+
+/// Whether the record has less of a call than the rules saw.
+fn is_abridged(event: &Event) -> bool {
+    matches!(&event.what, Happening::Call(Call { facts: Some(facts), .. }) if facts.partial || facts.partial_text)
 }

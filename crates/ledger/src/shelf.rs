@@ -1,12 +1,10 @@
-//! Finds and lists recorded runs. It takes no lock: a record only ever grows by whole lines.
+//! Finds and lists recorded runs.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
-use std::{fs, io};
+use std::path::{Path, PathBuf};
 
 use checkrein_core::Entry;
 
-use crate::folder::{Folder, SESSIONS, children};
 use crate::{Error, Ledger, Record, Summary};
 
 /// The runs in a ledger.
@@ -18,48 +16,39 @@ pub struct Listing {
     pub errors: Vec<Error>,
 }
 
+impl Listing {
+    /// Adds a run by what was `skimmed` of it, or else by its `whole` record.
+    pub(crate) fn add(&mut self, skimmed: Option<Summary>, whole: impl FnOnce() -> Result<Record, Error>) {
+        match skimmed.map_or_else(|| whole().map(|record| Summary::of(&record.run)), Ok) {
+            Ok(summary) => self.runs.push(summary),
+            Err(error) => self.errors.push(error),
+        }
+    }
+}
+
 impl Ledger {
     /// Every run, in brief.
     pub fn runs(&self) -> Listing {
-        let mut listing = Listing::default();
-        let sessions = self.home.join(SESSIONS);
-        let unreadable = fs::read_dir(&sessions).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
-        listing.errors.extend(unreadable.map(Error::at(&sessions)));
-        for (folder, number) in self.records("") {
-            let path = folder.record(number);
-            match Summary::skim(&path)
-                .ok_or(())
-                .or_else(|()| Record::read(&path, folder.run_id(number), |_| {}).map(|record| Summary::of(&record.run)))
-            {
-                Ok(summary) => listing.runs.push(summary),
-                Err(error) => listing.errors.push(error),
-            }
-        }
+        let mut listing = self.store.runs().unwrap_or_else(|error| Listing { runs: Vec::new(), errors: vec![error] });
         listing.runs.sort_by_cached_key(|run| Reverse((run.start.at, run.start.id.len(), run.start.id.clone())));
         listing
     }
 
     /// Reads a run's whole record, showing each entry to `visit`. The start of an id means its session's last run.
-    pub fn read(&self, id: &str, visit: impl FnMut(&Entry)) -> Result<Record, Error> {
+    pub fn read(&self, id: &str, mut visit: impl FnMut(&Entry)) -> Result<Record, Error> {
         let id = id.trim().to_ascii_lowercase();
         let (session, wanted) = id.split_once('-').map_or((id.as_str(), None), |(session, run)| (session, Some(run)));
-        let mut found = self.records(session);
-        found.retain(|(_, number)| wanted.is_none_or(|wanted| wanted == number.to_string()));
-        let (folder, number) =
-            found.iter().max_by_key(|(_, number)| number).ok_or_else(|| Error::NoSuchRun(id.clone()))?;
-        if found.iter().any(|(other, _)| other.0.file_name() != folder.0.file_name()) {
+        let mut found = self.store.find(session)?;
+        found.retain(|run| wanted.is_none_or(|wanted| wanted == run.number.to_string()));
+        let last = *found.iter().max_by_key(|run| run.number).ok_or_else(|| Error::NoSuchRun(id.clone()))?;
+        if found.iter().any(|other| other.session != last.session) {
             return Err(Error::Ambiguous(id));
         }
-        Record::read(&folder.record(*number), folder.run_id(*number), visit)
+        self.store.read(last, &mut visit)
     }
 
-    /// The records of the sessions whose names start with `prefix`. A copy in the spare home hides the one it came from.
-    fn records(&self, prefix: &str) -> Vec<(Folder, u64)> {
-        let folders = self.homes().flat_map(|home| children(&home.join(SESSIONS)));
-        let named = folders
-            .filter(|path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes())));
-        let records = named.map(Folder).flat_map(|folder| folder.runs().map(move |number| (folder.clone(), number)));
-        let mut seen = HashSet::new();
-        records.filter(|(folder, number)| seen.insert(folder.run_id(*number))).collect()
+    /// A folder that has every run's record as a file: its own, or a copy in the empty folder `scratch`.
+    pub fn files(&self, scratch: &Path) -> Result<PathBuf, Error> {
+        self.store.files(scratch)
     }
 }

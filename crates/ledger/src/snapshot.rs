@@ -1,35 +1,50 @@
 //! The engine's state between two updates, so that neither has to read the record.
 //!
-//! It is only a cache, overwritten in place. One that is torn, or from another build, fails its checksum and is made
-//! again from the record.
+//! It is only a cache. One that is torn, or from another build, fails its checksum and is made again from the record.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-
+use checkrein_core::Policy;
+use serde::Serialize;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Record;
 
-/// Room for any usual snapshot, so that one read gets it.
-const USUAL_SIZE: usize = 32 * 1024;
+/// Room for any usual snapshot.
+pub(crate) const USUAL_SIZE: usize = 32 * 1024;
 
-fn checksum(body: &[u8]) -> [u8; 8] {
-    let build = xxh3_64(checkrein_core::BUILD.as_bytes()) ^ xxh3_64(env!("CARGO_PKG_VERSION").as_bytes());
-    xxh3_64_with_seed(body, build).to_le_bytes()
+/// The first bytes of what is sealed, which change when it does.
+pub(crate) type Checksum = [u8; 8];
+
+/// `value` behind its checksum and its length. It may be written over a longer one.
+pub(crate) fn seal(value: &impl Serialize, seed: u64, room: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(room);
+    bytes.extend([0; 12]);
+    let mut bytes = postcard::to_extend(value, bytes).unwrap_or_default();
+    if let Some((head, body)) = bytes.split_first_chunk_mut::<12>() {
+        let (sum, length) = head.split_at_mut(8);
+        sum.copy_from_slice(&xxh3_64_with_seed(body, seed).to_le_bytes());
+        length.copy_from_slice(&(body.len() as u32).to_le_bytes());
+    }
+    bytes
 }
 
-/// The number of the session's last run, and that run.
-pub(crate) fn load(file: &File) -> Option<(u64, Record)> {
-    let mut bytes = Vec::with_capacity(USUAL_SIZE);
-    file.take(1 << 28).read_to_end(&mut bytes).ok()?;
+/// The bytes of the value, if they are as they were sealed.
+pub(crate) fn unseal(bytes: &[u8], seed: u64) -> Option<&[u8]> {
     let (sum, rest) = bytes.split_first_chunk()?;
     let (length, rest) = rest.split_first_chunk()?;
-    let body = rest.get(..u32::from_le_bytes(*length) as usize).filter(|body| checksum(body) == *sum)?;
-    postcard::from_bytes(body).ok()
+    rest.get(..u32::from_le_bytes(*length) as usize).filter(|body| xxh3_64_with_seed(body, seed).to_le_bytes() == *sum)
 }
 
-pub(crate) fn save(mut file: &File, number: u64, record: &Record) -> io::Result<()> {
-    let body = postcard::to_extend(&(number, record), Vec::with_capacity(USUAL_SIZE)).map_err(io::Error::other)?;
-    file.rewind()?;
-    file.write_all(&[&checksum(&body), (body.len() as u32).to_le_bytes().as_slice(), &body].concat())
+fn build() -> u64 {
+    xxh3_64(checkrein_core::BUILD.as_bytes()) ^ xxh3_64(env!("CARGO_PKG_VERSION").as_bytes())
+}
+
+/// A session's last run. With a `policy`, its writer may go on to add lines by that policy and save no snapshot.
+pub(crate) fn encode(number: u64, record: &Record, policy: Option<&Policy>) -> Vec<u8> {
+    seal(&(number, record, policy), build(), USUAL_SIZE)
+}
+
+/// The run's number, the run, and a way to the policy, which is seldom needed.
+pub(crate) fn decode(bytes: &[u8]) -> Option<(u64, Record, impl FnOnce() -> Option<Policy>)> {
+    let ((number, record), rest) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
+    Some((number, record, move || postcard::from_bytes(rest).ok().flatten()))
 }

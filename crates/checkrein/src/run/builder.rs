@@ -188,6 +188,7 @@ impl RunBuilder {
         let mut governor = Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user)).with_limits(limits);
         governor.functions = functions;
 
+        let _pin = governor.pin(&host, &key);
         let mut session = governor.session(&host, &key, &cwd);
         let spent = session.run().map(|run| *run.spent());
         if spent.is_none() {
@@ -199,7 +200,7 @@ impl RunBuilder {
         }
         let (faults_told, caveats_told) = Default::default();
         let shared =
-            Shared { governor: governor.warm(), host, key, cwd, approver, on_fault, faults_told, caveats_told };
+            Shared { governor: governor.warm(), host, key, _pin, cwd, approver, on_fault, faults_told, caveats_told };
         shared.tell(&faults);
         Ok(Run { shared: Arc::new(shared), agent: Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() }) })
     }

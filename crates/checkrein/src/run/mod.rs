@@ -19,7 +19,7 @@ pub use self::builder::{Error, RunBuilder};
 pub use self::model::Stream;
 pub use self::result::RunResult;
 pub use self::tools::Outcome;
-use crate::{Governor, Session};
+use crate::{Governor, Pin, Session};
 
 /// How much of a fault tells it from another.
 const FAULT_WIDTH: usize = 200;
@@ -52,6 +52,7 @@ struct Shared {
     /// Where the ledger keeps the run.
     host: String,
     key: String,
+    _pin: Pin,
     cwd: PathBuf,
     approver: Option<Approver>,
     on_fault: Listener,

@@ -14,7 +14,7 @@ use checkrein_core::{
 use checkrein_ledger::Ledger;
 
 use crate::terms::{Origin, Terms};
-use crate::{Governor, LedgerError, Limits, Project, Request, rule_file};
+use crate::{Governor, LedgerError, Limits, Pin, Project, Request, rule_file};
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
@@ -86,15 +86,24 @@ pub struct Session<'g> {
     now: Moment,
 }
 
+fn key(host: &str, id: &str) -> String {
+    [host, "/", id].concat()
+}
+
 impl Governor {
     /// Opens the conversation that `host` calls `id`, whose agent is now working in `cwd`.
     pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
-        self.govern(self.ledger.session(&format!("{host}/{id}")), host, cwd)
+        self.govern(self.ledger.session(&key(host, id)), host, cwd)
     }
 
     /// As [`session`](Self::session), for a caller that must not go on unless the ledger itself keeps the count.
     pub fn try_session(&self, host: &str, id: &str, cwd: &Path) -> Result<Session<'_>, LedgerError> {
-        Ok(self.govern(self.ledger.try_session(&format!("{host}/{id}"))?, host, cwd))
+        Ok(self.govern(self.ledger.try_session(&key(host, id))?, host, cwd))
+    }
+
+    /// Marks a conversation as in use, so that a ledger in memory keeps it however many others come.
+    pub fn pin(&self, host: &str, id: &str) -> Pin {
+        self.ledger.pin(&key(host, id))
     }
 
     fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, host: &str, cwd: &Path) -> Session<'g> {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::{Policy, Project};
+use checkrein::{Ledger, Policy, Project};
 use checkrein_audit::{Audit, Keep, Page, Sources};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome, printable};
 
 #[derive(clap::Args)]
@@ -25,22 +26,46 @@ pub struct Args {
 /// The recorded runs that a command goes over.
 #[derive(clap::Args)]
 pub struct Recorded {
-    /// Files or folders of recorded runs [default: the logs of the hosts on this machine]
+    /// Files or folders of recorded runs [default: the ledger if it is a database, else the hosts' logs]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-}
-
-impl From<Vec<PathBuf>> for Recorded {
-    fn from(paths: Vec<PathBuf>) -> Self {
-        Self { paths }
-    }
+    #[command(flatten)]
+    ledger: Choice,
 }
 
 impl Recorded {
+    /// These paths and that ledger; the user's ledger if neither is given.
+    pub fn or_own_ledger(paths: Vec<PathBuf>, mut ledger: Choice) -> Self {
+        let own = Ledger::of_user();
+        if paths.is_empty() && !own.blocks() {
+            ledger.ledger.get_or_insert_with(|| own.home().into());
+        }
+        Self { paths, ledger }
+    }
+
+    /// The files and folders to read. The records in a database are copied into `scratch`.
+    fn places(&self, scratch: &Path) -> Result<Vec<PathBuf>, Box<dyn Error>> {
+        if self.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
+            return Err("a PATH is a file or a folder; give a URL with --ledger".into());
+        }
+        let mut places = self.paths.clone();
+        if self.ledger.ledger.is_some() || (places.is_empty() && Ledger::of_user().blocks()) {
+            let ledger = self.ledger.open()?;
+            let files = ledger.files(scratch)?;
+            if !files.join("sessions").exists() {
+                return Err(format!("no runs in {ledger} yet; give the PATH of some recorded runs").into());
+            }
+            places.push(files);
+        }
+        Ok(places)
+    }
+
     /// Replays them under the policy of the project that the command runs in, and names the files with faults.
     pub fn audit(&self, keep: Keep) -> Result<(Audit, Policy), Box<dyn Error>> {
         let policy = Project::find(&std::env::current_dir()?).policy()?;
-        let sources = match self.paths.as_slice() {
+        let scratch = tempfile::tempdir()?;
+        let places = self.places(scratch.path())?;
+        let sources = match places.as_slice() {
             [] => Sources::of_hosts(&std::env::home_dir().ok_or("there is no home folder; set HOME, or give a PATH")?),
             paths => Sources::at(paths)?,
         };
@@ -54,7 +79,7 @@ impl Recorded {
         }
         if audit.runs.is_empty() {
             let hosts = "the logs of Claude Code, Codex, opencode or Gemini CLI; give the PATH of some recorded runs";
-            let place = if self.paths.is_empty() { hosts } else { "those paths" };
+            let place = if places.is_empty() { hosts } else { "those paths" };
             return Err(format!("found no runs in {place}").into());
         }
         Ok((audit, policy))

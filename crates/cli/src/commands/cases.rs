@@ -5,12 +5,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use checkrein::{Ledger, Project};
+use checkrein::Project;
 use checkrein_audit::Keep;
 use checkrein_audit::cases::{self, Case, Replayed, Standing};
 use serde_json::json;
 
 use super::audit::Recorded;
+use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome, printable};
 
 #[derive(clap::Args)]
@@ -40,6 +41,8 @@ struct Export {
     /// Files or folders of recorded runs [default: the ledger]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    ledger: Choice,
     /// Write the cases to this file instead of stdout
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -59,15 +62,8 @@ impl Args {
 
 impl Export {
     fn run(self) -> Outcome {
-        let mut paths = self.paths;
-        if paths.is_empty() {
-            let ledger = Ledger::of_user().home().to_owned();
-            if !ledger.exists() {
-                return Err(format!("no runs in {} yet; give the PATH of some recorded runs", ledger.display()).into());
-            }
-            paths.push(ledger);
-        }
-        let (audit, policy) = Recorded::from(paths).audit(Keep { entries: true, ..Keep::default() })?;
+        let (audit, policy) =
+            Recorded::or_own_ledger(self.paths, self.ledger).audit(Keep { entries: true, ..Keep::default() })?;
         // `--out logs/*` would name a recorded run.
         let is_taken = |path: &&Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
         if let Some(path) = self.out.as_deref().filter(is_taken).filter(|path| cases::replay(path, &policy).is_err()) {

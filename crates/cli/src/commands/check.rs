@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use checkrein::Ledger;
 use checkrein::engine::rules::Severity;
 use checkrein_rulebook::check::{self, Breach, Check, REPORT_FILE, Report, Row, Subject};
 
 use crate::findings::{self, Finding, Level};
+use crate::ledger::Choice;
 use crate::output::{self, Outcome};
 
 #[derive(clap::Args)]
@@ -42,6 +42,8 @@ pub struct Args {
     sarif: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    ledger: Choice,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -60,7 +62,7 @@ enum Format {
 impl Args {
     pub fn run(self) -> Outcome {
         let outputs: Vec<_> = [self.report.as_path()].into_iter().chain(self.sarif.as_deref()).collect();
-        let (cwd, ledger) = (&std::env::current_dir()?, &Ledger::of_user());
+        let (cwd, ledger) = (&std::env::current_dir()?, &self.ledger.open()?);
         let check = Check {
             cwd,
             ledger,

@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use checkrein::engine::units::{abridged, clocked, grouped};
 use checkrein::engine::{Moment, one_line};
-use checkrein::{Amounts, Ledger, Reason, Status, Summary};
+use checkrein::{Amounts, Reason, Status, Summary};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome};
 
 /// How many runs the text lists unless asked for more.
@@ -26,6 +27,8 @@ pub struct Args {
     stopped: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    ledger: Choice,
 }
 
 /// A run in brief, as scripts get it.
@@ -92,7 +95,7 @@ fn timestamp(at: Moment) -> Timestamp {
 
 impl Args {
     pub fn run(self) -> Outcome {
-        let ledger = Ledger::of_user();
+        let ledger = self.ledger.open()?;
         let listing = ledger.runs();
         listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
         let mut rows: Vec<_> =
@@ -101,7 +104,7 @@ impl Args {
         rows.truncate(self.limit.unwrap_or(if self.format == Format::Text { SCREENFUL } else { found }));
         match self.format {
             Format::Json => output::json(&json!({"runs": rows}))?,
-            Format::Text if found == 0 => eprintln!("No such runs in {} yet.", ledger.home().display()),
+            Format::Text if found == 0 => eprintln!("No such runs in {ledger} yet."),
             Format::Text => {
                 let titles =
                     ["RUN", "STARTED", "HOST", "STATUS", "STEPS", "TIME", "TOKENS", "COST", "TASK"].map(str::to_owned);

@@ -10,6 +10,7 @@ use checkrein::{HandBack, Ledger, Project, Status, Summary};
 use serde::Serialize;
 
 use super::runs::Row;
+use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome};
 
 #[derive(clap::Args)]
@@ -18,6 +19,8 @@ pub struct Args {
     run: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    ledger: Choice,
 }
 
 #[derive(Serialize)]
@@ -32,11 +35,9 @@ struct Report<'a> {
 
 impl Args {
     pub fn run(self) -> Outcome {
-        let ledger = Ledger::of_user();
+        let ledger = self.ledger.open()?;
         let id = self.run.or_else(|| latest(&ledger));
-        let id = id.ok_or_else(|| {
-            format!("no runs in {} yet; `checkrein init` installs the hooks", ledger.home().display())
-        })?;
+        let id = id.ok_or_else(|| format!("no runs in {ledger} yet; `checkrein init` installs the hooks"))?;
         let mut trace = Trace::default();
         let record = ledger.read(&id, |entry| trace.add(entry))?;
         if record.damaged > 0 {

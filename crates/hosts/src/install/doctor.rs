@@ -49,7 +49,8 @@ pub fn doctor(site: &Site) -> Vec<Check> {
     };
     add("settings", settings(site));
     add("rules", rules(site));
-    add("ledger", vec![ledger(site.ledger.home())]);
+    let database = site.ledger.reach().err().map(|error| (Grade::Problem, error.to_string()));
+    add("ledger", [ledger(site.ledger.home())].into_iter().chain(database).collect());
     let (runs, mut is_installed) = (site.ledger.runs().runs, false);
     for host in site.hosts_in_use() {
         let scopes: Vec<_> =

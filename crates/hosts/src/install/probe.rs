@@ -41,6 +41,7 @@ fn send(line: &str, folder: &Path, ledger: &Ledger, payload: &str) -> io::Result
         .args([flag, line])
         .current_dir(folder)
         .env("CHECKREIN_HOME", ledger.home())
+        .env_remove("CHECKREIN_LEDGER")
         .stdin(File::open(input)?)
         .stdout(File::create(&output)?)
         .stderr(Stdio::null())

@@ -1,23 +1,19 @@
 //! Keeps the ledger's size bounded.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::Ledger;
-use crate::folder::{self, Folder, SESSIONS, children};
+use super::Disk;
+use super::folder::{self, ACCOUNTS, Folder, SESSIONS, children};
+use crate::store::{KEEP_BYTES, KEEP_FOR, TIDY_EVERY};
 
-const KEEP_FOR: Duration = Duration::from_hours(90 * 24);
-const KEEP_BYTES: u64 = 1 << 30;
-/// How often the ledger is tidied, and for how long after its last step a record counts as in use.
-const EVERY: Duration = Duration::from_hours(1);
-
-impl Ledger {
+impl Disk {
     /// Tidies, unless that was done within the hour.
     pub(crate) fn tidy_now_and_then(&self) {
         let marker = self.home.join("tidied");
         let age = fs::metadata(&marker).and_then(|found| found.modified()).map(|then| then.elapsed());
-        if matches!(age, Ok(Ok(age)) if age < EVERY) {
+        if matches!(age, Ok(Ok(age)) if age < TIDY_EVERY) {
             return;
         }
         let now = SystemTime::now();
@@ -28,24 +24,37 @@ impl Ledger {
 
     /// Removes the records that are older than `keep_for`, then the oldest until the rest fit in `keep_bytes`.
     fn tidy(&self, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
-        let mut files: Vec<(Duration, u64, PathBuf)> = children(&self.home.join(SESSIONS))
-            .flat_map(|session| children(&session))
-            .filter_map(|path| {
-                let found = fs::metadata(&path).ok()?;
-                Some((now.duration_since(found.modified().ok()?).unwrap_or_default(), found.len(), path))
-            })
-            .collect();
-        files.sort();
+        let measure = |path: &Path| {
+            let found = fs::metadata(path).ok()?;
+            Some((now.duration_since(found.modified().ok()?).unwrap_or_default(), found.len()))
+        };
+        let mut records = Vec::new();
+        for session in children(&self.home.join(SESSIONS)).map(Folder) {
+            // A state file is a lock, so it goes only with its session's last record, and counts as part of that.
+            let (idle, state) = measure(&session.state()).unwrap_or_default();
+            let last = session.runs().max();
+            if last.is_none() && idle > TIDY_EVERY {
+                let _ = fs::remove_dir_all(&session.0);
+            }
+            records.extend(session.runs().filter_map(|number| {
+                let path = session.record(number);
+                let (age, bytes) = measure(&path)?;
+                Some((age, if Some(number) == last { bytes + state } else { bytes }, path))
+            }));
+        }
+        records.sort();
         let mut total = 0;
-        for (age, bytes, path) in files {
+        for (age, bytes, path) in records {
             total += bytes;
-            if age > keep_for || (total > keep_bytes && age > EVERY) {
+            if age > keep_for || (total > keep_bytes && age > TIDY_EVERY) {
                 let _ = fs::remove_file(&path);
                 if let Some(session) = path.parent().filter(|session| Folder(session.into()).runs().next().is_none()) {
                     let _ = fs::remove_dir_all(session);
                 }
             }
         }
+        let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
+        children(&self.home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
     }
 }
 
@@ -54,6 +63,8 @@ mod tests {
     use checkrein_core::Start;
 
     use super::*;
+    use crate::Ledger;
+    use crate::store::Name;
 
     #[test]
     fn the_old_and_then_the_oldest_go_but_never_a_run_in_use() {
@@ -63,12 +74,12 @@ mod tests {
             let mut session = ledger.session(task);
             session.begin(Start { task: task.into(), ..Start::default() });
             assert!(session.commit().is_empty());
-            for file in children(&home.path().join(SESSIONS).join(folder::name_for(task.as_bytes()))) {
+            for file in children(&home.path().join(SESSIONS).join(Name::of(task).to_string())) {
                 File::open(file).unwrap().set_modified(now - Duration::from_hours(hours)).unwrap();
             }
         }
         let tasks_left = |keep_bytes| {
-            ledger.tidy(now, KEEP_FOR, keep_bytes);
+            ledger.local.tidy(now, KEEP_FOR, keep_bytes);
             let mut tasks: Vec<_> = ledger.runs().runs.iter().map(|run| run.start.task.to_string()).collect();
             tasks.sort();
             tasks

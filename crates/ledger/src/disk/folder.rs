@@ -4,16 +4,12 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use crate::{Error, Ledger};
+use super::Disk;
+use crate::Error;
+use crate::store::Name;
 
 pub(crate) const SESSIONS: &str = "sessions";
-
-/// A file name for any text.
-pub(crate) fn name_for(key: &[u8]) -> String {
-    format!("{:012x}", xxh3_64(key) >> 16)
-}
+pub(crate) const ACCOUNTS: &str = "accounts";
 
 /// Opens `path`, making it and its folders, private to the user, if they are missing.
 pub(crate) fn create(path: &Path, options: &mut OpenOptions) -> Result<File, Error> {
@@ -49,29 +45,21 @@ impl Folder {
         self.0.join(format!("{run}.jsonl"))
     }
 
-    pub fn run_id(&self, run: u64) -> String {
-        format!("{}-{run}", self.0.file_name().unwrap_or_default().display())
-    }
-
     /// The numbers of its runs, in no order.
     pub fn runs(&self) -> impl Iterator<Item = u64> + use<> {
         children(&self.0).filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".jsonl")?.parse().ok())
     }
 
-    /// Its state file, locked until dropped.
-    pub fn lock(&self) -> Result<File, Error> {
-        let path = self.0.join("state");
-        let file = create(&path, File::options().read(true).write(true))?;
-        file.lock().map_err(Error::at(&path))?;
-        Ok(file)
+    pub fn state(&self) -> PathBuf {
+        self.0.join("state")
     }
 }
 
-impl Ledger {
+impl Disk {
     /// Where counting goes on while the home cannot be written: in memory if the system has a folder there.
     pub(crate) fn spare_home(&self) -> PathBuf {
         let base = if cfg!(target_os = "linux") { PathBuf::from("/dev/shm") } else { env::temp_dir() };
-        base.join(format!("checkrein-{}", name_for(self.home.as_os_str().as_encoded_bytes())))
+        base.join(format!("checkrein-{}", Name::of(self.home.as_os_str().as_encoded_bytes())))
     }
 
     /// Makes the spare home, unless another user got there first.

@@ -1,5 +1,4 @@
 //! The ledger under damage.
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 use std::fs;
 use std::path::PathBuf;
@@ -25,13 +24,15 @@ impl Scratch {
     fn step(&self) -> (Verdict, Vec<String>) {
         let mut policy = Policy::default();
         policy.budget.steps = 5;
-        let mut session = self.ledger.session("chat");
+        // Each step is a process of its own, as a hook is.
+        let ledger = Ledger::at(self.ledger.home());
+        let mut session = ledger.session("chat");
         if session.run().is_none() {
             session.begin(Start { host: "test".to_owned(), task: "count".into(), ..Start::default() });
             session.remember("bookmark", "42");
         }
         let event = Event { at: Moment(1), agent: MAIN.to_owned(), what: Happening::Call(Call::default()) };
-        (session.decide(&policy, event), session.commit())
+        (session.decide(&policy.into(), event), session.commit())
     }
 
     fn file(&self, name: &str) -> PathBuf {

@@ -1,0 +1,63 @@
+//! A small file that is its own lock, and is overwritten in place.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process;
+
+use super::folder;
+use crate::Error;
+use crate::snapshot::{Checksum, USUAL_SIZE};
+
+pub(super) struct StateFile {
+    pub file: File,
+    /// The process that opened it. One that is forked off shares its lock, and must open the file again.
+    opener: u32,
+    /// Of what was last written through this handle.
+    written: Option<Checksum>,
+}
+
+impl StateFile {
+    /// Opens it and waits for its lock, which goes when it is dropped.
+    pub fn lock(path: &Path) -> Result<Self, Error> {
+        let file = folder::create(path, File::options().read(true).write(true))?;
+        file.lock().map_err(Error::at(path))?;
+        Ok(Self { file, opener: process::id(), written: None })
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.opener == process::id()
+    }
+
+    /// Its content, usually in one read.
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(USUAL_SIZE);
+        (&self.file).take(1 << 28).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    pub fn write(&mut self, sealed: &[u8]) -> io::Result<()> {
+        self.written = None;
+        self.file.rewind()?;
+        self.file.write_all(sealed)?;
+        self.written = sealed.first_chunk().copied();
+        Ok(())
+    }
+
+    /// Whether nobody has written it since this handle did.
+    pub fn is_as_written(&self) -> bool {
+        let mut found = Checksum::default();
+        #[cfg(unix)]
+        let read = std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut found, 0);
+        #[cfg(not(unix))]
+        let read = (&self.file).rewind().and_then(|()| (&self.file).read_exact(&mut found));
+        read.is_ok() && self.written == Some(found)
+    }
+}
+
+/// Whether an open file has not been removed.
+pub(super) fn is_linked(found: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(found) > 0;
+    #[cfg(not(unix))]
+    found.is_file()
+}

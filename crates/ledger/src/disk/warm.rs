@@ -1,0 +1,87 @@
+//! A session that this process keeps open between its updates.
+//!
+//! Such a process saves a snapshot only now and then, along with its policy. Whoever comes next decides the lines after
+//! that snapshot again by that policy, and so has the very state that the writer had.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use checkrein_core::Policy;
+
+use super::state::{StateFile, is_linked};
+use crate::store::Update;
+use crate::{Record, snapshot};
+
+/// The most lines that a newcomer has to decide again.
+const MOST_LAG: u32 = 32;
+
+/// A session's open files.
+pub(super) struct Files {
+    pub state: StateFile,
+    /// The last record, once a line has been added to it.
+    pub record: Option<File>,
+    /// The policy in the snapshot.
+    policy: Option<Arc<Policy>>,
+    /// How many lines the snapshot is behind.
+    lag: u32,
+}
+
+impl Files {
+    pub fn new(state: StateFile) -> Self {
+        Self { state, record: None, policy: None, lag: 0 }
+    }
+
+    /// Whether the snapshot, with this update's line, will still lead to its state.
+    pub fn can_skip_snapshot(&self, update: &Update) -> bool {
+        let is_same_policy = self.policy.as_ref().zip(update.policy.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        // A line with no entry has the time spent, but not the moment that it was counted up to.
+        let is_plain = matches!(update.drafts.as_slice(), [only] if only.line.entries.is_empty() != only.has_news());
+        is_same_policy && is_plain && !update.is_unrepeatable && self.lag < MOST_LAG
+    }
+
+    pub fn append(&mut self, line: &[u8]) -> io::Result<()> {
+        self.lag += 1;
+        self.record.as_ref().ok_or(io::ErrorKind::NotFound)?.write_all(line)
+    }
+
+    pub fn save_snapshot(&mut self, number: u64, record: &Record, policy: Option<Arc<Policy>>) -> io::Result<()> {
+        self.policy = None;
+        self.state.write(&snapshot::encode(number, record, policy.as_deref()))?;
+        (self.policy, self.lag) = (policy, 0);
+        Ok(())
+    }
+
+    /// Whether both files are as this process left them. Any other's first update saves a snapshot, unless it is killed.
+    fn are_as_left(&self, record: &Record) -> bool {
+        let is_same =
+            |file: &File| file.metadata().is_ok_and(|found| found.len() == record.length && is_linked(&found));
+        self.state.is_as_written() && self.record.as_ref().is_some_and(is_same)
+    }
+}
+
+/// A session's files, unlocked, and its last run with its number.
+#[derive(Default)]
+pub(super) struct Warm(pub Option<(Files, u64, Record)>);
+
+impl Warm {
+    /// Locks it again, unless another process has been there.
+    pub fn resume(&mut self) -> Option<(Files, u64, Record)> {
+        self.0.take().filter(|(files, _, record)| {
+            files.state.is_own() && files.state.file.lock().is_ok() && files.are_as_left(record)
+        })
+    }
+}
+
+impl Drop for Warm {
+    fn drop(&mut self) {
+        if let Some((mut files, number, record)) = self.0.take()
+            && files.lag > 0
+            && files.state.is_own()
+            && files.state.file.try_lock().is_ok()
+            && files.are_as_left(&record)
+        {
+            let _ = files.save_snapshot(number, &record, None);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A store that ends with the process. An update moves values, and encodes nothing.
+
+use std::collections::VecDeque;
+
+use checkrein_core::Entry;
+use parking_lot::Mutex;
+
+use crate::slots::{Held, Slots};
+use crate::store::{Claim, Draft, Name, RunId, Store, Update};
+use crate::{Balance, Error, Listing, Pin, Record, Summary};
+
+const MOST_SESSIONS: usize = 2_000;
+const MOST_ACCOUNTS: usize = 100_000;
+/// Of the runs that their sessions have moved on from.
+const MOST_EARLIER_RUNS: usize = 200;
+/// Of all runs together.
+const MOST_ENTRIES: usize = 4_000;
+
+/// A session's last run, and its number.
+type Last = Option<(u64, Record)>;
+
+pub(crate) struct Memory {
+    sessions: Slots<Last>,
+    accounts: Slots<Balance>,
+    past: Mutex<Past>,
+}
+
+#[derive(Default)]
+struct Past {
+    runs: VecDeque<(RunId, Record)>,
+    entries: VecDeque<(RunId, Entry)>,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { sessions: Slots::new(MOST_SESSIONS), accounts: Slots::new(MOST_ACCOUNTS), past: Mutex::default() }
+    }
+}
+
+impl Memory {
+    /// What `pick` takes from each run of the sessions whose names start with `prefix`.
+    fn pick<T>(&self, prefix: &str, pick: impl Fn(RunId, &Record) -> Option<T>) -> Vec<T> {
+        let is_wanted = |session: Name| session.to_string().starts_with(prefix);
+        let mut picked = Vec::new();
+        for (session, slot) in self.sessions.all().into_iter().filter(|(session, _)| is_wanted(*session)) {
+            picked
+                .extend(slot.lock().as_ref().and_then(|(number, last)| pick(RunId { session, number: *number }, last)));
+        }
+        let past = self.past.lock();
+        picked.extend(past.runs.iter().filter(|(id, _)| is_wanted(id.session)).filter_map(|(id, run)| pick(*id, run)));
+        picked
+    }
+}
+
+impl Store for Memory {
+    fn place(&self) -> String {
+        "memory".to_owned()
+    }
+
+    fn claim(&self, session: Name) -> Result<(Box<dyn Claim + '_>, Update), Error> {
+        let mut slot = self.sessions.lock(session);
+        let update = slot.take().map(|(number, last)| Update::of(number, Some(last))).unwrap_or_default();
+        Ok((Box::new(Taken { past: &self.past, session, slot }), update))
+    }
+
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+        change(&mut self.accounts.lock(name));
+        Ok(())
+    }
+
+    fn runs(&self) -> Result<Listing, Error> {
+        Ok(Listing { runs: self.pick("", |_, record| Some(Summary::of(&record.run))), errors: Vec::new() })
+    }
+
+    fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {
+        Ok(self.pick(prefix, |id, _| Some(id)))
+    }
+
+    fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
+        let record = self.pick(&run.session.to_string(), |id, record| (id == run).then(|| record.clone())).pop();
+        let entries: Vec<_> = self.past.lock().entries.iter().filter(|(id, _)| *id == run).cloned().collect();
+        entries.iter().for_each(|(_, entry)| visit(entry));
+        record.ok_or_else(|| Error::NoSuchRun(run.to_string()))
+    }
+
+    fn pin(&self, session: Name) -> Pin {
+        Pin(Some(self.sessions.slot(session)))
+    }
+}
+
+/// A session whose last run is out of its slot.
+struct Taken<'m> {
+    past: &'m Mutex<Past>,
+    session: Name,
+    slot: Held<Last>,
+}
+
+impl Claim for Taken<'_> {
+    fn commit(self: Box<Self>, update: &mut Update) -> Result<(), Error> {
+        self.abandon(update);
+        Ok(())
+    }
+
+    fn abandon(mut self: Box<Self>, update: &mut Update) {
+        let (mut past, session) = (self.past.lock(), self.session);
+        for Draft { number, record, line } in update.drafts.drain(..) {
+            for entry in line.entries {
+                push(&mut past.entries, (RunId { session, number }, entry), MOST_ENTRIES);
+            }
+            if let Some((number, earlier)) = self.slot.replace((number, record)) {
+                push(&mut past.runs, (RunId { session, number }, earlier), MOST_EARLIER_RUNS);
+            }
+        }
+    }
+}
+
+fn push<T>(latest: &mut VecDeque<T>, item: T, room: usize) {
+    if latest.len() == room {
+        latest.pop_front();
+    }
+    latest.push_back(item);
+}
