@@ -15,6 +15,14 @@ const PREFIXES: &[&str] = &[
 ];
 /// These tokens only mark a place in a list.
 const CURSOR_ENDS: [&str; 3] = ["pagetoken", "nexttoken", "continuationtoken"];
+/// The commands that take a password after a one-letter option, and whether a space may come between.
+const PASSWORD_OPTIONS: [(&str, &str, bool); 5] = [
+    ("sshpass", "p", true),
+    (" login", "p", true),
+    ("redis-cli", "a", true),
+    ("mysql", "p", false),
+    ("mariadb", "p", false),
+];
 /// No key is shorter.
 const SHORTEST_KEY: usize = 20;
 
@@ -39,6 +47,7 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     find_keys(text, &mut secrets);
     find_labelled(text, &mut secrets);
     find_after_dashes(text, &mut secrets);
+    find_after_letters(text, &mut secrets);
     if secrets.is_empty() {
         return text.into();
     }
@@ -230,6 +239,27 @@ fn find_after_dashes(text: &str, secrets: &mut Vec<Range<usize>>) {
     }
 }
 
+/// Values after the [`PASSWORD_OPTIONS`].
+fn find_after_letters(text: &str, secrets: &mut Vec<Range<usize>>) {
+    let is_option =
+        |&dash: &usize| matches!(text.as_bytes().get(dash.wrapping_sub(1)..dash + 2), Some(b" -p" | b" -a"));
+    for dash in memchr_iter(b'-', text.as_bytes()).filter(is_option) {
+        let near = slice(text, text.floor_char_boundary(dash.saturating_sub(120))..dash);
+        let command = near.rsplit(['\n', ';', '|', '&']).next().unwrap_or_default();
+        let is_spaced = slice(text, dash + 2..text.len()).starts_with(' ');
+        let takes_one = |&(program, letter, may_be_spaced): &(&str, &str, bool)| {
+            let options = command.rsplit_once(program).map(|(_, options)| options);
+            // What follows sshpass's own options is another command.
+            slice(text, dash + 1..dash + 2) == letter
+                && (may_be_spaced || !is_spaced)
+                && options.is_some_and(|options| program != "sshpass" || !options.contains(" ssh"))
+        };
+        if PASSWORD_OPTIONS.iter().any(takes_one) && secrets.last().is_none_or(|last| !last.contains(&dash)) {
+            secrets.extend(value_at(text, dash + 2, false));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -254,6 +284,9 @@ mod tests {
             "postgres://ann:Zq9x@p@db.example.com/app".to_owned(),
             "https://example.com/v1?alt=sse&key=Zq9x&page=2".to_owned(),
             "login --password Zq9x --user ann".to_owned(),
+            "sshpass -p Zq9x ssh -p 22 host".to_owned(),
+            "mysql -u ann -pZq9x app".to_owned(),
+            "docker login -u ann -p 'Zq9x' ghcr.io".to_owned(),
             "curl -u ann:Zq9x https://example.com".to_owned(),
             "-----BEGIN RSA PRIVATE KEY-----\nZq9x\nZq9x\n-----END RSA PRIVATE KEY-----".to_owned(),
             "-----BEGIN PRIVATE KEY-----\nZq9x".to_owned(),
@@ -275,6 +308,7 @@ mod tests {
             "sk-learn-compatible-estimators and AbstractSingletonProxyFactoryBeanDefinition",
             "https://example.com:8080/a@b 550e8400-e29b-41d4-a716-446655440000",
             "docker login --password-stdin ghcr.io",
+            "sshpass -e ssh -p 22 host; docker run mysql -p 3306:3306 && mkdir -p out",
         ] {
             assert_eq!(redact(text), text);
         }
