@@ -42,6 +42,7 @@ def verify(project):
     [
         (["frozen"], "touch a b", "push"),
         (["frozen", "--paths", "a"], "touch a c", "touch a b"),
+        (["frozen", "--paths", "a"], "touch a", "touch web/a"),
         (["push", "--command", "push dev"], "push dev", "push dev && push prod"),
     ],
 )

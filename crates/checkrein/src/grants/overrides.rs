@@ -72,7 +72,11 @@ impl Override {
     }
 
     fn frees_the_files(&self, rule: &Rule, Occasion { call, changed, .. }: Occasion) -> bool {
-        let is_free = |path: &String| paths::cover(self.scope.paths.iter().map(String::as_str), path, false);
+        // A plain name frees one file, not its namesakes in other folders.
+        let is_plain = |pattern: &str| !pattern.trim_end_matches('/').contains(['/', '*', '?', '[', '{', '!', '~']);
+        let rooted = |pattern: &String| if is_plain(pattern) { format!("./{pattern}") } else { pattern.clone() };
+        let patterns: Vec<_> = self.scope.paths.iter().map(rooted).collect();
+        let is_free = |path: &String| paths::cover(patterns.iter().map(String::as_str), path, false);
         let Some(call) = call else { return !changed.is_empty() && changed.iter().all(is_free) };
         let mut rest = call.clone();
         let Some(facts) = &mut rest.facts else { return false };
