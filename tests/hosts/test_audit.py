@@ -49,6 +49,8 @@ def test_a_tour_replays_to_the_same_totals(project, host):
     for run in (from_ledger, from_log):
         assert (run["steps"], run["depth"]) == (live["steps"], 1)
         assert (run["outcome"], *verdicts(run)) == ("finished", None, None)
+    logs = from_log["source"]
+    assert audit(project, "checkrein", "audit", str(project.state), logs) == from_log
     assert_totals_match(from_ledger, result)
     if host == "opencode":  # 1.x keeps no record of its request for a title.
         assert from_log["model_calls"] == result.requests

@@ -95,6 +95,7 @@ impl Audit {
             }
         }
         copies::discount(&mut replayed);
+        copies::drop_twins(&mut replayed);
         for one in replayed {
             self.runs.push(one.run);
             self.unpriced_models.extend(one.unpriced);

@@ -1,12 +1,15 @@
-//! Counts once the history that a host copies into a resumed or forked conversation.
+//! Counts once what is recorded twice: in a resumed or forked conversation, or in both the ledger and a host's log.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use checkrein::engine::CallKey;
 use checkrein::{Money, Tokens};
 
 use crate::replay::Replayed;
+
+/// How far apart, in seconds, the ledger and a host's log may put the start of one run.
+const MOST_SKEW: u64 = 30;
 
 /// One model response that has an id.
 #[derive(Clone, Copy, Debug)]
@@ -37,4 +40,19 @@ pub(crate) fn discount(runs: &mut Vec<Replayed>) {
         }
     }
     runs.retain(|replayed| !replayed.is_copy);
+}
+
+/// Drops each run of the ledger that a host's log has too. The log is kept, as it also has the last response.
+pub(crate) fn drop_twins(runs: &mut Vec<Replayed>) {
+    let name = |run: &crate::Run| (run.host.clone(), run.task.trim().to_owned());
+    let mut logged: HashMap<_, Vec<_>> = HashMap::new();
+    for Replayed { run, .. } in runs.iter().filter(|replayed| replayed.may_be_copied) {
+        logged.entry(name(run)).or_default().extend(run.started);
+    }
+    runs.retain(|Replayed { run, .. }| {
+        let Some(started) = run.started.filter(|_| run.format == "ledger") else { return true };
+        let Some(starts) = logged.get_mut(&name(run)) else { return true };
+        let twin = starts.iter().position(|start| start.as_second().abs_diff(started.as_second()) <= MOST_SKEW);
+        twin.map(|at| starts.remove(at)).is_none()
+    });
 }
