@@ -75,3 +75,14 @@ def test_a_working_run_at_a_limit_does_raise_it(project):
 
 def test_with_no_run_that_ended_well_it_proposes_no_limit(project):
     assert calibrate(project, [run("loop", looping(30), "failed")])[1] == {}
+
+
+def test_write_changes_the_limits_and_keeps_all_else(project):
+    old = '# Ours\n[budget]\nsteps = 300 # agreed\n\n[tools.pay]\neffect = "external"\n'
+    project.write("checkrein.toml", old)
+    watched = [run(f"long-{n}", reading(40), attended=True) for n in range(30)]
+
+    project.checkrein("calibrate", record(project, healthy(100) + watched), "--write")
+
+    new = (project.root / "checkrein.toml").read_text()
+    assert new.replace("\n[budget.attended]\nsteps = 100\n", "") == old.replace("300", "40")

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use checkrein::engine::one_line;
 use checkrein::engine::units::grouped;
 use checkrein::{Money, Reason};
+use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::limit::{FEWEST_RUNS, HEADROOM, Limit};
 use super::{Calibration, Cut, Proposal};
@@ -50,6 +51,28 @@ impl Display for Calibration<'_> {
     }
 }
 
+impl Calibration<'_> {
+    /// `settings` with the limits that change put in, and all else kept. None if they are no valid settings.
+    pub fn applied_to(&self, settings: &str) -> Option<String> {
+        let mut document: DocumentMut = settings.parse().ok()?;
+        for (tables, proposal) in [(&["budget"][..], &self.unattended), (&["budget", "attended"], &self.attended)] {
+            let limits = proposal.iter().flat_map(|proposal| &proposal.limits);
+            for limit in limits.filter(|limit| limit.proposed != limit.in_force) {
+                let mut table: &mut dyn TableLike = document.as_table_mut();
+                for name in tables {
+                    table = table.entry(name).or_insert(Item::Table(Table::new())).as_table_like_mut()?;
+                }
+                let mut value: Value = limit.value().parse().ok()?;
+                let item = table.entry(limit.measure.name()).or_insert(Item::None);
+                item.as_value().into_iter().for_each(|old| value.decor_mut().clone_from(old.decor()));
+                *item = Item::Value(value);
+            }
+        }
+        let text = document.to_string();
+        Some(if settings.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+    }
+}
+
 impl Proposal {
     fn write(&self, f: &mut Formatter, table: &str, kind: &str) -> fmt::Result {
         let runs = counted(self.runs, &format!("{kind} run"));
@@ -65,18 +88,26 @@ impl Proposal {
     }
 }
 
-impl Display for Limit {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let show = |value| self.measure.show(value);
+impl Limit {
+    /// The proposed value, as TOML.
+    fn value(&self) -> String {
         // A limit that stays as it is need not be round, and must not be cut short.
-        let value = match self.measure {
+        match self.measure {
             Measure::Steps | Measure::Depth => self.proposed.to_string(),
-            _ if self.measure.round_up(self.proposed) == self.proposed => format!("\"{}\"", show(self.proposed)),
+            _ if self.measure.round_up(self.proposed) == self.proposed => {
+                format!("\"{}\"", self.measure.show(self.proposed))
+            }
             Measure::Time => format!("\"{}s\"", self.proposed.max(1)),
             Measure::Tokens => self.proposed.to_string(),
             Measure::Cost => format!("\"${}\"", Money(self.proposed).usd()),
-        };
-        let setting = format!("{} = {value}", self.measure.name());
+        }
+    }
+}
+
+impl Display for Limit {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let show = |value| self.measure.show(value);
+        let setting = format!("{} = {}", self.measure.name(), self.value());
         let (runs, most) = (counted(self.runs, "run"), show(self.most));
         if self.runs < FEWEST_RUNS {
             write!(f, "{setting:<18} # only {runs} to go by, the highest at {most}")?;

@@ -1,11 +1,13 @@
 //! `checkrein calibrate [PATH…]`
 
+use std::error::Error;
 use std::process::ExitCode;
 
+use checkrein::{POLICY_FILE, Project};
 use checkrein_audit::{Calibration, Keep};
 
 use super::audit::Recorded;
-use crate::output::{self, Format, Outcome};
+use crate::output::{self, Format, Outcome, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,13 +15,37 @@ pub struct Args {
     recorded: Recorded,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Put the limits in the project's checkrein.toml, and keep all else in it
+    #[arg(long)]
+    write: bool,
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
         let (audit, policy) = self.recorded.audit(Keep::default())?;
         let calibration = Calibration::of(&audit.runs, &policy);
+        if self.write {
+            write(&calibration)?;
+        }
         output::report(&calibration, self.format)?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// A project that has no settings of its own gets a copy of the user's, which its file would otherwise hide.
+fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
+    let project = Project::find(&std::env::current_dir()?);
+    let old = project.settings.as_deref().map(checkrein::read_settings).transpose()?.unwrap_or_default();
+    let own = project.settings.filter(|path| Some(path) != Project::user_settings().as_ref());
+    let path = own.unwrap_or_else(|| project.root.join(POLICY_FILE));
+    let name = printable(&path.to_string_lossy()).to_string();
+    let new = calibration.applied_to(&old).ok_or_else(|| format!("cannot edit {name}; copy the limits in by hand"))?;
+    if new == old {
+        eprintln!("No limit changes, so {name} is left as it is.");
+        return Ok(());
+    }
+    checkrein::parse_settings(&new, &path).map_err(|error| format!("nothing was written, as it would give {error}"))?;
+    checkrein_hosts::install::write_file(&path, &new).map_err(|cause| format!("cannot write {name}: {cause}"))?;
+    eprintln!("Wrote the limits to {name}.");
+    Ok(())
 }

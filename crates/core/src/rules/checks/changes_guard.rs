@@ -43,7 +43,13 @@ const FILES: &[&str] = &[
     "~/.config/opencode/plugin*/checkrein*",
 ];
 
-const COMMANDS: [&str; 4] = ["checkrein approve", "checkrein trust", "checkrein rules override", "checkrein uninstall"];
+const COMMANDS: [&str; 5] = [
+    "checkrein approve",
+    "checkrein calibrate --write",
+    "checkrein trust",
+    "checkrein rules override",
+    "checkrein uninstall",
+];
 
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
     // Settings or rules in a folder below would govern the runs that start there.
