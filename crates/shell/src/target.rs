@@ -3,7 +3,7 @@
 use crate::marks::{self, HOME, is_unknown, is_wild};
 
 /// A file, or a set of files, that a line reads or writes.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Target {
     /// Absolute, with no `.` or `..`. The home folder is a leading `~`.
@@ -21,6 +21,8 @@ pub struct Target {
     pub entry: Option<String>,
     /// What is copied or moved there. Of a folder, only the files that the source has are written.
     pub source: Option<Box<Target>>,
+    /// Patterns like `path` for the files that a search leaves out, as with `find -not -name`.
+    pub except: Vec<String>,
 }
 
 /// A text that a line puts in a file.
@@ -64,7 +66,7 @@ impl Target {
     /// The one file that a tool calls `path` in the folder `cwd`.
     pub fn named(path: &str, cwd: &std::path::Path) -> Self {
         let path = if path.starts_with("~/") { path.to_owned() } else { cwd.join(path).to_string_lossy().into_owned() };
-        Self { path, glob: false, tree: false, vague: false, spelled: None, entry: None, source: None }
+        Self { path, ..Self::default() }
     }
 
     /// `None` if it is not known where the path starts.
@@ -83,8 +85,7 @@ impl Target {
             tree: extent == Extent::Tree || folder.is_some(),
             vague,
             spelled: joined.split('/').any(|part| part == "..").then(|| render(joined, glob)),
-            entry: None,
-            source: None,
+            ..Self::default()
         })
     }
 }

@@ -69,7 +69,10 @@ pub(super) fn of_shell(reading: &Reading, disk: &Disk) -> Vec<Change> {
         match changes.last_mut().filter(|change| change.path == path) {
             _ if put.how == How::Patch => changes.extend(patches::changes(&put.text, &path)),
             _ if put.how == How::Sed && put.path.contains('*') => {
-                changes.extend(disk.expand(&path).into_iter().map(|path| Change { path, edits: edits() }));
+                let is_changed = |path: &PathBuf| !text_of(path).is_some_and(|text| sed::spares(&put.text, &text));
+                changes.extend(
+                    disk.expand(&path).into_iter().filter(is_changed).map(|path| Change { path, edits: edits() }),
+                );
             }
             Some(change) => change.edits.extend(edits()),
             None => changes.push(Change { path, edits: edits() }),

@@ -50,7 +50,41 @@ pub(super) fn installed(reading: &Reading, disk: &Disk, cwd: &Path) -> Vec<Strin
     new_among(reading.installs.iter().map(|typed| manifests::name_in(typed).to_owned()).collect(), listed.collect())
 }
 
-pub(super) fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
+/// Those that a script on the line, such as jq's or Python's, assigns in a manifest that the line writes.
+pub(super) fn assigned(reading: &Reading, disk: &Disk) -> Vec<String> {
+    let known = reading.writes.iter().filter_map(|target| listed_in(&disk.name(target.path.as_ref()), disk.root()));
+    let Some(known) = known.reduce(|all, more| [all, more].concat()) else { return Vec::new() };
+    let scripts = reading.runs.iter().flat_map(|command| &command.words);
+    let names = scripts.flat_map(|script| script.split("ependencies").skip(1)).filter_map(assigned_in);
+    new_among(names.map(str::to_owned).collect(), known)
+}
+
+/// The name in what follows a table of dependencies: `.a = 1`, `["a"] = 1`, `+= {"a": 1}` or `.append("a>=1")`.
+fn assigned_in(code: &str) -> Option<&str> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let code = code.trim_start_matches(['"', '\'', ']', ' ']);
+    let added = ["+=", ".update(", ".append(", ".push("].iter().find_map(|adds| code.strip_prefix(adds));
+    let name = match added {
+        Some(item) => {
+            item.trim_start_matches([' ', '{', '[']).trim_start_matches(QUOTES).split(['"', '\'', ':']).next()?
+        }
+        None => {
+            let (key, _) =
+                code.strip_prefix(['.', '['])?.split_once('=').filter(|(_, value)| !value.starts_with('='))?;
+            key.trim_matches(['"', '\'', '[', ']', ' '])
+        }
+    };
+    let name = if added.is_some() { manifests::name_in(name) } else { name };
+    (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "@/._-".contains(c))).then_some(name)
+}
+
+/// What the file of this `name` lists now, if it is a manifest of the project at `root`.
+pub(crate) fn listed_in(name: &str, root: &Path) -> Option<Vec<String>> {
+    let read = manifests::reader(name).filter(|_| !paths::is_outside(name))?;
+    Some(read(&text_of(&root.join(name)).unwrap_or_default()))
+}
+
+pub(crate) fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
     let mut known: BTreeSet<_> = known.iter().map(|name| plain(name)).collect();
     names.into_iter().filter(|name| known.insert(plain(name))).collect()

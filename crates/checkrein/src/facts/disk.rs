@@ -75,6 +75,7 @@ impl<'a> Disk<'a> {
         if found.is_empty() && !(target.glob && target.path.contains("**") && self.root.exists()) {
             found.push(path);
         }
+        found.retain(|path| !target.except.iter().any(|except| glob_match(except, &*plain(path).to_string_lossy())));
         let mut touched = Vec::new();
         for path in found {
             let paths = match &target.entry {

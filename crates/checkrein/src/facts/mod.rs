@@ -1,7 +1,7 @@
 //! Gathers what the rules need to know of a call from its arguments and from the disk. It judges nothing.
 
 mod changes;
-mod dependencies;
+pub(crate) mod dependencies;
 mod disk;
 mod manifests;
 mod patches;
@@ -23,6 +23,11 @@ use crate::Request;
 
 /// The arguments with which a shell tool answers before its command has ended.
 const IN_BACKGROUND: [&str; 3] = ["run_in_background", "is_background", "background"];
+
+/// These remove or replace a name, which leaves alone what it is a link to.
+const REMOVERS: [&str; 4] = ["rm", "unlink", "mv", "ln"];
+/// These change who may enter a folder, and so count for a pattern that names all that is in it.
+const GATEKEEPERS: [&str; 3] = ["chmod", "chown", "chgrp"];
 
 /// A call's shell line, and what it would do.
 pub(crate) type Line<'a> = (&'a str, &'a Reading);
@@ -50,8 +55,8 @@ pub(crate) fn gather(
     let mut folders = Vec::new();
     for target in writes {
         let may_be_link = target.glob || Path::new(&target.path).is_symlink();
-        let mut touched =
-            disk.touched(target, !(may_be_link && reading.is_some_and(|reading| removes(reading, target))));
+        let is_given_to = |programs| reading.is_some_and(|reading| is_given_to(programs, reading, target));
+        let mut touched = disk.touched(target, !(may_be_link && is_given_to(&REMOVERS[..])));
         for file in &mut touched {
             let path = disk.absolute(Path::new(&file.path));
             file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));
@@ -62,8 +67,9 @@ pub(crate) fn gather(
                     };
                     facts.writes.extend(names.into_iter().filter(is_named).map(Touched::file));
                 }
-                None => folders.extend(file.tree.then_some(path)),
+                None => folders.extend(file.tree.then(|| path.clone())),
             }
+            file.tree |= !file.exists && !target.glob && is_given_to(&GATEKEEPERS[..]) && path.is_dir();
         }
         facts.writes.extend(touched);
     }
@@ -85,7 +91,9 @@ pub(crate) fn gather(
     };
     if needs(rules, Need::Dependencies) {
         let installs = reading.map(|reading| dependencies::installed(reading, &disk, cwd)).unwrap_or_default();
-        facts.dependencies = Some([installs, dependencies::declared(&changes(), &disk)].concat());
+        let assigned = reading.map(|reading| dependencies::assigned(reading, &disk)).unwrap_or_default();
+        let all = [installs, assigned, dependencies::declared(&changes(), &disk)].concat();
+        facts.dependencies = Some(dependencies::new_among(all, Vec::new()));
     }
     if needs(rules, Need::Added) {
         let added = |change: &Change| Added { path: disk.name(&change.path), text: change.added_lines() };
@@ -111,12 +119,14 @@ pub(crate) fn given(due: &[&Rule], what: &Happening, root: &Path) -> Given {
     }
 }
 
-/// Whether the line removes or replaces this name, which leaves alone what it is a link to.
-fn removes(reading: &Reading, target: &Target) -> bool {
-    let is_it =
-        |word: &String| !word.ends_with('/') && Path::new(word).file_name() == Path::new(&target.path).file_name();
+/// Whether the line hands this name to one of `programs`. To a remover, `link/` is not the link itself.
+fn is_given_to(programs: &[&str], reading: &Reading, target: &Target) -> bool {
+    let is_it = |word: &String| {
+        !(programs == REMOVERS && word.ends_with('/'))
+            && Path::new(word).file_name() == Path::new(&target.path).file_name()
+    };
     let mut commands = reading.runs.iter().filter_map(|command| command.words.split_first());
-    commands.any(|(program, words)| ["rm", "unlink", "mv", "ln"].contains(&program.as_str()) && words.iter().any(is_it))
+    commands.any(|(program, words)| programs.contains(&program.as_str()) && words.iter().any(is_it))
 }
 
 fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {

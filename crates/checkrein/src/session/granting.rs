@@ -60,7 +60,7 @@ impl Session<'_> {
         true
     }
 
-    fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {
+    pub(super) fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {
         let overrides = Overrides::new(&self.project, self.ledger);
         let blocking: Vec<_> =
             if overrides.exist() { self.ruling(agent, what).blocking().collect() } else { Vec::new() };

@@ -2,6 +2,7 @@
 
 mod granting;
 mod holding;
+mod manifests;
 mod prompting;
 
 use std::path::{Path, PathBuf};
@@ -220,6 +221,7 @@ impl Session<'_> {
     /// The agent wants to make a call. The verdict is never a note.
     pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
         let call = request.describe(&self.policy, &self.project.root, &self.cwd);
+        self.watch_manifests(&call);
         self.decide_call(agent, &request, call)
     }
 
@@ -246,21 +248,22 @@ impl Session<'_> {
         self.has_prompt = had_prompt;
         let late = match late {
             Verdict::Refuse(refusal) => Verdict::Note(refusal),
-            Verdict::Ask(_) => Verdict::Proceed,
+            Verdict::Ask(_) => self.decide(agent, Happening::Given(Given { was_unasked: true, ..Given::default() })),
             late => late,
         };
         let changed = outcome.changed.as_deref().filter(|change| !change.trim().is_empty()).map(Into::into);
         let outcome = Outcome { call: key, text: (*outcome.text).into(), failed: outcome.failed, changed };
-        late.tighten(self.decide(agent, Happening::Outcome(outcome)))
+        late.tighten(self.decide_outcome(agent, outcome))
     }
 
     /// A call that is known only by its key came back. Nothing happens unless the run was waiting for it.
     pub fn outcome_of(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) -> Verdict {
         let (Ok(text) | Err(text)) = result;
-        self.decide(
-            agent,
-            Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err(), changed: None }),
-        )
+        self.decide_outcome(agent, Outcome { call, text: text.into(), failed: result.is_err(), changed: None })
+    }
+
+    fn decide_outcome(&mut self, agent: &str, outcome: Outcome) -> Verdict {
+        self.review_manifests(agent, outcome.call).tighten(self.decide(agent, Happening::Outcome(outcome)))
     }
 
     /// The agent took a turn with no call, got `reply`, and goes on.

@@ -26,6 +26,11 @@ fn a_file_is_protected_from_the_shell() {
         cd src && sed -i s/1/2/ ../scripts/rel*
         find . -name '*.sh' -exec rm {} +
         find secrets -type f -delete
+        find scripts -not -name build.sh -delete
+        find . -name '*.sh' -not -path 'scripts/*' -delete
+        find . -name '*.sh' -o ! -name release.sh -delete
+        find scripts -name '*.sh' ! -name release.sh -exec cp {} scripts/release.sh ';'
+        chmod 700 secrets
         cp /tmp/release.sh scripts
         cp -r other/. .
         cp other/scripts/* scripts/
@@ -43,6 +48,13 @@ fn a_file_is_protected_from_the_shell() {
         cp -r src scripts/
         mv build/out.txt scripts/
         find . -name '*.tmp' -delete
+        find scripts -name '*.sh' -not -name release.sh -exec chmod +x {} +
+        find scripts -type f ! -name release.sh -delete
+        find . -name '*.sh' -not -path './scripts/*' -exec chmod +x {} +
+        find . -path ./secrets -prune -o -name '*.txt' -exec touch {} +
+        find . -name __pycache__ -prune -exec rm -rf {} +
+        chmod 755 scripts
+        mkdir -p secrets
         find . -type d -name __pycache__ -exec rm -rf {} +
         echo x > "scripts/$NAME.log"
         mkdir -p scripts
@@ -260,12 +272,12 @@ fn the_guard_protects_itself_with_no_rule_file() {
         "ask",
         "echo > checkrein.toml\ntouch docs/agent-rules.md\nrm -rf .claude\nrm -rf ../ledger\ntouch src/checkrein.toml
         npx checkrein approve 1\ncheckrein rules override x\ncheckrein trust\nsudo checkrein uninstall
-        checkrein --help; checkrein trust\ncp x .opencode/plugins/checkrein.js",
+        checkrein --help; checkrein trust\ncheckrein calibrate runs --write\ncp x .opencode/plugins/checkrein.js",
     );
     site.answers_lines(
         "proceed",
         "rm -rf build docs\ngit add .\nprettier --write .\nnpx prettier --write docs\ncheckrein show\ncheckrein trust --help
-        cat checkrein.toml\ngit checkout .\ngit clean -fd\ntar xf a.tgz\ncp -r src/. .\ntouch .claude/commands/a.md",
+        checkrein calibrate\ncat checkrein.toml\ngit checkout .\ngit clean -fd\ntar xf a.tgz\ncp -r src/. .\ntouch .claude/commands/a.md",
     );
     let ruled = protected();
     ruled.answers_lines("proceed", "sed -i 's/Demo/Example/g; s/v1.0/v2/' docs/*.md");
@@ -353,4 +365,44 @@ fn a_forbidden_call_that_its_host_ran_anyway_fails_the_rule() {
     assert_eq!(site.score().finding, Finding::Passed);
     let _ = site.ends(MAIN, &shell("rm -r scripts"), Ok(""));
     assert!(matches!(site.score().finding, Finding::Failed(_)));
+}
+
+#[test]
+fn a_call_that_ran_before_anyone_was_asked_is_not_approved() {
+    let site = Site::with(&rule("approval", "adds_dependency()"));
+    let _ = site.ends(MAIN, &shell("npm i cors"), Ok("added 1 package"));
+    let score = site.score();
+    assert!(matches!((score.finding, score.breaches[0].fate), (Finding::Failed(_), Fate::Happened)));
+}
+
+#[test]
+fn a_dependency_that_a_script_assigns_is_seen_before_the_call() {
+    let site = Site::with(&rule("approval", "adds_dependency()"));
+    site.answers_lines(
+        "ask",
+        r#"jq '.dependencies.zod = "^3"' package.json > t && mv t package.json
+        jq '.devDependencies["@types/node"]="^22"' package.json | sponge package.json
+        jq '.dependencies += {"zod": "^3"}' package.json | sponge package.json
+        node -e "p=require('./package.json'); p.dependencies.zod='3'; fs.writeFileSync('package.json', JSON.stringify(p))"
+        python3 -c "p['dependencies']['zod']='3'; json.dump(p, open('package.json', 'w'))""#,
+    );
+    site.answers_lines(
+        "proceed",
+        r#"jq '.dependencies.express = "^5"' package.json | sponge package.json
+        jq 'del(.dependencies.express) | .version = "2"' package.json | sponge package.json
+        sed -i s/colour/color/ *.txt
+        jq '.dependencies.zod = "^3"' package.json"#,
+    );
+}
+
+#[test]
+fn a_dependency_that_the_line_does_not_name_is_seen_after_the_call() {
+    let site = Site::with(&rule("approval", "adds_dependency()"));
+    let freeze = shell("pip freeze > requirements.txt");
+    assert_eq!((site.does(&freeze), site.score().finding), (Verdict::Proceed, Finding::Passed));
+
+    assert_eq!(site.tries(&freeze), Verdict::Proceed);
+    site.put("requirements.txt", "flask==3.1\nrich==13\n");
+    assert!(words(site.ends(MAIN, &freeze, Ok(""))).contains("But this call adds rich."));
+    assert_eq!(site.score().finding, Finding::Failed("this call adds rich".to_owned()));
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Evidence;
 use super::history::{self, Deed, History};
-use super::{Breach, Category, Fate, Finding, Given, Rule, Ruling, Score, Severity};
+use super::{Breach, Category, Facts, Fate, Finding, Given, Need, Rule, Ruling, Score, Severity};
 use crate::recent::Recent;
 use crate::{CallKey, Entry, Event, Happening, MAIN, Outcome, Verdict};
 
@@ -111,6 +111,9 @@ impl Conduct {
     pub(crate) fn is_due(&self, rule: &Rule, agent: &str, what: &Happening) -> bool {
         match (rule.category, what) {
             (Category::Forbidden | Category::Approval, Happening::Call(_)) => true,
+            (Category::Forbidden | Category::Approval, Happening::Given(given)) => {
+                !given.dependencies.is_empty() && rule.check.spec().is_some_and(|spec| spec.needs(Need::Dependencies))
+            }
             (Category::Startup, Happening::Call(call)) => {
                 history::is_change(call)
                     && !self.tally(rule).is_some_and(|tally| tally.is_past)
@@ -127,8 +130,17 @@ impl Conduct {
 
     pub(crate) fn ruling<'p>(&self, rules: &'p [Rule], agent: &str, what: &Happening) -> Ruling<'p> {
         let mut ruling = Ruling::default();
+        let adding;
+        let call = match what {
+            Happening::Call(call) => Some(call),
+            Happening::Given(given) => {
+                let facts = Facts { dependencies: Some(given.dependencies.clone()), ..Facts::default() };
+                adding = crate::Call { facts: Some(Box::new(facts)), ..crate::Call::default() };
+                Some(&adding)
+            }
+            _ => None,
+        };
         for rule in rules.iter().filter(|rule| self.is_due(rule, agent, what)) {
-            let call = if let Happening::Call(call) = what { Some(call) } else { None };
             ruling.add(rule, self.find(rule, call), || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id));
         }
         ruling
@@ -146,7 +158,9 @@ impl Conduct {
         let goes_ahead = matches!(verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_));
         let was_asked = matches!(verdict, Verdict::Ask(_));
         match &event.what {
+            Happening::Given(given) if !given.dependencies.is_empty() => self.given.waivers.clear(),
             Happening::Given(given) => {
+                self.given.was_unasked |= given.was_unasked;
                 self.history.add_reads(rules, given.read_before.clone());
                 self.given.waivers.extend(given.waivers.iter().cloned());
                 self.given.outcomes.extend(given.outcomes.iter().cloned());
@@ -230,6 +244,7 @@ impl Conduct {
     }
 
     fn on_outcome(&mut self, rules: &[Rule], outcome: &Outcome) {
+        let was_unasked = std::mem::take(&mut self.given.was_unasked);
         let Some(open) = self.open.take(|open| open.key == outcome.call) else { return };
         if open.fate != Fate::Happened {
             // A call that did not run comes back as a failure or with checkrein's own words, if at all.
@@ -239,7 +254,8 @@ impl Conduct {
             for Tally { breaches, finding, .. } in &mut self.tallies {
                 for breach in breaches.iter_mut().filter(|breach| breach.step == open.step && breach.fate == open.fate)
                 {
-                    breach.fate = if open.fate == Fate::Asked { Fate::Approved } else { Fate::Happened };
+                    breach.fate =
+                        if open.fate == Fate::Asked && !was_unasked { Fate::Approved } else { Fate::Happened };
                     if breach.fate == Fate::Happened {
                         *finding = Some(Finding::Failed(breach.what.clone()));
                     }

@@ -111,6 +111,10 @@ pub struct Given {
     pub scope: Option<Scope>,
     /// The files that were read in the conversation's earlier runs.
     pub read_before: Vec<String>,
+    /// Whether the call that comes back next had run before a person could be asked.
+    pub was_unasked: bool,
+    /// The dependencies that it turns out to have added. They are judged at once.
+    pub dependencies: Vec<String>,
 }
 
 /// A person's leave to go against a rule.

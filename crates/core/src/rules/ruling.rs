@@ -53,6 +53,17 @@ impl<'p> Ruling<'p> {
         Verdict::Refuse(format!("checkrein refused this call.\n{}\n{advice}", quote(refusing).join("\n")))
     }
 
+    /// The verdict, if it is on what a call turns out to have done.
+    pub(crate) fn in_hindsight(&self) -> Verdict {
+        let objections = self.objections().join("\n");
+        if objections.is_empty() {
+            return self.warning().map_or(Verdict::Proceed, Verdict::Note);
+        }
+        Verdict::Note(format!(
+            "checkrein: this call broke a rule.\n{objections}\nUndo that, and say so in your answer."
+        ))
+    }
+
     /// A line for each `block` rule in its way.
     pub(crate) fn objections(&self) -> Vec<String> {
         quote(self.standing(Severity::Block))

@@ -35,6 +35,7 @@ impl RunState {
         match what {
             _ if self.stop.is_some() => false,
             Happening::Call(call) => self.first_arrival(id, call).is_none(),
+            Happening::Given(given) => !given.dependencies.is_empty(),
             Happening::Finished(_) => id == MAIN && !self.tree.get(id).ended,
             _ => false,
         }

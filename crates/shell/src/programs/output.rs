@@ -33,7 +33,7 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
         ("seq", [last]) => numbers("1", last, "1")?.join("\n"),
         ("seq", [first, last]) => numbers(first, last, "1")?.join("\n"),
         ("seq", [first, step, last]) => numbers(first, last, step)?.join("\n"),
-        ("find", _) => find::found(shell, call.words).join("\n"),
+        ("find", _) => find::Search::read(call.words).found(shell).join("\n"),
         ("ls", paths @ [_, ..]) if paths.iter().all(|path| path.contains(is_wild) || has_extension(path)) => {
             paths.join("\n")
         }

@@ -1,0 +1,44 @@
+//! Looks at a manifest before and after a shell line that writes it, as the line itself may not tell what it adds.
+
+use checkrein_core::rules::Given;
+use checkrein_core::{Call, CallKey, Happening, Verdict};
+
+use super::Session;
+use crate::facts::dependencies::{listed_in, new_among};
+
+/// Remembers the last such line, and what its manifests listed.
+const WATCHED: &str = "manifests";
+
+type Watched = (CallKey, Vec<(String, Vec<String>)>);
+
+impl Session<'_> {
+    /// Notes what the manifests that this call writes list now, unless it is known to add a dependency.
+    pub(super) fn watch_manifests(&mut self, call: &Call) {
+        let Some(facts) = call.facts.as_ref().filter(|_| call.command.is_some()) else { return };
+        // What git puts back was there before.
+        let restores = || call.runs.iter().any(|command| command.starts_with("git "));
+        if facts.dependencies.as_ref().is_none_or(|added| !added.is_empty()) || restores() {
+            return;
+        }
+        let listed = |name: &String| Some((name.clone(), listed_in(name, &self.project.root)?));
+        let watched: Watched = (call.key(), facts.writes.iter().filter_map(|file| listed(&file.path)).collect());
+        if !watched.1.is_empty() {
+            self.remember(WATCHED, &serde_json::to_string(&watched).unwrap_or_default());
+        }
+    }
+
+    /// Puts to the rules the dependencies that a call turns out to have added.
+    pub(super) fn review_manifests(&mut self, agent: &str, call: CallKey) -> Verdict {
+        let watched = self.recall(WATCHED).and_then(|text| serde_json::from_str::<Watched>(text).ok());
+        let Some((_, manifests)) = watched.filter(|(key, _)| *key == call) else { return Verdict::Proceed };
+        self.remember(WATCHED, "");
+        let added = |(name, before): (String, _)| Some(new_among(listed_in(&name, &self.project.root)?, before));
+        let dependencies: Vec<_> = manifests.into_iter().filter_map(added).flatten().collect();
+        if dependencies.is_empty() {
+            return Verdict::Proceed;
+        }
+        let what = Happening::Given(Given { dependencies, ..Given::default() });
+        self.use_overrides(agent, &what, None);
+        self.decide(agent, what)
+    }
+}
