@@ -1,0 +1,66 @@
+//! What a rule found, and where.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::File;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Worth knowing. It does not fail the command.
+    Info,
+    /// It invites a loop or an accident.
+    Warning,
+    /// The host rejects, drops or misreads it.
+    Error,
+}
+
+/// A fault at a place in a file.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// The file, as the user would name it.
+    pub path: PathBuf,
+    /// The line, from 1.
+    pub line: usize,
+    /// The rule's name. [`Tree::lint`](crate::Tree::lint) fills it in.
+    pub rule: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What is wrong, and what will come of it.
+    pub message: String,
+    /// The cure.
+    pub help: String,
+    /// Its bytes in [`File::text`].
+    #[serde(skip)]
+    pub span: Range<usize>,
+    /// A safe cure that `--fix` can make.
+    #[serde(skip)]
+    pub fix: Option<Fix>,
+}
+
+/// A stretch of a file, and what to put in its place.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// The bytes of [`File::text`] to take out.
+    pub span: Range<usize>,
+    /// What goes in.
+    pub text: String,
+}
+
+impl Finding {
+    /// A finding at some bytes of a file's text.
+    pub fn new(file: &File, span: Range<usize>, severity: Severity, message: impl Into<String>) -> Self {
+        let (path, line) = (file.path.clone(), file.line_at(span.start));
+        Self { path, line, rule: "", severity, message: message.into(), help: String::new(), span, fix: None }
+    }
+
+    /// Adds the cure.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+}
