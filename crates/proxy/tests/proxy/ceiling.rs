@@ -1,0 +1,193 @@
+//! The bill never passes the limit, and a run can use nearly all of it.
+//!
+//! `CEILING_TRIALS` sets the number of seeded trials.
+
+use std::sync::Mutex;
+use std::{env, thread};
+
+use checkrein::engine::{Hold, Moment};
+use checkrein::{Governor, MAIN, Money, Reason, Status};
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::http::{self, Message};
+use crate::provider::{APIS, Api, Fault, Turn, every_way};
+use crate::site::{RUN, Site};
+
+const OBSERVE: &str = "[stuck]\nmode = \"observe\"\n";
+
+/// A number below `bound` that depends on nothing but its seed and its name.
+fn pick(seed: u64, name: impl std::fmt::Debug, bound: u64) -> u64 {
+    xxh3_64_with_seed(format!("{name:?}").as_bytes(), seed) % bound
+}
+
+/// Returns the share of its limit that the run was billed.
+fn trial(seed: u64) -> f64 {
+    let (agents, is_by_tokens) = (1 << pick(seed, "agents", 7), pick(seed, "kind", 4) == 0);
+    let limit =
+        if is_by_tokens { 60_000 + pick(seed, "limit", 60_000) } else { (400 + pick(seed, "limit", 400)) * 1_000_000 };
+    let setting = if is_by_tokens { format!("tokens = {limit}") } else { format!("cost = {}", Money(limit).usd()) };
+    let site = Site::new(&format!("[budget]\nsteps = 100000\n{setting}\n{OBSERVE}"), move |number, request| {
+        let fault = match pick(seed, ("fault", number), 20) {
+            0 | 1 => Fault::Cut,
+            2 => Fault::Status(429),
+            3 => Fault::Status(500),
+            _ => Fault::None,
+        };
+        // A response that is cut off has been written, and is billed, up to nearly any length.
+        let output =
+            if fault == Fault::Cut { 200_000 - pick(seed, number, 2) * 199_400 } else { 1 + pick(seed, number, 1200) };
+        let input = request.body.len() as u64 / (1 + pick(seed, "bytes a token", 4));
+        Turn { input, output, fault, ..Turn::runs(&format!("cat part_{number}")) }
+    });
+    thread::scope(|scope| {
+        (0..agents).for_each(|agent| {
+            drop(scope.spawn({
+                let site = &site;
+                move || work(site, seed, agent)
+            }))
+        })
+    });
+    let (run, log) = (site.runs().remove(0), site.provider.log.lock().map(|log| log.input + log.output).unwrap());
+    let (billed, charged) = if is_by_tokens { (log, run.spent.tokens) } else { (site.bill().0, run.spent.cost.0) };
+    assert_eq!(run.status, Status::Stopped(if is_by_tokens { Reason::Tokens } else { Reason::Cost }), "seed {seed}");
+    assert!(billed <= charged && charged <= limit, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
+    billed as f64 / limit as f64
+}
+
+/// An agent that asks until it is stopped, and asks again after any failure.
+fn work(site: &Site, seed: u64, agent: u64) {
+    let (api, is_streamed) = (APIS[pick(seed, ("api", agent), 4) as usize], pick(seed, ("streamed", agent), 2) == 0);
+    let cap =
+        (api == Api::Anthropic || pick(seed, ("capped", agent), 8) > 0).then(|| 200 + pick(seed, ("cap", agent), 800));
+    let (mut steps, mut retries) = (Vec::new(), 0);
+    for turn in 0.. {
+        let body = api.request(is_streamed, cap, &format!("Task {agent}."), &steps).to_string();
+        let headers = [RUN, &format!("x-stainless-retry-count: {retries}")];
+        let connection =
+            http::open(&site.address(), &format!("POST {}", api.path(is_streamed)), &headers, body.as_bytes());
+        let hangs_up = pick(seed, ("hangs up", agent, turn), 20) == 0;
+        let response = if hangs_up { Message::default() } else { Message::read(&connection) };
+        if response.text().contains("checkrein stopped this run") {
+            return;
+        }
+        retries = if response.status() == 200 && response.is_whole { 0 } else { retries + 1 };
+        if retries == 0 {
+            let result = "a line\n".repeat(pick(seed, ("result", agent, turn), 30) as usize);
+            steps.truncate(if steps.len() < 4 { 4 } else { 0 });
+            steps.push((format!("call_{agent}_{turn}"), "cat part".to_owned(), result));
+        }
+    }
+}
+
+#[test]
+fn parallel_requests_cut_streams_and_retries_never_pass_the_limit_and_can_use_most_of_it() {
+    let trials: u64 = env::var("CEILING_TRIALS").map_or(8, |count| count.parse().unwrap());
+    let mut shares: Vec<_> = (0..trials).map(|seed| (trial(seed), seed)).collect();
+    shares.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let [least, median, most] = [0, shares.len() / 2, shares.len() - 1].map(|at| shares[at].0);
+    println!("{trials} trials were billed from {least:.4} to {most:.4} of their limit; the median is {median:.4}");
+    assert!(least >= 0.9, "{:?}", shares.iter().take_while(|share| share.0 < 0.9).collect::<Vec<_>>());
+}
+
+#[test]
+fn parallel_requests_do_not_pass_the_step_limit() {
+    let site = Site::new(&format!("[budget]\nsteps = 7\n{OBSERVE}"), |_, _| Turn::says("Done."));
+    thread::scope(|scope| (0..32).for_each(|_| drop(scope.spawn(|| site.ask(Api::Chat, false, &[RUN])))));
+    assert_eq!((site.provider.requests().len(), site.runs()[0].spent.steps), (7, 7));
+}
+
+#[test]
+fn a_request_with_no_cap_gets_one_under_a_small_budget_and_an_answer_cut_by_the_last_of_it_says_so() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("[budget]\ncost = 0.02", |number, _| Turn {
+            output: [50, 9_000][number],
+            ..Turn::says("Part one")
+        });
+        let ask = || site.post(&api.path(is_streamed), &[RUN], &api.request(is_streamed, None, "Write.", &[])).text();
+        assert!(!ask().contains("checkrein"), "{api:?}");
+        let last = ask();
+        assert!(last.contains("Part one") && last.contains("it reached its cost limit"), "{api:?}: {last}");
+        assert!((18_000_000..=20_000_000).contains(&site.bill().0), "{api:?}");
+    }
+}
+
+#[test]
+fn a_lowered_cap_keeps_the_thinking_budget_below_it() {
+    let site = Site::new("[budget]\ncost = 0.05", |_, _| Turn::says("Done."));
+    let mut request = Api::Anthropic.request(false, Some(32_000), "Think.", &[]);
+    request["thinking"] = json!({"type": "enabled", "budget_tokens": 31_999});
+    site.post("/v1/messages", &[], &request);
+    let sent = site.provider.requests()[0].json();
+    let (cap, thinking) = (sent["max_tokens"].as_u64().unwrap(), sent["thinking"]["budget_tokens"].as_u64().unwrap());
+    assert!((1024..cap).contains(&thinking) && cap < 5_000, "{sent}");
+}
+
+#[test]
+fn a_rejection_is_free_and_a_cut_response_is_not() {
+    for (api, is_streamed) in every_way() {
+        let site =
+            Site::new("", |number, _| Turn { fault: [Fault::Status(429), Fault::Cut][number], ..Turn::runs("ls") });
+        assert_eq!(site.ask(api, is_streamed, &[]).status(), 429);
+        assert_eq!(site.runs()[0].spent.cost, Money(0));
+        let cut = site.ask(api, is_streamed, &[]);
+        assert!((cut.status() == 502 || !cut.is_whole) && !cut.text().contains("bash"), "{api:?}");
+        assert!(site.runs()[0].spent.cost >= site.bill());
+    }
+}
+
+#[test]
+fn a_server_that_bills_more_than_it_was_sent_is_held_to_what_it_has_billed() {
+    let site =
+        Site::new(&format!("[budget]\ntokens = 175000\n{OBSERVE}"), |_, _| Turn { input: 50_000, ..Turn::runs("ls") });
+    site.work(Api::Chat, false, |_| "ls".into(), |_| "a".into());
+    assert_eq!(site.provider.requests().len(), 3);
+}
+
+#[test]
+fn a_long_history_is_held_by_its_real_usage_and_an_image_not_by_its_bytes() {
+    let site = Site::new("[budget]\ntokens = 150000", |_, _| Turn { input: 25_000, ..Turn::says("Seen.") });
+    let image =
+        json!({"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{}", "A".repeat(900_000))}});
+    let mut messages =
+        vec![json!({"role": "user", "content": [image, {"type": "text", "text": "word ".repeat(20_000)}]})];
+    for turn in 0..5 {
+        let response = site.post(
+            "/v1/chat/completions",
+            &[RUN],
+            &json!({"model": "mock", "max_tokens": 99, "messages": messages}),
+        );
+        assert!(!response.text().contains("checkrein"), "turn {turn}: {}", response.text());
+        messages.extend([
+            json!({"role": "assistant", "content": "Seen."}),
+            json!({"role": "user", "content": format!("And {turn}?")}),
+        ]);
+    }
+}
+
+#[test]
+fn a_hold_that_a_killed_proxy_left_is_charged_in_full() {
+    let site = Site::new("", |_, _| Turn::says("Done."));
+    let governor = Governor::with_ledger(site.ledger());
+    let mut session = governor.session("proxy", "left", site.folder.path());
+    let hold = Hold { id: "a".into(), is_turn: true, tokens: 700, cost: Money::DOLLAR, until: Moment(1) };
+    assert!(session.set_aside(MAIN, hold).is_proceed() && session.commit().is_empty());
+    let mut session = governor.session("proxy", "left", site.folder.path());
+    let room = session.room(MAIN);
+    assert_eq!((room.free, session.run().unwrap().spent().cost), (room.left, Money::DOLLAR));
+}
+
+#[test]
+fn a_request_in_flight_at_shutdown_is_charged() {
+    let (arrived, arrival) = std::sync::mpsc::channel();
+    let arrived = Mutex::new(arrived);
+    let mut site = Site::new("", move |_, _| {
+        arrived.lock().unwrap().send(()).unwrap();
+        Turn { fault: Fault::Stall, ..Turn::says("Well") }
+    });
+    let body = Api::Chat.request(true, Some(100), "Go.", &[]).to_string();
+    let _connection = http::open(&site.address(), "POST /v1/chat/completions", &[], body.as_bytes());
+    arrival.recv().unwrap();
+    site.shut_down();
+    assert!(site.runs()[0].spent.tokens > 100);
+}

@@ -1,0 +1,10 @@
+//! The proxy between a plain HTTP client and a scripted provider, both on loopback.
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
+
+mod ceiling;
+mod endings;
+mod gateway;
+mod http;
+mod provider;
+mod site;
+mod steering;

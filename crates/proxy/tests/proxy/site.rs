@@ -1,0 +1,113 @@
+//! A project, its ledger, and a proxy in front of a scripted provider.
+
+use std::fs;
+use std::time::Duration;
+
+use checkrein::{Governor, Ledger, Money, Summary};
+use checkrein_proxy::{Naming, Proxy, Settings, Upstreams};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::http::{self, Message};
+use crate::provider::{Api, Provider, Turn};
+
+/// The model `mock` costs this many billionths of a dollar a token.
+pub const INPUT_PRICE: u64 = 2_000;
+pub const OUTPUT_PRICE: u64 = 10_000;
+const PRICES: &str = "[prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
+
+pub const RUN: &str = "x-checkrein-run: one";
+
+pub struct Site {
+    pub folder: TempDir,
+    pub provider: Provider,
+    proxy: Option<Proxy>,
+}
+
+impl Site {
+    pub fn new(settings: &str, script: impl Fn(usize, &Message) -> Turn + Send + Sync + 'static) -> Self {
+        let mut site = Self { folder: TempDir::new().unwrap(), provider: Provider::new(script), proxy: None };
+        site.write("checkrein.toml", &format!("{settings}\n{PRICES}"));
+        site.restart();
+        site
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.folder.path().join(name), text).unwrap();
+    }
+
+    /// Puts a new proxy in the place of the old.
+    pub fn restart(&mut self) {
+        self.shut_down();
+        let settings = Settings {
+            governor: Governor::with_ledger(self.ledger()),
+            folder: self.folder.path().to_owned(),
+            upstreams: Upstreams::parse(&[format!("http://{}", self.provider.address)]).unwrap(),
+            naming: Naming::ByRequest,
+            daily_cost: checkrein::Project::find(self.folder.path()).policy().unwrap().daily_cost,
+        };
+        self.proxy = Some(Proxy::start("127.0.0.1:0", settings).unwrap());
+    }
+
+    pub fn shut_down(&mut self) {
+        self.proxy.take().into_iter().for_each(|proxy| proxy.shut_down(Duration::ZERO));
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        Ledger::at(self.folder.path().join("ledger"))
+    }
+
+    pub fn address(&self) -> String {
+        self.proxy.as_ref().unwrap().address().to_string()
+    }
+
+    pub fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> Message {
+        Message::read(&http::open(&self.address(), line, headers, body))
+    }
+
+    pub fn post(&self, path: &str, headers: &[&str], body: &Value) -> Message {
+        self.send(&format!("POST {path}"), headers, body.to_string().as_bytes())
+    }
+
+    /// One short request with no history.
+    pub fn ask(&self, api: Api, is_streamed: bool, headers: &[&str]) -> Message {
+        self.post(&api.path(is_streamed), headers, &api.request(is_streamed, Some(100), "Fix it.", &[]))
+    }
+
+    /// An agent that runs `command` whenever it is told to, and gets `result`. Returns its last response.
+    pub fn work(
+        &self,
+        api: Api,
+        is_streamed: bool,
+        command: impl Fn(usize) -> String,
+        result: impl Fn(usize) -> String,
+    ) -> Message {
+        let mut steps = Vec::new();
+        loop {
+            let response =
+                self.post(&api.path(is_streamed), &[RUN], &api.request(is_streamed, Some(100), "Fix it.", &steps));
+            if !response.text().contains("\"bash\"") {
+                return response;
+            }
+            let number = self.provider.requests().len() - 1;
+            steps.push((format!("call_{number}"), command(number), result(number)));
+            assert!(steps.len() < 100, "{api:?} was never stopped");
+        }
+    }
+
+    pub fn runs(&self) -> Vec<Summary> {
+        self.ledger().runs().runs
+    }
+
+    /// What the provider would charge.
+    pub fn bill(&self) -> Money {
+        let log = self.provider.log.lock().unwrap();
+        Money(log.input * INPUT_PRICE + log.output * OUTPUT_PRICE)
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}

@@ -1,0 +1,114 @@
+//! Stuck detection and rules, on the calls and results in the traffic.
+
+use checkrein::{Reason, Status};
+
+use crate::http::Message;
+use crate::provider::{Api, Turn, every_way};
+use crate::site::{RUN, Site};
+
+const RULES: &str =
+    "## keep-release\n- category: forbidden\n- check: writes(\"release.sh\")\n\nIt changes by hand only.\n";
+
+/// The items of a request's conversation.
+fn history(request: &Message) -> Vec<serde_json::Value> {
+    let request = request.json();
+    ["messages", "input", "contents"].iter().find_map(|field| request[field].as_array()).unwrap().clone()
+}
+
+#[test]
+fn a_stuck_agent_is_told_and_then_stopped_and_its_history_only_grows() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("", |_, _| Turn::runs("npm test"));
+        let last = site.work(api, is_streamed, |_| "npm test".into(), |_| "Error: cannot find module './db'".into());
+        assert!(last.text().contains("it is stuck"), "{api:?}: {}", last.text());
+        let requests = site.provider.requests();
+        assert!(requests.last().unwrap().text().contains("checkrein: "), "{api:?}");
+        assert!(requests.windows(2).all(|pair| history(&pair[1]).starts_with(&history(&pair[0]))), "{api:?}");
+    }
+}
+
+#[test]
+fn a_note_is_given_again_after_a_restart_and_only_in_its_own_conversation() {
+    let mut site = Site::new("[budget]\nsteps = 20", |number, _| Turn::runs(&format!("cat {number}")));
+    let step = |number: usize| (format!("call_{number}"), format!("cat {number}"), "new ".repeat(number + 1));
+    let ask = |site: &Site, steps: Vec<_>| {
+        site.post("/v1/messages", &[RUN], &Api::Anthropic.request(false, Some(9), "Go.", &steps))
+    };
+    (0..17).for_each(|count| drop(ask(&site, (0..count).map(step).collect())));
+    site.restart();
+    ask(&site, (0..17).map(step).collect());
+    ask(&site, (50..67).map(step).collect());
+    let requests = site.provider.requests();
+    assert!(requests[16].text().contains("Wrap up now") && history(&requests[17]).starts_with(&history(&requests[16])));
+    assert!(!requests[18].text().contains("checkrein"));
+}
+
+#[test]
+fn a_retry_is_not_a_loop_but_the_same_words_for_ever_are() {
+    let site = Site::new("", |_, _| Turn::says("I cannot do that."));
+    for attempt in 0..10 {
+        site.ask(Api::Chat, false, &[RUN, &format!("x-stainless-retry-count: {attempt}")]);
+    }
+    assert_eq!((site.runs()[0].spent.steps, site.runs()[0].status), (1, Status::Open));
+    (0..30).for_each(|_| drop(site.ask(Api::Chat, false, &[RUN])));
+    assert_eq!(site.runs()[0].status, Status::Stopped(Reason::Stuck));
+}
+
+#[test]
+fn a_forbidden_call_never_reaches_the_client_and_the_model_is_asked_again() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("", |number, _| Turn::runs(["rm release.sh", "cat notes.md"][number]));
+        site.write("agent-rules.md", RULES);
+        let response = site.ask(api, is_streamed, &[]);
+        assert!(
+            !response.text().contains("release") && response.text().contains("notes.md"),
+            "{api:?}: {}",
+            response.text()
+        );
+        assert!(site.provider.requests()[1].text().contains("It changes by hand only."));
+        let starts = response
+            .events()
+            .into_iter()
+            .filter(|event| event["type"] == "content_block_start" || event["type"] == "response.output_item.added");
+        assert!(starts.enumerate().all(|(at, event)| event["index"] == at || event["output_index"] == at), "{api:?}");
+        assert!(
+            response.text().matches("message_start").count() + response.text().matches("response.created").count() <= 1
+        );
+        assert_eq!(site.runs()[0].spent.cost, site.bill());
+    }
+}
+
+#[test]
+fn a_model_that_insists_is_asked_only_a_few_times() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("", |_, _| Turn::runs("rm release.sh"));
+        site.write("agent-rules.md", RULES);
+        let response = site.ask(api, is_streamed, &[]).text();
+        assert!(!response.contains("\"bash\"") && response.contains("keep-release"), "{api:?}: {response}");
+        assert!(site.provider.requests().len() <= 4);
+    }
+}
+
+#[test]
+fn thinking_that_has_gone_out_is_kept_and_its_conversation_is_not_edited() {
+    for (host, ending) in [("x-other: 1", "end_turn"), ("x-claude-code-session-id: 1", "checkrein_refused_call")] {
+        let site = Site::new("", |_, _| Turn { thinks: true, ..Turn::runs("rm release.sh") });
+        site.write("agent-rules.md", RULES);
+        let response = site.ask(Api::Anthropic, true, &[host]).text();
+        assert!(
+            response.contains("signed") && response.contains(ending) && !response.contains("\"bash\""),
+            "{response}"
+        );
+        assert_eq!(site.provider.requests().len(), 1);
+    }
+}
+
+#[test]
+fn a_subagent_that_has_used_its_share_ends_and_the_run_goes_on() {
+    let site = Site::new("[agents.subagent]\ntokens = 50", |_, _| Turn::says("Done."));
+    let session = "x-claude-code-session-id: 1";
+    assert!(
+        site.ask(Api::Anthropic, false, &[session, "x-claude-code-agent-id: a"]).text().contains("ended this agent")
+    );
+    assert!(site.ask(Api::Anthropic, false, &[session]).text().contains("Done."));
+}
