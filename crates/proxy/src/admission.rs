@@ -48,16 +48,25 @@ pub fn lease(now: Moment) -> Moment {
 impl<'s> Exchange<'s> {
     /// Waits until there is room for the request, or it is clear that there never will be.
     pub async fn admit(&self, client: &mut Client, mut is_new: bool) -> Result<Box<Ticket<'s>>, End> {
+        let mut place = None;
         loop {
             let settlement = self.shared.books.settlement();
             match self.try_admit(std::mem::take(&mut is_new)).map_err(|_| End::NoLedger)? {
                 Admission::Granted(ticket) => return Ok(ticket),
                 Admission::Denied(end) => return Err(end),
-                Admission::Wait => tokio::select! {
-                    _ = timeout(LOOK_AGAIN, settlement) => {}
-                    () = client.gone() => return Err(End::Abandoned),
-                    () = self.shared.ending() => return Err(End::Abandoned),
-                },
+                Admission::Wait => {}
+            }
+            // Only the first of a run's waiting requests looks again, or each settlement would send all to the ledger.
+            let next_look = async {
+                match place {
+                    None => place = Some(self.shared.books.queue(self.caller).lock_owned().await),
+                    Some(_) => drop(timeout(LOOK_AGAIN, settlement).await),
+                }
+            };
+            tokio::select! {
+                () = next_look => {}
+                () = client.gone() => return Err(End::Abandoned),
+                () = self.shared.ending() => return Err(End::Abandoned),
             }
         }
     }

@@ -1,11 +1,11 @@
 //! The proxy's way to the ledger.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use checkrein::{Balance, Governor, HandBack, LedgerError, Session};
 use tokio::sync::Notify;
@@ -14,6 +14,9 @@ use tokio::sync::futures::Notified;
 use crate::caller::Caller;
 
 const MOST_FAULTS: usize = 100;
+
+/// Whoever has locked it is first in line.
+type Queue = tokio::sync::Mutex<()>;
 
 /// Locks a mutex whose value is whole after any panic.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -26,6 +29,7 @@ pub struct Books {
     next_hold: AtomicU64,
     /// Wakes the requests that wait for room.
     settled: Notify,
+    queues: Mutex<HashMap<String, Arc<Queue>>>,
     last_stop: Mutex<Option<HandBack>>,
     faults: Mutex<HashSet<String>>,
 }
@@ -33,8 +37,8 @@ pub struct Books {
 impl Books {
     pub fn new(governor: Governor, folder: PathBuf) -> Self {
         let next_hold = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
-        let (settled, last_stop, faults) = Default::default();
-        Self { governor, folder, next_hold, settled, last_stop, faults }
+        let (settled, queues, last_stop, faults) = Default::default();
+        Self { governor, folder, next_hold, settled, queues, last_stop, faults }
     }
 
     /// An id that no other hold has, in any process.
@@ -78,6 +82,13 @@ impl Books {
     /// Ready when this process next settles a hold, counting from now.
     pub fn settlement(&self) -> Notified<'_> {
         self.settled.notified()
+    }
+
+    /// The line in which the requests of the caller's run wait for room.
+    pub fn queue(&self, caller: &Caller) -> Arc<Queue> {
+        let mut queues = lock(&self.queues);
+        queues.retain(|_, queue| Arc::strong_count(queue) > 1);
+        queues.entry(caller.session.clone()).or_default().clone()
     }
 
     pub fn has_settled(&self) {

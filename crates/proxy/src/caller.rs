@@ -1,5 +1,7 @@
 //! What a request's head says: where it goes, whose key it has, and which run and agent it is of.
 
+use std::borrow::Cow;
+
 use checkrein::MAIN;
 use checkrein::models::wire::{self, ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
 use hyper::header::{self, HeaderMap, HeaderValue};
@@ -58,7 +60,9 @@ impl Route {
         let is_free = matches!(head.method, Method::GET | Method::HEAD | Method::OPTIONS | Method::DELETE);
         let endpoint = if is_free { Some(Endpoint::Free) } else { wire::endpoint(path) };
         let api = api_of(head);
-        let name = named.map_or(api.provider(), |(name, _)| name);
+        // Google serves OpenAI's API too, and its key must not go to OpenAI.
+        let provider = if path.starts_with("/v1beta/") { GEMINI.provider() } else { api.provider() };
+        let name = named.map_or(provider, |(name, _)| name);
         let address = upstreams.address(name, path, head.uri.query(), named.is_some());
         let address = address.ok_or_else(|| Refusal::new(400, "This path cannot be forwarded."))?;
         Ok(Self { address, endpoint, api, run: run.map(str::to_owned) })
@@ -70,9 +74,13 @@ pub fn api_of(head: &Parts) -> &'static dyn Api {
     match wire::endpoint(head.uri.path()) {
         Some(Endpoint::Turn(api) | Endpoint::Metered(api)) => api,
         _ if head.headers.contains_key("anthropic-version") => ANTHROPIC,
-        _ if head.headers.contains_key("x-goog-api-key") || head.uri.path().contains("/v1beta/") => GEMINI,
+        _ if head.headers.contains_key("x-goog-api-key") || key_in_query(head).is_some() => GEMINI,
         _ => CHAT,
     }
+}
+
+fn key_in_query(head: &Parts) -> Option<Cow<'_, str>> {
+    form_urlencoded::parse(head.uri.query()?.as_bytes()).find(|(name, _)| name == "key").map(|(_, key)| key)
 }
 
 fn first_part(path: &str) -> Option<(&str, &str)> {
@@ -138,11 +146,10 @@ impl Caller {
 /// A digest of the key that the provider will go by, however it is sent.
 fn tenant(head: &Parts, api: &dyn Api) -> String {
     let header = |name: &str| Some(head.headers.get(name)?.as_bytes().trim_ascii()).filter(|key| !key.is_empty());
-    let in_query =
-        form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).find(|(name, _)| name == "key");
+    let in_query = key_in_query(head);
     let own = match api.provider() {
         "anthropic" => header("x-api-key"),
-        "gemini" => header("x-goog-api-key").or(in_query.as_ref().map(|(_, key)| key.as_bytes())),
+        "gemini" => header("x-goog-api-key").or(in_query.as_deref().map(str::as_bytes)),
         _ => None,
     };
     let bearer = || header("authorization")?.rsplit(u8::is_ascii_whitespace).next();

@@ -140,25 +140,19 @@ impl Plan {
         let (copies, dearest) = (terms.copies.max(1), Dearest::of(rates(known)));
         let affordable = |room| dearest.output_within(room, known) / copies;
         let wanted = terms.cap.unwrap_or(UNCAPPED);
-        let each = if affordable(&room.free) >= wanted {
+        // Others in flight are waited for: they are no reason to cut an answer short.
+        let alone = affordable(&room.left);
+        // With no cap of its own it must leave most of the room to other requests, and to a retry if it is cut off.
+        let each = if alone / 4 >= wanted && affordable(&room.free) >= wanted {
             wanted
         } else {
-            // Others in flight are waited for: they are no reason to cut an answer short.
-            let alone = affordable(&room.left);
-            // With no cap of its own it leaves most of the room to other requests, and to a retry.
-            let share = || (alone / 4).max(AMPLE).min(highest_cap(&terms.model));
+            let share = || (alone / 8).max(AMPLE).min(highest_cap(&terms.model));
             let least = terms.least_cap.map_or(AMPLE, |least| least.max(LEAST_USEFUL));
             terms.cap.or(terms.least_cap.map(|_| share())).unwrap_or(UNCAPPED).min(alone).max(least.min(wanted))
         };
         let output = each.saturating_mul(copies).max(billed.output * u64::from(wanted > 0));
         let cap = (each < wanted && terms.least_cap.is_some()).then_some(each);
-        let firm = Self {
-            cap,
-            is_last: each >= affordable(&room.left),
-            input: known,
-            output,
-            cost: dearest.cost(known, output),
-        };
+        let firm = Self { cap, is_last: each >= alone, input: known, output, cost: dearest.cost(known, output) };
         if !input.is_open {
             return firm;
         }

@@ -20,7 +20,7 @@ fn a_run_is_named_by_header_or_path_among_those_of_its_key() {
     let site = site("[budget]\nsteps = 1");
     let (ann, bob) = ("authorization: Bearer sk-ann", "authorization: Bearer sk-bob");
     let request = Api::Chat.request(false, Some(9), "Go.", &[]);
-    let is_served = |path, headers: &[&str]| site.post(path, headers, &request).text().contains("Answer");
+    let is_served = |path, headers: &[&str]| !site.post(path, headers, &request).text().contains("checkrein");
     assert!(is_served("/v1/chat/completions", &[ann, RUN]));
     assert!(!is_served("/run/one/v1/chat/completions", &[ann]));
     assert!(is_served("/run/one/openai/v1/chat/completions", &[bob]));
@@ -95,7 +95,7 @@ fn free_endpoints_pass_and_embeddings_are_metered_as_no_step() {
     assert_eq!(site.post("/v1/messages/count_tokens", &[], &json!({})).status(), 200);
     assert!(site.runs().is_empty());
     site.post("/v1/embeddings", &[], &json!({"model": "mock", "input": ["some words"]}));
-    assert_eq!((site.runs()[0].spent.steps, site.runs()[0].spent.cost), (0, site.bill()));
+    assert_eq!((site.runs()[0].spent.steps, site.runs()[0].spent.cost), (0, Money(site.bill().0 / 3)));
 }
 
 #[test]

@@ -45,13 +45,15 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     (":countTokens", Endpoint::Free),
     ("/moderations", Endpoint::Free),
     ("/v1/files", Endpoint::Free),
+    ("/v1beta/files", Endpoint::Free),
     ("/conversations", Endpoint::Free),
     ("/cancel", Endpoint::Free),
 ];
 
 /// What a POST to `path` does; none if that is not known, so that it could spend anything.
 pub fn endpoint(path: &str) -> Option<Endpoint> {
-    let path = path.trim_end_matches('/');
+    // The messages of OpenAI's threads are not Anthropic's.
+    let path = Some(path.trim_end_matches('/')).filter(|path| !path.contains("/threads/"))?;
     ENDPOINTS
         .iter()
         .find(|(ending, _)| path.ends_with(ending) || path == ending.trim_start_matches("/v1"))
