@@ -32,6 +32,8 @@ pub struct Answer {
     pub is_finished: bool,
     /// Whether that was a failure.
     pub has_failed: bool,
+    /// Whether a stream has begun any block.
+    pub(super) has_begun: bool,
     pub(super) searches: u64,
     pub(super) calls: Vec<ToolCall>,
     /// The calls that come in pieces, by their choice and place.

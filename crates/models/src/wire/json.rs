@@ -146,6 +146,10 @@ impl<'b> Object<'b> {
         self.bytes.get(self.span_of(name)?).filter(|raw| *raw != b"null")
     }
 
+    pub(super) fn value(&self) -> Value {
+        self.bytes.get(self.span.clone()).and_then(value).unwrap_or_default()
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.raw(name).is_some()
     }

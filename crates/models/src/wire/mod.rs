@@ -59,8 +59,10 @@ pub trait Api: Sync + std::fmt::Debug {
     /// Takes in one event of a stream, and says what part of it that is.
     fn watch(&self, event: &Value, answer: &mut Answer) -> Part;
 
-    /// Moves an event's block along, for a stream that carries on from another.
-    fn shift(&self, _event: &mut Value, _sent: &Sent) {}
+    /// An event as it must be sent to carry on from what was `sent` of another response. None if it will do as it is.
+    fn continued(&self, _event: &mut Value, _sent: &Sent) -> Option<String> {
+        None
+    }
 
     /// What to send while a stream is held up, if its clients take anything.
     fn keep_alive(&self) -> &'static str {

@@ -103,6 +103,11 @@ impl<'b> Request<'b> {
         let terms = api.terms(&top, path)?;
         let mut request = Self { api, terms, tail: Tail::default(), mark: Mark::default(), top, history };
         let tail = request.read_tail();
+        // The conversation has taken another way since the mark, and the model's last turn is in what was skipped.
+        if !request.tail.is_reply && request.history.skipped() > 0 {
+            return Self::read(api, path, body, &[]);
+        }
+        request.tail.is_reply |= request.terms.parent.is_some() || !request.tail.results.is_empty();
         let (before, after) = (body.get(..request.history.span.start), body.get(request.history.span.end..));
         let frame = [before, after]
             .into_iter()
@@ -223,7 +228,6 @@ impl<'b> Request<'b> {
             tail.words = self.top.text(self.api.history()).unwrap_or_default();
             tail.end = (!tail.words.is_empty()).then(|| (0, xxh3_64(tail.words.as_bytes())));
         }
-        tail.is_reply |= self.terms.parent.is_some() || !tail.results.is_empty();
         self.tail = tail;
         first
     }

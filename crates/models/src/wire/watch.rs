@@ -3,7 +3,6 @@
 use memchr::memchr;
 use serde_json::Value;
 
-use super::ending::named;
 use super::json::{self, Unreadable};
 use super::{Answer, Api, Reply, Request};
 
@@ -159,11 +158,9 @@ impl Watch {
         if (part == Part::Usage && self.hides_usage) || (part == Part::Opening && is_open) {
             return Ok(());
         }
-        let shifted = self.before.as_ref().filter(|_| event["type"].is_string()).map(|before| {
-            self.api.shift(&mut event, before);
-            named([event.clone()])
-        });
-        let frame = shifted.as_ref().map_or(frame, String::as_bytes);
+        let before = self.before.as_ref().filter(|_| event.is_object());
+        let continued = before.and_then(|before| self.api.continued(&mut event, before));
+        let frame = continued.as_ref().map_or(frame, String::as_bytes);
         let waits = matches!(part, Part::Call | Part::Last) || (part == Part::Finish && self.is_single);
         if waits || !self.held.is_empty() {
             self.held.extend_from_slice(frame);

@@ -122,8 +122,9 @@ fn a_redirect_is_not_followed_or_passed_on() {
 
 #[test]
 fn nothing_is_sent_without_the_ledger() {
-    let site = site("");
-    site.write("ledger", "a file in the folder's place");
+    let site = site("[proxy]\ndaily_cost = 1");
+    std::fs::create_dir_all(site.ledger().home()).unwrap();
+    site.write("ledger/accounts", "a file in the folder's place");
     assert_eq!((site.ask(Api::Chat, false, &[]).status(), site.send("GET /healthz", &[], b"").status()), (503, 503));
     assert!(site.provider.requests().is_empty());
 }

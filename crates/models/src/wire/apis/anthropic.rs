@@ -79,6 +79,7 @@ impl Api for Messages {
     fn watch(&self, event: &Value, answer: &mut Answer) -> Part {
         let (place, block, delta) =
             ((0, event["index"].as_u64().unwrap_or(0)), &event["content_block"], &event["delta"]);
+        answer.has_begun |= block.is_object();
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => {
                 self.read(&event["message"], answer);
@@ -112,6 +113,10 @@ impl Api for Messages {
             }
             "message_stop" => Part::Last,
             "error" => {
+                // All output is in blocks, even thinking that is not shown.
+                if !answer.has_begun {
+                    answer.tokens = answer.input.or(Some(Tokens::default()));
+                }
                 answer.fail();
                 Part::Last
             }
@@ -119,10 +124,11 @@ impl Api for Messages {
         }
     }
 
-    fn shift(&self, event: &mut Value, sent: &Sent) {
+    fn continued(&self, event: &mut Value, sent: &Sent) -> Option<String> {
         if let Some(index) = event.get_mut("index") {
             *index = index.as_u64().unwrap_or(0).saturating_add(sent.blocks).into();
         }
+        Some(named([event.clone()]))
     }
 
     fn keep_alive(&self) -> &'static str {

@@ -120,6 +120,12 @@ impl Api for Chat {
         if answer.calls.is_empty() { part } else { Part::Call }
     }
 
+    fn continued(&self, event: &mut Value, sent: &Sent) -> Option<String> {
+        *event.get_mut("id")? = sent.id.clone()?.into();
+        event.pointer_mut("/choices/0/delta").and_then(Value::as_object_mut).and_then(|delta| delta.remove("role"));
+        Some(data([event.clone()]))
+    }
+
     fn whole(&self, reply: &Reply) -> Value {
         let (message, reason) = said(reply);
         let choices = json!([{"index": 0, "message": message, "finish_reason": reason}]);

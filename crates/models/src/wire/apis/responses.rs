@@ -86,20 +86,21 @@ impl Api for Responses {
             }
         }
         let is_ours = |item: &Object, name| item.text(name).is_some_and(|id| is_made_up(&id));
-        for item in top.objects("input")?.iter().filter(|item| is_ours(item, "id") || is_ours(item, "call_id")) {
-            let said = message(
-                &crate::wire::json::value(top.bytes.get(item.span.clone()).unwrap_or_default()).unwrap_or_default(),
-            );
-            let (role, text) = match said {
-                Some(Message { results, .. }) if !results.is_empty() => {
-                    ("user", results.into_iter().map(|it| it.text).collect())
-                }
-                Some(Message { calls, .. }) if !calls.is_empty() => {
-                    ("assistant", calls.iter().map(|call| format!("{}({})", call.tool, call.args)).collect())
-                }
-                said => ("assistant", said.map_or(LOST.to_owned(), |said| said.text)),
+        for item in top.objects("input")? {
+            let said = || message(&item.value());
+            let plain = if is_ours(&item, "id") && item.has("arguments") {
+                let [call, name, arguments] = ["call_id", "name", "arguments"].map(|field| item.get(field));
+                json!({"type": "function_call", "call_id": call, "name": name, "arguments": arguments})
+            } else if is_ours(&item, "id") {
+                json!({"role": "assistant", "content": said().map_or(LOST.to_owned(), |said| said.text)})
+            } else if is_ours(&item, "call_id") && request.terms.parent.is_some() {
+                // The provider has not stored the call that this answers.
+                let result = said().and_then(|mut said| said.results.pop()).map(|result| result.text);
+                json!({"role": "user", "content": result.unwrap_or_default()})
+            } else {
+                continue;
             };
-            edits.replace(item.span.clone(), json!({"role": role, "content": text}));
+            edits.replace(item.span.clone(), plain);
         }
         Ok(())
     }
@@ -161,12 +162,13 @@ impl Api for Responses {
         }
     }
 
-    fn shift(&self, event: &mut Value, sent: &Sent) {
+    fn continued(&self, event: &mut Value, sent: &Sent) -> Option<String> {
         for (field, by) in [("output_index", sent.blocks), ("sequence_number", sent.events)] {
             if let Some(number) = event.get_mut(field) {
                 *number = number.as_u64().unwrap_or(0).saturating_add(by).into();
             }
         }
+        Some(named([event.clone()]))
     }
 
     fn whole(&self, reply: &Reply) -> Value {
