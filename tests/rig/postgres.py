@@ -17,17 +17,20 @@ OWNER = "nobody" if os.geteuid() == 0 else None
 
 
 def programs() -> Path:
-    """The folder of the server's programs, which Debian keeps off the PATH."""
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    """Find the folder of the server's programs, which Debian keeps off the PATH."""
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     if found is None:
         raise FileNotFoundError("PostgreSQL is missing: run scripts/setup")
     return Path(found).resolve().parent
 
 
 class Postgres:
-    """A server that lives for a `with` block. Its certificate names `localhost`, and `root_cert` signed it."""
+    """A server for a `with` block. Its certificate is for `localhost`, signed by `root_cert`."""
 
     def __init__(self) -> None:
+        """Choose its folder and port."""
         self.folder = Path(tempfile.mkdtemp(prefix="checkrein-postgres-"))
         self.root_cert = self.folder / "root.crt"
         self.databases = 0
@@ -36,24 +39,30 @@ class Postgres:
             self.port = free.getsockname()[1]
 
     def __enter__(self) -> Self:
+        """Make the server and start it."""
         (self.folder / "password").write_text(PASSWORD)
         if OWNER:
             shutil.chown(self.folder, OWNER)
-        self._run(programs() / "initdb", f"-D data -U {USER} -A scram-sha-256 --pwfile password -E UTF8 --no-sync")
+        self._run(
+            programs() / "initdb",
+            f"-D data -U {USER} -A scram-sha-256 --pwfile password -E UTF8 --no-sync",
+        )
         certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
         self._run("openssl", f"{certify} -subj /CN=root -keyout root.key -out root.crt")
         self._run(
             "openssl",
-            f"{certify} -subj /CN=server -keyout data/server.key -out data/server.crt -CA root.crt -CAkey root.key "
+            f"{certify} -subj /CN=server -keyout data/server.key -out data/server.crt "
+            "-CA root.crt -CAkey root.key "
             "-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
         )
         with (self.folder / "data/postgresql.conf").open("a") as settings:
-            settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n")
-            settings.write("ssl = on\nfsync = off\n")
+            settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\n")
+            settings.write("unix_socket_directories = ''\nssl = on\nfsync = off\n")
         self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        """End it and remove its files."""
         self.stop()
         shutil.rmtree(self.folder)
 
@@ -63,29 +72,31 @@ class Postgres:
         return self._url(f"test{self.databases}")
 
     def reset(self) -> None:
-        """Makes sure that the server runs, and moves `url` on to a new, empty database."""
+        """Make sure that the server runs, and move `url` on to a new, empty database."""
         self.start()
         self.databases += 1
         self.sql(f"CREATE DATABASE test{self.databases}", database="postgres")
 
     def sql(self, statement: str, database: str | None = None) -> str:
-        """Runs a statement, and returns its rows."""
-        return self._run(programs() / "psql", "-XAtc", statement, self._url(database) if database else self.url)
+        """Run a statement, and return its rows."""
+        return self._run(
+            programs() / "psql", "-XAtc", statement, self._url(database) if database else self.url
+        )
 
     def start(self) -> None:
-        """Starts the server unless it runs, and waits until it answers."""
+        """Start the server unless it runs, and wait until it answers."""
         if not self.is_running:
             self._run(programs() / "pg_ctl", "start -D data -l log")
             self.is_running = True
 
     def stop(self) -> None:
-        """Ends it as a crash would: connections are cut, and nothing is tidied."""
+        """End it as a crash would: connections are cut, and nothing is tidied."""
         if self.is_running:
             self._run(programs() / "pg_ctl", "stop -D data -m immediate")
             self.is_running = False
 
     def restart(self) -> None:
-        """Crashes it, and starts it again on the same port."""
+        """Crash it, and start it again on the same port."""
         self.stop()
         self.start()
 
@@ -96,7 +107,13 @@ class Postgres:
         command = [program, *options.split(), *arguments]
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LC_ALL": "C"}
         done = subprocess.run(
-            command, cwd=self.folder, user=OWNER, env=environment, capture_output=True, text=True, check=False
+            command,
+            cwd=self.folder,
+            user=OWNER,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
@@ -104,7 +121,7 @@ class Postgres:
 
 
 def main() -> None:
-    """Serves a test in another language: prints the URL and the root, then does each line of stdin."""
+    """Serve a Rust test: print the URL and the root, then do each line of stdin."""
     with Postgres() as server:
         server.reset()
         print(server.url, server.root_cert, sep="\n", flush=True)
