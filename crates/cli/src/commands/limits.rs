@@ -6,6 +6,7 @@ use checkrein::{Limits, Money, amount};
 
 /// Limits in place of those in checkrein.toml.
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// The most steps of a run: tool calls, and turns that call no tool
     #[arg(long, value_name = "N", value_parser = amount::count)]
