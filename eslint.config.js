@@ -9,4 +9,5 @@ export default defineConfig([
     languageOptions: { globals: globals.nodeBuiltin },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  { files: ["bindings/node/lib/**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
 ]);

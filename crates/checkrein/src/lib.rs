@@ -31,6 +31,7 @@
 
 #[doc(hidden)]
 pub mod checks;
+mod clock;
 mod effect;
 mod facts;
 mod governor;
@@ -61,20 +62,15 @@ pub use {
     checkrein_models as models,
     checkrein_policy::rules as rule_file,
     checkrein_policy::{FILE_NAME as POLICY_FILE, amount, parse as parse_settings, read as read_settings},
+    clock::{now, pretend_now},
     facts::plain as plain_path,
     facts::revision::Revision,
     governor::Governor,
     limits::Limits,
     project::Project,
+    run::Options,
     session::{Prompt, Session},
 };
-
-/// The present time.
-#[doc(hidden)]
-pub fn now() -> engine::Moment {
-    let since = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    engine::Moment(since.as_millis().try_into().unwrap_or(u64::MAX))
-}
 
 /// A hash that nobody can find a second text for.
 fn digest(bytes: impl AsRef<[u8]>) -> String {

@@ -3,6 +3,7 @@
 mod builder;
 mod enclosing;
 mod model;
+mod options;
 mod result;
 mod tools;
 
@@ -17,6 +18,7 @@ use checkrein_core::{HandBack, Verdict, one_line};
 
 pub use self::builder::{Error, RunBuilder};
 pub use self::model::Stream;
+pub use self::options::Options;
 pub use self::result::RunResult;
 pub use self::tools::Outcome;
 use crate::{Governor, Pin, Session};

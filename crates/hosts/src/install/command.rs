@@ -8,6 +8,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::Error;
+use super::lasting::lasting;
 use crate::Host;
 
 const MISSING: &str = "checkrein was not found, so this run is not guarded. Install it, then run: checkrein init";
@@ -82,8 +83,8 @@ pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The running binary, by its name on the PATH if it has one: a package manager's link outlives an upgrade.
-pub fn this_binary() -> Result<String, Error> {
-    let real = env::current_exe().map_err(Error::io("checkrein".as_ref()))?;
+pub fn this_binary(home: &Path) -> Result<String, Error> {
+    let real = lasting(env::current_exe().map_err(Error::io("checkrein".as_ref()))?, home)?;
     let path = on_path("checkrein").find(|link| link.canonicalize().ok() == real.canonicalize().ok()).unwrap_or(real);
     let text = path.to_str().map(str::to_owned);
     text.ok_or_else(|| Error::new(&path, "this path is not UTF-8", "move checkrein to one that is"))

@@ -42,7 +42,7 @@ struct Edit {
 impl Site {
     /// Installs the hooks, and a `checkrein.toml` if none applies. If any host's file is broken, nothing is changed.
     pub fn init(&self, scope: Scope, hosts: &[&dyn Host]) -> Result<Vec<Change>, Error> {
-        let binary = command::this_binary()?;
+        let binary = command::this_binary(self.ledger.home())?;
         let mut edits = hosts.iter().map(|host| self.put_in(*host, scope, &binary)).collect::<Result<Vec<_>, _>>()?;
         // A new file in the project would hide the user's own limits.
         let is_governed = scope == Scope::Project && self.project.settings.is_some();

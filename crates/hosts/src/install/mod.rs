@@ -7,6 +7,7 @@ mod doctor;
 mod edit;
 mod error;
 pub(crate) mod file;
+mod lasting;
 mod plugin;
 mod probe;
 pub(crate) mod settings;

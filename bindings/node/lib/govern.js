@@ -1,0 +1,78 @@
+// Runs an agent's function, and sees that it ends.
+/** @import * as api from "../types/index.js" */
+const { Run, context } = require("./run.js");
+const { Stopped } = require("./tree.js");
+
+/** A stopped agent is left behind after this many milliseconds, or once it has been told this many times. */
+const GRACE = 2000;
+const MOST_TOLD = 200;
+
+/**
+ * Resolves when a stopped agent has had its chance to end by itself.
+ * @param {Run} run
+ */
+function patience({ tree }) {
+  let told = 0;
+  /** @type {NodeJS.Timeout | undefined} */
+  let timer;
+  let giveUp = () => {};
+  const spent = new Promise((resolve) => (giveUp = () => (tree.abandon(), resolve({}))));
+  const onStop = () => {
+    timer ??= setTimeout(giveUp, GRACE);
+    if (++told >= MOST_TOLD) giveUp();
+  };
+  tree.onStop.add(onStop);
+  return { spent, end: () => (tree.onStop.delete(onStop), clearTimeout(timer)) };
+}
+
+/**
+ * @param {Run} run
+ * @param {(run: api.Run) => unknown} agent
+ * @returns {Promise<{ value?: unknown, error?: unknown }>}
+ */
+async function play(run, agent) {
+  /** @type {{ value?: unknown }} */
+  const ending = {};
+  try {
+    ending.value = await context.run({ run }, agent, run);
+    run.countStreams();
+    const objection = run.hasFinished ? undefined : await run.finish(ending.value);
+    if (objection) run.caveat(`The agent returned before it was done. ${objection}`);
+    return ending;
+  } catch (error) {
+    if (!run.tree.stop) throw error;
+    return error instanceof Stopped ? ending : { error };
+  }
+}
+
+/**
+ * @param {string} task
+ * @param {api.Options | ((run: api.Run) => unknown)} options
+ * @param {(run: api.Run) => unknown} [agent]
+ * @returns {Promise<api.RunResult<any>>}
+ */
+async function govern(task, options, agent) {
+  if (typeof options === "function") return govern(task, {}, options);
+  if (typeof task !== "string" || typeof agent !== "function") {
+    throw new TypeError(
+      "`govern` takes a task, any options, and the agent: govern(task, { steps: 40 }, async (run) => {})",
+    );
+  }
+  const run = Run.open(task, options);
+  const { spent, end } = patience(run);
+  // The limit stops even an agent that hangs outside any guarded call.
+  let release = () => {};
+  run.tree.within(new Promise((resolve) => (release = () => resolve(null)))).catch(() => {});
+  let ending;
+  try {
+    ending = await Promise.race([play(run, agent), spent]);
+  } finally {
+    run.hasEnded = true;
+    run.countStreams();
+    release();
+    end();
+  }
+  return Object.assign(run.result(), ending);
+}
+
+module.exports = { govern };

@@ -1,0 +1,42 @@
+// The package's entry. Start at govern.js. It is CommonJS, so that `import` and `require` share one context.
+/** @import * as api from "../types/index.js" */
+const { govern } = require("./govern.js");
+const { context } = require("./run.js");
+const { Stopped } = require("./tree.js");
+
+/** @type {typeof api.tool} */
+function tool(fn, { name = fn.name, effect, params } = {}) {
+  if (!name) throw new TypeError('this function has no name; give one: tool(fn, { name: "search" })');
+  const options = { effect };
+
+  /** @param {unknown[]} values */
+  const named = (values) => {
+    if (params) return Object.fromEntries(values.map((value, at) => [params[at] ?? at, value]));
+    if (values[0] === undefined || (typeof values[0] === "object" && !Array.isArray(values[0]))) return values[0];
+    throw new TypeError(
+      `rules go by arguments' names, so give \`${name}\` one object, or tool(fn, { params: ["path"] })`,
+    );
+  };
+
+  /**
+   * @this {unknown}
+   * @param {Parameters<typeof fn>} values
+   */
+  function guarded(...values) {
+    const run = context.getStore()?.run;
+    if (!run) throw new Error(`the tool \`${name}\` was called outside any run; call it inside \`govern\``);
+    return run.guard(name, named(values), () => fn.apply(this, values), options);
+  }
+  return Object.defineProperty(guarded, "name", { value: name });
+}
+
+/** @type {typeof api.changed} */
+function changed(change) {
+  const call = context.getStore()?.call;
+  if (call) call.changed = String(change);
+}
+
+/** @type {typeof api.currentRun} */
+const currentRun = () => context.getStore()?.run;
+
+module.exports = { Stopped, changed, currentRun, govern, tool };

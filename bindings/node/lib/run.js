@@ -1,0 +1,283 @@
+// One agent's handle on a run, and the context through which its tools and subagents find it.
+/** @import { Agent } from "./native.js" */
+/** @import * as api from "../types/index.js" */
+const { AsyncLocalStorage } = require("node:async_hooks");
+const { fromJson, toJson, toText } = require("./convert.js");
+const { meter } = require("./meter.js");
+const { given, start } = require("./start.js");
+const { Tree } = require("./tree.js");
+
+/**
+ * @typedef {object} Call
+ * @property {string} tool
+ * @property {unknown} args
+ * @property {string} json What the addon takes.
+ * @property {string} [changed]
+ */
+
+/** @typedef {{ kind: "returned" | "threw" | "refused", value: any, note?: string }} Ending */
+
+/** The agent that code is running for, and the call if it is in one. @type {AsyncLocalStorage<{ run: Run, call?: Call }>} */
+const context = new AsyncLocalStorage();
+
+/**
+ * @param {string} tool
+ * @param {unknown} args
+ * @param {api.CallOptions} [options]
+ * @returns {Call}
+ */
+function describe(tool, args, options) {
+  // OpenAI gives arguments as JSON text, in which a rule would find no path or command.
+  if (typeof args === "string") {
+    try {
+      args = JSON.parse(args);
+    } catch {
+      // It is free text.
+    }
+  }
+  return { tool, args, json: toJson([tool, args ?? {}, options?.id, options?.effect]), changed: undefined };
+}
+
+/** Each error's own message, as one error may be thrown many times. @type {WeakMap<Error, string>} */
+const messages = new WeakMap();
+
+/**
+ * The same error where it can be, for the sake of its type.
+ * @param {unknown} error
+ * @param {string} note
+ */
+function withNote(error, note) {
+  if (error instanceof Error) {
+    messages.set(error, messages.get(error) ?? error.message);
+    const value = `${messages.get(error)}\n\n${note}`;
+    if (Reflect.defineProperty(error, "message", { value, configurable: true, writable: true })) return error;
+  }
+  return new Error(`${toText(error)}\n\n${note}`, { cause: error });
+}
+
+/** @param {unknown} error */
+const errorText = (error) =>
+  error instanceof Error ? `${error.name}: ${messages.get(error) ?? error.message}` : error;
+
+/** @implements {api.Run} */
+class Run {
+  hasFinished = false;
+  hasEnded = false;
+  /** @type {Set<() => void>} */
+  #unread = new Set();
+
+  /**
+   * @param {Agent} agent
+   * @param {Tree} tree
+   * @param {api.Options["approver"]} approver
+   * @param {boolean} isTop
+   */
+  constructor(agent, tree, approver, isTop) {
+    this.agent = agent;
+    this.tree = tree;
+    this.approver = approver;
+    this.isTop = isTop;
+  }
+
+  /** The context of a run that is under way or stopped. A timer or a queue may carry that of one long finished. */
+  static enclosing() {
+    const around = context.getStore();
+    return around && (!around.run.hasEnded || around.run.tree.stop) ? around : undefined;
+  }
+
+  /**
+   * A new run, or a new subagent of the one that this code is in.
+   * @param {string} task
+   * @param {api.Options} options
+   */
+  static open(task, options) {
+    const parent = Run.enclosing();
+    if (!parent) {
+      const agent = start(task, options);
+      return new Run(agent, new Tree(agent), options.approver, true);
+    }
+    const { agent, tree, approver } = parent.run;
+    const name = options.agent ?? parent.call?.tool ?? "subagent";
+    parent.run.passOver(options, `Give ${name} a share under [agents.${name}] in checkrein.toml.`);
+    return new Run(agent.subagent(name), tree, options.approver ?? approver, false);
+  }
+
+  /**
+   * Tells of the options that only a new run can take.
+   * @param {api.Options} options
+   * @param {string} cure
+   */
+  passOver(options, cure) {
+    const names = given(options).flatMap(([name]) => (name === "agent" || name === "approver" ? [] : name));
+    if (names.length > 0) this.caveat(`These options have no effect inside another run: ${names.join(", ")}. ${cure}`);
+  }
+
+  get key() {
+    return this.agent.key();
+  }
+
+  get signal() {
+    return this.tree.signal;
+  }
+
+  /**
+   * @template T
+   * @param {(turn: { signal: AbortSignal, note?: string }) => T} request
+   * @returns {Promise<Awaited<T>>}
+   */
+  async model(request) {
+    const note = await this.turn();
+    // SDKs leave a listener on each signal that they are given.
+    const signal = AbortSignal.any([this.signal]);
+    const pending = /** @type {any} */ (request({ signal, note }));
+    return this.meter(typeof pending?.then === "function" ? await this.tree.within(pending) : pending);
+  }
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {unknown} args
+   * @param {(signal: AbortSignal) => T} tool
+   * @param {api.CallOptions} [options]
+   * @returns {Promise<Awaited<T> | string>}
+   */
+  async guard(name, args, tool, options) {
+    const attempt = this.attempt(describe(name, args, options), tool, this.approver);
+    const { kind, value, note } = attempt instanceof Promise ? await attempt : attempt;
+    if (kind === "threw") throw note ? withNote(value, note) : value;
+    return note ? `${toText(value)}\n\n${note}` : value;
+  }
+
+  /**
+   * Asks about a call, runs it if it may run, and reports its outcome. It makes no promise that it does not need.
+   * @param {Call} call
+   * @param {(signal: AbortSignal) => unknown} tool
+   * @param {api.Options["approver"]} approver
+   * @returns {Ending | Promise<Ending>}
+   */
+  attempt(call, tool, approver) {
+    const { agent, tree } = this;
+    if (tree.isAbandoned) return never();
+    const told = agent.call(call.json);
+    if (!told) return this.#execute(call, tool);
+    if (told.kind !== "ask") return this.#refused(told);
+    if (!approver) return this.#refused(agent.defer(call.json));
+    const decided = tree.within(approver(told.words, { tool: call.tool, args: call.args }));
+    return decided.then((mayRun) => {
+      if (mayRun !== true) return this.#refused(agent.reject(call.json));
+      agent.approve(call.json);
+      return this.attempt(call, tool, undefined);
+    });
+  }
+
+  /**
+   * @param {Call} call
+   * @param {(signal: AbortSignal) => unknown} tool
+   * @returns {Ending | Promise<Ending>}
+   */
+  #execute(call, tool) {
+    let value;
+    try {
+      value = /** @type {any} */ (context.run({ run: this, call }, tool, this.signal));
+    } catch (error) {
+      return this.report(call, "threw", error);
+    }
+    if (typeof value?.then !== "function") return this.report(call, "returned", value);
+    let isLate = false;
+    const giveUp = () => {
+      isLate = true;
+      return this.#refused(this.agent.timedOut(call.json));
+    };
+    return this.tree.within(value, giveUp).then(
+      (result) => (isLate ? result : this.report(call, "returned", result)),
+      (error) => (isLate ? Promise.reject(error) : this.report(call, "threw", error)),
+    );
+  }
+
+  /**
+   * @param {Call} call
+   * @param {"returned" | "threw"} kind
+   * @param {unknown} value
+   * @returns {Ending}
+   */
+  report(call, kind, value) {
+    const failed = kind === "threw";
+    const told = this.agent.outcome(call.json, toText(failed ? errorText(value) : value), failed, call.changed);
+    return { kind, value, note: this.tree.hear(told) };
+  }
+
+  /**
+   * @param {import("./native.js").Told} told
+   * @returns {Ending}
+   */
+  #refused(told) {
+    return { kind: "refused", value: this.tree.hear(told) };
+  }
+
+  async turn() {
+    return this.tree.isAbandoned ? never() : this.tree.hear(this.agent.turn());
+  }
+
+  /** @param {string} words */
+  async said(words, reply = "") {
+    return this.tree.isAbandoned ? never() : this.tree.hear(this.agent.said(words, reply));
+  }
+
+  /** @param {unknown} [answer] */
+  async finish(answer) {
+    if (this.tree.isAbandoned) return never();
+    const objection = this.tree.hear(this.agent.finish(toText(answer)));
+    this.hasFinished = objection === undefined;
+    return objection;
+  }
+
+  /**
+   * @template T
+   * @param {T} response
+   */
+  meter(response) {
+    meter(response, this.agent, this.tree, this.#unread);
+    return response;
+  }
+
+  /** @param {api.Usage} usage */
+  used({ model, input, cacheRead, cacheWrite, output, costUsd }) {
+    this.agent.used(model, toJson({ input, cache_read: cacheRead, cache_write: cacheWrite, output }), costUsd);
+  }
+
+  briefing() {
+    return this.agent.briefing() ?? undefined;
+  }
+
+  /** @param {string} caveat */
+  caveat(caveat) {
+    this.agent.caveat(caveat);
+  }
+
+  timeLeft() {
+    return this.agent.timeLeft();
+  }
+
+  /** Counts what has come of the streams that were left unread. */
+  countStreams() {
+    this.#unread.forEach((close) => close());
+  }
+
+  /** @returns {api.RunResult<any>} */
+  result() {
+    const [json, text] = this.agent.result();
+    const result = fromJson(json);
+    if (!this.isTop) result.finished = this.hasFinished && !result.stopped;
+    return Object.defineProperty(result, "toString", { value: () => text });
+  }
+}
+
+/**
+ * Holds an agent that was left behind, without keeping the process alive.
+ * @returns {Promise<never>}
+ */
+const never = () => new Promise(() => {});
+
+exports.Run = Run;
+exports.context = context;
+exports.describe = describe;
