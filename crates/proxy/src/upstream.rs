@@ -122,11 +122,13 @@ pub(crate) struct Failure {
     pub why: String,
 }
 
+type SecureClient = Client<HttpsConnector<Egress>, Full<Bytes>>;
+
 /// Pools of connections. Redirects are never followed.
 pub(crate) struct Connections {
     plain: Client<HttpConnector, Full<Bytes>>,
     /// Reading the system's roots takes a while, so it waits until they are needed.
-    secure: OnceLock<Result<Client<HttpsConnector<Egress>, Full<Bytes>>, String>>,
+    secure: OnceLock<Result<SecureClient, String>>,
 }
 
 impl Connections {
@@ -164,7 +166,7 @@ fn connector() -> HttpConnector {
 }
 
 #[expect(deprecated, reason = "the other provider is a far larger C library")]
-fn secure_client() -> Result<Client<HttpsConnector<Egress>, Full<Bytes>>, String> {
+fn secure_client() -> Result<SecureClient, String> {
     let tls = HttpsConnectorBuilder::new().with_provider_and_native_roots(rustls::crypto::ring::default_provider());
     let tls = tls.map_err(|error| format!("{error}; install the system's certificates, or set SSL_CERT_FILE"))?;
     let egress = Egress { direct: connector(), proxies: Arc::new(Matcher::from_env()) };

@@ -1,6 +1,7 @@
 //! Model APIs on the wire: what a proxy reads in their bytes, the few edits that it makes, and its own replies.
 //!
 //! Start at [`Request::read`], then [`Answer::read`] or a [`Watch`]. Each API is one implementation of [`Api`].
+#![expect(clippy::indexing_slicing, reason = "only JSON values are indexed, which give null for what they lack")]
 
 mod answer;
 mod apis;
