@@ -4,6 +4,20 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+/// The form of a report of findings.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    /// For a person
+    #[default]
+    Text,
+    /// For a script
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Text, with annotations for GitHub Actions
+    Github,
+}
+
 /// Something to point out at a place in a file.
 pub struct Finding<'a> {
     /// The id of the rule that found it.

@@ -48,6 +48,8 @@ enum Command {
     Check(commands::check::Args),
     /// Look after the written rules in docs/agent-rules.md
     Rules(commands::rules::Args),
+    /// Find broken guards and invitations to loop in agent files, instruction files and source code
+    Lint(commands::lint::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
 }
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Command::Calibrate(args) => args.run(),
         Command::Cases(args) => args.run(),
         Command::Rules(args) => args.run(),
+        Command::Lint(args) => args.run(),
         Command::Hook(args) => args.run(),
     })
 }

@@ -1,6 +1,9 @@
-//! What a file is, told from its path.
+//! What a file is: told from its path or, in a collection of agents, from its keys.
 
 use std::path::Path;
+
+use crate::document::yaml::frontmatter;
+use crate::text::listed;
 
 /// A coding agent whose files are checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +16,56 @@ pub enum Host {
     Gemini,
     /// Codex.
     Codex,
+}
+
+impl Host {
+    /// Every one.
+    pub const ALL: [Self; 4] = [Self::Opencode, Self::Claude, Self::Gemini, Self::Codex];
+
+    /// Its name in commands and in checkrein.toml.
+    pub fn name(self) -> &'static str {
+        self.folder().trim_start_matches('.')
+    }
+
+    pub(crate) fn folder(self) -> &'static str {
+        match self {
+            Self::Opencode => ".opencode",
+            Self::Claude => ".claude",
+            Self::Gemini => ".gemini",
+            Self::Codex => ".codex",
+        }
+    }
+
+    /// The host that reads the agents below a folder: its own, its user's, or a plugin's.
+    fn owning(folder: &Path) -> Option<Self> {
+        let signs = [
+            (".claude-plugin", Self::Claude),
+            ("gemini-extension.json", Self::Gemini),
+            ("opencode.json", Self::Opencode),
+            ("opencode.jsonc", Self::Opencode),
+        ];
+        let own = Self::ALL.into_iter().find(|host| folder.ends_with(host.folder()));
+        own.or_else(|| folder.ends_with(".config/opencode").then_some(Self::Opencode))
+            .or_else(|| signs.into_iter().find(|(sign, _)| folder.join(sign).exists()).map(|(_, host)| host))
+    }
+
+    /// The host that an agent's text was written for, if its keys tell.
+    fn written_for(text: &str) -> Option<Self> {
+        let yaml = text.get(frontmatter(text)?.0)?;
+        let settings: Vec<_> = yaml.lines().filter_map(|line| line.split_once(':')).collect();
+        let has = |keys| settings.iter().any(|(key, _)| listed(keys, key));
+        let is = |wanted, test: fn(&str) -> bool| settings.iter().any(|(key, it)| *key == wanted && test(it.trim()));
+        if is("mode", |it| listed("subagent primary all", it))
+            || has("permission")
+            || is("model", |it| it.contains('/'))
+        {
+            Some(Self::Opencode)
+        } else if has("max_turns timeout_mins") || is("kind", |it| listed("local remote", it)) {
+            Some(Self::Gemini)
+        } else {
+            (has("name") && has("description")).then_some(Self::Claude)
+        }
+    }
 }
 
 /// What a file is for.
@@ -29,12 +82,47 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The kind of the file at an absolute path, unless no rule reads it.
-    pub(crate) fn of(path: &Path) -> Option<Self> {
+    /// The kind of the file at an absolute path, unless no rule reads it. `is_named` says that the user named this
+    /// very file, and `host` whose agents those outside any host's folder are.
+    pub(crate) fn of(path: &Path, is_named: bool, host: Option<Host>) -> Option<Self> {
+        let is_in = |host: Host| path.parent().is_some_and(|folder| folder.ends_with(host.folder()));
         match (path.file_name()?.to_str()?, path.extension()?.to_str()?) {
             ("AGENTS.md" | "CLAUDE.md" | "GEMINI.md", _) => Some(Self::Instructions),
             (_, "py" | "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => Some(Self::Source),
+            ("opencode.json" | "opencode.jsonc", _) => Some(Self::Settings(Host::Opencode)),
+            ("settings.json" | "settings.local.json", _) if is_in(Host::Claude) => Some(Self::Settings(Host::Claude)),
+            ("settings.json", _) if is_in(Host::Gemini) => Some(Self::Settings(Host::Gemini)),
+            ("config.toml", _) if is_in(Host::Codex) => Some(Self::Settings(Host::Codex)),
+            ("README.md" | "readme.md" | "SKILL.md", _) => None,
+            (name, extension @ ("md" | "toml")) => {
+                let host = agents_host(path, extension == "toml", is_named, host)?;
+                let is_draft = host == Host::Gemini && name.starts_with('_');
+                ((host == Host::Codex) == (extension == "toml") && !is_draft).then_some(Self::Agent(host))
+            }
             _ => None,
         }
+    }
+}
+
+fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) -> Option<Host> {
+    let is_agents =
+        |it: &&Path| ["agents", "agent", ".opencode/mode", ".opencode/modes"].iter().any(|name| it.ends_with(name));
+    let above = path.ancestors().skip(1).find(is_agents).and_then(Path::parent);
+    if let Some(host) = above.and_then(Host::owning) {
+        return Some(host);
+    }
+    // A hidden folder, like .github/agents or .claude/commands, holds files of another kind.
+    let is_hidden = |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_foreign =
+        above.is_some_and(is_hidden) || Host::ALL.iter().any(|host| path.iter().any(|it| it == host.folder()));
+    if (is_foreign && !(is_named && given.is_some())) || !(is_named || above.is_some() || given.is_some()) {
+        return None;
+    }
+    let text = crate::tree::read(path).unwrap_or_default();
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    if is_toml {
+        (text.contains("developer_instructions") || (is_named && given.is_some())).then_some(Host::Codex)
+    } else {
+        given.filter(|_| is_named || text.starts_with("---")).or_else(|| Host::written_for(text))
     }
 }

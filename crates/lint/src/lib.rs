@@ -3,26 +3,52 @@
 //! Start at [`Tree::walk`] and [`Tree::lint`]. A kind of finding is one module with a [`Rule`], and one line in
 //! [`RULES`].
 
+mod agents;
+mod definition;
+mod document;
 mod finding;
+mod fix;
 mod kind;
 mod parallel;
 mod project;
+mod prompts;
+mod render;
 mod rule;
+mod schema;
+mod suppression;
+mod text;
 mod tree;
 
 pub use finding::{Finding, Fix, Severity};
 pub use kind::{Host, Kind};
 pub use parallel::map;
 pub use project::Project;
-pub use rule::{Rule, Sample};
+pub use rule::{Rule, Sample, no_such_rule};
 pub use tree::{Error, File, Tree};
 
 /// Every rule, in the order of the documentation.
 pub const RULES: &[&Rule] = &[
     // Agent files and host settings.
-
+    &agents::broken_syntax::RULE,
+    &agents::no_frontmatter::RULE,
+    &agents::unread_file::RULE,
+    &agents::missing_key::RULE,
+    &agents::misplaced_key::RULE,
+    &agents::misspelt_key::RULE,
+    &agents::unknown_key::RULE,
+    &agents::ignored_key::RULE,
+    &agents::bad_value::RULE,
+    &agents::bad_model::RULE,
+    &agents::unknown_tool::RULE,
+    &agents::shadowed_rule::RULE,
+    &agents::dangerous_command::RULE,
+    &agents::required_setting::RULE,
+    &agents::no_limit::RULE,
     // Prompts.
-
+    &prompts::dangling_reference::RULE,
+    &prompts::self_verification::RULE,
+    &prompts::endless_retry::RULE,
+    &prompts::spawn_circle::RULE,
     // The router.
 
     // Source loops.

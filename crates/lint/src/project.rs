@@ -1,11 +1,15 @@
 //! The project around a file: what exists in it, and what git ignores.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use checkrein_policy::{FILE_NAME, LintSettings};
 use ignore::gitignore::Gitignore;
 
-use crate::tree::walker;
+use crate::prompts::dangling_reference::record_numbers;
+use crate::tree::{read, walker};
+use crate::{Host, RULES};
 
 /// A repository, or the folder that stands in for one.
 pub struct Project {
@@ -13,12 +17,49 @@ pub struct Project {
     pub root: PathBuf,
     paths: OnceLock<Vec<String>>,
     ignored: OnceLock<Gitignore>,
+    records: OnceLock<HashSet<u32>>,
+    governed: OnceLock<Vec<Host>>,
+    settings: OnceLock<Result<LintSettings, String>>,
 }
 
 impl Project {
     /// The project whose top folder is `root`.
     pub fn new(root: PathBuf) -> Self {
-        Self { root, paths: OnceLock::new(), ignored: OnceLock::new() }
+        let (paths, ignored, records, governed, settings) = Default::default();
+        Self { root, paths, ignored, records, governed, settings }
+    }
+
+    /// The `[lint]` of its checkrein.toml, or what is wrong with that file.
+    pub(crate) fn settings(&self) -> Result<&LintSettings, &str> {
+        let path = || self.root.join(FILE_NAME);
+        let load = || {
+            if !path().exists() {
+                return Ok(LintSettings::default());
+            }
+            let settings = checkrein_policy::read(path()).and_then(|text| checkrein_policy::parse_lint(&text, &path()));
+            let settings = settings.map_err(|error| error.to_string())?;
+            match settings.ignore.iter().find(|name| RULES.iter().all(|rule| rule.name != *name)) {
+                Some(name) => Err(format!("{}: `ignore` names {}", path().display(), crate::no_such_rule(name))),
+                None => Ok(settings),
+            }
+        };
+        self.settings.get_or_init(load).as_ref().map_err(String::as_str)
+    }
+
+    /// The numbers of its decision records.
+    pub(crate) fn records(&self) -> &HashSet<u32> {
+        self.records.get_or_init(|| record_numbers(self))
+    }
+
+    /// Whether it has checkrein's hooks for a host. `checkrein doctor` tells whether they work.
+    pub(crate) fn is_governed(&self, host: Host) -> bool {
+        let has_hooks = |host: &Host| {
+            let text = |name| read(&self.root.join(host.folder()).join(name)).unwrap_or_default();
+            let call = format!("checkrein hook {}", host.name());
+            !text("plugins/checkrein.js").is_empty()
+                || ["settings.json", "settings.local.json", "hooks.json"].iter().any(|name| text(name).contains(&call))
+        };
+        self.governed.get_or_init(|| Host::ALL.into_iter().filter(has_hooks).collect()).contains(&host)
     }
 
     /// Every file and folder that git does not ignore, from the top and with `/`, sorted. The first call walks the disk.
@@ -35,5 +76,30 @@ impl Project {
     pub fn ignores(&self, path: &str) -> bool {
         let ignored = self.ignored.get_or_init(|| Gitignore::new(self.root.join(".gitignore")).0);
         Path::new(path).is_relative() && ignored.matched_path_or_any_parents(path, true).is_ignore()
+    }
+}
+
+/// The projects of a walk, by their folders.
+#[derive(Default)]
+pub(crate) struct Projects(HashMap<PathBuf, Arc<Project>>);
+
+impl Projects {
+    /// The project of a file found under `top`: the nearest repository or checkrein.toml, or else the folder that
+    /// holds the host's own, or else the folder that was named.
+    pub fn around(&mut self, file: &Path, top: &Path) -> Arc<Project> {
+        let folder = file.parent().unwrap_or(file);
+        if let Some(project) = self.0.get(folder) {
+            return project.clone();
+        }
+        let marked = folder.ancestors().find(|it| [".git", FILE_NAME].iter().any(|mark| it.join(mark).exists()));
+        let hosting =
+            || folder.ancestors().find(|it| Host::ALL.iter().any(|host| it.ends_with(host.folder())))?.parent();
+        let root = marked.or_else(hosting).unwrap_or(if top == file { folder } else { top });
+        let project = match self.0.get(root).filter(|project| project.root == root) {
+            Some(project) => project.clone(),
+            None => Arc::new(Project::new(root.to_owned())),
+        };
+        self.0.extend([root, folder].map(|it| (it.to_owned(), project.clone())));
+        project
     }
 }

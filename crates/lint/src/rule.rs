@@ -1,6 +1,9 @@
 //! One kind of finding.
 
-use crate::{Finding, Tree};
+use std::fmt;
+
+use crate::text::{nearest, quoted};
+use crate::{Finding, RULES, Tree};
 
 /// One kind of finding: what it means, what it looks like, and how to look for it.
 pub struct Rule {
@@ -26,4 +29,20 @@ pub struct Sample {
     pub good: &'static str,
     /// Any other files that the project needs, as paths and texts.
     pub beside: &'static [(&'static str, &'static str)],
+}
+
+/// The rule explained, in Markdown.
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, summary, explanation, sample: Sample { path, bad, good, .. }, .. } = self;
+        writeln!(f, "# {name}\n\n{summary}\n\n{explanation}\n")?;
+        write!(f, "In {path}, not:\n\n```\n{}\n```\n\nbut:\n\n```\n{}\n```", bad.trim_end(), good.trim_end())
+    }
+}
+
+/// The end of a sentence about a name that no rule has.
+pub fn no_such_rule(name: &str) -> String {
+    let names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
+    let cure = nearest(name, names.iter().copied()).map_or(format!("one of {}", names.join(", ")), quoted);
+    format!("{}, which is not a rule; use {cure}", quoted(name))
 }

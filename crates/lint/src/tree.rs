@@ -1,13 +1,19 @@
 //! The files to check.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::{fs, io};
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use crate::{Finding, Kind, Project, RULES, parallel};
+use crate::document::Document;
+use crate::project::Projects;
+use crate::suppression::Suppressions;
+use crate::{Finding, Host, Kind, Project, RULES, parallel};
+
+const MAX_MIB: u64 = 4;
 
 /// A path that cannot be checked or mended.
 #[derive(Debug, thiserror::Error)]
@@ -31,19 +37,52 @@ pub struct File {
     pub project: Arc<Project>,
     text: OnceLock<io::Result<String>>,
     line_ends: OnceLock<Vec<usize>>,
+    document: OnceLock<Document>,
+    suppressions: OnceLock<Suppressions>,
 }
 
 impl File {
-    /// Its text after any byte order mark, read at the first call. Empty if it cannot be read, which is reported.
+    fn new(path: PathBuf, project: Arc<Project>, absolute: PathBuf, kind: Kind) -> Self {
+        let (text, line_ends, document, suppressions) = Default::default();
+        Self { path, absolute, kind, project, text, line_ends, document, suppressions }
+    }
+
+    /// Its text as it was saved, read at the first call. Empty if it cannot be read, which is reported.
+    pub(crate) fn saved(&self) -> &str {
+        self.text.get_or_init(|| read(&self.absolute)).as_deref().unwrap_or_default()
+    }
+
+    /// Its text after any byte order mark.
     pub fn text(&self) -> &str {
-        let text = self.text.get_or_init(|| fs::read_to_string(&self.absolute)).as_deref().unwrap_or_default();
-        text.strip_prefix('\u{feff}').unwrap_or(text)
+        self.saved().strip_prefix('\u{feff}').unwrap_or(self.saved())
+    }
+
+    pub(crate) fn failure(&self) -> Option<&io::Error> {
+        self.text.get()?.as_ref().err()
+    }
+
+    pub(crate) fn document(&self) -> &Document {
+        self.document.get_or_init(|| Document::read(self))
+    }
+
+    fn line_ends(&self) -> &[usize] {
+        self.line_ends.get_or_init(|| memchr::memchr_iter(b'\n', self.text().as_bytes()).collect())
     }
 
     /// The line, from 1, that holds a byte of the text.
     pub fn line_at(&self, offset: usize) -> usize {
-        let ends = self.line_ends.get_or_init(|| self.text().match_indices('\n').map(|(at, _)| at).collect());
-        ends.partition_point(|end| *end < offset) + 1
+        self.line_ends().partition_point(|end| *end < offset) + 1
+    }
+
+    /// The bytes of that line, with its ending.
+    pub(crate) fn line_around(&self, offset: usize) -> Range<usize> {
+        let (above, below) = self.line_ends().split_at(self.line_at(offset) - 1);
+        above.last().map_or(0, |end| end + 1)..below.first().map_or(self.text().len(), |end| end + 1)
+    }
+
+    fn suppresses(&self, finding: &Finding) -> bool {
+        self.project.settings().is_ok_and(|settings| settings.ignore.iter().any(|rule| rule == finding.rule))
+            || self.suppressions.get_or_init(|| Suppressions::of(self)).cover(finding)
     }
 }
 
@@ -51,26 +90,73 @@ impl File {
 pub struct Tree {
     /// Sorted by path.
     pub files: Vec<File>,
+    /// The hosts that checkrein governs for this user, in every project.
+    pub governed: Vec<Host>,
+    /// The folders that could not be listed.
+    unlisted: Vec<Error>,
 }
 
 impl Tree {
-    /// Finds the files under `paths`. None is read yet.
+    /// Finds the files under `paths`.
     pub fn walk(paths: &[PathBuf]) -> Result<Self, Error> {
-        let (mut files, mut projects) = (Vec::new(), HashMap::new());
+        Self::walk_as(paths, None)
+    }
+
+    /// Likewise, taking agents outside any host's folder for those of `host`.
+    pub fn walk_as(paths: &[PathBuf], host: Option<Host>) -> Result<Self, Error> {
+        let (mut files, mut unlisted, mut projects) = (Vec::new(), Vec::new(), Projects::default());
         for top in paths {
-            let absolute = top.canonicalize().map_err(|cause| Error { path: top.clone(), cause })?;
-            let folder = absolute.ancestors().find(|it| it.is_dir()).unwrap_or(&absolute);
-            let root = folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(folder).to_owned();
-            let project = projects.entry(root.clone()).or_insert_with(|| Arc::new(Project::new(root)));
-            for entry in walker(top).build().flatten().filter(|entry| entry.path().is_file()) {
-                let Ok(absolute) = entry.path().canonicalize() else { continue };
-                let Some(kind) = Kind::of(&absolute) else { continue };
-                let (path, project) = (entry.into_path(), project.clone());
-                files.push(File { path, absolute, kind, project, text: OnceLock::new(), line_ends: OnceLock::new() });
+            let absolute = located(top).map_err(|cause| Error { path: top.clone(), cause })?;
+            let (sender, found) = mpsc::channel();
+            let visit = |entry: Result<DirEntry, ignore::Error>| {
+                let _ = match entry {
+                    Ok(entry) => classify(&entry, top, &absolute, host).map(|file| sender.send(Ok(file))),
+                    Err(error) => error.is_io().then(|| sender.send(Err(io::Error::other(error)))),
+                };
+                WalkState::Continue
+            };
+            if absolute.is_dir() {
+                walker(top).build_parallel().run(|| Box::new(visit));
+            } else {
+                let _ =
+                    Kind::of(&absolute, true, host).map(|kind| sender.send(Ok((top.clone(), absolute.clone(), kind))));
+            }
+            for file in found.try_iter() {
+                match file {
+                    Ok((path, place, kind)) => {
+                        files.push(File::new(path, projects.around(&place, &absolute), place, kind))
+                    }
+                    Err(cause) => unlisted.push(Error { path: top.clone(), cause }),
+                }
             }
         }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { files })
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.absolute.clone()));
+        // CLAUDE.md is often a link to AGENTS.md.
+        let is_twin =
+            |file: &File| file.absolute.canonicalize().is_ok_and(|it| it != file.absolute && seen.contains(&it));
+        files.retain(|file| file.kind != Kind::Instructions || !is_twin(file));
+        files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Ok(Self { files, governed: Vec::new(), unlisted })
+    }
+
+    /// The file that a finding is in.
+    pub fn file(&self, finding: &Finding) -> Option<&File> {
+        self.files.get(self.files.binary_search_by(|it| it.path.as_os_str().cmp(finding.path.as_os_str())).ok()?)
+    }
+
+    /// What is wrong with the checkrein.toml of a project in the tree, if anything.
+    pub fn bad_settings(&self) -> Option<String> {
+        self.files.iter().find_map(|file| file.project.settings().err()).map(str::to_owned)
+    }
+
+    /// Each path that could not be read so far, with the reason, and the kind of file that it is.
+    pub fn unread(&self) -> Vec<(String, Option<Kind>)> {
+        let files = self
+            .files
+            .iter()
+            .filter_map(|it| Some((format!("{}: {}", it.path.display(), it.failure()?), Some(it.kind))));
+        self.unlisted.iter().map(|error| (error.to_string(), None)).chain(files).collect()
     }
 
     /// The files of one kind.
@@ -89,7 +175,8 @@ impl Tree {
         for rule in RULES {
             findings.extend((rule.check)(self).into_iter().map(|finding| Finding { rule: rule.name, ..finding }));
         }
-        findings.sort_by(|a, b| (&a.path, a.span.start).cmp(&(&b.path, b.span.start)));
+        findings.retain(|finding| !self.file(finding).is_some_and(|file| file.suppresses(finding)));
+        findings.sort_by(|a, b| (a.path.as_os_str(), a.span.start).cmp(&(b.path.as_os_str(), b.span.start)));
         findings
     }
 }
@@ -100,4 +187,31 @@ pub(crate) fn walker(top: &Path) -> WalkBuilder {
     let mut walker = WalkBuilder::new(top);
     walker.hidden(false).require_git(false).filter_entry(|it| !FOREIGN.iter().any(|name| it.file_name() == *name));
     walker
+}
+
+/// A path from the top of the disk. A link to a file stays where it is, since a host reads it there.
+fn located(path: &Path) -> io::Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    match (absolute.parent(), absolute.file_name()) {
+        (Some(folder), Some(name)) if !fs::metadata(path)?.is_dir() => Ok(folder.canonicalize()?.join(name)),
+        _ => path.canonicalize(),
+    }
+}
+
+/// A walked file's path for the user, its absolute path and its kind.
+fn classify(entry: &DirEntry, top: &Path, absolute: &Path, host: Option<Host>) -> Option<(PathBuf, PathBuf, Kind)> {
+    let (path, form) = (entry.path(), entry.file_type()?);
+    let absolute = absolute.join(path.strip_prefix(top).ok()?);
+    let kind =
+        (form.is_file() || (form.is_symlink() && path.is_file())).then(|| Kind::of(&absolute, false, host))??;
+    Some((path.strip_prefix(".").unwrap_or(path).to_owned(), absolute, kind))
+}
+
+/// The text of a regular file of a sane size.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    match fs::metadata(path)? {
+        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        found if found.len() > MAX_MIB << 20 => Err(io::Error::other(format!("it is larger than {MAX_MIB} MiB"))),
+        _ => String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8")),
+    }
 }

@@ -18,6 +18,7 @@ use checkrein_core::Policy;
 use toml::de::DeTable;
 
 pub use error::{Error, Invalid, Place};
+pub use schema::LintSettings;
 
 /// The name of the configuration file.
 pub const FILE_NAME: &str = "checkrein.toml";
@@ -45,9 +46,18 @@ pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
 
 /// The policy that `text` describes, or its first mistake. `path` is only for the error to name.
 pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
+    parse_with(schema::policy, text, path)
+}
+
+/// Likewise, what `text` asks of `checkrein lint`.
+pub fn parse_lint(text: &str, path: &Path) -> Result<LintSettings, Error> {
+    parse_with(schema::lint, text, path)
+}
+
+fn parse_with<T>(read: fn(&DeTable) -> Result<T, error::Fault>, text: &str, path: &Path) -> Result<T, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let document = DeTable::parse(text).map_err(|error| not_toml(&error, text, path))?;
-    schema::policy(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
+    read(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
 }
 
 fn not_toml(error: &toml::de::Error, text: &str, path: &Path) -> Error {

@@ -1,5 +1,7 @@
 //! The tables and keys of `checkrein.toml`. A key is one line here and one row in `docs/configuration.md`.
 
+use std::collections::BTreeMap;
+
 use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy};
 use toml::de::DeTable;
 
@@ -17,6 +19,7 @@ const TOP: Table<File> = Table {
         ("tools", |to, entry| entry.by_name(|one| TOOL.read(one.table()?)).map(|it| to.rest.tools = it)),
         ("prices", |to, entry| entry.by_name(rates).map(|it| to.rest.prices = it)),
         ("proxy", |to, entry| PROXY.read(entry.table()?).map(|it| to.rest.daily_cost = it)),
+        ("lint", |to, entry| LINT.read(entry.table()?).map(|it| to.lint = it)),
     ]],
 };
 
@@ -83,6 +86,37 @@ const PROXY: Table<Option<Money>> = Table {
     keys: &[&[("daily_cost", |to, entry| entry.amount(money).map(|it| *to = Some(it)))]],
 };
 
+const LINT: Table<LintSettings> = Table {
+    place: "in `[lint]`",
+    keys: &[&[
+        ("ignore", |to, entry| entry.names().map(|it| to.ignore = it)),
+        ("require", |to, entry| REQUIRE.read(entry.table()?).map(|it| to.require = it)),
+    ]],
+};
+
+const REQUIRE: Table<BTreeMap<String, Vec<String>>> = Table {
+    place: "in `[lint.require]`",
+    keys: &[&[("opencode", require), ("claude", require), ("gemini", require), ("codex", require)]],
+};
+
+fn require(by_host: &mut BTreeMap<String, Vec<String>>, entry: Entry) -> Result<(), Fault> {
+    entry.names().map(|settings| by_host.extend([(entry.name().to_owned(), settings)]))
+}
+
+/// What a project asks of `checkrein lint`.
+#[derive(Debug, Default)]
+pub struct LintSettings {
+    /// The rules that are not reported.
+    pub ignore: Vec<String>,
+    /// By the host's name, the settings that each of its agents must have: `key`, or `key: value`.
+    pub require: BTreeMap<String, Vec<String>>,
+}
+
+/// The `[lint]` of a document that has no mistake.
+pub(crate) fn lint(document: &DeTable) -> Result<LintSettings, Fault> {
+    Ok(TOP.read(document)?.lint)
+}
+
 /// Every table, to tell where a misplaced key belongs.
 pub(crate) fn outlines() -> Vec<Outline> {
     vec![
@@ -93,12 +127,15 @@ pub(crate) fn outlines() -> Vec<Outline> {
         TOOL.outline(),
         PRICE.outline(),
         PROXY.outline(),
+        LINT.outline(),
+        REQUIRE.outline(),
     ]
 }
 
 #[derive(Default)]
 struct File {
     budget: Limits,
+    lint: LintSettings,
     rest: Policy,
 }
 
@@ -119,7 +156,7 @@ struct Price {
 
 /// The policy in a document, with defaults for all that it leaves out.
 pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
-    let File { budget: Limits { own, attended }, rest: mut policy } = TOP.read(document)?;
+    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.read(document)?;
     policy.budget = filled(&own, Budget::UNATTENDED);
     policy.attended = filled(&attended, larger(policy.budget, Budget::ATTENDED));
     if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {

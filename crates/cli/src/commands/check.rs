@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use checkrein::engine::rules::Severity;
 use checkrein_rulebook::check::{self, Breach, Check, REPORT_FILE, Report, Row, Subject};
 
-use crate::findings::{self, Finding, Level};
+use crate::findings::{self, Finding, Format, Level};
 use crate::ledger::Choice;
 use crate::output::{self, Outcome};
 
@@ -44,19 +44,6 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     ledger: Choice,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    /// For a person
-    #[default]
-    Text,
-    /// For a script
-    Json,
-    /// SARIF 2.1.0, for code scanning
-    Sarif,
-    /// Text, with annotations for GitHub Actions
-    Github,
 }
 
 impl Args {

@@ -9,6 +9,7 @@ pub mod doctor;
 pub mod hook;
 pub mod init;
 pub mod limits;
+pub mod lint;
 pub mod proxy;
 pub mod rules;
 pub mod runs;

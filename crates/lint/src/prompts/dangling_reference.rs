@@ -1,0 +1,126 @@
+//! A prompt cites a decision record or a file that does not exist.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{Prompt, Sentence};
+use crate::text::{listed, quoted};
+use crate::{File, Finding, Host, Kind, Project, Rule, Sample, Severity};
+
+pub(crate) const RULE: Rule = Rule {
+    name: "dangling-reference",
+    summary: "A prompt cites a decision record or a file that does not exist.",
+    explanation: "A careful model sets out to read it, finds nothing, and searches again. Examples, patterns, ignored \
+        files and files that the prompt makes, or knows may be absent, are spared.",
+    sample: Sample {
+        path: ".opencode/agents/reviewer.md",
+        bad: "Never merge: see ADR-019.\n",
+        good: "Never merge: see ADR-016.\n",
+        beside: &[("docs/decisions/016-no-merging.md", "")],
+    },
+    check: |tree| tree.each_prompt(check),
+};
+
+const READING: &str = "read see follow consult refer load study per according defined described documented specified";
+const DOUBT: &str = "if when exists exist present available optional any or like create creates write writes save \
+    generate generated output update add produce";
+
+fn check(prompt: &Prompt) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for sentence in prompt.sentences_with(&["adr-", "adr 0", "adr0", ".md"]).iter().filter(|it| !it.is_example()) {
+        findings.extend(
+            records_in(sentence.text).filter_map(|(citation, number)| missing_record(prompt, citation, number)),
+        );
+        findings.extend(missing_files(prompt, sentence));
+    }
+    let included = prompt.text().split("{file:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    let is_missing = |path: &&str| !path.starts_with(['~', '{']) && !prompt.file.absolute.with_file_name(path).exists();
+    findings.extend(included.filter(|_| prompt.file.kind == Kind::Settings(Host::Opencode)).filter(is_missing).map(
+        |path| {
+            let finding = prompt
+                .warning(path, format!("{} does not exist: opencode refuses the whole configuration", quoted(path)));
+            Finding { severity: Severity::Error, ..finding.help("give its path from this file's folder") }
+        },
+    ));
+    findings
+}
+
+/// Each citation like `ADR-019`, and its number.
+fn records_in(text: &str) -> impl Iterator<Item = (&str, u32)> {
+    text.match_indices("ADR").filter_map(|(at, _)| {
+        let (before, citation) = text.split_at(at);
+        let digits = citation.get(3..)?.trim_start_matches(['-', ' ']);
+        let after = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_whole = !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+        Some((citation.strip_suffix(after)?, digits.strip_suffix(after)?.parse().ok().filter(|_| is_whole)?))
+    })
+}
+
+/// The numbers of a project's decision records: in the names of their files, or in the headings of a single log.
+pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
+    let mut numbers = HashSet::new();
+    for path in project.paths() {
+        if !path
+            .to_ascii_lowercase()
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| listed("adr adrs decision decisions", word))
+        {
+            continue;
+        }
+        let name = path.rsplit('/').next().unwrap_or(path);
+        match name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok()) {
+            Some(number) => numbers.extend([number]),
+            None => {
+                let log = crate::tree::read(&project.root.join(path)).unwrap_or_default();
+                numbers.extend(log.lines().filter(|line| line.starts_with('#')).flat_map(records_in).map(|it| it.1));
+            }
+        }
+    }
+    numbers
+}
+
+fn missing_record(prompt: &Prompt, citation: &str, number: u32) -> Option<Finding> {
+    let records = prompt.file.project.records();
+    let (severity, fault) = match records.is_empty() {
+        _ if records.contains(&number) => return None,
+        true => (Severity::Info, "but this project keeps no decision records"),
+        false => (Severity::Warning, "which is not among this project's decision records"),
+    };
+    let finding = prompt
+        .warning(citation, format!("the prompt cites {citation}, {fault}: the model may search for it without end"));
+    Some(Finding { severity, ..finding.help("state the rule itself, or add the record") })
+}
+
+fn missing_files(prompt: &Prompt, sentence: &Sentence) -> Vec<Finding> {
+    if !sentence.orders(READING) || sentence.has(DOUBT) {
+        return Vec::new();
+    }
+    let words = sentence.text.split(|c: char| c.is_whitespace() || "`\"'(),;".contains(c));
+    let paths = words.map(|word| word.trim_end_matches(['.', ':']).trim_matches('*').trim_start_matches('@'));
+    let finding = |path| {
+        let message = format!(
+            "the prompt points to {}, which does not exist: the model may search for it without end",
+            quoted(path)
+        );
+        prompt.warning(path, message).help("mend the path, or say what to do if the file is absent")
+    };
+    let paths = paths.filter_map(|path| path.split('#').next());
+    paths.filter(|path| is_document(path) && !may_exist(prompt.file, path)).map(finding).collect()
+}
+
+/// Whether a word is the plain path of a document in a folder. A bare name may be anywhere, or in another project.
+fn is_document(word: &str) -> bool {
+    let is_host = |first: &str| first.trim_start_matches('.').contains('.');
+    word.ends_with(".md")
+        && word.split_once('/').is_some_and(|(first, _)| !first.is_empty() && !is_host(first))
+        && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
+        && !["path/to", "XX", "NN", "YYYY", "..."].iter().any(|placeholder| word.contains(placeholder))
+}
+
+fn may_exist(file: &File, path: &str) -> bool {
+    let (project, plain) = (&file.project, path.trim_start_matches("./"));
+    let mut folders = file.absolute.ancestors().skip(1).take_while(|folder| folder.starts_with(&project.root));
+    folders.any(|folder| folder.join(path).exists())
+        || project.ignores(plain)
+        || project.paths().iter().any(|known| known.ends_with(plain) && Path::new(known).ends_with(plain))
+}

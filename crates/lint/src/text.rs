@@ -1,0 +1,40 @@
+//! Small things that rules do with text.
+
+use std::ops::Range;
+
+/// Each line, with its ending, and the byte that it starts at.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
+}
+
+/// Whether a word is in a list that has spaces between its words.
+pub(crate) fn listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+/// A user's words in backticks, cut short.
+pub(crate) fn quoted(words: &str) -> String {
+    let shown = words.get(..words.floor_char_boundary(60)).unwrap_or_default();
+    format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < words.len() { "…" } else { "" })
+}
+
+/// A name without the letter case and the punctuation that people get wrong.
+pub(crate) fn folded(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The name that `written` is a slip for, if any.
+pub(crate) fn nearest<'a>(written: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let written = folded(written);
+    let slips = [4, 9].iter().filter(|length| written.len() >= **length).count();
+    let candidates = names.into_iter().map(|name| (folded(name), name));
+    let close = candidates.filter(|(name, _)| name.len().abs_diff(written.len()) <= slips);
+    let (distance, name) = close.map(|(folded, name)| (strsim::osa_distance(&folded, &written), name)).min()?;
+    (distance <= slips).then_some(name)
+}
+
+/// The place of a part that was cut from `whole`.
+pub(crate) fn span_in(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr().saturating_sub(whole.as_ptr().addr());
+    start..start + part.len()
+}
