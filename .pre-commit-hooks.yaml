@@ -1,4 +1,4 @@
-# For https://pre-commit.com. Both hooks run the checkrein that is on the PATH.
+# For https://pre-commit.com. The hooks run the checkrein that is on the PATH.
 - id: checkrein-rules-lock
   name: lock the agent rules
   description: Writes agent-rules.lock.json when the rules have changed.
@@ -12,4 +12,11 @@
   entry: checkrein rules lock --check --staged
   language: system
   files: *rules
+  pass_filenames: false
+- id: checkrein-lint
+  name: lint the agents
+  description: Finds broken guards and invitations to loop in agent files, instruction files and source code.
+  entry: checkrein lint
+  language: system
+  always_run: true
   pass_filenames: false

@@ -113,8 +113,8 @@ fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) 
     }
     // A hidden folder, like .github/agents or .claude/commands, holds files of another kind.
     let is_hidden = |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let is_foreign =
-        above.is_some_and(is_hidden) || Host::ALL.iter().any(|host| path.iter().any(|it| it == host.folder()));
+    let is_foreign = above.is_some_and(|it| is_hidden(it) && !it.join(".git").exists())
+        || Host::ALL.iter().any(|host| path.iter().any(|it| it == host.folder()));
     if (is_foreign && !(is_named && given.is_some())) || !(is_named || above.is_some() || given.is_some()) {
         return None;
     }

@@ -28,7 +28,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
             (Host::Opencode, _) if !is_top => (Severity::Warning, "does not apply it to any tool of its own"),
             _ => (Severity::Error, definition.schema.if_unknown.1),
         };
-        let fault = format!("{} is not a key, but `{right}` is", quoted(&entry.key));
+        let fault = format!("{} is written for `{right}`, and is not a key", quoted(&entry.key));
         let written = definition.file.text().get(entry.span.clone())?;
         let is_slip = is_unset && folded(&entry.key) == folded(right) && written.contains(&entry.key);
         let fix = is_slip.then(|| Fix { span: entry.span.clone(), text: written.replace(&entry.key, right) });

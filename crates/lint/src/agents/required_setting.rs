@@ -1,8 +1,9 @@
 //! An agent lacks a setting that the project requires.
 
-use crate::document::{Node, Value};
+use crate::definition::Definition;
+use crate::document::Value;
 use crate::text::quoted;
-use crate::{File, Finding, Kind, Rule, Sample, Severity};
+use crate::{Finding, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {
     name: "required-setting",
@@ -14,30 +15,21 @@ pub(crate) const RULE: Rule = Rule {
         good: "---\nsteps: 40\npermission:\n  doom_loop: deny\n---\n",
         beside: &[("checkrein.toml", "[lint.require]\nopencode = [\"steps\", \"permission.doom_loop: deny\"]\n")],
     },
-    check: |tree| tree.each_host_file(check),
+    check: |tree| tree.each_definition(check),
 };
 
-fn check(file: &File) -> Vec<Finding> {
-    let required = file.host().and_then(|host| file.project.settings().ok()?.require.get(host.name()));
-    let Some(required) = required else { return Vec::new() };
-    let definitions = file.definitions();
-    let mut agents: Vec<_> =
-        definitions.iter().filter(|it| it.is_whole_agent()).map(|it| (Some(it.node), it.span.clone())).collect();
-    if definitions.is_empty() && matches!(file.kind, Kind::Agent(_)) {
-        agents.push((None, 0..0));
-    }
-    let mut findings = Vec::new();
-    for (agent, whole) in agents {
-        for setting in required {
-            let (path, wanted) =
-                setting.split_once([':', '=']).map_or((&**setting, None), |(key, it)| (key, Some(it.trim())));
-            let found = agent.and_then(|it| it.get(path.trim())).filter(|it| !matches!(it.value, Value::Null));
-            if found.is_none() || wanted.is_some_and(|it| found.and_then(Node::scalar).as_deref() != Some(it)) {
-                let span = found.map_or(&whole, |node| &node.span).clone();
-                let message = format!("the agent lacks {}, which checkrein.toml requires", quoted(setting));
-                findings.push(Finding::new(file, span, Severity::Warning, message).help("set it"));
-            }
+fn check(definition: &Definition) -> Vec<Finding> {
+    let finding = |setting: &String| {
+        let (path, wanted) =
+            setting.split_once([':', '=']).map_or((&**setting, None), |(key, it)| (key, Some(it.trim())));
+        let found = definition.node.get(path.trim()).filter(|node| !matches!(node.value, Value::Null));
+        if found.is_some_and(|node| wanted.is_none() || node.scalar().as_deref() == wanted) {
+            return None;
         }
-    }
-    findings
+        let span = found.map_or(&definition.span, |node| &node.span).clone();
+        let message = format!("the agent lacks {}, which checkrein.toml requires", quoted(setting));
+        Some(Finding::new(definition.file, span, Severity::Warning, message).help("set it"))
+    };
+    let settings = definition.file.project.settings().ok().filter(|_| definition.is_whole_agent());
+    settings.and_then(|it| it.require.get(definition.host.name())).into_iter().flatten().filter_map(finding).collect()
 }

@@ -12,7 +12,7 @@ use crate::{File, Host, Kind};
 /// The settings in a file, as far as they can be read.
 #[derive(Default)]
 pub(crate) struct Document {
-    /// None if there is no frontmatter, or it is broken.
+    /// None if the host can make nothing of the file.
     pub root: Option<Node>,
     /// Why it does not parse, and where.
     pub broken: Option<(Range<usize>, String)>,

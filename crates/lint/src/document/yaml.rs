@@ -21,11 +21,18 @@ pub(crate) fn frontmatter(text: &str) -> Option<(Range<usize>, usize)> {
 }
 
 pub(super) fn read(text: &str, host: Host) -> Document {
-    let Some((block, body)) = frontmatter(text) else { return Document::default() };
+    let Some((block, body)) = frontmatter(text) else {
+        // For opencode a prompt alone is an agent.
+        return Document { root: (host == Host::Opencode).then(no_settings), ..Document::default() };
+    };
     let written = text.get(block.clone()).unwrap_or_default();
     let parse = |yaml: &str| Reader::new(yaml, written, block.start).finish();
     let document = parse(written).or_else(|_| parse(&mended(written, host)));
     Document { body, ..document.unwrap_or_else(|broken| Document { broken: Some(broken), ..Document::default() }) }
+}
+
+fn no_settings() -> Node {
+    Node { span: 0..0, value: Value::Map(Vec::new()) }
 }
 
 /// Blanks out each top-level value that the host would quote on its second try. No byte moves.
@@ -64,7 +71,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> Result<Document, Broken> {
-        let mut root = Node { span: 0..0, value: Value::Map(Vec::new()) };
+        let mut root = no_settings();
         while let Some(node) = self.node(0)? {
             if !matches!(node.value, Value::Null) {
                 root = node;

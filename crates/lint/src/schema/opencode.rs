@@ -2,7 +2,7 @@
 
 use super::Shape::{self, Any, Count, Either, Flag, Like, List, Map, Number, OneOf, Text};
 use super::{ANY_LIST, ANY_MAP, Schema, TEXTS, Table};
-use crate::Severity::Error;
+use crate::Severity::{Error, Warning};
 use crate::document::{Node, Value};
 
 const V1: &str = "opencode 1.19.5";
@@ -97,7 +97,7 @@ pub(crate) static SETTINGS_V1: Schema = Schema {
     ]),
     required: "",
     if_broken: "refuses to start",
-    if_unknown: (Error, "does not obey it"),
+    if_unknown: (Warning, "ignores it"),
     if_invalid: "refuses the whole configuration",
 };
 
