@@ -21,7 +21,7 @@ FAULTY_EVERY = 10
 PARAGRAPH = """
 ## Part {part}
 
-Read the change as a whole before you judge a line of it. Note what it is meant to do, and what it does.
+Read the change as a whole before you judge a line of it. Note what it is meant to do.
 
 - Look for inputs that the author did not think of, and name each with the line that it would break.
 - Run the tests that cover the change, and report what failed in the words of the failure.
@@ -30,7 +30,10 @@ Read the change as a whole before you judge a line of it. Note what it is meant 
 
 # By folder: the frontmatter, and the line that makes it faulty.
 HOSTS = {
-    ".claude": ("tools: Read, Grep, Glob\nmodel: sonnet\nmaxTurns: 40\n", "permissionMode: careful\n"),
+    ".claude": (
+        "tools: Read, Grep, Glob\nmodel: sonnet\nmaxTurns: 40\n",
+        "permissionMode: careful\n",
+    ),
     ".opencode": (
         'mode: subagent\nsteps: 40\npermission:\n  edit: deny\n  bash:\n    "*": deny\n'
         '    "git diff*": allow\n    "git log*": allow\n',
@@ -63,14 +66,22 @@ def compare(commands: dict[str, list[str]], count: int) -> str:
         tree.mkdir()
         faulty = write_agents(tree, count)
         rounds = [
-            [measure(command, tree, Path(scratch, name)).seconds for name, command in commands.items()]
+            [
+                measure(command, tree, Path(scratch, name)).seconds
+                for name, command in commands.items()
+            ]
             for _ in range(ROUNDS)
         ]
         ours, theirs = (json.loads(Path(scratch, name).read_text()) for name in commands)
-    if (ours["files_checked"], len(ours["findings"]), theirs["files_checked"]) != (count, faulty, count):
-        sys.exit(f"the programs did not both check {count} files, or checkrein did not find {faulty} faults")
+    if (ours["files_checked"], len(ours["findings"]), theirs["files_checked"]) != (
+        count,
+        faulty,
+        count,
+    ):
+        sys.exit(f"expected {count} files checked by both, and {faulty} faults found")
     checkrein, agnix = (statistics.median(seconds) for seconds in zip(*rounds, strict=True))
-    return f"| {count:,} | {checkrein * 1000:,.0f} ms | {agnix * 1000:,.0f} ms | {agnix / checkrein:.1f} |"
+    times = f"{checkrein * 1000:,.0f} ms | {agnix * 1000:,.0f} ms"
+    return f"| {count:,} | {times} | {agnix / checkrein:.1f} |"
 
 
 def main() -> None:

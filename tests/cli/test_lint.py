@@ -20,7 +20,10 @@ def test_both_causes_of_a_looping_reviewer_are_found_in_every_format(project):
     assert found == [(AGENT, 3, "misplaced-key"), (AGENT, 7, "dangling-reference")]
     assert "3 | doom_loop: deny\n  | ^^^^^^^^^\n" in lint("text")
     assert lint("github").startswith(f"::error file={AGENT},line=3,title=misplaced-key::")
-    assert [it["level"] for it in json.loads(lint("sarif"))["runs"][0]["results"]] == ["error", "warning"]
+    assert [it["level"] for it in json.loads(lint("sarif"))["runs"][0]["results"]] == [
+        "error",
+        "warning",
+    ]
 
 
 def test_fix_removes_the_stray_key_and_keeps_the_real_one(project):
@@ -41,4 +44,7 @@ def test_what_cannot_be_checked_is_no_pass(project):
 
 def test_explain_shows_a_rule_or_the_nearest_name(project):
     assert "last match wins" in project.checkrein("lint", "--explain", "shadowed-rule").stdout
-    assert "use `shadowed-rule`" in project.checkrein("lint", "--explain", "shadowd-rule", check=False).stderr
+    assert (
+        "use `shadowed-rule`"
+        in project.checkrein("lint", "--explain", "shadowd-rule", check=False).stderr
+    )

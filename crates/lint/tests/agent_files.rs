@@ -82,6 +82,8 @@ fn each_host_is_held_to_its_own_schema() {
     let cases = [
         (OPENCODE, "tools: Read, Grep", "bad-value:4"),
         (OPENCODE, "color: #ff0000", "bad-value:4"),
+        (OPENCODE, "tools:\n  write: false\n  edit: true", "shadowed-rule:5"),
+        (OPENCODE, "tools:\n  bash: false\n  read: true\npermission: ask", "shadowed-rule:5"),
         (OPENCODE, "steps: 0", "bad-value:4"),
         (OPENCODE, "reasoningEffort: high\npermission: ask", ""),
         (OPENCODE, "permissions:\n  edit: deny", "misspelt-key:4"),
@@ -136,6 +138,7 @@ fn prompts_that_only_look_like_loops_are_spared() {
         ("Do not verify your own definition.", ""),
         ("Do NOT stop until the build is green.", "endless-retry:1"),
         ("1. Keep fixing until it works.\n2. Try at most 3 times.", ""),
+        ("Rerun until it passes or the cause is known.", ""),
         ("Never retry until it works. Wait until the tests pass.", ""),
     ];
     for (prompt, expected) in prompts {

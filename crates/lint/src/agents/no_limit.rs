@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
     name: "no-limit",
     summary: "An agent with no limit on its steps, in a host that checkrein does not govern.",
     explanation: "Nothing ends the agent if it loops. `checkrein init` gives every agent of the host a budget. \
-        Gemini CLI has a limit by default.",
+        Gemini CLI has a limit by default. In opencode 1, `steps` only asks the model to finish.",
     sample: Sample {
         path: ".claude/agents/reviewer.md",
         bad: "---\nname: reviewer\ndescription: Reviews changes.\n---\n",

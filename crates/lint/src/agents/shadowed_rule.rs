@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::permissions::{MAX_RULES, Permission, by_strength};
+use super::permissions::{MAX_RULES, Permission, by_strength, fits};
 use crate::definition::Definition;
+use crate::document::{Entry, Node, Value};
+use crate::text::{listed, quoted};
 use crate::{Finding, Host, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {
@@ -35,7 +37,37 @@ fn check(definition: &Definition) -> Vec<Finding> {
             losers.entry(winner).or_default().push(rule);
         }
     }
-    losers.iter().filter_map(|(winner, losers)| finding(definition, rules.get(*winner)?, losers)).collect()
+    let shadowed = losers.iter().filter_map(|(winner, losers)| finding(definition, rules.get(*winner)?, losers));
+    shadowed.chain(lost_switches(definition, &rules)).collect()
+}
+
+/// In opencode's `tools`, three names are one switch, and `permission` overrides them all.
+fn lost_switches(definition: &Definition, rules: &[Permission]) -> Vec<Finding> {
+    let switches =
+        definition.node.get("tools").filter(|_| definition.host == Host::Opencode).map_or(&[][..], Node::entries);
+    let is_edit = |switch: &Entry| listed("write edit patch", &switch.key);
+    let is_on = |switch: &Entry| matches!(switch.node.value, Value::Flag(true));
+    let last_edit = switches.iter().rfind(|switch| is_edit(switch));
+    let finding = |switch: &Entry| {
+        let tool = if is_edit(switch) { "edit" } else { &switch.key };
+        let permission = rules.iter().find(|rule| fits(rule.tool, tool) && rule.pattern == "*");
+        let (winner, outcome) = match (permission, last_edit) {
+            (Some(rule), _) if !is_on(switch) && rule.action != "deny" => {
+                (&rule.span, "puts `permission` above `tools`")
+            }
+            (None, Some(last)) if is_edit(switch) && is_on(last) != is_on(switch) => {
+                (&last.span, "takes `write`, `edit` and `patch` for one switch, and obeys the last")
+            }
+            _ => return None,
+        };
+        let fault = format!("{} is overridden by line {}", quoted(&switch.key), definition.file.line_at(winner.start));
+        Some(
+            definition
+                .finding(&switch.span, Severity::Warning, &fault, outcome)
+                .help("say it once, under `permission`"),
+        )
+    };
+    switches.iter().take(MAX_RULES).filter_map(finding).collect()
 }
 
 /// One finding for all that one rule overrides, at the first of them.

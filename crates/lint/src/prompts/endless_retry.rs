@@ -47,8 +47,9 @@ fn check(prompt: &Prompt) -> Vec<Finding> {
 
 fn is_endless(sentence: &Sentence) -> bool {
     let is_ordered = sentence.orders(REPEATING);
+    let has_one_exit = sentence.find("until").is_some_and(|at| sentence.words.iter().skip(at).all(|word| word != "or"));
     let is_unstoppable = sentence.says("not stop until, don't stop until, never stop until");
-    ((is_ordered || is_unstoppable) && sentence.has("until") && sentence.has(SUCCESS))
+    ((is_ordered || is_unstoppable) && has_one_exit && sentence.has(SUCCESS))
         || (sentence.orders("retry repeat try trying") && sentence.says("indefinitely, forever, as it takes"))
         || sentence.says("never give up")
 }

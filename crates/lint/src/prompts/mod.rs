@@ -109,6 +109,6 @@ impl<'a> Sentence<'a> {
     }
 
     fn is_example(&self) -> bool {
-        self.has("example examples") || self.says("e g, such as, for instance")
+        self.has("example examples") || self.says("e g, such as, for instance") || self.text.contains(", ...")
     }
 }

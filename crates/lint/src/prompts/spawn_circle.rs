@@ -22,7 +22,7 @@ pub(crate) const RULE: Rule = Rule {
         good: "---\nname: coder\ndescription: Codes.\ntools: Read, Edit\n---\nThen report back.\n",
         beside: &[(".claude/agents/tester.md", "---\nname: tester\ndescription: Tests.\ntools: Agent(coder)\n---\n")],
     },
-    check: check,
+    check,
 };
 
 const SPAWNING: &str = "spawn delegate invoke launch dispatch call hand";
