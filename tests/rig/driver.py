@@ -27,18 +27,24 @@ def drive(session: Session) -> Result:
         raise FileNotFoundError(f"{binary} is missing: run `python3 -m tests.rig install`")
     session.home.mkdir(parents=True)
     (session.out / _SESSION).write_bytes(pickle.dumps(session))
-    user = [] if os.geteuid() == 0 else ["--map-root-user"]
-    unshare = ["unshare", *user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if subprocess.call([*unshare, sys.executable, "-m", __name__, session.out], cwd=ROOT) != 0:
-        raise OSError(
-            "the host did not run: see the error above. If it is from unshare, "
-            "run as root or allow unprivileged user namespaces"
-        )
+    isolate(__name__, session.out)
     result: Result = pickle.loads((session.out / _RESULT).read_bytes())
     return result
 
 
-def _raise_loopback() -> None:
+def isolate(module: str, out: Path, env: dict[str, str] | None = None) -> None:
+    """Run a module on `out` in new namespaces. It has to call `raise_loopback` first."""
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    unshare = ["unshare", *user, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if subprocess.call([*unshare, sys.executable, "-m", module, out], cwd=ROOT, env=env) != 0:
+        raise OSError(
+            "the host did not run: see the error above. If it is from unshare, "
+            "run as root or allow unprivileged user namespaces"
+        )
+
+
+def raise_loopback() -> None:
+    """Bring the only network up, or exit if this is not inside the namespaces."""
     routes = Path("/proc/self/net/route").read_text().splitlines()[1:]
     if os.getpid() != 1 or routes:
         sys.exit("refusing to run a host outside namespaces of its own")
@@ -86,7 +92,7 @@ def _run_host(session: Session, url: str) -> int | None:
 
 
 def _run_isolated(out: Path) -> None:
-    _raise_loopback()
+    raise_loopback()
     session: Session = pickle.loads((out / _SESSION).read_bytes())
     (out / "tmp").mkdir()
     if session.home_files:

@@ -1,0 +1,183 @@
+"""One tool call: the question before it, a person's approval, the work, and the outcome."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from . import _native
+from ._context import scope
+from ._deadline import Overdue, awithin, within
+from ._errors import Error, Stopped
+
+if TYPE_CHECKING:
+    from ._run import Run
+
+T = TypeVar("T")
+Effect = Literal["read", "write", "external", "wait", "spawn"]
+
+
+class Refusal(str):
+    """What a guarded tool returns when it did not run. Give it to the model as the result."""
+
+
+class Verdict(NamedTuple):
+    """The answer to a question about a call. A stop is raised instead."""
+
+    kind: Literal["proceed", "note", "ask", "refuse"]
+    words: str = ""
+
+
+PROCEED = Verdict("proceed")
+
+
+class Call:
+    """A tool call. One that has an id may be asked about until its outcome, and counts once."""
+
+    __slots__ = ("_changed", "_id", "_is_adapted", "_native", "_run", "_subagent", "_tool")
+
+    def __init__(
+        self, run: Run, tool: str, args: object, id: str | None, effect: Effect | None
+    ) -> None:
+        self._native = _native.Call(run._native, tool, args, id, effect)
+        self._run, self._tool, self._id = run, tool, id
+        self._changed: str | None = None
+        self._subagent: Run | None = None
+        self._is_adapted = False
+
+    def ask(self) -> Verdict:
+        """Ask whether it may run. Answer `ask` with `approve`, `reject` or `defer`."""
+        answer = self._native.ask()
+        if answer is None:
+            self._release()
+            return PROCEED
+        if answer[0] == "ask":
+            self._hold()
+        return Verdict(*answer)
+
+    def outcome(self, result: object, *, failed: bool = False, changed: str = "") -> Verdict:
+        """Report how it ended. Add a `note` to what the model gets."""
+        self._release()
+        answer = self._native.outcome(result, failed, changed or self._changed)
+        return Verdict(*answer) if answer else PROCEED
+
+    def approve(self) -> bool:
+        """Let the held call run, once. Return whether this very call was held."""
+        self._release()
+        return self._native.approve()
+
+    def reject(self, reason: str = "") -> Refusal:
+        """Decline the held call."""
+        self._release()
+        return _refusal(self._native.reject(reason))
+
+    def defer(self) -> Refusal:
+        """Leave the held call for `checkrein approve`, as nobody is there to ask."""
+        self._release()
+        return _refusal(self._native.defer())
+
+    def _hold(self) -> None:
+        self._run._tree.held[self._run._id, self._id] = self
+
+    def _release(self) -> None:
+        if held := self._run._tree.held:
+            held.pop((self._run._id, self._id), None)
+
+    def _delegate(self, name: str | None) -> Run:
+        """Return the subagent that works inside this call: the same again if it is resumed."""
+        if self._subagent is None:
+            self._subagent = self._run.subagent(name or self._tool, id=self._id)
+        return self._subagent
+
+    def _admit(self) -> Refusal | None:
+        """Ask, and put any question to the run's approver."""
+        verdict = self.ask()
+        if verdict is PROCEED:
+            return None
+        answer = self._consult(verdict)
+        if inspect.iscoroutine(answer):
+            answer.close()
+            raise Error(f"`{self._tool}` is not async, so it cannot wait for an async approver")
+        return self._settle(verdict, answer)
+
+    async def _aadmit(self) -> Refusal | None:
+        verdict = await self._run._off_loop(self.ask)
+        if verdict is PROCEED:
+            return None
+        answer = self._consult(verdict)
+        answer = await answer if inspect.isawaitable(answer) else answer
+        return await self._run._off_loop(self._settle, verdict, answer)
+
+    def _consult(self, verdict: Verdict) -> object:
+        approver = self._run._tree.approver
+        return approver(verdict.words) if approver and verdict.kind == "ask" else None
+
+    def _settle(self, verdict: Verdict, answer: object) -> Refusal | None:
+        """Act on a person's `answer`, if one was asked. Only `True` approves: "no" is true too."""
+        if verdict.kind == "ask":
+            if answer is None and self._run._tree.approver is None:
+                return self.defer()
+            if answer is not True:
+                return self.reject(answer if isinstance(answer, str) else "")
+            self.approve()
+            verdict = self.ask()  # The run may have ended while the person thought it over.
+        return None if verdict is PROCEED else Refusal(verdict.words)
+
+    def _do(
+        self, work: Callable[[], T], same_thread: bool = False, pauses: Any = ()
+    ) -> T | Refusal:
+        """Do the work in time, and report any failure. With one of `pauses` it is not over."""
+        token = scope.set((self._run, self))
+        try:
+            return within(self._run._deadline(), work, same_thread)
+        except Overdue:
+            return _refusal(self._native.timed_out())
+        except BaseException as error:
+            self._fail(error, pauses)
+            raise
+        finally:
+            scope.reset(token)
+
+    async def _ado(self, work: Callable[[], Awaitable[T]], pauses: Any = ()) -> T | Refusal:
+        token = scope.set((self._run, self))
+        try:
+            return await awithin(self._run._deadline(), work())
+        except Overdue:
+            return _refusal(await self._run._off_loop(self._native.timed_out))
+        except BaseException as error:
+            self._fail(error, pauses)
+            raise
+        finally:
+            scope.reset(token)
+
+    def _fail(self, error: BaseException, pauses: Any) -> None:
+        if isinstance(error, (Stopped, pauses)):
+            return
+        if isinstance(error, Exception):
+            self._run._note(self.outcome(f"{type(error).__name__}: {error}", failed=True).words)
+        else:
+            self._ended(type(error).__name__, failed=True)
+
+    def _ended(self, result: object, failed: bool = False) -> str:
+        """Report the outcome, and return any note.
+
+        A stop waits for the agent's next move, so that the result is not lost.
+        """
+        try:
+            return self.outcome(result, failed=failed).words
+        except Stopped:
+            return ""
+
+    def _deliver(self, result: T, seen: object, failed: bool = False) -> T:
+        """Report `seen`. A note is added to a string, or else waits for the next turn."""
+        if type(result) is Refusal or not (note := self._ended(seen, failed)):
+            return result
+        if type(result) is str:
+            return f"{result}\n\n{note}"  # type: ignore[return-value]
+        self._run._note(note)
+        return result
+
+
+def _refusal(answer: tuple[str, str] | None) -> Refusal:
+    return Refusal(answer[1] if answer else "")

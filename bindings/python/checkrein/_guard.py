@@ -1,0 +1,124 @@
+"""Puts each call of a tool through the current run."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, ParamSpec, Protocol, TypeVar, overload
+
+from ._call import Call, Effect, Refusal
+from ._context import current, scope
+from ._errors import Error
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Arguments = dict[str, Any]
+
+
+class Decorator(Protocol):
+    @overload
+    def __call__(
+        self, tool: Callable[P, Awaitable[T]], /
+    ) -> Callable[P, Coroutine[Any, Any, T | Refusal]]: ...
+    @overload
+    def __call__(self, tool: Callable[P, T], /) -> Callable[P, T | Refusal]: ...
+
+
+@overload
+def guard(
+    tool: Callable[P, Awaitable[T]],
+    /,
+    *,
+    name: str | None = None,
+    effect: Effect | None = None,
+) -> Callable[P, Coroutine[Any, Any, T | Refusal]]: ...
+@overload
+def guard(
+    tool: Callable[P, T],
+    /,
+    *,
+    name: str | None = None,
+    effect: Effect | None = None,
+    same_thread: bool = False,
+) -> Callable[P, T | Refusal]: ...
+@overload
+def guard(
+    *, name: str | None = None, effect: Effect | None = None, same_thread: bool = False
+) -> Decorator: ...
+def guard(
+    tool: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    effect: Effect | None = None,
+    same_thread: bool = False,
+) -> Any:
+    """Wrap or decorate a tool, sync or async, so that it runs only if the current run lets it.
+
+    It then returns the tool's value or a `Refusal`. An exception is recorded and raised again.
+    """
+    if tool is None:
+        return functools.partial(guard, name=name, effect=effect, same_thread=same_thread)
+    known_as = name or _name_of(tool)
+    name_arguments = _namer(tool)
+
+    def describe(args: tuple[Any, ...], kwargs: Arguments) -> Call | None:
+        """None if a framework's adapter has taken this very call through the run already."""
+        _, outer = scope.get() or (None, None)
+        if outer and outer._is_adapted and outer._tool == known_as:
+            return None
+        return Call(current(), known_as, name_arguments(args, kwargs), None, effect)
+
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        if (call := describe(args, kwargs)) is None:
+            return tool(*args, **kwargs)
+        if (refusal := call._admit()) is not None:
+            return refusal
+        result = call._do(lambda: tool(*args, **kwargs), same_thread)
+        if hasattr(result, "__await__"):
+            return _complete(call, lambda: result)
+        return call._deliver(result, result)
+
+    async def aguarded(*args: Any, **kwargs: Any) -> Any:
+        if (call := describe(args, kwargs)) is None:
+            return await tool(*args, **kwargs)
+        if (refusal := await call._aadmit()) is not None:
+            return refusal
+        return await _complete(call, lambda: tool(*args, **kwargs))
+
+    return functools.wraps(tool)(aguarded if inspect.iscoroutinefunction(tool) else guarded)
+
+
+async def _complete(call: Call, work: Callable[[], Any]) -> Any:
+    result = await call._ado(work)
+    return await call._run._off_loop(call._deliver, result, result)
+
+
+def _name_of(tool: Callable[..., Any]) -> str:
+    name: str = getattr(getattr(tool, "func", tool), "__name__", "")
+    if not name.isidentifier():
+        raise Error(f"{tool!r} has no name for rules to know it by; give `guard` a `name=`")
+    return name
+
+
+def _namer(tool: Callable[..., Any]) -> Callable[[tuple[Any, ...], Arguments], Arguments]:
+    """Rules know arguments by name, and must see a default such as `env="prod"` too."""
+    try:
+        parameters = list(inspect.signature(tool).parameters.values())
+    except ValueError:  # Some built-ins have no signature.
+        parameters = []
+    names = [it.name for it in parameters if it.kind < it.VAR_POSITIONAL]
+    defaults = {
+        it.name: it.default for it in parameters if isinstance(it.default, str | int | float)
+    }
+    receiver = names[0] if names and names[0] in ("self", "cls") else ""
+
+    def name_arguments(args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        named = defaults | kwargs
+        if args:
+            named.update(zip(names, args, strict=False))
+            named.pop(receiver, None)
+            if len(args) > len(names):
+                named["*"] = args[len(names) :]
+        return named
+
+    return name_arguments

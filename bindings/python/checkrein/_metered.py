@@ -1,0 +1,142 @@
+"""Counts a model's responses just as the official SDKs give them."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any, ParamSpec, TypeVar, cast
+
+from ._context import speaker
+from ._run import Run
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Where the SDKs' stream helpers keep the response that they have put together.
+_SNAPSHOTS = ("current_message_snapshot", "current_completion_snapshot")
+_END = object()
+
+
+def meter(response: T) -> T:
+    """Count a response of OpenAI, Anthropic or Google. Read a stream through what is returned."""
+    return _meter(speaker(), response)
+
+
+def metered(ask: Callable[P, T], /, *, same_thread: bool = False) -> Callable[P, T]:
+    """Wrap the function, sync or async, that asks the model.
+
+    Each request is then refused if the run is over, carries checkrein's notes, is given up at the
+    time limit, and is counted.
+    """
+
+    def asking(*args: Any, **kwargs: Any) -> Any:
+        run = speaker()
+        kwargs = _with_note(run, kwargs)
+        response = run._wait_for_model(lambda: ask(*args, **kwargs), same_thread)
+        return _await(run, response) if inspect.isawaitable(response) else _meter(run, response)
+
+    async def aasking(*args: Any, **kwargs: Any) -> Any:
+        run = speaker()
+        kwargs = await run._off_loop(_with_note, run, kwargs)
+        return await _await(run, cast(Any, ask)(*args, **kwargs))
+
+    wrapper = aasking if inspect.iscoroutinefunction(ask) else asking
+    return cast(Callable[P, T], functools.wraps(ask)(wrapper))
+
+
+async def _await(run: Run, response: Awaitable[T]) -> T:
+    return await run._off_loop(_meter, run, await run._await_model(response))
+
+
+def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
+    """Take a turn. Its note goes into this request alone, not into the caller's history."""
+    if not (note := run.turn()):
+        return request
+    message = {"role": "user", "content": note}
+    content = {"role": "user", "parts": [{"text": note}]}
+    for name, item in (("messages", message), ("input", message), ("contents", content)):
+        if isinstance(history := request.get(name), str):
+            return request | {name: f"{history}\n\n{note}"}
+        if isinstance(history, list | tuple):
+            return request | {name: [*history, item]}
+    run.caveat(
+        "A note did not reach the model. Give a `metered` function its history by keyword, "
+        "as `messages`, `input` or `contents`."
+    )
+    return request
+
+
+def _meter(run: Run, response: T) -> T:
+    kind = type(response)
+    if any(hasattr(kind, name) for name in ("__next__", "__anext__", "__enter__", "__aenter__")):
+        return cast(T, _Stream(run, response))
+    receipt = run._native.stream()
+    receipt.push(response)
+    receipt.close()
+    return response
+
+
+class _Stream:
+    """Stands in for an SDK's stream or stream helper, and counts it when it ends."""
+
+    def __init__(self, run: Run, stream: Any) -> None:
+        self._run, self._receipt = run, run._native.stream()
+        self._manager = self._stream = stream
+        self._events: Any = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def __iter__(self) -> "_Stream":
+        return self
+
+    def __aiter__(self) -> "_Stream":
+        return self
+
+    def __next__(self) -> Any:
+        self._events = self._events or iter(self._stream)
+        event = _END
+        try:
+            event = self._run._wait_for_model(lambda: next(self._events, _END))
+        finally:
+            self._take(event)
+        if event is _END:
+            raise StopIteration
+        return event
+
+    async def __anext__(self) -> Any:
+        self._events = self._events or aiter(self._stream)
+        event = _END
+        try:
+            event = await self._run._await_model(anext(self._events))
+        finally:
+            self._take(event)
+        return event
+
+    def __enter__(self) -> "_Stream":
+        self._stream = self._run._wait_for_model(self._manager.__enter__)
+        return self
+
+    def __exit__(self, *error: object) -> Any:
+        self._take(_END)
+        return self._manager.__exit__(*error)
+
+    async def __aenter__(self) -> "_Stream":
+        self._stream = await self._run._await_model(self._manager.__aenter__())
+        return self
+
+    async def __aexit__(self, *error: object) -> Any:
+        self._take(_END)
+        return await self._manager.__aexit__(*error)
+
+    def _take(self, event: object) -> None:
+        snapshot = next((name for name in _SNAPSHOTS if hasattr(type(self._stream), name)), None)
+        if event is not _END:
+            if not snapshot:
+                self._receipt.push(event)
+            return
+        try:
+            self._receipt.push(snapshot and getattr(self._stream, snapshot))
+        except AssertionError:  # A helper has no snapshot before its first event.
+            pass
+        finally:
+            self._receipt.close()

@@ -1,0 +1,273 @@
+"""One agent's handle on a governed run."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import logging
+import os
+import threading
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from contextvars import Token
+from dataclasses import dataclass, field
+from datetime import timedelta
+from time import monotonic
+from typing import Any, ParamSpec, TypeVar
+
+from . import _native
+from ._call import Call, Effect
+from ._checks import Check, judging
+from ._context import current, open_runs, scope
+from ._deadline import Overdue, awithin, within
+from ._errors import Stopped
+from ._result import Result
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Approver = Callable[[str], bool | Awaitable[bool]]
+
+log = logging.getLogger("checkrein")
+# The time limit is read again after this many seconds, as the settings are.
+_FRESH_FOR = 1.0
+
+
+@dataclass
+class _Tree:
+    """What all of a run's agents have in common."""
+
+    approver: Approver | None
+    ledger_blocks: bool
+    # The calls that wait for a person, by agent and id.
+    held: dict[tuple[str, str | None], Call] = field(default_factory=dict)
+    deadline: float = 0
+    fresh_until: float = 0
+
+
+class Run:
+    """A governed run, under the `checkrein.toml` and the rules of the project in `folder`.
+
+    A stop ends its `with` block, and `result` then says so. Opened inside another run it is a
+    subagent of that one, unless it has a `key` or `join` is false. docs/python.md has the rest.
+    """
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        steps: int | str | None = None,
+        time: timedelta | float | str | None = None,
+        tokens: int | str | None = None,
+        cost: float | str | None = None,
+        depth: int | None = None,
+        agent: str | None = None,
+        checks: Mapping[str, Check] | None = None,
+        approver: Approver | None = None,
+        ledger: str | os.PathLike[str] | None = None,
+        folder: str | os.PathLike[str] = ".",
+        key: str | None = None,
+        join: bool = True,
+    ) -> None:
+        given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost, "depth": depth}
+        limits = {name: _amount(name, it) for name, it in given.items() if it is not None}
+        if join and key is None and scope.get():
+            self._join(current(), agent or "subagent", None)
+            if limits or checks or approver:
+                self.caveat(
+                    "A run that was opened inside another took that one's limits, checks and "
+                    "approver, not its own. Give it a share under [agents] in checkrein.toml."
+                )
+            return
+        native, ledger_blocks = _native.Agent.start(
+            task,
+            {"limits": limits, "agent": agent, "folder": folder, "ledger": ledger, "key": key},
+            {name: judging(check) for name, check in (checks or {}).items()},
+            functools.partial(log.warning, "checkrein: %s"),
+        )
+        self._begin(native, _Tree(approver, ledger_blocks), "")
+
+    def _begin(self, native: _native.Agent, tree: _Tree, id: str) -> None:
+        self._native, self._tree, self._id = native, tree, id
+        self._notes: list[str] = []
+        self._entered: list[Token[Any]] = []
+        self._has_answered = False
+
+    def _join(self, parent: Run, name: str, id: str | None) -> None:
+        id = id or uuid.uuid4().hex
+        self._begin(parent._native.subagent(name, id), parent._tree, id)
+
+    @property
+    def key(self) -> str:
+        """What `Run(key=…)` takes to go on with this run, in this process or another."""
+        return self._native.key()
+
+    @property
+    def briefing(self) -> str | None:
+        """The project's rules in brief, for the agent's instructions."""
+        return self._native.briefing()
+
+    @property
+    def time_left(self) -> float:
+        """The seconds that a call or a model request that starts now may take."""
+        return self._native.time_left()
+
+    @property
+    def result(self) -> Result:
+        """What the run has come to so far."""
+        return Result._of(*self._native.result())
+
+    def turn(self) -> str | None:
+        """Ask before a model request. Return a note to add to that request, if there is one."""
+        self._note(self._native.turn())
+        notes, self._notes = self._notes, []
+        return "\n".join(notes) or None
+
+    def used(
+        self,
+        model: str,
+        *,
+        input: int = 0,
+        output: int = 0,
+        cache_read: int = 0,
+        cache_write: int = 0,
+        cache_write_long: int = 0,
+        cost: float | None = None,
+        id: str | None = None,
+    ) -> None:
+        """Count a response that `meter` cannot read. No token goes in two arguments."""
+        tokens = {"input": input, "output": output, "cache_read": cache_read}
+        tokens |= {"cache_write": cache_write, "cache_write_long": cache_write_long}
+        self._native.used(model, tokens, cost, id)
+
+    def words(self, words: str) -> None:
+        """Keep what the model said beside its calls, for the hand-back."""
+        self._native.words(words)
+
+    def said(self, words: str, reply: str = "") -> str | None:
+        """Count a turn with no call after which the agent goes on. Return any note for it."""
+        return self._native.said(words, reply)
+
+    def call(
+        self, tool: str, args: object, *, id: str | None = None, effect: Effect | None = None
+    ) -> Call:
+        """Describe a tool call, to take it through its stages yourself. `guard` does that too."""
+        return Call(self, tool, args, id, effect)
+
+    def finish(self, answer: object = "") -> str | None:
+        """Give the final answer. Words returned send the agent back: tell the model, and go on."""
+        objection = self._native.finish(answer)
+        self._has_answered = objection is None
+        return objection
+
+    def caveat(self, caveat: str) -> None:
+        """Record something that weakens the guard or its figures."""
+        self._native.caveat(caveat)
+
+    def subagent(self, name: str, *, id: str | None = None) -> Run:
+        """Start a subagent. It spends from this agent's budget, and `name` selects its share."""
+        child = object.__new__(Run)
+        child._join(self, name, id)
+        return child
+
+    def bind(self, function: Callable[P, T]) -> Callable[P, T]:
+        """Make a sync `function` work for this agent, in whichever thread it is called."""
+
+        @functools.wraps(function)
+        def bound(*args: P.args, **kwargs: P.kwargs) -> T:
+            token = scope.set((self, None))
+            try:
+                return function(*args, **kwargs)
+            finally:
+                scope.reset(token)
+
+        return bound
+
+    def __enter__(self) -> Run:
+        self._entered.append(scope.set((self, None)))
+        if not self._id:
+            open_runs.append((self, threading.get_ident()))
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self._leave()
+        return self._conclude(error)
+
+    async def __aenter__(self) -> Run:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self._leave()
+        return await self._off_loop(self._conclude, error)
+
+    def _leave(self) -> None:
+        scope.reset(self._entered.pop())
+        if not self._id:
+            open_runs.remove((self, threading.get_ident()))
+
+    def _conclude(self, error: BaseException | None) -> bool:
+        """Finish, unless the block failed or waits for a person. Say whether to swallow `error`."""
+        if error is None and not self._has_answered and not self._tree.held:
+            try:
+                if objection := self.finish():
+                    log.warning("%s", objection)
+            except Stopped:
+                pass
+        if self._id or not (hand_back := self.result.hand_back):
+            return False
+        log.warning("%s See `checkrein show %s`.", hand_back.headline, hand_back.run)
+        return _is_stop_of(hand_back.run, error)
+
+    def _note(self, note: str | None) -> None:
+        """Keep a note for the next turn."""
+        if note and note not in self._notes:
+            self._notes.append(note)
+
+    def _deadline(self) -> float:
+        tree, now = self._tree, monotonic()
+        if now >= tree.fresh_until:
+            # A stop leaves no time, but what is in flight may end, so that it is counted and kept.
+            if left := self.time_left:
+                tree.deadline = now + left
+            tree.fresh_until = min(tree.deadline, now + _FRESH_FOR)
+        return tree.deadline
+
+    def _wait_for_model(self, request: Callable[[], T], same_thread: bool = False) -> T:
+        try:
+            return within(self._deadline(), request, same_thread)
+        except Overdue:
+            raise self._overdue() from None
+
+    async def _await_model(self, request: Awaitable[T]) -> T:
+        try:
+            return await awithin(self._deadline(), request)
+        except Overdue:
+            raise self._overdue() from None
+
+    def _overdue(self) -> BaseException:
+        try:
+            self._native.out_of_time()
+        except Stopped as stop:
+            return stop
+        return TimeoutError("checkrein gave up waiting for the model at the run's time limit")
+
+    async def _off_loop(self, update: Callable[..., T], *args: object) -> T:
+        """Make an update without holding up the event loop for a database."""
+        if self._tree.ledger_blocks:
+            return await asyncio.to_thread(update, *args)
+        return update(*args)
+
+
+def _amount(name: str, amount: object) -> str:
+    """Write a limit as `checkrein.toml` has it. A number of `time` is in seconds."""
+    if isinstance(amount, timedelta):
+        amount = amount.total_seconds()
+    if name == "time" and isinstance(amount, int | float):
+        return f"{amount * 1000:.0f}ms"
+    return f"{amount:.9f}" if name == "cost" and isinstance(amount, float) else str(amount)
+
+
+def _is_stop_of(run: str, error: BaseException | None) -> bool:
+    """Look inside groups too, since a task group wraps the stop of each of its tasks."""
+    if group := getattr(error, "exceptions", None):
+        return all(_is_stop_of(run, inner) for inner in group)
+    return isinstance(error, Stopped) and error.hand_back.run == run
