@@ -13,8 +13,10 @@ mod parallel;
 mod project;
 mod prompts;
 mod render;
+mod router;
 mod rule;
 mod schema;
+mod source;
 mod suppression;
 mod text;
 mod tree;
@@ -50,6 +52,20 @@ pub const RULES: &[&Rule] = &[
     &prompts::endless_retry::RULE,
     &prompts::spawn_circle::RULE,
     // The router.
-
+    &router::dead_pointer::RULE,
+    &router::unreachable_document::RULE,
+    &router::long_router::RULE,
     // Source loops.
+    &source::unbounded_loop::RULE,
+    &source::limit_off::RULE,
+    &source::unbounded_recursion::RULE,
+    &source::skipped_source::RULE,
 ];
+
+/// A text ten times over, for a sample that must be long.
+macro_rules! tenfold {
+    ($text:expr) => {
+        concat!($text, $text, $text, $text, $text, $text, $text, $text, $text, $text)
+    };
+}
+use tenfold;

@@ -4,19 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use checkrein_policy::pointers::Files;
 use checkrein_policy::{FILE_NAME, LintSettings};
-use ignore::gitignore::Gitignore;
 
 use crate::prompts::dangling_reference::record_numbers;
-use crate::tree::{read, walker};
+use crate::tree::read;
 use crate::{Host, RULES};
 
 /// A repository, or the folder that stands in for one.
 pub struct Project {
     /// Its top folder, absolute.
     pub root: PathBuf,
-    paths: OnceLock<Vec<String>>,
-    ignored: OnceLock<Gitignore>,
+    pub(crate) files: Files,
     records: OnceLock<HashSet<u32>>,
     governed: OnceLock<Vec<Host>>,
     settings: OnceLock<Result<LintSettings, String>>,
@@ -25,8 +24,8 @@ pub struct Project {
 impl Project {
     /// The project whose top folder is `root`.
     pub fn new(root: PathBuf) -> Self {
-        let (paths, ignored, records, governed, settings) = Default::default();
-        Self { root, paths, ignored, records, governed, settings }
+        let (records, governed, settings) = Default::default();
+        Self { files: Files::new(root.clone()), root, records, governed, settings }
     }
 
     /// The `[lint]` of its checkrein.toml, or what is wrong with that file.
@@ -60,22 +59,6 @@ impl Project {
                 || ["settings.json", "settings.local.json", "hooks.json"].iter().any(|name| text(name).contains(&call))
         };
         self.governed.get_or_init(|| Host::ALL.into_iter().filter(has_hooks).collect()).contains(&host)
-    }
-
-    /// Every file and folder that git does not ignore, from the top and with `/`, sorted. The first call walks the disk.
-    pub fn paths(&self) -> &[String] {
-        self.paths.get_or_init(|| {
-            let inside = |path: &Path| Some(path.strip_prefix(&self.root).ok()?.to_str()?.replace('\\', "/"));
-            let mut paths: Vec<_> = walker(&self.root).build().flatten().filter_map(|it| inside(it.path())).collect();
-            paths.sort_unstable();
-            paths
-        })
-    }
-
-    /// Whether the top `.gitignore` covers a path from the top, which need not exist.
-    pub fn ignores(&self, path: &str) -> bool {
-        let ignored = self.ignored.get_or_init(|| Gitignore::new(self.root.join(".gitignore")).0);
-        Path::new(path).is_relative() && ignored.matched_path_or_any_parents(path, true).is_ignore()
     }
 }
 

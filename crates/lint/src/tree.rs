@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::{fs, io};
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use checkrein_policy::pointers::walker;
+use ignore::{DirEntry, WalkState};
 
 use crate::document::Document;
 use crate::project::Projects;
+use crate::source::Program;
 use crate::suppression::Suppressions;
 use crate::{Finding, Host, Kind, Project, RULES, parallel};
 
@@ -94,6 +96,7 @@ pub struct Tree {
     pub governed: Vec<Host>,
     /// The folders that could not be listed.
     unlisted: Vec<Error>,
+    pub(crate) program: OnceLock<Program>,
 }
 
 impl Tree {
@@ -137,7 +140,7 @@ impl Tree {
             |file: &File| file.absolute.canonicalize().is_ok_and(|it| it != file.absolute && seen.contains(&it));
         files.retain(|file| file.kind != Kind::Instructions || !is_twin(file));
         files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        Ok(Self { files, governed: Vec::new(), unlisted })
+        Ok(Self { files, governed: Vec::new(), unlisted, program: OnceLock::new() })
     }
 
     /// The file that a finding is in.
@@ -179,14 +182,6 @@ impl Tree {
         findings.sort_by(|a, b| (a.path.as_os_str(), a.span.start).cmp(&(b.path.as_os_str(), b.span.start)));
         findings
     }
-}
-
-/// A walk that sees hidden folders, and keeps out of what git ignores and of other people's code.
-pub(crate) fn walker(top: &Path) -> WalkBuilder {
-    const FOREIGN: [&str; 4] = [".git", "node_modules", "site-packages", ".venv"];
-    let mut walker = WalkBuilder::new(top);
-    walker.hidden(false).require_git(false).filter_entry(|it| !FOREIGN.iter().any(|name| it.file_name() == *name));
-    walker
 }
 
 /// A path from the top of the disk. A link to a file stays where it is, since a host reads it there.

@@ -6,6 +6,7 @@
 pub mod amount;
 mod entry;
 mod error;
+pub mod pointers;
 pub mod rules;
 mod schema;
 mod table;

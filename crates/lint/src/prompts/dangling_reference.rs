@@ -1,11 +1,12 @@
 //! A prompt cites a decision record or a file that does not exist.
 
 use std::collections::HashSet;
-use std::path::Path;
+
+use checkrein_policy::pointers::is_path;
 
 use super::{Prompt, Sentence};
 use crate::text::{listed, quoted};
-use crate::{File, Finding, Host, Kind, Project, Rule, Sample, Severity};
+use crate::{Finding, Host, Kind, Project, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {
     name: "dangling-reference",
@@ -59,7 +60,7 @@ fn records_in(text: &str) -> impl Iterator<Item = (&str, u32)> {
 /// The numbers of a project's decision records: in the names of their files, or in the headings of a single log.
 pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
     let mut numbers = HashSet::new();
-    for path in project.paths() {
+    for path in project.files.paths() {
         if !path
             .to_ascii_lowercase()
             .split(|c: char| !c.is_alphabetic())
@@ -105,22 +106,7 @@ fn missing_files(prompt: &Prompt, sentence: &Sentence) -> Vec<Finding> {
         prompt.warning(path, message).help("mend the path, or say what to do if the file is absent")
     };
     let paths = paths.filter_map(|path| path.split('#').next());
-    paths.filter(|path| is_document(path) && !may_exist(prompt.file, path)).map(finding).collect()
-}
-
-/// Whether a word is the plain path of a document in a folder. A bare name may be anywhere, or in another project.
-fn is_document(word: &str) -> bool {
-    let is_host = |first: &str| first.trim_start_matches('.').contains('.');
-    word.ends_with(".md")
-        && word.split_once('/').is_some_and(|(first, _)| !first.is_empty() && !is_host(first))
-        && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
-        && !["path/to", "XX", "NN", "YYYY", "..."].iter().any(|placeholder| word.contains(placeholder))
-}
-
-fn may_exist(file: &File, path: &str) -> bool {
-    let (project, plain) = (&file.project, path.trim_start_matches("./"));
-    let mut folders = file.absolute.ancestors().skip(1).take_while(|folder| folder.starts_with(&project.root));
-    folders.any(|folder| folder.join(path).exists())
-        || project.ignores(plain)
-        || project.paths().iter().any(|known| known.ends_with(plain) && Path::new(known).ends_with(plain))
+    // A bare name may be anywhere, or in another project.
+    let documents = paths.filter(|path| path.ends_with(".md") && path.contains('/') && is_path(path));
+    documents.filter(|path| !prompt.file.project.files.may_exist(&prompt.file.absolute, path)).map(finding).collect()
 }

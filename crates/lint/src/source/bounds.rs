@@ -1,0 +1,175 @@
+//! Whether something other than the model ends a loop or a recursion.
+
+use super::Program;
+use super::outline::{Piece, Role};
+use super::words::{folded, has_word, is_among, last, names};
+
+/// What a run uses up.
+const SPENT: &str = "step steps turn turns iteration iterations iter iters round rounds loops depth calls cost spent \
+    spend budget usd deadline elapsed";
+const CLOCKS: &str = "time now monotonic perf timeout tokens usage";
+const LIMITS: &str = "max limit budget timeout";
+/// Counts of these start again, or stand still, while the model goes on well.
+const MISHAPS: &str = "consecutive error errors failure failures retry retries";
+/// How many calls deep a bound is looked for.
+const DEPTH: usize = 3;
+
+/// What ends it, weakest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bound {
+    None,
+    /// A limit, which is off unless someone sets it.
+    Off {
+        name: String,
+        value: String,
+    },
+    Holds,
+}
+
+/// The best bound on a loop, or on a function that calls itself.
+pub fn of(program: &Program, outer: Piece) -> Bound {
+    let ends_it = |branch: &Piece| {
+        branch.inside().any(|it| it.leaves(outer) || it.is(Role::Continue) && !branch.text().contains("sleep"))
+    };
+    let is_decisive = |branch: &Piece| outer.is(Role::Function) || ends_it(branch);
+    let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
+    let own = tests.map(|test| in_condition(program, test, outer));
+    let raised = outer.all(Role::Call).map(|call| in_callee(program, call, false, DEPTH));
+    let is_timed = |with: Piece| {
+        let opening = with.text().strip_suffix(with.value()).unwrap_or_default();
+        with.is(Role::With)
+            && ["timeout(", "timeout_at(", "fail_after(", "move_on_after("].iter().any(|it| opening.contains(it))
+    };
+    if outer.around().any(is_timed) { Bound::Holds } else { own.chain(raised).max().unwrap_or(Bound::None) }
+}
+
+fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
+    if test.guards(outer).any(|it| it.is(Role::Catch)) && test != outer {
+        return Bound::None;
+    }
+    let is_verdict = |name| {
+        has_word(name, "exceeded exhausted expired reached over remaining left within has can out")
+            && (has_word(name, SPENT) || has_word(name, "timed time limit"))
+            && !has_word(name, "rate context tool")
+    };
+    if names(test.head()).any(is_verdict) && test.in_head(Role::Comparison).next().is_none() {
+        return Bound::Holds;
+    }
+    let counts_down = |name| outer.all(Role::Step).any(|it| it.head() == name && it.text().contains('-'));
+    if test == outer && names(test.head()).any(counts_down) {
+        return Bound::Holds;
+    }
+    let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer)).map(limit);
+    let called = test.in_head(Role::Call).map(|call| in_callee(program, call, true, DEPTH));
+    compared.chain(called).max().unwrap_or(Bound::None)
+}
+
+/// Whether a comparison is of something that grows with each turn of `outer`.
+fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
+    let (text, outline) = (comparison.text(), comparison.outline);
+    let changes = |name, role| outline.changes(name).filter(move |it| it.is(role) && it.head() == name);
+    let is_in_body = |it: &Piece| outer.holds(*it) && !is_initializer(*it, outer);
+    let is_reset = |name| changes(name, Role::Set).filter(is_in_body).any(|it| it.value() == "0");
+    let is_stepped = |name: &str| {
+        let mut steps =
+            outline.changes(name).filter(|it| it.is(Role::Step) && !it.value().starts_with(['"', '\'', '`', 'f']));
+        outer.is(Role::Loop) && outer.value() == name
+            || steps.any(|it| outer.holds(it) || name.contains('.') || it.function() != outer.function())
+    };
+    let is_mishap = |name| {
+        has_word(name, MISHAPS)
+            && !changes(name, Role::Step).any(|it| outer.holds(it) && it.guards(outer).next().is_none())
+    };
+    if !is_own_condition && (names(text).any(is_reset) || names(text).filter(|it| is_stepped(it)).any(is_mishap)) {
+        return false;
+    }
+    let is_order = comparison.value().starts_with(['<', '>']);
+    // A counter that is never stepped bounds nothing.
+    let stands_still = |name| {
+        outer.is(Role::Loop)
+            && !str::contains(name, '.')
+            && !is_stepped(name)
+            && !has_word(name, LIMITS)
+            && changes(name, Role::Set).next().is_some()
+            && changes(name, Role::Set).all(|it| it.value() == "0")
+    };
+    let is_filled = |name: &str| {
+        outer.all(Role::Call).any(|call| {
+            call.head()
+                .strip_prefix(name.trim_end_matches(".length"))
+                .is_some_and(|verb| is_among(verb, ".append .push .extend"))
+        })
+    };
+    let is_quota = is_own_condition && comparison.value().starts_with('<') && names(text).any(is_filled);
+    let is_spent =
+        is_quota || has_word(text, SPENT) || has_word(text, CLOCKS) || text.contains("len") && has_word(text, LIMITS);
+    let is_emptiness = text.contains("len") && text.ends_with(" 0");
+    let is_first_turn = !is_order && (text.ends_with(" 1") || text.contains('%'));
+    !is_emptiness
+        && !is_first_turn
+        && !names(text).any(stands_still)
+        && (names(text).any(is_stepped)
+            || is_spent && (is_order || outer.is(Role::Function) && has_word(text, "depth")))
+}
+
+/// The `i = 0` of `for (let i = 0; …)`.
+fn is_initializer(set: Piece, outer: Piece) -> bool {
+    outer.text().starts_with("for") && set.index == outer.index + 1
+}
+
+/// A budget that a called function keeps: by raising, or by its answer if that `is_tested`.
+fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> Bound {
+    let is_budget = |it: &Piece| {
+        let text = it.text();
+        it.value().starts_with(['<', '>'])
+            && !has_word(text, MISHAPS)
+            && (has_word(text, SPENT) || has_word(text, "total used") && has_word(text, "tokens"))
+            && names(text).any(|name| name.contains('.') || is_tested || has_word(name, LIMITS))
+    };
+    let within = |function: Piece| {
+        let raises = |branch: &Piece| branch.all(Role::Raise).next().is_some();
+        let raising = function.all(Role::Branch).filter(raises).flat_map(|it| it.in_head(Role::Comparison));
+        let answering = function.all(Role::Comparison).filter(|_| is_tested);
+        let deeper = function.own_calls().filter(|_| depth > 1).map(|call| in_callee(program, call, false, depth - 1));
+        raising.chain(answering).filter(is_budget).map(limit).chain(deeper).max()
+    };
+    program.targets(call).into_iter().filter_map(within).max().unwrap_or(Bound::None)
+}
+
+/// A comparison holds, unless all that the file gives its limit is a value that means "none".
+fn limit(comparison: Piece) -> Bound {
+    let off = |name: &str| {
+        let is_visible = |it: &Piece| name.contains('.') || it.function().is_none_or(|it| it.holds(comparison));
+        let changes = comparison.outline.changes(name).filter(is_visible);
+        let is_passed_on = |value: &str| value.is_empty() || folded(last(value)) == folded(last(name));
+        let values: Vec<_> = changes.map(Piece::value).filter(|value| !is_passed_on(value)).collect();
+        let is_off = |value: &&str| is_endless(value) || is_among(value, "None null undefined 0 -1");
+        let value = values.first().filter(|_| values.iter().all(is_off))?;
+        Some(Bound::Off { name: name.to_owned(), value: (*value).to_owned() })
+    };
+    names(comparison.text()).filter(|name| has_word(last(name), LIMITS)).find_map(off).unwrap_or(Bound::Holds)
+}
+
+/// Whether a value is infinity, or falls back on it.
+pub fn is_endless(value: &str) -> bool {
+    const ENDLESS: [&str; 7] =
+        ["\"inf\")", "'inf')", ".inf", "Infinity", "_INFINITY", "MAX_SAFE_INTEGER", "sys.maxsize"];
+    ENDLESS.iter().any(|end| value.ends_with(end))
+}
+
+/// Whether checkrein is asked inside it, or wraps the client that it uses.
+pub fn is_governed(outer: Piece) -> bool {
+    const OURS: &str = "checkrein governor govern governed rein metered";
+    let outline = outer.outline;
+    let is_ours = |call: Piece| {
+        let callee = call.callee();
+        let root = callee.split('.').find(|it| !is_among(it, "self this")).unwrap_or_default();
+        has_word(&callee, OURS)
+            || callee.contains('.') && is_among(root, "run")
+            || outline.changes(root).any(|it| has_word(it.value(), OURS))
+    };
+    outline.text.contains("x-checkrein-run")
+        || outline.imports.contains("checkrein")
+            && (outer.all(Role::Call).any(is_ours)
+                || outer.around().any(|it| it.is(Role::With) && it.all(Role::Call).take(1).any(is_ours)))
+}

@@ -1,0 +1,92 @@
+//! What each grammar calls the few things that the rules care about.
+
+use std::path::Path;
+
+use super::outline::Role::{self, *};
+
+/// A grammar's name for a node, its role, and the fields that hold its head and its value.
+type Row = (&'static str, Role, &'static str, &'static str);
+
+const PYTHON: &[Row] = &[
+    ("function_definition", Function, "name", "parameters"),
+    ("lambda", Function, "", "parameters"),
+    ("class_definition", Class, "name", ""),
+    ("while_statement", Loop, "condition", ""),
+    ("for_statement", Each, "right", "left"),
+    ("if_statement", Branch, "condition", ""),
+    ("elif_clause", Branch, "condition", ""),
+    ("match_statement", Branch, "subject", ""),
+    ("except_clause", Catch, "", ""),
+    ("with_statement", With, "", "body"),
+    ("call", Call, "function", "arguments"),
+    ("break_statement", Break, "", ""),
+    ("continue_statement", Continue, "", ""),
+    ("return_statement", Return, "", ""),
+    ("raise_statement", Raise, "", ""),
+    ("assignment", Set, "left", "right"),
+    ("augmented_assignment", Step, "left", "right"),
+    ("keyword_argument", Key, "name", "value"),
+    ("pair", Key, "key", "value"),
+    ("default_parameter", Parameter, "name", "value"),
+    ("typed_default_parameter", Parameter, "name", "value"),
+    ("comparison_operator", Comparison, "", "operators"),
+    ("import_statement", Import, "", ""),
+    ("import_from_statement", Import, "", ""),
+];
+
+const TYPESCRIPT: &[Row] = &[
+    ("function_declaration", Function, "name", "parameters"),
+    ("generator_function_declaration", Function, "name", "parameters"),
+    ("method_definition", Function, "name", "parameters"),
+    ("function_expression", Function, "name", "parameters"),
+    ("generator_function", Function, "name", "parameters"),
+    ("arrow_function", Function, "", "parameters"),
+    ("class_declaration", Class, "name", ""),
+    ("abstract_class_declaration", Class, "name", ""),
+    ("while_statement", Loop, "condition", ""),
+    ("do_statement", Loop, "condition", ""),
+    ("for_statement", Loop, "condition", ""),
+    ("for_in_statement", Each, "right", "left"),
+    ("if_statement", Branch, "condition", ""),
+    ("switch_statement", Switch, "value", ""),
+    ("catch_clause", Catch, "", ""),
+    ("call_expression", Call, "function", "arguments"),
+    ("new_expression", Call, "constructor", "arguments"),
+    ("break_statement", Break, "label", ""),
+    ("continue_statement", Continue, "", ""),
+    ("return_statement", Return, "", ""),
+    ("throw_statement", Raise, "", ""),
+    ("variable_declarator", Set, "name", "value"),
+    ("assignment_expression", Set, "left", "right"),
+    ("public_field_definition", Set, "name", "value"),
+    ("augmented_assignment_expression", Step, "left", "right"),
+    ("update_expression", Step, "argument", ""),
+    ("pair", Key, "key", "value"),
+    ("shorthand_property_identifier", Key, WHOLE, WHOLE),
+    ("required_parameter", Parameter, "pattern", "value"),
+    ("optional_parameter", Parameter, "pattern", "value"),
+    ("object_assignment_pattern", Parameter, "left", "right"),
+    ("binary_expression", Comparison, "", "operator"),
+    ("import_statement", Import, "", ""),
+];
+
+/// In place of a field: the node itself.
+pub const WHOLE: &str = ".";
+
+/// A grammar, and what its nodes mean.
+pub struct Language {
+    pub grammar: tree_sitter::Language,
+    pub rows: &'static [Row],
+}
+
+impl Language {
+    /// The language of a source file. The TSX grammar reads JavaScript too.
+    pub fn of(path: &Path) -> Self {
+        let (grammar, rows) = match path.extension().and_then(|it| it.to_str()) {
+            Some("py") => (tree_sitter_python::LANGUAGE, PYTHON),
+            Some("ts" | "mts" | "cts") => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, TYPESCRIPT),
+            _ => (tree_sitter_typescript::LANGUAGE_TSX, TYPESCRIPT),
+        };
+        Self { grammar: grammar.into(), rows }
+    }
+}

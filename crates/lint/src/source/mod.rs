@@ -1,0 +1,17 @@
+//! Loops in Python, TypeScript and JavaScript that only a model can end.
+//!
+//! A file is parsed into an [`outline`], which is the same for every [`language`]. [`Program`] follows calls between
+//! outlines, and the rules read both.
+
+mod bounds;
+mod calls;
+mod language;
+pub(crate) mod limit_off;
+mod outline;
+mod program;
+pub(crate) mod skipped_source;
+pub(crate) mod unbounded_loop;
+pub(crate) mod unbounded_recursion;
+mod words;
+
+pub(crate) use program::Program;

@@ -1,0 +1,186 @@
+//! The source files that deal with a model, and the calls between them.
+
+use std::collections::{HashMap, HashSet};
+
+use aho_corasick::AhoCorasick;
+
+use super::calls::{is_request, sounds_like_request};
+use super::language::Language;
+use super::outline::{Outline, Piece, Role};
+use super::words::{has_word, is_among, last, names, words};
+use crate::{File, Finding, Kind, Severity, Tree, parallel};
+
+/// A file is parsed only if it has one of these, or names a function that asks a model.
+const SIGNS: &str = "llm openai anthropic claude gemini genai ollama bedrock mistral langchain langgraph pydantic_ai \
+    baml_client completions completion( messages.create messages.stream responses.create generatetext streamtext \
+    generateobject generate_content generatecontent tool_call toolcall tool_use function_call stop_reason stopwhen \
+    subagent agent. agent( model.invoke model.generate call_model callmodel max_turns maxturns request_limit \
+    recursion_limit recursionlimit max_llm_calls agentexecutor /api/chat";
+/// How many files away from a request a loop is still looked for.
+const HOPS: usize = 3;
+/// A name with more definitions than this says nothing of which is meant.
+const MAX_NAMESAKES: usize = 32;
+
+/// A function's file and place.
+type Id = (usize, usize);
+
+fn id(function: Piece) -> Id {
+    (function.outline.file, function.index)
+}
+
+#[derive(Default)]
+pub struct Program {
+    outlines: HashMap<usize, Outline>,
+    /// The files that were not parsed, and why.
+    pub(super) skipped: Vec<(usize, String)>,
+    stems: HashMap<usize, String>,
+    functions: HashMap<String, Vec<Id>>,
+    /// The functions that ask a model, themselves or through others.
+    asking: HashSet<Id>,
+}
+
+impl Program {
+    /// The tree's program, which is read once.
+    pub(super) fn of(tree: &Tree) -> &Self {
+        tree.program.get_or_init(|| Self::read(tree))
+    }
+
+    fn read(tree: &Tree) -> Self {
+        let mut program = Self::default();
+        let mut unread: Vec<_> = tree.files.iter().enumerate().filter(|(_, file)| is_program(file)).collect();
+        let mut signs: Vec<_> = SIGNS.split(' ').map(str::to_owned).collect();
+        for _ in 0..HOPS {
+            if unread.is_empty() || signs.is_empty() {
+                break;
+            }
+            let Ok(finder) = AhoCorasick::builder().ascii_case_insensitive(true).build(&signs) else { break };
+            let read = parallel::map(&unread, |&(index, file)| {
+                finder.is_match(file.text()).then(|| Outline::read(index, file.text(), &Language::of(&file.path)))
+            });
+            for ((index, file), outline) in std::mem::take(&mut unread).into_iter().zip(read) {
+                match outline {
+                    None => unread.push((index, file)),
+                    Some(Err(why)) => program.skipped.push((index, why)),
+                    Some(Ok(outline)) => program.add(outline, file),
+                }
+            }
+            let asking = program.find_asking();
+            let new = asking.difference(&program.asking).filter_map(|id| program.piece(*id));
+            signs = new.map(|function| format!("{}(", last(function.head()))).collect();
+            program.asking = asking;
+        }
+        program
+    }
+
+    fn add(&mut self, outline: Outline, file: &File) {
+        for function in outline.pieces().filter(|it| it.is(Role::Function) && !it.head().is_empty()) {
+            self.functions.entry(last(function.head()).to_owned()).or_default().push(id(function));
+        }
+        self.stems.insert(outline.file, file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        self.outlines.insert(outline.file, outline);
+    }
+
+    fn piece(&self, (file, index): Id) -> Option<Piece<'_>> {
+        self.outlines.get(&file)?.piece(index)
+    }
+
+    fn find_asking(&self) -> HashSet<Id> {
+        let (mut callers, mut found) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for call in self.outlines.values().flat_map(Outline::pieces).filter(|it| it.is(Role::Call)) {
+            let Some(caller) = call.function().map(id) else { continue };
+            let targets = self.targets(call);
+            found.extend(asks_directly(call, &targets).then_some(caller));
+            targets.into_iter().for_each(|target| callers.entry(id(target)).or_default().push(caller));
+        }
+        let mut asking = HashSet::new();
+        while let Some(function) = found.pop() {
+            asking.insert(function);
+            found.extend(callers.remove(&function).unwrap_or_default());
+        }
+        asking
+    }
+
+    /// Whether a call asks a model, itself or through wrappers.
+    pub(super) fn asks_model(&self, call: Piece) -> bool {
+        let targets = self.targets(call);
+        asks_directly(call, &targets) || targets.into_iter().any(|target| self.is_asking(target))
+    }
+
+    pub(super) fn is_asking(&self, function: Piece) -> bool {
+        self.asking.contains(&id(function))
+    }
+
+    /// The functions that a call may mean. With no types to go by, names and imports decide.
+    pub(super) fn targets(&self, call: Piece) -> Vec<Piece<'_>> {
+        let callee = call.callee();
+        let (receiver, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
+        let Some(ids) = self.functions.get(name) else { return Vec::new() };
+        let file = call.outline.file;
+        let ids = ids.iter().filter(|id| ids.len() <= MAX_NAMESAKES || id.0 == file).take(MAX_NAMESAKES);
+        let namesakes: Vec<_> = ids.filter_map(|id| self.piece(*id)).collect();
+        let class = |piece: Piece| piece.around().find(|it| it.is(Role::Class)).map(|it| it.head().to_owned());
+        let stem = |it: Piece| self.stems.get(&it.outline.file).map_or("", String::as_str);
+        let is_imported = |name: &str| names(&call.outline.imports).any(|it| last(it) == name);
+        let is_free = |it: Piece| !it.around().next().is_some_and(|it| it.is(Role::Class) || it.is(Role::Key));
+        let first_of = |tests: &[&dyn Fn(Piece) -> bool]| {
+            let passing = tests.iter().map(|test| namesakes.iter().copied().filter(|it| test(*it)).collect());
+            passing.into_iter().find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
+        };
+        match receiver {
+            "" if callee.starts_with('.') => Vec::new(),
+            "" => first_of(&[
+                &|it| it.outline.file == file && is_free(it),
+                &|it| is_free(it) && is_imported(name) && is_imported(stem(it)),
+                &|it| is_free(it) && is_imported(name) && words(name).count() > 1,
+            ]),
+            "self" | "this" | "cls" => first_of(&[&|it| it.outline.file == file && class(it) == class(call), &|it| {
+                class(it).is_some_and(|class| it.outline.file == file || is_imported(&class))
+            }]),
+            _ => {
+                let holder = last(receiver);
+                let made_by =
+                    |class: &str| call.outline.changes(holder).any(|it| names(it.text()).any(|it| it == class));
+                let is_alike = |class: String| {
+                    words(holder).last().zip(words(&class).last()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+                };
+                first_of(&[
+                    &|it| class(it).is_some_and(|class| made_by(&class)),
+                    &|it| class(it).is_some_and(is_alike) || stem(it) == holder,
+                    &|it| words(name).count() > 2 && class(it).is_some(),
+                ])
+            }
+        }
+    }
+
+    /// What `check` finds at each piece of one role.
+    pub(super) fn findings(
+        tree: &Tree,
+        role: Role,
+        check: impl Fn(&Self, Piece) -> Option<String>,
+        help: &str,
+    ) -> Vec<Finding> {
+        let program = Self::of(tree);
+        let pieces = program.outlines.values().flat_map(Outline::pieces).filter(|it| it.is(role));
+        let finding = |piece: Piece| {
+            let message = check(program, piece)?;
+            Some(
+                Finding::new(tree.files.get(piece.outline.file)?, piece.first_line(), Severity::Warning, message)
+                    .help(help),
+            )
+        };
+        pieces.filter_map(finding).collect()
+    }
+}
+
+/// A name is trusted unless the code behind it can be seen, and does something.
+fn asks_directly(call: Piece, targets: &[Piece]) -> bool {
+    let is_seen = || !targets.is_empty() && targets.iter().all(|it| it.all(Role::Call).next().is_some());
+    is_request(call) || sounds_like_request(call) && (has_word(&call.callee(), "llm") || !is_seen())
+}
+
+/// Tests script their models, and declarations do not run.
+fn is_program(file: &File) -> bool {
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    let is_test = name.starts_with("test_") || name.rsplit('.').nth(1).is_some_and(|it| is_among(it, "test spec d"));
+    file.kind == Kind::Source && !is_test && !name.ends_with("_test.py")
+}

@@ -1,0 +1,103 @@
+//! An agent that starts itself again, with no total.
+
+use super::Program;
+use super::bounds::{self, Bound};
+use super::calls::{speaks_of_tools, waits_for_input};
+use super::outline::{Piece, Role};
+use super::words::{folded, has_word, is_among, last, names, words};
+use crate::{Rule, Sample};
+
+pub const RULE: Rule = Rule {
+    name: "unbounded-recursion",
+    summary: "An agent can start itself or a subagent again, with no depth or total.",
+    explanation: "\
+A limit on one agent's turns does not bound a tree of agents: each child starts a new count. Pass a depth down and \
+refuse past it, or share one budget, as a checkrein run does.
+
+Reported are a function that asks a model and is called again on the model's word, and a subagent tool that starts a \
+coding agent's command with no depth.",
+    sample: Sample {
+        path: "agent.py",
+        bad: "\
+def solve(task):
+    reply = client.chat.completions.create(model=MODEL, messages=task, tools=[DELEGATE])
+    return [solve(subtask(call)) for call in reply.choices[0].message.tool_calls or []]
+",
+        good: "\
+def solve(task, depth=0):
+    if depth > 2:
+        raise RuntimeError(\"subagents nest too deep\")
+    reply = client.chat.completions.create(model=MODEL, messages=task, tools=[DELEGATE])
+    return [solve(subtask(call), depth + 1) for call in reply.choices[0].message.tool_calls or []]
+",
+        beside: &[],
+    },
+    check: |tree| Program::findings(tree, Role::Call, check, HELP),
+};
+
+const HELP: &str = "pass `depth + 1` down and refuse past a limit, or let one checkrein run govern the whole tree";
+/// The most functions in a circle.
+const CIRCLE: usize = 3;
+
+fn check(program: &Program, call: Piece) -> Option<String> {
+    spawned_host(call)
+        .map(|host| format!("this starts `{host}`, which can start subagents in turn, with no depth"))
+        .or_else(|| {
+            let caller = call.function().filter(|it| program.is_asking(*it))?;
+            // Of a circle's calls, the one reported enters the function that reads the model's calls to tools.
+            let agent = program.targets(call).into_iter().find(|it| is_agent(program, *it))?;
+            let circle = path(program, agent, caller, CIRCLE)?;
+            let is_bounded = |it: &Piece| bounds_depth(program, *it, circle.len()) || bounds::is_governed(*it);
+            let is_retry =
+                call.guards(caller).any(|it| it.is(Role::Catch) || has_word(it.head(), "retry retries attempt 429"));
+            let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none());
+            let is_chosen = circle.len() > 1 || is_on_models_word(call, caller);
+            (is_chosen && !is_retry && !is_asked_for && !circle.iter().any(is_bounded))
+                .then(|| format!("`{}` asks a model and is called again here, with no depth or total", agent.head()))
+        })
+}
+
+fn is_agent(program: &Program, function: Piece) -> bool {
+    let asks = |call| program.asks_model(call) && !program.targets(call).contains(&function);
+    (speaks_of_tools(function.text()) || has_word(function.text(), "subagent subtask subtasks delegate action"))
+        && function.own_calls().filter(|call| call.guards(function).all(|it| !it.is(Role::Branch))).any(asks)
+}
+
+/// A function that calls itself before it has asked the model only passes its arguments on.
+fn is_on_models_word(call: Piece, function: Piece) -> bool {
+    let before = function.inside().take_while(|it| *it != call);
+    before.filter(|it| it.is(Role::Set)).any(|set| set.all(Role::Call).next().is_some())
+}
+
+/// The functions by which `from` comes to `to`.
+fn path<'a>(program: &'a Program, from: Piece<'a>, to: Piece, most: usize) -> Option<Vec<Piece<'a>>> {
+    if from == to {
+        return Some(vec![from]);
+    }
+    let next = from.own_calls().filter(|_| most > 1).flat_map(|call| program.targets(call));
+    let mut rest =
+        next.filter(|it| *it != from && program.is_asking(*it)).find_map(|it| path(program, it, to, most - 1))?;
+    rest.push(from);
+    Some(rest)
+}
+
+/// Whether it counts depth or spending, or gives a subagent fewer tools.
+fn bounds_depth(program: &Program, function: Piece, circle: usize) -> bool {
+    let narrows = |name| has_word(name, "tools") && has_word(name, "sub subagent child filter allowed for");
+    let compares_depth = |it: Piece| has_word(it.text(), "depth level");
+    function.all(Role::Comparison).any(compares_depth)
+        || circle > 1 && names(function.text()).any(narrows)
+        || function.all(Role::Loop).next().is_none() && bounds::of(program, function) == Bound::Holds
+}
+
+/// The coding agent that a subagent tool starts as a process, if nothing tells the child how deep it is.
+fn spawned_host(call: Piece<'_>) -> Option<&str> {
+    const GUARDS: [&str; 4] = ["depth", "--no-extensions", "--disallowed", "checkrein"];
+    let is_spawn = is_among(last(call.head()), "spawn spawnSync execFile execa Popen run create_subprocess_exec");
+    let program = call.value().trim_start_matches(['(', '[', ' ', '\n', '\r', '\t']).strip_prefix(['"', '\''])?;
+    let host =
+        program.split(['"', '\'']).next().filter(|it| is_spawn && is_among(it, "pi claude codex opencode gemini"))?;
+    let text = folded(&call.outline.text);
+    let is_harmless = words(call.value()).any(|word| is_among(word, "version help tools"));
+    (!is_harmless && text.contains("subagent") && !GUARDS.iter().any(|it| text.contains(it))).then_some(host)
+}

@@ -1,0 +1,38 @@
+//! The words in names, however they are joined: `max_turns`, `maxTurns` and `MAX_TURNS` are alike.
+
+/// The words of some code, as they are written.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.as_bytes()
+        .chunk_by(|a, b| {
+            a.is_ascii_alphanumeric()
+                && b.is_ascii_alphanumeric()
+                && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+        })
+        .filter(|word| word.first().is_some_and(u8::is_ascii_alphanumeric))
+        .filter_map(|word| str::from_utf8(word).ok())
+}
+
+/// Whether a word is in a list with spaces between, in any letter case.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+/// Whether some code has a word of the list.
+pub fn has_word(code: &str, list: &str) -> bool {
+    words(code).any(|word| is_among(word, list))
+}
+
+/// The names in some code, each with its dots: `self.steps`.
+pub fn names(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|it: char| !it.is_alphanumeric() && !"_.$#".contains(it)).filter(|name| !name.is_empty())
+}
+
+/// What follows the last dot.
+pub fn last(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+/// Some code in lower case and without underscores, to compare across languages.
+pub fn folded(code: &str) -> String {
+    code.to_ascii_lowercase().replace('_', "")
+}
