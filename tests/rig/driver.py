@@ -75,6 +75,7 @@ def _run_host(session: Session, url: str) -> int | None:
         try:
             return subprocess.call(
                 [
+                    *session.under,
                     host.binary,
                     *(launch.headless if headless else launch.interactive),
                     *session.args,

@@ -27,11 +27,12 @@ class Exchange:
 
 
 class Player:
-    """Keeps each agent's place in a script, and every exchange so far."""
+    """Keeps each agent's place in a script, every exchange so far, and the bodies `sent`."""
 
     def __init__(self, script: Json, project: Path = Path(), log: Path | None = None) -> None:
         """Play `script` with its paths under `project`, and append each exchange to `log`."""
         self.exchanges: list[Exchange] = []
+        self.sent: list[str] = []
         self._script = script
         self._project = project
         self._log = log

@@ -93,6 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(status, "application/json", json.dumps(body))
 
     def _send(self, status: int, content_type: str, body: str) -> None:
+        self.server.player.sent.append(body)
         data = body.encode()
         self.send_response(status)
         self.send_header("content-type", content_type)

@@ -20,6 +20,7 @@ class Session:
     script: Json
     out: Path
     args: Sequence[str] = ()
+    under: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     path: Sequence[Path] = ()
     home_files: Path | None = None

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use checkrein_core::Policy;
 use checkrein_ledger::Ledger;
 
-use crate::Limits;
 use crate::checks::Functions;
 use crate::terms::Fresh;
+use crate::{Enclosing, Limits};
 
 /// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
 #[derive(Clone, Debug)]
@@ -19,6 +19,7 @@ pub struct Governor {
     pub(crate) ceiling: Limits,
     pub(crate) functions: Functions,
     pub(crate) fresh: Option<Arc<Fresh>>,
+    pub(crate) enclosing: Option<Arc<Enclosing>>,
 }
 
 impl Governor {
@@ -36,6 +37,7 @@ impl Governor {
             ceiling: Limits::default(),
             functions: Functions::default(),
             fresh: None,
+            enclosing: None,
         }
     }
 
@@ -55,6 +57,12 @@ impl Governor {
     #[must_use]
     pub fn with_policy(self, policy: Policy) -> Self {
         Self { policy: Some(Arc::new(policy)), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
+    }
+
+    /// Makes its sessions part of the `enclosing` run, while its ledger has that run under way.
+    #[must_use]
+    pub fn inside(self, enclosing: Option<Enclosing>) -> Self {
+        Self { enclosing: enclosing.map(Arc::new), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
     }
 
     /// Its ledger.

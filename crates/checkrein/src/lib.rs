@@ -33,6 +33,7 @@
 pub mod checks;
 mod clock;
 mod effect;
+mod enclosing;
 mod facts;
 mod governor;
 #[doc(hidden)]
@@ -63,13 +64,14 @@ pub use {
     checkrein_policy::rules as rule_file,
     checkrein_policy::{FILE_NAME as POLICY_FILE, amount, parse as parse_settings, read as read_settings},
     clock::{now, pretend_now},
+    enclosing::Enclosing,
     facts::plain as plain_path,
     facts::revision::Revision,
     governor::Governor,
     limits::Limits,
     project::Project,
     run::Options,
-    session::{Prompt, Session},
+    session::{LIBRARY, Prompt, Session},
 };
 
 /// A hash that nobody can find a second text for.

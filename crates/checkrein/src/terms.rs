@@ -92,6 +92,7 @@ impl Governor {
                 (Policy { rules: in_force.rules, ..policy }, broken, in_force.files)
             }
         };
+        policy.agents.extend(self.enclosing.iter().flat_map(|enclosing| enclosing.shares()));
         let limits: Limits = serde_json::from_str(origin.limits).unwrap_or_default();
         [policy.budget, policy.attended] =
             [policy.budget, policy.attended].map(|it| self.ceiling.under(limits.over(it)));

@@ -32,6 +32,9 @@ enum Command {
     Approve(approve::Args),
     /// Let this project's own checks run, as they are now
     Trust(trust::Args),
+    /// Run a command under a budget, as timeout(1) does: any agent, with no change to its code
+    #[cfg(unix)]
+    Run(commands::run::Args),
     /// Serve the model APIs, holding each run to its budget and each key to a daily ceiling
     Proxy(commands::proxy::Args),
     /// List the recorded runs, newest first
@@ -59,7 +62,17 @@ fn main() -> ExitCode {
     if let Some(args) = hook::Args::recognise(env::args_os().skip(1)) {
         return output::exit(args.run());
     }
-    output::exit(match Cli::parse().command {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // A 2 from `run` would pass for its command's own status.
+        #[cfg(unix)]
+        Err(error) if error.use_stderr() && env::args_os().nth(1).is_some_and(|command| command == "run") => {
+            let _ = error.print();
+            return checkrein_supervisor::FAILED.into();
+        }
+        Err(error) => error.exit(),
+    };
+    output::exit(match cli.command {
         Command::Init(args) => args.run(),
         Command::Check(args) => args.run(),
         Command::Doctor(args) => args.run(),
@@ -67,6 +80,8 @@ fn main() -> ExitCode {
         Command::Approve(args) => args.run(),
         Command::Trust(args) => args.run(),
         Command::Proxy(args) => args.run(),
+        #[cfg(unix)]
+        Command::Run(args) => args.run(),
         Command::Runs(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Audit(args) => args.run(),

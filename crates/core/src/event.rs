@@ -8,6 +8,8 @@ use crate::{Amounts, Args, Excerpt, Moment, Money, Reason, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
+/// The host of the runs that `checkrein run` begins, and the start of the names of its nested agents.
+pub const COMMAND: &str = "run";
 
 /// How a run began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,7 +45,8 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Happening {
-    /// The agent has started. One that is never announced counts as a child of the top agent.
+    /// The agent has started. One that is never announced counts as a child of the top agent. Said of the top
+    /// agent itself, it reopens a finished run.
     Spawned {
         /// Its name, which selects its share.
         name: String,

@@ -20,7 +20,7 @@ mod verdict;
 
 pub use budget::{Amounts, Budget};
 pub use done::{Done, Listed};
-pub use event::{Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
+pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
 pub use hand_back::{HandBack, Reason, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy};
 pub use run::{Room, RunState, Status};

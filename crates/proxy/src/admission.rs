@@ -105,6 +105,10 @@ impl<'s> Exchange<'s> {
         if caller.agent != MAIN {
             session.spawned(&caller.agent, "subagent", &caller.parent);
         }
+        session.metering(caller.client);
+        if session.has_guest_for(caller.client) {
+            return;
+        }
         let waiting = tail.is_reply.then(|| Agents::take_note(session, &caller.agent)).flatten();
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use checkrein::MAIN;
 use checkrein::models::wire::{self, ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
+use checkrein::{LIBRARY, MAIN};
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Uri};
@@ -106,8 +106,8 @@ pub struct Caller {
     pub parent: String,
     /// Whether its SDK says that it has tried this request before.
     pub is_retry: bool,
-    /// Whether it is a host that answers a call of an unknown tool with an error, and goes on.
-    pub survives_unknown_tools: bool,
+    /// The name of the host that sent it, or else [`LIBRARY`].
+    pub client: &'static str,
 }
 
 impl Caller {
@@ -126,7 +126,7 @@ impl Caller {
         }
         let tenant = tenant(head, route.api);
         let (host, session) = match naming {
-            Naming::One { host, id } => (host.clone(), id.clone()),
+            Naming::One { host, id, .. } => (host.clone(), id.clone()),
             Naming::ByRequest => (HOST.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
         };
         Ok(Self {
@@ -137,9 +137,19 @@ impl Caller {
             agent: agent.unwrap_or_else(|| MAIN.to_owned()),
             parent: parent.unwrap_or_else(|| MAIN.to_owned()),
             is_retry: text("x-stainless-retry-count").is_some_and(|count| count != "0"),
-            survives_unknown_tools: head.headers.contains_key(CLAUDE_SESSION)
-                || text("originator").is_some_and(|host| host.starts_with("codex")),
+            client: match text("user-agent").unwrap_or_default() {
+                _ if head.headers.contains_key(CLAUDE_SESSION) => "claude",
+                _ if text("originator").is_some_and(|host| host.starts_with("codex")) => "codex",
+                program if program.contains("GeminiCLI") => "gemini",
+                program if program.contains("opencode") => "opencode",
+                _ => LIBRARY,
+            },
         })
+    }
+
+    /// Whether it is a host that answers a call of an unknown tool with an error, and goes on.
+    pub fn survives_unknown_tools(&self) -> bool {
+        matches!(self.client, "claude" | "codex")
     }
 }
 

@@ -150,7 +150,7 @@ impl<'s> Exchange<'s> {
     async fn end(&self, client: &mut Client, watch: &Watch, end: End) -> Fate {
         let (refusal, fate) = match end {
             End::Stopped { text, is_news } => return self.conclude(client, watch, text, is_news, Fate::Stopped).await,
-            End::CallRefused(_) if self.caller.survives_unknown_tools && client.is_streaming() => {
+            End::CallRefused(_) if self.caller.survives_unknown_tools() && client.is_streaming() => {
                 let call = Ending::Call { tool: STAND_IN.to_owned(), args: json!({}) };
                 client.send(watch.close(&self.request.reply(call))).await;
                 return Fate::CallRefused;

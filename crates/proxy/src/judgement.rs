@@ -120,7 +120,7 @@ impl Exchange<'_> {
                     return Judgement::Replace(self.stop(session, why));
                 }
                 match calls {
-                    _ if !verdict.is_proceed() => verdict,
+                    _ if !verdict.is_proceed() || session.has_guest_for(self.caller.client) => verdict,
                     [] => return self.hear(session, answer),
                     _ => self.put_calls(session, answer, calls),
                 }

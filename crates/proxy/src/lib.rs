@@ -74,6 +74,8 @@ pub enum Naming {
         host: String,
         /// Its id.
         id: String,
+        /// The first part of every path. It serves nobody who does not know this.
+        secret: String,
     },
 }
 
@@ -104,7 +106,12 @@ impl Proxy {
 
     /// The base URL for the SDKs of a provider: `openai`, `anthropic` or `gemini`.
     pub fn base_url(&self, provider: &str) -> String {
-        format!("http://{}/{provider}{}", self.address, if provider == "openai" { "/v1" } else { "" })
+        format!(
+            "http://{}{}/{provider}{}",
+            self.address,
+            self.shared.root,
+            if provider == "openai" { "/v1" } else { "" }
+        )
     }
 
     /// The variables that point SDKs at it.

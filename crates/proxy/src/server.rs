@@ -11,9 +11,10 @@ use hyper::body::Incoming;
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Request, header};
+use hyper::{Method, Request, Uri, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use sha2::{Digest, Sha256};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
@@ -54,6 +55,8 @@ pub struct Shared {
     pub connections: Connections,
     pub metrics: Metrics,
     pub phase: watch::Sender<Phase>,
+    /// What every path begins with.
+    pub root: String,
     upstreams: Upstreams,
     naming: Naming,
     memory: Memory,
@@ -68,6 +71,7 @@ impl Shared {
             connections: Connections::new(),
             metrics: Metrics::default(),
             phase: watch::Sender::new(Phase::Serving),
+            root: if let Naming::One { secret, .. } = &naming { format!("/{secret}") } else { String::new() },
             upstreams,
             naming,
             memory: Memory::new(),
@@ -131,7 +135,13 @@ pub async fn signalled(ready: impl FnOnce()) -> io::Result<()> {
 }
 
 async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Result<Response, Infallible> {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
+    if !shared.root.is_empty() {
+        let Some(rest) = below(&shared.root, &head.uri) else {
+            return Ok(Refusal::new(404, "This proxy is private to one command.").response(caller::api_of(&head)));
+        };
+        head.uri = rest;
+    }
     Ok(match (&head.method, head.uri.path()) {
         (&Method::GET | &Method::HEAD, "/healthz") => match shared.books.check() {
             Ok(()) => reply::own(200, "text/plain", "ok\n".to_owned()),
@@ -143,6 +153,12 @@ async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Result<Respo
             route(shared, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
         }
     })
+}
+
+/// What follows `root` in an address. The time that it takes does not tell how much of a guess was right.
+fn below(root: &str, address: &Uri) -> Option<Uri> {
+    let (given, rest) = address.path_and_query()?.as_str().split_at_checked(root.len())?;
+    (Sha256::digest(given) == Sha256::digest(root) && rest.starts_with('/')).then(|| rest.parse().ok())?
 }
 
 async fn route(shared: Arc<Shared>, mut head: Parts, body: Incoming) -> Result<Response, Refusal> {

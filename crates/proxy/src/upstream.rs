@@ -97,7 +97,8 @@ impl Upstreams {
         Ok(())
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+    /// The base URL of this name.
+    pub fn get(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(known, _)| known == name).map(|(_, url)| url.as_str())
     }
 

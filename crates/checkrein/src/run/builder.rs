@@ -10,11 +10,9 @@ use checkrein_core::rules::{Check, Finding};
 use checkrein_core::{MAIN, Money};
 use serde_json::Value;
 
-use super::{Agent, Approver, Listener, Run, Shared, enclosing, fresh_id};
+use super::{Agent, Approver, Listener, Run, Shared, fresh_id};
 use crate::checks::Functions;
-use crate::{Governor, Ledger, LedgerError, Limits, PolicyError, Project, Prompt, amount};
-
-const HOST: &str = "library";
+use crate::{Enclosing, Governor, LIBRARY, Ledger, LedgerError, Limits, PolicyError, Project, Prompt, amount};
 
 /// A reason that a run cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -182,15 +180,15 @@ impl RunBuilder {
         let cwd = crate::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
         validate(&cwd, &functions)?;
 
-        let enclosing = enclosing::session().filter(|_| key.is_none() && ledger.is_none());
-        let is_enclosed = enclosing.is_some();
-        let (host, key) = enclosing.unwrap_or_else(|| (HOST.to_owned(), key.unwrap_or_else(fresh_id)));
-        let mut governor = Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user)).with_limits(limits);
+        let enclosing = Enclosing::from_env().filter(|_| key.is_none() && ledger.is_none());
+        let (host, key) = (LIBRARY.to_owned(), key.unwrap_or_else(fresh_id));
+        let mut governor =
+            Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user)).with_limits(limits).inside(enclosing);
         governor.functions = functions;
 
         let _pin = governor.pin(&host, &key);
         let mut session = governor.session(&host, &key, &cwd);
-        let spent = session.run().map(|run| *run.spent());
+        let (spent, is_enclosed) = (session.run().map(|run| *run.spent()), session.is_guest());
         if spent.is_none() {
             session.begin(Prompt { text: &task, agent: agent.as_deref(), attended: false });
         }

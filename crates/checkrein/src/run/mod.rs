@@ -1,7 +1,6 @@
 //! A run of the caller's own agent loop.
 
 mod builder;
-mod enclosing;
 mod model;
 mod options;
 mod result;
@@ -159,6 +158,16 @@ impl Shared {
     fn tell(&self, faults: &[String]) {
         let is_new = |fault: &&str| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
         faults.iter().map(|fault| fault.trim_start_matches("checkrein: ")).filter(is_new).for_each(&self.on_fault);
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.governor.enclosing.is_some() {
+            let mut session = self.governor.session(&self.host, &self.key, &self.cwd);
+            session.leave();
+            let _ = session.commit();
+        }
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod granting;
 mod holding;
+mod joining;
 mod manifests;
 mod prompting;
 
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,8 +16,10 @@ use checkrein_core::{
 };
 use checkrein_ledger::Ledger;
 
+pub use self::joining::LIBRARY;
+use self::joining::Seat;
 use crate::terms::{Origin, Terms};
-use crate::{Governor, LedgerError, Limits, Pin, Project, Request, rule_file};
+use crate::{Enclosing, Governor, LedgerError, Limits, Pin, Project, Request, rule_file};
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
@@ -84,6 +88,7 @@ pub struct Session<'g> {
     notices: Vec<String>,
     rule_files: String,
     has_prompt: bool,
+    seat: Option<Seat<'g>>,
     now: Moment,
 }
 
@@ -94,12 +99,39 @@ fn key(host: &str, id: &str) -> String {
 impl Governor {
     /// Opens the conversation that `host` calls `id`, whose agent is now working in `cwd`.
     pub fn session(&self, host: &str, id: &str, cwd: &Path) -> Session<'_> {
-        self.govern(self.ledger.session(&key(host, id)), host, cwd)
+        let Ok(session) = self.open(host, id, cwd, |key| Ok::<_, Infallible>(self.ledger.session(key)));
+        session
     }
 
     /// As [`session`](Self::session), for a caller that must not go on unless the ledger itself keeps the count.
     pub fn try_session(&self, host: &str, id: &str, cwd: &Path) -> Result<Session<'_>, LedgerError> {
-        Ok(self.govern(self.ledger.try_session(&key(host, id))?, host, cwd))
+        self.open(host, id, cwd, |key| self.ledger.try_session(key))
+    }
+
+    /// Whether its ledger has this run, with its command under way.
+    pub fn can_join(&self, run: &Enclosing) -> bool {
+        self.ledger.try_session(&key(&run.host, &run.id)).is_ok_and(|stored| joining::is_open(&stored))
+    }
+
+    fn open<'g, E>(
+        &'g self,
+        host: &str,
+        id: &str,
+        cwd: &Path,
+        lock: impl Fn(&str) -> Result<checkrein_ledger::Session<'g>, E>,
+    ) -> Result<Session<'g>, E> {
+        if let Some(enclosing) = self.enclosing.as_deref() {
+            let stored = lock(&key(&enclosing.host, &enclosing.id))?;
+            let guest = (enclosing.host != host || enclosing.id != id).then(|| host.to_owned());
+            if guest.is_none() || joining::is_open(&stored) {
+                let prefix = key(host, if guest.is_some() { id } else { enclosing.top() }) + " ";
+                let seat = Some(Seat { enclosing, guest, prefix });
+                let mut session = Session { seat, ..self.govern(stored, host, cwd) };
+                session.arrive();
+                return Ok(session);
+            }
+        }
+        Ok(self.govern(lock(&key(host, id))?, host, cwd))
     }
 
     /// Marks a conversation as in use, so that a ledger in memory keeps it however many others come.
@@ -116,8 +148,22 @@ impl Governor {
         };
         let Terms { project, policy, broken, rule_files } = self.terms(origin, cwd);
         let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (notices, has_prompt) = Default::default();
-        Session { governor, ledger, stored, host, cwd, project, policy, broken, notices, rule_files, has_prompt, now }
+        let (notices, has_prompt, seat) = Default::default();
+        Session {
+            governor,
+            ledger,
+            stored,
+            host,
+            cwd,
+            project,
+            policy,
+            broken,
+            notices,
+            rule_files,
+            has_prompt,
+            seat,
+            now,
+        }
     }
 }
 
@@ -139,6 +185,9 @@ impl Session<'_> {
 
     /// Begins a new run, with a fresh budget. Only a person's prompt should: any other would reset the limits.
     pub fn begin(&mut self, prompt: Prompt) {
+        if self.is_guest() {
+            return;
+        }
         let project = Project::find(&self.cwd);
         let has_gone = || self.project.settings.as_ref().is_some_and(|path| !path.exists());
         let is_governed = || project.settings.is_some() || !rule_file::Sources::names(&project.root).is_empty();
@@ -148,7 +197,7 @@ impl Session<'_> {
         }
         let limits = Some(self.governor.limits_for(prompt.attended)).filter(|limits| *limits != Limits::default());
         let limits = limits.and_then(|limits| serde_json::to_string(&limits).ok()).unwrap_or_default();
-        if has_moved || !self.broken.is_empty() || limits != self.recall(LIMITS).unwrap_or_default() {
+        if has_moved || !self.broken.is_empty() || limits != self.stored.recall(LIMITS).unwrap_or_default() {
             let terms = self.governor.read_terms(self.project.clone(), Origin { limits: &limits, ..Origin::default() });
             (self.policy, self.broken, self.rule_files) = (terms.policy, terms.broken, terms.rule_files);
         }
@@ -186,7 +235,7 @@ impl Session<'_> {
 
     /// A subagent has started. Saying so again changes nothing.
     pub fn spawned(&mut self, agent: &str, name: &str, parent: &str) {
-        let _ = self.decide(agent, Happening::Spawned { name: name.to_owned(), parent: parent.to_owned() });
+        let _ = self.decide(agent, Happening::Spawned { name: name.to_owned(), parent: self.agent(parent).to_owned() });
     }
 
     /// The agent is about to ask its model. The verdict is to proceed or to stop.
@@ -196,7 +245,7 @@ impl Session<'_> {
 
     /// The agent's model answered.
     pub fn used(&mut self, agent: &str, response: Response) {
-        if response.is_empty() {
+        if response.is_empty() || self.leaves_usage_to_proxy() {
             return;
         }
         let (usage, known) = response.priced(&self.policy, self.now);
@@ -280,7 +329,11 @@ impl Session<'_> {
     pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
         let what = Happening::Finished(words.into());
         self.supply(agent, &what);
-        self.decide(agent, what)
+        let verdict = self.decide(agent, what);
+        if agent == MAIN && self.is_guest() {
+            self.go_on();
+        }
+        verdict
     }
 
     /// Something weakens the guard or its figures. The hand-back and `checkrein show` will say so, once.
@@ -290,14 +343,14 @@ impl Session<'_> {
 
     /// What was remembered under `key`, in this run or an earlier one of the session.
     pub fn recall(&self, key: &str) -> Option<&str> {
-        self.stored.recall(key)
+        self.stored.recall(&self.own_key(key))
     }
 
     /// Remembers a short `value`, such as a place in a transcript, atomically with this update's events. An empty value
     /// forgets the key. Every update loads all that is remembered, so forget what is done with.
     pub fn remember(&mut self, key: &str, value: &str) {
         self.begin_if_needed();
-        self.stored.remember(key, value);
+        self.stored.remember(&self.own_key(key), value);
     }
 
     /// Saves the update and lets go of the lock. Returns the faults that the person must be told of.
@@ -329,6 +382,6 @@ impl Session<'_> {
 
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
-        self.stored.decide(&self.policy, Event { at: self.now, agent: agent.to_owned(), what })
+        self.stored.decide(&self.policy, Event { at: self.now, agent: self.agent(agent).to_owned(), what })
     }
 }

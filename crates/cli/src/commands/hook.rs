@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use checkrein::Governor;
+use checkrein::{Enclosing, Governor};
 use checkrein_hosts::Host;
 
 use crate::output::Outcome;
@@ -25,7 +25,8 @@ impl Args {
     }
 
     pub fn run(self) -> Outcome {
-        let reply = checkrein_hosts::hook(self.host, &Governor::new(), io::stdin().lock());
+        let reply =
+            checkrein_hosts::hook(self.host, &Governor::new().inside(Enclosing::from_env()), io::stdin().lock());
         // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
         let _ = io::stderr().write_all(reply.stderr.as_bytes());
         let _ = io::stdout().write_all(reply.stdout.as_bytes());

@@ -12,6 +12,8 @@ pub mod limits;
 pub mod lint;
 pub mod proxy;
 pub mod rules;
+#[cfg(unix)]
+pub mod run;
 pub mod runs;
 pub mod show;
 pub mod trust;

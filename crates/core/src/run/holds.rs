@@ -69,6 +69,7 @@ impl RunState {
         match never {
             Some((stop, true)) => self.halt(stop),
             Some((stop, false)) => {
+                self.tree.get_mut(id).cut_off = Some(Box::new(stop.clone()));
                 self.add_caveat(&format!("{} Its work may be incomplete.", stop.why));
                 Verdict::Refuse(format!("checkrein ended this agent. {} Its work may be incomplete.", stop.why))
             }

@@ -6,7 +6,8 @@ use super::RunState;
 use super::tree::Agent;
 use crate::budget::Gauge;
 use crate::policy::names;
-use crate::{Amounts, Budget, Call, Effect, MAIN, Moment, Policy, Reason, Share, Stop, Verdict};
+use crate::units::clocked;
+use crate::{Amounts, Budget, COMMAND, Call, Effect, HandBack, MAIN, Moment, Policy, Reason, Share, Stop, Verdict};
 
 /// How many calls an agent may try after its `wrap_up_after` before the run is stopped.
 const ATTEMPTS_IN_WRAP_UP: u32 = 15;
@@ -56,6 +57,24 @@ impl RunState {
             Duration::ZERO if self.is_anything_owed(policy) => TIME_TO_FINISH,
             left => left,
         }
+    }
+
+    /// The run's hand-back; or else one for this agent alone, if its share or even its time to finish is gone.
+    pub fn hand_back_for(&self, policy: &Policy, id: &str) -> Option<HandBack> {
+        self.hand_back().or_else(|| {
+            let agent = self.tree.get(id);
+            let extra = if self.is_anything_owed(policy) { TIME_TO_FINISH } else { Duration::ZERO };
+            let is_late =
+                |bound: &Bound| self.tree.spent_by(bound.holder).time.saturating_sub(extra) >= bound.limits.time;
+            let stop = agent.cut_off.as_deref().cloned().or_else(|| {
+                let bound = self.bounds(policy, id).find(is_late)?;
+                let why = format!("{} has used its {}.", bound.who(), clocked(bound.limits.time));
+                Some(self.stop_here(policy, id, Reason::Time, why, self.raise("time", &bound)))
+            })?;
+            let own = self.bounds(policy, id).filter(|bound| bound.holder.id == id);
+            let budget = own.fold(stop.budget, |least, bound| least.beyond(&least.beyond(&bound.limits)));
+            Some(HandBack { spent: self.tree.spent_by(agent), ..self.hand_back_with(Stop { budget, ..stop }) })
+        })
     }
 
     /// Decides a call by the limits alone. Also says whether it counts as a step.
@@ -278,6 +297,10 @@ impl RunState {
     }
 
     pub(super) fn raise(&self, key: &str, bound: &Bound) -> String {
+        let is_command = |name: &str| name.split('-').next() == Some(COMMAND);
+        if self.start.host == COMMAND && key != "depth" && bound.share.is_none_or(|(name, _)| is_command(name)) {
+            return format!("The work is kept. To go on, run the command again, with a higher --{key} if need be.");
+        }
         let table = match bound.share {
             Some((name, _)) if name != MAIN => format!("[agents.{name}]"),
             None if self.start.attended => "[budget.attended]".to_owned(),

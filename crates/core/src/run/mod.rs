@@ -131,7 +131,10 @@ impl RunState {
             Happening::Hold(hold) if self.stop.is_some() => self.renew(hold),
             _ if self.stop.is_some() => Verdict::Proceed,
             Happening::Hold(hold) => self.on_hold(policy, id, hold),
-            Happening::Spawned { .. } => Verdict::Proceed,
+            Happening::Spawned { .. } => {
+                self.tree.get_mut(id).ended &= id != MAIN;
+                Verdict::Proceed
+            }
             Happening::Given(_) => ruling.in_hindsight(),
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
@@ -161,7 +164,8 @@ impl RunState {
             Happening::Hold(hold) => !was_stopped || self.is_holding(&hold.id),
             _ if was_stopped => false,
             _ if !self.knows_agent(&event.agent) => true,
-            Happening::Spawned { .. } | Happening::Turn => false,
+            Happening::Spawned { .. } => event.agent == MAIN && self.status() == Status::Finished,
+            Happening::Turn => false,
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
             Happening::Said { .. } | Happening::Withheld | Happening::Given(_) => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
@@ -243,13 +247,12 @@ impl RunState {
 
     /// Its hand-back as of now, if it was stopped.
     pub fn hand_back(&self) -> Option<HandBack> {
-        self.stop.clone().map(|stop| HandBack {
-            run: self.start.id.clone(),
-            stop,
-            done: self.done.clone(),
-            spent: *self.spent(),
-            caveats: self.caveats.clone(),
-        })
+        self.stop.clone().map(|stop| self.hand_back_with(stop))
+    }
+
+    fn hand_back_with(&self, stop: Stop) -> HandBack {
+        let (run, done, caveats) = (self.start.id.clone(), self.done.clone(), self.caveats.clone());
+        HandBack { run, stop, done, spent: *self.spent(), caveats }
     }
 
     /// Whether this agent has been heard of.

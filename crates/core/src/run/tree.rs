@@ -38,6 +38,8 @@ pub(super) struct Agent {
     pub has_answered: bool,
     /// A stop that waits for the finishing call.
     pub deferred: Option<Stop>,
+    /// Why its share let it send no more model requests.
+    pub cut_off: Option<Box<Stop>>,
     pub watch: Watch,
 }
 

@@ -1,0 +1,55 @@
+//! `checkrein run -- COMMAND…`
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use checkrein::amount;
+use checkrein_supervisor::{Delivery, Job};
+
+use super::limits;
+use crate::ledger::Choice;
+use crate::output::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    limits: limits::Args,
+    /// How long the command has to end by itself after a stop, and again between TERM and KILL
+    #[arg(long, value_name = "D", default_value = "5s", value_parser = grace)]
+    grace: Duration,
+    /// Write the hand-back of a stop to this file too, as JSON if it ends in .json
+    #[arg(long, value_name = "FILE")]
+    hand_back: Option<PathBuf>,
+    /// Run this shell line after a stop, with the hand-back on its stdin
+    #[arg(long, value_name = "COMMAND")]
+    notify: Option<String>,
+    #[command(flatten)]
+    ledger: Choice,
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+fn grace(text: &str) -> Result<Duration, String> {
+    if ["0", "0s"].contains(&text) { Ok(Duration::ZERO) } else { amount::duration(text).map_err(|why| why.to_string()) }
+}
+
+impl Args {
+    pub fn run(self) -> Outcome {
+        let mut words = self.command.into_iter();
+        let job = Job {
+            program: words.next().unwrap_or_default(),
+            args: words.collect(),
+            limits: (&self.limits).into(),
+            grace: self.grace,
+            ledger: self.ledger.ledger,
+            delivery: Delivery { file: self.hand_back, notifier: self.notify },
+        };
+        Ok(ExitCode::from(job.run().unwrap_or_else(|error| {
+            eprintln!("error: {error}");
+            error.status()
+        })))
+    }
+}

@@ -1,0 +1,148 @@
+//! The command's part in the ledger: a run of its own, or a share of the one that encloses it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use checkrein::engine::{Budget, COMMAND, Event, Happening, Moment, Policy, RunState, Start};
+use checkrein::{Enclosing, Governor, HandBack, Ledger, LedgerError, Limits, MAIN, Session, Verdict};
+
+use crate::family::Exit;
+use crate::{Error, random_name, tell};
+
+const UNGUARDED: &str = "No model request came through checkrein, so no ceiling held its tokens or its cost. \
+    The command must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL.";
+const NO_LEDGER: &str = "The ledger could not be reached, so these figures are from the start of the command.";
+
+pub struct Account {
+    pub governor: Governor,
+    pub enclosing: Enclosing,
+    pub folder: PathBuf,
+    /// When the command's time is up, and its hand-back for then if the ledger cannot give one.
+    deadline: Option<(Instant, Option<HandBack>)>,
+}
+
+impl Account {
+    /// Joins the enclosing run, if this ledger has one that is under way.
+    pub fn find(ledger: Ledger, folder: PathBuf, limits: Limits) -> Result<Self, Error> {
+        ledger.reach()?;
+        let governor = Governor::with_ledger(ledger).warm();
+        let (governor, enclosing) = match Enclosing::from_env().filter(|outer| governor.can_join(outer)) {
+            Some(mut outer) => {
+                outer.nested.push((format!("{COMMAND}-{:.8}", random_name()?), limits));
+                (governor, outer)
+            }
+            None => {
+                let own = Enclosing { host: COMMAND.to_owned(), id: random_name()?, nested: Vec::new() };
+                (governor.with_limits(limits), own)
+            }
+        };
+        Ok(Self { governor: governor.inside(Some(enclosing.clone())), enclosing, folder, deadline: None })
+    }
+
+    pub fn is_nested(&self) -> bool {
+        !self.enclosing.nested.is_empty()
+    }
+
+    /// The variables by which the command's processes find the run. `place` is the ledger, if one was named.
+    pub fn variables(&self, place: Option<&OsStr>) -> io::Result<Vec<(&'static str, OsString)>> {
+        let mut variables = Vec::from(self.enclosing.variables().map(|(name, value)| (name, value.into())));
+        if let Some(place) = place {
+            let is_folder = self.governor.ledger().home() == place;
+            let place = if is_folder { std::path::absolute(place)?.into() } else { place.to_owned() };
+            variables.push(("CHECKREIN_LEDGER", place));
+        }
+        Ok(variables)
+    }
+
+    pub fn begin(&mut self, line: &str) -> Result<(), LedgerError> {
+        let (left, at_deadline) = self.update(|session| {
+            session.begin_command(line);
+            let _ = session.turn(MAIN);
+            let left = session.room(MAIN).left.time;
+            (left, session.run().and_then(|run| out_of_time(session, run.start(), left)))
+        })?;
+        self.deadline = Instant::now().checked_add(left).map(|deadline| (deadline, at_deadline));
+        Ok(())
+    }
+
+    /// The hand-back, if the command cannot go on.
+    pub fn stop(&self) -> Option<HandBack> {
+        let overdue = self.deadline.as_ref().filter(|(deadline, _)| Instant::now() >= *deadline);
+        let Ok(mut session) = self.open() else { return overdue?.1.clone() };
+        if overdue.is_some() {
+            let _ = session.turn(MAIN);
+        }
+        let stop = session.command_hand_back();
+        // Its faults were told at the start, and are in the hand-back.
+        let _ = session.commit();
+        stop
+    }
+
+    /// Records that the command never started.
+    pub fn abandon(&self, why: &str) {
+        let _ = self.update(|session| {
+            session.caveat(why);
+            self.close(session);
+        });
+    }
+
+    /// Records how the command ended, after this many model requests. Returns the hand-back, if it was stopped.
+    pub fn end(&self, exit: Option<Exit>, stop: Option<HandBack>, requests: u64) -> Option<HandBack> {
+        let ended = self.update(|session| {
+            let is_unguarded = requests == 0 && (self.is_nested() || !session.was_metered());
+            if is_unguarded {
+                session.caveat(UNGUARDED);
+            }
+            match (&stop, exit.and_then(Exit::complaint)) {
+                (Some(hand_back), _) if session.run().and_then(RunState::hand_back).is_none() => {
+                    session.caveat(&format!("{} Its work may be incomplete.", hand_back.stop.why));
+                    let _ = session.turn(MAIN);
+                }
+                (Some(_), _) => {}
+                (None, Some(complaint)) if !self.is_nested() => session.caveat(&complaint),
+                // Nobody is left to send back to work.
+                (None, _) => while let Verdict::Refuse(_) = session.finished(MAIN, "") {},
+            }
+            self.close(session);
+            let hand_back = if stop.is_some() { session.command_hand_back() } else { session.run()?.hand_back() };
+            Some((hand_back, session.loose_ends(), is_unguarded))
+        });
+        let ended = ended.inspect_err(|error| tell(&format!("the end of this run is not recorded: {error}")));
+        let (hand_back, loose_ends, is_unguarded) = ended.ok().flatten().unwrap_or((None, Vec::new(), requests == 0));
+        loose_ends.iter().for_each(|loose_end| tell(loose_end));
+        if is_unguarded {
+            tell(&format!("WARNING: {UNGUARDED}"));
+        }
+        hand_back.or(stop)
+    }
+
+    fn close(&self, session: &mut Session) {
+        if !self.is_nested() {
+            session.close_to_guests();
+        }
+    }
+
+    fn open(&self) -> Result<Session<'_>, LedgerError> {
+        self.governor.try_session(&self.enclosing.host, &self.enclosing.id, &self.folder)
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T, LedgerError> {
+        let mut session = self.open()?;
+        let answer = change(&mut session);
+        session.try_commit()?.iter().for_each(|fault| tell(fault));
+        Ok(answer)
+    }
+}
+
+/// What the engine would hand back if nothing at all were heard of the run in the time that is `left`.
+fn out_of_time(session: &Session, start: &Start, left: Duration) -> Option<HandBack> {
+    let budget = Budget { time: left, ..session.policy().budget };
+    let at = Moment(start.at.0.saturating_add(left.as_millis().try_into().ok()?).saturating_add(1));
+    let mut run = RunState::new(start.clone());
+    for what in [Happening::Caveat(NO_LEDGER.to_owned()), Happening::Turn] {
+        let _ = run.decide(&Policy { budget, ..Policy::default() }, &Event { at, agent: MAIN.to_owned(), what });
+    }
+    run.hand_back()
+}
