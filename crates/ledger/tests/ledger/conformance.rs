@@ -29,7 +29,7 @@ macro_rules! in_every_ledger {
             #[cfg(feature = "postgres")]
             #[test]
             fn in_postgres() {
-                let url = &crate::postgres::Server::start();
+                let url = &crate::server::Server::start();
                 let url = url.url.as_str();
                 super::$check(&|| Ledger::named(url));
             }

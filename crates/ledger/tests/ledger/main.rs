@@ -6,6 +6,8 @@ mod damage;
 mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+mod server;
 mod warm;
 
 use std::sync::{Arc, LazyLock};

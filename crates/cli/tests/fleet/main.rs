@@ -1,0 +1,128 @@
+//! Three `checkrein proxy` processes share one budget in a real PostgreSQL, while one is killed and the database crashes.
+//!
+//! `FLEET_TRIALS` sets the number of seeded trials. Each waits half a minute for the killed proxy's holds to lapse.
+#![cfg(feature = "postgres")]
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
+#![expect(dead_code, reason = "the harnesses of the proxy and the ledger have more than is needed here")]
+
+#[path = "../../../proxy/tests/proxy/http.rs"]
+mod http;
+#[path = "../../../proxy/tests/proxy/provider.rs"]
+mod provider;
+#[path = "../../../ledger/tests/ledger/server.rs"]
+mod server;
+#[path = "../../../proxy/tests/proxy/trial.rs"]
+mod trial;
+
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, RwLock, mpsc};
+use std::{env, fs, thread};
+
+use checkrein::{Ledger, Money, Reason, Status};
+
+use crate::provider::Provider;
+use crate::server::Server;
+use crate::trial::{Cuts, pick};
+
+const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
+    [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
+/// Trials side by side. Each also meets the others' crashes of the database.
+const LANES: usize = 4;
+
+struct Gateway {
+    process: Child,
+    address: String,
+}
+
+impl Gateway {
+    fn start(folder: &Path, ledger: &str, provider: &Provider, limit: Money) -> Self {
+        let mut proxy = Command::new(env!("CARGO_BIN_EXE_checkrein"));
+        proxy.args(["proxy", "--listen", "0", "--cost", &limit.usd().to_string()]);
+        proxy.args(["--upstream", &format!("http://{}", provider.address)]).current_dir(folder);
+        proxy.env("CHECKREIN_LEDGER", ledger).env("CHECKREIN_HOME", folder.join("home"));
+        let mut process = proxy.stderr(Stdio::piped()).spawn().unwrap();
+        let (mut said, mut first) = (BufReader::new(process.stderr.take().unwrap()), String::new());
+        said.read_line(&mut first).unwrap();
+        thread::spawn(move || io::copy(&mut said, &mut io::sink()));
+        let address = first.split_once("http://").and_then(|(_, rest)| rest.split_once(';'));
+        assert!(address.is_some(), "{first}");
+        Self { process, address: address.unwrap().0.to_owned() }
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        let _ = (self.process.kill(), self.process.wait());
+    }
+}
+
+/// Returns the share of its limit that the run was billed.
+fn trial(seed: u64, database: &Mutex<Server>) -> f64 {
+    let (agents, cuts) = (64 >> (seed % 5), [Cuts::AtTheCap, Cuts::None][seed as usize % 2]);
+    // What was in flight at a fault is charged in full, so the limit must be large beside that.
+    let limit = Money((1000 + 60 * agents + pick(seed, "limit", 200)) * 1_000_000);
+    let (kill_at, crash_at) = (pick(seed, "kill", 100) as usize, pick(seed, "crash", 100) as usize);
+    let (arrived, arrivals) = mpsc::channel();
+    let provider = Provider::new(move |number, request| {
+        let _ = arrived.send(number);
+        trial::turn(seed, cuts, number, request)
+    });
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("checkrein.toml"), SETTINGS).unwrap();
+    let fleet = {
+        let url = &database.lock().unwrap().url;
+        RwLock::new(Vec::from([(); 3].map(|()| Gateway::start(folder.path(), url, &provider, limit))))
+    };
+
+    let key = format!("authorization: Bearer key-{seed}");
+    let work = |agent| {
+        trial::work(seed, agent, trial::cap(seed, agent).or(Some(1000)), |line, tries, body| {
+            let fleet = fleet.read().unwrap();
+            let gateway = &fleet[pick(seed, (agent, body.len(), tries), fleet.len() as u64) as usize];
+            http::open(&gateway.address, line, &["x-checkrein-run: one", &key, tries], body)
+        });
+    };
+    thread::scope(|scope| {
+        (0..agents).for_each(|agent| drop(scope.spawn(move || work(agent))));
+        for number in arrivals
+            .iter()
+            .filter(|number| [kill_at, crash_at].contains(number))
+            .take(1 + usize::from(kill_at != crash_at))
+        {
+            if number == kill_at {
+                fleet.write().unwrap().pop();
+            }
+            if number == crash_at {
+                database.lock().unwrap().does("restart");
+            }
+        }
+    });
+
+    let runs = Ledger::named(&database.lock().unwrap().url).with_home(folder.path());
+    let runs = database.lock().map(|_running| runs.runs().runs).unwrap();
+    let own: Vec<_> = runs.iter().filter(|run| Path::new(&run.start.project) == folder.path()).collect();
+    let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
+    assert_eq!((own.len(), own[0].status), (1, Status::Stopped(Reason::Cost)), "seed {seed}");
+    let (charged, share) = (own[0].spent.cost.0, billed as f64 / limit.0 as f64);
+    println!("seed {seed}: {agents} agents, billed {share:.4} of {limit}, charged {}", Money(charged));
+    assert!(billed <= charged && charged <= limit.0, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
+    share
+}
+
+#[test]
+fn a_fleet_never_passes_the_limit_and_can_use_most_of_it() {
+    let trials: u64 = env::var("FLEET_TRIALS").map_or(1, |count| count.parse().unwrap());
+    let database = &Mutex::new(Server::start());
+    let mut shares: Vec<f64> = thread::scope(|scope| {
+        let lane = |first| {
+            scope.spawn(move || (first..trials).step_by(LANES).map(|seed| trial(seed, database)).collect::<Vec<_>>())
+        };
+        let lanes: Vec<_> = (0..LANES as u64).map(lane).collect();
+        lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
+    });
+    shares.sort_by(f64::total_cmp);
+    println!("{trials} trials billed {:.4} to {:.4} of their limit", shares[0], shares[shares.len() - 1]);
+    assert!(shares[0] >= 0.9);
+}

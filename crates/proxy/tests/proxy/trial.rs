@@ -1,0 +1,70 @@
+//! The seeded model and agents of a trial of the ceiling.
+
+use std::net::TcpStream;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::http::Message;
+use crate::provider::{APIS, Api, Fault, Turn};
+
+/// A number below `bound` that depends on nothing but its seed and its name.
+pub fn pick(seed: u64, name: impl std::fmt::Debug, bound: u64) -> u64 {
+    xxh3_64_with_seed(format!("{name:?}").as_bytes(), seed) % bound
+}
+
+/// How much the model had written of the responses that are cut off, one in ten. The proxy cannot tell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cuts {
+    None,
+    AtTheCap,
+    Anywhere,
+}
+
+/// What the model does with the request of this number.
+pub fn turn(seed: u64, cuts: Cuts, number: usize, request: &Message) -> Turn {
+    let fault = match pick(seed, ("fault", number), 20) {
+        0 | 1 if cuts != Cuts::None => Fault::Cut,
+        2 => Fault::Status(429),
+        3 => Fault::Status(500),
+        _ => Fault::None,
+    };
+    let output = if fault == Fault::Cut && cuts == Cuts::AtTheCap { 131_072 } else { 1 + pick(seed, number, 1200) };
+    let input = request.body.len() as u64 / (1 + pick(seed, "bytes a token", 4));
+    Turn { input, output, fault, ..Turn::runs(&format!("cat part_{number}")) }
+}
+
+/// The output cap of an agent's requests, if it sets one.
+pub fn cap(seed: u64, agent: u64) -> Option<u64> {
+    (api(seed, agent) == Api::Anthropic || pick(seed, ("capped", agent), 8) > 0)
+        .then(|| 200 + pick(seed, ("cap", agent), 800))
+}
+
+fn api(seed: u64, agent: u64) -> Api {
+    APIS[pick(seed, ("api", agent), 4) as usize]
+}
+
+/// An agent that asks until it is stopped, and asks again after any failure. `open` is given a request's first line,
+/// one more header and the body.
+pub fn work(seed: u64, agent: u64, cap: Option<u64>, open: impl Fn(&str, &str, &[u8]) -> TcpStream) {
+    let (api, is_streamed) = (api(seed, agent), pick(seed, ("streamed", agent), 2) == 0);
+    let (mut steps, mut retries) = (Vec::new(), 0);
+    for turn in 0.. {
+        let body = api.request(is_streamed, cap, &format!("Task {agent}."), &steps).to_string();
+        let tries = format!("x-stainless-retry-count: {retries}");
+        let connection = open(&format!("POST {}", api.path(is_streamed)), &tries, body.as_bytes());
+        let hangs_up = pick(seed, ("hangs up", agent, turn), 20) == 0;
+        let response = if hangs_up { Message::default() } else { Message::read(&connection) };
+        if response.text().contains("checkrein stopped this run") {
+            return;
+        }
+        if response.status() == 503 {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        retries = if response.status() == 200 && response.is_whole { 0 } else { retries + 1 };
+        if retries == 0 {
+            let result = "a line\n".repeat(pick(seed, ("result", agent, turn), 30) as usize);
+            steps.truncate(if steps.len() < 4 { 4 } else { 0 });
+            steps.push((format!("call_{agent}_{turn}"), "cat part".to_owned(), result));
+        }
+    }
+}
