@@ -1,4 +1,4 @@
-"""Nested commands, hooked hosts and the library share the enclosing run, and count nothing twice."""
+"""Nested commands, hooked hosts and the library share one run, and count nothing twice."""
 
 import json
 import shlex
@@ -97,8 +97,8 @@ def test_a_hooked_host_counts_each_step_and_each_token_once(project, host):
 
 
 def test_codex_is_governed_with_its_built_in_provider_too(project):
-    settings = "~/.codex/config.toml"
-    built_in = f"sed -i '/^model_provider =/d; s/^model_providers.mock.base_url/openai_base_url/' {settings}"
+    edit = "/^model_provider =/d; s/^model_providers.mock.base_url/openai_base_url/"
+    built_in = f"sed -i '{edit}' ~/.codex/config.toml"
     under = ["sh", "-c", f'{built_in}; exec checkrein run --steps 2 -- "$@"', "sh"]
     result = project.drive("codex", WORKS_FOR_EVER, under=under, env={"CODEX_API_KEY": "dummy"})
     assert (result.exit_code, result.requests) == (124, 2), result.shown

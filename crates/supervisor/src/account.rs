@@ -84,14 +84,14 @@ impl Account {
     pub fn abandon(&self, why: &str) {
         let _ = self.update(|session| {
             session.caveat(why);
-            self.close(session);
+            session.end_command();
         });
     }
 
     /// Records how the command ended, after this many model requests. Returns the hand-back, if it was stopped.
     pub fn end(&self, exit: Option<Exit>, stop: Option<HandBack>, requests: u64) -> Option<HandBack> {
         let ended = self.update(|session| {
-            let is_unguarded = requests == 0 && (self.is_nested() || !session.was_metered());
+            let is_unguarded = requests == 0 && !session.was_metered();
             if is_unguarded {
                 session.caveat(UNGUARDED);
             }
@@ -105,7 +105,7 @@ impl Account {
                 // Nobody is left to send back to work.
                 (None, _) => while let Verdict::Refuse(_) = session.finished(MAIN, "") {},
             }
-            self.close(session);
+            session.end_command();
             let hand_back = if stop.is_some() { session.command_hand_back() } else { session.run()?.hand_back() };
             Some((hand_back, session.loose_ends(), is_unguarded))
         });
@@ -116,12 +116,6 @@ impl Account {
             tell(&format!("WARNING: {UNGUARDED}"));
         }
         hand_back.or(stop)
-    }
-
-    fn close(&self, session: &mut Session) {
-        if !self.is_nested() {
-            session.close_to_guests();
-        }
     }
 
     fn open(&self) -> Result<Session<'_>, LedgerError> {

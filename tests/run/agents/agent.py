@@ -58,7 +58,9 @@ def responses(mode):
         items += response.output
         for call in calls:
             result = bash(**json.loads(call.arguments))
-            items.append({"type": "function_call_output", "call_id": call.call_id, "output": result})
+            items.append(
+                {"type": "function_call_output", "call_id": call.call_id, "output": result}
+            )
 
 
 def anthropic(mode):

@@ -9,7 +9,9 @@ messages = [{"role": "user", "content": "Do the task."}]
 tools = [{"type": "function", "function": {"name": "bash"}}]
 while True:
     body = json.dumps({"model": "mock", "max_tokens": 200, "tools": tools, "messages": messages})
-    with urlopen(Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body.encode())) as reply:
+    with urlopen(
+        Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body.encode())
+    ) as reply:
         message = json.load(reply)["choices"][0]["message"]
     if not message.get("tool_calls"):
         print(message["content"])

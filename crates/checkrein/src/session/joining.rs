@@ -14,7 +14,7 @@ use crate::Enclosing;
 pub const LIBRARY: &str = "library";
 /// Remembers the guests that report their calls, a word each.
 const GUESTS: &str = "guests";
-/// Remembers the clients whose requests a proxy has metered, a word each.
+/// Remembers the clients and the commands whose requests a proxy has metered, a word each.
 const METERED: &str = "metered";
 /// Remembers that the command has ended.
 const OVER: &str = "over";
@@ -54,15 +54,14 @@ impl<'g> Session<'g> {
 
     /// A proxy has a model request from `client`: a host's name, or [`LIBRARY`] for any other.
     pub fn metering(&mut self, client: &str) {
-        if self.seat.is_some() {
-            self.list(METERED, client, true);
-            self.list(METERED, LIBRARY, true);
-        }
+        let Some(enclosing) = self.seat.as_ref().map(|seat| seat.enclosing) else { return };
+        let commands = enclosing.nested.iter().map(|(agent, _)| agent.as_str()).chain([MAIN]);
+        commands.chain([client, LIBRARY]).for_each(|word| self.list(METERED, word, true));
     }
 
-    /// Whether any model request of this enclosing run has come through a proxy.
+    /// Whether any model request of the innermost command has come through a proxy.
     pub fn was_metered(&self) -> bool {
-        self.is_listed(METERED, LIBRARY)
+        self.is_listed(METERED, self.agent(MAIN))
     }
 
     /// Whether a guest reports the steps of `client`, so that a proxy must not.
@@ -82,9 +81,12 @@ impl<'g> Session<'g> {
         self.run()?.hand_back_for(&self.policy, self.agent(MAIN))
     }
 
-    /// The outermost command has ended. A process that outlives it has runs of its own from now on.
-    pub fn close_to_guests(&mut self) {
-        self.stored.remember(OVER, "yes");
+    /// The innermost command has ended. A process that outlives the outermost has runs of its own from then on.
+    pub fn end_command(&mut self) {
+        match self.agent(MAIN) {
+            MAIN => self.stored.remember(OVER, "yes"),
+            nested => self.list(METERED, nested, false),
+        }
     }
 
     pub(super) fn arrive(&mut self) {
