@@ -14,6 +14,7 @@ impl RunState {
         let step = Step { made: call, text: &refusal, failed: true, changed: None, was_refused: true, at: self.now };
         Some(match self.watch(policy, id, &step) {
             Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
+            Verdict::Note(_) => Verdict::Refuse(refusal + "\nAsking again will end the run."),
             _ if policy.stuck.mode == Mode::Enforce => Verdict::Refuse(refusal),
             _ => Verdict::Proceed,
         })
