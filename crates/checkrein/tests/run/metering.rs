@@ -1,0 +1,99 @@
+use checkrein::Reason;
+use serde_json::{Value, json};
+
+use crate::Site;
+
+fn chat(words: &str) -> Value {
+    let usage = json!({"prompt_tokens": 100, "completion_tokens": 20, "prompt_tokens_details": {"cached_tokens": 30}});
+    json!({"id": "c", "model": "gpt-4o", "choices": [{"message": {"role": "assistant", "content": words}}], "usage": usage})
+}
+
+/// A response of each API, whole and streamed, that says `Hello` and is billed 120 tokens.
+fn responses() -> [(Value, Value); 4] {
+    let chunk = |words| json!({"id": "c", "model": "gpt-4o", "choices": [{"delta": {"content": words}}], "usage": null});
+    let said = json!([{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hello"}]}]);
+    let usage = json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 30}, "output_tokens": 20});
+    let response = json!({"id": "r", "object": "response", "model": "gpt-4o", "output": said, "usage": usage});
+    let message = |content, output| {
+        let usage = json!({"input_tokens": 70, "cache_read_input_tokens": 30, "output_tokens": output});
+        json!({"type": "message", "role": "assistant", "model": "claude-sonnet-5", "content": content, "usage": usage})
+    };
+    let gemini = |words, output| {
+        let content = json!({"role": "model", "parts": [{"text": words}]});
+        let usage = json!({"promptTokenCount": 100, "candidatesTokenCount": output});
+        json!({"candidates": [{"content": content}], "modelVersion": "gemini-2.5-pro", "usageMetadata": usage})
+    };
+    [
+        (chat("Hello"), json!([chunk("Hel"), chunk("lo"), {"choices": [], "usage": chat("")["usage"]}])),
+        (
+            response.clone(),
+            json!([
+                {"type": "response.output_text.delta", "delta": "Hello"},
+                {"type": "response.completed", "response": response},
+            ]),
+        ),
+        (
+            message(json!([{"type": "text", "text": "Hello"}]), 20),
+            json!([
+                {"type": "message_start", "message": message(json!([]), 1)},
+                {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "Hello"}},
+                {"type": "message_delta", "delta": {}, "usage": {"input_tokens": null, "output_tokens": 20}},
+                {"type": "message_stop"},
+            ]),
+        ),
+        (gemini("Hello", 20), json!([gemini("Hel", 5), gemini("lo", 20)])),
+    ]
+}
+
+#[test]
+fn each_api_is_known_by_its_shape_and_a_stream_costs_what_its_whole_does() {
+    for (whole, events) in responses() {
+        let site = Site::new();
+        let [whole, streamed] = [&whole, &events].map(|response| {
+            let run = site.run();
+            run.meter(response);
+            let result = run.result();
+            assert_eq!((result.spent.tokens, result.done.last_words.as_str()), (120, "Hello"), "{response}");
+            result.spent.cost
+        });
+        assert!(whole == streamed && whole.0 > 0);
+        assert_eq!(site.faults(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_response_with_no_usage_is_a_caveat_told_once() {
+    for response in [json!({"choices": [{"delta": {"content": "Hi"}}]}), json!({"usage": {"words": 5}}), json!("Hi")] {
+        let site = Site::new();
+        let run = site.run();
+        run.meter(&response);
+        run.meter(&response);
+        assert!(matches!(site.faults().as_slice(), [fault] if fault.contains("no usage")));
+        assert_eq!(run.result().caveats, site.faults());
+    }
+}
+
+#[test]
+fn a_response_counts_once_but_the_next_turn_counts_though_it_has_the_same_id() {
+    let site = Site::new();
+    let run = site.builder().tokens(200).start().unwrap();
+    run.meter(&chat("One"));
+    run.meter(&chat("One"));
+    assert_eq!(run.result().spent.tokens, 120);
+    run.turn().unwrap();
+    run.meter(&chat("Two"));
+    assert_eq!(run.turn().unwrap_err().stop.reason, Reason::Tokens);
+}
+
+#[test]
+fn a_loop_that_only_talks_is_told_and_stopped() {
+    let site = Site::new();
+    let run = site.run();
+    let turn = |_| {
+        run.meter(&chat("I will look into it now."));
+        run.turn()
+    };
+    let turns: Vec<_> = (0..12).map(turn).collect();
+    assert!(turns.iter().any(|turn| matches!(turn, Ok(Some(_)))));
+    assert_eq!(run.result().stopped, Some(Reason::Stuck));
+}
