@@ -1,7 +1,7 @@
 //! Brings to a call or a finish what the engine cannot know: the outcomes of the project's own checks, and grants.
 
-use checkrein_core::rules::{Finding, Given, Rule, Ruling, Waiver};
-use checkrein_core::{Call, Happening, Verdict};
+use checkrein_core::rules::{Category, Finding, Given, Rule, Ruling, Waiver};
+use checkrein_core::{Call, Happening, MAIN, Status, Verdict};
 
 use super::Session;
 use crate::Request;
@@ -47,7 +47,15 @@ impl Session<'_> {
     /// Tells the engine what the rules that are due need to know. Says whether any is due.
     pub(super) fn supply(&mut self, agent: &str, what: &Happening) -> bool {
         self.begin_if_needed();
-        let due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
+        let mut due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
+        // A program's own check of its agent's work is due even if no file has changed: the work may lie elsewhere.
+        let is_open = || self.run().is_some_and(|run| run.status() == Status::Open);
+        if matches!(what, Happening::Finished(_)) && agent == MAIN && is_open() {
+            let is_supplied =
+                |rule: &Rule| rule.category == Category::DefinitionOfDone && self.governor.functions.have(rule);
+            due.retain(|rule| !is_supplied(rule));
+            due.extend(self.policy.rules.iter().filter(|rule| is_supplied(rule)));
+        }
         if due.is_empty() {
             return false;
         }

@@ -10,7 +10,8 @@ fn chat(words: &str) -> Value {
 
 /// A response of each API, whole and streamed, that says `Hello` and is billed 120 tokens.
 fn responses() -> [(Value, Value); 4] {
-    let chunk = |words| json!({"id": "c", "model": "gpt-4o", "choices": [{"delta": {"content": words}}], "usage": null});
+    let chunk =
+        |words| json!({"id": "c", "model": "gpt-4o", "choices": [{"delta": {"content": words}}], "usage": null});
     let said = json!([{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hello"}]}]);
     let usage = json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 30}, "output_tokens": 20});
     let response = json!({"id": "r", "object": "response", "model": "gpt-4o", "output": said, "usage": usage});

@@ -119,9 +119,9 @@ impl Conduct {
                     && !self.tally(rule).is_some_and(|tally| tally.is_past)
                     && !rule.is_mended_by(call)
             }
-            // The project's own checks may be slow, and a run that changed nothing owes none.
+            // The project's own checks may be slow, and a run that changed nothing owes none that was not run anyway.
             (Category::DefinitionOfDone, Happening::Finished(_)) if rule.check.spec().is_none() => {
-                agent == MAIN && self.history.edits > 0
+                agent == MAIN && (self.history.edits > 0 || self.given.outcomes.iter().any(|(id, _)| *id == rule.id))
             }
             (Category::DefinitionOfDone | Category::Uncertainty, Happening::Finished(_)) => agent == MAIN,
             _ => false,
