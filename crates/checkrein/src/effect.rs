@@ -66,7 +66,9 @@ pub(crate) fn words(name: &str) -> String {
         if !letter.is_alphanumeric() || (letter.is_uppercase() && after_lower_case) {
             words.push(' ');
         }
-        words.extend(letter.is_alphanumeric().then(|| letter.to_ascii_lowercase()));
+        if letter.is_alphanumeric() {
+            words.push(letter.to_ascii_lowercase());
+        }
         after_lower_case = letter.is_lowercase();
     }
     words

@@ -1,5 +1,6 @@
 //! Works out what a tool call would do, for the engine.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use checkrein_core::{Args, Call, CallKey, Effect, Excerpt, Policy};
@@ -57,8 +58,8 @@ impl<'a> Request<'a> {
         let mut call = Call { id: self.id.map(str::to_owned), tool, args: self.args.into(), ..Call::default() };
         let mut files = Vec::new();
         let line = self.shell_line();
-        let cwd =
-            &facts::plain(&cwd.join(line.as_ref().and_then(|_| self.text_in(&FOLDER_FIELDS)).unwrap_or_default()));
+        let folder = line.as_ref().and_then(|_| self.text_in(&FOLDER_FIELDS));
+        let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| cwd.join(folder).into()));
         let reading = line.as_ref().map(|line| checkrein_shell::read(line, cwd));
         if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
             call.effect = effect_of(reading);
@@ -165,13 +166,16 @@ fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
 fn first_words(command: &checkrein_shell::Command) -> String {
     let is_name = |word: &&str| word.len() <= 40 && !word.starts_with('-') && !word.contains([' ', '\n']);
     let words: Vec<_> = command.words.iter().map(String::as_str).take(4).take_while(is_name).collect();
-    Excerpt::from(words.join(" ").as_str()).to_string()
+    Excerpt::from(words.join(" ").as_str()).into()
 }
 
 /// `path` without its `.` and `..`, relative to `root` if it is in there.
 fn within(root: &Path, path: &Path) -> String {
+    if let Some(name) = facts::inside(root, path) {
+        return Excerpt::from(name).into();
+    }
     let plain = facts::plain(path);
-    Excerpt::from(&*plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy()).to_string()
+    Excerpt::from(&*plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy()).into()
 }
 
 #[cfg(test)]

@@ -20,14 +20,17 @@ const GENERATED: [&str; 7] = [".git", "node_modules", "target", ".venv", "venv",
 pub(crate) struct Disk<'a> {
     root: &'a Path,
     real_root: OnceCell<PathBuf>,
-    home: Option<PathBuf>,
+    home: OnceCell<Option<PathBuf>>,
     entries: Cell<usize>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(root: &'a Path) -> Self {
-        let home = env::home_dir().filter(|home| home.parent().is_some());
-        Self { root, real_root: OnceCell::new(), home, entries: Cell::new(0) }
+        Self { root, real_root: OnceCell::new(), home: OnceCell::new(), entries: Cell::new(0) }
+    }
+
+    fn home(&self) -> Option<&PathBuf> {
+        self.home.get_or_init(|| env::home_dir().filter(|home| home.parent().is_some())).as_ref()
     }
 
     pub fn root(&self) -> &Path {
@@ -41,10 +44,13 @@ impl<'a> Disk<'a> {
 
     /// An absolute path as rules know it: relative to the project, or else to `~`, if it is in there.
     pub fn name(&self, path: &Path) -> String {
+        if let Some(name) = inside(self.root, path) {
+            return name.to_owned();
+        }
         let path = plain(&self.absolute(path));
         let inside =
             path.strip_prefix(self.root).or_else(|_| path.strip_prefix(self.real_root.get_or_init(|| real(self.root))));
-        let name = match (inside, self.home.as_ref().and_then(|home| path.strip_prefix(home).ok())) {
+        let name = match (inside, self.home().and_then(|home| path.strip_prefix(home).ok())) {
             (Ok(inside), _) if inside.as_os_str().is_empty() => PathBuf::from("."),
             (Ok(inside), _) => inside.to_owned(),
             (_, Some(at_home)) => Path::new("~").join(at_home),
@@ -63,8 +69,8 @@ impl<'a> Disk<'a> {
     pub fn absolute(&self, name: &Path) -> PathBuf {
         name.strip_prefix("~")
             .ok()
-            .zip(self.home.as_ref())
-            .map_or_else(|| self.root.join(name), |(rest, home)| home.join(rest))
+            .and_then(|rest| Some(self.home()?.join(rest)))
+            .unwrap_or_else(|| self.root.join(name))
     }
 
     /// The files that `target` comes to, under every name. A link at its end is followed only if it `follows`.
@@ -83,6 +89,10 @@ impl<'a> Disk<'a> {
                 _ => vec![path],
             };
             for path in paths {
+                if let Some(file) = self.unlinked_file(&path) {
+                    touched.push(file);
+                    continue;
+                }
                 let kind = if follows { path.metadata() } else { path.symlink_metadata() };
                 let exists = kind.as_ref().is_ok_and(|kind| kind.is_file());
                 let tree = target.tree && kind.map_or(true, |kind| kind.is_dir());
@@ -99,6 +109,16 @@ impl<'a> Disk<'a> {
             }
         }
         touched
+    }
+
+    /// The usual case: a file of the project with no link on the way to it, and so with one name.
+    fn unlinked_file(&self, path: &Path) -> Option<Touched> {
+        let (name, whole) = (inside(self.root, path)?, path.to_str()?);
+        let kind =
+            |end: usize| Some(fs::symlink_metadata(whole.get(..whole.len() - name.len() + end)?).ok()?.file_type());
+        let is_unlinked = kind(name.len())?.is_file()
+            && name.match_indices('/').all(|(end, _)| kind(end).is_some_and(|kind| kind.is_dir()));
+        is_unlinked.then(|| Touched { exists: true, ..Touched::file(name) })
     }
 
     /// The files and folders that `patterns` name, that exist, and that lie in one of `folders`.
@@ -201,8 +221,23 @@ fn is_generated(name: &std::ffi::OsStr) -> bool {
     GENERATED.iter().any(|generated| name == *generated)
 }
 
+/// The rest of `path` after `root`, where its spelling alone shows that it is in there.
+pub(crate) fn inside<'p>(root: &Path, path: &'p Path) -> Option<&'p str> {
+    path.to_str().filter(|_| is_plain(path))?.strip_prefix(root.to_str()?)?.strip_prefix('/')
+}
+
+/// Whether it is absolute, and surely has no `.`, `..` or spare `/`.
+fn is_plain(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let is_name = |part: &[u8]| !matches!(part, b"" | b"." | b"..");
+    cfg!(unix) && bytes.strip_prefix(b"/").is_some_and(|rest| rest.split(|&byte| byte == b'/').all(is_name))
+}
+
 /// `path` without its `.` and `..`.
 pub fn plain(path: &Path) -> PathBuf {
+    if is_plain(path) {
+        return path.to_owned();
+    }
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {

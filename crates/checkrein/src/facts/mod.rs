@@ -13,12 +13,12 @@ mod tools;
 use std::path::Path;
 
 use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work, paths};
-use checkrein_core::{Call, Happening};
+use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::{Reading, Target};
 
 use self::changes::Change;
-pub(crate) use self::disk::Disk;
 pub use self::disk::plain;
+pub(crate) use self::disk::{Disk, inside};
 use crate::Request;
 
 /// The arguments with which a shell tool answers before its command has ended.
@@ -47,16 +47,17 @@ pub(crate) fn gather(
 ) -> Facts {
     let disk = Disk::new(root);
     let reading = line.map(|(_, reading)| reading);
-    let named = if line.is_none() { tools::files(request, call, cwd) } else { tools::Files::default() };
+    let is_wanted = call.effect == Effect::Write || needs(rules, Need::Reads);
+    let named = if line.is_none() && is_wanted { tools::files(request, call, cwd) } else { tools::Files::default() };
     let (reads, writes) = reading.map_or((&named.reads, &named.writes), |reading| (&reading.reads, &reading.writes));
     let mut facts = Facts::default();
     let patterns =
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
     let mut folders = Vec::new();
     for target in writes {
-        let may_be_link = target.glob || Path::new(&target.path).is_symlink();
+        let may_be_link = || target.glob || Path::new(&target.path).is_symlink();
         let is_given_to = |programs| reading.is_some_and(|reading| is_given_to(programs, reading, target));
-        let mut touched = disk.touched(target, !(may_be_link && is_given_to(&REMOVERS[..])));
+        let mut touched = disk.touched(target, !(is_given_to(&REMOVERS[..]) && may_be_link()));
         for file in &mut touched {
             let path = disk.absolute(Path::new(&file.path));
             file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));

@@ -29,7 +29,8 @@ pub(super) fn files(request: &Request, call: &Call, cwd: &Path) -> Files {
     let is = |verbs: &[&str]| name.split(' ').any(|word| verbs.contains(&word));
     let targets = |paths: Vec<String>| -> Vec<_> { paths.iter().map(|path| Target::named(path, cwd)).collect() };
     let given = |fields: &[&str]| texts(request, fields);
-    let named = [given(&PATH_FIELDS), given(&MORE_PATH_FIELDS)].concat();
+    let mut named = given(&PATH_FIELDS);
+    named.extend(given(&MORE_PATH_FIELDS));
     if call.effect == Effect::Write && is(&["move", "rename", "copy"]) {
         let (sources, mut writes) = (targets([named, given(&SOURCES)].concat()), targets(given(&DESTINATIONS)));
         writes.extend(sources.iter().filter(|_| !is(&["copy"])).cloned());

@@ -44,7 +44,7 @@ impl Session<'_> {
         }
     }
 
-    /// Tells the engine what the rules that are due need to know. Says whether any is due.
+    /// Tells the engine what the rules that are due need to know. Says whether a `block` rule stood in the way.
     pub(super) fn supply(&mut self, agent: &str, what: &Happening) -> bool {
         self.begin_if_needed();
         let mut due = self.run().map(|run| run.due(&self.policy, agent, what)).unwrap_or_default();
@@ -64,8 +64,12 @@ impl Session<'_> {
         let call = if let Happening::Call(call) = what { Some(call) } else { None };
         let outcomes = self.run_checks(&own, call);
         self.give(agent, Given { outcomes, ..given });
-        self.use_overrides(agent, what, call);
-        true
+        // Only then is the disk searched for what a person has granted.
+        let is_blocked = self.ruling(agent, what).blocking().next().is_some();
+        if is_blocked {
+            self.use_overrides(agent, what, call);
+        }
+        is_blocked
     }
 
     pub(super) fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {

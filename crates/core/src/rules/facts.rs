@@ -145,6 +145,15 @@ impl Ran {
 
     /// It with no secret and no long word. Secrets are sought in the whole line, as one may follow its label.
     pub(super) fn redacted(&self) -> Self {
+        let is_plain = |word: &String| {
+            word.len() <= 120 && word.bytes().all(|byte| byte.is_ascii_graphic()) && Excerpt::keeps(word)
+        };
+        if (1..=MOST_KEPT).contains(&self.words.len())
+            && self.words.iter().all(is_plain)
+            && Excerpt::keeps(&self.words.join(" "))
+        {
+            return self.clone();
+        }
         let words = self.words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
         let words: Vec<_> = words.map(|word| word.replace(' ', "\u{a0}")).collect();
         let line = Excerpt::from(words.join(" ").as_str());
@@ -169,7 +178,7 @@ impl Facts {
         self.commands.iter_mut().for_each(|command| *command = command.redacted());
         let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
         for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
-            *text = Excerpt::from(text.as_str()).to_string();
+            *text = Excerpt::from(text.as_str()).into();
         }
         self.partial_text |= self.added.as_mut().is_some_and(|added| keep(added, |_| false));
         for added in self.added.iter_mut().flatten() {

@@ -71,15 +71,21 @@ pub(super) fn is_change(call: &Call) -> bool {
     }
 }
 
+/// Whether a tool of this name puts a question to a person.
+fn is_question(tool: &str) -> bool {
+    const NAMES: [&str; 5] = ["askuser", "askhuman", "askfollowup", "askquestion", "requestuserinput"];
+    // Each has one of two rare letters.
+    tool.bytes().any(|letter| matches!(letter | 0x20, b'k' | b'q')) && {
+        let tool = tool.to_ascii_lowercase().replace(['_', '-'], "");
+        tool == "question" || NAMES.iter().any(|name| tool.contains(name))
+    }
+}
+
 impl History {
     pub fn begin(&mut self, rules: &[Rule], call: &Call) -> Deed {
-        let tool = call.tool.to_ascii_lowercase().replace(['_', '-'], "");
-        let is_question = ["askuser", "askhuman", "askfollowup", "askquestion", "requestuserinput"]
-            .iter()
-            .any(|name| tool.contains(name));
         let mut deed = Deed {
             is_command: call.command.is_some(),
-            is_question: is_question || tool == "question",
+            is_question: is_question(&call.tool),
             edits: self.edits,
             ..Deed::default()
         };
@@ -90,9 +96,7 @@ impl History {
             add(&mut deed.reads, Excerpt::from(path.as_str()).to_string(), MOST_FILES, |path| is_named(rules, path));
         }
         for file in facts.writes.iter().filter(|file| is_work(&file.path)) {
-            add(&mut deed.writes, Excerpt::from(file.path.as_str()).to_string(), MOST_FILES, |path| {
-                is_named(rules, path)
-            });
+            add(&mut deed.writes, Excerpt::from(file.path.as_str()).into(), MOST_FILES, |path| is_named(rules, path));
         }
         deed.proves = facts.commands.iter().filter(|ran| ran.proven).take(MOST_PASSES).map(Ran::redacted).collect();
         deed

@@ -53,6 +53,15 @@ fn anchored(pattern: &str) -> (&str, bool) {
 }
 
 fn fits(written: &str, path: &str, tree: bool) -> bool {
+    // Most patterns part from most paths at their first letter.
+    let own = written.strip_prefix("./").unwrap_or(written).as_bytes();
+    if let [first @ (b'a'..=b'z' | b'~'), .., last] | [first @ b'.', b'a'..=b'z', .., last] = own
+        && path.as_bytes().first() != Some(first)
+        && *last != b'/'
+        && written.bytes().any(|byte| byte == b'/')
+    {
+        return false;
+    }
     let (pattern, is_anchored) = anchored(written);
     if pattern == "." {
         return !is_outside(path);
@@ -74,7 +83,6 @@ fn fits(written: &str, path: &str, tree: bool) -> bool {
         let depth = if written == ".env" { 1 } else { usize::MAX };
         return path.rsplit('/').take(depth).any(|name| same(pattern, name));
     }
-    // Most patterns part from most paths at once.
     if !pattern.starts_with(WILDCARDS) && pattern.as_bytes().first() != path.as_bytes().first() {
         return false;
     }

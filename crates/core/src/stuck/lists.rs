@@ -8,12 +8,13 @@ use crate::recent::Recent;
 
 /// An agent that has taken this many items from a list is working through it.
 const WORKING_THROUGH: u32 = 10;
+const MOST_SHOWN: usize = 3;
 
 /// Late answers that the agent may be working through, item by item.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Lists {
     /// Each with the shape of the request that got it.
-    shown: Recent<(u64, String), 3>,
+    shown: Recent<(u64, String), MOST_SHOWN>,
     /// How many items the agent has taken from them.
     ticked: u32,
     /// Whether they were dropped to save room, so that anything may be on them.
@@ -23,7 +24,10 @@ pub(super) struct Lists {
 impl Lists {
     pub fn show(&mut self, step: &Step) {
         if words(step.text).nth(5).is_some() {
-            self.shown.add((step.made.asked.gist.shape, step.text.to_owned()));
+            let oldest = (self.shown.len() == MOST_SHOWN).then(|| self.shown.pop_front()).flatten();
+            let mut list = oldest.unwrap_or_default().1;
+            step.text.clone_into(&mut list);
+            self.shown.add((step.made.asked.gist.shape, list));
         }
     }
 

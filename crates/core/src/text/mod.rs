@@ -4,6 +4,7 @@
 
 mod args;
 mod noise;
+mod scan;
 mod secrets;
 
 use std::ops::Deref;
@@ -43,6 +44,19 @@ impl From<&str> for Excerpt {
     }
 }
 
+impl Excerpt {
+    /// Whether `text` is its own excerpt.
+    pub(crate) fn keeps(text: &str) -> bool {
+        text.len() <= WHOLE && secrets::redact(text) == text
+    }
+}
+
+impl From<Excerpt> for String {
+    fn from(excerpt: Excerpt) -> Self {
+        excerpt.0
+    }
+}
+
 fn is_break(c: char) -> bool {
     !c.is_ascii() || matches!(c, ' ' | ',' | '"' | '\t')
 }
@@ -57,6 +71,9 @@ impl Deref for Excerpt {
 
 /// The start of `text` on one line of at most `width` characters, with nothing in it that a terminal would obey.
 pub fn one_line(text: &str, width: usize) -> String {
+    if text.len() <= width && is_plain_line(text.as_bytes()) {
+        return text.to_owned();
+    }
     let is_gap =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let (mut line, mut room, mut is_apart) = (String::with_capacity(width.min(text.len())), width, false);
@@ -78,6 +95,13 @@ pub fn one_line(text: &str, width: usize) -> String {
         room -= 1;
     }
     line
+}
+
+/// Whether it is visible ASCII, with single spaces between. It has no early way out, so that it compiles to SIMD.
+fn is_plain_line(text: &[u8]) -> bool {
+    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
+    [text.first(), text.last()].into_iter().flatten().all(u8::is_ascii_graphic)
+        && pairs.fold(true, |is_plain, (&one, &next)| is_plain & (b' '..=b'~').contains(&next) & (one | next != b' '))
 }
 
 /// A word in lower case, for matching against known ones. One too long for the buffer comes out empty.

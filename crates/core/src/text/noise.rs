@@ -11,7 +11,10 @@ const MOST_IDS: usize = 4;
 pub fn steady_hash(text: &str, failed: bool) -> u64 {
     let bytes = text.as_bytes();
     let (mut hash, mut hashed, mut at, mut ids) = (0, 0, 0, 0);
-    while let Some(digit) = next_digit(bytes, at) {
+    for digit in super::scan::numbers(bytes) {
+        if digit < at {
+            continue;
+        }
         let token = Token::around(bytes, digit);
         at = token.before.len() + token.text.len();
         if token.is_bare_count() {
@@ -30,20 +33,6 @@ pub fn steady_hash(text: &str, failed: bool) -> u64 {
         }
     }
     xxh3_64_with_seed(bytes.get(hashed..).unwrap_or_default(), hash)
-}
-
-fn next_digit(bytes: &[u8], mut at: usize) -> Option<usize> {
-    const EACH: u128 = u128::MAX / 0xff;
-    // Sixteen bytes at a time: a digit is a byte that is below 10 once the bits of `0` are flipped.
-    while let Some(chunk) = bytes.get(at..)?.first_chunk() {
-        let flipped = u128::from_le_bytes(*chunk) ^ (EACH * 0x30);
-        let digits = !(((flipped & (EACH * 0x7f)) + EACH * (0x80 - 10)) | flipped) & (EACH * 0x80);
-        if digits != 0 {
-            return Some(at + digits.trailing_zeros() as usize / 8);
-        }
-        at += 16;
-    }
-    Some(at + bytes.get(at..)?.iter().position(u8::is_ascii_digit)?)
 }
 
 /// What the word before a token makes of it.

@@ -1,10 +1,12 @@
 //! Finds secrets by their shape or their label, with no table to build first.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use memchr::{memchr_iter, memchr2_iter};
+use memchr::memchr_iter;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::scan;
 
 /// How the keys of well-known services begin.
 #[rustfmt::skip]
@@ -73,6 +75,9 @@ pub(super) fn stand_in(secret: &str) -> String {
 
 /// Whether a field, variable, header or flag of this name holds a secret.
 pub(super) fn names_one(name: &str) -> bool {
+    if !ends_like_a_name(name.as_bytes()) {
+        return false;
+    }
     let letters =
         || name.bytes().rev().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase());
     let ends_with = |end: &str| letters().take(end.len()).eq(end.bytes().rev());
@@ -101,6 +106,18 @@ pub(super) fn names_one(name: &str) -> bool {
             && ["_KEY", "_PASS", "_PWD", "_AUTH"].iter().any(|end| name.ends_with(end))
 }
 
+/// Rules out most text by its last three letters. Every name of a secret must pass.
+#[rustfmt::skip]
+fn ends_like_a_name(text: &[u8]) -> bool {
+    text.last_chunk::<3>().is_some_and(|end| {
+        end.iter().any(|byte| matches!(byte, b'-' | b'_')) || matches!(
+            &end.map(|byte| byte | 0x20),
+            b"ord" | b"swd" | b"ase" | b"kie" | b"ure" | b"ial" | b"ken" | b"ion" | b"als" | b"ret" | b"key" | b"sig"
+            | b"ass" | b"pwd" | b"uth"
+        )
+    })
+}
+
 fn slice(text: &str, range: Range<usize>) -> &str {
     text.get(range).unwrap_or_default()
 }
@@ -121,51 +138,47 @@ fn run_start(text: &str, at: usize, fits: impl Fn(u8) -> bool) -> usize {
 
 /// Long words that begin as keys do, follow `Bearer`, or are plainly random.
 fn find_keys(text: &str, secrets: &mut Vec<Range<usize>>) {
-    // A long enough word covers a whole block, and most blocks are ruled out in one go.
     let mut done = 0;
-    for (at, block) in (0..).step_by(8).zip(text.as_bytes().as_chunks::<8>().0) {
-        if has_gap(u64::from_le_bytes(*block))
-            || at < done
-            || !block.iter().fold(true, |all, &byte| all & is_word(byte))
-        {
+    for at in scan::long_words(text.as_bytes()) {
+        if at < done {
             continue;
         }
         let start = run_start(text, at, is_word);
-        done = run_end(text, at + block.len(), is_word);
-        if done - start >= SHORTEST_KEY && is_key(slice(text, start..done), slice(text, 0..start)) {
+        done = run_end(text, at, is_word);
+        if is_key(slice(text, start..done), slice(text, 0..start)) {
             done = run_end(text, done, |byte| is_word(byte) || matches!(byte, b'.' | b'+' | b'/'));
             secrets.push(start..done);
         }
     }
 }
 
-/// Whether any of eight bytes comes before `-`, as spaces and most signs do.
-fn has_gap(block: u64) -> bool {
-    const EACH: u64 = u64::MAX / 0xff;
-    block.wrapping_sub(EACH * u64::from(b'-')) & !block & (EACH * 0x80) != 0
-}
-
 fn is_key(word: &str, before: &str) -> bool {
     let kind = |byte: &u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
-    let is_prose = || !has(u8::is_ascii_digit) && !has(u8::is_ascii_uppercase) && word.matches(['-', '_']).count() > 2;
+    let has = |kind: RangeInclusive<u8>| word.bytes().fold(false, |has, byte| has | kind.contains(&byte));
+    let is_prose = || !has(b'0'..=b'9') && !has(b'A'..=b'Z') && word.matches(['-', '_']).count() > 2;
     let is_random = || {
         let changes = || word.bytes().zip(word.bytes().skip(1)).filter(|(one, next)| kind(one) != kind(next)).count();
-        word.len() >= 32 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && changes() * 5 > word.len() * 2
+        word.len() >= 32 && has(b'A'..=b'Z') && has(b'a'..=b'z') && changes() * 5 > word.len() * 2
     };
-    before.ends_with("earer ")
-        || word.starts_with("eyJ")
-        || (PREFIXES.iter().any(|prefix| word.starts_with(prefix)) || is_random()) && !is_prose()
+    let begins = |prefix: &&str| {
+        prefix.as_bytes().first_chunk::<2>() == word.as_bytes().first_chunk() && word.starts_with(prefix)
+    };
+    before.ends_with("earer ") || word.starts_with("eyJ") || (PREFIXES.iter().any(begins) || is_random()) && !is_prose()
 }
 
 /// Values after `name=` or `name:`, and the passwords in `scheme://user:password@` and `-u user:password`.
 fn find_labelled(text: &str, secrets: &mut Vec<Range<usize>>) {
-    let mut done = 0;
-    for sign in memchr2_iter(b'=', b':', text.as_bytes()) {
+    let (bytes, mut done) = (text.as_bytes(), 0);
+    let may_have_user = memchr_iter(b'-', bytes).any(|dash| bytes.get(dash + 1) == Some(&b'u'));
+    for sign in scan::signs(bytes) {
         if sign < done {
             continue;
         }
         let name_end = run_start(text, sign, |byte| matches!(byte, b' ' | b'"' | b'\'' | b'\\' | b']'));
+        let may_be_named = bytes.get(..name_end).is_some_and(ends_like_a_name);
+        if !may_be_named && !may_have_user && bytes.get(sign + 1) != Some(&b'/') {
+            continue;
+        }
         let name_start = run_start(text, name_end, |byte| is_word(byte) || byte == b'.');
         let (before, name) = (slice(text, 0..name_start), slice(text, name_start..name_end));
         let after = slice(text, sign..text.len());
