@@ -208,7 +208,9 @@ impl Memory {
         if first.step < self.changed_at {
             return Gain::Progress(Progress::Neutral);
         }
-        let is_receipt = matches!(answer.says, Says::Receipt | Says::Silence) && !answer.is_failure;
+        // A tool that reports the same change again leaves no doubt of what its `ok` means.
+        let is_receipt =
+            matches!(answer.says, Says::Receipt | Says::Silence) && !answer.is_failure && step.changed.is_none();
         let is_action = step.made.effect == Some(Effect::Unknown) && !answer.is_failure;
         let is_program = is_action && step.made.is_command;
         let has_failed = |seen: &Seen| seen.gist.exact == first.gist.exact && seen.answer.is_failure;
