@@ -1,5 +1,7 @@
 //! Reads a response whose API is known only by its shape, as an official SDK hands it over.
 
+#![expect(clippy::indexing_slicing, reason = "a JSON value gives null for what it lacks")]
+
 use checkrein_core::Tokens;
 use serde::Deserialize;
 use serde_json::{Map, Value};

@@ -25,7 +25,7 @@ fn responses() -> [(Value, Value); 4] {
         json!({"candidates": [{"content": content}], "modelVersion": "gemini-2.5-pro", "usageMetadata": usage})
     };
     [
-        (chat("Hello"), json!([chunk("Hel"), chunk("lo"), {"choices": [], "usage": chat("")["usage"]}])),
+        (chat("Hello"), json!([chunk("Hel"), chunk("lo"), {"choices": [], "usage": chat("").get("usage")}])),
         (
             response.clone(),
             json!([
