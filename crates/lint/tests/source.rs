@@ -42,6 +42,8 @@ fn python_loops_that_only_the_model_ends() {
             "while True: # HERE\n  if len(h) > MAX_HISTORY:\n    h = h[1:]\n  if ASK.done: break",
             "n = 0\nwhile n < 9: # HERE\n  if ASK.done: break",
             "def go(max_turns=None):\n  n = 0\n  while max_turns is None or n < max_turns: # HERE\n    n += 1\n    ASK",
+            "while True: # HERE\n  items += ASK\n  if items[-1]['role'] == 'assistant': break",
+            "while True: # HERE\n  if tokens > MAX_TOKENS:\n    compact()\n    continue\n  if len(ASK.tool_calls)<1: break",
             "while tasks: # HERE\n  tasks.pop()\n  tasks.extend(ASK)",
             "while True: # HERE\n  try:\n    if ASK.done: break\n  except E:\n    errors += 1\n    if errors > 3: raise",
             "while True: # HERE\n  r = ASK\n  if not r.tool_calls: break\n  if risky(r): input('ok?')",
@@ -58,6 +60,7 @@ fn python_look_alikes() {
         "",
         &[
             "while True:\n  q = input()\n  ASK",
+            "while True:\n  q = await asyncio.to_thread(input, '> ')\n  ASK",
             "for file in files:\n  ASK",
             "while files:\n  files.pop()\n  ASK",
             "for n in itertools.count():\n  if n > 9 or ASK.done: break",

@@ -29,7 +29,7 @@ pub enum Bound {
 /// The best bound on a loop, or on a function that calls itself.
 pub fn of(program: &Program, outer: Piece) -> Bound {
     let ends_it = |branch: &Piece| {
-        branch.inside().any(|it| it.leaves(outer) || it.is(Role::Continue) && !branch.text().contains("sleep"))
+        branch.inside().any(|it| it.leaves(outer) || it.is(Role::Continue) && branch.head().contains('<'))
     };
     let is_decisive = |branch: &Piece| outer.is(Role::Function) || ends_it(branch);
     let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
@@ -103,13 +103,19 @@ fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
     let is_quota = is_own_condition && comparison.value().starts_with('<') && names(text).any(is_filled);
     let is_spent =
         is_quota || has_word(text, SPENT) || has_word(text, CLOCKS) || text.contains("len") && has_word(text, LIMITS);
-    let is_emptiness = text.contains("len") && text.ends_with(" 0");
+    let is_of_text = !is_order && text.contains(['"', '\'']);
     let is_first_turn = !is_order && (text.ends_with(" 1") || text.contains('%'));
-    !is_emptiness
+    !is_emptiness(text)
+        && !is_of_text
         && !is_first_turn
         && !names(text).any(stands_still)
         && (names(text).any(is_stepped)
             || is_spent && (is_order || outer.is(Role::Function) && has_word(text, "depth")))
+}
+
+/// Whether a comparison asks only if a list has anything in it.
+fn is_emptiness(comparison: &str) -> bool {
+    has_word(comparison, "len length size") && names(comparison).last().is_some_and(|it| is_among(it, "0 1"))
 }
 
 /// The `i = 0` of `for (let i = 0; …)`.
@@ -123,6 +129,7 @@ fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> B
         let text = it.text();
         it.value().starts_with(['<', '>'])
             && !has_word(text, MISHAPS)
+            && !is_emptiness(text)
             && (has_word(text, SPENT) || has_word(text, "total used") && has_word(text, "tokens"))
             && names(text).any(|name| name.contains('.') || is_tested || has_word(name, LIMITS))
     };

@@ -1,7 +1,7 @@
 //! What a call does, as far as the call itself shows.
 
 use super::outline::{Piece, Role};
-use super::words::{folded, has_word, is_among, last, words};
+use super::words::{folded, has_word, is_among, last, names, words};
 
 /// How the providers' and frameworks' requests end, folded.
 const REQUESTS: &str = "completions.create completions.parse completions.stream completion.create completion.acreate \
@@ -63,6 +63,8 @@ pub fn waits_for_input(call: Piece) -> bool {
     let callee = call.callee();
     let (receiver, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
     is_among(&folded(name), ALWAYS)
+        || is_among(name, "to_thread run_in_executor")
+            && names(call.value()).any(|it| is_among(last(it), "input readline"))
         || name == "prompt" && receiver.is_empty()
         || has_word(name, "user human")
             && has_word(name, "input ask prompt read get wait")

@@ -52,9 +52,16 @@ fn check(program: &Program, call: Piece) -> Option<String> {
                 call.guards(caller).any(|it| it.is(Role::Catch) || has_word(it.head(), "retry retries attempt 429"));
             let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none());
             let is_chosen = circle.len() > 1 || is_on_models_word(call, caller);
-            (is_chosen && !is_retry && !is_asked_for && !circle.iter().any(is_bounded))
+            (is_chosen && !is_counted(call, caller) && !is_retry && !is_asked_for && !circle.iter().any(is_bounded))
                 .then(|| format!("`{}` asks a model and is called again here, with no depth or total", agent.head()))
         })
+}
+
+/// Whether the call is made only while one of the caller's numbers is in range.
+fn is_counted(call: Piece, caller: Piece) -> bool {
+    let is_parameter = |name: &str| names(caller.value()).any(|it| it == name);
+    let mut comparisons = call.guards(caller).flat_map(|guard| guard.in_head(Role::Comparison));
+    comparisons.any(|it| it.value().starts_with(['<', '>']) && names(it.text()).next().is_some_and(is_parameter))
 }
 
 fn is_agent(program: &Program, function: Piece) -> bool {
