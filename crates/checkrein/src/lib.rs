@@ -62,7 +62,7 @@ pub use {
     checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Pin, Record, Summary},
     checkrein_models as models,
     checkrein_policy::rules as rule_file,
-    checkrein_policy::{FILE_NAME as POLICY_FILE, amount, parse as parse_settings, read as read_settings},
+    checkrein_policy::{FILE_NAME as POLICY_FILE, amount, parse as parse_settings, pointers, read as read_settings},
     clock::{now, pretend_now},
     enclosing::Enclosing,
     facts::plain as plain_path,

@@ -70,6 +70,9 @@ impl Project {
                 )
             }
         };
+        if checkrein_policy::pointers::ROUTERS.iter().any(|name| self.root.join(name).is_file()) {
+            Rule::add_router(&mut rules);
+        }
         self.add_guard(&mut rules, ledger);
         InForce { rules, files: names.join("\n"), fault }
     }

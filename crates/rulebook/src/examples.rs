@@ -77,7 +77,11 @@ impl Trial {
 
 /// How the one rule of `policy` finds a run that takes the steps of `example`, each with success, and then ends.
 pub(crate) fn judge(policy: &Policy, example: &str, root: &Path) -> Result<Finding, String> {
-    if policy.rules.iter().any(|rule| rule.check.spec().is_none() || rule.check.needs(Need::Age)) {
+    if policy
+        .rules
+        .iter()
+        .any(|rule| rule.check.spec().is_none() || rule.check.needs(Need::Age) || rule.check.needs(Need::Pointers))
+    {
         return Ok(Finding::NotJudged("its check takes a real run".to_owned()));
     }
     let is_story = policy.rules.iter().any(|rule| !rule.category.is_on_actions()) || tool_call(example).is_some();

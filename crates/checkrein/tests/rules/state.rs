@@ -84,6 +84,22 @@ fn a_stale_file_may_be_brought_up_to_date() {
 }
 
 #[test]
+fn a_dead_pointer_is_told_once_unless_a_rule_of_the_project_refuses() {
+    let site = Site::with(&rule("forbidden", r#"writes("secret.txt")"#));
+    site.put("AGENTS.md", "# Map\nRead `docs/gone.md` first.\n");
+    let verdict = site.does(&write("a.py", ""));
+    assert!(matches!(&verdict, Verdict::Note(note) if note.contains("docs/gone.md (AGENTS.md:2)")), "{verdict:?}");
+    assert_eq!(site.does(&write("b.py", "")), Verdict::Proceed);
+
+    let site = Site::with(&rule("startup", "pointers_alive()"));
+    site.put("AGENTS.md", "Read `docs/gone.md` first.\n");
+    assert!(matches!(site.tries(&write("a.py", "")), Verdict::Refuse(_)));
+    let _ = site.does(&write("AGENTS.md", ""));
+    site.put("AGENTS.md", "");
+    assert_eq!(site.tries(&write("a.py", "")), Verdict::Proceed);
+}
+
+#[test]
 fn files_change_together() {
     let site = Site::with(&rule("definition_of_done", r#"changed_together("src/api/**", "CHANGELOG.md")"#));
     let _ = site.does(&write("src/api/a.js", ""));

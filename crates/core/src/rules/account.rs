@@ -6,7 +6,8 @@ use super::{Finding, Given, Ran, Rule, is_work};
 use crate::Call;
 
 /// The checks that changed files are enough for. Any other is not judged, so none passes for want of evidence.
-const ON_CHANGES: [&str; 9] = [
+const ON_CHANGES: [&str; 10] = [
+    "pointers_alive",
     "writes",
     "writes_outside",
     "adds_dependency",

@@ -8,7 +8,7 @@ const MOST_RULES: usize = 40;
 /// What an agent should know of `rules` at the start, and again when its context has been compacted.
 pub fn briefing(rules: &[Rule]) -> Option<String> {
     let mut told: Vec<_> =
-        rules.iter().filter(|rule| rule.severity > Severity::Info && rule.id != Rule::GUARD).collect();
+        rules.iter().filter(|rule| rule.severity > Severity::Info && !Rule::is_built_in(&rule.id)).collect();
     told.sort_by_key(|rule| (rule.category.is_on_actions(), rule.severity != Severity::Block));
     let untold = told.split_off(told.len().min(MOST_RULES));
     let mut lines =

@@ -64,6 +64,8 @@ pub enum Need {
     Scope,
     /// The age of the file that the check names first.
     Age,
+    /// The dead pointers of the instruction files.
+    Pointers,
 }
 
 /// The arguments that a check takes.

@@ -164,6 +164,9 @@ impl Conduct {
                 self.history.add_reads(rules, given.read_before.clone());
                 self.given.waivers.extend(given.waivers.iter().cloned());
                 self.given.outcomes.extend(given.outcomes.iter().cloned());
+                if given.dead_pointers.is_some() {
+                    self.given.dead_pointers.clone_from(&given.dead_pointers);
+                }
                 if !given.ages.is_empty() || given.scope.is_some() {
                     (self.given.ages, self.given.scope) = (given.ages.clone(), given.scope.clone());
                 }

@@ -107,6 +107,8 @@ pub struct Given {
     pub outcomes: Vec<(String, Finding)>,
     /// The time since each of these files was changed; none if it is not there.
     pub ages: Vec<(String, Option<Duration>)>,
+    /// The first pointers of the instruction files that lead nowhere, if they were looked for.
+    pub dead_pointers: Option<Vec<String>>,
     /// The task's scope contract, if there is one.
     pub scope: Option<Scope>,
     /// The files that were read in the conversation's earlier runs.

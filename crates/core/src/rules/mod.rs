@@ -20,6 +20,7 @@ pub use account::{Account, Testimony};
 pub use briefing::briefing;
 pub use check::{Arguments, BuiltIn, Check, Finding, Need, Spec, Takes};
 pub use checks::CHECKS;
+pub use checks::pointers_alive::ROUTERS;
 pub use conduct::Conduct;
 pub use facts::{Added, Facts, Given, Ran, Scope, Touched, Waiver};
 pub use history::is_work;

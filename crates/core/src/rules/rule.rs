@@ -104,8 +104,27 @@ impl Severity {
 }
 
 impl Rule {
-    /// The id of the built-in rule.
+    /// The id of the built-in rule that guards checkrein itself.
     pub const GUARD: &str = "checkrein/guard";
+    /// The id of the built-in rule on dead pointers.
+    pub const ROUTER: &str = "checkrein/router";
+
+    /// Whether this is the id of a built-in rule.
+    pub fn is_built_in(id: &str) -> bool {
+        [Self::GUARD, Self::ROUTER].iter().any(|own| own.eq_ignore_ascii_case(id))
+    }
+
+    /// Adds the built-in rule that warns of dead pointers, unless one of `rules` takes its place.
+    pub fn add_router(rules: &mut Vec<Self>) {
+        let check = BuiltIn::new(checks::pointers_alive::SPEC.name, Arguments::default());
+        if let Some(check) = check.filter(|_| !rules.iter().any(|rule| rule.check.needs(super::Need::Pointers))) {
+            rules.push(Self {
+                severity: Severity::Warn,
+                prose: "The instruction files point only to what exists. Do not search for what is missing.".to_owned(),
+                ..Self::new(Self::ROUTER, Category::Startup, Check::BuiltIn(check))
+            });
+        }
+    }
 
     /// A `block` rule with no prose, date, examples or place.
     pub fn new(id: impl Into<String>, category: Category, check: Check) -> Self {

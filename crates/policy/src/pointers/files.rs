@@ -12,6 +12,7 @@ use super::{Pointer, find};
 /// A project's files. The disk is walked only for a path that is not where it says.
 pub struct Files {
     root: PathBuf,
+    most: usize,
     paths: OnceLock<Vec<String>>,
     by_name: OnceLock<HashMap<String, Vec<String>>>,
     ignored: OnceLock<Gitignore>,
@@ -20,14 +21,20 @@ pub struct Files {
 impl Files {
     /// Those under the absolute path `root`.
     pub fn new(root: PathBuf) -> Self {
-        Self { root, paths: OnceLock::new(), by_name: OnceLock::new(), ignored: OnceLock::new() }
+        Self::at_most(root, usize::MAX)
+    }
+
+    /// Likewise, but a walk gives up after `most` paths, and then anything may exist.
+    pub(super) fn at_most(root: PathBuf, most: usize) -> Self {
+        Self { root, most, paths: OnceLock::new(), by_name: OnceLock::new(), ignored: OnceLock::new() }
     }
 
     /// Every file and folder that git does not ignore, from the top and with `/`, sorted.
     pub fn paths(&self) -> &[String] {
         self.paths.get_or_init(|| {
             let inside = |path: &Path| Some(path.strip_prefix(&self.root).ok()?.to_str()?.replace('\\', "/"));
-            let mut paths: Vec<_> = walker(&self.root).build().flatten().filter_map(|it| inside(it.path())).collect();
+            let mut paths: Vec<_> =
+                walker(&self.root).build().flatten().filter_map(|it| inside(it.path())).take(self.most).collect();
             paths.sort_unstable();
             paths
         })
@@ -72,7 +79,7 @@ impl Files {
 
     /// Whether a path in the file `from` could mean something that is there, or that git ignores.
     pub fn may_exist(&self, from: &Path, path: &str) -> bool {
-        self.is_in_place(from, path) || self.ending_in(path).next().is_some()
+        self.is_in_place(from, path) || self.ending_in(path).next().is_some() || self.paths().len() == self.most
     }
 
     /// The pointers that lead nowhere in `markdown`, the text of the file at the absolute path `from`.

@@ -124,7 +124,7 @@ fn in_context(markdown: &str, path: &str, span: Range<usize>, is_link: bool) -> 
         span,
         is_link,
         is_offered: heads_entry || has(before, SENDS),
-        is_excused: is_doubted || is_hosts_folder || is_link && has(before, "e.g example"),
+        is_excused: is_doubted || is_hosts_folder || path.contains(".local.") || is_link && has(before, "e.g example"),
     }
 }
 

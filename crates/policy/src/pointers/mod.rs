@@ -5,8 +5,30 @@
 mod files;
 mod markdown;
 
+use std::path::Path;
+
+pub use checkrein_core::rules::ROUTERS;
+
 pub use files::{Files, walker};
 pub use markdown::{Pointer, find, is_path};
 
-/// The files that hosts read at the start of a session.
-pub const ROUTERS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+/// The first dead pointers of the routers at the top of a project, each as `path (AGENTS.md:12)`. A hook waits for
+/// this, so a very large project is not searched through, and only its links are judged.
+pub fn dead_at(root: &Path) -> Vec<String> {
+    const MOST_PATHS: usize = 20_000;
+    const MOST_NAMED: usize = 5;
+    let (files, mut texts, mut dead) = (Files::at_most(root.to_owned(), MOST_PATHS), Vec::new(), Vec::new());
+    for name in ROUTERS {
+        let path = root.join(name);
+        // One router is often a link to another.
+        let Some(text) = crate::read(&path).ok().filter(|text| !texts.contains(text)) else { continue };
+        let markdown = text.trim_start_matches('\u{feff}');
+        let line = |at| markdown.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
+        let found = files.dead(&path, markdown).into_iter().take(MOST_NAMED - dead.len());
+        dead.extend(
+            found.map(|it| format!("{} ({name}:{})", checkrein_core::one_line(&it.path, 120), line(it.span.start))),
+        );
+        texts.push(text);
+    }
+    dead
+}

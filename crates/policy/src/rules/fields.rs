@@ -14,7 +14,7 @@ pub(super) fn rule(section: &Section, file: &str, functions: &[String]) -> Resul
     let id = one_line(&section.id, 200);
     let name = format!("rule {}", quoted(&id));
     let at_heading = |message: String, cure: &str| Invalid::new(message, cure).at(section.heading.clone());
-    if id.is_empty() || id.eq_ignore_ascii_case(Rule::GUARD) {
+    if id.is_empty() || Rule::is_built_in(&id) {
         return Err(at_heading("this rule has no name of its own".to_owned(), "give it one, as in `## tests-pass`"));
     }
     if let Some(Field { key, key_at, .. }) = section.fields.iter().find(|field| !KEYS.contains(&field.key.as_str())) {

@@ -27,7 +27,7 @@ impl Check<'_> {
         let span = git.span(name, head)?;
         let base = Base::open(name, &span.base, Path::new(&top), self.cwd)?;
         let mut notes = Vec::new();
-        let rules = base.rules(self, &mut notes)?;
+        let mut rules = base.rules(self, &mut notes)?;
         let scope = match self.scope.map(|path| base.version_of(path)).transpose()?.flatten() {
             Some((copy, _)) => Some(super::read_scope(&copy)?),
             None => self.scope_at(base.files())?,
@@ -48,6 +48,11 @@ impl Check<'_> {
         let mut account = Account { changes, ..Account::default() };
         notes.extend(account.files().filter_map(|file| base.remark_on(file)));
         account.given.outcomes = self.own_on_diff(&base, &rules, &account);
+        // Pointers are followed on the disk, which shows the work tree only.
+        account.given.dead_pointers = head.is_none().then(|| checkrein::pointers::dead_at(&base.git.folder));
+        if self.rules.is_none() && account.given.dead_pointers.as_ref().is_some_and(|dead| !dead.is_empty()) {
+            Rule::add_router(&mut rules);
+        }
 
         let changed: Vec<_> = account.files().map(str::to_owned).collect();
         let breach = |rule: &Rule, call: Option<&Call>, what: &str| {

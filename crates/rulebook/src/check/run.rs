@@ -19,7 +19,10 @@ impl Check<'_> {
         let record = self.ledger.read(id, |_| {})?;
         let start = record.run.start();
         let project = Some(Path::new(&start.project)).filter(|folder| folder.is_dir());
-        let rules = self.rules_at(project.unwrap_or(&Project::find(self.cwd).root))?;
+        let mut rules = self.rules_at(project.unwrap_or(&Project::find(self.cwd).root))?;
+        if self.rules.is_none() {
+            Rule::add_router(&mut rules);
+        }
         let mut notes = Vec::new();
         if record.run.status() == Status::Open {
             notes.push("The run is under way, or was interrupted. It is scored as it stands.".to_owned());
@@ -40,5 +43,6 @@ fn replay(ledger: &Ledger, id: &str, rules: &[Rule]) -> Result<Vec<Row>, Error> 
             breaches.iter().map(|seen| Breach { step: Some(seen.step), ..Breach::new(&seen.what, seen.fate) });
         Row::new(rule, finding, breaches.collect(), count)
     };
-    Ok(rules.iter().zip(conduct.scorecard(rules)).map(row).collect())
+    let is_news = |(rule, score): &(&Rule, Score)| rule.id != Rule::ROUTER || !score.breaches.is_empty();
+    Ok(rules.iter().zip(conduct.scorecard(rules)).filter(is_news).map(row).collect())
 }

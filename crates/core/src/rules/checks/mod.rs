@@ -8,6 +8,7 @@ pub(super) mod changes_guard;
 mod changes_unread;
 mod fresh;
 mod passed;
+pub(super) mod pointers_alive;
 mod question_noted;
 mod reads;
 mod runs;
@@ -30,6 +31,7 @@ pub static CHECKS: &[Spec] = &[
     changes_guard::SPEC,
     was_read::SPEC,
     fresh::SPEC,
+    pointers_alive::SPEC,
     passed::SPEC,
     changed_together::SPEC,
     question_noted::SPEC,
