@@ -113,6 +113,14 @@ def test_a_diff_fails_the_rule_that_it_breaks(project, change, status, failed, i
     assert unkept(project, *args) == (status, {failed: "failed"} if failed else {})
 
 
+def test_a_dead_pointer_is_a_startup_violation(project):
+    branch(project, PROTECT)
+    project.write("AGENTS.md", "Read `docs/gone.md` first.\n")
+    assert unkept(project, "--diff") == (0, {"checkrein/router": "failed"})
+    project.write("docs/gone.md", "")
+    assert unkept(project, "--diff") == (0, {})
+
+
 def test_the_documented_example_is_what_is_printed(project):
     said = {
         "protect-release": "Release tooling changes by hand only.",
