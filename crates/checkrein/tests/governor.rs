@@ -1,5 +1,4 @@
 //! A governor that lives on, and the processes that join its runs.
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 use std::collections::BTreeSet;
 use std::fs;
