@@ -1,6 +1,6 @@
 //! The bill never passes the limit, and a run can use nearly all of it.
 //!
-//! `CEILING_TRIALS` sets the number of seeded trials.
+//! `CEILING_TRIALS` sets the number of seeded trials, and `CEILING_LEDGER` the URL of a PostgreSQL to run them on.
 
 use std::sync::Mutex;
 use std::{env, thread};
@@ -46,6 +46,7 @@ fn trial(seed: u64, cuts: Cuts) -> f64 {
         let input = request.body.len() as u64 / (1 + pick(seed, "bytes a token", 4));
         Turn { input, output, fault, ..Turn::runs(&format!("cat part_{number}")) }
     });
+    let site = site.fleet(1 + 2 * pick(seed, "proxies", 2), env::var_os("CEILING_LEDGER"));
     thread::scope(|scope| {
         (0..agents).for_each(|agent| {
             drop(scope.spawn({
@@ -70,7 +71,8 @@ fn work(site: &Site, seed: u64, agent: u64) {
     let (mut steps, mut retries) = (Vec::new(), 0);
     for turn in 0.. {
         let body = api.request(is_streamed, cap, &format!("Task {agent}."), &steps).to_string();
-        let headers = [RUN, &format!("x-stainless-retry-count: {retries}")];
+        let run = format!("x-checkrein-run: {}", site.folder.path().display());
+        let headers = [run.as_str(), &format!("x-stainless-retry-count: {retries}")];
         let connection =
             http::open(&site.address(), &format!("POST {}", api.path(is_streamed)), &headers, body.as_bytes());
         let hangs_up = pick(seed, ("hangs up", agent, turn), 20) == 0;

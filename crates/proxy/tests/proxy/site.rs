@@ -1,6 +1,8 @@
 //! A project, its ledger, and a proxy in front of a scripted provider.
 
+use std::ffi::OsString;
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use checkrein::{Governor, Ledger, Money, Summary};
@@ -21,12 +23,17 @@ pub const RUN: &str = "x-checkrein-run: one";
 pub struct Site {
     pub folder: TempDir,
     pub provider: Provider,
-    proxy: Option<Proxy>,
+    /// The folder or the database of its ledger.
+    place: OsString,
+    proxies: Vec<Proxy>,
+    next: AtomicUsize,
 }
 
 impl Site {
     pub fn new(settings: &str, script: impl Fn(usize, &Message) -> Turn + Send + Sync + 'static) -> Self {
-        let mut site = Self { folder: TempDir::new().unwrap(), provider: Provider::new(script), proxy: None };
+        let (folder, provider) = (TempDir::new().unwrap(), Provider::new(script));
+        let place = folder.path().join("ledger").into();
+        let mut site = Self { folder, provider, place, proxies: Vec::new(), next: AtomicUsize::new(0) };
         site.write("checkrein.toml", &format!("{settings}\n{PRICES}"));
         site.restart();
         site
@@ -39,6 +46,18 @@ impl Site {
     /// Puts a new proxy in the place of the old.
     pub fn restart(&mut self) {
         self.shut_down();
+        self.add_proxy();
+    }
+
+    /// Has `count` proxies take the requests in turn, on its own ledger or the one at `place`.
+    pub fn fleet(mut self, count: u64, place: Option<OsString>) -> Self {
+        self.shut_down();
+        self.place = place.unwrap_or(self.place.clone());
+        (0..count).for_each(|_| self.add_proxy());
+        self
+    }
+
+    fn add_proxy(&mut self) {
         let settings = Settings {
             governor: Governor::with_ledger(self.ledger()),
             folder: self.folder.path().to_owned(),
@@ -46,19 +65,19 @@ impl Site {
             naming: Naming::ByRequest,
             daily_cost: checkrein::Project::find(self.folder.path()).policy().unwrap().daily_cost,
         };
-        self.proxy = Some(Proxy::start("127.0.0.1:0", settings).unwrap());
+        self.proxies.push(Proxy::start("127.0.0.1:0", settings).unwrap());
     }
 
     pub fn shut_down(&mut self) {
-        self.proxy.take().into_iter().for_each(|proxy| proxy.shut_down(Duration::ZERO));
+        self.proxies.drain(..).for_each(|proxy| proxy.shut_down(Duration::ZERO));
     }
 
     pub fn ledger(&self) -> Ledger {
-        Ledger::at(self.folder.path().join("ledger"))
+        Ledger::named(&self.place).with_home(self.folder.path().join("ledger"))
     }
 
     pub fn address(&self) -> String {
-        self.proxy.as_ref().unwrap().address().to_string()
+        self.proxies[self.next.fetch_add(1, Ordering::Relaxed) % self.proxies.len()].address().to_string()
     }
 
     pub fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> Message {
