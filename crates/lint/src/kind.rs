@@ -50,7 +50,7 @@ impl Host {
     }
 
     /// The host that an agent's text was written for, if its keys tell.
-    fn written_for(text: &str) -> Option<Self> {
+    fn written_for(text: &str, is_named: bool) -> Option<Self> {
         let yaml = text.get(frontmatter(text)?.0)?;
         let settings: Vec<_> = yaml.lines().filter_map(|line| line.split_once(':')).collect();
         let has = |keys| settings.iter().any(|(key, _)| listed(keys, key));
@@ -63,7 +63,11 @@ impl Host {
         } else if has("max_turns timeout_mins") || is("kind", |it| listed("local remote", it)) {
             Some(Self::Gemini)
         } else {
-            (has("name") && has("description")).then_some(Self::Claude)
+            // Other programs have the same keys, and name their tools in lower case.
+            let is_foreign = is("tools", |it| {
+                it.starts_with(char::is_lowercase) && !it.contains(char::is_uppercase) && !it.contains("mcp__")
+            });
+            (has("name") && has("description") && (is_named || !is_foreign)).then_some(Self::Claude)
         }
     }
 }
@@ -123,6 +127,6 @@ fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) 
     if is_toml {
         (text.contains("developer_instructions") || (is_named && given.is_some())).then_some(Host::Codex)
     } else {
-        given.filter(|_| is_named || text.starts_with("---")).or_else(|| Host::written_for(text))
+        given.filter(|_| is_named || text.starts_with("---")).or_else(|| Host::written_for(text, is_named))
     }
 }

@@ -122,6 +122,7 @@ fn permissions_are_judged_in_the_order_of_their_host() {
     assert_eq!(opencode(r#""ssh * dd *": "deny", "ssh * ls": "allow", "ssh *": "ask""#), "shadowed-rule:1");
     assert_eq!(opencode(r#""npm *": "ask", "npm": "allow", "npm t?st": "deny""#), "");
     assert_eq!(opencode(r#""rm *": "allow""#), "dangerous-command:1");
+    assert_eq!(opencode(r#""git reset --hard": "allow""#), "dangerous-command:1");
     assert_eq!(opencode(r#""*": "allow", "rm *": "allow", "rm -*": "deny", "git push*": "allow""#), "");
     let claude = |rules: &str| found(&[(SETTINGS, &format!("{{\"permissions\": {{{rules}}}}}"))]);
     assert_eq!(claude(r#""deny": ["Bash(git:*)"], "allow": ["Bash(git status)"]"#), "shadowed-rule:1");
@@ -211,4 +212,10 @@ fn what_cannot_be_read_is_named_and_deep_nesting_is_refused() {
     let deep = "[".repeat(100_000);
     assert_eq!(found(&[(GEMINI, &agent(&format!("tools: {deep}")))]), "broken-syntax:4");
     assert_eq!(found(&[(SETTINGS, &deep), (CODEX, &format!("a = {deep}"))]), "broken-syntax:1 broken-syntax:1");
+}
+
+#[test]
+fn another_programs_agents_are_not_taken_for_claude_codes() {
+    assert_eq!(found(&[("agents/scout.md", &agent("tools: read, grep, ls"))]), "");
+    assert_eq!(found(&[("agents/scout.md", &agent("tools: Read, Grpe"))]), "unknown-tool:4");
 }

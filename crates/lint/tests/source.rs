@@ -37,6 +37,7 @@ fn python_loops_that_only_the_model_ends() {
         &[
             "while (r := ASK).stop_reason == 'tool_use': # HERE\n  act(r)",
             "while True:\n  q = input()\n  while True: # HERE\n    if 'DONE' in ASK: break",
+            "while r.stop_reason == 'tool_use': # HERE\n  use = next(b for b in r.content if b.id)\n  r = ASK",
             "for n in itertools.count(): # HERE\n  if ASK.done: break",
             "n = 0\nwhile True: # HERE\n  n += 1\n  print(n)\n  time.sleep(1)\n  if ASK.done: break",
             "while True: # HERE\n  if len(h) > MAX_HISTORY:\n    h = h[1:]\n  if ASK.done: break",
@@ -65,6 +66,8 @@ fn python_look_alikes() {
             "while files:\n  files.pop()\n  ASK",
             "for n in itertools.count():\n  if n > 9 or ASK.done: break",
             "n = 0\nwhile True:\n  n += 1\n  if n >= 9: raise Stop()\n  if ASK.done: break",
+            "n = 0\nwhile True:\n  n += 1\n  assert n < 9\n  if ASK.done: break",
+            "# tunes the llm\nargs = TrainingArguments(max_steps=200000)",
             "while left:\n  left -= 1\n  ASK",
             "def go(max_turns=9):\n  n = 0\n  while max_turns is None or n < max_turns:\n    n += 1\n    ASK",
             "while time.monotonic() < deadline:\n  if ASK.done: break",
@@ -85,6 +88,7 @@ fn javascript_and_typescript_loops() {
             name,
             "unbounded-loop",
             &[
+                "for (let i = 0; i < Infinity; i++) { // HERE\n if ((await ASK).done) break }",
                 "for (;;) { // HERE\n if ((await ASK).done) break }",
                 "do { // HERE\n r = await ASK } while (r.stop_reason === 'tool_use')",
                 "while (true) { // HERE\n switch ((await ASK).intent) { case 'add': break; default: return } }",

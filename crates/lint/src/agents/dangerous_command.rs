@@ -45,7 +45,12 @@ fn check(definition: &Definition) -> Vec<Finding> {
         stem == "git push" || (stem.is_empty() && definition.host == Host::Opencode)
     };
     let allowed = rules.iter().take(MAX_RULES).filter(|rule| rule.action == "allow" && rule.is_for_shell());
-    allowed.filter(|rule| rule.pattern.contains('*') && !is_spared(rule)).filter_map(finding).collect()
+    let is_sweeping = |rule: &Permission| {
+        rule.pattern.contains('*')
+            || [" /", " ~"].iter().any(|end| rule.pattern.ends_with(*end))
+            || DANGERS.split(',').any(|danger| rule.pattern.trim() == danger)
+    };
+    allowed.filter(|rule| is_sweeping(rule) && !is_spared(rule)).filter_map(finding).collect()
 }
 
 /// The dangerous commands that a rule matches: those that it is broad enough for, and its own if it names one.

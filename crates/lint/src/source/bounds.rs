@@ -31,7 +31,8 @@ pub fn of(program: &Program, outer: Piece) -> Bound {
     let ends_it = |branch: &Piece| {
         branch.inside().any(|it| it.leaves(outer) || it.is(Role::Continue) && branch.head().contains('<'))
     };
-    let is_decisive = |branch: &Piece| outer.is(Role::Function) || ends_it(branch);
+    let is_decisive =
+        |branch: &Piece| outer.is(Role::Function) || branch.text().starts_with("assert") || ends_it(branch);
     let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
     let own = tests.map(|test| in_condition(program, test, outer));
     let raised = outer.all(Role::Call).map(|call| in_callee(program, call, false, DEPTH));
@@ -145,6 +146,9 @@ fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> B
 
 /// A comparison holds, unless all that the file gives its limit is a value that means "none".
 fn limit(comparison: Piece) -> Bound {
+    if is_endless(comparison.text()) {
+        return Bound::None;
+    }
     let off = |name: &str| {
         let is_visible = |it: &Piece| name.contains('.') || it.function().is_none_or(|it| it.holds(comparison));
         let changes = comparison.outline.changes(name).filter(is_visible);

@@ -62,7 +62,8 @@ pub fn waits_for_input(call: Piece) -> bool {
         questionary click typer readline rl session prompt prompts";
     let callee = call.callee();
     let (receiver, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
-    is_among(&folded(name), ALWAYS)
+    let is_search = name == "next" && names(call.value()).any(|it| is_among(it, "for filter iter"));
+    is_among(&folded(name), ALWAYS) && !is_search
         || is_among(name, "to_thread run_in_executor")
             && names(call.value()).any(|it| is_among(last(it), "input readline"))
         || name == "prompt" && receiver.is_empty()

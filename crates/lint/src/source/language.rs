@@ -15,6 +15,7 @@ const PYTHON: &[Row] = &[
     ("for_statement", Each, "right", "left"),
     ("if_statement", Branch, "condition", ""),
     ("elif_clause", Branch, "condition", ""),
+    ("assert_statement", Branch, WHOLE, ""),
     ("match_statement", Branch, "subject", ""),
     ("except_clause", Catch, "", ""),
     ("with_statement", With, "", "body"),

@@ -46,7 +46,10 @@ fn check(_: &Program, key: Piece) -> Option<String> {
     } else {
         let is_switch =
             |&(limit, calls, values)| name == limit && has_word(&call.callee(), calls) && is_among(value, values);
-        let is_huge = || value.replace('_', "").parse().is_ok_and(|turns: f64| turns >= ENDLESS_TURNS);
+        // Trainers and solvers have limits of these names too.
+        let is_of_turns =
+            !is_among(&name, "maxiter maxiterations maxsteps") || has_word(&call.callee(), "agent executor run text");
+        let is_huge = || is_of_turns && value.replace('_', "").parse().is_ok_and(|turns: f64| turns >= ENDLESS_TURNS);
         is_among(&name, LIMITS) && (is_endless(value) || is_huge()) || SWITCHES.iter().any(is_switch)
     };
     let is_other_limit = |it: Piece| is_among(&folded(it.head()), OTHER_LIMITS) && it.value() != "None";
