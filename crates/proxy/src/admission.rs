@@ -21,6 +21,8 @@ const LEASE: Duration = Duration::from_secs(30);
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
 /// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
+/// Until a run's first bill, this much is allowed for a prompt that the server may add to each request.
+const UNSEEN_PROMPT: u64 = 65_536;
 
 /// Leave to send one request.
 pub struct Ticket<'s> {
@@ -139,7 +141,15 @@ impl<'s> Exchange<'s> {
             if let Some(day) = day.as_ref().filter(|_| hold.exceeds(&room.left).is_some()) {
                 return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
             }
-            if hold.exceeds(&room.free).is_some() {
+            let others = run_room.left.steps.saturating_sub(run_room.free.steps);
+            let is_untried = others > 0 && session.run().is_some_and(|run| run.spent().tokens == 0);
+            let with_unseen = || {
+                let input = UNSEEN_PROMPT.saturating_mul(others.saturating_add(1));
+                let more = rates(plan.input).cost(&Tokens { input, ..Tokens::default() });
+                let cost = Money(plan.cost.0.saturating_add(more.0));
+                Hold { tokens: tokens.saturating_add(input), cost, ..hold.clone() }
+            };
+            if hold.exceeds(&room.free).is_some() || (is_untried && with_unseen().exceeds(&room.free).is_some()) {
                 return Admission::Wait;
             }
         }

@@ -95,7 +95,8 @@ impl Exchange<'_> {
                 }
                 matches!(session.turn(&self.caller.agent), Verdict::Stop(_))
             });
-            if stopped.unwrap_or(false) && Instant::now() >= ticket.deadline {
+            // A response that is nearly there gets a second more, for the sake of its real usage.
+            if stopped.unwrap_or(false) && Instant::now() >= ticket.deadline + Duration::from_secs(1) {
                 return;
             }
         }

@@ -136,6 +136,11 @@ impl Plan {
         room: &Room,
         rates: impl Fn(u64) -> Rates,
     ) -> Self {
+        let rates = |input: u64| {
+            let all = rates(input);
+            let is_spared = all.cache_write_long > all.cache_write && !request.may_cache_long();
+            if is_spared { Rates { cache_write_long: all.cache_write, ..all } } else { all }
+        };
         let (terms, known) = (&request.terms, input.bound(billed).saturating_add(notes));
         let (copies, dearest) = (terms.copies.max(1), Dearest::of(rates(known)));
         let affordable = |room| dearest.output_within(room, known) / copies;

@@ -122,6 +122,11 @@ impl<'b> Request<'b> {
         crate::fast(&self.terms.model, self.terms.is_fast)
     }
 
+    /// Whether it may write to a long-lived cache. Anthropic does that only when asked.
+    pub fn may_cache_long(&self) -> bool {
+        self.api.provider() != "anthropic" || memchr::memmem::find(self.top.bytes, b"\"1h\"").is_some()
+    }
+
     /// The mark that it goes on from.
     pub fn goes_on_from(&self) -> Option<Mark> {
         self.history.known.map(|(_, mark)| mark)

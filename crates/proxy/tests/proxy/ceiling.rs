@@ -8,26 +8,13 @@ use std::{env, thread};
 use checkrein::engine::{Hold, Moment};
 use checkrein::{Governor, MAIN, Money, Reason, Status};
 use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::http::{self, Message};
-use crate::provider::{APIS, Api, Fault, Turn, every_way};
+use crate::http;
+use crate::provider::{Api, Fault, Turn, every_way};
 use crate::site::{RUN, Site};
+use crate::trial::{self, Cuts, pick};
 
 const OBSERVE: &str = "[stuck]\nmode = \"observe\"\n";
-
-/// A number below `bound` that depends on nothing but its seed and its name.
-fn pick(seed: u64, name: impl std::fmt::Debug, bound: u64) -> u64 {
-    xxh3_64_with_seed(format!("{name:?}").as_bytes(), seed) % bound
-}
-
-/// How much the model had written of the responses that are cut off, one in ten. The proxy cannot tell.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Cuts {
-    None,
-    AtTheCap,
-    Anywhere,
-}
 
 /// Returns the share of its limit that the run was billed.
 fn trial(seed: u64, cuts: Cuts) -> f64 {
@@ -36,57 +23,19 @@ fn trial(seed: u64, cuts: Cuts) -> f64 {
         if is_by_tokens { 60_000 + pick(seed, "limit", 60_000) } else { (400 + pick(seed, "limit", 400)) * 1_000_000 };
     let setting = if is_by_tokens { format!("tokens = {limit}") } else { format!("cost = {}", Money(limit).usd()) };
     let site = Site::new(&format!("[budget]\nsteps = 100000\n{setting}\n{OBSERVE}"), move |number, request| {
-        let fault = match pick(seed, ("fault", number), 20) {
-            0 | 1 if cuts != Cuts::None => Fault::Cut,
-            2 => Fault::Status(429),
-            3 => Fault::Status(500),
-            _ => Fault::None,
-        };
-        let output = if fault == Fault::Cut && cuts == Cuts::AtTheCap { 131_072 } else { 1 + pick(seed, number, 1200) };
-        let input = request.body.len() as u64 / (1 + pick(seed, "bytes a token", 4));
-        Turn { input, output, fault, ..Turn::runs(&format!("cat part_{number}")) }
+        trial::turn(seed, cuts, number, request)
     });
     let site = site.fleet(1 + 2 * pick(seed, "proxies", 2), env::var_os("CEILING_LEDGER"));
-    thread::scope(|scope| {
-        (0..agents).for_each(|agent| {
-            drop(scope.spawn({
-                let site = &site;
-                move || work(site, seed, agent)
-            }))
-        })
-    });
+    let run = format!("x-checkrein-run: {}", site.folder.path().display());
+    let open = |line: &str, header: &str, body: &[u8]| http::open(&site.address(), line, &[&run, header], body);
+    let work = |agent| trial::work(seed, agent, trial::cap(seed, agent), open);
+    thread::scope(|scope| (0..agents).for_each(|agent| drop(scope.spawn(move || work(agent)))));
     let (run, log) = (site.runs().remove(0), site.provider.log.lock().map(|log| log.input + log.output).unwrap());
     let (billed, charged) = if is_by_tokens { (log, run.spent.tokens) } else { (site.bill().0, run.spent.cost.0) };
     assert_eq!(run.status, Status::Stopped(if is_by_tokens { Reason::Tokens } else { Reason::Cost }), "seed {seed}");
     assert!(billed <= charged && charged <= limit, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
     assert!(charged >= limit / 10 * 9, "seed {seed}: stopped at {charged} of {limit}");
     billed as f64 / limit as f64
-}
-
-/// An agent that asks until it is stopped, and asks again after any failure.
-fn work(site: &Site, seed: u64, agent: u64) {
-    let (api, is_streamed) = (APIS[pick(seed, ("api", agent), 4) as usize], pick(seed, ("streamed", agent), 2) == 0);
-    let cap =
-        (api == Api::Anthropic || pick(seed, ("capped", agent), 8) > 0).then(|| 200 + pick(seed, ("cap", agent), 800));
-    let (mut steps, mut retries) = (Vec::new(), 0);
-    for turn in 0.. {
-        let body = api.request(is_streamed, cap, &format!("Task {agent}."), &steps).to_string();
-        let run = format!("x-checkrein-run: {}", site.folder.path().display());
-        let headers = [run.as_str(), &format!("x-stainless-retry-count: {retries}")];
-        let connection =
-            http::open(&site.address(), &format!("POST {}", api.path(is_streamed)), &headers, body.as_bytes());
-        let hangs_up = pick(seed, ("hangs up", agent, turn), 20) == 0;
-        let response = if hangs_up { Message::default() } else { Message::read(&connection) };
-        if response.text().contains("checkrein stopped this run") {
-            return;
-        }
-        retries = if response.status() == 200 && response.is_whole { 0 } else { retries + 1 };
-        if retries == 0 {
-            let result = "a line\n".repeat(pick(seed, ("result", agent, turn), 30) as usize);
-            steps.truncate(if steps.len() < 4 { 4 } else { 0 });
-            steps.push((format!("call_{agent}_{turn}"), "cat part".to_owned(), result));
-        }
-    }
 }
 
 #[test]
@@ -106,6 +55,17 @@ fn parallel_requests_do_not_pass_the_step_limit() {
     let site = Site::new(&format!("[budget]\nsteps = 7\n{OBSERVE}"), |_, _| Turn::says("Done."));
     thread::scope(|scope| (0..32).for_each(|_| drop(scope.spawn(|| site.ask(Api::Chat, false, &[RUN])))));
     assert_eq!((site.provider.requests().len(), site.runs()[0].spent.steps), (7, 7));
+}
+
+#[test]
+fn a_first_burst_does_not_pass_the_limit_where_the_server_adds_a_prompt_of_its_own() {
+    let site =
+        Site::new(&format!("[budget]\ntokens = 30000\n{OBSERVE}"), |_, _| Turn { input: 8_000, ..Turn::says("Done.") });
+    let request = Api::Chat.request(false, Some(100), "Hello.", &[]);
+    thread::scope(|scope| {
+        (0..16).for_each(|_| drop(scope.spawn(|| site.post("/v1/chat/completions", &[RUN], &request))))
+    });
+    assert_eq!(site.provider.requests().len(), 3);
 }
 
 #[test]

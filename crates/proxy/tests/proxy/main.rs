@@ -8,3 +8,4 @@ mod http;
 mod provider;
 mod site;
 mod steering;
+mod trial;
