@@ -53,7 +53,9 @@ def raise_loopback() -> None:
 
 
 def _environment(session: Session, launch: Launch) -> dict[str, str]:
-    runtimes = [Path(found).parent for found in (shutil.which("node"), sys.executable) if found]
+    # The real Python's folder: a virtual environment's has a checkrein of its own.
+    programs = (shutil.which("node"), Path(sys.executable).resolve())
+    runtimes = [Path(found).parent for found in programs if found]
     return {
         "HOME": str(session.home),
         "TMPDIR": str(session.out / "tmp"),
