@@ -14,6 +14,8 @@ const UNCAPPED: u64 = 131_072;
 const LEAST_USEFUL: u64 = 32;
 /// A request that has no cap is given at least this, while there is room for it.
 const AMPLE: u64 = 4_096;
+/// The allowance for what frames a request's messages, the proxy's own edits among it.
+const FRAMING: u64 = 64;
 /// The allowance for files and stored context: the largest context window.
 const CONTEXT: u64 = 1_048_576;
 
@@ -109,7 +111,7 @@ impl Input {
         let by_bytes = self.by_bytes.map(|tokens| tokens.saturating_add(billed.over_bytes));
         let by_growth = self.by_growth.map(|tokens| tokens.saturating_add(billed.over_growth));
         let stored = if self.is_open && by_growth.is_none() { billed.stored } else { 0 };
-        by_bytes.into_iter().chain(by_growth).min().unwrap_or(0).saturating_add(stored)
+        by_bytes.into_iter().chain(by_growth).min().unwrap_or(0).saturating_add(stored).saturating_add(FRAMING)
     }
 }
 
