@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -115,14 +116,18 @@ def test_a_signal_that_was_ignored_stays_ignored(project):
     assert done.stdout == "lives\n"
 
 
+# Python misses a signal that comes just before a blocking read, so this never blocks for long.
 INTERACTIVE = """
-import os, signal
+import os, pathlib, select, signal
 signal.signal(signal.SIGCONT, lambda *_: os.write(1, b"resumed\\n"))
+pathlib.Path("pid").write_text(str(os.getpid()))
 print("ready", flush=True)
-while word := input():
-    if word == "suspend":
-        os.kill(os.getpid(), signal.SIGTSTP)
-    print("heard", word, flush=True)
+while True:
+    if select.select([0], [], [], 0.05)[0]:
+        word = input()
+        if word == "suspend":
+            os.kill(os.getpid(), signal.SIGTSTP)
+        print("heard", word, flush=True)
 """
 
 
@@ -143,8 +148,12 @@ def test_the_terminal_and_its_keys_work_as_without_checkrein(project):
         try:
             types(f"checkrein run {sys.executable} interactive.py\n", "ready")
             types("one\n", "heard one")
+            status = Path("/proc", (project.root / "pid").read_text(), "status")
             for suspend in ("\x1a", "suspend\n"):
                 types(suspend, "Stopped")
+                # The shell waits only for checkrein, and the command must not read its keys.
+                while "(stopped)" not in status.read_text():
+                    time.sleep(0.01)
                 types("fg\n", "resumed")
                 types("two\n", "heard two")
             types("\x03", "WARNING")
