@@ -17,7 +17,7 @@ mod trial;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, RwLock, mpsc};
+use std::sync::{RwLock, mpsc};
 use std::{env, fs, thread};
 
 use checkrein::{Ledger, Money, Reason, Status};
@@ -28,8 +28,8 @@ use crate::trial::{Cuts, pick};
 
 const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
     [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
-/// Trials side by side. Each also meets the others' crashes of the database.
-const LANES: usize = 4;
+/// Trials side by side, each lane with a database of its own.
+const LANES: u64 = 32;
 
 struct Gateway {
     process: Child,
@@ -59,7 +59,7 @@ impl Drop for Gateway {
 }
 
 /// Returns the share of its limit that the run was billed.
-fn trial(seed: u64, database: &Mutex<Server>) -> f64 {
+fn trial(seed: u64, database: &mut Server) -> f64 {
     let (agents, cuts) = (64 >> (seed % 5), [Cuts::AtTheCap, Cuts::None][seed as usize % 2]);
     // What was in flight at a fault is charged in full, so the limit must be large beside that.
     let limit = Money((1000 + 60 * agents + pick(seed, "limit", 200)) * 1_000_000);
@@ -71,10 +71,8 @@ fn trial(seed: u64, database: &Mutex<Server>) -> f64 {
     });
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("checkrein.toml"), SETTINGS).unwrap();
-    let fleet = {
-        let url = &database.lock().unwrap().url;
-        RwLock::new(Vec::from([(); 3].map(|()| Gateway::start(folder.path(), url, &provider, limit))))
-    };
+    let fleet =
+        RwLock::new(Vec::from([(); 3].map(|()| Gateway::start(folder.path(), &database.url, &provider, limit))));
 
     let key = format!("authorization: Bearer key-{seed}");
     let work = |agent| {
@@ -95,13 +93,12 @@ fn trial(seed: u64, database: &Mutex<Server>) -> f64 {
                 fleet.write().unwrap().pop();
             }
             if number == crash_at {
-                database.lock().unwrap().does("restart");
+                database.does("restart");
             }
         }
     });
 
-    let runs = Ledger::named(&database.lock().unwrap().url).with_home(folder.path());
-    let runs = database.lock().map(|_running| runs.runs().runs).unwrap();
+    let runs = Ledger::named(&database.url).with_home(folder.path()).runs().runs;
     let own: Vec<_> = runs.iter().filter(|run| Path::new(&run.start.project) == folder.path()).collect();
     let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
     assert_eq!((own.len(), own[0].status), (1, Status::Stopped(Reason::Cost)), "seed {seed}");
@@ -114,12 +111,12 @@ fn trial(seed: u64, database: &Mutex<Server>) -> f64 {
 #[test]
 fn a_fleet_never_passes_the_limit_and_can_use_most_of_it() {
     let trials: u64 = env::var("FLEET_TRIALS").map_or(1, |count| count.parse().unwrap());
-    let database = &Mutex::new(Server::start());
+    let lane = |first| {
+        let mut database = Server::start();
+        (first..trials).step_by(LANES as usize).map(|seed| trial(seed, &mut database)).collect::<Vec<_>>()
+    };
     let mut shares: Vec<f64> = thread::scope(|scope| {
-        let lane = |first| {
-            scope.spawn(move || (first..trials).step_by(LANES).map(|seed| trial(seed, database)).collect::<Vec<_>>())
-        };
-        let lanes: Vec<_> = (0..LANES as u64).map(lane).collect();
+        let lanes: Vec<_> = (0..trials.min(LANES)).map(|first| scope.spawn(move || lane(first))).collect();
         lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
     });
     shares.sort_by(f64::total_cmp);
