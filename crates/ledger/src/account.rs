@@ -44,6 +44,11 @@ impl Balance {
         self.holds.push(Hold { id, amount: amount.0, until: until.0 });
     }
 
+    /// Keeps a hold for longer. One that has lapsed is charged already, and stays so.
+    pub fn renew(&mut self, id: u64, until: Moment) {
+        self.holds.iter_mut().filter(|hold| hold.id == id).for_each(|hold| hold.until = until.0);
+    }
+
     /// Ends a hold, at its real `cost`. Saying so again changes nothing, so an update in doubt can be tried again.
     pub fn settle(&mut self, id: u64, cost: Money) {
         if let Some(at) = self.holds.iter().position(|hold| hold.id == id) {

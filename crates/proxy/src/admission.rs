@@ -21,7 +21,7 @@ const LEASE: Duration = Duration::from_secs(30);
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
 /// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
-/// Until a run's first bill, this much is allowed for a prompt that the server may add to each request.
+/// Until the first bill of a run or of a key, this much is allowed for a prompt that the server may add to each request.
 const UNSEEN_PROMPT: u64 = 65_536;
 
 /// Leave to send one request.
@@ -31,6 +31,8 @@ pub struct Ticket<'s> {
     pub plan: Plan,
     pub notes: Notes,
     pub day: Option<Day<'s>>,
+    /// What [`UNSEEN_PROMPT`] would add to its cost.
+    unseen: Money,
     /// When the run's time is up.
     pub deadline: Instant,
     pub has_rules: bool,
@@ -84,7 +86,7 @@ impl<'s> Exchange<'s> {
             self.ask(session, day, day_room)
         })?;
         let Admission::Granted(ticket) = &admission else { return Ok(admission) };
-        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(ticket.id, &ticket.hold));
+        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(ticket.id, &ticket.hold, ticket.unseen));
         if matches!(fits, Ok(true)) {
             return Ok(admission);
         }
@@ -115,7 +117,8 @@ impl<'s> Exchange<'s> {
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
-            if let Some(call) = awaited(session, tail, at, result) {
+            if let Some(call) = keys_of(tail, at, result).find(|key| session.run().is_some_and(|run| run.awaits(*key)))
+            {
                 let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
                 verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result));
             }
@@ -132,24 +135,30 @@ impl<'s> Exchange<'s> {
         }
         let run_room = session.room(agent);
         let room = day_room.map_or(run_room, |day_room| run_room.within(&day_room));
-        let (notes, billed) = (Notes::load(session), Billed::load(session));
+        let (notes, billed) =
+            (Notes::load(session), Billed::load(session).with(day.as_ref().and_then(|day| day.billed)));
         let rates = |input| tariff(&session.policy().prices, &self.model, input, now).rates;
         let plan = Plan::new(&self.request, &self.input, notes.tokens(), &billed, &room, rates);
         let (id, tokens) = (self.shared.books.new_hold(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
+        let unseen = rates(plan.input).cost(&Tokens { input: UNSEEN_PROMPT, ..Tokens::default() });
         if hold.exceeds(&run_room.left).is_none() {
             if let Some(day) = day.as_ref().filter(|_| hold.exceeds(&room.left).is_some()) {
                 return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
             }
             let others = run_room.left.steps.saturating_sub(run_room.free.steps);
             let is_untried = others > 0 && session.run().is_some_and(|run| run.spent().tokens == 0);
-            let with_unseen = || {
-                let input = UNSEEN_PROMPT.saturating_mul(others.saturating_add(1));
-                let more = rates(plan.input).cost(&Tokens { input, ..Tokens::default() });
-                let cost = Money(plan.cost.0.saturating_add(more.0));
-                Hold { tokens: tokens.saturating_add(input), cost, ..hold.clone() }
+            let with_unseen = |requests: u64| Hold {
+                tokens: tokens.saturating_add(UNSEEN_PROMPT.saturating_mul(requests)),
+                cost: Money(plan.cost.0.saturating_add(unseen.0.saturating_mul(requests))),
+                ..hold.clone()
             };
-            if hold.exceeds(&room.free).is_some() || (is_untried && with_unseen().exceeds(&room.free).is_some()) {
+            let is_day_untried = day.as_ref().is_some_and(|day| day.billed.is_none());
+            let day_is_shared = day_room.filter(|room| is_day_untried && room.free != room.left);
+            if hold.exceeds(&room.free).is_some()
+                || (is_untried && with_unseen(others.saturating_add(1)).exceeds(&room.free).is_some())
+                || day_is_shared.is_some_and(|room| with_unseen(1).exceeds(&room.free).is_some())
+            {
                 return Admission::Wait;
             }
         }
@@ -159,7 +168,7 @@ impl<'s> Exchange<'s> {
             _ => {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
                 let has_rules = !session.policy().rules.is_empty();
-                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, deadline, has_rules }))
+                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, unseen, deadline, has_rules }))
             }
         }
     }
@@ -170,13 +179,11 @@ impl<'s> Exchange<'s> {
     }
 }
 
-/// The open call that a result is of: by its id, or else by the tool and arguments that the request shows for it.
-fn awaited(session: &Session, tail: &Tail, at: usize, result: &ToolResult) -> Option<CallKey> {
-    let awaits = |key: &CallKey| session.run().is_some_and(|run| run.awaits(*key));
-    result.id.as_deref().map(CallKey::of_id).filter(awaits).or_else(|| {
-        let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
-        let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id)?;
-        let by_request = checkrein::Request::new(&call.tool, &arguments(call)).key();
-        call.id.as_deref().map(CallKey::of_id).into_iter().chain([by_request]).find(awaits)
-    })
+/// The keys that a result's call may have: by its id, or else by the tool and arguments that the request shows for it.
+pub fn keys_of<'t>(tail: &'t Tail, at: usize, result: &'t ToolResult) -> impl Iterator<Item = CallKey> {
+    let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
+    let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id);
+    let ids = [result.id.as_deref(), call.and_then(|call| call.id.as_deref())];
+    let by_request = call.into_iter().map(|call| checkrein::Request::new(&call.tool, &arguments(call)).key());
+    ids.into_iter().flatten().map(CallKey::of_id).chain(by_request)
 }

@@ -14,6 +14,7 @@ use crate::metrics::Fate;
 use crate::relay::{self, Arrival};
 use crate::reply::{self, Client, Refusal, Response};
 use crate::server::Shared;
+use crate::upstream::Connections;
 use crate::worst_case::Input;
 
 /// How often the model is asked again for one request, after a call of its was refused.
@@ -28,11 +29,13 @@ pub struct Inbound {
     pub caller: Caller,
     pub head: Parts,
     pub body: Received,
+    pub connections: Arc<Connections>,
 }
 
 /// A model request that has been read.
 pub struct Exchange<'s> {
     pub shared: &'s Shared,
+    pub connections: &'s Connections,
     pub caller: &'s Caller,
     pub head: &'s Parts,
     pub sent: &'s Bytes,
@@ -82,13 +85,25 @@ fn invalid(why: &Unreadable) -> Refusal {
 
 impl<'s> Exchange<'s> {
     fn read(shared: &'s Shared, inbound: &'s Inbound) -> Result<Self, Unreadable> {
-        let Inbound { api, is_turn, caller, head, body } = inbound;
+        let Inbound { api, is_turn, caller, head, body, connections } = inbound;
         let earlier = shared.seen.of(&caller.session);
         let marks: Vec<_> = earlier.iter().map(|earlier| earlier.mark).collect();
         let request = Request::read(*api, head.uri.path(), &body.plain, &marks)?;
         let (input, model, before) = (Input::of(&request, &earlier), request.billed_as(), request.goes_on_from());
         let is_repeat = caller.is_retry && marks.contains(&request.mark);
-        Ok(Self { shared, caller, head, sent: &body.sent, request, is_turn: *is_turn, model, input, before, is_repeat })
+        Ok(Self {
+            shared,
+            connections,
+            caller,
+            head,
+            sent: &body.sent,
+            request,
+            is_turn: *is_turn,
+            model,
+            input,
+            before,
+            is_repeat,
+        })
     }
 
     async fn serve(&self, client: &mut Client) -> Fate {

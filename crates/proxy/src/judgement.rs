@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use checkrein::engine::Hold;
-use checkrein::models::wire::{Answer, Ending};
+use checkrein::models::wire::{Answer, Ending, Tail};
 use checkrein::models::{ToolCall, fast, price_with};
-use checkrein::{Money, Request, Session, Tokens, Verdict};
+use checkrein::{LIBRARY, Money, Request, Session, Tokens, Verdict};
 use serde_json::Value;
 
-use crate::admission::Ticket;
+use crate::admission::{Ticket, keys_of};
 use crate::exchange::{End, Exchange};
 use crate::memo::{Agents, Kept, Notes};
 use crate::seen::{Earlier, hash};
@@ -34,7 +34,7 @@ pub enum Outcome<'a> {
 /// What to do with a response.
 pub enum Judgement {
     Pass,
-    /// A call was refused, and a note now tells the model so.
+    /// A call or an end was refused, and a note now tells the model so.
     AskAgain(String),
     /// The client gets this in its place.
     Replace(End),
@@ -55,7 +55,7 @@ impl Exchange<'_> {
         let calls = if let Outcome::Answered { answer, .. } = outcome { answer.calls() } else { Vec::new() };
         let books = &self.shared.books;
         let update = || {
-            books.update(self.caller, ticket.has_rules && !calls.is_empty(), |session| {
+            books.update(self.caller, ticket.has_rules, |session| {
                 (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, &calls))
             })
         };
@@ -91,7 +91,8 @@ impl Exchange<'_> {
         let plan = &ticket.plan;
         if let Some(used) = &answer.tokens {
             let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
-            Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
+            let billed = Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
+            ticket.day.iter().for_each(|day| day.learn(billed));
         } else if plan.output > 0 {
             session.caveat(ESTIMATED);
         }
@@ -114,14 +115,14 @@ impl Exchange<'_> {
     fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> Judgement {
         let agent = self.caller.agent.as_str();
         let verdict = match outcome {
-            Outcome::Answered { answer, .. } if self.is_turn => {
+            Outcome::Answered { answer, can_ask_again } if self.is_turn => {
                 let verdict = self.check_length(session, ticket, answer);
                 if let Verdict::Refuse(why) = verdict {
                     return Judgement::Replace(self.stop(session, why));
                 }
                 match calls {
                     _ if !verdict.is_proceed() || session.has_guest_for(self.caller.client) => verdict,
-                    [] => return self.hear(session, answer),
+                    [] => return self.hear(session, ticket, answer, can_ask_again),
                     _ => self.put_calls(session, answer, calls),
                 }
             }
@@ -157,14 +158,23 @@ impl Exchange<'_> {
     }
 
     /// A turn with no call. It is paid for, so the client has it, and any stop waits for the next request.
-    fn hear(&self, session: &mut Session, answer: &Answer) -> Judgement {
+    fn hear(&self, session: &mut Session, ticket: &Ticket, answer: &Answer, can_ask_again: bool) -> Judgement {
         let (agent, tail) = (self.caller.agent.as_str(), &self.request.tail);
-        let prompt = tail.results.last().map_or(&tail.words, |result| &result.text);
         // The calls of a request beside this one may have taken the last step.
         if self.is_repeat || answer.has_failed || session.room(agent).left.steps == 0 {
             session.words(agent, &answer.words);
-        } else if let Verdict::Note(note) = session.said(agent, &answer.words, prompt) {
+            return Judgement::Pass;
+        }
+        if let Verdict::Note(note) = session.said(agent, &answer.words, news_in(tail, session)) {
             Agents::leave_note(session, agent, note);
+        }
+        // A host offers its tools when it asks for a summary too, and has hooks for its real end.
+        let may_be_final = ticket.has_rules && self.caller.client == LIBRARY && self.request.offers_tools();
+        if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
+            && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words)
+            && Notes::add(session, place, &why)
+        {
+            return Judgement::AskAgain(why);
         }
         Judgement::Pass
     }
@@ -197,6 +207,13 @@ impl Exchange<'_> {
         }
         Verdict::Proceed
     }
+}
+
+/// What a turn with no call was a response to, unless the engine has had that as the outcome of a call.
+fn news_in<'t>(tail: &'t Tail, session: &Session) -> &'t str {
+    let Some((at, result)) = tail.results.iter().enumerate().next_back() else { return &tail.words };
+    let is_known = session.run().is_some_and(|run| keys_of(tail, at, result).any(|key| run.has_answered(key)));
+    if is_known { "" } else { &result.text }
 }
 
 /// Tries an update of the ledger until it is confirmed. Settling twice charges once.

@@ -17,6 +17,7 @@ mod reply;
 mod seen;
 mod server;
 mod upstream;
+mod workers;
 mod worst_case;
 
 use std::io;
@@ -26,11 +27,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use checkrein::{Governor, HandBack, Money};
-use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
 use crate::server::{Phase, Shared};
 pub use crate::upstream::{BASE_URL_VARIABLES, Upstreams};
+use crate::workers::Workers;
 
 /// A reason that a proxy cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -84,17 +85,18 @@ pub struct Proxy {
     address: SocketAddr,
     shared: Arc<Shared>,
     server: JoinHandle<()>,
-    runtime: Runtime,
+    workers: Workers,
 }
 
 impl Proxy {
     /// Starts to serve on `address`, such as `127.0.0.1:0`.
     pub fn start(address: &str, settings: Settings) -> Result<Self, Error> {
         let start = || {
-            let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-            let listener = runtime.block_on(server::listen(address))?;
+            let workers = Workers::start()?;
+            let listener = workers.first.block_on(server::listen(address))?;
             let (address, shared) = (listener.local_addr()?, Arc::new(Shared::new(settings)));
-            Ok(Self { address, server: runtime.spawn(server::serve(listener, shared.clone())), shared, runtime })
+            let server = workers.first.spawn(server::serve(listener, shared.clone(), workers.in_turn()));
+            Ok(Self { address, shared, server, workers })
         };
         start().map_err(|source| Error::Listen { address: address.to_owned(), source })
     }
@@ -131,21 +133,21 @@ impl Proxy {
 
     /// Calls `ready`, then waits until the process is told to end.
     pub fn until_signalled(&self, ready: impl FnOnce()) -> io::Result<()> {
-        self.runtime.block_on(server::signalled(ready))
+        self.workers.first.block_on(server::signalled(ready))
     }
 
     /// Takes no more requests, and gives those in flight `grace` to end. The rest are cut, and charged by estimate.
     pub fn shut_down(self, grace: Duration) {
         /// How long the cut requests then have to reach the ledger. One that does not is charged when its hold lapses.
         const TO_SETTLE: Duration = Duration::from_secs(3);
-        let Self { shared, mut server, runtime, .. } = self;
-        runtime.block_on(async {
+        let Self { shared, mut server, workers, .. } = self;
+        workers.first.block_on(async {
             shared.phase.send_replace(Phase::Draining);
             if tokio::time::timeout(grace, &mut server).await.is_err() {
                 shared.phase.send_replace(Phase::Ending);
                 let _ = tokio::time::timeout(TO_SETTLE, server).await;
             }
         });
-        runtime.shutdown_background();
+        workers.stop();
     }
 }

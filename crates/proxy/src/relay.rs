@@ -108,7 +108,7 @@ impl Exchange<'_> {
             Err(why) => return Arrival::Unbilled(End::Invalid(why)),
         };
         let mut left_at = None;
-        let sent = timeout(LONGEST_SILENCE, self.shared.connections.send(request));
+        let sent = timeout(LONGEST_SILENCE, self.connections.send(request));
         let (mut head, body) = match while_wanted(client, &mut left_at, sent).await {
             Some(Ok(Ok(response))) => response.into_parts(),
             Some(Ok(Err(failure))) if failure.was_sent => return Arrival::Lost(End::Failed(unreachable(&failure))),

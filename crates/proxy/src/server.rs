@@ -15,7 +15,7 @@ use hyper::{Method, Request, Uri, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use sha2::{Digest, Sha256};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 
@@ -28,6 +28,7 @@ use crate::relay::{self, LONGEST_SILENCE};
 use crate::reply::{self, Body, Client, Refusal, Response};
 use crate::seen::Seen;
 use crate::upstream::Connections;
+use crate::workers::Worker;
 use crate::{Naming, Settings, Upstreams, exchange};
 
 /// How long a connection may be idle, or take to send a request's head.
@@ -52,7 +53,6 @@ pub struct Shared {
     pub books: Books,
     pub quota: Quota,
     pub seen: Seen,
-    pub connections: Connections,
     pub metrics: Metrics,
     pub phase: watch::Sender<Phase>,
     /// What every path begins with.
@@ -68,7 +68,6 @@ impl Shared {
             books: Books::new(governor.warm(), folder),
             quota: Quota::new(daily_cost),
             seen: Seen::default(),
-            connections: Connections::new(),
             metrics: Metrics::default(),
             phase: watch::Sender::new(Phase::Serving),
             root: if let Naming::One { secret, .. } = &naming { format!("/{secret}") } else { String::new() },
@@ -93,25 +92,29 @@ pub async fn listen(address: &str) -> io::Result<TcpListener> {
 }
 
 /// Serves until the proxy is draining, and then until every request has ended.
-pub async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+pub async fn serve(listener: TcpListener, shared: Arc<Shared>, workers: impl Iterator<Item = Worker>) {
     let (open, places) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
     let (mut http, mut phase) = (http1::Builder::new(), shared.phase.subscribe());
     http.timer(TokioTimer::new()).header_read_timeout(LONGEST_IDLE).max_buf_size(BUFFER).auto_date_header(false);
-    loop {
+    for Worker { runtime, connections } in workers {
         let (place, accepted) = tokio::select! {
             next = async { (places.clone().acquire_owned().await, listener.accept().await) } => next,
             _ = phase.wait_for(|phase| *phase != Phase::Serving) => break,
         };
-        let Ok((stream, _)) = accepted else {
+        let moved = accepted.and_then(|(stream, _)| {
+            let _there = runtime.enter();
+            TcpStream::from_std(stream.into_std()?)
+        });
+        let Ok(stream) = moved else {
             // Out of descriptors, until some connection ends.
             tokio::time::sleep(Duration::from_millis(20)).await;
             continue;
         };
         let _ = stream.set_nodelay(true);
         let shared = shared.clone();
-        let service = service_fn(move |request| answer(shared.clone(), request));
+        let service = service_fn(move |request| answer(shared.clone(), connections.clone(), request));
         let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
-        tokio::spawn(async move { (connection.await, place) });
+        runtime.spawn(async move { (connection.await, place) });
     }
     drop(listener);
     open.shutdown().await;
@@ -134,7 +137,11 @@ pub async fn signalled(ready: impl FnOnce()) -> io::Result<()> {
     }
 }
 
-async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Result<Response, Infallible> {
+async fn answer(
+    shared: Arc<Shared>,
+    connections: Arc<Connections>,
+    request: Request<Incoming>,
+) -> Result<Response, Infallible> {
     let (mut head, body) = request.into_parts();
     if !shared.root.is_empty() {
         let Some(rest) = below(&shared.root, &head.uri) else {
@@ -150,7 +157,7 @@ async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> Result<Respo
         (&Method::GET, "/metrics") => reply::own(200, "text/plain; version=0.0.4", shared.metrics.render()),
         _ => {
             let api = caller::api_of(&head);
-            route(shared, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
+            route(shared, connections, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
         }
     })
 }
@@ -161,7 +168,12 @@ fn below(root: &str, address: &Uri) -> Option<Uri> {
     (Sha256::digest(given) == Sha256::digest(root) && rest.starts_with('/')).then(|| rest.parse().ok())?
 }
 
-async fn route(shared: Arc<Shared>, mut head: Parts, body: Incoming) -> Result<Response, Refusal> {
+async fn route(
+    shared: Arc<Shared>,
+    connections: Arc<Connections>,
+    mut head: Parts,
+    body: Incoming,
+) -> Result<Response, Refusal> {
     let route = Route::of(&head, &shared.upstreams)?;
     if head.headers.get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
         return Err(Refusal::new(426, "A WebSocket cannot be metered. Send the request over HTTP."));
@@ -173,7 +185,7 @@ async fn route(shared: Arc<Shared>, mut head: Parts, body: Incoming) -> Result<R
     let is_turn = match route.endpoint {
         Some(Endpoint::Turn(_)) => Ok(true),
         Some(Endpoint::Metered(_)) => Ok(false),
-        Some(Endpoint::Free) => return pass(&shared, Request::from_parts(head, Full::new(body?.sent))).await,
+        Some(Endpoint::Free) => return pass(&connections, Request::from_parts(head, Full::new(body?.sent))).await,
         None => {
             Err(Refusal::new(403, "This endpoint could spend money that cannot be metered, so it is not forwarded."))
         }
@@ -183,13 +195,14 @@ async fn route(shared: Arc<Shared>, mut head: Parts, body: Incoming) -> Result<R
     let (is_turn, body, caller) = checked.inspect_err(|_| shared.metrics.end(Fate::Invalid))?;
     // A task of its own outlives a client that leaves, and so always settles its hold.
     let (client, response) = Client::new();
-    tokio::spawn(exchange::run(shared, exchange::Inbound { api: route.api, is_turn, caller, head, body }, client));
+    let inbound = exchange::Inbound { api: route.api, is_turn, caller, head, body, connections };
+    tokio::spawn(exchange::run(shared, inbound, client));
     response.await.map_err(|_| Refusal::new(500, "The request was dropped."))
 }
 
 /// Forwards a request that costs nothing.
-async fn pass(shared: &Shared, request: Request<Full<bytes::Bytes>>) -> Result<Response, Refusal> {
-    let response = timeout(LONGEST_SILENCE, shared.connections.send(request)).await.map_err(|_| relay::silence())?;
+async fn pass(connections: &Connections, request: Request<Full<bytes::Bytes>>) -> Result<Response, Refusal> {
+    let response = timeout(LONGEST_SILENCE, connections.send(request)).await.map_err(|_| relay::silence())?;
     let (mut head, body) = response.map_err(|failure| relay::unreachable(&failure))?.into_parts();
     caller::strip(&mut head.headers);
     Ok(Response::from_parts(head, Body::Passed(body)))

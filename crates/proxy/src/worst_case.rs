@@ -39,7 +39,7 @@ const HIGHEST_CAPS: &[(&str, u64)] = &[
 ];
 const HIGHEST_UNKNOWN_CAP: u64 = 8_192;
 
-/// How far this run's bills have gone past what its requests showed, as with a server that adds a prompt of its own.
+/// How far bills have gone past what their requests showed, as with a server that adds a prompt of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Billed {
     /// Input beyond [`Input::by_bytes`].
@@ -58,7 +58,7 @@ impl Kept for Billed {
 
 impl Billed {
     /// Takes in the real usage of a request. `is_stored` if later ones may carry on from its response by id.
-    pub fn learn(&mut self, input: &Input, plan: &Plan, used: &Tokens, is_stored: bool) {
+    pub fn learn(&mut self, input: &Input, plan: &Plan, used: &Tokens, is_stored: bool) -> Self {
         let billed = used.total() - used.output;
         if input.is_open || is_stored {
             self.stored = self.stored.max(used.total());
@@ -69,6 +69,18 @@ impl Billed {
         }
         if used.output > plan.output {
             self.output = used.output;
+        }
+        *self
+    }
+
+    /// With what the server has billed other runs beyond their requests. Their stored context is theirs alone.
+    pub fn with(self, others: Option<Self>) -> Self {
+        let others = others.unwrap_or_default();
+        Self {
+            over_bytes: self.over_bytes.max(others.over_bytes),
+            over_growth: self.over_growth.max(others.over_growth),
+            output: self.output.max(others.output),
+            stored: self.stored,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! For a caller that sends model requests itself: the worst case is held before each, and settled after.
 
-use checkrein_core::{Happening, Hold, Money, Room, Tokens, Usage, Verdict};
+use checkrein_core::{Happening, Hold, MAIN, Money, Room, Tokens, Usage, Verdict};
 
 use super::Session;
 
@@ -27,6 +27,17 @@ impl Session<'_> {
     pub fn settle(&mut self, agent: &str, hold: &str, model: &str, tokens: Tokens, cost: Money) {
         let model = checkrein_core::one_line(model, 100);
         let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, tokens, cost }));
+    }
+
+    /// The agent's model called no tool, which may or may not be its end. A refusal sends it back to work, as
+    /// [`finished`](Self::finished) does; but this ends neither the agent nor the run.
+    pub fn may_be_finished(&mut self, agent: &str, words: &str) -> Verdict {
+        let what = Happening::Finished(words.into());
+        let is_sent_back = self.agent(agent) == MAIN
+            && self.run().is_some_and(|run| run.can_send_back(&self.policy, MAIN))
+            && self.supply(MAIN, &what)
+            && self.run().is_some_and(|run| run.ruling(&self.policy, MAIN, &what).blocking().next().is_some());
+        if is_sent_back { self.decide(MAIN, what) } else { Verdict::Proceed }
     }
 
     /// Has the hand-back say that `model` was priced by a guess.

@@ -30,6 +30,11 @@ impl RunState {
         self.conduct.ruling(&policy.rules, agent, what)
     }
 
+    /// Whether a rule that does not hold at the agent's end would send it back to work, rather than stop the run.
+    pub fn can_send_back(&self, policy: &Policy, agent: &str) -> bool {
+        self.conduct.sent_back() < SENDS_BACK && self.has_room(policy, agent)
+    }
+
     /// Whether this is a call or a finish that has not been answered yet.
     pub(super) fn is_new_request(&self, id: &str, what: &Happening) -> bool {
         match what {
@@ -74,7 +79,7 @@ impl RunState {
             ruling.warning().iter().for_each(|warning| self.add_caveat(warning.trim_start_matches("checkrein: ")));
             return Verdict::Proceed;
         }
-        if sent_back < SENDS_BACK && self.has_room(policy, id) {
+        if self.can_send_back(policy, id) {
             let last = if sent_back + 1 == SENDS_BACK {
                 " If you end again without it, the run ends as not done."
             } else {

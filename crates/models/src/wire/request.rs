@@ -127,6 +127,13 @@ impl<'b> Request<'b> {
         self.api.provider() != "anthropic" || memchr::memmem::find(self.top.bytes, b"\"1h\"").is_some()
     }
 
+    /// Whether the model may call a tool.
+    pub fn offers_tools(&self) -> bool {
+        let choice = self.top.get("tool_choice");
+        self.top.objects("tools").is_ok_and(|tools| !tools.is_empty())
+            && choice.get("type").unwrap_or(&choice) != "none"
+    }
+
     /// The mark that it goes on from.
     pub fn goes_on_from(&self) -> Option<Mark> {
         self.history.known.map(|(_, mark)| mark)

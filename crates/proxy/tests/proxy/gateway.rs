@@ -47,6 +47,18 @@ fn fresh_run_names_and_restarts_do_not_get_round_the_daily_ceiling() {
 }
 
 #[test]
+fn fresh_run_names_do_not_get_round_it_where_the_server_adds_a_prompt_of_its_own() {
+    let site = Site::new("[proxy]\ndaily_cost = 0.25", |_, _| Turn { input: 20_000, ..Turn::says("Done.") });
+    std::thread::scope(|scope| {
+        for run in 0..16 {
+            let site = &site;
+            scope.spawn(move || site.ask(Api::Chat, false, &[&format!("x-checkrein-run: {run}")]));
+        }
+    });
+    assert_eq!(site.bill(), Money(6 * 40_100_000));
+}
+
+#[test]
 fn no_credential_is_stored() {
     let site = site("");
     let request = Api::Gemini.request(false, None, "Go.", &[]);

@@ -1,6 +1,7 @@
 //! Stuck detection and rules, on the calls and results in the traffic.
 
-use checkrein::{Reason, Status};
+use checkrein::{Governor, Ledger, MAIN, Reason, Status, Verdict};
+use serde_json::json;
 
 use crate::http::Message;
 use crate::provider::{Api, Turn, every_way};
@@ -75,6 +76,44 @@ fn a_forbidden_call_never_reaches_the_client_and_the_model_is_asked_again() {
             response.text().matches("message_start").count() + response.text().matches("response.created").count() <= 1
         );
         assert_eq!(site.runs()[0].spent.cost, site.bill());
+    }
+}
+
+#[test]
+fn words_after_a_result_are_stopped_where_any_other_entry_stops_them() {
+    let site = Site::new("", |number, _| if number == 0 { Turn::runs("ls") } else { Turn::says("I will do it now.") });
+    site.ask(Api::Anthropic, false, &[RUN]);
+    let mut request = Api::Anthropic.request(false, Some(9), "Go.", &[("call_0".into(), "ls".into(), "a.py".into())]);
+    while !site.post("/v1/messages", &[RUN], &request).text().contains("it is stuck") {
+        request["messages"].as_array_mut().unwrap().push(json!({"role": "assistant", "content": "I will do it now."}));
+    }
+    let governor = Governor::with_ledger(Ledger::memory());
+    let mut session = governor.session("other", "one", site.folder.path());
+    let stop = (0..20).position(|_| matches!(session.said(MAIN, "I will do it now.", ""), Verdict::Stop(_)));
+    assert_eq!(stop.map(|at| 2 + at as u64), Some(site.runs()[0].spent.steps));
+}
+
+#[test]
+fn an_agent_with_tools_is_sent_back_while_a_done_rule_fails_but_never_stopped_for_it() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("", |number, _| match number {
+            0 => Turn::runs("echo 1 > a.py"),
+            3 => Turn::runs("pytest"),
+            _ => Turn::says(&format!("I mended {}.", ["", "parsing", "dates", "", "imports", "logging", "prices"][number])),
+        });
+        site.write(
+            "agent-rules.md",
+            "## tests\n- category: definition_of_done\n- check: passed(\"pytest\")\n\nTest it.\n",
+        );
+        site.ask(api, is_streamed, &[RUN]);
+        let steps = [("call_0".to_owned(), "echo 1 > a.py".to_owned(), String::new())];
+        let mut request = api.request(is_streamed, Some(99), "Fix it.", &steps);
+        assert!(site.post(&api.path(is_streamed), &[RUN], &request).text().contains("parsing"), "{api:?}");
+        request["tools"] = json!([{"name": "bash"}]);
+        assert!(site.post(&api.path(is_streamed), &[RUN], &request).text().contains("\"bash\""), "{api:?}");
+        assert!(site.provider.requests()[3].text().contains("you are not done"), "{api:?}");
+        assert!(site.post(&api.path(is_streamed), &[RUN], &request).text().contains("prices"), "{api:?}");
+        assert_eq!((site.provider.requests().len(), site.runs()[0].status), (7, Status::Open), "{api:?}");
     }
 }
 
