@@ -35,7 +35,8 @@ pub struct Ticket<'s> {
     unseen: Money,
     /// When the run's time is up.
     pub deadline: Instant,
-    pub has_rules: bool,
+    /// Whether its project has checks of its own, which may take a while.
+    pub has_own_checks: bool,
 }
 
 enum Admission<'s> {
@@ -141,7 +142,7 @@ impl<'s> Exchange<'s> {
         let plan = Plan::new(&self.request, &self.input, notes.tokens(), &billed, &room, rates);
         let (id, tokens) = (self.shared.books.new_hold(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
-        let unseen = rates(plan.input).cost(&Tokens { input: UNSEEN_PROMPT, ..Tokens::default() });
+        let unseen = plan.rates.cost(&Tokens { input: UNSEEN_PROMPT, ..Tokens::default() });
         if hold.exceeds(&run_room.left).is_none() {
             if let Some(day) = day.as_ref().filter(|_| hold.exceeds(&room.left).is_some()) {
                 return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
@@ -167,8 +168,8 @@ impl<'s> Exchange<'s> {
             Verdict::Refuse(why) => Admission::Denied(self.stop(session, why)),
             _ => {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
-                let has_rules = !session.policy().rules.is_empty();
-                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, unseen, deadline, has_rules }))
+                let has_own_checks = session.policy().rules.iter().any(|rule| rule.check.spec().is_none());
+                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, unseen, deadline, has_own_checks }))
             }
         }
     }

@@ -55,7 +55,7 @@ impl Exchange<'_> {
         let calls = if let Outcome::Answered { answer, .. } = outcome { answer.calls() } else { Vec::new() };
         let books = &self.shared.books;
         let update = || {
-            books.update(self.caller, ticket.has_rules, |session| {
+            books.update(self.caller, ticket.has_own_checks, |session| {
                 (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, &calls))
             })
         };
@@ -122,7 +122,7 @@ impl Exchange<'_> {
                 }
                 match calls {
                     _ if !verdict.is_proceed() || session.has_guest_for(self.caller.client) => verdict,
-                    [] => return self.hear(session, ticket, answer, can_ask_again),
+                    [] => return self.hear(session, answer, can_ask_again),
                     _ => self.put_calls(session, answer, calls),
                 }
             }
@@ -158,7 +158,7 @@ impl Exchange<'_> {
     }
 
     /// A turn with no call. It is paid for, so the client has it, and any stop waits for the next request.
-    fn hear(&self, session: &mut Session, ticket: &Ticket, answer: &Answer, can_ask_again: bool) -> Judgement {
+    fn hear(&self, session: &mut Session, answer: &Answer, can_ask_again: bool) -> Judgement {
         let (agent, tail) = (self.caller.agent.as_str(), &self.request.tail);
         // The calls of a request beside this one may have taken the last step.
         if self.is_repeat || answer.has_failed || session.room(agent).left.steps == 0 {
@@ -169,7 +169,8 @@ impl Exchange<'_> {
             Agents::leave_note(session, agent, note);
         }
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
-        let may_be_final = ticket.has_rules && self.caller.client == LIBRARY && self.request.offers_tools();
+        let may_be_final =
+            self.caller.client == LIBRARY && session.has_rules_for_the_end() && self.request.offers_tools();
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
             && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words)
             && Notes::add(session, place, &why)

@@ -128,7 +128,7 @@ impl Input {
 }
 
 /// How a request is to be sent, and the most that it can then use.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Plan {
     /// The cap to give it, in place of its own.
     pub cap: Option<u64>,
@@ -137,6 +137,8 @@ pub struct Plan {
     pub input: u64,
     pub output: u64,
     pub cost: Money,
+    /// The rates that this cost is at.
+    pub rates: Rates,
 }
 
 impl Plan {
@@ -171,7 +173,8 @@ impl Plan {
         };
         let output = each.saturating_mul(copies).max(billed.output * u64::from(wanted > 0));
         let cap = (each < wanted && terms.least_cap.is_some()).then_some(each);
-        let firm = Self { cap, is_last: each >= alone, input: known, output, cost: dearest.cost(known, output) };
+        let cost = dearest.cost(known, output);
+        let firm = Self { cap, is_last: each >= alone, input: known, output, cost, rates: dearest.0 };
         if !input.is_open {
             return firm;
         }

@@ -1,5 +1,6 @@
 //! For a caller that sends model requests itself: the worst case is held before each, and settled after.
 
+use checkrein_core::rules::Category;
 use checkrein_core::{Happening, Hold, MAIN, Money, Room, Tokens, Usage, Verdict};
 
 use super::Session;
@@ -27,6 +28,11 @@ impl Session<'_> {
     pub fn settle(&mut self, agent: &str, hold: &str, model: &str, tokens: Tokens, cost: Money) {
         let model = checkrein_core::one_line(model, 100);
         let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, tokens, cost }));
+    }
+
+    /// Whether any rule is about how a run ends.
+    pub fn has_rules_for_the_end(&self) -> bool {
+        self.policy.rules.iter().any(|rule| matches!(rule.category, Category::DefinitionOfDone | Category::Uncertainty))
     }
 
     /// The agent's model called no tool, which may or may not be its end. A refusal sends it back to work, as

@@ -1,6 +1,7 @@
 //! Three `checkrein proxy` processes share one budget in a real PostgreSQL, while one is killed and the database crashes.
 //!
 //! `FLEET_TRIALS` sets the number of seeded trials. Each waits half a minute for the killed proxy's holds to lapse.
+//! `CHECKREIN_BIN` may give the full path of a faster build.
 #![cfg(feature = "postgres")]
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 #![expect(dead_code, reason = "the harnesses of the proxy and the ledger have more than is needed here")]
@@ -38,7 +39,7 @@ struct Gateway {
 
 impl Gateway {
     fn start(folder: &Path, ledger: &str, provider: &Provider, limit: Money) -> Self {
-        let mut proxy = Command::new(env!("CARGO_BIN_EXE_checkrein"));
+        let mut proxy = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
         proxy.args(["proxy", "--listen", "0", "--cost", &limit.usd().to_string()]);
         proxy.args(["--upstream", &format!("http://{}", provider.address)]).current_dir(folder);
         proxy.env("CHECKREIN_LEDGER", ledger).env("CHECKREIN_HOME", folder.join("home"));
@@ -60,7 +61,7 @@ impl Drop for Gateway {
 
 /// Returns the share of its limit that the run was billed.
 fn trial(seed: u64, database: &mut Server) -> f64 {
-    let (agents, cuts) = (64 >> (seed % 5), [Cuts::AtTheCap, Cuts::None][seed as usize % 2]);
+    let (agents, cuts) = (64 >> (seed % 5), [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere][seed as usize % 3]);
     // What was in flight at a fault is charged in full, so the limit must be large beside that.
     let limit = Money((1000 + 60 * agents + pick(seed, "limit", 200)) * 1_000_000);
     let (kill_at, crash_at) = (pick(seed, "kill", 100) as usize, pick(seed, "crash", 100) as usize);
@@ -103,7 +104,7 @@ fn trial(seed: u64, database: &mut Server) -> f64 {
     let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
     assert_eq!((own.len(), own[0].status), (1, Status::Stopped(Reason::Cost)), "seed {seed}");
     let (charged, share) = (own[0].spent.cost.0, billed as f64 / limit.0 as f64);
-    println!("seed {seed}: {agents} agents, billed {share:.4} of {limit}, charged {}", Money(charged));
+    println!("seed {seed}: {agents} agents, {cuts:?}, billed {share:.4} of {limit}, charged {}", Money(charged));
     assert!(billed <= charged && charged <= limit.0, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
     share
 }

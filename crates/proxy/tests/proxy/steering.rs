@@ -99,7 +99,10 @@ fn an_agent_with_tools_is_sent_back_while_a_done_rule_fails_but_never_stopped_fo
         let site = Site::new("", |number, _| match number {
             0 => Turn::runs("echo 1 > a.py"),
             3 => Turn::runs("pytest"),
-            _ => Turn::says(&format!("I mended {}.", ["", "parsing", "dates", "", "imports", "logging", "prices"][number])),
+            _ => Turn::says(&format!(
+                "I mended {}.",
+                ["", "parsing", "dates", "", "imports", "logging", "prices"][number]
+            )),
         });
         site.write(
             "agent-rules.md",
