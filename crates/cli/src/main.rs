@@ -8,13 +8,20 @@ mod output;
 use std::env;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{approve, audit, calibrate, cases, doctor, hook, init, runs, show, trust, uninstall};
 
+const AFTER_HELP: &str = "\
+Limits are read from checkrein.toml, and rules from docs/agent-rules.md. Neither has to exist.
+
+State lives in $CHECKREIN_HOME, by default the user's state directory.
+
+The exit status, but for `hook` and `run`, is 0 if all is well, 1 for findings, and 2 for bad usage or input.";
+
 /// A governor for AI agents: budgets, stuck detection, and a hand-back of the work.
 #[derive(Parser)]
-#[command(name = "checkrein", version)]
+#[command(name = "checkrein", version, after_long_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -55,6 +62,12 @@ enum Command {
     Lint(commands::lint::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
+    /// Print the JSON Schema of checkrein.toml, for an editor
+    Schema,
+    /// Print the script that completes checkrein's arguments in a shell
+    Completions(commands::completions::Args),
+    /// Print the manual page, or write one for each command to a folder
+    Man(commands::man::Args),
 }
 
 fn main() -> ExitCode {
@@ -90,5 +103,8 @@ fn main() -> ExitCode {
         Command::Rules(args) => args.run(),
         Command::Lint(args) => args.run(),
         Command::Hook(args) => args.run(),
+        Command::Schema => commands::schema::run(),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Man(args) => args.run(Cli::command()),
     })
 }

@@ -1,11 +1,12 @@
 //! Reads `checkrein.toml` into a [`Policy`], or an [`Error`] with a location and a cure.
 //!
-//! Start at [`parse`]. Every key is one line in `schema.rs`; [`amount`] reads the values, for flags too.
+//! Start at [`parse`]. Every key stands once in `schema.rs`; [`amount`] reads the values, for flags too.
 //! [`rules`] does the same for `docs/agent-rules.md`.
 
 pub mod amount;
 mod entry;
 mod error;
+mod form;
 pub mod pointers;
 pub mod rules;
 mod schema;
@@ -19,7 +20,7 @@ use checkrein_core::Policy;
 use toml::de::DeTable;
 
 pub use error::{Error, Invalid, Place};
-pub use schema::LintSettings;
+pub use schema::{LintSettings, json_schema};
 
 /// The name of the configuration file.
 pub const FILE_NAME: &str = "checkrein.toml";

@@ -1,106 +1,165 @@
-//! The tables and keys of `checkrein.toml`. A key is one line here and one row in `docs/configuration.md`.
+//! The tables and keys of `checkrein.toml`. A key stands once here, for both the reader and the JSON Schema, and has
+//! one row in `docs/configuration.md`.
 
 use std::collections::BTreeMap;
 
 use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy};
+use serde_json::{Value, json};
 use toml::de::DeTable;
 
-use crate::amount::{count, depth, duration, money, rate, repeats};
+use crate::FILE_NAME;
 use crate::entry::Entry;
 use crate::error::{Fault, Invalid, quoted};
-use crate::table::{Keys, Outline, Table};
+use crate::form::{COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, TIME, by_name, with};
+use crate::table::{Keys, Outline, Table, keys};
 
 const TOP: Table<File> = Table {
     place: "at the top level",
-    keys: &[&[
-        ("budget", |to, entry| BUDGET.read(entry.table()?).map(|it| to.budget = it)),
-        ("agents", |to, entry| entry.by_name(|one| Ok(AGENT.read(one.table()?)?.own)).map(|it| to.rest.agents = it)),
-        ("stuck", |to, entry| STUCK.read(entry.table()?).map(|it| to.rest.stuck = it)),
-        ("tools", |to, entry| entry.by_name(|one| TOOL.read(one.table()?)).map(|it| to.rest.tools = it)),
-        ("prices", |to, entry| entry.by_name(rates).map(|it| to.rest.prices = it)),
-        ("proxy", |to, entry| PROXY.read(entry.table()?).map(|it| to.rest.daily_cost = it)),
-        ("lint", |to, entry| LINT.read(entry.table()?).map(|it| to.lint = it)),
-    ]],
+    keys: &[keys! {
+        /// The limits of an unattended run, with all its subagents.
+        budget: BUDGET => |to, it| to.budget = it,
+        /// By an agent's name, its share of the run's budget, which is never an addition to it.
+        agents: AGENTS => |to, it| to.rest.agents = it,
+        /// Stuck detection.
+        stuck: STUCK => |to, it| to.rest.stuck = it,
+        /// By a tool's name, how its calls are judged.
+        tools: TOOLS => |to, it| to.rest.tools = it,
+        /// By a model's name, its price, ahead of the built-in table.
+        prices: PRICES => |to, it| to.rest.prices = it,
+        /// Settings for `checkrein proxy`.
+        proxy: PROXY => |to, it| to.rest.daily_cost = it,
+        /// Settings for `checkrein lint`.
+        lint: LINT => |to, it| to.lint = it,
+    }],
 };
 
-const LIMITS: Keys<Limits> = &[
-    ("steps", |to, entry| entry.amount(count).map(|it| to.own.steps = Some(it))),
-    ("time", |to, entry| entry.amount(duration).map(|it| to.own.time = Some(it))),
-    ("tokens", |to, entry| entry.amount(count).map(|it| to.own.tokens = Some(it))),
-    ("cost", |to, entry| entry.amount(money).map(|it| to.own.cost = Some(it))),
-    ("depth", |to, entry| entry.amount(depth).map(|it| to.own.depth = Some(it))),
-];
-
-const WRAP_UP: Keys<Limits> = &[
-    ("wrap_up_after", |to, entry| entry.amount(count).map(|it| to.own.wrap_up_after = Some(it))),
-    ("finish_with", |to, entry| entry.names().map(|it| to.own.finish_with = it)),
-];
-
-const BUDGET: Table<Limits> = Table {
-    place: "in `[budget]`",
-    keys: &[LIMITS, WRAP_UP, &[("attended", |to, entry| ATTENDED.read(entry.table()?).map(|it| to.attended = it.own))]],
+const LIMITS: Keys<Limits> = keys! {
+    /// The most tool calls, and model turns that call no tool.
+    steps: COUNT => |to, it| to.own.steps = Some(it),
+    /// The most time since the prompt, or since the agent started, with its unit.
+    time: TIME => |to, it| to.own.time = Some(it),
+    /// The most tokens of every kind, cached ones included.
+    tokens: COUNT => |to, it| to.own.tokens = Some(it),
+    /// The most money, in US dollars.
+    cost: MONEY => |to, it| to.own.cost = Some(it),
+    /// The most levels of subagents; 0 allows none.
+    depth: DEPTH => |to, it| to.own.depth = Some(it),
 };
+
+const WRAP_UP: Keys<Limits> = keys! {
+    /// After this many steps only the calls in `finish_with` run.
+    wrap_up_after: COUNT => |to, it| to.own.wrap_up_after = Some(it),
+    /// The tools, or the first words of the shell commands, that deliver the work.
+    finish_with: NAMES => |to, it| to.own.finish_with = it,
+};
+
+const WHEN_ATTENDED: Keys<Limits> = keys! {
+    /// The limits of a run that a person is watching. One left out is the larger of its default and `[budget]`'s.
+    attended: ATTENDED => |to, it| to.attended = it.own,
+};
+
+const BUDGET: Table<Limits> = Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WHEN_ATTENDED] };
 
 const ATTENDED: Table<Limits> = Table { place: "in `[budget.attended]`", keys: &[LIMITS] };
+
+const AGENTS: Form<BTreeMap<String, Share>> =
+    Form { read: |entry| entry.by_name(|one| Ok(AGENT.read(one)?.own)), schema: || by_name(AGENT.schema()) };
 
 const AGENT: Table<Limits> = Table { place: "in `[agents.NAME]`", keys: &[LIMITS, WRAP_UP] };
 
 const STUCK: Table<StuckPolicy> = Table {
     place: "in `[stuck]`",
-    keys: &[&[
-        ("mode", |to, entry| entry.choice(MODES).map(|it| to.mode = it)),
-        ("sensitivity", |to, entry| entry.choice(SENSITIVITIES).map(|it| to.sensitivity = it)),
-        ("max_repeats", |to, entry| entry.amount(repeats).map(|it| to.max_repeats = Some(it))),
-    ]],
+    keys: &[keys! {
+        /// `enforce` (the default) tells the model, then stops the run. `observe` only records.
+        mode: MODES => |to, it| to.mode = it,
+        /// How soon a stall ends the run. The default is `normal`.
+        sensitivity: SENSITIVITIES => |to, it| to.sensitivity = it,
+        /// Also stop at this many of the same call in a row, whatever it answers. Off by default.
+        max_repeats: REPEATS => |to, it| to.max_repeats = Some(it),
+    }],
 };
 
-const SENSITIVITIES: &[(&str, Sensitivity)] =
-    &[("low", Sensitivity::Low), ("normal", Sensitivity::Normal), ("high", Sensitivity::High)];
+const SENSITIVITIES: Choice<Sensitivity> =
+    Choice(&[("low", Sensitivity::Low), ("normal", Sensitivity::Normal), ("high", Sensitivity::High)]);
 
-const MODES: &[(&str, Mode)] = &[("enforce", Mode::Enforce), ("observe", Mode::Observe)];
+const MODES: Choice<Mode> = Choice(&[("enforce", Mode::Enforce), ("observe", Mode::Observe)]);
+
+const TOOLS: Form<BTreeMap<String, ToolPolicy>> =
+    Form { read: |entry| entry.by_name(|one| TOOL.read(one)), schema: || by_name(TOOL.schema()) };
 
 const TOOL: Table<ToolPolicy> = Table {
     place: "in `[tools.NAME]`",
-    keys: &[&[
-        ("effect", |to, entry| entry.choice(EFFECTS).map(|it| to.effect = Some(it))),
-        ("exempt", |to, entry| entry.flag().map(|it| to.exempt = it)),
-    ]],
+    keys: &[keys! {
+        /// What the tool's calls do. It is inferred when not given.
+        effect: EFFECTS => |to, it| to.effect = Some(it),
+        /// Whether stuck detection leaves the tool's calls alone. They still count as steps.
+        exempt: FLAG => |to, it| to.exempt = it,
+    }],
 };
 
-const EFFECTS: &[(&str, Effect)] =
-    &[("read", Effect::Read), ("write", Effect::Write), ("external", Effect::External), ("wait", Effect::Wait)];
+const EFFECTS: Choice<Effect> =
+    Choice(&[("read", Effect::Read), ("write", Effect::Write), ("external", Effect::External), ("wait", Effect::Wait)]);
+
+const PRICES: Form<BTreeMap<String, Rates>> = Form {
+    read: |entry| entry.by_name(rates),
+    schema: || by_name(with(PRICE.schema(), json!({"required": ["input", "output"]}))),
+};
 
 const PRICE: Table<Price> = Table {
     place: "in `[prices.NAME]`",
-    keys: &[&[
-        ("input", |to, entry| entry.amount(rate).map(|it| to.input = Some(it))),
-        ("output", |to, entry| entry.amount(rate).map(|it| to.output = Some(it))),
-        ("cache_read", |to, entry| entry.amount(rate).map(|it| to.cache_read = Some(it))),
-        ("cache_write", |to, entry| entry.amount(rate).map(|it| to.cache_write = Some(it))),
-        ("cache_write_long", |to, entry| entry.amount(rate).map(|it| to.cache_write_long = Some(it))),
-    ]],
+    keys: &[keys! {
+        /// Dollars for a million tokens of input that met no cache.
+        input: RATE => |to, it| to.input = Some(it),
+        /// Dollars for a million tokens of output, reasoning included.
+        output: RATE => |to, it| to.output = Some(it),
+        /// Dollars for a million tokens read from a cache. By default as `input`.
+        cache_read: RATE => |to, it| to.cache_read = Some(it),
+        /// Dollars for a million tokens written to a cache. By default 1.25 times `input`.
+        cache_write: RATE => |to, it| to.cache_write = Some(it),
+        /// The same for a cache of an hour or more. By default twice `input`, or `cache_write` if higher.
+        cache_write_long: RATE => |to, it| to.cache_write_long = Some(it),
+    }],
 };
 
 const PROXY: Table<Option<Money>> = Table {
     place: "in `[proxy]`",
-    keys: &[&[("daily_cost", |to, entry| entry.amount(money).map(|it| *to = Some(it)))]],
+    keys: &[keys! {
+        /// What one key may spend in a day, over all its runs. By default 10 times a run's `cost`.
+        daily_cost: MONEY => |to, it| *to = Some(it),
+    }],
 };
 
 const LINT: Table<LintSettings> = Table {
     place: "in `[lint]`",
-    keys: &[&[
-        ("ignore", |to, entry| entry.names().map(|it| to.ignore = it)),
-        ("require", |to, entry| REQUIRE.read(entry.table()?).map(|it| to.require = it)),
-    ]],
+    keys: &[keys! {
+        /// The rules that are not reported, such as `no-limit`.
+        ignore: NAMES => |to, it| to.ignore = it,
+        /// By host, the settings that every agent must have: each a `key`, or a `key: value`.
+        require: REQUIRE => |to, it| to.require = it,
+    }],
 };
 
 const REQUIRE: Table<BTreeMap<String, Vec<String>>> = Table {
     place: "in `[lint.require]`",
-    keys: &[&[("opencode", require), ("claude", require), ("gemini", require), ("codex", require)]],
+    keys: &[keys! {
+        /// The settings that every opencode agent must have.
+        opencode: NAMES => |to, it| to.extend([("opencode".into(), it)]),
+        /// The settings that every Claude Code agent must have.
+        claude: NAMES => |to, it| to.extend([("claude".into(), it)]),
+        /// The settings that every Gemini CLI agent must have.
+        gemini: NAMES => |to, it| to.extend([("gemini".into(), it)]),
+        /// The settings that every Codex agent must have.
+        codex: NAMES => |to, it| to.extend([("codex".into(), it)]),
+    }],
 };
 
-fn require(by_host: &mut BTreeMap<String, Vec<String>>, entry: Entry) -> Result<(), Fault> {
-    entry.names().map(|settings| by_host.extend([(entry.name().to_owned(), settings)]))
+/// The JSON Schema of the file, in the draft that editors know best.
+pub fn json_schema() -> Value {
+    let about = "Budgets and settings for checkrein, a governor for AI agents. Every key is optional.";
+    with(
+        TOP.schema(),
+        json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": FILE_NAME, "description": about}),
+    )
 }
 
 /// What a project asks of `checkrein lint`.
@@ -114,7 +173,7 @@ pub struct LintSettings {
 
 /// The `[lint]` of a document that has no mistake.
 pub(crate) fn lint(document: &DeTable) -> Result<LintSettings, Fault> {
-    Ok(TOP.read(document)?.lint)
+    Ok(TOP.fill(document)?.lint)
 }
 
 /// Every table, to tell where a misplaced key belongs.
@@ -156,7 +215,7 @@ struct Price {
 
 /// The policy in a document, with defaults for all that it leaves out.
 pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
-    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.read(document)?;
+    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document)?;
     policy.budget = filled(&own, Budget::UNATTENDED);
     policy.attended = filled(&attended, larger(policy.budget, Budget::ATTENDED));
     if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
@@ -189,7 +248,7 @@ fn larger(a: Budget, b: Budget) -> Budget {
 
 /// A model's rates. One left out is the dearest that providers ask for that kind of token, so nothing is undercounted.
 fn rates(model: Entry) -> Result<Rates, Fault> {
-    let price = PRICE.read(model.table()?)?;
+    let price = PRICE.read(model)?;
     let missing = |key: &str| {
         let message = format!("the price of {} has no `{key}`", quoted(model.name()));
         Invalid::new(message, format!("add `{key}`, in dollars for a million tokens")).at(model.key.span())

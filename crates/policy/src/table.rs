@@ -1,14 +1,38 @@
-//! A table with fixed keys: fills a value from its entries, and explains a key that it does not have.
+//! A table with fixed keys: fills a value from its entries, describes itself, and explains a key that it does not have.
 
+use serde_json::{Map, Value, json};
 use strsim::normalized_damerau_levenshtein as likeness;
 use toml::de::DeTable;
 
 use crate::entry::{Entry, either, entries};
 use crate::error::{Fault, Invalid, quoted};
+use crate::form::with;
 use crate::schema;
 
-/// Keys, each with the way that it sets its part of a `T`.
-pub(crate) type Keys<T> = &'static [(&'static str, fn(&mut T, Entry) -> Result<(), Fault>)];
+/// A key, with the way that it sets its part of a `T`.
+pub(crate) struct Key<T> {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub schema: fn() -> Value,
+    pub set: fn(&mut T, Entry) -> Result<(), Fault>,
+}
+
+pub(crate) type Keys<T> = &'static [Key<T>];
+
+/// Makes [`Keys`]. Each has a line that describes it, its name, its form, and where the value goes.
+///
+/// A form is anything with `read` and `schema`: a [`Table`], or one from `form.rs`.
+macro_rules! keys {
+    ($(#[doc = $about:literal] $name:ident: $form:ident => |$to:ident, $value:ident| $set:expr,)+) => {
+        &[$($crate::table::Key {
+            name: stringify!($name),
+            about: $about,
+            schema: || $form.schema(),
+            set: |$to, entry| $form.read(entry).map(|$value| $set),
+        }),+]
+    };
+}
+pub(crate) use keys;
 
 /// One kind of table in the file.
 pub(crate) struct Table<T: 'static> {
@@ -22,18 +46,31 @@ pub(crate) struct Table<T: 'static> {
 pub(crate) type Outline = (&'static str, Vec<&'static str>);
 
 impl<T: Default> Table<T> {
-    pub fn read(&self, table: &DeTable) -> Result<T, Fault> {
+    pub fn read(&self, entry: Entry) -> Result<T, Fault> {
+        self.fill(entry.table()?)
+    }
+
+    pub fn fill(&self, table: &DeTable) -> Result<T, Fault> {
         let mut value = T::default();
         for entry in entries(table) {
-            let known = self.keys.iter().copied().flatten().find(|(name, _)| *name == entry.name());
-            let (_, set) = known.ok_or_else(|| unknown(entry, self.outline()))?;
-            set(&mut value, entry)?;
+            let known = self.keys().find(|key| key.name == entry.name());
+            (known.ok_or_else(|| unknown(entry, self.outline()))?.set)(&mut value, entry)?;
         }
         Ok(value)
     }
 
     pub fn outline(&self) -> Outline {
-        (self.place, self.keys.iter().copied().flatten().map(|(name, _)| *name).collect())
+        (self.place, self.keys().map(|key| key.name).collect())
+    }
+
+    pub fn schema(&self) -> Value {
+        let described = |key: &Key<T>| with((key.schema)(), json!({"description": key.about.trim()}));
+        let properties: Map<_, _> = self.keys().map(|key| (key.name.to_owned(), described(key))).collect();
+        json!({"type": "object", "properties": properties, "additionalProperties": false})
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &'static Key<T>> {
+        self.keys.iter().copied().flatten()
     }
 }
 
