@@ -1,8 +1,9 @@
 // Times a governed step from Node, with a 2 KB result, early in a run and at step 100,000.
 //
-//   node bindings/node/build.mjs && node bench/binding.mjs [STEPS]
+//   node bindings/node/build.mjs && node bench/binding.mjs [STEPS [memory|disk]]
 //
-// Exits with 1 if a step takes over 25 µs with the ledger in memory.
+// Exits with 1 if a step takes over 25 µs with the ledger in memory. With a ledger named, it only prints the
+// microseconds of a bare step and of a late guarded one, as JSON.
 import { createHash } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,6 +12,7 @@ import { govern, tool } from "../bindings/node/lib/index.js";
 
 const MOST_MICROSECONDS = 25;
 const STEPS = Number(process.argv[2] ?? 100_000);
+const ONLY = process.argv[3];
 const BATCH = 100;
 
 /** A word that no other number has, in letters, as stuck detection passes over digits and hashes. */
@@ -58,12 +60,19 @@ async function measure(step, options) {
 const folder = mkdtempSync(join(tmpdir(), "checkrein-bench-"));
 process.env.CHECKREIN_HOME = folder;
 try {
+  const ledgers = { memory: "memory", disk: folder };
   const tools = { plain: tool(read), async: tool(readLater) };
-  for (const [where, ledger] of Object.entries({ memory: "memory", disk: folder })) {
-    for (const [kind, step] of Object.entries(tools)) {
-      const [early, late] = await measure(step, { ledger, folder });
-      console.log(`${where}, ${kind} tool: ${early.toFixed(1)} µs early, ${late.toFixed(1)} µs at step ${STEPS}`);
-      if (where === "memory" && Math.max(early, late) > MOST_MICROSECONDS) process.exitCode = 1;
+  if (ONLY === "memory" || ONLY === "disk") {
+    const [, late] = await measure(tools.plain, { ledger: ledgers[ONLY], folder });
+    const [, bare] = await measure(read, { ledger: "memory", folder });
+    console.log(JSON.stringify([bare, late]));
+  } else {
+    for (const [where, ledger] of Object.entries(ledgers)) {
+      for (const [kind, step] of Object.entries(tools)) {
+        const [early, late] = await measure(step, { ledger, folder });
+        console.log(`${where}, ${kind} tool: ${early.toFixed(1)} µs early, ${late.toFixed(1)} µs at step ${STEPS}`);
+        if (where === "memory" && Math.max(early, late) > MOST_MICROSECONDS) process.exitCode = 1;
+      }
     }
   }
 } finally {

@@ -8,9 +8,8 @@ Install a release build first, with `pip install .`. A step is one guarded call 
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import median
-from time import perf_counter
 from typing import Any
 
 import checkrein
@@ -20,33 +19,10 @@ from langchain.agents.middleware import ModelCallLimitMiddleware, ToolCallLimitM
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 
-PAGE = "a line of the tool's answer, much as the others\n" * 42
-BATCH = 1_000
+from .python_step import fetch, micros, own_loop
+
 TURNS, ROUNDS = 25, 9
 MOST_MICROS = 25
-
-
-def fetch(page: int) -> str:
-    """Fetch a page."""
-    return f"page {page}\n{PAGE}"
-
-
-def micros(work: Callable[[int], object], numbers: range) -> float:
-    """Return the mean time of `work`."""
-    began = perf_counter()
-    for number in numbers:
-        work(number)
-    return (perf_counter() - began) / len(numbers) * 1e6
-
-
-def own_loop(ledger: str, steps: int) -> tuple[float, float]:
-    """Return the median time of a step in the first and in the last ten batches."""
-    guarded = checkrein.guard(fetch)
-    with checkrein.Run("Fetch every page", steps=steps * 2, ledger=ledger) as run:
-        batches = [micros(guarded, range(at, at + BATCH)) for at in range(0, steps, BATCH)]
-    if not run.result.finished:
-        sys.exit(f"the run was cut short, so its times mean nothing:\n{run.result}")
-    return median(batches[:10]), median(batches[-10:])
 
 
 class Scripted(GenericFakeChatModel):
@@ -57,11 +33,11 @@ class Scripted(GenericFakeChatModel):
         return self
 
 
-def in_langchain(middleware: Sequence[Any]) -> float:
+def in_langchain(middleware: Sequence[Any], turns: int) -> float:
     """Return the time of one turn and its call, in an agent with this middleware."""
     usage = {"input_tokens": 1000, "output_tokens": 50, "total_tokens": 1050}
     billed: Any = {"usage_metadata": usage, "response_metadata": {"model_name": "claude-sonnet-5"}}
-    calls = ({"name": "fetch", "args": {"page": n}, "id": f"call-{n}"} for n in range(TURNS))
+    calls = ({"name": "fetch", "args": {"page": n}, "id": f"call-{n}"} for n in range(turns))
     script = [
         *(AIMessage("", tool_calls=[call], **billed) for call in calls),
         AIMessage("Done.", **billed),
@@ -69,7 +45,18 @@ def in_langchain(middleware: Sequence[Any]) -> float:
     agent = create_agent(Scripted(messages=iter(script)), [fetch], middleware=middleware)
     with checkrein.Run("Fetch every page", ledger="memory"):
         time = micros(lambda _: agent.invoke({"messages": [HumanMessage("Go.")]}), range(1))
-    return time / TURNS
+    return time / turns
+
+
+def beside_langchain(turns: int) -> dict[str, float]:
+    """Return the median time of a step with each kind of middleware."""
+    limits: list[Any] = [
+        ModelCallLimitMiddleware(run_limit=2 * turns),
+        ToolCallLimitMiddleware(run_limit=2 * turns),
+    ]
+    kinds = {"no middleware": [], "its own limits": limits, "checkrein": [Checkrein()]}
+    rounds = [[in_langchain(kind, turns) for kind in kinds.values()] for _ in range(ROUNDS)]
+    return dict(zip(kinds, map(median, zip(*rounds, strict=True)), strict=True))
 
 
 def main() -> None:
@@ -81,15 +68,10 @@ def main() -> None:
         loops = {"memory": own_loop("memory", steps), "disk": own_loop(scratch, steps)}
         for ledger, (first, last) in loops.items():
             print(f"{first:8.1f} µs a step, {ledger}; {last:.1f} µs at step {steps:,}")
-        limits: list[Any] = [
-            ModelCallLimitMiddleware(run_limit=99),
-            ToolCallLimitMiddleware(run_limit=99),
-        ]
-        kinds = {"no middleware": [], "its own limits": limits, "checkrein": [Checkrein()]}
-        rounds = [[in_langchain(kind) for kind in kinds.values()] for _ in range(ROUNDS)]
-        times = [median(kind) for kind in zip(*rounds, strict=True)]
-        for name, time in zip(kinds, times, strict=True):
-            print(f"{time:8.1f} µs a step ({time - times[0]:+.0f}) in LangChain with {name}")
+        times = beside_langchain(TURNS)
+        for name, time in times.items():
+            added = time - times["no middleware"]
+            print(f"{time:8.1f} µs a step ({added:+.0f}) in LangChain with {name}")
     if max(loops["memory"]) > MOST_MICROS:
         sys.exit(f"a step in memory takes over {MOST_MICROS} µs")
 

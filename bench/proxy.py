@@ -37,6 +37,7 @@ http {{ access_log off; client_max_body_size 8m; client_body_buffer_size 1m;
   upstream model {{ server {host}; keepalive 64; }}
   server {{ listen 127.0.0.1:{port}; location / {{
     proxy_pass http://model; proxy_http_version 1.1; proxy_set_header Connection ''; }} }} }}"""
+NGINX_ARGS = "-e stderr -p . -c {port}.conf"
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -108,10 +109,10 @@ def request(messages: list[Json]) -> bytes:
     return json.dumps({"model": "gpt-4o-mini", "max_tokens": 256, "messages": messages}).encode()
 
 
-def conversation(port: int, run: str) -> Iterator[tuple[int, float]]:
+def conversation(port: int, run: str, kilobytes: int = SIZES[-1]) -> Iterator[tuple[int, float]]:
     """Work as an agent does. Yields each request's row of the table, and its time."""
     client, messages = Client(port), [{"role": "user", "content": f"Mend the parser of {run}."}]
-    while len(body := request(messages)) < SIZES[-1] * 1000:
+    while len(body := request(messages)) < kilobytes * 1000:
         message, took = client.ask(run, body)
         yield next(size for size in SIZES if len(body) < size * 1000), took
         call = message["tool_calls"][0]["id"]
@@ -145,20 +146,45 @@ def gateway(command: str, upstream: int, scratch: Path) -> Iterator[tuple[int, i
             process.terminate()
 
 
-def megabytes(pid: int, field: str) -> str:
+def megabytes(pid: int, field: str) -> float:
     """Read a figure of a process's memory."""
-    fields = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return f"{int(fields[field].split()[0]) / 1024:.0f} MB"
+    fields = dict(
+        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
+    )
+    return int(fields[field].split()[0]) / 1024
+
+
+@contextlib.contextmanager
+def started(binary: Path, peers: dict[str, str]) -> Iterator[tuple[dict[str, int], dict[str, int]]]:
+    """Start the upstream and the gateways. Yields their ports and their process ids, by name."""
+    ours = f"{shlex.quote(str(binary))} proxy --listen {{port}} --upstream {{upstream}}"
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (scratch / "checkrein.toml").write_text(SETTINGS)
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        upstream = multiprocessing.Process(target=model, args=[listener], daemon=True)
+        upstream.start()
+        stack.callback(upstream.terminate)
+        ports, pids = {"direct": listener.getsockname()[1]}, {}
+        for name, command in {"checkrein": ours, **peers}.items():
+            running = gateway(command, ports["direct"], scratch)
+            ports[name], pids[name] = stack.enter_context(running)
+        yield ports, pids
+
+
+def medians(ports: dict[str, int], kilobytes: int) -> dict[tuple[str, int], float]:
+    """Return the microseconds of a request, by its gateway and the size of its history."""
+    times: dict[tuple[str, int], list[float]] = defaultdict(list)
+    for number in range(CONVERSATIONS):
+        for name, port in ports.items():
+            for size, took in conversation(port, f"run-{number}", kilobytes):
+                times[name, size].append(took)
+    return {cell: statistics.median(all_times) for cell, all_times in times.items()}
 
 
 def compare(ports: dict[str, int]) -> None:
     """Print the median time that each gateway adds, by the size of the history."""
-    times: dict[tuple[str, int], list[float]] = defaultdict(list)
-    for number in range(CONVERSATIONS):
-        for name, port in ports.items():
-            for size, took in conversation(port, f"run-{number}"):
-                times[name, size].append(took)
-    median = {cell: statistics.median(all_times) for cell, all_times in times.items()}
+    median = medians(ports, SIZES[-1])
     print("| added µs |", " | ".join(f"to {size} KB" for size in SIZES), "|")
     for name in list(ports)[1:]:
         added = (f"{median[name, size] - median['direct', size]:,.0f}" for size in SIZES)
@@ -175,11 +201,11 @@ def weigh(port: int, pid: int, runs: int) -> None:
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         list(pool.map(lambda n: list(conversation(port, f"long-{n}")), range(CONNECTIONS)))
-        print(f"at most {megabytes(pid, 'VmHWM')} with {CONNECTIONS} conversations at once")
+        print(f"at most {megabytes(pid, 'VmHWM'):.0f} MB with {CONNECTIONS} conversations at once")
         for first in range(0, runs, batch := runs // 5):
             shares = (range(first + n, first + batch, CONNECTIONS) for n in range(CONNECTIONS))
             list(pool.map(begin, shares))
-            print(f"{megabytes(pid, 'VmRSS')} after {first + batch:,} runs", flush=True)
+            print(f"{megabytes(pid, 'VmRSS'):.0f} MB after {first + batch:,} runs", flush=True)
 
 
 def main() -> None:
@@ -188,26 +214,12 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100_000, help="how many runs to weigh it over")
     parser.add_argument("--peer", action="append", default=[], help="has {port} and {upstream}")
     args = parser.parse_args()
-    commands = [
-        f"{shlex.quote(str(build()))} proxy --listen {{port}} --upstream {{upstream}}",
-        *args.peer,
-    ]
+    peers = {Path(shlex.split(command)[0]).name: command for command in args.peer}
     if shutil.which("nginx"):
-        commands.append("nginx -e stderr -p . -c {port}.conf")
-    with contextlib.ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (scratch / "checkrein.toml").write_text(SETTINGS)
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        upstream = listener.getsockname()[1]
-        multiprocessing.Process(target=model, args=[listener], daemon=True).start()
-        started = {
-            Path(shlex.split(command)[0]).name: stack.enter_context(
-                gateway(command, upstream, scratch)
-            )
-            for command in commands
-        }
-        compare({"direct": upstream} | {name: port for name, (port, _) in started.items()})
-        weigh(*next(iter(started.values())), args.runs)
+        peers["nginx"] = f"nginx {NGINX_ARGS}"
+    with started(build(), peers) as (ports, pids):
+        compare(ports)
+        weigh(ports["checkrein"], pids["checkrein"], args.runs)
 
 
 if __name__ == "__main__":
