@@ -1,6 +1,7 @@
 // Builds the addon and the checkrein command into native/. CHECKREIN_PROFILE names a Cargo profile other than release.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { ADDON, COMMAND } from "./lib/locate.js";
 
 const native = new URL("native/", import.meta.url);
 const profile = process.env.CHECKREIN_PROFILE || "release";
@@ -19,8 +20,8 @@ const built = report
 rmSync(native, { recursive: true, force: true });
 mkdirSync(native);
 for (const [name, source] of Object.entries({
-  checkrein: built.find((it) => it.executable).executable,
-  "checkrein.node": built.find((it) => it.filenames && it.target.name === "checkrein_node").filenames[0],
+  [COMMAND]: built.find((it) => it.executable).executable,
+  [ADDON]: built.find((it) => it.filenames && it.target.name === "checkrein_node").filenames[0],
   "LICENSE-APACHE": new URL("../../LICENSE-APACHE", import.meta.url),
   "LICENSE-MIT": new URL("../../LICENSE-MIT", import.meta.url),
 })) {

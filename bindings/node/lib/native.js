@@ -1,7 +1,8 @@
 // Loads the addon.
+const { ADDON, CURE, PLATFORM, locate } = require("./locate.js");
+
 try {
-  module.exports = require(require.resolve("../native/checkrein.node"));
+  module.exports = require(locate(ADDON));
 } catch (cause) {
-  const cure = "Install a package built for it: run `npm pack` in bindings/node on such a machine";
-  throw new Error(`checkrein's addon does not load on ${process.platform} ${process.arch}. ${cure}.`, { cause });
+  throw new Error(`checkrein's addon does not load on ${PLATFORM}. ${CURE}.`, { cause });
 }
