@@ -1,6 +1,6 @@
 """Time every command and interface, at the usual size and at ten times that, as one table.
 
-Run it from the repository's root, on Linux with GNU time. It takes about three minutes, once Cargo
+Run it from the repository's root, on Linux with GNU time. It takes a few minutes, once Cargo
 has built what the parts need. $CHECKREIN_BIN names a binary to time instead of building one, and
 $CHECKREIN_PROFILE a Cargo profile other than release. Peers are taken from the PATH.
 """
