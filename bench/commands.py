@@ -39,7 +39,12 @@ def audit(site: Site) -> Iterator[Row]:
     yield row("`calibrate`", args=["calibrate"])
     yield row("`cases export`", args=["cases", "export", logs, "--out", cases])
 
-    first = json.loads(cases.read_text().splitlines()[0])
+    # The logs' own cases differ in length from one size to the next.
+    pages = [*range(40), *[40] * 10]
+    steps = [{"tool": "read", "args": {"page": n}, "result": "row " * n} for n in pages]
+    (site.project / "stuck.jsonl").write_text(json.dumps({"task": "Read on", "steps": steps}))
+    site.run([site.binary, "cases", "export", "stuck.jsonl", "--out", cases])
+    first = json.loads(cases.read_text())
     copies = [json.dumps(first | {"id": f"case-{n}"}) for n in range(20 * site.scale)]
     cases.write_text("\n".join(copies))
     size = f"{len(copies)} cases"
