@@ -6,7 +6,7 @@ use checkrein_core::BUILD;
 use checkrein_core::rules::Rule;
 use checkrein_ledger::Ledger;
 use checkrein_policy::rules::{FILE, Parsed, Sources};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 use crate::Project;
 use crate::checks::Functions;
@@ -85,9 +85,12 @@ impl Project {
         let mut hasher = Xxh3Default::new();
         (BUILD, env!("CARGO_PKG_VERSION"), &sources.files, &sources.functions, sources.unreadable.len())
             .hash(&mut hasher);
-        let (key, place) = (hasher.finish().to_le_bytes(), self.root.join(COMPILED));
-        if let Some(rules) =
-            ledger.kept_bytes(&place).and_then(|kept| postcard::from_bytes(kept.strip_prefix(&key)?).ok())
+        // It is right only for these sources and this build, and only if no byte is damaged.
+        let checksum = |compiled: &[u8]| xxh3_64_with_seed(compiled, hasher.finish()).to_le_bytes();
+        let place = self.root.join(COMPILED);
+        if let Some((sum, compiled)) = ledger.kept_bytes(&place).unwrap_or_default().split_first_chunk()
+            && *sum == checksum(compiled)
+            && let Ok(rules) = postcard::from_bytes(compiled)
         {
             return Ok(rules);
         }
@@ -100,7 +103,7 @@ impl Project {
         // The texts are kept too, since they outlast an upgrade. A ledger that cannot be written is reported by the session.
         let texts = postcard::to_stdvec(&(&sources.files, &sources.functions));
         let _ = texts.map(|texts| ledger.keep_bytes(&self.root.join(FILE), &texts));
-        let _ = postcard::to_extend(&rules, key.to_vec()).map(|compiled| ledger.keep_bytes(&place, &compiled));
+        let _ = postcard::to_stdvec(&rules).map(|it| ledger.keep_bytes(&place, &[&checksum(&it), &it[..]].concat()));
         Ok(rules)
     }
 

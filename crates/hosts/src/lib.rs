@@ -21,7 +21,7 @@ mod transcript;
 
 use checkrein::Governor;
 
-pub use hook::{Reply, hook};
+pub use hook::{Reply, Stdin, hook};
 
 /// Every host that checkrein knows.
 pub static HOSTS: &[&dyn Host] =

@@ -17,16 +17,19 @@ pub enum Error {
         source: io::Error,
     },
     /// A record is of a later format than this release knows.
-    #[error("{}: written in ledger format {format}, and this checkrein reads up to {FORMAT}; upgrade it", path.display())]
+    #[error("run {run} is in ledger format {format}, and this checkrein reads up to {FORMAT}; upgrade it")]
     Newer {
-        /// The record.
-        path: PathBuf,
+        /// The run's id.
+        run: String,
         /// Its format.
         format: u32,
     },
     /// The ledger cannot be reached, or refused. Nothing was changed.
     #[error("the ledger cannot be used ({0})")]
     Unreachable(String),
+    /// This process kept a session locked for so long that another took it. Nothing was changed.
+    #[error("this process kept its session locked for too long, and another took it")]
+    Overtaken,
     /// The ledger went away during a commit, which it may or may not have kept.
     #[error("the ledger did not confirm an update ({0})")]
     InDoubt(String),

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::disk::folder;
+use crate::disk::{folder, lock};
 use crate::store::Name;
 use crate::{Error, Ledger};
 
@@ -24,14 +24,15 @@ impl Ledger {
         let path = self.kept_path(of);
         let draft = path.with_extension(format!("{}-{:?}", std::process::id(), std::thread::current().id()));
         let mut file = folder::create(&draft, File::options().write(true).truncate(true))?;
-        file.write_all(bytes).and_then(|()| fs::rename(&draft, &path)).map_err(Error::at(&path))
+        let kept = file.write_all(bytes).and_then(|()| fs::rename(&draft, &path));
+        kept.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(Error::at(&path))
     }
 
     /// Changes what is kept of the file `of`, while no other process does.
     pub fn revise<T>(&self, of: &Path, change: impl FnOnce(&mut Vec<u8>) -> T) -> Result<T, Error> {
         let path = self.kept_path(of).with_extension("lock");
-        let lock = folder::create(&path, File::options().write(true))?;
-        lock.lock().map_err(Error::at(&path))?;
+        let turn = folder::create(&path, File::options().write(true))?;
+        lock::wait_for(&turn).map_err(Error::at(&path))?;
         let mut bytes = self.kept_bytes(of).unwrap_or_default();
         let answer = change(&mut bytes);
         self.keep_bytes(of, &bytes).map(|()| answer)

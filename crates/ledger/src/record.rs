@@ -1,10 +1,10 @@
 //! A run's record: one line of JSON for each update, so that an update is all there or not at all.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use checkrein_core::{Amounts, Entry, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Error;
 use crate::store::RunId;
@@ -31,6 +31,22 @@ pub(crate) struct Line {
     pub status: Status,
 }
 
+impl Line {
+    /// What can be read of a line that is damaged, or that a later release wrote.
+    fn salvage(bytes: &[u8]) -> Self {
+        fn field<'v, T: Deserialize<'v> + Default>(line: &'v Value, name: &str) -> T {
+            line.get(name).and_then(|value| T::deserialize(value).ok()).unwrap_or_default()
+        }
+        let line = &serde_json::from_slice(bytes).unwrap_or_default();
+        let (format, start, memo) = (field(line, "format"), field(line, "start"), field(line, "memo"));
+        // The totals come last, and can be found in what is no longer JSON.
+        let after_label = |at| bytes.get(at..)?.strip_prefix(br#""spent":"#);
+        let totals = (0..bytes.len()).rev().find_map(after_label).map(serde_json::Deserializer::from_slice);
+        let spent = totals.and_then(|mut totals| Amounts::deserialize(&mut totals).ok()).unwrap_or_default();
+        Self { format, start, memo, entries: field(line, "entries"), spent, status: Status::default() }
+    }
+}
+
 /// A run as far as its record has been read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -38,6 +54,7 @@ pub struct Record {
     pub run: RunState,
     /// How many lines could not be read.
     pub damaged: u64,
+    pub(crate) format: u32,
     pub(crate) memo: Memo,
     /// The bytes read, up to the end of the last whole line.
     pub(crate) length: u64,
@@ -45,7 +62,7 @@ pub struct Record {
 
 impl Record {
     pub(crate) fn new(start: Start) -> Self {
-        Self { run: RunState::new(start), damaged: 0, memo: Memo::new(), length: 0 }
+        Self { run: RunState::new(start), damaged: 0, format: FORMAT, memo: Memo::new(), length: 0 }
     }
 
     /// A run of which nothing is read yet. It has its id should its first line be lost.
@@ -53,28 +70,34 @@ impl Record {
         Self::new(Start { id: run.to_string(), ..Start::default() })
     }
 
-    /// Takes in the next line of the record at `path`, and has `apply` bring each entry to the run.
-    pub(crate) fn take_in(
-        &mut self,
-        bytes: &[u8],
-        path: &Path,
-        apply: &mut dyn FnMut(&mut RunState, &Entry),
-    ) -> Result<(), Error> {
-        if self.length == 0 {
-            check_format(bytes, path)?;
-        }
+    /// Takes in the next line of the record, and has `apply` bring each entry to the run.
+    pub(crate) fn take_in(&mut self, bytes: &[u8], apply: &mut dyn FnMut(&mut RunState, &Entry)) {
         self.length += bytes.len() as u64;
-        let Ok(line) = serde_json::from_slice::<Line>(bytes) else {
+        let line = serde_json::from_slice(bytes).unwrap_or_else(|_| {
             self.damaged += u64::from(!bytes.trim_ascii().is_empty());
-            return Ok(());
-        };
+            Line::salvage(bytes)
+        });
+        self.format = line.format.unwrap_or(self.format);
+        let before = *self.run.spent();
         if let Some(start) = line.start {
             self.run = RunState::new(start);
         }
         line.memo.into_iter().for_each(|(key, value)| self.remember(key, value));
         line.entries.iter().for_each(|entry| apply(&mut self.run, entry));
-        self.run.restore_totals(line.spent);
-        Ok(())
+        // Totals only grow, so a damaged figure gives nothing back.
+        self.run.restore_totals(Amounts {
+            steps: line.entries.iter().map(|entry| entry.steps).fold(before.steps.max(line.spent.steps), u64::max),
+            time: before.time.max(line.spent.time),
+            tokens: before.tokens.max(line.spent.tokens),
+            cost: before.cost.max(line.spent.cost),
+            depth: before.depth.max(line.spent.depth),
+        });
+    }
+
+    /// Fails if it is of a later format, of which only the totals can be believed.
+    pub(crate) fn check_format(&self) -> Result<(), Error> {
+        let newer = || Error::Newer { run: self.run.start().id.clone(), format: self.format };
+        if self.format > FORMAT { Err(newer()) } else { Ok(()) }
     }
 
     pub(crate) fn remember(&mut self, key: String, value: String) {
@@ -83,17 +106,6 @@ impl Record {
         } else {
             self.memo.insert(key, value);
         }
-    }
-}
-
-fn check_format(first_line: &[u8], path: &Path) -> Result<(), Error> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    match serde_json::from_slice(first_line) {
-        Ok(Versioned { format }) if format > FORMAT => Err(Error::Newer { path: path.to_owned(), format }),
-        _ => Ok(()),
     }
 }
 

@@ -119,6 +119,9 @@ impl Session<'_> {
     #[must_use]
     pub fn commit(mut self) -> Vec<String> {
         self.save();
+        if matches!(self.failure, Some(Error::Overtaken)) {
+            self.decide_again();
+        }
         mem::take(&mut self.update.faults)
     }
 
@@ -142,6 +145,23 @@ impl Session<'_> {
             Ok((claim, update)) => (self.claim, self.update) = (Some(claim), update),
             Err(error) => self.fail(error),
         }
+    }
+
+    /// Counts the events of an update that was overtaken, in the run as it now is. Their verdicts are out already.
+    fn decide_again(&mut self) {
+        let Update { drafts, policy, .. } = mem::take(&mut self.update);
+        self.open();
+        self.update.faults.push(format!("checkrein decided this step on an old count: {}.", Error::Overtaken));
+        for Draft { record, line, .. } in drafts {
+            if record.length == 0 {
+                self.begin(record.run.start().clone());
+            }
+            line.memo.iter().for_each(|(key, value)| self.remember(key, value));
+            for (policy, entry) in policy.iter().cycle().zip(line.entries) {
+                let _ = self.decide(policy, entry.event);
+            }
+        }
+        self.save();
     }
 
     fn save(&mut self) -> bool {

@@ -19,7 +19,7 @@ pub struct Listing {
 impl Listing {
     /// Adds a run by what was `skimmed` of it, or else by its `whole` record.
     pub(crate) fn add(&mut self, skimmed: Option<Summary>, whole: impl FnOnce() -> Result<Record, Error>) {
-        match skimmed.map_or_else(|| whole().map(|record| Summary::of(&record.run)), Ok) {
+        match skimmed.map_or_else(|| whole().and_then(known).map(|record| Summary::of(&record.run)), Ok) {
             Ok(summary) => self.runs.push(summary),
             Err(error) => self.errors.push(error),
         }
@@ -44,11 +44,15 @@ impl Ledger {
         if found.iter().any(|other| other.session != last.session) {
             return Err(Error::Ambiguous(id));
         }
-        self.store.read(last, &mut visit)
+        self.store.read(last, &mut visit).and_then(known)
     }
 
     /// A folder that has every run's record as a file: its own, or a copy in the empty folder `scratch`.
     pub fn files(&self, scratch: &Path) -> Result<PathBuf, Error> {
         self.store.files(scratch)
     }
+}
+
+fn known(record: Record) -> Result<Record, Error> {
+    record.check_format().map(|()| record)
 }

@@ -34,8 +34,18 @@ pub(crate) fn unseal(bytes: &[u8], seed: u64) -> Option<&[u8]> {
     rest.get(..u32::from_le_bytes(*length) as usize).filter(|body| xxh3_64_with_seed(body, seed).to_le_bytes() == *sum)
 }
 
+/// Differs between any two builds whose snapshots may.
 fn build() -> u64 {
-    xxh3_64(checkrein_core::BUILD.as_bytes()) ^ xxh3_64(env!("CARGO_PKG_VERSION").as_bytes())
+    const LAYOUT: u64 = fingerprint(include_bytes!("record.rs"));
+    xxh3_64_with_seed(checkrein_core::BUILD.as_bytes(), LAYOUT) ^ xxh3_64(env!("CARGO_PKG_VERSION").as_bytes())
+}
+
+const fn fingerprint(mut source: &[u8]) -> u64 {
+    let mut sum = 0u64;
+    while let [first, rest @ ..] = source {
+        (sum, source) = (sum.wrapping_mul(257).wrapping_add(*first as u64), rest);
+    }
+    sum
 }
 
 /// A session's last run. With a `policy`, its writer may go on to add lines by that policy and save no snapshot.
@@ -47,4 +57,16 @@ pub(crate) fn encode(number: u64, record: &Record, policy: Option<&Policy>) -> V
 pub(crate) fn decode(bytes: &[u8]) -> Option<(u64, Record, impl FnOnce() -> Option<Policy>)> {
     let ((number, record), rest) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
     Some((number, record, move || postcard::from_bytes(rest).ok().flatten()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_snapshot_of_another_build_is_not_believed() {
+        let saved = (1u64, Record::new(checkrein_core::Start::default()), None::<Policy>);
+        assert!(decode(&seal(&saved, build(), 0)).is_some());
+        assert!(decode(&seal(&saved, build() ^ 1, 0)).is_none());
+    }
 }

@@ -111,8 +111,13 @@ pub(crate) struct Update {
 
 impl Update {
     pub fn of(last: u64, record: Option<Record>) -> Self {
+        let newer = record.as_ref().and_then(|record| record.check_format().err());
+        let faults = newer
+            .iter()
+            .map(|error| format!("The limits hold, but stuck detection and rules may miss things: {error}."))
+            .collect();
         let drafts = record.map(|record| Draft { number: last, record, line: Line::default() }).into_iter().collect();
-        Self { last, drafts, ..Self::default() }
+        Self { last, drafts, faults, ..Self::default() }
     }
 
     pub fn is_untouched(&self) -> bool {

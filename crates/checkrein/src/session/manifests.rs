@@ -1,7 +1,7 @@
 //! Looks at a manifest before and after a shell line that writes it, as the line itself may not tell what it adds.
 
 use checkrein_core::rules::Given;
-use checkrein_core::{Call, CallKey, Happening, Verdict};
+use checkrein_core::{Call, CallKey, Excerpt, Happening, Verdict};
 
 use super::Session;
 use crate::facts::dependencies::{listed_in, new_among};
@@ -20,7 +20,7 @@ impl Session<'_> {
         if facts.dependencies.as_ref().is_none_or(|added| !added.is_empty()) || restores() {
             return;
         }
-        let listed = |name: &String| Some((name.clone(), listed_in(name, &self.project.root)?));
+        let listed = |name: &String| Some((name.clone(), self.listed_in(name)?));
         let watched: Watched = (call.key(), facts.writes.iter().filter_map(|file| listed(&file.path)).collect());
         if !watched.1.is_empty() {
             self.remember(WATCHED, &serde_json::to_string(&watched).unwrap_or_default());
@@ -32,7 +32,7 @@ impl Session<'_> {
         let watched = self.recall(WATCHED).and_then(|text| serde_json::from_str::<Watched>(text).ok());
         let Some((_, manifests)) = watched.filter(|(key, _)| *key == call) else { return Verdict::Proceed };
         self.remember(WATCHED, "");
-        let added = |(name, before): (String, _)| Some(new_among(listed_in(&name, &self.project.root)?, before));
+        let added = |(name, before): (String, _)| Some(new_among(self.listed_in(&name)?, before));
         let dependencies: Vec<_> = manifests.into_iter().filter_map(added).flatten().collect();
         if dependencies.is_empty() {
             return Verdict::Proceed;
@@ -40,5 +40,11 @@ impl Session<'_> {
         let what = Happening::Given(Given { dependencies, ..Given::default() });
         self.use_overrides(agent, &what, None);
         self.decide(agent, what)
+    }
+
+    /// A dependency may be a URL with a password in it.
+    fn listed_in(&self, manifest: &str) -> Option<Vec<String>> {
+        let listed = listed_in(manifest, &self.project.root)?;
+        Some(listed.iter().map(|name| Excerpt::from(name.as_str()).to_string()).collect())
     }
 }

@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage, Verdict,
+    Call, CallKey, Event, Excerpt, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage,
+    Verdict,
 };
 use checkrein_ledger::Ledger;
 
@@ -27,6 +28,8 @@ const SETTINGS: &str = "settings";
 const RULE_FILES: &str = "rule files";
 /// Remembers the limits that the run was given.
 const LIMITS: &str = "limits";
+/// Remembers the ledger's faults until the next call, since hosts show nothing at most other events.
+const UNTOLD: &str = "untold";
 
 /// The request that begins a run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,6 +91,8 @@ pub struct Session<'g> {
     notices: Vec<String>,
     rule_files: String,
     has_prompt: bool,
+    /// Whether the last event was a call.
+    is_call: bool,
     seat: Option<Seat<'g>>,
     now: Moment,
 }
@@ -148,7 +153,7 @@ impl Governor {
         };
         let Terms { project, policy, broken, rule_files } = self.terms(origin, cwd);
         let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (notices, has_prompt, seat) = Default::default();
+        let (notices, has_prompt, is_call, seat) = Default::default();
         Session {
             governor,
             ledger,
@@ -161,6 +166,7 @@ impl Governor {
             notices,
             rule_files,
             has_prompt,
+            is_call,
             seat,
             now,
         }
@@ -208,7 +214,7 @@ impl Session<'_> {
             host: self.host.clone(),
             project: self.project.root.to_string_lossy().into_owned(),
             task: prompt.text.into(),
-            agent: prompt.agent.map(str::to_owned),
+            agent: prompt.agent.map(|name| self.recorded_name(name)),
             attended: prompt.attended,
         });
         self.stored.remember(SETTINGS, self.project.settings.as_deref().and_then(Path::to_str).unwrap_or_default());
@@ -235,7 +241,10 @@ impl Session<'_> {
 
     /// A subagent has started. Saying so again changes nothing.
     pub fn spawned(&mut self, agent: &str, name: &str, parent: &str) {
-        let _ = self.decide(agent, Happening::Spawned { name: name.to_owned(), parent: self.agent(parent).to_owned() });
+        let _ = self.decide(
+            agent,
+            Happening::Spawned { name: self.recorded_name(name), parent: self.agent(parent).to_owned() },
+        );
     }
 
     /// The agent is about to ask its model. The verdict is to proceed or to stop.
@@ -368,9 +377,26 @@ impl Session<'_> {
 
     fn record_faults(&mut self) {
         if self.run().is_some() {
+            self.carry_faults();
             let faults: Vec<_> = self.broken.iter().chain(self.stored.faults()).cloned().collect();
             faults.iter().for_each(|fault| self.caveat(fault));
         }
+    }
+
+    fn carry_faults(&mut self) {
+        let faults = self.stored.faults().join("\n");
+        if self.is_call {
+            self.notices.extend(self.stored.recall(UNTOLD).filter(|_| faults.is_empty()).map(str::to_owned));
+            self.stored.remember(UNTOLD, "");
+        } else if !faults.is_empty() {
+            self.stored.remember(UNTOLD, &faults);
+        }
+    }
+
+    /// A model may choose an agent's name, so it is redacted as any text is, unless it has to match the settings.
+    fn recorded_name(&self, name: &str) -> String {
+        let has_share = self.policy.agents.keys().any(|known| known.eq_ignore_ascii_case(name));
+        if has_share { name.to_owned() } else { Excerpt::from(name).to_string() }
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
@@ -382,6 +408,7 @@ impl Session<'_> {
 
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
+        self.is_call = matches!(what, Happening::Call(_)) || (self.is_call && matches!(what, Happening::Caveat(_)));
         self.stored.decide(&self.policy, Event { at: self.now, agent: self.agent(agent).to_owned(), what })
     }
 }

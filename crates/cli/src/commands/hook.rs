@@ -3,11 +3,15 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use checkrein::{Enclosing, Governor};
-use checkrein_hosts::Host;
+use checkrein_hosts::{Host, Stdin};
 
 use crate::output::Outcome;
+
+/// How long the hook that begins a run stays for the hourly removal of old records.
+const LONGEST_TIDY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,11 +29,15 @@ impl Args {
     }
 
     pub fn run(self) -> Outcome {
-        let reply =
-            checkrein_hosts::hook(self.host, &Governor::new().inside(Enclosing::from_env()), io::stdin().lock());
+        // Under `ulimit -f` a write must fail, not kill: a host runs the call of a hook that dies.
+        #[cfg(unix)]
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
+        let governor = Governor::new().inside(Enclosing::from_env());
+        let reply = checkrein_hosts::hook(self.host, &governor, Stdin);
         // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
         let _ = io::stderr().write_all(reply.stderr.as_bytes());
         let _ = io::stdout().write_all(reply.stdout.as_bytes());
+        governor.ledger().finish_tidying(LONGEST_TIDY);
         Ok(if reply.fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }

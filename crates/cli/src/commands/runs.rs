@@ -76,7 +76,7 @@ impl Row<'_> {
 
     fn cells(&self) -> [String; 9] {
         [
-            self.id.to_owned(),
+            one_line(self.id, 40),
             self.local_time(),
             one_line(self.host, 12),
             self.stopped.map_or(self.status.to_owned(), |reason| format!("STOPPED: {}", reason.name())),

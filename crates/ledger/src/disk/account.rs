@@ -4,7 +4,7 @@ use std::io::{self, Seek};
 
 use super::Disk;
 use super::folder::ACCOUNTS;
-use super::state::{StateFile, is_linked};
+use super::state::StateFile;
 use crate::store::Name;
 use crate::{Balance, Error};
 
@@ -12,9 +12,7 @@ impl Disk {
     pub(super) fn change_account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
         let path = || self.home.join(ACCOUNTS).join(name.to_string());
         let mut slot = self.accounts.lock(name);
-        let is_usable = |state: &StateFile| {
-            state.is_own() && state.file.lock().is_ok() && state.file.metadata().is_ok_and(|found| is_linked(&found))
-        };
+        let is_usable = |state: &StateFile| state.is_own() && state.file.try_lock().is_ok() && state.is_linked();
         let mut state = slot.take().filter(is_usable).map_or_else(|| StateFile::lock(&path()), Ok)?;
         revise(&mut state, change).map_err(|error| Error::at(&path())(error))?;
         *slot = Some(state);

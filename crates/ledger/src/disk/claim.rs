@@ -1,18 +1,23 @@
 //! One update of a session on disk: lock, load, append, save. If the home cannot be written, it moves to a spare one.
 
 use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::mem::discriminant;
 use std::path::Path;
+use std::time::Instant;
 
 use checkrein_core::{Amounts, Policy, RunState, Status};
 
 use super::folder::{self, Folder, SESSIONS};
+use super::lock::PATIENCE;
 use super::state::StateFile;
 use super::warm::{Files, Warm};
-use super::{Disk, shelf};
+use super::{Disk, shelf, spare};
 use crate::slots::Held;
 use crate::store::{Claim, Draft, Name, RunId, Update};
 use crate::{Error, Record, snapshot};
+
+const LIMITS_HOLD: &str = "The limits still hold";
 
 pub(super) struct Locked<'d> {
     disk: &'d Disk,
@@ -25,6 +30,7 @@ pub(super) struct Locked<'d> {
     was_warm: bool,
     /// Why there are no files.
     trouble: String,
+    opened: Instant,
     slot: Held<Warm>,
 }
 
@@ -32,17 +38,20 @@ impl<'d> Locked<'d> {
     pub fn open(disk: &'d Disk, session: Name) -> (Self, Update) {
         let slot = disk.sessions.lock(session);
         let (files, left, is_spare, was_warm, trouble) = Default::default();
-        let mut locked = Self { disk, session, files, left, is_spare, was_warm, trouble, slot };
+        let mut locked = Self { disk, session, files, left, is_spare, was_warm, trouble, opened: Instant::now(), slot };
         if let Some((files, number, record)) = locked.slot.resume() {
             (locked.files, locked.was_warm) = (Some(files), true);
             return (locked, Update::of(number, Some(record)));
         }
         let (mut faults, mut last) = (Vec::new(), 0);
-        match StateFile::lock(&locked.folder().state()) {
-            Ok(state) => {
+        let (home, away) = (locked.folder(), locked.spare_folder());
+        match StateFile::seize(&home.state()) {
+            Ok(mut state) => {
+                let is_away = away.0.exists() && spare::is_mine(&disk.spare_home());
+                let stays = is_away.then(|| spare::bring_back(&away, &home, &mut state).err()).flatten();
                 locked.files = Some(Files::new(state));
-                if locked.spare_folder().0.exists() && folder::is_mine(&disk.spare_home()) {
-                    locked.move_to_spare("it could not be written earlier in this session", &mut faults);
+                if let Some(error) = stays {
+                    locked.move_to_spare(&error.to_string(), &mut faults);
                 }
             }
             Err(error) => _ = locked.move_to_spare(&error.to_string(), &mut faults),
@@ -51,7 +60,9 @@ impl<'d> Locked<'d> {
             faults.push(format!("checkrein cannot read this run's record ({error}), and counts from zero."));
             None
         });
-        (locked, Update { faults, ..Update::of(last, record) })
+        let mut update = Update::of(last, record);
+        update.faults.extend(faults);
+        (locked, update)
     }
 
     fn folder(&self) -> Folder {
@@ -68,9 +79,12 @@ impl<'d> Locked<'d> {
 
     /// The last run, whose number goes in `last`.
     fn load(&self, last: &mut u64, faults: &mut Vec<String>) -> Result<Option<Record>, Error> {
-        let folder = self.folder();
         let bytes = self.files.as_ref().and_then(|files| files.state.read().ok()).unwrap_or_default();
         let saved = snapshot::decode(&bytes);
+        // The spare may have had no room for its copy.
+        let is_here = |folder: &Folder| saved.is_some() || folder.runs().next().is_some();
+        let folder = Some(self.folder()).filter(|it| !self.is_spare || is_here(it));
+        let folder = folder.unwrap_or_else(|| self.folder_in(&self.disk.home));
         let Some(number) = saved.as_ref().map(|saved| saved.0).or_else(|| folder.runs().max()) else { return Ok(None) };
         *last = number;
         let (run, path) = (RunId { session: self.session, number }, folder.record(number));
@@ -83,15 +97,15 @@ impl<'d> Locked<'d> {
             }
         }
         let is_blank = record.run.start().host.is_empty() && *record.run.spent() == Amounts::default();
-        if is_blank && (record.damaged > 0 || (record.length == 0 && !is_cut_off(&path))) {
+        if is_blank && (record.damaged > 0 || (record.length == 0 && !shelf::is_cut_off(&path))) {
             faults.push(format!("{} is damaged beyond reading, so checkrein counts from zero.", path.display()));
             return Ok(None);
         }
         if length < record.length || record.damaged > damaged {
-            faults.push(format!("{} is damaged: some steps are lost from it. The limits still hold.", path.display()));
+            faults.push(format!("{} is damaged: some steps are lost from it. {LIMITS_HOLD}.", path.display()));
         }
-        if length < record.length {
-            record.length = shelf::read(&path, run, &mut |_| {}).map_or(0, |rest| rest.length);
+        if length < record.length || folder.0 != self.folder().0 {
+            record.length = shelf::read(&self.folder().record(number), run, &mut |_| {}).map_or(0, |rest| rest.length);
         }
         // A first line that was cut off is a run that never began.
         Ok(Some(record).filter(|record| record.length > 0 || !record.run.start().host.is_empty()))
@@ -123,11 +137,8 @@ impl<'d> Locked<'d> {
             let _ = files.state.file.set_len(0);
         }
         let open = || {
-            let file = folder::create(&path, File::options().append(true))?;
-            // Anything past the known length is a line that a killed process left unfinished.
-            if file.metadata().map_err(Error::at(&path))?.len() > draft.record.length {
-                file.set_len(draft.record.length).map_err(Error::at(&path))?;
-            }
+            let file = folder::create(&path, File::options().read(true).append(true))?;
+            drop_unfinished_line(&file, draft.record.length).map_err(Error::at(&path))?;
             Ok(file)
         };
         files.record = Some(open().map_err(|error: Error| error.to_string())?);
@@ -140,14 +151,14 @@ impl<'d> Locked<'d> {
             return false;
         }
         let (home, spare) = (self.folder(), self.spare_folder());
-        let claimed = self.disk.claim_spare_home().and_then(|()| StateFile::lock(&spare.state()));
+        let claimed = self.disk.claim_spare_home().and_then(|()| StateFile::seize(&spare.state()));
         let Ok(state) = claimed.map_err(|error| self.trouble = format!("{cause}; {error}")) else { return false };
         if let Some(number) = home.runs().max().filter(|_| spare.runs().next().is_none()) {
-            let _ = fs::copy(home.record(number), spare.record(number));
+            let _ = home.copy(number, &spare);
         }
         faults.push(format!(
-            "checkrein cannot use its ledger ({cause}). The limits still hold, but this session is recorded in {}, \
-             which a restart empties. Free some space in {}, or set CHECKREIN_HOME to a folder that you can write.",
+            "checkrein cannot use its ledger ({cause}). {LIMITS_HOLD}, but until it can, this session is \
+             recorded in {}, which a restart empties. Free some space in {}, or set CHECKREIN_HOME to a folder that you can write.",
             self.disk.spare_home().display(),
             self.disk.home.display()
         ));
@@ -170,11 +181,13 @@ impl<'d> Locked<'d> {
 
 impl Claim for Locked<'_> {
     fn commit(mut self: Box<Self>, update: &mut Update) -> Result<(), Error> {
+        let was_slow = self.opened.elapsed() > PATIENCE / 8;
+        if was_slow && self.files.as_ref().is_some_and(|files| !files.state.is_linked()) {
+            return Err(Error::Overtaken);
+        }
         let can_skip = self.files.as_ref().is_some_and(|files| files.can_skip_snapshot(update));
         let can_skip = can_skip || (self.was_warm && update.is_untouched());
-        if update.drafts.iter().any(Draft::is_new) {
-            self.disk.tidy_now_and_then();
-        }
+        let (disk, has_begun) = (self.disk, update.drafts.iter().any(Draft::is_new));
         let added = update.drafts.iter_mut().try_for_each(|draft| self.add(draft, &mut update.faults));
         // With the line safe, a snapshot that cannot be saved only costs the next update some reading. Without it, the
         // state file has its room already, so it may still take the count that the record cannot.
@@ -186,10 +199,14 @@ impl Claim for Locked<'_> {
         };
         if let Some(cause) = added.err().or_else(|| self.files.is_none().then(|| self.trouble.clone())) {
             let effect = if is_counted { "steps are counted but not recorded" } else { "NO LIMIT IS ENFORCED" };
+            update.faults.retain(|fault| is_counted || !fault.contains(LIMITS_HOLD));
             let cure = "Set CHECKREIN_HOME to a folder that you can write";
             return Err(Error::Unreachable(format!("checkrein cannot write any ledger, so {effect}: {cause}. {cure}")));
         }
         self.keep_warm(update);
+        if has_begun {
+            disk.tidy_now_and_then();
+        }
         Ok(())
     }
 
@@ -210,7 +227,12 @@ fn decide_again(saved: &Record, path: &Path, policy: &Policy) -> Option<Record> 
     (read.is_ok() && agrees).then_some(record)
 }
 
-/// Whether a record with no whole line is what a killed process leaves of its first.
-fn is_cut_off(record: &Path) -> bool {
-    fs::read(record).is_ok_and(|bytes| bytes.first().is_none_or(|&first| first == b'{'))
+/// Removes what a killed process left past the `known` length. Whole lines there are those of one that took the lock.
+fn drop_unfinished_line(mut record: &File, known: u64) -> io::Result<()> {
+    let mut rest = Vec::new();
+    if record.metadata()?.len() > known {
+        record.seek(SeekFrom::Start(known))?;
+        record.read_to_end(&mut rest)?;
+    }
+    if rest.is_empty() || rest.contains(&b'\n') { Ok(()) } else { record.set_len(known) }
 }

@@ -1,12 +1,10 @@
 //! Where a session's files are, and who may read them.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
-use super::Disk;
 use crate::Error;
-use crate::store::Name;
 
 pub(crate) const SESSIONS: &str = "sessions";
 pub(crate) const ACCOUNTS: &str = "accounts";
@@ -24,7 +22,7 @@ pub(crate) fn create(path: &Path, options: &mut OpenOptions) -> Result<File, Err
     opened.map_err(Error::at(path))
 }
 
-fn private_folder() -> DirBuilder {
+pub(super) fn private_folder() -> DirBuilder {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -50,42 +48,17 @@ impl Folder {
         children(&self.0).filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".jsonl")?.parse().ok())
     }
 
+    /// Gives `other` the record of a run, whole or not at all, unless it has as much of it.
+    pub fn copy(&self, run: u64, other: &Self) -> io::Result<()> {
+        let (from, to) = (self.record(run), other.record(run));
+        if fs::metadata(&to).is_ok_and(|had| fs::metadata(&from).is_ok_and(|found| had.len() >= found.len())) {
+            return Ok(());
+        }
+        let draft = to.with_extension("copy");
+        fs::copy(from, &draft).and_then(|_| fs::rename(&draft, to)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+
     pub fn state(&self) -> PathBuf {
         self.0.join("state")
     }
-}
-
-impl Disk {
-    /// Where counting goes on while the home cannot be written: in memory if the system has a folder there.
-    pub(crate) fn spare_home(&self) -> PathBuf {
-        let base = if cfg!(target_os = "linux") { PathBuf::from("/dev/shm") } else { env::temp_dir() };
-        base.join(format!("checkrein-{}", Name::of(self.home.as_os_str().as_encoded_bytes())))
-    }
-
-    /// Makes the spare home, unless another user got there first.
-    pub(crate) fn claim_spare_home(&self) -> Result<(), Error> {
-        let path = self.spare_home();
-        let made = private_folder().create(&path);
-        if is_mine(&path) {
-            Ok(())
-        } else {
-            Err(Error::at(&path)(made.err().unwrap_or(io::ErrorKind::PermissionDenied.into())))
-        }
-    }
-
-    /// The homes that may hold runs, the spare one first.
-    pub(crate) fn homes(&self) -> impl Iterator<Item = PathBuf> {
-        Some(self.spare_home()).filter(|spare| is_mine(spare)).into_iter().chain([self.home.clone()])
-    }
-}
-
-/// Whether this is a real folder of this user's.
-pub(crate) fn is_mine(path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok_and(|found| {
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&found) != rustix::process::geteuid().as_raw() {
-            return false;
-        }
-        found.is_dir()
-    })
 }

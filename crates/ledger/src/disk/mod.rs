@@ -10,14 +10,18 @@
 mod account;
 mod claim;
 pub(crate) mod folder;
+pub(crate) mod lock;
 mod retention;
 mod shelf;
+mod spare;
 mod state;
 mod warm;
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Receiver;
 
 use checkrein_core::Entry;
+use parking_lot::Mutex;
 
 use self::state::StateFile;
 use self::warm::Warm;
@@ -31,13 +35,15 @@ pub(crate) struct Disk {
     pub home: PathBuf,
     sessions: Slots<Warm>,
     accounts: Slots<Option<StateFile>>,
+    /// Is disconnected when the last tidy has ended.
+    tidying: Mutex<Option<Receiver<()>>>,
 }
 
 impl Disk {
     pub fn new(home: PathBuf) -> Self {
         // A session keeps two files open and an account one. Together they take under a third of what a process may have.
         let room = (most_open_files() / 8).min(MOST_WARM) as usize;
-        Self { home, sessions: Slots::new(room), accounts: Slots::new(room / 2) }
+        Self { home, sessions: Slots::new(room), accounts: Slots::new(room / 2), tidying: Mutex::default() }
     }
 }
 

@@ -2,60 +2,78 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use super::Disk;
 use super::folder::{self, ACCOUNTS, Folder, SESSIONS, children};
+use crate::Ledger;
 use crate::store::{KEEP_BYTES, KEEP_FOR, TIDY_EVERY};
 
+impl Ledger {
+    /// Waits this long at `most` for old records to be removed. For a process that is about to end.
+    pub fn finish_tidying(&self, most: Duration) {
+        let tidying = self.local.tidying.lock().take();
+        let _ = tidying.map(|tidying| tidying.recv_timeout(most));
+    }
+}
+
 impl Disk {
-    /// Tidies, unless that was done within the hour.
-    pub(crate) fn tidy_now_and_then(&self) {
+    /// Begins to tidy in the background, unless that was done within the hour.
+    pub(super) fn tidy_now_and_then(&self) {
         let marker = self.home.join("tidied");
-        let age = fs::metadata(&marker).and_then(|found| found.modified()).map(|then| then.elapsed());
-        if matches!(age, Ok(Ok(age)) if age < TIDY_EVERY) {
+        let (now, last) = (SystemTime::now(), fs::metadata(&marker).and_then(|found| found.modified()).ok());
+        if last.is_some_and(|last| now.duration_since(last).is_ok_and(|age| age < TIDY_EVERY)) {
             return;
         }
-        let now = SystemTime::now();
-        if folder::create(&marker, File::options().write(true)).is_ok_and(|marker| marker.set_modified(now).is_ok()) {
-            self.tidy(now, KEEP_FOR, KEEP_BYTES);
+        let is_marked =
+            folder::create(&marker, File::options().write(true)).is_ok_and(|it| it.set_modified(now).is_ok());
+        // Ages are as of the last tidy, so a clock that has just leapt ahead removes nothing.
+        if let Some(as_of) = last.filter(|_| is_marked).map(|last| last.min(now)) {
+            let (home, (under_way, ended)) = (self.home.clone(), mpsc::channel());
+            let _ = thread::Builder::new().spawn(move || {
+                tidy(&home, as_of, KEEP_FOR, KEEP_BYTES);
+                drop(under_way);
+            });
+            *self.tidying.lock() = Some(ended);
         }
     }
+}
 
-    /// Removes the records that are older than `keep_for`, then the oldest until the rest fit in `keep_bytes`.
-    fn tidy(&self, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
-        let measure = |path: &Path| {
-            let found = fs::metadata(path).ok()?;
-            Some((now.duration_since(found.modified().ok()?).unwrap_or_default(), found.len()))
-        };
-        let mut records = Vec::new();
-        for session in children(&self.home.join(SESSIONS)).map(Folder) {
-            // A state file is a lock, so it goes only with its session's last record, and counts as part of that.
-            let (idle, state) = measure(&session.state()).unwrap_or_default();
-            let last = session.runs().max();
-            if last.is_none() && idle > TIDY_EVERY {
-                let _ = fs::remove_dir_all(&session.0);
-            }
-            records.extend(session.runs().filter_map(|number| {
-                let path = session.record(number);
-                let (age, bytes) = measure(&path)?;
-                Some((age, if Some(number) == last { bytes + state } else { bytes }, path))
-            }));
+/// Removes the records that are older than `keep_for`, then the oldest until the rest fit in `keep_bytes`.
+fn tidy(home: &Path, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
+    let measure = |path: &Path| {
+        let found = fs::metadata(path).ok()?;
+        Some((now.duration_since(found.modified().ok()?).unwrap_or_default(), found.len()))
+    };
+    let mut records = Vec::new();
+    for session in children(&home.join(SESSIONS)).map(Folder) {
+        // A state file is a lock, so it goes only with its session's last record, and counts as part of that.
+        let (idle, state) = measure(&session.state()).unwrap_or_default();
+        let last = session.runs().max();
+        if last.is_none() && idle > TIDY_EVERY {
+            let _ = fs::remove_dir_all(&session.0);
         }
-        records.sort();
-        let mut total = 0;
-        for (age, bytes, path) in records {
-            total += bytes;
-            if age > keep_for || (total > keep_bytes && age > TIDY_EVERY) {
-                let _ = fs::remove_file(&path);
-                if let Some(session) = path.parent().filter(|session| Folder(session.into()).runs().next().is_none()) {
-                    let _ = fs::remove_dir_all(session);
-                }
-            }
-        }
-        let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
-        children(&self.home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
+        records.extend(session.runs().filter_map(|number| {
+            let path = session.record(number);
+            let (age, bytes) = measure(&path)?;
+            Some((age, if Some(number) == last { bytes + state } else { bytes }, path))
+        }));
     }
+    records.sort();
+    let mut total = 0;
+    for (age, bytes, path) in records {
+        total += bytes;
+        if age > keep_for || (total > keep_bytes && age > TIDY_EVERY) {
+            let _ = fs::remove_file(&path);
+            if let Some(session) = path.parent().filter(|session| Folder(session.into()).runs().next().is_none()) {
+                let _ = fs::remove_dir_all(session);
+            }
+        }
+    }
+    let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
+    children(&home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
 }
 
 #[cfg(test)]
@@ -63,7 +81,6 @@ mod tests {
     use checkrein_core::Start;
 
     use super::*;
-    use crate::Ledger;
     use crate::store::Name;
 
     #[test]
@@ -79,7 +96,7 @@ mod tests {
             }
         }
         let tasks_left = |keep_bytes| {
-            ledger.local.tidy(now, KEEP_FOR, keep_bytes);
+            tidy(home.path(), now, KEEP_FOR, keep_bytes);
             let mut tasks: Vec<_> = ledger.runs().runs.iter().map(|run| run.start.task.to_string()).collect();
             tasks.sort();
             tasks
@@ -90,5 +107,25 @@ mod tests {
         assert_eq!(tasks_left(total * 3 / 4), ["in use", "recent"]);
         assert_eq!(tasks_left(0), ["in use"]);
         assert_eq!(children(&home.path().join(SESSIONS)).count(), 1);
+    }
+
+    #[test]
+    fn a_clock_that_has_just_leapt_ahead_removes_nothing() {
+        let home = tempfile::tempdir().unwrap();
+        let (ledger, a_year_ago) = (Ledger::at(home.path()), SystemTime::now() - Duration::from_hours(365 * 24));
+        let runs_after = |task: &str| {
+            let mut session = ledger.session(task);
+            session.begin(Start::default());
+            assert!(session.commit().is_empty());
+            ledger.finish_tidying(Duration::MAX);
+            ledger.runs().runs.len()
+        };
+        let date = |file: PathBuf, then| File::open(file).unwrap().set_modified(then).unwrap();
+        assert_eq!(runs_after("before the leap"), 1);
+        let files = children(&home.path().join(SESSIONS)).flat_map(|session| children(&session));
+        files.chain([home.path().join("tidied")]).for_each(|file| date(file, a_year_ago));
+        assert_eq!(runs_after("after it"), 2);
+        date(home.path().join("tidied"), SystemTime::now() - 2 * TIDY_EVERY);
+        assert_eq!(runs_after("when the year has proved real"), 2);
     }
 }

@@ -18,7 +18,12 @@ impl Disk {
         let sessions = self.home.join(SESSIONS);
         let unreadable = fs::read_dir(&sessions).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
         listing.errors.extend(unreadable.map(Error::at(&sessions)));
-        self.records("").iter().for_each(|(run, path)| listing.add(skim(path), || read(path, *run, &mut |_| {})));
+        for (run, path) in self.records("") {
+            let skimmed = skim(&path);
+            if skimmed.is_some() || !is_cut_off(&path) {
+                listing.add(skimmed, || read(&path, run, &mut |_| {}));
+            }
+        }
         listing
     }
 
@@ -55,10 +60,15 @@ pub(super) fn read_on(
     file.seek(SeekFrom::Start(record.length)).map_err(Error::at(path))?;
     let mut bytes = Vec::new();
     while file.read_until(b'\n', &mut bytes).map_err(Error::at(path))? > 0 && bytes.ends_with(b"\n") {
-        record.take_in(&bytes, path, apply)?;
+        record.take_in(&bytes, apply);
         bytes.clear();
     }
     Ok(())
+}
+
+/// Whether a record is what a killed process leaves of its first line: a run that never began.
+pub(super) fn is_cut_off(record: &Path) -> bool {
+    fs::read(record).is_ok_and(|bytes| bytes.first().is_none_or(|&first| first == b'{') && !bytes.contains(&b'\n'))
 }
 
 /// A run in brief from the two ends of its record; none if they are not enough.

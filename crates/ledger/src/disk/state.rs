@@ -1,11 +1,11 @@
 //! A small file that is its own lock, and is overwritten in place.
 
-use std::fs::{File, Metadata};
-use std::io::{self, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::process;
 
-use super::folder;
+use super::{folder, lock};
 use crate::Error;
 use crate::snapshot::{Checksum, USUAL_SIZE};
 
@@ -20,9 +20,31 @@ pub(super) struct StateFile {
 impl StateFile {
     /// Opens it and waits for its lock, which goes when it is dropped.
     pub fn lock(path: &Path) -> Result<Self, Error> {
-        let file = folder::create(path, File::options().read(true).write(true))?;
-        file.lock().map_err(Error::at(path))?;
-        Ok(Self { file, opener: process::id(), written: None })
+        Self::open(path, false)
+    }
+
+    /// As [`lock`](Self::lock), for a file that is only a cache: a holder that is frozen loses it.
+    pub fn seize(path: &Path) -> Result<Self, Error> {
+        Self::open(path, cfg!(unix))
+    }
+
+    fn open(path: &Path, may_evict: bool) -> Result<Self, Error> {
+        loop {
+            let file = folder::create(path, File::options().read(true).write(true))?;
+            match lock::wait_for(&file) {
+                Ok(()) => return Ok(Self { file, opener: process::id(), written: None }),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) if error.kind() == ErrorKind::TimedOut && may_evict => {
+                    lock::evict(&file, path).map_err(Error::at(path))?;
+                }
+                Err(error) => return Err(Error::at(path)(error)),
+            }
+        }
+    }
+
+    /// Whether it has not been removed.
+    pub fn is_linked(&self) -> bool {
+        self.file.metadata().is_ok_and(|found| lock::is_linked(&found))
     }
 
     pub fn is_own(&self) -> bool {
@@ -52,12 +74,4 @@ impl StateFile {
         let read = (&self.file).rewind().and_then(|()| (&self.file).read_exact(&mut found));
         read.is_ok() && self.written == Some(found)
     }
-}
-
-/// Whether an open file has not been removed.
-pub(super) fn is_linked(found: &Metadata) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::nlink(found) > 0;
-    #[cfg(not(unix))]
-    found.is_file()
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use checkrein_core::Policy;
 
-use super::state::{StateFile, is_linked};
+use super::lock::is_linked;
+use super::state::StateFile;
 use crate::store::Update;
 use crate::{Record, snapshot};
 
@@ -65,10 +66,10 @@ impl Files {
 pub(super) struct Warm(pub Option<(Files, u64, Record)>);
 
 impl Warm {
-    /// Locks it again, unless another process has been there.
+    /// Locks it again, unless another process is or has been there.
     pub fn resume(&mut self) -> Option<(Files, u64, Record)> {
         self.0.take().filter(|(files, _, record)| {
-            files.state.is_own() && files.state.file.lock().is_ok() && files.are_as_left(record)
+            files.state.is_own() && files.state.file.try_lock().is_ok() && files.are_as_left(record)
         })
     }
 }

@@ -30,13 +30,14 @@ impl Postgres {
     }
 
     pub(super) fn record(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
-        let (mut record, place) = (Record::blank(run), format!("run {run}"));
+        let mut record = Record::blank(run);
         self.scan(&format!("{LINES} AND session = $1 AND run = $2"), Some(run), &mut |_, row| {
             record.length = self.number(row, "position")?.cast_unsigned();
-            record.take_in(self.line(row, "line")?, place.as_ref(), &mut |run, entry| {
+            record.take_in(self.line(row, "line")?, &mut |run, entry| {
                 run.restore(entry);
                 visit(entry);
-            })
+            });
+            Ok(())
         })?;
         Ok(record)
     }

@@ -35,6 +35,25 @@ impl Scratch {
         (session.decide(&policy.into(), event), session.commit())
     }
 
+    /// The steps that the next update would begin from, and what it would report.
+    fn count(&self) -> (u64, Vec<String>) {
+        let ledger = Ledger::at(self.ledger.home());
+        let session = ledger.session("chat");
+        (session.run().map_or(0, |run| run.spent().steps), session.faults().to_vec())
+    }
+
+    /// Calls `check` with each byte of a file damaged in turn.
+    fn flip_each_byte(&self, name: &str, check: impl Fn(usize)) {
+        let whole = fs::read(self.file(name)).unwrap();
+        for at in 0..whole.len() {
+            let mut damaged = whole.clone();
+            *damaged.get_mut(at).unwrap() ^= 1;
+            fs::write(self.file(name), damaged).unwrap();
+            check(whole.len() - at);
+        }
+        fs::write(self.file(name), whole).unwrap();
+    }
+
     fn file(&self, name: &str) -> PathBuf {
         fs::read_dir(self.ledger.home().join("sessions")).unwrap().next().unwrap().unwrap().path().join(name)
     }
@@ -109,16 +128,70 @@ fn with_both_files_damaged_the_last_whole_line_has_the_totals() {
     assert!(scratch.holds_its_limit().concat().contains("is damaged"));
 }
 
+#[test]
+fn no_damaged_byte_gives_a_step_back_unless_both_files_are_hit_and_that_is_said() {
+    let scratch = Scratch::new();
+    for name in ["state", "1.jsonl"] {
+        scratch.flip_each_byte(name, |_| assert_eq!(scratch.count(), (3, vec![])));
+    }
+    scratch.alter("state", |_| String::new());
+    scratch.flip_each_byte("1.jsonl", |from_end| {
+        let (steps, faults) = scratch.count();
+        // A line without its end is taken for one that was cut off.
+        assert!(steps >= 3 || (steps == 2 && (!faults.is_empty() || from_end == 1)), "{from_end}: {steps} {faults:?}");
+    });
+}
+
+#[test]
+fn a_kill_at_any_byte_of_an_update_leaves_all_of_it_or_none() {
+    let scratch = Scratch::new();
+    let read = || ["1.jsonl", "state"].map(|name| fs::read(scratch.file(name)).unwrap());
+    let ([old_record, old_state], _, [record, state]) = (read(), scratch.step(), read());
+    fs::write(scratch.file("state"), &old_state).unwrap();
+    for length in old_record.len()..=record.len() {
+        fs::write(scratch.file("1.jsonl"), record.get(..length).unwrap()).unwrap();
+        assert_eq!(scratch.count(), (3 + u64::from(length == record.len()), vec![]));
+    }
+    for length in 0..state.len() {
+        let torn: Vec<_> = state.iter().take(length).chain(old_state.iter().skip(length)).copied().collect();
+        fs::write(scratch.file("state"), torn).unwrap();
+        assert_eq!(scratch.count(), (4, vec![]));
+    }
+}
+
+#[test]
+fn a_run_whose_first_line_was_cut_off_is_not_listed() {
+    let scratch = Scratch::new();
+    fs::write(scratch.file("2.jsonl"), r#"{"format":1,"st"#).unwrap();
+    assert_eq!(scratch.ledger.runs().runs.len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_frozen_process_loses_its_lock_and_its_step_still_counts() {
+    let scratch = Scratch::new();
+    let mut frozen = scratch.ledger.session("chat");
+    assert_eq!(crate::call(&mut frozen), Verdict::Proceed);
+    assert_eq!(scratch.step(), (Verdict::Proceed, vec![]));
+    assert!(frozen.commit().concat().contains("on an old count"));
+    assert_eq!(scratch.count(), (5, vec![]));
+    assert!(matches!(scratch.step().0, Verdict::Stop(_)));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
-fn where_the_home_cannot_be_written_counting_goes_on_in_the_spare() {
+fn while_the_home_cannot_be_written_counting_goes_on_in_the_spare() {
     let mut scratch = Scratch::new();
     fs::write(scratch.folder.path().join("file"), "").unwrap();
     scratch.ledger = Ledger::at(scratch.folder.path().join("file/home"));
     (0..3).for_each(|_| drop(scratch.step()));
     let fault = scratch.holds_its_limit().concat();
     assert!(fault.contains("cannot use its ledger") && fault.contains("CHECKREIN_HOME"), "{fault}");
+
+    fs::remove_file(scratch.folder.path().join("file")).unwrap();
+    assert_eq!(scratch.count(), (5, vec![]), "with the home mended, the session moves back");
     fs::remove_dir_all(fault.split([' ', ',']).find(|word| word.starts_with("/dev/shm/checkrein-")).unwrap()).unwrap();
+    assert!(scratch.ledger.read("", |_| {}).unwrap().run.hand_back().is_some());
 }
 
 #[test]
@@ -140,6 +213,17 @@ fn a_record_of_a_later_format_is_named_and_not_misread() {
     let scratch = Scratch::new();
     scratch.alter("1.jsonl", |text| text.replacen(r#""format":1"#, r#""format":2"#, 1));
     assert!(matches!(scratch.ledger.runs().errors.as_slice(), [Error::Newer { format: 2, .. }]));
+    assert!(matches!(scratch.ledger.read("", |_| {}), Err(Error::Newer { .. })));
+}
+
+#[test]
+fn a_run_that_a_later_release_began_keeps_its_count() {
+    let scratch = Scratch::new();
+    scratch.alter("1.jsonl", |text| text.replace(r#""format":1"#, r#""format":2"#).replace(r#""call""#, r#""new""#));
+    scratch.alter("state", |_| "of another build".to_owned());
+    let (verdicts, faults): (Vec<_>, Vec<_>) = (0..3).map(|_| scratch.step()).unzip();
+    assert!(matches!(verdicts.as_slice(), [Verdict::Proceed, Verdict::Proceed, Verdict::Stop(_)]));
+    assert!(faults.iter().all(|faults| faults.concat().contains("upgrade it")));
 }
 
 #[cfg(unix)]
