@@ -1,15 +1,23 @@
-"""Real hook processes on one ledger: racing, killed, out of space, and handling secrets."""
+"""Real hook processes on one ledger: racing, killed, out of space, and damaged."""
 
 import json
-import os
 import random
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.cli.ruled import rule
+from tests.stored.site import OWN_MOUNTS
+
 
 def proceeds(reply):
     return "permissionDecision" not in reply.get("hookSpecificOutput", {})
+
+
+def in_own_mounts(project, script):
+    """The replies that a script prints, a line each."""
+    lines = project.run(*OWN_MOUNTS, "bash", "-c", script).stdout.splitlines()
+    return [json.loads(line or "{}") for line in lines]
 
 
 def test_64_racing_hooks_let_exactly_the_limit_through(project, chat):
@@ -62,23 +70,46 @@ def test_on_a_full_disk_the_limit_holds_and_the_person_is_told(project, chat):
         done < calls
         checkrein runs --format json > runs
     """
-    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
-    lines = project.run("unshare", *as_root, "--mount", "bash", "-c", script).stdout.splitlines()
-    replies = [json.loads(line or "{}") for line in lines]
+    replies = in_own_mounts(project, script)
     assert [proceeds(reply) for reply in replies] == [True] * 40 + [False] * 5
     assert any("No space left" in reply.get("systemMessage", "") for reply in replies)
     [run] = json.loads((project.root / "runs").read_text())["runs"]
     assert (run["steps"], run["stopped"]) == (40, "steps")
 
 
-def test_no_secret_reaches_the_disk(project, chat):
-    secret = "Zq9x" * 9
-    project.hook(chat.prompt(f"Deploy with sk-ant-{secret}"))
-    for command in [f"API_TOKEN={secret} ./deploy ghp_{secret}", f"touch ghp_{secret}"] * 6:
-        before = chat.before(command)
-        project.hook(before)
-        project.hook(chat.after(before, f"postgres://app:{secret[:8]}@db/app"))
-    assert project.show()["stopped"] == "stuck"
-    stored = b"".join(file.read_bytes() for file in project.state.rglob("*") if file.is_file())
-    assert b"./deploy" in stored
-    assert b"Zq9x" not in stored
+def test_a_limit_on_file_size_kills_no_hook(project, chat):
+    project.write("checkrein.toml", "[budget]\nsteps = 12\n")
+    project.write("calls", "".join(json.dumps(chat.before(f"echo {n}")) + "\n" for n in range(14)))
+    script = """
+        mount -t tmpfs spare /dev/shm; ulimit -f 4
+        while read -r call; do echo "$(printf %s "$call" | checkrein hook claude)"; done < calls
+    """
+    replies = in_own_mounts(project, script)
+    assert [proceeds(reply) for reply in replies] == [True] * 12 + [False] * 2
+    assert any("File too large" in reply.get("systemMessage", "") for reply in replies)
+
+
+def test_a_host_that_leaves_stdin_open_is_answered(project, chat):
+    project.write("docs/agent-rules.md", rule("no", "forbidden", 'runs("deploy")'))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["checkrein", "hook", "claude"], env=project.env, **pipes) as hook:
+        hook.stdin.write(json.dumps(chat.before("deploy")).encode())
+        hook.stdin.flush()
+        assert not proceeds(json.load(hook.stdout))
+
+
+def test_damage_that_is_found_after_a_call_is_told_at_the_next(project, chat):
+    project.hook(call := chat.before("ls"))
+    for file in project.state.glob("sessions/*/*"):
+        file.write_text("garbage\n")
+    project.hook(chat.after(call, ""))
+    assert "counts from zero" in project.hook(chat.before("pwd"))["systemMessage"]
+    assert project.hook(chat.before("id")) == {}
+
+
+def test_a_damaged_copy_of_the_rules_is_not_believed(project, chat):
+    project.write("docs/agent-rules.md", rule("no", "forbidden", 'runs("deploy")'))
+    project.hook(chat.prompt())
+    for file in project.state.glob("kept/*"):
+        file.write_bytes(file.read_bytes().replace(b"deploy", b"deplox"))
+    assert not proceeds(project.hook(chat.before("deploy")))

@@ -8,6 +8,7 @@ mod memory;
 mod postgres;
 #[cfg(feature = "postgres")]
 mod server;
+mod stored;
 mod warm;
 
 use std::sync::{Arc, LazyLock};

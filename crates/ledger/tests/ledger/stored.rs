@@ -1,0 +1,62 @@
+//! The ledgers that releases have written, in `tests/stored`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use checkrein_core::Money;
+use checkrein_ledger::Ledger;
+use serde_json::{Value, json};
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn homes() -> Vec<PathBuf> {
+    let sets = children(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stored/sets"));
+    assert!(!sets.is_empty());
+    sets.iter().map(|set| set.join("state")).collect()
+}
+
+/// Whether `read` has all that was `written`. It may have more fields.
+fn has_all(read: &Value, written: &Value) -> bool {
+    match (read, written) {
+        (Value::Object(read), Value::Object(written)) => {
+            written.iter().all(|(name, field)| read.get(name).is_some_and(|read| has_all(read, field)))
+        }
+        (Value::Array(read), Value::Array(written)) => {
+            read.len() == written.len() && read.iter().zip(written).all(|(read, item)| has_all(read, item))
+        }
+        _ => read == written,
+    }
+}
+
+#[test]
+fn every_field_of_every_entry_is_read() {
+    for home in homes() {
+        let ledger = Ledger::at(&home);
+        let listing = ledger.runs();
+        assert!(listing.errors.is_empty() && !listing.runs.is_empty());
+        for id in listing.runs.iter().map(|run| &run.start.id) {
+            let text = fs::read_to_string(home.join(format!("sessions/{}.jsonl", id.replace('-', "/")))).unwrap();
+            let lines = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+            let mut written = lines.filter_map(|line| line.get("entries")?.as_array().cloned()).flatten();
+            let record = ledger.read(id, |entry| {
+                let (read, written) = (json!(entry), written.next().unwrap());
+                assert!(has_all(&read, &written), "{id} has\n{written}\nwhich is read as\n{read}");
+            });
+            assert_eq!((record.unwrap().damaged, written.next()), (0, None), "{id}");
+        }
+    }
+}
+
+#[test]
+fn an_account_has_what_it_spent() {
+    for home in homes() {
+        let scratch = tempfile::tempdir().unwrap();
+        let spent = || Ledger::at(scratch.path()).account("key", |balance| balance.spent()).unwrap();
+        let (_, own) = (spent(), children(&scratch.path().join("accounts")).remove(0));
+        let stored =
+            children(&home.join("accounts")).into_iter().map(|account| fs::copy(account, &own).map(|_| spent().0));
+        assert_eq!(Money(stored.map(Result::unwrap).sum()), Money(Money::DOLLAR.0 / 400));
+    }
+}
