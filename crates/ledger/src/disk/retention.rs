@@ -58,6 +58,11 @@ fn tidy(home: &Path, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
         records.extend(session.runs().filter_map(|number| {
             let path = session.record(number);
             let (age, bytes) = measure(&path)?;
+            // At once, so that a tidy which is cut short has still made headway.
+            if age > keep_for {
+                remove(&path);
+                return None;
+            }
             Some((age, if Some(number) == last { bytes + state } else { bytes }, path))
         }));
     }
@@ -65,15 +70,20 @@ fn tidy(home: &Path, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
     let mut total = 0;
     for (age, bytes, path) in records {
         total += bytes;
-        if age > keep_for || (total > keep_bytes && age > TIDY_EVERY) {
-            let _ = fs::remove_file(&path);
-            if let Some(session) = path.parent().filter(|session| Folder(session.into()).runs().next().is_none()) {
-                let _ = fs::remove_dir_all(session);
-            }
+        if total > keep_bytes && age > TIDY_EVERY {
+            remove(&path);
         }
     }
     let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
     children(&home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
+}
+
+/// Removes a record, and its session with the last.
+fn remove(record: &Path) {
+    let _ = fs::remove_file(record);
+    if let Some(session) = record.parent().filter(|session| Folder(session.into()).runs().next().is_none()) {
+        let _ = fs::remove_dir_all(session);
+    }
 }
 
 #[cfg(test)]
