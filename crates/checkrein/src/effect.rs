@@ -41,6 +41,7 @@ pub(crate) fn of_name(tool: &str) -> Effect {
         [only] if AGENTS.contains(only) => Effect::Spawn,
         [verb, "agent"] if STARTS.contains(verb) => Effect::Spawn,
         [.., "send" | "write", what] if INPUTS.contains(what) => Effect::Unknown,
+        ["pause" | "delay"] => Effect::Wait,
         ["move"] => Effect::Unknown,
         [.., "move", what] | [.., what, "move"] if POINTERS.contains(what) => Effect::Unknown,
         [.., "add", "comment" | "reply"] | ["message", "user"] => Effect::External,

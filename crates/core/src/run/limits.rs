@@ -251,8 +251,8 @@ impl RunState {
 
     /// The strictest thing that would bind the agent after `more` steps.
     fn closing(&self, policy: &Policy, id: &str, more: u64) -> Option<Closing> {
-        if let Some(stop) = self.tree.all().find_map(|agent| agent.deferred.clone()) {
-            return Some(Closing { stop, kind: Kind::Run });
+        if let Some(stop) = self.tree.all().find_map(|agent| agent.deferred.as_ref()) {
+            return Some(Closing { stop: stop.clone(), kind: Kind::Run });
         }
         let mut strictest: Option<Closing> = None;
         for bound in self.bounds(policy, id) {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::words::{Wording, is_filler, is_number, is_position, mix, word_hash, words};
+use super::words::{Wording, dates, is_filler, is_number, is_position, mix, word_hash, words};
 use crate::{Call, Effect};
 
 /// A value of this many words is prose, which can be put another way.
@@ -38,6 +38,8 @@ pub(super) struct Gist {
     pub(super) wording: Wording,
     /// How many words went into that.
     length: u16,
+    /// A hash of the dates in it.
+    pub(super) days: u16,
 }
 
 /// A request's gist, with the last few of its words.
@@ -74,6 +76,10 @@ impl Asked {
             }
             (_, args) => reader.value(args, false),
         }
+        // The words of an edit come from its file, which is no list of things to do.
+        if !call.writes.is_empty() {
+            reader.asked.terms.clear();
+        }
         reader.asked
     }
 
@@ -88,6 +94,11 @@ impl Gist {
     /// Whether this has all the words of `other`, and more.
     pub(super) fn extends(&self, other: &Self) -> bool {
         self.length > other.length && other.wording.without(&self.wording).is_empty()
+    }
+
+    /// Whether this may be `other` with another item in the place of its own.
+    pub(super) fn is_sibling_of(&self, other: &Self) -> bool {
+        self.length == other.length
     }
 
     /// Whether this asks the same thing, perhaps in other words.
@@ -141,6 +152,9 @@ impl Reader {
             _ => text.split_at(text.floor_char_boundary(READ)),
         };
         self.letters(literal);
+        for day in dates(read) {
+            self.asked.gist.days = (xxh3_64_with_seed(day, self.asked.gist.days.into()) >> 48) as u16;
+        }
         match self.style {
             Style::Message => self.asked.gist.exact = xxh3_64_with_seed(text.as_bytes(), self.asked.gist.exact),
             Style::Command => return read.split("2>&1").flat_map(words).for_each(|word| self.word(word, true)),
@@ -188,7 +202,7 @@ impl Reader {
         if !is_position(word) {
             gist.shape = mix(gist.shape, hash);
         }
-        if self.style != Style::Change && word.len() > if is_number(word) { 1 } else { 2 } && word.len() < TERMS / 2 {
+        if (word.len() > 2 || is_number(word)) && word.len() < TERMS / 2 {
             if terms.len() > TERMS * 3 / 2 {
                 terms.drain(..terms.ceil_char_boundary(TERMS / 2));
             }

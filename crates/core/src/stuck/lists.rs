@@ -36,10 +36,12 @@ impl Lists {
         self.shown.clear();
     }
 
-    /// Whether one of a request's `fresh` words is on a list or in the task. Its own earlier pages are no list.
-    pub fn tick(&mut self, fresh: &[&str], shape: u64, task: &str) -> bool {
-        let names_one =
-            |list: &str| fresh.iter().any(|term| list.contains(term) && words(list).any(|word| word == *term));
+    /// Whether `least` of a request's `fresh` words are on a list or in the task. Its own earlier pages are no list.
+    pub fn tick(&mut self, fresh: &[&str], least: usize, shape: u64, task: &str) -> bool {
+        let names_one = |list: &str| {
+            let mut named = fresh.iter().filter(|&&term| list.contains(term) && words(list).any(|word| word == term));
+            named.nth(least.saturating_sub(1)).is_some()
+        };
         let list = self.shown.take(|(source, list)| *source != shape && names_one(list));
         let is_listed = list.is_some() || names_one(task);
         self.shown.extend(list);

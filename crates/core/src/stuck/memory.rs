@@ -23,10 +23,12 @@ const BOTCHED_AGAIN: f32 = 0.6;
 const NOTHING_AGAIN: f32 = 0.2;
 /// Another command, and again a failure with no reason.
 const NO_REASON_AGAIN: f32 = 0.3;
-/// A long failure that begins as one just did, and goes on differently.
+/// A failure that is like a late one, but not the same.
 const LIKE_FAILURE: f32 = 0.2;
 /// Another action, and the same page.
 const SAME_PAGE: f32 = 0.15;
+/// The same change to the next listed item, failing again; or another day with nothing in it.
+const NEXT_IN_VAIN: f32 = 0.06;
 
 // Grounds for doubt, by which that is multiplied.
 /// The answers differ in what looks like noise.
@@ -101,6 +103,16 @@ pub(super) enum Kind {
     Wait,
 }
 
+/// Which of a request's new words must be on a list, for it to be about a listed item.
+#[derive(Clone, Copy, PartialEq)]
+enum Proof {
+    /// Any one. A lone digit is in most texts, so it may not do.
+    AnyWord {
+        digits_too: bool,
+    },
+    EveryWord,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Seen {
     step: u64,
@@ -131,7 +143,8 @@ impl Memory {
         let (gist, answer) = (step.made.asked.gist, Answer::read(step));
         let is_again = self.seen.back().is_some_and(|last| last.gist.exact == gist.exact);
         let gain = self.take_report(step).unwrap_or_else(|| self.compare(step, &answer, task));
-        let gain = match (gain, self.pace.weigh(step, &answer, is_again)) {
+        let since = if let Gain::Idle(idle) = &gain { Some(idle.since) } else { None };
+        let gain = match (gain, self.pace.weigh(step, &answer, is_again, since)) {
             (Gain::Idle(idle), Some(weight)) => Gain::Idle(Idle { weight, kind: Kind::Wait, ..idle }),
             (gain, _) => gain,
         };
@@ -181,9 +194,8 @@ impl Memory {
                 return Gain::Progress(Progress::Chore);
             }
         }
-        let is_change = matches!(made.effect, Some(Effect::Write | Effect::External | Effect::Spawn));
         let reports_work = made.effect == Some(Effect::Spawn) && !step.failed && answer.tells_of_work;
-        if (is_change || !made.writes.is_empty()) && (!answer.is_failure || reports_work) {
+        if is_change(step) && (!answer.is_failure || reports_work) {
             self.changed_at = made.step;
             return Gain::Progress(Progress::Change);
         }
@@ -191,7 +203,7 @@ impl Memory {
         match same {
             _ if made.effect.is_none() && step.text.is_empty() => Gain::Progress(Progress::Neutral),
             Some(same) => self.attempt(step, answer, &same, task),
-            None => self.news(step, answer),
+            None => self.news(step, answer, task),
         }
     }
 
@@ -238,16 +250,18 @@ impl Memory {
         let is_look = made.effect == Some(Effect::Read);
         let is_next_page = same.gist.shape == gist.shape;
         let is_paged = is_look || !made.is_command && answer.says == Says::Nothing;
-        let had_items = |seen: &Seen| seen.gist.shape == gist.shape && seen.answer.says == Says::Something;
+        let has_items = |says| says == Says::Something || is_look && says == Says::Receipt;
+        let had_items = self.latest().any(|seen| seen.gist.shape == gist.shape && has_items(seen.answer.says));
         // A request that only adds to the last is the same question, not the next item.
         let is_narrower = gist.extends(&same.gist);
         let weight = match answer.says {
+            _ if answer.is_empty() && !answer.is_failure && gist.days != same.gist.days => NEXT_IN_VAIN,
             // What is missing is the one thing that all the attempts name.
             Says::Nothing if answer.is_failure && answer.echoes && !is_next_page => SAME_FAILURE,
             Says::Silence if answer.is_failure && !is_look && made.is_command => NO_REASON_AGAIN,
             _ if answer.is_failure && !(is_look && answer.is_empty()) => SAME_FAILURE,
             Says::NoItems if is_next_page => SAME_ANSWER,
-            Says::Nothing | Says::Silence if is_next_page && is_paged && self.latest().any(had_items) => SAME_ANSWER,
+            Says::Nothing | Says::Silence if is_next_page && is_paged && had_items => SAME_ANSWER,
             Says::Silence if is_next_page && made.is_command => 0.0,
             Says::Receipt if is_look && is_narrower && !answer.tells_of_work => SAME_ANSWER,
             Says::Receipt if is_look && !is_next_page && !answer.tells_of_work => NOTHING_AGAIN,
@@ -257,52 +271,71 @@ impl Memory {
             _ if is_page(step) => SAME_PAGE,
             _ => SAME_ANSWER,
         };
-        let may_be_listed =
-            !is_narrower && step.text.len() <= SHORT && (!answer.is_failure || answer.is_empty() && !answer.echoes);
-        if weight == 0.0 || (may_be_listed && self.is_listed(step, task)) {
+        let is_past_the_end = is_next_page && had_items;
+        let is_usual = step.text.len() <= SHORT && (!answer.is_failure || answer.is_empty() && !answer.echoes);
+        let is_listed = match is_usual {
+            _ if weight == 0.0 || is_narrower => false,
+            true => self.is_listed(step, task, Proof::AnyWord { digits_too: !is_past_the_end }),
+            false => (answer.is_failure || is_look && !is_next_page) && self.sweeps_on(step, same, task),
+        };
+        if weight == 0.0 || is_listed && (is_usual || !is_change(step)) {
             Gain::Progress(Progress::Chore)
         } else if same.step < self.changed_at {
             Gain::Progress(Progress::Neutral)
         } else {
-            Gain::Idle(Idle::attempt(same, weight * doubt(step, answer)))
+            Gain::Idle(Idle::attempt(same, if is_listed { NEXT_IN_VAIN } else { weight * doubt(step, answer) }))
         }
     }
 
     /// A new answer.
-    fn news(&mut self, step: &Step, answer: &Answer) -> Gain {
-        if !step.failed {
+    fn news(&mut self, step: &Step, answer: &Answer, task: &str) -> Gain {
+        if !answer.is_failure {
             self.lists.show(step);
             return Gain::Progress(match step.made.effect {
-                _ if answer.is_failure => Progress::NewFailure,
                 Some(Effect::Unknown) if step.made.is_command => Progress::Work,
                 _ => Progress::News,
             });
         }
         let (made, wording) = (step.made, &step.made.asked.gist.wording);
-        let is_edit = made.effect == Some(Effect::Write) && !made.is_command;
+        let is_edit = step.failed && made.effect == Some(Effect::Write) && !made.is_command;
         // A request that adds to a failed one is dealing with what it was told.
         let failures = || {
             let unchanged = self.latest().take(8).take_while(|seen| seen.step > self.changed_at);
             unchanged.filter(|seen| seen.answer.is_failure && !made.asked.gist.extends(&seen.gist))
         };
-        let begins_alike = |seen: &&Seen| answer.opening.is_some() && seen.answer.opening == answer.opening;
+        let is_alike = |seen: &&Seen| answer.likeness.is_some() && seen.answer.likeness == answer.likeness;
         let idle = if is_edit {
             let botched = failures().find(|seen| wording.is_like(&seen.gist.wording));
             botched.map(|seen| Idle::attempt(seen, BOTCHED_AGAIN * doubt(step, answer)))
         } else {
-            // Programs begin all their failures alike, with a banner or a traceback.
-            failures().find(begins_alike).filter(|_| !made.is_command).map(|seen| Idle::attempt(seen, LIKE_FAILURE))
+            // Programs begin all their long failures alike, with a banner or a traceback.
+            let like = failures().find(is_alike).filter(|_| answer.echoes || !made.is_command).copied();
+            let like = like.filter(|like| !(answer.echoes && self.sweeps_on(step, like, task)));
+            like.map(|like| Idle::attempt(&like, LIKE_FAILURE))
         };
+        if !step.failed && answer.likeness.is_none() {
+            self.lists.show(step);
+        }
         idle.map_or(Gain::Progress(Progress::NewFailure), Gain::Idle)
     }
 
+    /// Whether the request is the `last` one over again, with nothing new in it but the next listed item.
+    fn sweeps_on(&mut self, step: &Step, last: &Seen, task: &str) -> bool {
+        step.made.asked.gist.is_sibling_of(&last.gist) && self.is_listed(step, task, Proof::EveryWord)
+    }
+
     /// Whether the request names the next item of something that the agent was shown.
-    fn is_listed(&mut self, step: &Step, task: &str) -> bool {
+    fn is_listed(&mut self, step: &Step, task: &str, proof: Proof) -> bool {
         let asked = &step.made.asked;
         let is_fresh = |term: &&str| self.latest().take(3).all(|seen| !seen.gist.wording.has(word_hash(term)));
-        let fresh: Vec<_> = words(&asked.terms).filter(is_fresh).collect();
-        self.lists.tick(&fresh, asked.gist.shape, task)
+        let counts = |term: &&str| term.len() > 1 || proof != Proof::AnyWord { digits_too: false };
+        let fresh: Vec<_> = words(&asked.terms).filter(counts).filter(is_fresh).collect();
+        self.lists.tick(&fresh, if proof == Proof::EveryWord { fresh.len() } else { 1 }, asked.gist.shape, task)
     }
+}
+
+fn is_change(Step { made, .. }: &Step) -> bool {
+    matches!(made.effect, Some(Effect::Write | Effect::External | Effect::Spawn)) || !made.writes.is_empty()
 }
 
 fn got_nowhere(answer: &Answer) -> bool {

@@ -14,6 +14,8 @@ const PATIENCE: Duration = Duration::from_hours(1);
 const IF_UNEXPLAINED: u32 = 3;
 /// A wait counts for at least this long, so that polling fast ends sooner.
 const SHORTEST_WAIT: Duration = Duration::from_secs(20);
+/// One that is over at once, for something that does not say that it is under way, counts for this long.
+const TOKEN_WAIT: Duration = Duration::from_mins(3);
 /// A gap shorter than this is the model's own pace.
 const PACED: Duration = Duration::from_secs(10);
 /// A gap shorter than this may be a rate limit.
@@ -29,11 +31,14 @@ pub(super) struct Pace {
     /// How many times the gaps between failures have grown.
     rises: u8,
     checks_left: u8,
+    /// The step of the last wait.
+    waited_at: u64,
 }
 
 impl Pace {
     /// What the step would weigh if idle, where time was given to it. `is_again`: it repeats the very last request.
-    pub fn weigh(&mut self, step: &Step, answer: &Answer, is_again: bool) -> Option<f32> {
+    /// `since`: the last step that got the same answer.
+    pub fn weigh(&mut self, step: &Step, answer: &Answer, is_again: bool, since: Option<u64>) -> Option<f32> {
         let gap = self.ended_at.replace(step.at).map_or(Duration::ZERO, |then| step.at.since(then));
         let last_gap = std::mem::replace(&mut self.gap, gap);
         let is_retry = is_again && answer.is_failure && gap >= PACED && gap >= last_gap * 3 / 4;
@@ -41,16 +46,19 @@ impl Pace {
         self.rises = if is_retry { self.rises.saturating_add(rises.into()) } else { 0 };
         // A backoff may reach its ceiling and stay there.
         let backs_off = rises || (self.rises >= 2 && gap >= PAUSE);
-        let is_check = self.checks_left > 0;
+        let is_check = self.checks_left > 0 || since.is_some_and(|since| since < self.waited_at);
         self.checks_left = self.checks_left.saturating_sub(1);
         let time = match answer.says {
             _ if step.was_refused => return None,
             says if step.made.effect == Some(Effect::Wait) || (says == Says::UnderWay && gap >= PACED) => {
                 self.checks_left = CHECKS;
-                gap.max(SHORTEST_WAIT)
+                if gap >= PACED {
+                    self.waited_at = step.made.step;
+                }
+                if gap < PACED && says != Says::UnderWay { TOKEN_WAIT } else { gap.max(SHORTEST_WAIT) }
             }
             _ if is_check || backs_off => gap,
-            says if is_again && gap >= PAUSE && (says == Says::Later || !answer.is_failure) => {
+            says if is_again && gap >= PAUSE && (matches!(says, Says::Later | Says::Down) || !answer.is_failure) => {
                 gap.saturating_mul(IF_UNEXPLAINED)
             }
             _ => return None,

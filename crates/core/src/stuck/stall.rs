@@ -84,7 +84,7 @@ impl Stall {
             let left = match progress {
                 Progress::Change => 0.0,
                 // The news shows that the action did something.
-                Progress::Work | Progress::News if rut.is_receipt => 0.0,
+                Progress::Work | Progress::News | Progress::NewFailure if rut.is_receipt => 0.0,
                 Progress::News if rut.is_page => AFTER_NEW_PAGE,
                 Progress::Work | Progress::News => AFTER_NEWS,
                 Progress::Chore => AFTER_CHORE,
@@ -111,13 +111,18 @@ impl Stall {
 
     pub fn is_stuck(&self, sensitivity: Sensitivity) -> bool {
         let is_cycle = self.ruts.iter().filter(|rut| rut.depth > 0.3).count() > 1;
+        // However long a round of reading is, it may be made a third time.
+        let is_reading = |rut: &Rut| rut.effect == Some(Effect::Read) && rut.kind == Kind::Repeat && !rut.failed;
+        let round =
+            if self.ruts.iter().all(is_reading) { self.ruts.iter().map(|rut| rut.freshness).sum() } else { 0.0 };
         let is_blind = self.ruts.iter().filter(|rut| rut.depth > 0.0).all(|rut| rut.kind == Kind::Blind);
         let scale = match sensitivity {
             Sensitivity::Low => 3.0,
             Sensitivity::Normal => 1.0,
             Sensitivity::High => 0.6,
         };
-        let limit = (STUCK + if is_cycle { CYCLE_MARGIN } else { 0.0 }) * if is_blind { BLIND_MARGIN } else { 1.0 };
+        let limit =
+            if is_cycle { STUCK.max(round) + CYCLE_MARGIN } else { STUCK } * if is_blind { BLIND_MARGIN } else { 1.0 };
         self.ruts.iter().map(|rut| rut.depth).sum::<f32>() >= limit * scale
     }
 

@@ -36,6 +36,13 @@ pub(super) fn is_position(word: &str) -> bool {
     word.bytes().take(if word.len() < 10 { 1 } else { word.len() }).any(|byte| byte.is_ascii_digit())
 }
 
+/// Each `2026-03-09` in a text.
+pub(super) fn dates(text: &str) -> impl Iterator<Item = &[u8]> {
+    let is_date = |part: &&[u8]| matches!(part, [b'1' | b'2', _, _, _, b'-', b'0' | b'1', _, b'-', b'0'..=b'3', _]);
+    let dashes = memchr::memchr_iter(b'-', text.as_bytes());
+    dashes.filter_map(|dash| text.as_bytes().get(dash.checked_sub(4)?..dash + 6)).filter(is_date)
+}
+
 /// Whether a word only joins, greets or insists, and so comes and goes when the same thing is said again.
 #[rustfmt::skip]
 pub(super) fn is_filler(word: &str) -> bool {

@@ -7,11 +7,13 @@ mod noise;
 mod scan;
 mod secrets;
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
 pub use args::Args;
+pub(crate) use noise::hashes;
 pub use noise::steady_hash;
 
 /// Text up to this many bytes is kept whole.
@@ -21,7 +23,7 @@ const END: usize = 1000;
 /// A cut is made this far inside what was searched for secrets, so that it never parts one from its label.
 const MARGIN: usize = 150;
 
-/// A text with its secrets redacted and, if it is long, its middle replaced by a hash of the whole.
+/// A text with its secrets redacted and, if it is long, its middle replaced by a hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpt(String);
 
@@ -32,15 +34,18 @@ impl From<&str> for Excerpt {
         }
         let head = secrets::redact(text.split_at(text.floor_char_boundary(END + MARGIN)).0);
         let tail = secrets::redact(text.split_at(text.floor_char_boundary(text.len() - END - MARGIN)).1);
+        let is_verbatim = matches!((&head, &tail), (Cow::Borrowed(_), Cow::Borrowed(_)));
         let head = head.split_at(head.floor_char_boundary(head.len().saturating_sub(MARGIN))).0;
         let tail = tail.split_at(tail.ceil_char_boundary(MARGIN)).1;
         // Whole lines where there are any; else whole words, so that no piece of a key is left.
         let head = head.rsplit_once('\n').or_else(|| head.rsplit_once(is_break)).map_or("", |(whole, _)| whole);
         let tail = tail.split_once('\n').filter(|(_, rest)| !rest.is_empty()).or_else(|| tail.split_once(is_break));
+        let tail = tail.map_or("", |(_, whole)| whole);
+        let left_out = text.get(head.len()..text.len().saturating_sub(tail.len())).filter(|_| is_verbatim);
+        let hash = steady_hash(left_out.unwrap_or(text), false).to_le_bytes();
         // In letters, which are never taken for noise.
-        let hash: String =
-            steady_hash(text, false).to_le_bytes().iter().map(|byte| char::from(b'g' + byte % 20)).collect();
-        Self(format!("{head}\n[…{hash}…]\n{}", tail.map_or("", |(_, whole)| whole)))
+        let hash: String = hash.iter().map(|byte| char::from(b'g' + byte % 20)).collect();
+        Self([head, "\n[…", &hash, "…]\n", tail].concat())
     }
 }
 

@@ -6,10 +6,21 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A text with more ids than this is a list of them.
 const MOST_IDS: usize = 4;
+/// How many digits of the seconds since 1970 stand still for more than two hours.
+const SLOW_DIGITS: usize = 6;
 
 /// A hash of `text` without its noise. In a failure any id is noise; elsewhere it takes a label.
 pub fn steady_hash(text: &str, failed: bool) -> u64 {
-    let bytes = text.as_bytes();
+    without_noise(text.as_bytes(), failed).0
+}
+
+/// A hash of `text` as it stands, and its [`steady_hash`]. For most texts they are one.
+pub(crate) fn hashes(text: &str, failed: bool) -> (u64, u64) {
+    let (steady, had_noise) = without_noise(text.as_bytes(), failed);
+    (if had_noise { xxh3_64_with_seed(text.as_bytes(), 0) } else { steady }, steady)
+}
+
+fn without_noise(bytes: &[u8], failed: bool) -> (u64, bool) {
     let (mut hash, mut hashed, mut at, mut ids) = (0, 0, 0, 0);
     for digit in super::scan::numbers(bytes) {
         if digit < at {
@@ -20,7 +31,8 @@ pub fn steady_hash(text: &str, failed: bool) -> u64 {
         if token.is_bare_count() {
             continue;
         }
-        let is_id = token.is_id();
+        let is_epoch = token.is_epoch();
+        let is_id = !is_epoch && token.is_id();
         ids += usize::from(is_id);
         let is_noise = if is_id {
             token.is_address(failed) || ids <= MOST_IDS && (failed || token.names_the_exchange())
@@ -30,9 +42,13 @@ pub fn steady_hash(text: &str, failed: bool) -> u64 {
         if is_noise {
             hash = xxh3_64_with_seed(token.before.get(hashed..).unwrap_or_default(), hash);
             hashed = at;
+        } else if is_epoch && token.label() != Some(Label::Progress) && !token.is_count() {
+            // It may be a large count after all, and only a clock keeps its first digits for hours.
+            hash = xxh3_64_with_seed(bytes.get(hashed..token.before.len() + SLOW_DIGITS).unwrap_or_default(), hash);
+            hashed = at;
         }
     }
-    xxh3_64_with_seed(bytes.get(hashed..).unwrap_or_default(), hash)
+    (xxh3_64_with_seed(bytes.get(hashed..).unwrap_or_default(), hash), hashed > 0)
 }
 
 /// What the word before a token makes of it.
@@ -42,8 +58,8 @@ enum Label {
     Passing,
     /// The name of this one exchange, rather than of something that the agent asked about.
     Exchange,
-    /// How far there is to go: even a time is progress.
-    Countdown,
+    /// How far it has come or has to go: even what looks like a time is progress.
+    Progress,
 }
 
 /// A word with a digit in it, in its place.
@@ -64,8 +80,8 @@ impl<'t> Token<'t> {
 
     /// A short number with no word, unit or clock beside it, such as a line's. Most tokens are, so this comes first.
     fn is_bare_count(&self) -> bool {
-        matches!(self.before, [.., b'\n' | b'(' | b'/'] | [.., b' ' | b',', b' '])
-            && matches!(self.after, [b'\t' | b')' | b',' | 0x80.., ..] | [b' ', b' ', ..])
+        matches!(self.before, [.., b'\n' | b'(' | b'/'] | [.., b' ' | b',' | b'[', b' '])
+            && matches!(self.after, [b'\t' | b')' | b',' | b'%' | 0x80.., ..] | [b' ', b' ', ..])
             && self.text.len() < 5
             && self.text.last().is_some_and(u8::is_ascii_digit)
     }
@@ -109,14 +125,32 @@ impl<'t> Token<'t> {
         )
     }
 
-    /// A duration, seconds since 1970, or a number that its label marks as noise.
+    /// What may be the seconds or milliseconds since 1970.
+    fn is_epoch(&self) -> bool {
+        matches!(self.text, [b'1', b'6'..=b'9', ..]) && matches!(self.digits(), 10 | 13)
+    }
+
+    /// A number in a sentence with what it counts, as in `copied 12 bytes`.
+    fn is_count(&self) -> bool {
+        last_word(self.before).is_some_and(|(_, word)| word != b"at") && matches!(self.after, [b' ', b'a'..=b'z', ..])
+    }
+
+    /// A duration, or a number that its label marks as noise.
     fn is_measure(&self) -> bool {
         match self.label() {
-            Some(Label::Countdown) => false,
+            Some(Label::Progress) => false,
             Some(Label::Passing) => self.text.first().is_some_and(u8::is_ascii_digit),
             Some(Label::Exchange) if self.text.len() >= 5 => true,
-            _ => self.is_duration() || matches!((self.text, self.digits()), ([b'1', b'6'..=b'9', ..], 10 | 13)),
+            _ => self.is_duration() && !self.measures_work(),
         }
+    }
+
+    /// A time that tells how far the work is, as in `35s behind` or `90 seconds of audio`.
+    fn measures_work(&self) -> bool {
+        let near = self.after.get(..24).unwrap_or(self.after);
+        let mut words = near.split(|byte| !byte.is_ascii_alphanumeric()).skip(1);
+        let has_unit = self.text.last().is_some_and(u8::is_ascii_alphabetic);
+        matches!(words.nth(usize::from(!has_unit)), Some(b"behind" | b"left" | b"remaining" | b"of"))
     }
 
     fn is_duration(&self) -> bool {
@@ -167,8 +201,14 @@ impl<'t> Token<'t> {
             | b"elapsed" | b"took" | b"duration" | b"latency" | b"uptime" | b"attempt" | b"retry" => Label::Passing,
             b"request" | b"req" | b"trace" | b"span" | b"session" | b"correlation" | b"reference" | b"ref" | b"ray"
             | b"nonce" => Label::Exchange,
-            b"agent" | b"message" | b"chunk" if is_id => Label::Exchange,
-            b"eta" | b"remaining" | b"left" => Label::Countdown,
+            b"agent" | b"message" | b"chunk" | b"query" | b"call" | b"response" | b"execution" | b"invocation"
+                if is_id =>
+            {
+                Label::Exchange
+            }
+            b"eta" | b"remaining" | b"left" | b"lag" | b"offset" | b"position" | b"size" | b"bytes" | b"count" => {
+                Label::Progress
+            }
             _ => return None,
         })
     }
@@ -194,6 +234,8 @@ mod tests {
         for (failed, one, other) in [
             (false, "2026-03-09T09:14:25Z ERROR [pid 14755]", "2026-03-09T10:03:08Z ERROR [pid 892]"),
             (false, "at 9:14:25,120 it broke", "at 10:03:08,007 it broke"),
+            (false, "1773047660312 worker idle", "1773047667290 worker idle"),
+            (false, r#"{"now": 1773047660}"#, r#"{"now": 1773047667}"#),
             (false, "6 passed in 18.33s", "6 passed in 9.1s"),
             (false, "real 1m3.2s; waited 12 seconds", "real 0m59.8s; waited 9 seconds"),
             (false, r#"{"ts": 1773047660.31, "duration_ms": 7}"#, r#"{"ts": 1773047667.29, "duration_ms": 12}"#),
@@ -220,6 +262,11 @@ mod tests {
             (false, "sales on 2026-03-09", "sales on 2026-03-10"),
             (false, "processed job 4f9c2a7e1b", "processed job 77d0e3ab90"),
             (false, "invoices 1 to 20", "invoices 21 to 40"),
+            (false, "copied 1650000000 bytes", "copied 1650000512 bytes"),
+            (false, "offset=1712000000", "offset=1712000001"),
+            (false, "1612000000", "1621000111"),
+            (false, "the replica is 90s behind", "the replica is 55s behind"),
+            (false, "heard 30 seconds of it", "heard 60 seconds of it"),
             (false, "ETA 400 seconds", "ETA 390 seconds"),
             (true, "4000 rows are still wrong", "3500 rows are still wrong"),
             (true, "bad date in line 1043", "bad date in line 2210"),

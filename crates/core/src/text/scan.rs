@@ -54,11 +54,13 @@ pub(super) fn long_words(bytes: &[u8]) -> impl Iterator<Item = usize> {
         let is_sign = bytes.simd_eq(u8x16::splat(b'_')) | bytes.simd_eq(u8x16::splat(b'-'));
         between(bytes | u8x16::splat(0x20), b'a', b'z') | between(bytes, b'0', b'9') | is_sign
     };
+    // How long the run was that ended the last block.
     let mut before = 0;
     places(blocks(bytes, is_word).map(move |(at, bits)| {
-        let both = u128::from(bits) << BLOCK | u128::from(std::mem::replace(&mut before, bits));
+        let lacking = 19_u32.saturating_sub(std::mem::replace(&mut before, bits.leading_ones()));
+        let carried_over = u64::from(bits.trailing_ones() > lacking) << lacking;
         // Each step keeps the bits that end a longer run: of 2, 4, 8, 16 and then 20.
-        let ends = ([1, 2, 4, 8, 4].into_iter().fold(both, |ends, by| ends & ends << by) >> BLOCK) as u64;
+        let ends = [1, 2, 4, 8, 4].into_iter().fold(bits, |ends, by| ends & ends << by) | carried_over;
         (at, ends & !(ends << 1))
     }))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::scan;
@@ -47,9 +47,12 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     }
     let mut secrets = Vec::new();
     find_keys(text, &mut secrets);
-    find_labelled(text, &mut secrets);
-    find_after_dashes(text, &mut secrets);
-    find_after_letters(text, &mut secrets);
+    let has_dash = memchr(b'-', text.as_bytes()).is_some();
+    find_labelled(text, has_dash, &mut secrets);
+    if has_dash {
+        find_after_dashes(text, &mut secrets);
+        find_after_letters(text, &mut secrets);
+    }
     if secrets.is_empty() {
         return text.into();
     }
@@ -107,15 +110,16 @@ pub(super) fn names_one(name: &str) -> bool {
 }
 
 /// Rules out most text by its last three letters. Every name of a secret must pass.
+#[inline]
 #[rustfmt::skip]
 fn ends_like_a_name(text: &[u8]) -> bool {
-    text.last_chunk::<3>().is_some_and(|end| {
-        end.iter().any(|byte| matches!(byte, b'-' | b'_')) || matches!(
-            &end.map(|byte| byte | 0x20),
-            b"ord" | b"swd" | b"ase" | b"kie" | b"ure" | b"ial" | b"ken" | b"ion" | b"als" | b"ret" | b"key" | b"sig"
-            | b"ass" | b"pwd" | b"uth"
-        )
-    })
+    let [.., first, second, third] = *text else { return false };
+    let is_sign = |byte| matches!(byte, b'-' | b'_');
+    is_sign(first) || is_sign(second) || is_sign(third) || matches!(
+        &[first | 0x20, second | 0x20, third | 0x20],
+        b"ord" | b"swd" | b"ase" | b"kie" | b"ure" | b"ial" | b"ken" | b"ion" | b"als" | b"ret" | b"key" | b"sig"
+        | b"ass" | b"pwd" | b"uth"
+    )
 }
 
 fn slice(text: &str, range: Range<usize>) -> &str {
@@ -167,9 +171,9 @@ fn is_key(word: &str, before: &str) -> bool {
 }
 
 /// Values after `name=` or `name:`, and the passwords in `scheme://user:password@` and `-u user:password`.
-fn find_labelled(text: &str, secrets: &mut Vec<Range<usize>>) {
+fn find_labelled(text: &str, has_dash: bool, secrets: &mut Vec<Range<usize>>) {
     let (bytes, mut done) = (text.as_bytes(), 0);
-    let may_have_user = memchr_iter(b'-', bytes).any(|dash| bytes.get(dash + 1) == Some(&b'u'));
+    let may_have_user = has_dash && memchr_iter(b'-', bytes).any(|dash| bytes.get(dash + 1) == Some(&b'u'));
     for sign in scan::signs(bytes) {
         if sign < done {
             continue;

@@ -102,7 +102,7 @@ fn a_cycle_of_any_length_is_stuck_and_one_with_a_new_step_in_each_lap_is_not() {
 #[test]
 fn rereading_in_any_order_is_stuck_unless_work_follows() {
     let lap = |lap: usize| (0..7).map(move |at| read(&format!("file{}", at * (lap % 6 + 1) % 7)));
-    assert!(stopped_at((0..6).flat_map(lap)) <= 21);
+    assert!(stopped_at((0..6).flat_map(lap)) <= 23);
     is_left_alone((0..6).flat_map(|n| lap(n).chain([edit("a.ts", "x", &n.to_string())])));
 }
 
@@ -120,6 +120,58 @@ fn many_attempts_at_one_error_are_stuck_and_errors_that_advance_are_not() {
     assert_eq!(stopped_at(NAMES.map(|name| attempt(name).fails("error: the account is suspended"))), 5);
     let advance = |(tried, next)| attempt(tried).fails(&format!("error: --{next} is required"));
     is_left_alone(NAMES.into_iter().zip(NAMES.into_iter().skip(1)).map(advance));
+}
+
+#[test]
+fn one_error_from_guessed_hosts_is_stuck_and_from_listed_hosts_is_not() {
+    let list = || [read("hosts").prints(&NAMES.join("\n"))].into_iter();
+    for (error, step) in [("Connection refused", 5), ("connect to HOST: Connection refused", 13)] {
+        let probes = NAMES.map(|host| shell(&format!("probe {host}")).fails(&error.replace("HOST", host)));
+        assert!(stopped_at(probes.clone()) <= step, "{error}");
+        is_left_alone(list().chain(probes.clone()));
+        assert!(stopped_at(list().chain(probes)) <= 3 * 17, "{error}");
+    }
+    let licence = |name| read(&format!("{name}/LICENSE")).prints(&"The same long terms. ".repeat(40));
+    is_left_alone(list().chain(NAMES.map(licence)));
+}
+
+#[test]
+fn a_change_may_fail_for_some_listed_items_but_not_for_all() {
+    let ids = || (100..200).map(|id: u32| id.to_string());
+    let close = |id| tool("close", json!({"id": id})).having(Effect::Write).fails("error: the token has expired");
+    let acts = || [read("tickets").prints(&ids().collect::<Vec<_>>().join(" "))].into_iter().chain(ids().map(close));
+    is_left_alone(acts().take(12));
+    assert!(stopped_at(acts()) <= 40);
+}
+
+#[test]
+fn one_remedy_may_be_used_on_each_new_failure() {
+    let lap =
+        |name| [shell("./take theirs").prints("updated"), shell("./rebase").fails(&format!("conflict in {name}"))];
+    is_left_alone(NAMES.into_iter().flat_map(lap));
+}
+
+#[test]
+fn a_month_of_empty_days_is_no_paging_past_the_end() {
+    let day = |day| look("events", json!({"day": format!("2027-03-{day:02}")})).prints("[]");
+    is_not_stopped((1..32).map(day));
+    let page = |page| look("events", json!({"day": "2027-03-01", "page": page})).prints("[]");
+    assert!(stopped_at((1..32).map(page)) <= 6);
+}
+
+#[test]
+fn files_may_be_read_a_third_time_but_not_a_fourth() {
+    let step = stopped_at(NAMES.map(read).into_iter().take(10));
+    assert!((31..=32).contains(&step), "{step}");
+}
+
+#[test]
+fn one_wait_excuses_each_check_after_it_and_a_token_wait_does_not_for_long() {
+    let sleep = |seconds| shell(&format!("sleep {seconds}")).having(Effect::Wait).prints("").takes(seconds);
+    let lap = || [sleep(40)].into_iter().chain(NAMES.map(read).into_iter().take(6));
+    is_not_stopped((0..15).flat_map(|_| lap()));
+    is_not_stopped(vec![shell("./ping").fails("Connection refused").takes(30); 12]);
+    assert!(stopped_at([sleep(1), broken()]) <= 120);
 }
 
 #[test]
