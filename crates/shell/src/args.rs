@@ -9,6 +9,12 @@ pub fn among(name: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|item| item == name)
 }
 
+/// The only one of `names` that starts with `start`; else `start` as it is.
+fn written_out<'a>(start: &'a str, names: &'a str) -> &'a str {
+    let mut fitting = names.split_ascii_whitespace().filter(|name| name.starts_with(start));
+    fitting.next().filter(|_| fitting.next().is_none()).unwrap_or(start)
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Opt<'a> {
     pub name: &'a str,
@@ -29,14 +35,16 @@ impl<'a> Args<'a> {
     /// Sorts all the arguments of `program`.
     pub fn parse(program: &str, mut words: &'a [String]) -> Self {
         let mut args = Self::default();
-        let mut valued = options::valued(program, "");
-        while let Some((operand, rest)) = args.take_options(words, valued).split_first() {
+        let (mut valued, mut verb) = (options::valued(program, ""), "");
+        while let Some((operand, rest)) =
+            args.take_options(words, valued, options::abbreviable(program, verb)).split_first()
+        {
             words = rest;
             if args.operands.is_empty() {
                 if program == "cargo" && operand.starts_with('+') {
                     continue;
                 }
-                valued = options::valued(program, operand);
+                (valued, verb) = (options::valued(program, operand), operand);
             }
             args.operands.push(operand);
         }
@@ -46,12 +54,12 @@ impl<'a> Args<'a> {
     /// Sorts the options up to the first operand, and returns the words from there on.
     pub fn leading(words: &'a [String], valued: &str) -> (Self, &'a [String]) {
         let mut args = Self::default();
-        let rest = args.take_options(words, valued);
+        let rest = args.take_options(words, valued, "");
         (args, rest)
     }
 
     /// In `valued`, `x` takes a value, `x?` only one that is attached, and `x!` takes one and ends the options.
-    fn take_options(&mut self, words: &'a [String], valued: &str) -> &'a [String] {
+    fn take_options(&mut self, words: &'a [String], valued: &str, abbreviable: &'a str) -> &'a [String] {
         let kind = |name: &str| {
             let mut kinds = valued.split_ascii_whitespace().filter_map(|item| item.strip_prefix(name));
             kinds.find(|kind| matches!(*kind, "" | "?" | "!"))
@@ -70,7 +78,7 @@ impl<'a> Args<'a> {
             let (head, attached) = cluster.split_once('=').map_or((cluster, None), |(head, value)| (head, Some(value)));
             let is_long = head.len() > 1 && (head.starts_with('-') || kind(head).is_some() || among("-", valued));
             if is_long {
-                let name = head.trim_start_matches('-');
+                let name = written_out(head.trim_start_matches('-'), abbreviable);
                 let value = attached
                     .or_else(|| kind(name).filter(|&kind| kind != "?").and_then(|_| words.next()).map(String::as_str));
                 self.options.push(Opt { name, value, place });

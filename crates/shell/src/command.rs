@@ -62,7 +62,7 @@ fn has_options(program: &str, given: &Args<'_>, wanted: &Args<'_>) -> bool {
 /// Git has ways to say some options without an option.
 fn git_implies(args: &Args<'_>, option: &str) -> bool {
     match (args.operand(0), option) {
-        ("push", "force") => args.operands.iter().any(|refspec| refspec.starts_with('+')),
+        ("push", "force") => args.has("mirror") || args.operands.iter().any(|refspec| refspec.starts_with('+')),
         ("push", "delete") => args.operands.iter().any(|refspec| refspec.len() > 1 && refspec.starts_with(':')),
         ("branch", "delete" | "force") => args.has("D"),
         ("branch", "D") => args.has("d delete") && args.has("f force"),

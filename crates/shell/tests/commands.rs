@@ -227,3 +227,27 @@ fn a_line_is_opaque_unless_all_its_effects_are_known() {
         ],
     );
 }
+
+#[test]
+fn a_long_option_may_be_cut_short() {
+    let banned = ["git commit --no-verify", "git push --force-with-lease", "git reset --hard", "rm -r"];
+    sort(
+        |reading| reading.runs.iter().any(|command| banned.iter().any(|pattern| command.matches(pattern))),
+        &["git commit --no-verif", "git push --force-w=main", "git -C a reset --har", "rm --rec a"],
+        &["git commit --no-verb", "git commit --mess --no-verify", "git push --force", "git reset --help"],
+    );
+}
+
+#[test]
+fn git_runs_the_commands_that_it_is_given() {
+    sort(
+        |reading| reading.runs.iter().any(|command| command.matches("git reset --hard")),
+        &[
+            "git submodule foreach --recursive git reset --hard",
+            "git submodule foreach 'make; git reset --hard'",
+            "git rebase -x 'git reset --hard' main",
+            "git bisect run sh -c 'git reset --hard'",
+        ],
+        &["git rebase --onto 'git reset --hard'", "git submodule foreach echo git reset --hard"],
+    );
+}

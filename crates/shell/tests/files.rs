@@ -171,3 +171,9 @@ fn patches_name_their_files() {
         assert_eq!(patched_files(patch), files, "{patch}");
     }
 }
+
+#[test]
+fn files_are_found_behind_options() {
+    writes(&[("sed --in-pl s/a/b/ c", "c"), ("gpg -o a -c b", "a"), ("git ls-files a | xargs rm", "a+")]);
+    reads(&[("xargs -a a echo", "a"), ("jq -n --arg k v --rawfile t a .", "a")]);
+}

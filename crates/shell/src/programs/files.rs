@@ -74,6 +74,10 @@ fn partly_known(shell: &mut Shell, call: &Call<'_>) -> bool {
         "clang-format" | "autopep8" if args.has("i in-place") => shell.writes_all(files, Extent::File),
         "black" | "isort" | "rustfmt" if !args.has("check check-only diff") => shell.writes_all(files, Extent::File),
         "cc" | "gcc" | "g++" | "clang" | "clang++" | "rustc" => shell.writes_all(args.values("o"), Extent::File),
+        "gpg" | "age" => {
+            shell.reads_all(args.operands_from(0), Extent::File);
+            shell.writes_all(args.values("o output"), Extent::File);
+        }
         "ssh-keygen" if !args.has("l y") => {
             shell.writes_all(
                 call.words.iter().skip_while(|word| *word != "-f").nth(1).map(String::as_str),
@@ -124,6 +128,8 @@ fn filter(shell: &mut Shell, call: &Call<'_>) -> bool {
     // Each of these takes a name and a value.
     let pairs = args.options.iter().filter(|option| among(option.name, "arg argjson slurpfile rawfile")).count();
     let mut operands = operands.skip(2 * pairs);
+    let loaders = args.options.iter().filter(|option| among(option.name, "slurpfile rawfile"));
+    shell.reads_all(loaders.map(|option| args.operand(option.place + 1)), Extent::File);
     if scripts.is_empty() && script_files().next().is_none() {
         scripts.extend(operands.next());
     }

@@ -5,6 +5,7 @@ use crate::args::{Args, among};
 use crate::marks::{self, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name, has_extension};
+use crate::walk::Context;
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     (call.program == "git").then(|| {
@@ -12,9 +13,30 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             let global = call.args.options.iter().filter(|option| option.place == 0 && option.name == "C");
             global.filter_map(|option| option.value).for_each(|folder| shell.change_folder(folder));
             change(shell, call);
+            run_given(shell, call);
             look(shell, &call.args)
         })
     })
+}
+
+/// Reads the commands that git is given to run.
+fn run_given(shell: &mut Shell, call: &Call<'_>) {
+    let after = |verb: &str| {
+        let words = call.words.iter().skip_while(|word| *word != verb).skip(1);
+        words.skip_while(|word| word.starts_with('-')).cloned().collect::<Vec<_>>()
+    };
+    let scripts = match call.args.operands.as_slice() {
+        ["rebase", ..] => call.args.values("x exec").map(str::to_owned).collect(),
+        ["bisect", "run", ..] => return drop(shell.nested(|shell| shell.run(&after("run"), Context::ASIDE))),
+        ["submodule", "foreach", ..] => {
+            shell.change_folder(&String::from(UNKNOWN));
+            vec![after("foreach").join(" ")]
+        }
+        _ => return,
+    };
+    for script in scripts {
+        shell.script(&script, Context::ASIDE);
+    }
 }
 
 /// True if the subcommand only looks.

@@ -28,6 +28,7 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("git", "push") => "o push-option repo receive-pack",
         ("git", "merge" | "tag" | "stash" | "notes") => "m F message file",
         ("git", "checkout" | "switch") => "b B c C orphan",
+        ("git", "rebase") => "x s X exec onto strategy",
         ("git", "restore") => "s source",
         ("git", "clean") => "e exclude",
         ("git", "clone") => "b c o j branch config origin depth filter jobs reference",
@@ -62,6 +63,7 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("aws" | "gcloud" | "az", _) => "profile region endpoint-url output query project zone subscription",
         ("terraform" | "tofu" | "find" | "java", _) => "-",
         ("openssl", _) => "- in out key keyout",
+        ("gpg" | "age", _) => "o r u output recipient",
         ("make", _) => "C f I o W directory file",
         ("pytest", _) => "k m c p n o W r",
         ("cc" | "gcc" | "g++" | "clang" | "clang++" | "rustc", _) => "- o",
@@ -111,6 +113,26 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("perl", _) => "e E I M? m? i? F? C? x?",
         ("php", _) => "r d f",
         ("read", _) => "p d n N t u",
+        _ => "",
+    }
+}
+
+/// The long options that a program lets one cut short. Where one starts another, as `force` does, both are listed.
+pub fn abbreviable(program: &str, verb: &str) -> &'static str {
+    match (program, verb) {
+        ("git", "commit") => "all allow-empty amend author file message no-edit no-gpg-sign no-verbose no-verify",
+        ("git", "push") => {
+            "all delete dry-run follow-tags force force-if-includes force-with-lease mirror no-verify prune tags"
+        }
+        ("git", "reset") => "hard keep merge mixed soft",
+        ("git", "merge" | "rebase" | "pull") => "abort force-rebase force interactive no-verify no-verify-signatures",
+        ("git", "branch" | "tag") => "delete force format move",
+        ("git", "add" | "rm" | "mv" | "clean" | "checkout" | "restore") => "all cached dry-run force staged worktree",
+        ("rm" | "chmod" | "chown" | "chgrp", _) => "force recursive reference",
+        ("cp" | "mv" | "ln" | "install", _) => "archive force no-clobber recursive symbolic target-directory",
+        ("sed", _) => "expression file in-place",
+        ("sort", _) => "output",
+        ("tee", _) => "append",
         _ => "",
     }
 }

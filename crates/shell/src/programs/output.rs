@@ -38,7 +38,12 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
             paths.join("\n")
         }
         ("git", ["ls-files", paths @ ..]) if !paths.is_empty() => {
-            let listed = |path: &&str| if path.contains('*') { marks::anywhere(".", path) } else { some_under(path) };
+            let lists_all = call.args.options.iter().all(|option| option.name == "z");
+            let listed = |path: &&str| match some_under(path) {
+                _ if path.contains('*') => marks::anywhere(".", path),
+                some if lists_all && *path != "." && some.ends_with(UNKNOWN) => marks::anywhere(path, "*"),
+                some => some,
+            };
             paths.iter().map(listed).collect::<Vec<_>>().join("\n")
         }
         ("grep" | "rg", [_, paths @ ..]) if call.args.has("l files-with-matches") && !paths.is_empty() => {

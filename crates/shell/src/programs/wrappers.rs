@@ -101,6 +101,7 @@ impl Wrapped<'_> {
         let folder = self.options.value(if self.program == "sudo" { "D chdir" } else { "C chdir directory dir cwd" });
         folder.into_iter().for_each(|folder| shell.change_folder(folder));
         shell.reads_all(self.options.values("env-file arg-file"), Extent::File);
+        shell.reads_all(self.options.values("a").filter(|_| self.program == "xargs"), Extent::File);
         for (name, value) in self.settings.iter().filter_map(|word| assignment(word)) {
             shell.scope.set(name, value);
         }
