@@ -31,6 +31,7 @@ fn every_way_to_write_a_rule_gives_the_same_one() {
             "# Rules\n```md\n## not-one\n- category: x\n```\n<!--\n## nor-this\n-->\n{PLAIN}```\n- check: x\n```\n"
         ),
         format!("## Forbidden\n\n#{PLAIN}"),
+        PLAIN.replace('\n', "\r"),
         PLAIN.replace("\n\n", "\n"),
         PLAIN.replace("\n-", "\n\n*"),
         PLAIN.replace("## keep", "## `keep` ##"),

@@ -12,6 +12,9 @@ use crate::Request;
 /// A larger file is taken to be empty, so all that a call writes to it counts as added.
 const MOST_BYTES: u64 = 8 << 20;
 
+/// How much text the edits of one file may search and write, all told. The rest are taken apart from the file.
+const MOST_WORK: usize = 32 << 20;
+
 const CONTENTS: [&str; 5] = ["content", "contents", "file_text", "text", "code_edit"];
 const OLDS: [&str; 5] = ["old_string", "oldString", "old_str", "oldText", "old_text"];
 const NEWS: [&str; 7] = ["new_string", "newString", "new_str", "newText", "new_text", "new_source", "insert_text"];
@@ -32,6 +35,18 @@ pub(super) enum Edit {
     Beside { marked: String, text: String, is_after: bool },
     /// `old` becomes `new`: where it first stands, or `everywhere`.
     Replace { old: String, new: String, everywhere: bool },
+}
+
+impl Edit {
+    /// About how many bytes it searches and writes in `text`.
+    fn work_on(&self, text: &str) -> usize {
+        match self {
+            Self::Replace { old, new, everywhere: true } if !old.is_empty() => {
+                text.matches(old).count().saturating_mul(new.len()).saturating_add(text.len())
+            }
+            _ => text.len(),
+        }
+    }
 }
 
 /// The changes of an edit tool that writes `targets`.
@@ -109,20 +124,29 @@ impl Change {
     pub fn before_and_after(&self) -> (String, String) {
         let mut before = text_of(&self.path).unwrap_or_default();
         let mut after = before.clone();
+        let mut work = 0_usize;
         for edit in &self.edits {
+            if work <= MOST_WORK {
+                work = work.saturating_add(edit.work_on(&after));
+            }
+            let is_apart = work > MOST_WORK;
             match edit {
                 Edit::Whole(text) => after.clone_from(text),
+                Edit::Insert(text, _) | Edit::Beside { text, .. } if is_apart => after.extend(["\n", text]),
                 Edit::Insert(text, line) => insert(&mut after, text, *line),
                 Edit::Beside { marked, text, is_after } => {
                     let line = after.lines().position(|line| line.contains(marked));
                     insert(&mut after, text, line.map(|line| line + usize::from(*is_after)));
                 }
-                Edit::Replace { old, new, everywhere } if !old.is_empty() && after.contains(old) => {
+                Edit::Replace { old, new, everywhere } if !is_apart && !old.is_empty() && after.contains(old) => {
                     after = after.replacen(old, new, if *everywhere { usize::MAX } else { 1 });
                 }
-                Edit::Replace { old, new, .. } => match loosely(&after, old) {
+                Edit::Replace { old, new, .. } => match (!is_apart).then(|| loosely(&after, old)).flatten() {
                     Some(found) => after.replace_range(found, &format!("{}\n", new.trim_end())),
-                    None => (before, after) = (format!("{before}\n{old}"), format!("{after}\n{new}")),
+                    None => {
+                        before.extend(["\n", old]);
+                        after.extend(["\n", new]);
+                    }
                 },
             }
         }

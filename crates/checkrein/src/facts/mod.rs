@@ -10,11 +10,13 @@ mod scope;
 mod sed;
 mod tools;
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work, paths};
 use checkrein_core::{Call, Effect, Happening};
-use checkrein_shell::{Reading, Target};
+use checkrein_shell::Reading;
 
 use self::changes::Change;
 pub use self::disk::plain;
@@ -54,10 +56,11 @@ pub(crate) fn gather(
     let patterns =
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
     let mut folders = Vec::new();
+    let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
     for target in writes {
         let may_be_link = || target.glob || Path::new(&target.path).is_symlink();
-        let is_given_to = |programs| reading.is_some_and(|reading| is_given_to(programs, reading, target));
-        let mut touched = disk.touched(target, !(is_given_to(&REMOVERS[..]) && may_be_link()));
+        let is_among = |names: &BTreeSet<_>| names.contains(name_of(&target.path));
+        let mut touched = disk.touched(target, !(is_among(&removed) && may_be_link()));
         for file in &mut touched {
             let path = disk.absolute(Path::new(&file.path));
             file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));
@@ -70,7 +73,7 @@ pub(crate) fn gather(
                 }
                 None => folders.extend(file.tree.then(|| path.clone())),
             }
-            file.tree |= !file.exists && !target.glob && is_given_to(&GATEKEEPERS[..]) && path.is_dir();
+            file.tree |= !file.exists && !target.glob && is_among(&gated) && path.is_dir();
         }
         facts.writes.extend(touched);
     }
@@ -121,14 +124,15 @@ pub(crate) fn given(due: &[&Rule], what: &Happening, root: &Path) -> Given {
     }
 }
 
-/// Whether the line hands this name to one of `programs`. To a remover, `link/` is not the link itself.
-fn is_given_to(programs: &[&str], reading: &Reading, target: &Target) -> bool {
-    let is_it = |word: &String| {
-        !(programs == REMOVERS && word.ends_with('/'))
-            && Path::new(word).file_name() == Path::new(&target.path).file_name()
-    };
-    let mut commands = reading.runs.iter().filter_map(|command| command.words.split_first());
-    commands.any(|(program, words)| programs.contains(&program.as_str()) && words.iter().any(is_it))
+/// The names of the files that the line hands to one of `programs`. To a remover, `link/` is not the link itself.
+fn given_to<'r>(programs: &[&str], reading: Option<&'r Reading>) -> BTreeSet<&'r OsStr> {
+    let commands = reading.iter().flat_map(|reading| &reading.runs).filter_map(|command| command.words.split_first());
+    let words = commands.filter(|(program, _)| programs.contains(&program.as_str())).flat_map(|(_, words)| words);
+    words.filter(|word| !(programs == REMOVERS && word.ends_with('/'))).map(|word| name_of(word)).collect()
+}
+
+fn name_of(path: &str) -> &OsStr {
+    Path::new(path).file_name().unwrap_or_default()
 }
 
 fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {

@@ -90,13 +90,12 @@ fn fits(spec: &Spec, Arguments { listed, named }: &Arguments) -> Result<(), Inva
 fn arguments(text: &str) -> Option<Arguments> {
     let (mut rest, mut arguments) = (text.trim().strip_suffix(')')?.trim(), Arguments::default());
     while !rest.is_empty() {
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
-        let named = rest.split_once('=').filter(|(name, _)| is_name(name.trim()));
+        let (name, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(0));
+        let named = after.trim_start().strip_prefix('=').filter(|_| !name.is_empty()).map(|value| (name, value));
         rest = named.map_or(rest, |(_, value)| value.trim_start());
         for value in values(&mut rest)? {
             match named {
-                Some((name, _)) => arguments.named.push((name.trim().to_owned(), value)),
+                Some((name, _)) => arguments.named.push((name.to_owned(), value)),
                 None => arguments.listed.push(value),
             }
         }

@@ -9,6 +9,8 @@ mod fields;
 mod markdown;
 mod sources;
 
+use std::collections::HashMap;
+
 use checkrein_core::rules::Rule;
 use strsim::normalized_damerau_levenshtein as likeness;
 
@@ -37,9 +39,11 @@ impl Parsed {
     pub fn add(&mut self, file: &str, text: &str, functions: &[String]) {
         const MOST_ERRORS: usize = 50;
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = &text.replace("\r\n", "\n").replace('\r', "\n");
         let (sections, mut faults) = markdown::sections(text);
+        let mut known: HashMap<_, _> = self.rules.iter().map(|rule| rule.id.to_ascii_lowercase()).zip(0..).collect();
         for section in sections {
-            let twin = self.rules.iter().find(|rule| rule.id.eq_ignore_ascii_case(&section.id));
+            let twin = known.get(&section.id.to_ascii_lowercase()).and_then(|&at: &usize| self.rules.get(at));
             match (fields::rule(&section, file, functions), twin) {
                 (Err(fault), _) => faults.push(fault),
                 (Ok(rule), twin) => {
@@ -47,6 +51,7 @@ impl Parsed {
                         let cure = format!("rename one; the other is at {}:{}", place.file, place.line);
                         Invalid::new(format!("two rules are named {}", quoted(&rule.id)), cure).at(section.heading)
                     }));
+                    known.entry(rule.id.to_ascii_lowercase()).or_insert(self.rules.len());
                     self.rules.push(rule);
                 }
             }
