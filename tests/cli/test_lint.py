@@ -1,6 +1,9 @@
 """`checkrein lint`: its formats, its exit status and its fixes."""
 
 import json
+import re
+
+import pytest
 
 AGENT = ".opencode/agents/reviewer.md"
 MENDED = "---\nsteps: 100\npermission:\n  doom_loop: deny # stays\n---\nNever merge: see ADR-016.\n"
@@ -48,3 +51,18 @@ def test_explain_shows_a_rule_or_the_nearest_name(project):
         "use `shadowed-rule`"
         in project.checkrein("lint", "--explain", "shadowd-rule", check=False).stderr
     )
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "github"])
+def test_no_key_or_escape_in_a_file_reaches_the_output(project, form):
+    key, escapes = "sk-ant-" + "a1B2c3D4" * 6, "\x1b]0;title\x07\x9b2J"
+    rule = f"Bash(sudo deploy --a-long-option-before-it {key} *)"
+    settings = {"env": {"KEY": key}, "permissions": {"allow": [rule, escapes]}}
+    project.write(".claude/settings.json", json.dumps(settings, ensure_ascii=False))
+    project.write(AGENT, f"---\napi_key: {key}\ncolor: {key}\n---\nRetry until it works {escapes}\n")
+    project.write("AGENTS.md", f"{escapes} [Keys](docs/{key}.md)\n")
+    project.write("agent.py", f"Runner.run(agent, api_key='{key}', max_turns=None) # {escapes}\n")
+    done = project.checkrein("lint", "--format", form, check=False)
+    for found in ["dangerous-command", "unknown-key", "bad-value", "dead-pointer", "limit-off"]:
+        assert found in done.stdout
+    assert not re.search("a1B2|[\x1b\x07\x9b]", done.stdout + done.stderr)

@@ -55,18 +55,21 @@ impl Host {
         let settings: Vec<_> = yaml.lines().filter_map(|line| line.split_once(':')).collect();
         let has = |keys| settings.iter().any(|(key, _)| listed(keys, key));
         let is = |wanted, test: fn(&str) -> bool| settings.iter().any(|(key, it)| *key == wanted && test(it.trim()));
+        let names_provider = is("model", |it| it.contains('/'));
+        // opencode takes an agent's name from its file, so a `name` speaks for some other program.
         if is("mode", |it| listed("subagent primary all", it))
             || has("permission")
-            || is("model", |it| it.contains('/'))
+            || names_provider && (is_named || !has("name"))
         {
             Some(Self::Opencode)
         } else if has("max_turns timeout_mins") || is("kind", |it| listed("local remote", it)) {
             Some(Self::Gemini)
         } else {
             // Other programs have the same keys, and name their tools in lower case.
-            let is_foreign = is("tools", |it| {
-                it.starts_with(char::is_lowercase) && !it.contains(char::is_uppercase) && !it.contains("mcp__")
-            });
+            let is_foreign = names_provider
+                || is("tools", |it| {
+                    it.starts_with(char::is_lowercase) && !it.contains(char::is_uppercase) && !it.contains("mcp__")
+                });
             (has("name") && has("description") && (is_named || !is_foreign)).then_some(Self::Claude)
         }
     }
@@ -79,6 +82,8 @@ pub enum Kind {
     Agent(Host),
     /// A host's settings.
     Settings(Host),
+    /// One of Gemini CLI's policy files.
+    GeminiPolicy,
     /// AGENTS.md, CLAUDE.md or GEMINI.md.
     Instructions,
     /// Python, TypeScript or JavaScript.
@@ -97,6 +102,7 @@ impl Kind {
             ("settings.json" | "settings.local.json", _) if is_in(Host::Claude) => Some(Self::Settings(Host::Claude)),
             ("settings.json", _) if is_in(Host::Gemini) => Some(Self::Settings(Host::Gemini)),
             ("config.toml", _) if is_in(Host::Codex) => Some(Self::Settings(Host::Codex)),
+            (_, "toml") if path.parent()?.ends_with(".gemini/policies") => Some(Self::GeminiPolicy),
             ("README.md" | "readme.md" | "SKILL.md", _) => None,
             (name, extension @ ("md" | "toml")) => {
                 let host = agents_host(path, extension == "toml", is_named, host)?;

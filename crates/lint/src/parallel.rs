@@ -11,6 +11,9 @@ static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism()
 
 /// `work` done to each item, in the items' order.
 pub fn map<'a, T: Sync, U: Send + Sync>(items: &'a [T], work: impl Fn(&'a T) -> U + Sync) -> Vec<U> {
+    if items.len() < 2 * ITEMS_A_THREAD {
+        return items.iter().map(work).collect();
+    }
     let results: Vec<_> = items.iter().map(|item| (item, OnceLock::new())).collect();
     let next = AtomicUsize::new(0);
     let drain = || {

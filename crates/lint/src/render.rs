@@ -1,22 +1,29 @@
 //! A finding as annotated source.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use checkrein_core::Excerpt;
 
 use crate::{Finding, Severity, Tree};
 
-/// How much of a long line is shown on each side of a finding's start.
-const CONTEXT: usize = 400;
+/// Of a longer line, only the place of the finding is shown.
+const LONGEST_LINE: usize = 1000;
 
 impl Tree {
     /// A finding over several lines, with its place underlined.
     pub fn render(&self, finding: &Finding) -> String {
         let Some(file) = self.file(finding) else { return finding.message.clone() };
-        let (text, line) = (file.text(), file.line_around(finding.span.start));
-        let start = text.floor_char_boundary(line.start.max(finding.span.start.saturating_sub(CONTEXT)));
-        let end = text.floor_char_boundary(line.end.min(finding.span.start + CONTEXT));
-        let shown = text.get(start..end).unwrap_or_default().trim_end();
-        let [from, to] =
-            [finding.span.start, finding.span.end].map(|at| shown.floor_char_boundary(at.saturating_sub(start)));
+        let line = Some(file.line_around(finding.span.start)).filter(|line| line.len() <= LONGEST_LINE);
+        let part = line.unwrap_or_else(|| finding.span.clone());
+        let written = file.text().get(part.clone()).and_then(|it| it.lines().next()).unwrap_or_default().trim_end();
+        let excerpt = Excerpt::from(written);
+        let shown = excerpt.lines().next().unwrap_or_default();
+        // A secret's stand-in moves what follows it, so then all is underlined.
+        let marked = if shown == written {
+            [finding.span.start, finding.span.end].map(|at| at.saturating_sub(part.start))
+        } else {
+            [0, shown.len()]
+        };
+        let [from, to] = marked.map(|at| shown.floor_char_boundary(at));
         let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,

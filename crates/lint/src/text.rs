@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use checkrein_core::Excerpt;
+
 /// Each line, with its ending, and the byte that it starts at.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
@@ -12,8 +14,9 @@ pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
 
-/// A user's words in backticks, cut short.
+/// A user's words in backticks, cut short and without any secret.
 pub(crate) fn quoted(words: &str) -> String {
+    let words = Excerpt::from(words);
     let shown = words.get(..words.floor_char_boundary(60)).unwrap_or_default();
     format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < words.len() { "…" } else { "" })
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
 use checkrein_policy::pointers::walker;
-use ignore::{DirEntry, WalkState};
+use ignore::DirEntry;
 
 use crate::document::Document;
 use crate::project::Projects;
@@ -110,28 +110,25 @@ impl Tree {
         let (mut files, mut unlisted, mut projects) = (Vec::new(), Vec::new(), Projects::default());
         for top in paths {
             let absolute = located(top).map_err(|cause| Error { path: top.clone(), cause })?;
-            let (sender, found) = mpsc::channel();
-            let visit = |entry: Result<DirEntry, ignore::Error>| {
-                let _ = match entry {
-                    Ok(entry) => classify(&entry, top, &absolute, host).map(|file| sender.send(Ok(file))),
-                    Err(error) => error.is_io().then(|| sender.send(Err(io::Error::other(error)))),
-                };
-                WalkState::Continue
+            let mut add = |(path, place, kind): (_, PathBuf, _)| {
+                files.push(File::new(path, projects.around(&place, &absolute), place, kind));
             };
-            if absolute.is_dir() {
-                walker(top).build_parallel().run(|| Box::new(visit));
-            } else {
-                let _ =
-                    Kind::of(&absolute, true, host).map(|kind| sender.send(Ok((top.clone(), absolute.clone(), kind))));
+            if !absolute.is_dir() {
+                Kind::of(&absolute, true, host).into_iter().for_each(|kind| add((top.clone(), absolute.clone(), kind)));
+                continue;
             }
-            for file in found.try_iter() {
-                match file {
-                    Ok((path, place, kind)) => {
-                        files.push(File::new(path, projects.around(&place, &absolute), place, kind))
+            // One thread walks: more would take longer to start and stop than most projects take to check.
+            let mut entries = Vec::new();
+            for entry in walker(top).build() {
+                match entry {
+                    Ok(entry) => entries.push(entry),
+                    Err(error) if error.is_io() => {
+                        unlisted.push(Error { path: top.clone(), cause: io::Error::other(error) })
                     }
-                    Err(cause) => unlisted.push(Error { path: top.clone(), cause }),
+                    Err(_) => {}
                 }
             }
+            parallel::map(&entries, |entry| classify(entry, top, &absolute, host)).into_iter().flatten().for_each(add);
         }
         let mut seen = HashSet::new();
         files.retain(|file| seen.insert(file.absolute.clone()));

@@ -23,16 +23,18 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 const READING: &str = "read see follow consult refer load study per according defined described documented specified";
-const DOUBT: &str = "if when exists exist present available optional any or like create creates write writes save \
-    generate generated output update add produce";
+const DOUBT: &str = "if when exists exist present available optional any or like update add";
+const MAKING: &str = "create creates write writes save generate generated output produce";
 
 fn check(prompt: &Prompt) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for sentence in prompt.sentences_with(&["adr-", "adr 0", "adr0", ".md"]).iter().filter(|it| !it.is_example()) {
+    let sentences = prompt.sentences_with(&["adr-", "adr 0", "adr0", ".md"]);
+    let made: HashSet<_> = sentences.iter().filter(|it| it.has(MAKING)).flat_map(documents).map(name).collect();
+    for sentence in sentences.iter().filter(|it| !it.is_example()) {
         findings.extend(
             records_in(sentence.text).filter_map(|(citation, number)| missing_record(prompt, citation, number)),
         );
-        findings.extend(missing_files(prompt, sentence));
+        findings.extend(missing_files(prompt, sentence, &made));
     }
     let included = prompt.text().split("{file:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_missing = |path: &&str| !path.starts_with(['~', '{']) && !prompt.file.absolute.with_file_name(path).exists();
@@ -68,8 +70,7 @@ pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
         {
             continue;
         }
-        let name = path.rsplit('/').next().unwrap_or(path);
-        match name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok()) {
+        match name(path).split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok()) {
             Some(number) => numbers.extend([number]),
             None => {
                 let log = crate::tree::read(&project.root.join(path)).unwrap_or_default();
@@ -92,12 +93,10 @@ fn missing_record(prompt: &Prompt, citation: &str, number: u32) -> Option<Findin
     Some(Finding { severity, ..finding.help("state the rule itself, or add the record") })
 }
 
-fn missing_files(prompt: &Prompt, sentence: &Sentence) -> Vec<Finding> {
+fn missing_files(prompt: &Prompt, sentence: &Sentence, made: &HashSet<&str>) -> Vec<Finding> {
     if !sentence.orders(READING) || sentence.has(DOUBT) {
         return Vec::new();
     }
-    let words = sentence.text.split(|c: char| c.is_whitespace() || "`\"'(),;".contains(c));
-    let paths = words.map(|word| word.trim_end_matches(['.', ':']).trim_matches('*').trim_start_matches('@'));
     let finding = |path| {
         let message = format!(
             "the prompt points to {}, which does not exist: the model may search for it without end",
@@ -105,8 +104,18 @@ fn missing_files(prompt: &Prompt, sentence: &Sentence) -> Vec<Finding> {
         );
         prompt.warning(path, message).help("mend the path, or say what to do if the file is absent")
     };
-    let paths = paths.filter_map(|path| path.split('#').next());
     // A bare name may be anywhere, or in another project.
-    let documents = paths.filter(|path| path.ends_with(".md") && path.contains('/') && is_path(path));
-    documents.filter(|path| !prompt.file.project.files.may_exist(&prompt.file.absolute, path)).map(finding).collect()
+    let paths = documents(sentence).filter(|path| path.contains('/') && is_path(path) && !made.contains(name(path)));
+    paths.filter(|path| !prompt.file.project.files.may_exist(&prompt.file.absolute, path)).map(finding).collect()
+}
+
+/// The Markdown files that a sentence names.
+fn documents<'a>(sentence: &Sentence<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let words = sentence.text.split(|c: char| c.is_whitespace() || "`\"'(),;".contains(c));
+    let paths = words.map(|word| word.trim_end_matches(['.', ':']).trim_matches('*').trim_start_matches('@'));
+    paths.filter_map(|path| path.split('#').next()).filter(|path| path.ends_with(".md"))
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }

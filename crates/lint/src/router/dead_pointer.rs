@@ -1,5 +1,6 @@
 //! An instruction file points to something that is not there.
 
+use checkrein_core::Excerpt;
 use checkrein_policy::pointers::Pointer;
 
 use crate::{File, Finding, Kind, Rule, Sample, Severity};
@@ -21,6 +22,7 @@ prose are followed. URLs, patterns, code blocks, examples, files that git ignore
 
 fn check(file: &File) -> Vec<Finding> {
     let finding = |Pointer { path, span, .. }| {
+        let path = &*Excerpt::from(path.as_str());
         Finding::new(file, span, Severity::Warning, format!("`{path}` does not exist: the model will search for it"))
             .help("mend the path, or remove the pointer")
     };

@@ -5,7 +5,7 @@ use super::{ANY_MAP, Schema, TEXTS, Table};
 use crate::Severity::{Error, Warning};
 use crate::document::Node;
 
-const HOST: &str = "Gemini CLI 0.72.0";
+pub(crate) const HOST: &str = "Gemini CLI 0.72.0";
 const REJECTS: &str = "rejects the agent";
 
 pub(crate) const TOOLS: &str = "activate_skill ask_user complete_task enter_plan_mode exit_plan_mode \

@@ -36,12 +36,18 @@ pub fn of(program: &Program, outer: Piece) -> Bound {
     let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
     let own = tests.map(|test| in_condition(program, test, outer));
     let raised = outer.all(Role::Call).map(|call| in_callee(program, call, false, DEPTH));
+    let turns = outer.all(Role::Call).filter(|call| program.asks_model(*call)).flat_map(|call| program.targets(call));
+    let declined = turns.filter(|turn| *turn != outer).map(|turn| in_turn(turn, outer));
     let is_timed = |with: Piece| {
         let opening = with.text().strip_suffix(with.value()).unwrap_or_default();
         with.is(Role::With)
             && ["timeout(", "timeout_at(", "fail_after(", "move_on_after("].iter().any(|it| opening.contains(it))
     };
-    if outer.around().any(is_timed) { Bound::Holds } else { own.chain(raised).max().unwrap_or(Bound::None) }
+    if outer.around().any(is_timed) {
+        Bound::Holds
+    } else {
+        own.chain(raised).chain(declined).max().unwrap_or(Bound::None)
+    }
 }
 
 fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
@@ -56,8 +62,12 @@ fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
     if names(test.head()).any(is_verdict) && test.in_head(Role::Comparison).next().is_none() {
         return Bound::Holds;
     }
-    let counts_down = |name| outer.all(Role::Step).any(|it| it.head() == name && it.text().contains('-'));
-    if test == outer && names(test.head()).any(counts_down) {
+    let counts_down = |name| {
+        let lowers = |step: Piece| step.text().split(name).any(|it| it.trim_start().starts_with('-'));
+        let is_sure = |step: Piece| test == outer || step.guards(outer).next().is_none();
+        outer.all(Role::Step).any(|it| it.head() == name && lowers(it) && is_sure(it))
+    };
+    if names(test.head()).any(counts_down) {
         return Bound::Holds;
     }
     let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer)).map(limit);
@@ -94,14 +104,7 @@ fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
             && changes(name, Role::Set).next().is_some()
             && changes(name, Role::Set).all(|it| it.value() == "0")
     };
-    let is_filled = |name: &str| {
-        outer.all(Role::Call).any(|call| {
-            call.head()
-                .strip_prefix(name.trim_end_matches(".length"))
-                .is_some_and(|verb| is_among(verb, ".append .push .extend"))
-        })
-    };
-    let is_quota = is_own_condition && comparison.value().starts_with('<') && names(text).any(is_filled);
+    let is_quota = is_own_condition && comparison.value().starts_with('<') && has_word(text, "len length size");
     let is_spent =
         is_quota || has_word(text, SPENT) || has_word(text, CLOCKS) || text.contains("len") && has_word(text, LIMITS);
     let is_of_text = !is_order && text.contains(['"', '\'']);
@@ -142,6 +145,23 @@ fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> B
         raising.chain(answering).filter(is_budget).map(limit).chain(deeper).max()
     };
     program.targets(call).into_iter().filter_map(within).max().unwrap_or(Bound::None)
+}
+
+/// A count that the function for one turn keeps across its calls, and at whose limit it ends the loop or gives up.
+fn in_turn(turn: Piece, outer: Piece) -> Bound {
+    let gives_up = |branch: &Piece| {
+        branch.guards(turn).all(|it| it.is(Role::Branch))
+            && branch.inside().any(|it| it.is(Role::Return) || it.leaves(outer))
+    };
+    let is_count = |it: &Piece| {
+        let text = it.text();
+        it.value().starts_with('>')
+            && has_word(text, LIMITS)
+            && (has_word(text, SPENT) || has_word(text, "attempt attempts"))
+            && !has_word(text, "len length")
+    };
+    let tests = turn.all(Role::Branch).filter(gives_up).flat_map(|it| it.in_head(Role::Comparison));
+    tests.filter(is_count).map(limit).max().unwrap_or(Bound::None)
 }
 
 /// A comparison holds, unless all that the file gives its limit is a value that means "none".

@@ -13,7 +13,8 @@ const MODELS: &str = "llm lm gpt chatgpt claude openai anthropic gemini ollama m
 const ASKS: &str = "call ask query run chat invoke ainvoke generate agenerate complete completion stream astream \
     step respond response prompt";
 const ENDPOINTS: [&str; 5] = ["/completions", "/v1/messages", "/v1/responses", "/api/chat", ":generateContent"];
-const TOOL_SIGNS: [&str; 6] = ["toolcall", "tooluse", "functioncall", "stopreason", "finishreason", "endturn"];
+const TOOL_SIGNS: [&str; 7] =
+    ["toolcall", "tooluse", "toolresult", "functioncall", "stopreason", "finishreason", "endturn"];
 
 /// Whether some code deals with a model's calls to tools.
 pub fn speaks_of_tools(code: &str) -> bool {
@@ -50,6 +51,7 @@ pub fn sounds_like_request(call: Piece) -> bool {
     let is_all =
         |list: &str| words(name).all(|word| is_among(word, list) || is_among(word, "get with tools async sync"));
     is_among(name, "llm")
+        || has_word(name, ASKS) && has_word(name, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")
         || has_word(name, ASKS) && has_word(receiver, MODELS) && is_all(ASKS)
         || has_word(name, ASKS) && has_word(name, MODELS) && is_all(&format!("{ASKS} {MODELS} api"))
 }
@@ -67,9 +69,16 @@ pub fn waits_for_input(call: Piece) -> bool {
         || is_among(name, "to_thread run_in_executor")
             && names(call.value()).any(|it| is_among(last(it), "input readline"))
         || name == "prompt" && receiver.is_empty()
+        || has_word(name, "input") && has_word(name, "get read ask prompt wait") && !has_word(name, "tool model tokens")
         || has_word(name, "user human")
             && has_word(name, "input ask prompt read get wait")
             && !has_word(name, "process handle")
         || has_word(name, "read poll consume ask prompt confirm") && has_word(last(receiver), SOURCES)
-        || name == "get" && (has_word(last(receiver), "queue inbox q") || call.value() == "()")
+        || name == "get" && has_word(last(receiver), "queue inbox q")
+}
+
+/// The collection that a call adds to.
+pub fn filled_by(call: Piece<'_>) -> Option<&str> {
+    let (collection, verb) = call.head().rsplit_once('.')?;
+    has_word(verb, "append appendleft push extend add insert unshift put enqueue").then_some(collection)
 }

@@ -4,6 +4,7 @@ use super::Program;
 use super::bounds::is_endless;
 use super::outline::{Piece, Role};
 use super::words::{folded, has_word, is_among, names};
+use crate::text::quoted;
 use crate::{Rule, Sample};
 
 pub const RULE: Rule = Rule {
@@ -54,5 +55,5 @@ fn check(_: &Program, key: Piece) -> Option<String> {
     };
     let is_other_limit = |it: Piece| is_among(&folded(it.head()), OTHER_LIMITS) && it.value() != "None";
     (is_off && !call.all(Role::Key).any(is_other_limit) && !key.outline.imports.contains("checkrein"))
-        .then(|| format!("`{}` is `{value}`, so only the model can end the run", key.head()))
+        .then(|| format!("`{}` is {}, so only the model can end the run", key.head(), quoted(value)))
 }

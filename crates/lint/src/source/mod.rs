@@ -10,6 +10,7 @@ pub(crate) mod limit_off;
 mod outline;
 mod program;
 pub(crate) mod skipped_source;
+mod steering;
 pub(crate) mod unbounded_loop;
 pub(crate) mod unbounded_recursion;
 mod words;

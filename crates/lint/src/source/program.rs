@@ -1,8 +1,9 @@
 //! The source files that deal with a model, and the calls between them.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
 
 use super::calls::{is_request, sounds_like_request};
 use super::language::Language;
@@ -55,7 +56,12 @@ impl Program {
             }
             let Ok(finder) = AhoCorasick::builder().ascii_case_insensitive(true).build(&signs) else { break };
             let read = parallel::map(&unread, |&(index, file)| {
-                finder.is_match(file.text()).then(|| Outline::read(index, file.text(), &Language::of(&file.path)))
+                // `scrollMargin` has no LLM in it.
+                let is_sign = |hit: Match| file.text().get(hit.range()) != Some("llM");
+                finder
+                    .find_iter(file.text())
+                    .any(is_sign)
+                    .then(|| Outline::read(index, file.text(), &Language::of(&file.path)))
             });
             for ((index, file), outline) in std::mem::take(&mut unread).into_iter().zip(read) {
                 match outline {
@@ -178,9 +184,13 @@ fn asks_directly(call: Piece, targets: &[Piece]) -> bool {
     is_request(call) || sounds_like_request(call) && (has_word(&call.callee(), "llm") || !is_seen())
 }
 
-/// Tests script their models, and declarations do not run.
+/// Tests script their models, declarations do not run, and bundles are other people's code.
 fn is_program(file: &File) -> bool {
+    let is_apart = |folder: &OsStr| is_among(&folder.to_string_lossy(), "tests __tests__ vendor third_party");
+    let is_elsewhere = || file.absolute.strip_prefix(&file.project.root).is_ok_and(|it| it.iter().any(is_apart));
     let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-    let is_test = name.starts_with("test_") || name.rsplit('.').nth(1).is_some_and(|it| is_among(it, "test spec d"));
-    file.kind == Kind::Source && !is_test && !name.ends_with("_test.py")
+    let is_marked = name.starts_with("test_")
+        || name.ends_with("_test.py")
+        || name.rsplit('.').nth(1).is_some_and(|it| is_among(it, "test spec d min"));
+    file.kind == Kind::Source && !is_marked && !is_elsewhere()
 }

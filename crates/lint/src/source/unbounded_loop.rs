@@ -2,9 +2,11 @@
 
 use super::Program;
 use super::bounds::{self, Bound};
-use super::calls::{speaks_of_tools, waits_for_input};
+use super::calls::{filled_by, speaks_of_tools, waits_for_input};
 use super::outline::{Piece, Role};
-use super::words::{has_word, is_among, last, names};
+use super::steering::Steering;
+use super::words::{has_word, is_among, names};
+use crate::text::quoted;
 use crate::{Rule, Sample};
 
 pub const RULE: Rule = Rule {
@@ -15,8 +17,8 @@ A model that keeps calling tools keeps this loop going, and every turn is billed
 let checkrein govern the loop.
 
 The request may be behind wrappers in other files that are checked with this one. A sleep, a rate limit, trimmed \
-history, a count of errors and a limit that defaults to none are not bounds. A finite list, a REPL, a stream reader \
-and a retry of one request are not reported. Test files are not read.",
+history, a count of errors and a limit that defaults to none are not bounds. A finite list, a REPL, a stream reader, \
+a retry of one request and a loop whose end no reply decides are not reported. Tests are not read.",
     sample: Sample {
         path: "agent.py",
         bad: "\
@@ -42,7 +44,7 @@ else:
 
 const HELP: &str = "count the turns, as in `for turn in range(40):` or `for (let turn = 0; turn < 40; turn++)`, \
     or let checkrein govern the loop";
-const ADDS: &str = "append appendleft push extend add insert unshift put enqueue";
+const HISTORY: &str = "messages history conversation context";
 
 /// Of loops inside each other, the innermost at fault is reported.
 fn check(program: &Program, it: Piece) -> Option<String> {
@@ -50,53 +52,106 @@ fn check(program: &Program, it: Piece) -> Option<String> {
 }
 
 fn fault(program: &Program, it: Piece) -> Option<String> {
-    let request = it.all(Role::Call).find(|call| program.asks_model(*call)).or_else(|| unseen_request(it))?;
-    if is_fed_from_outside(program, it) || is_retry(it) || is_finite(program, it) || bounds::is_governed(it) {
+    let mut requests: Vec<_> = it.all(Role::Call).filter(|call| program.asks_model(*call)).collect();
+    requests.extend(unseen_request(it));
+    let request = *requests.iter().find(|call| call.guards(it).next().is_none()).or(requests.first())?;
+    let steering = Steering::of(program, it, &requests);
+    if is_fed_from_outside(program, it, request, &steering)
+        || is_retry(it)
+        || is_finite(program, it)
+        || bounds::is_governed(it)
+    {
         return None;
     }
-    let request = request.callee();
+    let asks = format!("this loop asks a model (`{}`)", request.callee());
     match bounds::of(program, it) {
         Bound::Holds => None,
         Bound::Off { name, value } => {
-            Some(format!("this loop asks a model (`{request}`), and its limit is off: `{name}` defaults to `{value}`"))
+            Some(format!("{asks}, and its limit is off: `{name}` defaults to {}", quoted(&value)))
         }
-        Bound::None if is_service(it) => None,
-        Bound::None => Some(format!("this loop asks a model (`{request}`), and no count, budget or deadline ends it")),
+        Bound::None => (ends_on_a_reply(it, &steering) || feeds_itself(it, request, &steering))
+            .then(|| format!("{asks}, and no count, budget or deadline ends it")),
     }
+}
+
+fn exits(it: Piece<'_>) -> impl Iterator<Item = Piece<'_>> {
+    it.inside().filter(move |exit| exit.leaves(it))
 }
 
 /// The conditions on which the loop ends.
 fn endings(it: Piece<'_>) -> impl Iterator<Item = &str> {
-    let exits = it.inside().filter(move |exit| exit.leaves(it));
-    exits.flat_map(move |exit| exit.guards(it)).chain([it]).map(Piece::head)
+    exits(it).flat_map(move |exit| exit.guards(it)).chain([it]).map(Piece::head)
+}
+
+/// The jumps to the loop's next turn.
+fn repeats(it: Piece<'_>) -> impl Iterator<Item = Piece<'_>> {
+    it.all(Role::Continue).filter(move |repeat| !repeat.up_to(it).any(|it| it.is(Role::Each) || it.is(Role::Loop)))
+}
+
+fn is_on_failure(exit: Piece, it: Piece) -> bool {
+    exit.is(Role::Raise) || exit.guards(it).any(|guard| guard.is(Role::Catch))
+}
+
+/// Whether the model's say-so ends it.
+fn ends_on_a_reply(it: Piece, steering: &Steering) -> bool {
+    let is_steered = |jump: Piece| !is_on_failure(jump, it) && steering.controls(jump);
+    steering.decides(it)
+        || exits(it).any(is_steered)
+        || exits(it).any(|exit| exit.guards(it).next().is_none()) && repeats(it).any(is_steered)
+        || endings(it).any(speaks_of_tools)
+}
+
+/// It runs until it is shut down, and each request is made from earlier replies.
+fn feeds_itself(it: Piece, request: Piece, steering: &Steering) -> bool {
+    let is_switch = |name| is_among(name, "true 1 not and") || has_word(name, "running stop stopped shutdown aborted");
+    let conditions = exits(it).filter(|exit| !is_on_failure(*exit, it)).flat_map(|exit| exit.guards(it));
+    let waits_for_work = |jump: Piece| jump.index < request.index && !steering.controls(jump);
+    conditions.chain([it]).flat_map(|it| names(it.head())).all(is_switch)
+        && steering.reaches(request.value())
+        && request.guards(it).all(|guard| steering.decides(guard))
+        && !repeats(it).any(waits_for_work)
 }
 
 /// A call that is given the history and answers with a reply, in a loop that deals with calls to tools.
 fn unseen_request(it: Piece<'_>) -> Option<Piece<'_>> {
+    let adds_to_history = it.all(Role::Call).filter_map(filled_by).any(|list| has_word(list, HISTORY));
     let is_reply = |set: &Piece| {
-        has_word(set.head(), "response resp reply completion message msg") && set.guards(it).next().is_none()
+        (adds_to_history || has_word(set.head(), "response resp reply completion message msg"))
+            && set.guards(it).next().is_none()
     };
-    let takes_history = |call: &Piece| {
-        has_word(call.value(), "messages history conversation context") && !is_among(call.head(), "next len")
-    };
+    let takes_history = |call: &Piece| has_word(call.value(), HISTORY) && !is_among(call.head(), "next len");
     let mut replies = it.all(Role::Set).filter(is_reply);
     replies.find_map(|set| set.all(Role::Call).next().filter(takes_history)).filter(|_| speaks_of_tools(it.text()))
 }
 
 /// A REPL, a worker or a stream reader. A question that only some turns ask does not hold back a run of tool calls.
-fn is_fed_from_outside(program: &Program, it: Piece) -> bool {
-    let always_waits = |function: Piece| {
-        !program.is_asking(function)
-            && function
-                .own_calls()
-                .any(|call| waits_for_input(call) && call.guards(function).all(|it| it.is(Role::Loop)))
+fn is_fed_from_outside(program: &Program, it: Piece, request: Piece, steering: &Steering) -> bool {
+    const ARRIVALS: &str = "user input query question command cmd line job task item event message msg request";
+    let waits_first = |function: Piece| {
+        let mut calls = function.own_calls().take_while(|call| !program.asks_model(*call));
+        calls.any(|call| waits_for_input(call) && call.guards(function).all(|it| it.is(Role::Loop)))
     };
     let waits = |call: &Piece| {
-        waits_for_input(*call) && !program.asks_model(*call) || program.targets(*call).into_iter().any(always_waits)
+        waits_for_input(*call) && (has_word(call.head(), "input") || !program.asks_model(*call))
+            || program.targets(*call).into_iter().any(waits_first)
+    };
+    // Something new that owes nothing to earlier turns: `job = jobs.get()`.
+    let arrives = |set: Piece| {
+        let is_fresh = |call: Piece| {
+            (call.value() == "()" || call.value().starts_with("(\"") || call.value().starts_with("('"))
+                && !steering.reaches(call.head())
+                && !program.asks_model(call)
+        };
+        set.index < request.index
+            && has_word(set.head(), ARRIVALS)
+            && set.guards(it).next().is_none()
+            && set.all(Role::Call).next().is_some_and(is_fresh)
     };
     let uses_tools = speaks_of_tools(it.text());
-    has_word(it.head(), "approvals interruptions interrupt")
-        || it.all(Role::Call).filter(waits).any(|call| !uses_tools || call.guards(it).next().is_none())
+    endings(it).any(|ending| has_word(ending, "approvals interruptions interrupt"))
+        || it.all(Role::Call).filter(waits).any(|call| !uses_tools || call.guards(it).all(|it| it.is(Role::Each)))
+        || !uses_tools
+            && (it.all(Role::Set).any(arrives) || it.all(Role::Catch).any(|it| it.text().contains("EOFError")))
 }
 
 /// It ends as soon as one request succeeds.
@@ -106,19 +161,14 @@ fn is_retry(it: Piece) -> bool {
         has_word(guard.head(), "200 ok") && !guard.head().contains('!') && !has_word(guard.head(), "not")
     };
     let is_failure = |guard: Piece| guard.is(Role::Catch) || has_word(guard.head(), TRANSPORT);
-    let mut exits = it.inside().filter(|exit| matches!(exit.role(), Role::Break | Role::Return) && exit.leaves(it));
-    let mut repeats =
-        it.all(Role::Continue).filter(|repeat| !repeat.up_to(it).any(|it| it.is(Role::Each) || it.is(Role::Loop)));
-    exits.any(|exit| exit.guards(it).all(is_success)) && repeats.all(|repeat| repeat.guards(it).any(is_failure))
+    let mut ends = exits(it).filter(|exit| matches!(exit.role(), Role::Break | Role::Return));
+    ends.any(|exit| exit.guards(it).all(is_success)) && repeats(it).all(|repeat| repeat.guards(it).any(is_failure))
 }
 
 /// It turns pages, or empties a list that it does not refill.
 fn is_finite(program: &Program, it: Piece) -> bool {
-    let is_on = |call: Piece, verbs, list: &str| {
-        call.callee().rsplit_once('.').is_some_and(|(on, verb)| on == list && has_word(verb, verbs))
-    };
     let is_refilled = |list: &str| {
-        let adds = |piece: Piece| piece.all(Role::Call).any(|call| is_on(call, ADDS, list));
+        let adds = |piece: Piece| piece.all(Role::Call).any(|call| filled_by(call) == Some(list));
         adds(it)
             || it.all(Role::Step).any(|step| step.head() == list)
             || it.all(Role::Call).flat_map(|call| program.targets(call)).any(adds)
@@ -131,7 +181,11 @@ fn is_finite(program: &Program, it: Piece) -> bool {
                     .strip_prefix(list)
                     .is_some_and(|rest| rest.starts_with('[') || rest.starts_with(".slice"))
         };
-        let takes = |call| is_on(call, "pop popleft shift splice dequeue nowait", list);
+        let takes = |call: Piece| {
+            call.callee()
+                .rsplit_once('.')
+                .is_some_and(|(on, verb)| on == list && has_word(verb, "pop popleft shift splice dequeue nowait"))
+        };
         (it.all(Role::Call).any(takes) || it.all(Role::Set).any(is_sliced)) && !is_refilled(list)
     };
     endings(it).flat_map(names).any(|name| {
@@ -140,14 +194,4 @@ fn is_finite(program: &Program, it: Piece) -> bool {
             || is_emptied(name)
             || name.rsplit_once('.').is_some_and(|(list, _)| is_emptied(list))
     })
-}
-
-/// It wakes on a timer until it is shut down, and no turn builds on the last.
-fn is_service(it: Piece) -> bool {
-    let is_switch = |condition: &str| {
-        names(condition)
-            .all(|name| is_among(name, "true 1 not and") || has_word(name, "running stop stopped shutdown enabled"))
-    };
-    let calls = |list| it.all(Role::Call).any(|call| has_word(last(&call.callee()), list));
-    calls("sleep wait timeout") && !calls(ADDS) && endings(it).all(is_switch)
 }

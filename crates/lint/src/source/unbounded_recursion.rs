@@ -4,6 +4,7 @@ use super::Program;
 use super::bounds::{self, Bound};
 use super::calls::{speaks_of_tools, waits_for_input};
 use super::outline::{Piece, Role};
+use super::steering::Steering;
 use super::words::{folded, has_word, is_among, last, names, words};
 use crate::{Rule, Sample};
 
@@ -51,7 +52,7 @@ fn check(program: &Program, call: Piece) -> Option<String> {
             let is_retry =
                 call.guards(caller).any(|it| it.is(Role::Catch) || has_word(it.head(), "retry retries attempt 429"));
             let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none());
-            let is_chosen = circle.len() > 1 || is_on_models_word(call, caller);
+            let is_chosen = is_on_models_word(program, agent, &circle) && !withholds_tools(call);
             (is_chosen && !is_counted(call, caller) && !is_retry && !is_asked_for && !circle.iter().any(is_bounded))
                 .then(|| format!("`{}` asks a model and is called again here, with no depth or total", agent.head()))
         })
@@ -70,10 +71,19 @@ fn is_agent(program: &Program, function: Piece) -> bool {
         && function.own_calls().filter(|call| call.guards(function).all(|it| !it.is(Role::Branch))).any(asks)
 }
 
-/// A function that calls itself before it has asked the model only passes its arguments on.
-fn is_on_models_word(call: Piece, function: Piece) -> bool {
-    let before = function.inside().take_while(|it| *it != call);
-    before.filter(|it| it.is(Role::Set)).any(|set| set.all(Role::Call).next().is_some())
+/// Whether a reply sends the agent round the circle, or is passed round it.
+fn is_on_models_word(program: &Program, agent: Piece, circle: &[Piece]) -> bool {
+    let goes_round = |call: &Piece| program.targets(*call).iter().any(|it| circle.contains(it));
+    let (onward, requests): (Vec<_>, Vec<_>) =
+        agent.own_calls().filter(|it| program.asks_model(*it)).partition(goes_round);
+    let steering = Steering::of(program, agent, &requests);
+    onward.into_iter().any(|call| steering.controls(call) || steering.reaches(call.value()))
+}
+
+/// A last request, for the answer alone.
+fn withholds_tools(call: Piece) -> bool {
+    call.all(Role::Key)
+        .any(|key| has_word(key.head(), "tools functions") && is_among(key.value(), "None False [] null"))
 }
 
 /// The functions by which `from` comes to `to`.

@@ -101,10 +101,15 @@ fn covers(ignored: &Gitignore, path: &str) -> bool {
     !Path::new(path).has_root() && ignored.matched_path_or_any_parents(path, true).is_ignore()
 }
 
-/// A walk that sees hidden folders, and keeps out of what git ignores and of other people's code.
+/// A walk that sees hidden folders, and keeps out of what the project's git ignores and of other people's code. The
+/// user's own list is not read, so every machine sees the same files.
 pub fn walker(top: &Path) -> WalkBuilder {
     const FOREIGN: [&str; 4] = [".git", "node_modules", "site-packages", ".venv"];
     let mut walker = WalkBuilder::new(top);
-    walker.hidden(false).require_git(false).filter_entry(|it| !FOREIGN.iter().any(|name| it.file_name() == *name));
+    walker
+        .hidden(false)
+        .require_git(false)
+        .git_global(false)
+        .filter_entry(|it| !FOREIGN.iter().any(|name| it.file_name() == *name));
     walker
 }

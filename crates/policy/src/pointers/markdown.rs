@@ -92,7 +92,7 @@ fn is_plain(path: &str) -> bool {
         && !path.is_empty()
         && !path.starts_with(['/', '-'])
         && !path.split_once('/').is_some_and(is_host)
-        && !["path/to", "..."].iter().any(|placeholder| path.contains(placeholder))
+        && !["path/to", "...", "Your", "Here.", "Name.", "Name/"].iter().any(|placeholder| path.contains(placeholder))
         && !has(&path.replace('.', " "), PLACEHOLDERS)
 }
 
@@ -116,15 +116,18 @@ fn in_context(markdown: &str, path: &str, span: Range<usize>, is_link: bool) -> 
     let after = line_after.split(". ").next().unwrap_or_default();
     let heads_entry =
         !line_before.contains(char::is_alphabetic) && line_before.contains(['-', '*', '|']) && path.contains('/');
-    // Hosts' own folders are named as places to install things in.
+    let is_offered = heads_entry || has(before, SENDS);
+    // Hosts' own folders, dotfiles and folders named in passing are places to put things.
+    let is_dotfile = path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
     let is_hosts_folder = path.starts_with('.') && !path.starts_with("./") && path.ends_with('/');
+    let is_place = is_hosts_folder || !is_link && !is_offered && (is_dotfile || path.ends_with('/'));
     let is_doubted = !is_link && (has(before, DOUBTS) || has(after, DOUBTS) || has(before, UNREAL));
     Pointer {
         path: path.to_owned(),
         span,
         is_link,
-        is_offered: heads_entry || has(before, SENDS),
-        is_excused: is_doubted || is_hosts_folder || path.contains(".local.") || is_link && has(before, "e.g example"),
+        is_offered,
+        is_excused: is_doubted || is_place || path.contains(".local.") || is_link && has(before, "e.g example"),
     }
 }
 
