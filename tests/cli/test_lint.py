@@ -59,7 +59,9 @@ def test_no_key_or_escape_in_a_file_reaches_the_output(project, form):
     rule = f"Bash(sudo deploy --a-long-option-before-it {key} *)"
     settings = {"env": {"KEY": key}, "permissions": {"allow": [rule, escapes]}}
     project.write(".claude/settings.json", json.dumps(settings, ensure_ascii=False))
-    project.write(AGENT, f"---\napi_key: {key}\ncolor: {key}\n---\nRetry until it works {escapes}\n")
+    project.write(
+        AGENT, f"---\napi_key: {key}\ncolor: {key}\n---\nRetry until it works {escapes}\n"
+    )
     project.write("AGENTS.md", f"{escapes} [Keys](docs/{key}.md)\n")
     project.write("agent.py", f"Runner.run(agent, api_key='{key}', max_turns=None) # {escapes}\n")
     done = project.checkrein("lint", "--format", form, check=False)

@@ -55,6 +55,7 @@ fn python_loops_that_only_the_model_ends() {
             "while True: # HERE\n  said = llm(said)\n  time.sleep(9)",
             "while not agent.done: # HERE\n  agent.step()",
             "class A:\n  def go(self):\n    while not self.done: self.turn() # HERE\n  def turn(self):\n    self.done = ASK.done",
+            "while True: # HERE\n  said = ASK\n  if 'stop' in said: break",
             "while True: # HERE\n  reply = elsewhere(messages)\n  if not reply.tool_calls: break",
         ],
     );
@@ -84,6 +85,7 @@ fn python_look_alikes() {
             "def turn():\n  q = input()\n  return ASK\nwhile turn(): pass",
             "while True:\n  r = ASK\n  if not r.tool_calls: break\n  for call in r.tool_calls: input('ok?')",
             "def turn(s):\n  if s.turns >= MAX_TURNS: return None\n  return ASK\nwhile turn(s): pass",
+            "while True:\n  if ui.form('Is the plan good?').yes: break\n  plan = ASK",
             "while left:\n  left -= 1\n  ASK",
             "def go(max_turns=9):\n  n = 0\n  while max_turns is None or n < max_turns:\n    n += 1\n    ASK",
             "while time.monotonic() < deadline:\n  if ASK.done: break",
@@ -156,6 +158,7 @@ fn recursion_needs_a_total() {
         &[
             "def agent(t):\n  r = ASK\n  for c in r.tool_calls: act(c)\ndef act(c):\n  agent(c) # HERE",
             "def agent(t, depth):\n  r = ASK\n  for c in r.tool_calls: act(c, depth)\ndef act(c, depth):\n  if depth < 3: agent(c, depth + 1)",
+            "def agent(t, a):\n  r = ASK\n  if a.parent: agent(r.tool_calls, a.parent)",
             "def agent(t, tools):\n  r = ASK\n  if r.tool_calls: agent(r, tools=None)",
             "def agent(t, shown):\n  if shown: return agent(t, False)\n  r = ASK\n  return r.tool_calls",
             "def agent(t):\n  try:\n    r = ASK\n    return r.tool_calls\n  except E:\n    return agent(t)",

@@ -35,9 +35,9 @@ pub fn of(program: &Program, outer: Piece) -> Bound {
         |branch: &Piece| outer.is(Role::Function) || branch.text().starts_with("assert") || ends_it(branch);
     let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
     let own = tests.map(|test| in_condition(program, test, outer));
-    let raised = outer.all(Role::Call).map(|call| in_callee(program, call, false, DEPTH));
-    let turns = outer.all(Role::Call).filter(|call| program.asks_model(*call)).flat_map(|call| program.targets(call));
-    let declined = turns.filter(|turn| *turn != outer).map(|turn| in_turn(turn, outer));
+    let raised = [in_callees(program, &program.all_targets(outer.all(Role::Call)), false, DEPTH)];
+    let turns = program.all_targets(outer.all(Role::Call).filter(|call| program.asks_model(*call)));
+    let declined = turns.into_iter().filter(|turn| *turn != outer).map(|turn| in_turn(turn, outer));
     let is_timed = |with: Piece| {
         let opening = with.text().strip_suffix(with.value()).unwrap_or_default();
         with.is(Role::With)
@@ -65,14 +65,20 @@ fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
     let counts_down = |name| {
         let lowers = |step: Piece| step.text().split(name).any(|it| it.trim_start().starts_with('-'));
         let is_sure = |step: Piece| test == outer || step.guards(outer).next().is_none();
-        outer.all(Role::Step).any(|it| it.head() == name && lowers(it) && is_sure(it))
+        let mut steps = outer.outline.changes(name).filter(|it| it.is(Role::Step) && outer.holds(*it));
+        steps.any(|it| it.head() == name && lowers(it) && is_sure(it))
     };
     if names(test.head()).any(counts_down) {
         return Bound::Holds;
     }
     let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer)).map(limit);
-    let called = test.in_head(Role::Call).map(|call| in_callee(program, call, true, DEPTH));
-    compared.chain(called).max().unwrap_or(Bound::None)
+    let called = in_callees(
+        program,
+        &program.all_targets(test.in_head(Role::Call).filter(|call| !program.targets(*call).contains(&outer))),
+        true,
+        DEPTH,
+    );
+    compared.fold(called, Bound::max)
 }
 
 /// Whether a comparison is of something that grows with each turn of `outer`.
@@ -127,8 +133,8 @@ fn is_initializer(set: Piece, outer: Piece) -> bool {
     outer.text().starts_with("for") && set.index == outer.index + 1
 }
 
-/// A budget that a called function keeps: by raising, or by its answer if that `is_tested`.
-fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> Bound {
+/// A budget that some called functions keep: by raising, or by their answer if that `is_tested`.
+fn in_callees(program: &Program, functions: &[Piece], is_tested: bool, depth: usize) -> Bound {
     let is_budget = |it: &Piece| {
         let text = it.text();
         it.value().starts_with(['<', '>'])
@@ -141,10 +147,12 @@ fn in_callee(program: &Program, call: Piece, is_tested: bool, depth: usize) -> B
         let raises = |branch: &Piece| branch.all(Role::Raise).next().is_some();
         let raising = function.all(Role::Branch).filter(raises).flat_map(|it| it.in_head(Role::Comparison));
         let answering = function.all(Role::Comparison).filter(|_| is_tested);
-        let deeper = function.own_calls().filter(|_| depth > 1).map(|call| in_callee(program, call, false, depth - 1));
-        raising.chain(answering).filter(is_budget).map(limit).chain(deeper).max()
+        raising.chain(answering).filter(is_budget).map(limit).max()
     };
-    program.targets(call).into_iter().filter_map(within).max().unwrap_or(Bound::None)
+    let deeper = (depth > 1).then(|| {
+        in_callees(program, &program.all_targets(functions.iter().flat_map(|it| it.own_calls())), false, depth - 1)
+    });
+    functions.iter().copied().filter_map(within).chain(deeper).max().unwrap_or(Bound::None)
 }
 
 /// A count that the function for one turn keeps across its calls, and at whose limit it ends the loop or gives up.

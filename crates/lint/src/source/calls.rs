@@ -51,7 +51,7 @@ pub fn sounds_like_request(call: Piece) -> bool {
     let is_all =
         |list: &str| words(name).all(|word| is_among(word, list) || is_among(word, "get with tools async sync"));
     is_among(name, "llm")
-        || has_word(name, ASKS) && has_word(name, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")
+        || has_word(name, ASKS) && has_word(receiver, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")
         || has_word(name, ASKS) && has_word(receiver, MODELS) && is_all(ASKS)
         || has_word(name, ASKS) && has_word(name, MODELS) && is_all(&format!("{ASKS} {MODELS} api"))
 }
@@ -70,6 +70,7 @@ pub fn waits_for_input(call: Piece) -> bool {
             && names(call.value()).any(|it| is_among(last(it), "input readline"))
         || name == "prompt" && receiver.is_empty()
         || has_word(name, "input") && has_word(name, "get read ask prompt wait") && !has_word(name, "tool model tokens")
+        || has_word(name, "ask") && has_word(name, "question")
         || has_word(name, "user human")
             && has_word(name, "input ask prompt read get wait")
             && !has_word(name, "process handle")
@@ -80,5 +81,5 @@ pub fn waits_for_input(call: Piece) -> bool {
 /// The collection that a call adds to.
 pub fn filled_by(call: Piece<'_>) -> Option<&str> {
     let (collection, verb) = call.head().rsplit_once('.')?;
-    has_word(verb, "append appendleft push extend add insert unshift put enqueue").then_some(collection)
+    is_among(words(verb).next()?, "append appendleft push extend add insert unshift put enqueue").then_some(collection)
 }

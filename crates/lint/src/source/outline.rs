@@ -197,7 +197,8 @@ impl<'a> Piece<'a> {
 
     /// The name, condition or target.
     pub fn head(self) -> &'a str {
-        self.slice(&self.entry.head).trim_matches(['"', '\''])
+        let head = self.slice(&self.entry.head);
+        if matches!(self.role(), Role::Key | Role::Function) { head.trim_matches(['"', '\'']) } else { head }
     }
 
     pub fn value(self) -> &'a str {

@@ -158,6 +158,12 @@ impl Program {
         }
     }
 
+    /// The functions that any of some calls may mean, each once.
+    pub(super) fn all_targets<'a>(&self, calls: impl Iterator<Item = Piece<'a>>) -> Vec<Piece<'_>> {
+        let mut seen = HashSet::new();
+        calls.flat_map(|call| self.targets(call)).filter(|it| seen.insert(id(*it))).collect()
+    }
+
     /// What `check` finds at each piece of one role.
     pub(super) fn findings(
         tree: &Tree,

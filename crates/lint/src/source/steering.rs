@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Program;
 use super::calls::{filled_by, speaks_of_tools};
 use super::outline::{Piece, Role};
-use super::words::{has_word, is_among, names};
+use super::words::{has_word, is_among, names, unquoted};
 
 /// A reply is followed through this many turns. Nearly all is reached in the first two.
 const TURNS: usize = 4;
@@ -36,11 +36,11 @@ impl<'a> Steering<'a> {
         for _ in 0..TURNS {
             let before = steering.reached.len();
             for piece in outer.inside() {
-                let changed = steering.changed_by(program, piece);
-                steering
-                    .reached
-                    .extend(changed.into_iter().flat_map(names).filter(|it| !it.starts_with(char::is_numeric)));
+                let changed = steering.changed_by(piece).into_iter();
+                steering.reached.extend(changed.flat_map(names).filter(|it| !it.starts_with(char::is_numeric)));
             }
+            let called = program.all_targets(outer.all(Role::Call).filter(|call| steering.touches(*call)));
+            steering.reached.extend(called.into_iter().flat_map(|it| it.all(Role::Call)).filter_map(filled_by));
             if steering.reached.len() == before {
                 break;
             }
@@ -49,28 +49,28 @@ impl<'a> Steering<'a> {
     }
 
     /// What a piece passes a reply on to.
-    fn changed_by(&self, program: &'a Program, piece: Piece<'a>) -> Vec<&'a str> {
-        let is_reached =
-            || self.reaches(piece.value()) || piece.inside().any(|it| self.is_request(it)) || self.controls(piece);
+    fn changed_by(&self, piece: Piece<'a>) -> Option<&'a str> {
         match piece.role() {
             // A simulator ends its episodes itself.
-            Role::Set if piece.all(Role::Call).take(1).any(|it| has_word(it.head(), "env environment")) => Vec::new(),
-            Role::Set | Role::Step if is_reached() => {
-                vec![piece.head().split('[').find(|it| !it.is_empty()).unwrap_or_default()]
-            }
-            Role::Each if self.decides(piece) => vec![piece.value()],
-            Role::Call if self.is_request(piece) || is_reached() => {
-                let inner = program.targets(piece).into_iter().flat_map(|it| it.all(Role::Call));
-                inner.chain([piece]).filter_map(filled_by).chain(self.keeper(piece)).collect()
-            }
-            _ => Vec::new(),
+            Role::Set if piece.all(Role::Call).take(1).any(|it| has_word(it.head(), "env environment")) => None,
+            Role::Set | Role::Step if self.touches(piece) => piece.head().split('[').find(|it| !it.is_empty()),
+            Role::Each if self.decides(piece) => Some(piece.value()),
+            Role::Call if self.touches(piece) => filled_by(piece).or_else(|| self.keeper(piece)),
+            _ => None,
         }
+    }
+
+    /// Whether a piece makes a request, uses a reply, or runs on a reply's word.
+    fn touches(&self, piece: Piece) -> bool {
+        piece.inside().chain([piece]).any(|it| self.is_request(it))
+            || self.reaches(piece.value())
+            || self.controls(piece)
     }
 
     /// The object that must keep the reply, since the caller does not: the `agent` of a bare `agent.think()`.
     fn keeper(&self, call: Piece<'a>) -> Option<&'a str> {
-        let is_dropped =
-            self.is_request(call) && !call.up_to(self.outer).any(|it| it.is(Role::Set) || it.is(Role::Call));
+        let is_dropped = self.is_request(call)
+            && !call.up_to(self.outer).any(|it| matches!(it.role(), Role::Set | Role::Call | Role::Catch));
         let receiver = names(call.head().rsplit_once('.')?.0).last()?;
         (is_dropped && !is_among(receiver, "self this")).then_some(receiver)
     }
@@ -81,7 +81,7 @@ impl<'a> Steering<'a> {
 
     /// Whether some code uses a name that a reply reaches, or a part of one.
     pub fn reaches(&self, code: &str) -> bool {
-        names(code).map(|name| name.trim_start_matches("...")).any(|name| {
+        unquoted(code).flat_map(names).map(|name| name.trim_start_matches("...")).any(|name| {
             let ends = name.match_indices('.').map(|(at, _)| at).chain([name.len()]);
             ends.filter_map(|end| name.get(..end)).any(|whole| self.reached.contains(whole))
         })

@@ -1,5 +1,7 @@
 //! A loop whose only exit is the model's say-so.
 
+use std::collections::HashSet;
+
 use super::Program;
 use super::bounds::{self, Bound};
 use super::calls::{filled_by, speaks_of_tools, waits_for_input};
@@ -171,7 +173,7 @@ fn is_finite(program: &Program, it: Piece) -> bool {
         let adds = |piece: Piece| piece.all(Role::Call).any(|call| filled_by(call) == Some(list));
         adds(it)
             || it.all(Role::Step).any(|step| step.head() == list)
-            || it.all(Role::Call).flat_map(|call| program.targets(call)).any(adds)
+            || program.all_targets(it.all(Role::Call)).into_iter().any(adds)
     };
     let is_emptied = |list: &str| {
         let is_sliced = |set: Piece| {
@@ -188,7 +190,7 @@ fn is_finite(program: &Program, it: Piece) -> bool {
         };
         (it.all(Role::Call).any(takes) || it.all(Role::Set).any(is_sliced)) && !is_refilled(list)
     };
-    endings(it).flat_map(names).any(|name| {
+    endings(it).flat_map(names).collect::<HashSet<_>>().into_iter().any(|name| {
         has_word(name, "cursor page pages offset batch rows chunk") && !speaks_of_tools(name)
             || has_word(name, "more") && !speaks_of_tools(it.text())
             || is_emptied(name)

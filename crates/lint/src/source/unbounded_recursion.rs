@@ -41,21 +41,28 @@ const HELP: &str = "pass `depth + 1` down and refuse past a limit, or let one ch
 const CIRCLE: usize = 3;
 
 fn check(program: &Program, call: Piece) -> Option<String> {
-    spawned_host(call)
-        .map(|host| format!("this starts `{host}`, which can start subagents in turn, with no depth"))
-        .or_else(|| {
-            let caller = call.function().filter(|it| program.is_asking(*it))?;
-            // Of a circle's calls, the one reported enters the function that reads the model's calls to tools.
-            let agent = program.targets(call).into_iter().find(|it| is_agent(program, *it))?;
-            let circle = path(program, agent, caller, CIRCLE)?;
-            let is_bounded = |it: &Piece| bounds_depth(program, *it, circle.len()) || bounds::is_governed(*it);
-            let is_retry =
-                call.guards(caller).any(|it| it.is(Role::Catch) || has_word(it.head(), "retry retries attempt 429"));
-            let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none());
-            let is_chosen = is_on_models_word(program, agent, &circle) && !withholds_tools(call);
-            (is_chosen && !is_counted(call, caller) && !is_retry && !is_asked_for && !circle.iter().any(is_bounded))
-                .then(|| format!("`{}` asks a model and is called again here, with no depth or total", agent.head()))
-        })
+    match spawned_host(call) {
+        Some(host) => Some(format!("this starts `{host}`, which can start subagents in turn, with no depth")),
+        None => restarted_agent(program, call)
+            .map(|agent| format!("`{}` asks a model and is called again here, with no depth or total", agent.head())),
+    }
+}
+
+/// The agent that a call starts anew, if it may do so without end. Of a function's calls to it, the first counts.
+fn restarted_agent<'a>(program: &'a Program, call: Piece<'a>) -> Option<Piece<'a>> {
+    let caller = call.function().filter(|it| program.is_asking(*it) && program.asks_model(call))?;
+    let is_retry = |guard: Piece| guard.is(Role::Catch) || has_word(guard.head(), "retry retries attempt 429");
+    let is_free = |it: Piece| !is_counted(it, caller) && !it.guards(caller).any(is_retry) && !withholds_tools(it);
+    if !is_free(call) || caller.own_calls().find(|it| it.head() == call.head() && is_free(*it)) != Some(call) {
+        return None;
+    }
+    // Of a circle's calls, the one reported enters the function that reads the model's calls to tools.
+    let agent = program.targets(call).into_iter().find(|it| is_agent(program, *it))?;
+    let circle = path(program, agent, caller, CIRCLE)?;
+    let is_bounded = |it: &Piece| bounds_depth(program, *it, circle.len()) || bounds::is_governed(*it);
+    let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none())
+        || agent.own_calls().any(|it| it.head() == "input" && it.up_to(agent).any(|it| it.is(Role::Loop)));
+    (is_on_models_word(program, agent, &circle) && !is_asked_for && !circle.iter().any(is_bounded)).then_some(agent)
 }
 
 /// Whether the call is made only while one of the caller's numbers is in range.
@@ -71,13 +78,15 @@ fn is_agent(program: &Program, function: Piece) -> bool {
         && function.own_calls().filter(|call| call.guards(function).all(|it| !it.is(Role::Branch))).any(asks)
 }
 
-/// Whether a reply sends the agent round the circle, or is passed round it.
+/// Whether a reply sends the agent round the circle, or is passed round it with nothing else to decide.
 fn is_on_models_word(program: &Program, agent: Piece, circle: &[Piece]) -> bool {
     let goes_round = |call: &Piece| program.targets(*call).iter().any(|it| circle.contains(it));
     let (onward, requests): (Vec<_>, Vec<_>) =
         agent.own_calls().filter(|it| program.asks_model(*it)).partition(goes_round);
     let steering = Steering::of(program, agent, &requests);
-    onward.into_iter().any(|call| steering.controls(call) || steering.reaches(call.value()))
+    onward
+        .into_iter()
+        .any(|call| steering.controls(call) || call.guards(agent).next().is_none() && steering.reaches(call.value()))
 }
 
 /// A last request, for the answer alone.

@@ -27,6 +27,21 @@ pub fn names(code: &str) -> impl Iterator<Item = &str> {
     code.split(|it: char| !it.is_alphanumeric() && !"_.$#".contains(it)).filter(|name| !name.is_empty())
 }
 
+/// Some code without the words in its strings. What a string has in braces is code.
+pub fn unquoted(code: &str) -> impl Iterator<Item = &str> {
+    let (mut quote, mut braces) = (None, 0usize);
+    code.split(move |it: char| {
+        match it {
+            '"' | '\'' | '`' if quote.is_none() => quote = Some(it),
+            '{' if quote.is_some() => braces += 1,
+            '}' => braces = braces.saturating_sub(1),
+            _ if it == '\n' || braces == 0 && quote == Some(it) => (quote, braces) = (None, 0),
+            _ => {}
+        }
+        quote.is_some() && braces == 0
+    })
+}
+
 /// What follows the last dot.
 pub fn last(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
