@@ -17,8 +17,8 @@ use crate::worst_case::{Billed, Plan};
 
 /// A hold that is not renewed lapses after this long.
 const LEASE: Duration = Duration::from_secs(30);
-/// How often a waiting request looks again, for room that another process has made.
-const LOOK_AGAIN: Duration = Duration::from_millis(50);
+/// A waiting request looks again, for room that another process has made, after a quarter of its wait within these.
+const LOOK_AGAIN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
 /// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
 /// Until the first bill of a run or of a key, this much is allowed for a prompt that the server may add to each request.
@@ -53,7 +53,7 @@ pub fn lease(now: Moment) -> Moment {
 impl<'s> Exchange<'s> {
     /// Waits until there is room for the request, or it is clear that there never will be.
     pub async fn admit(&self, client: &mut Client, mut is_new: bool) -> Result<Box<Ticket<'s>>, End> {
-        let mut place = None;
+        let (since, mut place) = (Instant::now(), None);
         loop {
             let settlement = self.shared.books.settlement();
             match self.try_admit(std::mem::take(&mut is_new)).map_err(|_| End::NoLedger)? {
@@ -65,7 +65,7 @@ impl<'s> Exchange<'s> {
             let next_look = async {
                 match place {
                     None => place = Some(self.shared.books.queue(self.caller).lock_owned().await),
-                    Some(_) => drop(timeout(LOOK_AGAIN, settlement).await),
+                    Some(_) => drop(timeout((since.elapsed() / 4).clamp(LOOK_AGAIN.0, LOOK_AGAIN.1), settlement).await),
                 }
             };
             tokio::select! {

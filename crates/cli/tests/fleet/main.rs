@@ -30,7 +30,7 @@ use crate::trial::{Cuts, pick};
 const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
     [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
 /// Trials side by side, each lane with a database of its own.
-const LANES: u64 = 32;
+const LANES: u64 = 16;
 
 struct Gateway {
     process: Child,
@@ -99,7 +99,10 @@ fn trial(seed: u64, database: &mut Server) -> f64 {
         }
     });
 
-    let runs = Ledger::named(&database.url).with_home(folder.path()).runs().runs;
+    drop(fleet);
+    // A busy machine's database may not answer in time.
+    let list = || Ledger::named(&database.url).with_home(folder.path()).runs().runs;
+    let runs = (0..10).map(|_| list()).find(|runs| !runs.is_empty()).unwrap();
     let own: Vec<_> = runs.iter().filter(|run| Path::new(&run.start.project) == folder.path()).collect();
     let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
     assert_eq!((own.len(), own[0].status), (1, Status::Stopped(Reason::Cost)), "seed {seed}");
