@@ -21,7 +21,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{RwLock, mpsc};
 use std::{env, fs, thread};
 
-use checkrein::{Ledger, Money, Reason, Status};
+use checkrein::Money;
 
 use crate::provider::Provider;
 use crate::server::Server;
@@ -32,6 +32,12 @@ const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
 /// Trials side by side, each lane with a database of its own.
 const LANES: u64 = 16;
 
+fn checkrein(folder: &Path, ledger: &str) -> Command {
+    let mut command = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
+    command.current_dir(folder).env("CHECKREIN_LEDGER", ledger).env("CHECKREIN_HOME", folder.join("home"));
+    command
+}
+
 struct Gateway {
     process: Child,
     address: String,
@@ -39,10 +45,9 @@ struct Gateway {
 
 impl Gateway {
     fn start(folder: &Path, ledger: &str, provider: &Provider, limit: Money) -> Self {
-        let mut proxy = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
+        let mut proxy = checkrein(folder, ledger);
         proxy.args(["proxy", "--listen", "0", "--cost", &limit.usd().to_string()]);
-        proxy.args(["--upstream", &format!("http://{}", provider.address)]).current_dir(folder);
-        proxy.env("CHECKREIN_LEDGER", ledger).env("CHECKREIN_HOME", folder.join("home"));
+        proxy.args(["--upstream", &format!("http://{}", provider.address)]);
         let mut process = proxy.stderr(Stdio::piped()).spawn().unwrap();
         let (mut said, mut first) = (BufReader::new(process.stderr.take().unwrap()), String::new());
         said.read_line(&mut first).unwrap();
@@ -101,12 +106,13 @@ fn trial(seed: u64, database: &mut Server) -> f64 {
 
     drop(fleet);
     // A busy machine's database may not answer in time.
-    let list = || Ledger::named(&database.url).with_home(folder.path()).runs().runs;
-    let runs = (0..10).map(|_| list()).find(|runs| !runs.is_empty()).unwrap();
-    let own: Vec<_> = runs.iter().filter(|run| Path::new(&run.start.project) == folder.path()).collect();
+    let list = || checkrein(folder.path(), &database.url).args(["runs", "--format", "json"]).output().unwrap();
+    let listed = (0..10).map(|_| list()).find(|listed| listed.status.success()).unwrap_or_else(list);
+    assert!(listed.status.success(), "seed {seed}: {listed:?}");
+    let run = &serde_json::from_slice::<serde_json::Value>(&listed.stdout).unwrap()["runs"][0];
     let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
-    assert_eq!((own.len(), own[0].status), (1, Status::Stopped(Reason::Cost)), "seed {seed}");
-    let (charged, share) = (own[0].spent.cost.0, billed as f64 / limit.0 as f64);
+    assert_eq!(run["stopped"], "cost", "seed {seed}");
+    let (charged, share) = (Money::from_usd(run["cost_usd"].as_f64().unwrap()).0, billed as f64 / limit.0 as f64);
     println!("seed {seed}: {agents} agents, {cuts:?}, billed {share:.4} of {limit}, charged {}", Money(charged));
     assert!(billed <= charged && charged <= limit.0, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
     share
