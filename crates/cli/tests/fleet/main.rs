@@ -30,7 +30,7 @@ use crate::trial::{Cuts, pick};
 const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
     [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
 /// Trials side by side, each lane with a database of its own.
-const LANES: u64 = 16;
+const LANES: u64 = 20;
 
 fn checkrein(folder: &Path, ledger: &str) -> Command {
     let mut command = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
@@ -66,10 +66,10 @@ impl Drop for Gateway {
 
 /// Returns the share of its limit that the run was billed.
 fn trial(seed: u64, database: &mut Server) -> f64 {
-    let (agents, cuts) = (64 >> (seed % 5), [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere][seed as usize % 3]);
+    let (agents, cuts) = (64 >> (seed % 7), [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere][seed as usize % 3]);
     // What was in flight at a fault is charged in full, so the limit must be large beside that.
-    let limit = Money((1000 + 60 * agents + pick(seed, "limit", 200)) * 1_000_000);
-    let (kill_at, crash_at) = (pick(seed, "kill", 100) as usize, pick(seed, "crash", 100) as usize);
+    let limit = Money((600 + 30 * agents + pick(seed, "limit", 200)) * 1_000_000);
+    let (kill_at, crash_at) = (pick(seed, "kill", 60) as usize, pick(seed, "crash", 60) as usize);
     let (arrived, arrivals) = mpsc::channel();
     let provider = Provider::new(move |number, request| {
         let _ = arrived.send(number);
