@@ -86,7 +86,10 @@ fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
     let (text, outline) = (comparison.text(), comparison.outline);
     let changes = |name, role| outline.changes(name).filter(move |it| it.is(role) && it.head() == name);
     let is_in_body = |it: &Piece| outer.holds(*it) && !is_initializer(*it, outer);
-    let is_reset = |name| changes(name, Role::Set).filter(is_in_body).any(|it| it.value() == "0");
+    // A count that starts again only at its limit is a grant of more turns, which someone has to give.
+    let is_grant =
+        |set: Piece| set.guards(outer).skip(1).any(|it| it.in_head(Role::Comparison).any(|it| it == comparison));
+    let is_reset = |name| changes(name, Role::Set).filter(is_in_body).any(|it| it.value() == "0" && !is_grant(it));
     let is_stepped = |name: &str| {
         let mut steps =
             outline.changes(name).filter(|it| it.is(Role::Step) && !it.value().starts_with(['"', '\'', '`', 'f']));

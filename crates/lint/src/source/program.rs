@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 
 use aho_corasick::{AhoCorasick, Match};
 
-use super::calls::{is_request, sounds_like_request};
+use super::calls::{is_request, sounds_like_request, waits_for_input};
 use super::language::Language;
 use super::outline::{Outline, Piece, Role};
 use super::words::{has_word, is_among, last, names, words};
@@ -162,6 +162,16 @@ impl Program {
     pub(super) fn all_targets<'a>(&self, calls: impl Iterator<Item = Piece<'a>>) -> Vec<Piece<'_>> {
         let mut seen = HashSet::new();
         calls.flat_map(|call| self.targets(call)).filter(|it| seen.insert(id(*it))).collect()
+    }
+
+    /// Whether some code of a function uses what a person answered there.
+    pub(super) fn uses_answer(&self, function: Piece, code: &str) -> bool {
+        let asks_person = |call: Piece| {
+            let waits_inside = |it: Piece| it.own_calls().any(waits_for_input);
+            !self.asks_model(call) && (waits_for_input(call) || self.targets(call).into_iter().any(waits_inside))
+        };
+        let is_answer = |set: Piece| function.holds(set) && set.all(Role::Call).take(1).any(asks_person);
+        names(code).any(|name| function.outline.changes(name).any(|set| set.head() == name && is_answer(set)))
     }
 
     /// What `check` finds at each piece of one role.

@@ -149,11 +149,14 @@ fn is_fed_from_outside(program: &Program, it: Piece, request: Piece, steering: &
             && set.guards(it).next().is_none()
             && set.all(Role::Call).next().is_some_and(is_fresh)
     };
+    let passes_answer_on = |turn: Piece| turn.all(Role::Return).any(|exit| program.uses_answer(turn, exit.text()));
     let uses_tools = speaks_of_tools(it.text());
     endings(it).any(|ending| has_word(ending, "approvals interruptions interrupt"))
         || it.all(Role::Call).filter(waits).any(|call| !uses_tools || call.guards(it).all(|it| it.is(Role::Each)))
         || !uses_tools
-            && (it.all(Role::Set).any(arrives) || it.all(Role::Catch).any(|it| it.text().contains("EOFError")))
+            && (it.all(Role::Set).any(arrives)
+                || program.targets(request).into_iter().any(passes_answer_on)
+                || it.all(Role::Catch).any(|it| it.text().contains("EOFError")))
 }
 
 /// It ends as soon as one request succeeds.

@@ -60,7 +60,8 @@ fn restarted_agent<'a>(program: &'a Program, call: Piece<'a>) -> Option<Piece<'a
     let agent = program.targets(call).into_iter().find(|it| is_agent(program, *it))?;
     let circle = path(program, agent, caller, CIRCLE)?;
     let is_bounded = |it: &Piece| bounds_depth(program, *it, circle.len()) || bounds::is_governed(*it);
-    let is_asked_for = caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none())
+    let is_asked_for = program.uses_answer(caller, call.value())
+        || caller.own_calls().any(|it| waits_for_input(it) && it.guards(caller).next().is_none())
         || agent.own_calls().any(|it| it.head() == "input" && it.up_to(agent).any(|it| it.is(Role::Loop)));
     (is_on_models_word(program, agent, &circle) && !is_asked_for && !circle.iter().any(is_bounded)).then_some(agent)
 }
