@@ -162,6 +162,7 @@ fn recursion_needs_a_total() {
             "def agent(t, depth):\n  r = ASK\n  for c in r.tool_calls: act(c, depth)\ndef act(c, depth):\n  if depth < 3: agent(c, depth + 1)",
             "def agent(t, a):\n  r = ASK\n  if a.parent: agent(r.tool_calls, a.parent)",
             "def agent(t):\n  r = ASK\n  if not r.tool_calls:\n    task = input()\n    agent(task)",
+            "def agent(t, tools):\n  r = ASK\n  if r.tool_calls: agent(r, [it for it in tools if it != PLAN])",
             "def agent(t, tools):\n  r = ASK\n  if r.tool_calls: agent(r, tools=None)",
             "def agent(t, shown):\n  if shown: return agent(t, False)\n  r = ASK\n  return r.tool_calls",
             "def agent(t):\n  try:\n    r = ASK\n    return r.tool_calls\n  except E:\n    return agent(t)",
@@ -196,7 +197,7 @@ fn only_a_pointer_that_should_lead_somewhere_is_dead() {
         "See `db/pool.rs:12`, `out/report.md`, `src/*.rs`, `openai/gpt-5.2` and `~/notes.md`.",
         "Name it well, e.g. `src/users.rs`.",
         "Create `src/plan.md` first.",
-        "Tests go in `src/tests/`, settings in `./.tool.json` and each tool in `src/ToolName.ts`.",
+        "Settings go in `./.tool.json` and each tool in `src/ToolName.ts`.",
         "Read `src/notes.md` if it exists.",
         "```\nSee src/a.md\n```",
     ] {

@@ -90,10 +90,13 @@ fn is_on_models_word(program: &Program, agent: Piece, circle: &[Piece]) -> bool 
         .any(|call| steering.controls(call) || call.guards(agent).next().is_none() && steering.reaches(call.value()))
 }
 
-/// A last request, for the answer alone.
+/// A last request for the answer alone, or one with fewer tools.
 fn withholds_tools(call: Piece) -> bool {
-    call.all(Role::Key)
-        .any(|key| has_word(key.head(), "tools functions") && is_among(key.value(), "None False [] null"))
+    let is_sifted = has_word(call.value(), "tools") && call.all(Role::Comparison).any(|it| it.value().starts_with('!'));
+    is_sifted
+        || call
+            .all(Role::Key)
+            .any(|key| has_word(key.head(), "tools functions") && is_among(key.value(), "None False [] null"))
 }
 
 /// The functions by which `from` comes to `to`.

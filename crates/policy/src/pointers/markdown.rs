@@ -117,10 +117,10 @@ fn in_context(markdown: &str, path: &str, span: Range<usize>, is_link: bool) -> 
     let heads_entry =
         !line_before.contains(char::is_alphabetic) && line_before.contains(['-', '*', '|']) && path.contains('/');
     let is_offered = heads_entry || has(before, SENDS);
-    // Hosts' own folders, dotfiles and folders named in passing are places to put things.
+    // Hosts' own folders, and dotfiles named in passing, are places to put things.
     let is_dotfile = path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
     let is_hosts_folder = path.starts_with('.') && !path.starts_with("./") && path.ends_with('/');
-    let is_place = is_hosts_folder || !is_link && !is_offered && (is_dotfile || path.ends_with('/'));
+    let is_place = is_hosts_folder || !is_link && !is_offered && is_dotfile;
     let is_doubted = !is_link && (has(before, DOUBTS) || has(after, DOUBTS) || has(before, UNREAL));
     Pointer {
         path: path.to_owned(),
