@@ -56,6 +56,15 @@ fn python_loops_that_only_the_model_ends() {
             "while not agent.done: # HERE\n  agent.step()",
             "class A:\n  def go(self):\n    while not self.done: self.turn() # HERE\n  def turn(self):\n    self.done = ASK.done",
             "while True: # HERE\n  said = ASK\n  if 'stop' in said: break",
+            "while True: # HERE\n  for chunk in ASK:\n    if chunk.done: return",
+            "while needs_more: # HERE\n  needs_more = 'CONTINUE' in ASK",
+            "while True: # HERE\n  if ASK['status'] == 'ok': break",
+            "while True: # HERE\n  if time.time() - last < 1: continue\n  if ASK.done: break",
+            "while True: # HERE\n  r = ASK\n  if not r.tool_calls: break\n  if risky(r) and input('ok?'): act(r)",
+            "while True: # HERE\n  if (await asyncio.to_thread(client.messages.create, history)).done: break",
+            "judge = ChatOpenAI().with_structured_output(V)\nwhile not judge.invoke(x).good: pass # HERE",
+            "class Bot:\n  def __call__(self): return ASK\nb = Bot()\nwhile 'Answer' not in b(): pass # HERE",
+            "while True: # HERE\n  history = judge_user_prompt(draft)\n  if ASK.done: break",
             "while True: # HERE\n  reply = elsewhere(messages)\n  if not reply.tool_calls: break",
         ],
     );
@@ -88,6 +97,10 @@ fn python_look_alikes() {
             "while True:\n  if ui.form('Is the plan good?').yes: break\n  plan = ASK",
             "def happy():\n  return input() == 'y'\ndef draft():\n  ASK\n  if WATCHED:\n    done = happy()\n    return done\nwhile not draft(): pass",
             "while True:\n  n += 1\n  if ASK.done: break\n  if n >= 9:\n    if not on_limit(): break\n    else: n = 0",
+            "while True:\n  chunk = file.read(99)\n  if not chunk: break\n  notes = llm(notes, chunk)",
+            "while True:\n  n += 1\n  if ASK.done: break\n  if n < 9: continue\n  break",
+            "def allowed(wish, s):\n  return 'stop' if s.turns >= s.max_turns else wish\nwhile True:\n  wish = ASK\n  act = allowed(wish, s)\n  if act == 'stop': break",
+            "while True:\n  history = prompt_user(draft)\n  if ASK.done: break",
             "while left:\n  left -= 1\n  ASK",
             "def go(max_turns=9):\n  n = 0\n  while max_turns is None or n < max_turns:\n    n += 1\n    ASK",
             "while time.monotonic() < deadline:\n  if ASK.done: break",
@@ -134,6 +147,31 @@ fn a_request_is_followed_through_wrappers_in_other_files() {
 }
 
 #[test]
+fn a_wrapper_is_followed_however_it_is_imported() {
+    let python = "def send(x):\n  return client.messages.create()";
+    let script = "export function send(x) { return client.messages.create() }";
+    for (main, text, wire, wrapper) in [
+        ("a.py", "from wire import send as go\nwhile go().busy: pass", "wire.py", python),
+        ("a.py", "import wire as w\nwhile w.send().busy: pass", "wire.py", python),
+        ("a.py", "from wire import send\nwhile send().busy: pass", "wire/__init__.py", python),
+        ("a.py", "from wire import send\nwhile await to_thread(send, x): pass", "wire.py", python),
+        ("a.ts", "import { send } from './wire.js'\nwhile (send().busy) {}", "wire.ts", script),
+        ("a.ts", "import { send as go } from './wire'\nwhile (go().busy) {}", "wire/index.ts", script),
+    ] {
+        assert_eq!(found(&[(main, text), (wire, wrapper)]), [format!("{main}:2 unbounded-loop")], "{text}");
+    }
+}
+
+#[test]
+fn of_many_namesakes_the_one_in_the_same_folder_is_meant() {
+    let paths: Vec<_> = (0..40).map(|n| format!("{n}/wire.py")).collect();
+    let mut files: Vec<_> =
+        paths.iter().map(|it| (it.as_str(), "def send():\n  return client.messages.create()")).collect();
+    files.push(("7/a.py", "from wire import send\nwhile not send().done: pass"));
+    assert_eq!(found(&files), ["a.py:2 unbounded-loop"]);
+}
+
+#[test]
 fn limits_that_are_switched_off() {
     check(
         "a.py",
@@ -141,6 +179,8 @@ fn limits_that_are_switched_off() {
         &[
             "Runner.run(agent, max_turns=None) # HERE",
             "graph.invoke(x, {'recursion_limit': sys.maxsize}) # HERE",
+            "config = {'recursion_limit': 10**9} # HERE",
+            "config = {'recursion_limit': 10**2}",
             "UsageLimits(request_limit=None, cost_limit=5)",
             "Options(max_turns=None)",
         ],
@@ -160,6 +200,9 @@ fn recursion_needs_a_total() {
         &[
             "def agent(t):\n  r = ASK\n  for c in r.tool_calls: act(c)\ndef act(c):\n  agent(c) # HERE",
             "def agent(t, depth):\n  r = ASK\n  for c in r.tool_calls: act(c, depth)\ndef act(c, depth):\n  if depth < 3: agent(c, depth + 1)",
+            "def solve(t):\n  r = ASK\n  if 'FINAL' in r: return r\n  return solve(t + r) # HERE",
+            "def solve(t, left):\n  r = ASK\n  if 'FINAL' in r or not left: return r\n  return solve(t + r, left - 1)",
+            "def agent(t, n):\n  if n >= 5: return\n  r = ASK\n  if r.tool_calls: agent(r, n + 1)",
             "def agent(t, a):\n  r = ASK\n  if a.parent: agent(r.tool_calls, a.parent)",
             "def agent(t):\n  r = ASK\n  if not r.tool_calls:\n    task = input()\n    agent(task)",
             "def agent(t, tools):\n  r = ASK\n  if r.tool_calls: agent(r, [it for it in tools if it != PLAN])",

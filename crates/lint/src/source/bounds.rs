@@ -28,8 +28,13 @@ pub enum Bound {
 
 /// The best bound on a loop, or on a function that calls itself.
 pub fn of(program: &Program, outer: Piece) -> Bound {
+    let falls_to_exit = |branch: Piece| {
+        let mut exits = outer.inside().filter(|it| it.index > branch.index && it.leaves(outer));
+        exits.any(|exit| exit.guards(outer).all(|it| it.holds(branch)))
+    };
     let ends_it = |branch: &Piece| {
-        branch.inside().any(|it| it.leaves(outer) || it.is(Role::Continue) && branch.head().contains('<'))
+        branch.inside().any(|it| it.leaves(outer))
+            || branch.head().contains('<') && branch.all(Role::Continue).next().is_some() && falls_to_exit(*branch)
     };
     let is_decisive =
         |branch: &Piece| outer.is(Role::Function) || branch.text().starts_with("assert") || ends_it(branch);
@@ -72,13 +77,12 @@ fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
         return Bound::Holds;
     }
     let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer)).map(limit);
-    let called = in_callees(
-        program,
-        &program.all_targets(test.in_head(Role::Call).filter(|call| !program.targets(*call).contains(&outer))),
-        true,
-        DEPTH,
-    );
-    compared.fold(called, Bound::max)
+    // An answer may be kept first and tested after: `action = allowed(wish, state)`.
+    let sets = names(test.head()).flat_map(|name| outer.outline.changes(name).filter(move |it| it.head() == name));
+    let kept = sets.filter(|it| outer.holds(*it)).flat_map(|it| it.all(Role::Call).take(1));
+    let direct = test.in_head(Role::Call).filter(|call| !program.targets(*call).contains(&outer));
+    let called = program.all_targets(direct.chain(kept.filter(|call| !program.asks_model(*call))));
+    compared.fold(in_callees(program, &called, true, DEPTH), Bound::max)
 }
 
 /// Whether a comparison is of something that grows with each turn of `outer`.

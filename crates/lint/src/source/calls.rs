@@ -12,7 +12,8 @@ const REQUESTS: &str = "completions.create completions.parse completions.stream 
 const MODELS: &str = "llm lm gpt chatgpt claude openai anthropic gemini ollama model ai agent assistant chain";
 const ASKS: &str = "call ask query run chat invoke ainvoke generate agenerate complete completion stream astream \
     step respond response prompt";
-const ENDPOINTS: [&str; 5] = ["/completions", "/v1/messages", "/v1/responses", "/api/chat", ":generateContent"];
+const ENDPOINTS: [&str; 6] =
+    ["/completions", "/v1/messages", "/v1/responses", "/api/responses", "/api/chat", ":generateContent"];
 const TOOL_SIGNS: [&str; 7] =
     ["toolcall", "tooluse", "toolresult", "functioncall", "stopreason", "finishreason", "endturn"];
 
@@ -50,7 +51,13 @@ pub fn sounds_like_request(call: Piece) -> bool {
     let (name, receiver) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     let is_all =
         |list: &str| words(name).all(|word| is_among(word, list) || is_among(word, "get with tools async sync"));
+    let makes_model = |it: Piece| {
+        is_among(last(it.head()), "bind_tools bindTools with_structured_output withStructuredOutput init_chat_model")
+            || it.head().starts_with("Chat") && has_word(it.head(), MODELS)
+    };
     is_among(name, "llm")
+        || is_among(name, "invoke ainvoke stream astream")
+            && call.outline.changes(receiver).any(|set| set.all(Role::Call).take(1).any(makes_model))
         || has_word(name, ASKS) && has_word(receiver, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")
         || has_word(name, ASKS) && has_word(receiver, MODELS) && is_all(ASKS)
         || has_word(name, ASKS) && has_word(name, MODELS) && is_all(&format!("{ASKS} {MODELS} api"))
@@ -61,19 +68,17 @@ pub fn waits_for_input(call: Piece) -> bool {
     const ALWAYS: &str = "input ainput rawinput question readline getpass recv receive receivetext receivejson accept \
         listen getupdates promptasync anext next blpop brpop chatinput";
     const SOURCES: &str = "queue inbox reader stream stdin stdout socket ws websocket consumer bus inquirer \
-        questionary click typer readline rl session prompt prompts";
+        questionary click typer readline rl session prompt prompts window";
     let callee = call.callee();
     let (receiver, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
     let is_search = name == "next" && names(call.value()).any(|it| is_among(it, "for filter iter"));
     is_among(&folded(name), ALWAYS) && !is_search
-        || is_among(name, "to_thread run_in_executor")
-            && names(call.value()).any(|it| is_among(last(it), "input readline"))
         || name == "prompt" && receiver.is_empty()
         || has_word(name, "input") && has_word(name, "get read ask prompt wait") && !has_word(name, "tool model tokens")
         || has_word(name, "ask") && has_word(name, "question")
         || has_word(name, "user human")
-            && has_word(name, "input ask prompt read get wait")
-            && !has_word(name, "process handle")
+            && (has_word(name, "input ask read get wait") || name.starts_with("prompt"))
+            && !has_word(name, "process handle build format")
         || has_word(name, "read poll consume ask prompt confirm") && has_word(last(receiver), SOURCES)
         || name == "get" && has_word(last(receiver), "queue inbox q")
 }

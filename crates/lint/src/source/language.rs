@@ -36,6 +36,7 @@ const PYTHON: &[Row] = &[
     ("comparison_operator", Comparison, "", "operators"),
     ("import_statement", Import, "", ""),
     ("import_from_statement", Import, "", ""),
+    ("aliased_import", Alias, "alias", "name"),
 ];
 
 const TYPESCRIPT: &[Row] = &[
@@ -72,6 +73,7 @@ const TYPESCRIPT: &[Row] = &[
     ("object_assignment_pattern", Parameter, "left", "right"),
     ("binary_expression", Comparison, "", "operator"),
     ("import_statement", Import, "", ""),
+    ("import_specifier", Alias, "alias", "name"),
 ];
 
 /// In place of a field: the node itself.

@@ -38,9 +38,17 @@ const OTHER_LIMITS: &str = "totaltokenslimit inputtokenslimit outputtokenslimit 
 /// A number of turns that no budget would survive.
 const ENDLESS_TURNS: f64 = 100_000.0;
 
+/// A number as code writes it: `100_000`, `1e6`, `10**9`.
+fn number(code: &str) -> Option<f64> {
+    let plain = |it: &str| it.trim().replace('_', "").parse::<f64>().ok();
+    code.split_once("**").map_or_else(|| plain(code), |(base, power)| Some(plain(base)?.powf(plain(power)?)))
+}
+
 fn check(_: &Program, key: Piece) -> Option<String> {
     let (name, value) = (folded(key.head()), key.value());
-    let call = key.around().find(|it| it.is(Role::Call) || it.is(Role::Function)).filter(|it| it.is(Role::Call))?;
+    let call = key.around().find(|it| it.is(Role::Call) || it.is(Role::Function)).filter(|it| it.is(Role::Call));
+    // LangGraph's settings are a plain map, often made before the call.
+    let call = call.or_else(|| key.around().next().filter(|_| name == "recursionlimit"))?;
     let is_off = if name == "stopwhen" {
         ["isLoopFinished()", "() => false", "[]"].contains(&value)
             || !value.starts_with('[') && names(value).any(is_endless)
@@ -50,7 +58,7 @@ fn check(_: &Program, key: Piece) -> Option<String> {
         // Trainers and solvers have limits of these names too.
         let is_of_turns =
             !is_among(&name, "maxiter maxiterations maxsteps") || has_word(&call.callee(), "agent executor run text");
-        let is_huge = || is_of_turns && value.replace('_', "").parse().is_ok_and(|turns: f64| turns >= ENDLESS_TURNS);
+        let is_huge = || is_of_turns && number(value).is_some_and(|turns| turns >= ENDLESS_TURNS);
         is_among(&name, LIMITS) && (is_endless(value) || is_huge()) || SWITCHES.iter().any(is_switch)
     };
     let is_other_limit = |it: Piece| is_among(&folded(it.head()), OTHER_LIMITS) && it.value() != "None";

@@ -41,6 +41,8 @@ pub enum Role {
     Parameter,
     Comparison,
     Import,
+    /// The `ask as consult` of an import.
+    Alias,
 }
 
 struct Entry {
@@ -61,7 +63,7 @@ pub struct Outline {
     entries: Vec<Entry>,
     /// Its import statements, run together.
     pub imports: String,
-    /// The assignments, steps and parameters, by the last part of their names.
+    /// The assignments, steps, parameters and aliases, by the last part of their names.
     changes: HashMap<String, Vec<usize>>,
 }
 
@@ -83,7 +85,9 @@ impl Outline {
         let is_import = |it: &Piece| it.is(Role::Import) || it.is(Role::Set) && it.value().starts_with("require(");
         outline.imports = outline.pieces().filter(is_import).flat_map(|it| [it.text(), "\n"]).collect();
         let mut changes = HashMap::<_, Vec<_>>::new();
-        for change in outline.pieces().filter(|it| matches!(it.role(), Role::Set | Role::Step | Role::Parameter)) {
+        for change in
+            outline.pieces().filter(|it| matches!(it.role(), Role::Set | Role::Step | Role::Parameter | Role::Alias))
+        {
             changes.entry(last(change.head()).to_owned()).or_default().push(change.index);
         }
         Ok(Self { changes, ..outline })
@@ -95,6 +99,11 @@ impl Outline {
 
     pub fn piece(&self, index: usize) -> Option<Piece<'_>> {
         Some(Piece { outline: self, index, entry: self.entries.get(index)? })
+    }
+
+    /// What a name was called before the file imported it.
+    pub fn unaliased<'a>(&'a self, name: &'a str) -> &'a str {
+        self.changes(name).next().filter(|it| it.is(Role::Alias)).map_or(name, |alias| last(alias.value()))
     }
 
     /// Wherever the file gives a value to something of this name.
@@ -210,8 +219,13 @@ impl<'a> Piece<'a> {
         self.entry.span.start..self.entry.span.start + self.text().lines().next().map_or(0, str::len)
     }
 
-    /// What a call calls, as far back as it is a plain name: `client.messages.create`.
+    /// What a call calls, as far back as it is a plain name: `client.messages.create`. For a call that hands a
+    /// function to a thread, it is that function.
     pub fn callee(self) -> String {
+        let place = ["to_thread", "run_in_executor"].iter().position(|it| *it == last(self.head()));
+        if let Some(function) = place.and_then(|place| names(self.value()).nth(place)) {
+            return function.to_owned();
+        }
         let is_part = |it: char| it.is_alphanumeric() || it.is_whitespace() || "_.$#?!".contains(it);
         self.head().rsplit(|it| !is_part(it)).next().into_iter().flat_map(names).collect()
     }

@@ -34,7 +34,10 @@ pub struct Program {
     outlines: HashMap<usize, Outline>,
     /// The files that were not parsed, and why.
     pub(super) skipped: Vec<(usize, String)>,
+    /// The name by which each file is imported.
     stems: HashMap<usize, String>,
+    folders: HashMap<usize, String>,
+    /// Each function under its name, and again under `folder/name`.
     functions: HashMap<String, Vec<Id>>,
     /// The functions that ask a model, themselves or through others.
     asking: HashSet<Id>,
@@ -72,17 +75,24 @@ impl Program {
             }
             let asking = program.find_asking();
             let new = asking.difference(&program.asking).filter_map(|id| program.piece(*id));
-            signs = new.map(|function| format!("{}(", last(function.head()))).collect();
+            let uses = |name| [format!("{name}("), format!("({name},"), format!(" {name} as ")];
+            signs = new.flat_map(|function| uses(last(function.head()))).collect();
             program.asking = asking;
         }
         program
     }
 
     fn add(&mut self, outline: Outline, file: &File) {
+        let folder = file.absolute.parent().unwrap_or(&file.absolute);
         for function in outline.pieces().filter(|it| it.is(Role::Function) && !it.head().is_empty()) {
-            self.functions.entry(last(function.head()).to_owned()).or_default().push(id(function));
+            let name = last(function.head());
+            for key in [name.to_owned(), format!("{}/{name}", folder.display())] {
+                self.functions.entry(key).or_default().push(id(function));
+            }
         }
-        self.stems.insert(outline.file, file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let stem = file.path.file_stem().filter(|it| *it != "index" && *it != "__init__").or(folder.file_name());
+        self.stems.insert(outline.file, stem.unwrap_or_default().to_string_lossy().into_owned());
+        self.folders.insert(outline.file, folder.display().to_string());
         self.outlines.insert(outline.file, outline);
     }
 
@@ -119,14 +129,23 @@ impl Program {
     /// The functions that a call may mean. With no types to go by, names and imports decide.
     pub(super) fn targets(&self, call: Piece) -> Vec<Piece<'_>> {
         let callee = call.callee();
-        let (receiver, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
-        let Some(ids) = self.functions.get(name) else { return Vec::new() };
+        let (receiver, name) = match callee.rsplit_once('.').unwrap_or(("", call.outline.unaliased(&callee))) {
+            ("", name) if !self.functions.contains_key(name) && call.outline.changes(name).next().is_some() => {
+                (name, "__call__")
+            }
+            parts => parts,
+        };
         let file = call.outline.file;
-        let ids = ids.iter().filter(|id| ids.len() <= MAX_NAMESAKES || id.0 == file).take(MAX_NAMESAKES);
-        let namesakes: Vec<_> = ids.filter_map(|id| self.piece(*id)).collect();
+        let namesakes = self.namesakes(name, file);
+        if namesakes.is_empty() {
+            return namesakes;
+        }
         let class = |piece: Piece| piece.around().find(|it| it.is(Role::Class)).map(|it| it.head().to_owned());
         let stem = |it: Piece| self.stems.get(&it.outline.file).map_or("", String::as_str);
-        let is_imported = |name: &str| names(&call.outline.imports).any(|it| last(it) == name);
+        let is_imported = |name: &str| {
+            let is_named = |it: &str| it.rsplit('.').find(|part| !is_among(part, "js mjs cjs jsx ts")) == Some(name);
+            names(&call.outline.imports).any(is_named)
+        };
         let is_free = |it: Piece| !it.around().next().is_some_and(|it| it.is(Role::Class) || it.is(Role::Key));
         let first_of = |tests: &[&dyn Fn(Piece) -> bool]| {
             let passing = tests.iter().map(|test| namesakes.iter().copied().filter(|it| test(*it)).collect());
@@ -143,7 +162,7 @@ impl Program {
                 class(it).is_some_and(|class| it.outline.file == file || is_imported(&class))
             }]),
             _ => {
-                let holder = last(receiver);
+                let holder = call.outline.unaliased(last(receiver));
                 let made_by =
                     |class: &str| call.outline.changes(holder).any(|it| names(it.text()).any(|it| it == class));
                 let is_alike = |class: String| {
@@ -156,6 +175,15 @@ impl Program {
                 ])
             }
         }
+    }
+
+    /// The functions of one name: all, or if they are too many, those in a file's folder, or else in the file.
+    fn namesakes(&self, name: &str, file: usize) -> Vec<Piece<'_>> {
+        let Some(all) = self.functions.get(name) else { return Vec::new() };
+        let nearby = || self.functions.get(&format!("{}/{name}", self.folders.get(&file)?));
+        let Some(ids) = Some(all).filter(|it| it.len() <= MAX_NAMESAKES).or_else(nearby) else { return Vec::new() };
+        let kept = ids.iter().filter(|id| ids.len() <= MAX_NAMESAKES || id.0 == file).take(MAX_NAMESAKES);
+        kept.filter_map(|id| self.piece(*id)).collect()
     }
 
     /// The functions that any of some calls may mean, each once.

@@ -7,7 +7,7 @@ use super::bounds::{self, Bound};
 use super::calls::{filled_by, speaks_of_tools, waits_for_input};
 use super::outline::{Piece, Role};
 use super::steering::Steering;
-use super::words::{has_word, is_among, names};
+use super::words::{has_word, is_among, names, unquoted};
 use crate::text::quoted;
 use crate::{Rule, Sample};
 
@@ -46,7 +46,7 @@ else:
 
 const HELP: &str = "count the turns, as in `for turn in range(40):` or `for (let turn = 0; turn < 40; turn++)`, \
     or let checkrein govern the loop";
-const HISTORY: &str = "messages history conversation context";
+const HISTORY: &str = "messages msgs history conversation context";
 
 /// Of loops inside each other, the innermost at fault is reported.
 fn check(program: &Program, it: Piece) -> Option<String> {
@@ -60,7 +60,7 @@ fn fault(program: &Program, it: Piece) -> Option<String> {
     let steering = Steering::of(program, it, &requests);
     if is_fed_from_outside(program, it, request, &steering)
         || is_retry(it)
-        || is_finite(program, it)
+        || is_finite(program, it, &steering)
         || bounds::is_governed(it)
     {
         return None;
@@ -152,18 +152,27 @@ fn is_fed_from_outside(program: &Program, it: Piece, request: Piece, steering: &
     let passes_answer_on = |turn: Piece| turn.all(Role::Return).any(|exit| program.uses_answer(turn, exit.text()));
     let uses_tools = speaks_of_tools(it.text());
     endings(it).any(|ending| has_word(ending, "approvals interruptions interrupt"))
-        || it.all(Role::Call).filter(waits).any(|call| !uses_tools || call.guards(it).all(|it| it.is(Role::Each)))
+        || it.all(Role::Call).filter(waits).any(|call| !uses_tools || is_on_every_turn(call, it))
         || !uses_tools
             && (it.all(Role::Set).any(arrives)
                 || program.targets(request).into_iter().any(passes_answer_on)
                 || it.all(Role::Catch).any(|it| it.text().contains("EOFError")))
 }
 
+/// Whether no branch skips a call, and no `and` or `or` before it.
+fn is_on_every_turn(call: Piece, it: Piece) -> bool {
+    let may_skip = |before: &str| has_word(before, "and or") || before.contains("&&") || before.contains("||");
+    let mut before = call.up_to(it).filter(|it| it.is(Role::Branch)).filter_map(|it| it.head().split_once(call.text()));
+    call.guards(it).all(|it| it.is(Role::Each)) && !before.any(|(before, _)| may_skip(before))
+}
+
 /// It ends as soon as one request succeeds.
 fn is_retry(it: Piece) -> bool {
     const TRANSPORT: &str = "status ok 429 500 503 error err retry retryable rate attempt";
     let is_success = |guard: Piece| {
-        has_word(guard.head(), "200 ok") && !guard.head().contains('!') && !has_word(guard.head(), "not")
+        unquoted(guard.head()).any(|code| has_word(code, "200 ok"))
+            && !guard.head().contains('!')
+            && !has_word(guard.head(), "not")
     };
     let is_failure = |guard: Piece| guard.is(Role::Catch) || has_word(guard.head(), TRANSPORT);
     let mut ends = exits(it).filter(|exit| matches!(exit.role(), Role::Break | Role::Return));
@@ -171,7 +180,7 @@ fn is_retry(it: Piece) -> bool {
 }
 
 /// It turns pages, or empties a list that it does not refill.
-fn is_finite(program: &Program, it: Piece) -> bool {
+fn is_finite(program: &Program, it: Piece, steering: &Steering) -> bool {
     let is_refilled = |list: &str| {
         let adds = |piece: Piece| piece.all(Role::Call).any(|call| filled_by(call) == Some(list));
         adds(it)
@@ -193,9 +202,9 @@ fn is_finite(program: &Program, it: Piece) -> bool {
         };
         (it.all(Role::Call).any(takes) || it.all(Role::Set).any(is_sliced)) && !is_refilled(list)
     };
+    let uses_tools = speaks_of_tools(it.text());
     endings(it).flat_map(names).collect::<HashSet<_>>().into_iter().any(|name| {
-        has_word(name, "cursor page pages offset batch rows chunk") && !speaks_of_tools(name)
-            || has_word(name, "more") && !speaks_of_tools(it.text())
+        has_word(name, "cursor page pages offset batch rows chunk more") && !uses_tools && !steering.reaches(name)
             || is_emptied(name)
             || name.rsplit_once('.').is_some_and(|(list, _)| is_emptied(list))
     })

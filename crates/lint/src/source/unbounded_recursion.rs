@@ -75,8 +75,22 @@ fn is_counted(call: Piece, caller: Piece) -> bool {
 
 fn is_agent(program: &Program, function: Piece) -> bool {
     let asks = |call| program.asks_model(call) && !program.targets(call).contains(&function);
-    (speaks_of_tools(function.text()) || has_word(function.text(), "subagent subtask subtasks delegate action"))
+    (speaks_of_tools(function.text())
+        || has_word(function.text(), "subagent subtask subtasks delegate action")
+        || repeats_until_phrase(program, function))
         && function.own_calls().filter(|call| call.guards(function).all(|it| !it.is(Role::Branch))).any(asks)
+}
+
+/// Whether it calls itself, and looks for some phrase in a reply: `"FINAL" in reply`.
+fn repeats_until_phrase(program: &Program, function: Piece) -> bool {
+    let (again, requests): (Vec<_>, Vec<_>) = function
+        .own_calls()
+        .filter(|it| program.asks_model(*it))
+        .partition(|it| program.targets(*it).contains(&function));
+    !again.is_empty() && {
+        let steering = Steering::of(program, function, &requests);
+        function.all(Role::Branch).any(|it| it.head().contains(['"', '\'']) && steering.decides(it))
+    }
 }
 
 /// Whether a reply sends the agent round the circle, or is passed round it with nothing else to decide.
@@ -115,7 +129,19 @@ fn path<'a>(program: &'a Program, from: Piece<'a>, to: Piece, most: usize) -> Op
 fn bounds_depth(program: &Program, function: Piece, circle: usize) -> bool {
     let narrows = |name| has_word(name, "tools") && has_word(name, "sub subagent child filter allowed for");
     let compares_depth = |it: Piece| has_word(it.text(), "depth level");
+    let is_stepped_on = |name: &str| {
+        let steps = |call: Piece| {
+            let arguments = call.value().replace(' ', "");
+            arguments
+                .split(['(', ',', '=', ':', ')', '}', '\n'])
+                .any(|it| matches!(it.strip_prefix(name), Some("+1" | "-1")))
+        };
+        names(function.value()).any(|it| it == name)
+            && function.own_calls().filter(|it| program.asks_model(*it)).any(steps)
+    };
+    let exits = function.all(Role::Branch).filter(|branch| branch.inside().any(|it| it.leaves(function)));
     function.all(Role::Comparison).any(compares_depth)
+        || exits.flat_map(|it| names(it.head())).any(is_stepped_on)
         || circle > 1 && names(function.text()).any(narrows)
         || function.all(Role::Loop).next().is_none() && bounds::of(program, function) == Bound::Holds
 }
