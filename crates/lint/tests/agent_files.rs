@@ -99,6 +99,8 @@ fn each_host_is_held_to_its_own_schema() {
         (CLAUDE, "initialPrompt: Use when: asked\ntools: *", ""),
         (CLAUDE, "tools: Read, Bash(git diff:*), Agent(a, b), mcp__db__query", ""),
         (CLAUDE, "tools:\n  - Read\n  - bash", "unknown-tool:6"),
+        (CLAUDE, "initialPrompt: Use when: asked\ntools: [Read, Grep]", ""),
+        (CLAUDE, "hooks:\n  PreToolUs: []\n  PreCompact: []\n  Stop: []", "misspelt-key:5"),
         (CLAUDE, "permissionMode: yolo", "bad-value:4"),
         (GEMINI, "display_name: Use when: asked", "broken-syntax:4"),
         (GEMINI, "tools: [read_file, Bash, mcp_db_query]", "unknown-tool:4"),
@@ -117,6 +119,8 @@ fn each_host_is_held_to_its_own_schema() {
         ""
     );
     assert_eq!(found(&[(SETTINGS, "{\"deny\": [], \"statusLine\": {}}")]), "misplaced-key:1");
+    assert_eq!(found(&[(SETTINGS, r#"{"PreToolUse": []}"#)]), "misplaced-key:1");
+    assert_eq!(found(&[(".gemini/settings.json", r#"{"hooks": {"BeforTool": []}}"#)]), "misspelt-key:1");
     assert_eq!(found(&[(SETTINGS, "{\"model\": \"opus\",}")]), "broken-syntax:1");
 }
 
@@ -142,6 +146,7 @@ fn prompts_that_only_look_like_loops_are_spared() {
         ("```\nSee ADR-7\n```\nCite a record, e.g. ADR-9. Follow ADR-0001 and ADR-2.", ""),
         ("Do not verify your own definition.", ""),
         ("Do NOT stop until the build is green.", "endless-retry:1"),
+        ("Loop until the linter reports no errors.", "endless-retry:1"),
         ("1. Keep fixing until it works.\n2. Try at most 3 times.", ""),
         ("Rerun until it passes or the cause is known.", ""),
         ("Never retry until it works. Wait until the tests pass.", ""),

@@ -43,6 +43,7 @@ fn mended(yaml: &str, host: Host) -> String {
         let value = rest.trim();
         let is_quoted_anew = match host {
             Host::Opencode => value.contains(':'),
+            Host::Claude if value.starts_with('[') && Parser::new_from_str(value).all(|event| event.is_ok()) => false,
             Host::Claude => value.contains(": ") || value.starts_with(['*', '&', '!', '%', '@', '`', '{', '[']),
             Host::Gemini | Host::Codex => false,
         };

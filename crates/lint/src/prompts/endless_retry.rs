@@ -19,6 +19,7 @@ pub(crate) const RULE: Rule = Rule {
 
 const REPEATING: &str = "retry retrying repeat rerun re-run loop iterate keep try";
 const SUCCESS: &str = "works work pass passes passing succeed succeeds success successful green fixed resolved clean";
+const FLAWLESS: &str = "no errors, no more errors, zero errors, no failures, no warnings, no issues, error-free";
 const TRIES: &str = "times attempts tries retries iterations rounds cycles failures";
 const NUMBERS: &str = "two three four five ten few several max maximum most limit";
 
@@ -49,7 +50,7 @@ fn is_endless(sentence: &Sentence) -> bool {
     let is_ordered = sentence.orders(REPEATING);
     let has_one_exit = sentence.find("until").is_some_and(|at| sentence.words.iter().skip(at).all(|word| word != "or"));
     let is_unstoppable = sentence.says("not stop until, don't stop until, never stop until");
-    ((is_ordered || is_unstoppable) && has_one_exit && sentence.has(SUCCESS))
+    ((is_ordered || is_unstoppable) && has_one_exit && (sentence.has(SUCCESS) || sentence.says(FLAWLESS)))
         || (sentence.orders("retry repeat try trying") && sentence.says("indefinitely, forever, as it takes"))
         || sentence.says("never give up")
 }

@@ -19,6 +19,12 @@ pub(crate) const MODEL_ALIASES: &str = "inherit default best sonnet opus opuspla
 
 const MODE: Shape = OneOf("default manual acceptEdits auto dontAsk bypassPermissions plan");
 
+const HOOKS: Shape = Shape::Table(Table::open(&[(
+    "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch SubagentStart SubagentStop \
+     Stop SessionEnd",
+    ANY_LIST,
+)]));
+
 pub(crate) static AGENT: Schema = Schema {
     host: HOST,
     table: Table {
@@ -29,7 +35,7 @@ pub(crate) static AGENT: Schema = Schema {
             ("permissionMode", MODE),
             ("maxTurns", Either(&Count, &Like(is_count, "one in quotes"))),
             ("mcpServers", ANY_LIST),
-            ("hooks", ANY_MAP),
+            ("hooks", HOOKS),
             ("memory", OneOf("user project local")),
             ("background omitClaudeMd", Either(&Flag, &OneOf("true false"))),
             ("effort", Either(&OneOf("low medium high xhigh max"), &Count)),
@@ -58,7 +64,8 @@ pub(crate) static SETTINGS: Schema = Schema {
     table: Table {
         keys: &[
             ("permissions", Shape::Table(PERMISSIONS)),
-            ("hooks env sandbox", ANY_MAP),
+            ("hooks", HOOKS),
+            ("env sandbox", ANY_MAP),
             ("model", Text),
             ("disableAllHooks", Flag),
         ],

@@ -43,12 +43,15 @@ static REMOTE_AGENT: Schema = Schema {
     ..AGENT
 };
 
+const EVENTS: &str = "SessionStart BeforeAgent BeforeModel AfterModel BeforeTool AfterTool AfterAgent SessionEnd";
+
 pub(crate) static SETTINGS: Schema = Schema {
     host: HOST,
     table: Table::open(&[
         ("model", Shape::Table(Table::open(&[("name", Text), ("maxSessionTurns", Number)]))),
         ("tools", Shape::Table(Table::open(&[("core allowed exclude", TEXTS)]))),
-        ("hooks mcpServers agents", ANY_MAP),
+        ("hooks", Shape::Table(Table::open(&[(EVENTS, Any)]))),
+        ("mcpServers agents", ANY_MAP),
     ]),
     required: "",
     if_broken: "refuses to start",
