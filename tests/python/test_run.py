@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -217,3 +218,88 @@ def test_a_key_goes_on_with_a_run_in_postgres(postgres):
 
     asyncio.run(go_on())
     assert (first.result.stopped, first.result.spent.steps) == ("steps", 2)
+
+
+def collect(items):
+    async def gather():
+        return [item async for item in items]
+
+    return asyncio.run(gather()) if inspect.isasyncgen(items) else list(items)
+
+
+def streaming(is_async, lines):
+    def tail(name):
+        yield from lines()
+
+    async def atail(name):
+        for line in lines():
+            yield line
+
+    return guard(atail if is_async else tail, name="tail")
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_generator_is_judged_by_what_it_yields(is_async):
+    words = iter(["orders", "users", "billing", "search", "export", "login", "cart", "stock"])
+    fresh = streaming(is_async, lambda: ["built ", next(words)])
+    stale = streaming(is_async, lambda: ["nothing ", "new"])
+    assert inspect.isasyncgenfunction(fresh) if is_async else inspect.isgeneratorfunction(fresh)
+    with Run("Follow the log") as run:
+        assert [collect(fresh("build")) for _ in range(8)][-1] == ["built ", "stock"]
+        for _ in range(20):
+            collect(stale("test"))
+    assert (run.result.stopped, run.result.spent.steps > 8) == ("stuck", True)
+    assert "nothing new" in str(run.result)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_generator_that_fails_or_is_closed_has_an_outcome(project, is_async):
+    def failing():
+        yield "first"
+        raise OSError("the log is gone")
+
+    async def take_one(items):
+        async with contextlib.aclosing(items):
+            return await anext(items)
+
+    with Run("Follow the log"):
+        with pytest.raises(OSError, match="gone"):
+            collect(streaming(is_async, failing)("a"))
+        endless = streaming(is_async, lambda: itertools.repeat("once more"))("b")
+        if is_async:
+            asyncio.run(take_one(endless))
+        else:
+            next(endless)
+            endless.close()
+    shown = project.checkrein("show").stdout
+    assert ("OSError: the log is gone" in shown, "once more" in shown) == (True, True)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_refused_generator_yields_its_refusal(project, is_async):
+    project.write(RULES, '## no-tail\n- category: forbidden\n- check: calls("tail")\n')
+    with Run("Follow the log"):
+        [answer] = collect(streaming(is_async, lambda: ["a", "b"])("build"))
+    assert isinstance(answer, Refusal)
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_task_that_outlives_its_run_starts_another_unless_that_was_stopped(is_stopped):
+    async def later():
+        with Run("Tidy up") as run:
+            save("index")
+        return run
+
+    async def main():
+        with Run("Find it") as parent:
+            task = asyncio.create_task(later())
+            for _ in range(20 if is_stopped else 1):
+                grep("ADR-019")
+        return parent, await task
+
+    if is_stopped:
+        with pytest.raises(checkrein.Stopped):
+            asyncio.run(main())
+    else:
+        parent, run = asyncio.run(main())
+        assert (run.result.id != parent.result.id, run.result.spent.steps) == (True, 1)

@@ -1,13 +1,16 @@
 """Puts each call of a tool through the current run."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
 from ._call import Call, Effect, Refusal
 from ._context import current, scope
 from ._errors import Error
+from ._stream import astream, stream
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,6 +23,10 @@ class Decorator(Protocol):
         self, tool: Callable[P, Awaitable[T]], /
     ) -> Callable[P, Coroutine[Any, Any, T | Refusal]]: ...
     @overload
+    def __call__(
+        self, tool: Callable[P, AsyncIterator[T]], /
+    ) -> Callable[P, AsyncIterator[T | Refusal]]: ...
+    @overload
     def __call__(self, tool: Callable[P, T], /) -> Callable[P, T | Refusal]: ...
 
 
@@ -31,6 +38,14 @@ def guard(
     name: str | None = None,
     effect: Effect | None = None,
 ) -> Callable[P, Coroutine[Any, Any, T | Refusal]]: ...
+@overload
+def guard(
+    tool: Callable[P, AsyncIterator[T]],
+    /,
+    *,
+    name: str | None = None,
+    effect: Effect | None = None,
+) -> Callable[P, AsyncIterator[T | Refusal]]: ...
 @overload
 def guard(
     tool: Callable[P, T],
@@ -55,6 +70,7 @@ def guard(
     """Wrap or decorate a tool, sync or async, so that it runs only if the current run lets it.
 
     It then returns the tool's value or a `Refusal`. An exception is recorded and raised again.
+    A generator stays one, and yields any `Refusal`.
     """
     if tool is None:
         return functools.partial(guard, name=name, effect=effect, same_thread=same_thread)
@@ -76,6 +92,10 @@ def guard(
         result = call._do(lambda: tool(*args, **kwargs), same_thread)
         if hasattr(result, "__await__"):
             return _complete(call, lambda: result)
+        if isinstance(result, GeneratorType):
+            return stream(call, result, same_thread)
+        if isinstance(result, AsyncGeneratorType):
+            return astream(call, result)
         return call._deliver(result, result)
 
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
@@ -85,6 +105,25 @@ def guard(
             return refusal
         return await _complete(call, lambda: tool(*args, **kwargs))
 
+    def generating(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        items = guarded(*args, **kwargs)
+        return (yield from [items] if isinstance(items, Refusal) else items)
+
+    async def agenerating(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        call = describe(args, kwargs)
+        if call and (refusal := await call._aadmit()) is not None:
+            yield refusal
+            return
+        items = astream(call, tool(*args, **kwargs)) if call else tool(*args, **kwargs)
+        async with contextlib.aclosing(items):
+            async for item in items:
+                yield item
+
+    # Frameworks tell how to call a tool from the kind of function that it is.
+    if inspect.isasyncgenfunction(tool):
+        return functools.wraps(tool)(agenerating)
+    if inspect.isgeneratorfunction(tool):
+        return functools.wraps(tool)(generating)
     return functools.wraps(tool)(aguarded if inspect.iscoroutinefunction(tool) else guarded)
 
 

@@ -42,6 +42,8 @@ class _Tree:
     held: dict[tuple[str, str | None], Call] = field(default_factory=dict)
     deadline: float = 0
     fresh_until: float = 0
+    # Whether its block has ended, with no stop and nothing held.
+    is_over: bool = False
 
 
 class Run:
@@ -70,7 +72,7 @@ class Run:
     ) -> None:
         given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost, "depth": depth}
         limits = {name: _amount(name, it) for name, it in given.items() if it is not None}
-        if join and key is None and scope.get():
+        if join and key is None and scope.get() and not current()._tree.is_over:
             self._join(current(), agent or "subagent", None)
             if limits or checks or approver:
                 self.caveat(
@@ -185,6 +187,7 @@ class Run:
     def __enter__(self) -> Run:
         self._entered.append(scope.set((self, None)))
         if not self._id:
+            self._tree.is_over = False
             open_runs.append((self, threading.get_ident()))
         return self
 
@@ -212,7 +215,10 @@ class Run:
                     log.warning("%s", objection)
             except Stopped:
                 pass
-        if self._id or not (hand_back := self.result.hand_back):
+        if self._id:
+            return False
+        if not (hand_back := self.result.hand_back):
+            self._tree.is_over = not (self._entered or self._tree.held)
             return False
         log.warning("%s See `checkrein show %s`.", hand_back.headline, hand_back.run)
         return _is_stop_of(hand_back.run, error)
