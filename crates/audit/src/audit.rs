@@ -17,7 +17,8 @@ use crate::logs::{self, Unclaimed};
 use crate::mute::Answers;
 use crate::replay::{Sink, Terms};
 use crate::sources::Source;
-use crate::{Keep, MuteTool, Run, Sources, Summary, copies};
+use crate::words::counted;
+use crate::{Keep, MuteTool, Period, Run, Sources, Summary, copies};
 
 /// More threads than this only take more memory.
 const MOST_THREADS: usize = 8;
@@ -33,6 +34,10 @@ pub struct Audit {
     pub mute_tools: Vec<MuteTool>,
     /// The models with no known price, for which a high one was assumed.
     pub unpriced_models: BTreeSet<String>,
+    /// How many runs are left out since they began outside the period.
+    pub outside_period: usize,
+    /// How many are left out of a period since they have no date.
+    pub undated: usize,
     /// How many files were read.
     pub files: usize,
     /// The files that were not.
@@ -79,10 +84,10 @@ impl Audit {
             readings.extend(unclaimed.has(&file.path, &subagent).then(|| read(file)));
             progress(file.bytes);
         }
-        Self { skipped: sources.faults.clone(), ..Self::default() }.with(readings)
+        Self { skipped: sources.faults.clone(), ..Self::default() }.with(readings, &sources.period)
     }
 
-    fn with(mut self, readings: Vec<Result<Sink, Fault>>) -> Self {
+    fn with(mut self, readings: Vec<Result<Sink, Fault>>, period: &Period) -> Self {
         let (mut replayed, mut answers) = (Vec::new(), Answers::default());
         for reading in readings {
             match reading {
@@ -97,11 +102,25 @@ impl Audit {
         copies::discount(&mut replayed);
         copies::drop_twins(&mut replayed);
         for one in replayed {
-            self.runs.push(one.run);
-            self.unpriced_models.extend(one.unpriced);
-            answers.merge(one.answers);
+            match period.has(&one.run) {
+                Some(true) => {
+                    self.runs.push(one.run);
+                    self.unpriced_models.extend(one.unpriced);
+                    answers.merge(one.answers);
+                }
+                Some(false) => self.outside_period += 1,
+                None => self.undated += 1,
+            }
         }
         Self { summary: Summary::of(&self.runs), mute_tools: answers.mute(), ..self }
+    }
+
+    /// The runs that the period leaves out, in words.
+    pub fn left_out(&self) -> Option<String> {
+        let kinds = [(self.outside_period, "from other days"), (self.undated, "with no date")];
+        let kinds = kinds.iter().filter(|(count, _)| *count > 0);
+        let kinds: Vec<_> = kinds.map(|(count, kind)| format!("{} {kind}", counted(*count, "run"))).collect();
+        (!kinds.is_empty()).then(|| kinds.join(" and "))
     }
 
     /// Whether any run is stuck or repeats a side effect.

@@ -78,7 +78,7 @@ impl Measure {
         let units = value.div_ceil(unit).max(1);
         let decade = 10u64.pow(units.ilog10());
         let round = TENTHS.into_iter().filter_map(|tenths| tenths.checked_mul(decade)).map(|tenths| tenths / 10);
-        round.into_iter().find(|&round| round >= units).unwrap_or(units).saturating_mul(unit)
+        round.into_iter().find(|&round| round >= units).unwrap_or(u64::MAX).saturating_mul(unit)
     }
 }
 
@@ -94,6 +94,7 @@ mod tests {
     #[test]
     fn values_round_up_in_their_own_units() {
         assert_eq!([0, 7, 38, 40, 101, 810].map(|steps| Measure::Steps.round_up(steps)), [1, 8, 40, 40, 150, 1000]);
+        assert_eq!(Measure::Tokens.round_up(2 << 60), u64::MAX);
         let times = [45, 61, 1700, 3601].map(|seconds| Measure::Time.show(Measure::Time.round_up(seconds)));
         assert_eq!(times, ["50s", "2m", "30m", "2h"]);
         assert_eq!(Measure::Cost.round_up(u64::MAX), u64::MAX);

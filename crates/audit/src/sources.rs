@@ -7,7 +7,9 @@ use checkrein_hosts::log;
 use walkdir::WalkDir;
 
 use crate::input::Input;
-use crate::{Error, Fault, logs};
+use crate::{Error, Fault, Period, logs};
+
+const ANY_DEPTH: usize = usize::MAX;
 
 /// One file.
 #[derive(Debug)]
@@ -23,6 +25,7 @@ pub(crate) struct Source {
 pub struct Sources {
     pub(crate) files: Vec<Source>,
     pub(crate) faults: Vec<Fault>,
+    pub(crate) period: Period,
     seen: HashSet<PathBuf>,
 }
 
@@ -32,7 +35,7 @@ impl Sources {
         let mut sources = Self::default();
         let mut places = log::places(home);
         places.sort();
-        places.iter().filter(|place| place.exists()).for_each(|place| sources.add(place, false));
+        places.iter().filter(|place| place.exists()).for_each(|place| sources.add(place, ANY_DEPTH, false));
         sources
     }
 
@@ -41,16 +44,22 @@ impl Sources {
         let mut sources = Self::default();
         for path in paths {
             path.metadata().map_err(|cause| Error { path: path.clone(), cause })?;
-            sources.add(path, false);
+            sources.add(path, ANY_DEPTH, false);
         }
-        let family = |path: &PathBuf| Some(logs::recognise(&mut Input::open(path).ok()?).ok()??.1.family);
-        let families: BTreeSet<_> = paths.iter().filter(|path| path.is_file()).filter_map(family).collect();
-        families.iter().filter(|family| family.is_dir()).for_each(|family| sources.add(family, true));
+        let families: BTreeSet<_> = paths.iter().filter(|path| path.is_file()).filter_map(|it| family_of(it)).collect();
+        for (family, depth) in families.iter().filter(|(family, _)| family.is_dir()) {
+            sources.add(family, *depth, true);
+        }
         Ok(sources)
     }
 
-    fn add(&mut self, root: &Path, is_spare: bool) {
-        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    /// Only the runs in them that began in `period`.
+    pub fn during(self, period: Period) -> Self {
+        Self { period, ..self }
+    }
+
+    fn add(&mut self, root: &Path, depth: usize, is_spare: bool) {
+        let walk = WalkDir::new(root).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_beside_the_point(entry.path())) {
             match entry {
                 // A pipe is read only if it is asked for by name.
@@ -70,6 +79,14 @@ impl Sources {
     pub fn bytes(&self) -> u64 {
         self.files.iter().filter(|file| !file.is_spare).map(|file| file.bytes).sum()
     }
+}
+
+/// The folder that holds the subagents of a host's transcript, and how deep in it they may lie.
+fn family_of(path: &Path) -> Option<(PathBuf, usize)> {
+    let family = logs::recognise(&mut Input::open(path).ok()?).ok()??.1.family;
+    // The transcript's own folder may be any that it was copied to, such as the whole home.
+    let depth = if path.parent() == Some(&family) { 1 } else { ANY_DEPTH };
+    Some((if family.as_os_str().is_empty() { ".".into() } else { family }, depth))
 }
 
 /// Whether this lies among recorded runs without being one, as a ledger's own state does.

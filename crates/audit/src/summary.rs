@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::measure::Measure;
 use crate::words::{counted, share, spending};
-use crate::{Audit, Run};
+use crate::{Audit, Run, period};
 
 /// How many stuck runs, and how many of anything else, the text shows.
 const SHOWN: usize = 5;
@@ -180,6 +180,7 @@ impl Audit {
             format!("No price is known for {model}, so a high one is assumed. Set it under [prices] in checkrein.toml.")
         });
         section(f, "Mind", first_few(unpriced))?;
+        section(f, "Days", period::days(&self.runs))?;
         let faults = [(self.damaged.len(), "of them in part"), (self.skipped.len(), "skipped")];
         let faults = faults.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!(", {count} {how}"));
         section(f, "Files", [format!("{} read{}", grouped(self.files as u64), faults.collect::<String>())])

@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Deserializer, Value};
 
 use crate::error::Unreadable;
 use crate::input::Input;
 
 /// Hands over each document of a file, whether there is one a line or they spread over lines.
-pub(super) fn each_document(input: &mut Input, mut read: impl FnMut(&Value)) -> Result<(), Unreadable> {
+pub(super) fn each_document<T: DeserializeOwned>(
+    input: &mut Input,
+    mut read: impl FnMut(&T),
+) -> Result<(), Unreadable> {
     let head = input.head().trim_ascii_start();
     let first_line = memchr::memchr(b'\n', head).and_then(|end| head.get(..end));
     if first_line.is_some_and(|line| serde_json::from_slice::<IgnoredAny>(line).is_err_and(|error| error.is_eof())) {

@@ -33,7 +33,7 @@ impl Format for Messages {
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
         // A file may also be one list, with a message on each line.
         let (mut loose, mut strange) = (Vec::new(), None);
-        each_document(input, |document| match dialects::message(document) {
+        each_document(input, |document: &Value| match dialects::message(document) {
             Some(_) => loose.push(document.clone()),
             None => search(document, sink, &mut strange),
         })?;

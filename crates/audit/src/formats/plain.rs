@@ -4,11 +4,13 @@ use std::borrow::Cow;
 
 use checkrein::engine::Moment;
 use checkrein::{MAIN, Money, Request, Response, Tokens};
-use jiff::Timestamp;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::{Format, has_key};
+use super::json::each_document;
+use super::messages::Messages;
+use super::{Format, has_key, spans};
 use crate::Ending;
 use crate::error::Unreadable;
 use crate::input::Input;
@@ -23,7 +25,8 @@ struct Line {
     source: Option<String>,
     task: Option<String>,
     model: Option<String>,
-    started: Option<Timestamp>,
+    #[serde(default, deserialize_with = "moment")]
+    started: u64,
     attended: Option<bool>,
     outcome: Option<String>,
     exit: Option<String>,
@@ -52,16 +55,26 @@ impl Format for Plain {
 
     fn recognises(&self, head: &str) -> bool {
         let has_steps = has_key(head, "tool") || head.contains("\"steps\":[]") || head.contains("\"steps\": []");
-        head.starts_with('{') && has_key(head, "steps") && has_steps
+        let is_list = head.starts_with('[') && !Messages.recognises(head);
+        (head.starts_with('{') || is_list) && has_key(head, "steps") && has_steps
     }
 
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        Ok(input.each_line(|line| serde_json::from_slice(line).map(|line| replay(&line, sink)))?)
+        if input.head().trim_ascii_start().starts_with(b"[") {
+            return each_document(input, |lines: &Vec<Line>| lines.iter().for_each(|line| replay(line, sink)));
+        }
+        each_document(input, |line| replay(line, sink))
     }
 }
 
+/// Milliseconds since 1970, or 0 for null.
+fn moment<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
+    let micros = Option::<Value>::deserialize(from)?.map_or(Some(0), |value| spans::time(&value));
+    micros.map(|micros| micros / 1000).ok_or_else(|| Error::custom("`started` is not a time like 2027-01-05T10:00:00Z"))
+}
+
 fn replay(line: &Line, sink: &mut Sink) {
-    let start = line.started.and_then(|at| u64::try_from(at.as_millisecond()).ok()).unwrap_or(0);
+    let start = line.started;
     let mut run = sink.begin(Heading {
         id: Some(&*text(&line.id)).filter(|id| !id.is_empty()),
         at: Moment(start),

@@ -39,7 +39,7 @@ impl<'a> Card<'a> {
             Ending::Limit => "ended at a limit",
             Ending::Interrupted => "interrupted",
         });
-        let day = run.started.map(|at| at.strftime("%F").to_string());
+        let day = run.started.map(|at| crate::period::day(at).to_string());
         let origin = [Some(run.host.clone()), day, ending.map(str::to_owned), Some(one_line(&run.id, 120))];
         let task = one_line(&run.task, 200);
         Self {

@@ -18,7 +18,7 @@ use checkrein::engine::one_line;
 use crate::measure::Measure;
 use crate::shortlist::Kind;
 use crate::words::counted;
-use crate::{Audit, Calibration, Run};
+use crate::{Audit, Calibration, Run, period};
 use card::Card;
 use distribution::{Distribution, Line};
 use findings::Figure;
@@ -51,11 +51,9 @@ impl<'a> Page<'a> {
         let cards = |kind: Kind| Card::list(&kind.top(runs));
         let mut repeating: Vec<_> = runs.iter().filter(|run| run.repeated_effects > 0).collect();
         repeating.sort_by_key(|run| Reverse(run.repeated_effects));
-        let starts = || runs.iter().filter_map(|run| run.started);
-        let [first, last] = [starts().min(), starts().max()].map(|at| at.map(|at| at.strftime("%F").to_string()));
         Self {
             audit,
-            days: first.zip(last).map(|(first, last)| if first == last { first } else { format!("{first} to {last}") }),
+            days: period::days(runs),
             headline: findings::headline(&audit.summary),
             figures: findings::figures(audit),
             distributions: measures.into_iter().filter_map(|measure| Distribution::of(measure, runs, &lines)).collect(),

@@ -159,3 +159,10 @@ fn spans_that_are_each_others_parents_are_still_read() {
     let run = run(vec![span(1, 2, 9, agent("a", 0)), span(2, 1, 9, agent("b", 0)), span(3, 1, 4, says("Done"))]);
     assert_eq!(steps(&run), ["\"Done\""]);
 }
+
+#[test]
+fn a_span_with_no_start_begins_with_its_trace() {
+    let mut spans = vec![span(1, 0, 2, asks("ls")), span(3, 0, 4, asks("pwd")), span(5, 0, 6, says("Done"))];
+    spans[0]["start_time"] = Value::Null;
+    assert_eq!(run(spans).spent.time.as_secs(), 3);
+}

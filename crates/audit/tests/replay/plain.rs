@@ -54,3 +54,17 @@ fn the_report_has_each_kind_of_finding_and_no_secret_or_escape() {
     assert!(!serde_json::to_string(&audit).unwrap().contains("Zq9"));
     insta::assert_snapshot!(audit.to_string().replace(path.to_str().unwrap(), "runs.jsonl"));
 }
+
+#[test]
+fn runs_are_read_in_any_layout_and_with_any_spelling_of_their_start() {
+    let starts = [json!("2027-01-05T11:00:00+01:00"), json!("2027-01-05 10:00:00.000"), json!(1_799_143_200)];
+    let runs = starts.map(|at| json!({"started": at, "steps": looping("")["steps"]}));
+    let indented: String = runs.iter().map(|run| format!("{run:#}\n")).collect();
+    for text in [json!(runs).to_string(), format!("{:#}", json!(runs)), indented] {
+        let shelf = Shelf::new();
+        shelf.write("runs.json", text);
+        let audit = shelf.audit();
+        let starts: Vec<_> = audit.runs.iter().map(|run| run.started.unwrap().to_string()).collect();
+        assert_eq!(starts, ["2027-01-05T10:00:00Z"; 3]);
+    }
+}

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use checkrein::{Ledger, Policy, Project};
-use checkrein_audit::{Audit, Keep, Page, Sources};
+use checkrein_audit::{Audit, Keep, Page, Period, Sources, When};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::ledger::Choice;
@@ -31,16 +31,28 @@ pub struct Recorded {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     ledger: Choice,
+    #[command(flatten)]
+    dates: Dates,
+}
+
+#[derive(clap::Args)]
+pub struct Dates {
+    /// Only runs from this day (2027-01-05), month (2027-01) or time ago (30d) on
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+    /// Only runs up to the end of this day or month, or up to this time ago
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
 }
 
 impl Recorded {
     /// These paths and that ledger; the user's ledger if neither is given.
-    pub fn or_own_ledger(paths: Vec<PathBuf>, mut ledger: Choice) -> Self {
+    pub fn or_own_ledger(paths: Vec<PathBuf>, mut ledger: Choice, dates: Dates) -> Self {
         let own = Ledger::of_user();
         if paths.is_empty() && !own.blocks() {
             ledger.ledger.get_or_insert_with(|| own.home().into());
         }
-        Self { paths, ledger }
+        Self { paths, ledger, dates }
     }
 
     /// The files and folders to read. The records in a database are copied into `scratch`.
@@ -69,6 +81,7 @@ impl Recorded {
             [] => Sources::of_hosts(&std::env::home_dir().ok_or("there is no home folder; set HOME, or give a PATH")?),
             paths => Sources::at(paths)?,
         };
+        let sources = sources.during(Period { since: self.dates.since.clone(), until: self.dates.until.clone() });
         let style = ProgressStyle::with_template("Replaying {wide_bar} {bytes} of {total_bytes}, {eta} left")?;
         let bar = ProgressBar::new(sources.bytes()).with_style(style);
         bar.enable_steady_tick(Duration::from_millis(200));
@@ -76,6 +89,13 @@ impl Recorded {
         bar.finish_and_clear();
         for (what, faults) in [("skipped", &audit.skipped), ("skipped part of", &audit.damaged)] {
             faults.iter().for_each(|fault| eprintln!("warning: {what} {}: {}", printable(&fault.path), fault.why));
+        }
+        match audit.left_out() {
+            Some(runs) if audit.runs.is_empty() => {
+                return Err(format!("found no runs in that period, only {runs}; widen --since or --until").into());
+            }
+            Some(runs) => eprintln!("Left out {runs}."),
+            None => {}
         }
         if audit.runs.is_empty() {
             let hosts = "the logs of Claude Code, Codex, opencode or Gemini CLI; give the PATH of some recorded runs";
@@ -91,6 +111,7 @@ impl Args {
         let (audit, policy) = self.recorded.audit(Keep { timelines: self.html.is_some(), ..Keep::default() })?;
         if let Some(file) = &self.html {
             write_page(&Page::of(&audit, &policy), file)?;
+            eprintln!("Wrote the page to {}.", printable(&file.to_string_lossy()));
         }
         output::report(&audit, self.format)?;
         Ok(ExitCode::from(u8::from(audit.has_findings())))

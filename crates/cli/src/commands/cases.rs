@@ -10,7 +10,7 @@ use checkrein_audit::Keep;
 use checkrein_audit::cases::{self, Case, Replayed, Standing};
 use serde_json::json;
 
-use super::audit::Recorded;
+use super::audit::{Dates, Recorded};
 use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome, printable};
 
@@ -43,6 +43,8 @@ struct Export {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     ledger: Choice,
+    #[command(flatten)]
+    dates: Dates,
     /// Write the cases to this file instead of stdout
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -62,8 +64,8 @@ impl Args {
 
 impl Export {
     fn run(self) -> Outcome {
-        let (audit, policy) =
-            Recorded::or_own_ledger(self.paths, self.ledger).audit(Keep { entries: true, ..Keep::default() })?;
+        let (audit, policy) = Recorded::or_own_ledger(self.paths, self.ledger, self.dates)
+            .audit(Keep { entries: true, ..Keep::default() })?;
         // `--out logs/*` would name a recorded run.
         let is_taken = |path: &&Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
         if let Some(path) = self.out.as_deref().filter(is_taken).filter(|path| cases::replay(path, &policy).is_err()) {

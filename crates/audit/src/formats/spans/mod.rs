@@ -164,7 +164,8 @@ impl Traces {
 
     /// Replays each trace in which a model or a tool did anything, as one run.
     pub fn replay(self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        let unjudged: usize = self.spans.into_iter().map(|spans| steps::replay(&agents::Trace::of(spans), sink)).sum();
+        let traces = self.spans.into_iter().map(dated).map(agents::Trace::of);
+        let unjudged: usize = traces.map(|trace| steps::replay(&trace, sink)).sum();
         if sink.runs.is_empty() && input.damage().is_none() {
             return Err(Unreadable::Content("none of its spans is a model's or a tool's".to_owned()));
         }
@@ -176,4 +177,13 @@ impl Traces {
         }
         Ok(())
     }
+}
+
+/// Has a span with no start begin with its trace, and not in 1970.
+fn dated(mut spans: Vec<Span>) -> Vec<Span> {
+    let first = spans.iter().map(|span| span.place.start).filter(|&start| start > 0).min().unwrap_or(0);
+    for Span { place, .. } in spans.iter_mut().filter(|span| span.place.start == 0) {
+        (place.start, place.end) = (first, place.end.max(first));
+    }
+    spans
 }
