@@ -379,3 +379,21 @@ def test_the_action_finds_the_base_of_each_event(project):
     assert act(project, {}, before=before).returncode == 0
     assert act(project, {}, before="0" * 40).returncode == 1
     assert act(project, {"base": "work", "rules": RULES}, base_ref="main").returncode == 0
+
+
+def test_a_check_that_could_not_have_failed_says_so(project):
+    branch(project, rule("protect", "forbidden", 'writes("scripts/**")', "warn"))
+    assert "Nothing is uncommitted" in check(project).stdout
+    assert "could not have failed" in check(project, "--base", "main").stdout
+    project.write(RULES, PROTECT)
+    commit(project)
+    assert "could not have failed" not in check(project, "--base", "work").stdout
+
+
+def test_a_branch_given_as_a_run_or_a_trace_is_pointed_to_base(project):
+    branch(project, PROTECT)
+    git(project, "update-ref", "refs/remotes/origin/main", "main")
+    for name in ["main", "origin/main"]:
+        done = check(project, name)
+        assert (done.returncode, f"`--base {name}`" in done.stderr) == (2, True)
+    assert "--base" not in check(project, "mian").stderr

@@ -199,6 +199,8 @@ fn plain_instructions_become_checks() {
             r#"definition_of_done passed("make lint", "make test")"#,
         ),
         ("Before you finish:\n1. `go vet`", r#"definition_of_done passed("go vet")"#),
+        ("Update `NEWS.md` whenever you change `api/`.", r#"definition_of_done changed_together("api/", "NEWS.md")"#),
+        ("Don't leave `dbg!` in committed code.", r#"forbidden adds_text("dbg!")"#),
         ("All tests must pass.", "definition_of_done tests_pass()"),
         ("Read [the plan](docs/plan.md) before making changes.", r#"startup was_read("docs/plan.md")"#),
         ("If you are unsure, ask.", "uncertainty question_noted()"),
@@ -218,6 +220,7 @@ fn an_instruction_that_a_check_would_distort_stays_a_wish() {
         "Never run `pytest`; use `uv run pytest`.",
         "Don't forget to run `make`.",
         "Never commit secrets.",
+        "Update `NEWS.md` when you change `api/` in a way that users see.",
         "`a.sh` builds `b.ts`; do not edit it.",
         "Run `make proto` after changing a schema.",
         "Read `db.md` before changing the schema.",
@@ -260,7 +263,10 @@ fn an_import_only_appends_and_only_once() {
 #[test]
 fn on_a_terminal_the_owner_is_asked_for_the_missing_categories() {
     let repo = Repo::with("CLAUDE.md", "Never run `yarn`.");
-    repo.write("../answers", "PLAN.md\n\nmake test\nThe demo still works\n\n\nterraform apply, infra/\n\n");
+    repo.write(
+        "../answers",
+        "PLAN.md\n\nmake test\nThe demo still works\n\nI don't know.\nterraform apply and infra/\n\n",
+    );
     let terminal = "import os, pty, sys; sys.exit(pty.spawn(os.environ['RULES'].split() + ['import']) != 0)";
     let output = repo.says(&format!("python3 -c \"{terminal}\" < ../answers"), 0, "Added 6 drafts");
     assert!(output.contains("approval: Which") && !output.contains("forbidden: Which"), "{output}");

@@ -12,6 +12,7 @@ use super::base::Base;
 use super::blobs::Blobs;
 use super::git::{Content, Delta, Git};
 use super::{Breach, Check, Error, Report, change, file_of, overrides, row};
+use crate::book::counted;
 
 /// For each file, the lines that were added to it, with their numbers.
 type Numbered = HashMap<String, Vec<(usize, String)>>;
@@ -64,7 +65,10 @@ impl Check<'_> {
             breach.at(file, file.and_then(|file| first_line(rule, file, &numbered)))
         };
         let rows = rules.iter().map(|rule| row(&account, rule, |call, what| breach(rule, call, what)));
-        let files = if deltas.len() == 1 { "1 file".to_owned() } else { format!("{} files", deltas.len()) };
+        let files = counted(deltas.len(), "file");
+        if deltas.is_empty() && name == "HEAD" {
+            notes.push("Nothing is uncommitted. To score a branch's commits, name its base: `--base main`.".to_owned());
+        }
         let scored = match head {
             None if name == "HEAD" => format!("the uncommitted changes ({files})"),
             _ => format!("the changes from {name} to {} ({files})", head.unwrap_or("the work tree")),

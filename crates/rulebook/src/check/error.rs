@@ -9,7 +9,10 @@ use checkrein::{LedgerError, PolicyError};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// There are no rules in this place.
-    #[error("no rules in {0}; write some in docs/agent-rules.md, or name a rule file with --rules")]
+    #[error(
+        "no rules in {0}; write some in docs/agent-rules.md, draft them with `checkrein rules import`, or name a rule \
+         file with --rules"
+    )]
     NoRules(String),
     /// The rules have a mistake.
     #[error(transparent)]
@@ -35,6 +38,9 @@ pub enum Error {
     /// No commit has this name.
     #[error("`{0}` is not a commit here; check its spelling, or `git fetch` it (a remote's branch is origin/NAME)")]
     NoSuchCommit(String),
+    /// A commit was given where a run or a trace belongs.
+    #[error("`{0}` is a branch or commit; to score the changes since it, use `--base {0}`")]
+    IsCommit(String),
     /// The change does not descend from anything in this base.
     #[error("`{0}` has no history in common with this change; name the branch that it was made from")]
     Unrelated(String),

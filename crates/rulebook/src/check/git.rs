@@ -62,7 +62,7 @@ impl Git {
     }
 
     /// The id of the commit that `name` names.
-    fn commit(&self, name: &str) -> Result<String, Error> {
+    pub fn commit(&self, name: &str) -> Result<String, Error> {
         self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
             .map_err(|_| self.unless_shallow(name, Error::NoSuchCommit(super::inert(name))))
     }

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use checkrein::engine::rules::{Account, Facts, Finding, Rule, Scope};
 use checkrein::engine::{Call, Excerpt, one_line};
 use checkrein::rule_file::{CHECKER_FILES, Sources, functions_in};
-use checkrein::{Effect, Ledger, Project};
+use checkrein::{Effect, Ledger, LedgerError, Project};
 
 pub use error::Error;
 pub use file::{REPORT_FILE, retract, save_json};
@@ -67,10 +67,20 @@ impl Check<'_> {
         }
         match subject {
             Subject::Latest => self.latest_run().map_or_else(|| self.diff("HEAD", None), |id| self.run(&id)),
-            Subject::Run(id) => self.run(id),
-            Subject::Trace(path, member) => self.trace(path, member),
+            Subject::Run(id) => self.run(id).map_err(|error| match error {
+                Error::Ledger(LedgerError::NoSuchRun(_)) => self.as_commit(id).unwrap_or(error),
+                error => error,
+            }),
+            Subject::Trace(path, member) => self.trace(path, member).map_err(|error| {
+                path.to_str().filter(|_| !path.exists()).and_then(|name| self.as_commit(name)).unwrap_or(error)
+            }),
             Subject::Diff(base, head) => self.diff(base, head),
         }
+    }
+
+    /// What to say of a `name` that is no run or trace, if it is a commit.
+    fn as_commit(&self, name: &str) -> Option<Error> {
+        git::Git { folder: self.cwd.to_owned() }.commit(name).ok().map(|_| Error::IsCommit(inert(name)))
     }
 
     fn rules_at(&self, root: &Path) -> Result<Vec<Rule>, Error> {

@@ -12,6 +12,8 @@ use super::inert;
 const MOST_LISTED: usize = 100;
 const MOST_PRINTED: usize = 10;
 
+const CANNOT_BLOCK: &str = "No `block` rule was judged, so this check could not have failed. Give `severity: block` to each rule that must hold.";
+
 /// How some work stands with the rules.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -90,7 +92,9 @@ pub struct Breach {
 
 impl Report {
     pub(super) fn new(scored: &str, notes: &[String], rules: Vec<Row>) -> Self {
-        let (blocked, notes) = (rules.iter().any(|row| row.blocks), notes.iter().map(|note| inert(note)).collect());
+        let blocked = rules.iter().any(|row| row.blocks);
+        let can_block = rules.iter().any(|row| row.severity == Severity::Block && row.status != Status::NotJudged);
+        let notes = notes.iter().map(|note| inert(note)).chain((!can_block).then(|| CANNOT_BLOCK.to_owned())).collect();
         Self { scored: inert(scored), blocked, notes, rules, prefix: String::new() }
     }
 }

@@ -28,6 +28,10 @@ pub(super) fn of_guess(Guess { category, check, arguments, instead }: Guess, roo
         "passed" => {
             (format!("{first} passes"), vec![edit.to_owned()], vec![format!("{edit}{THEN}{}", arguments.join(" && "))])
         }
+        "changed_together" => {
+            let (follower, change) = (arguments.last()?, format!("Edit({file})"));
+            (format!("update {follower}"), vec![change.clone()], vec![format!("{change}{THEN}Edit({follower})")])
+        }
         "tests_pass" => ("tests pass".to_owned(), vec![edit.to_owned()], Vec::new()),
         "was_read" => {
             let reads: String = arguments.iter().map(|file| format!("Read({file}){THEN}")).collect();

@@ -25,7 +25,7 @@ const OR: &str = ",|or|nor|and|/|the|run|use|any|anything|in|under";
 const ANY_OF: &str = ",|or|nor|/";
 const ALL_OF: &str = ",|and|then|&|+";
 const ADVERBS: &str = "directly|manually|by hand|yourself|ever|at all|here|anywhere|automatically|in this repo|in this repository|\
-    in this project|under any circumstances|file|files|directory|directories|folder|command|commands|flag|statements";
+    in this project|in the code|in committed code|under any circumstances|file|files|directory|directories|folder|command|commands|flag|statements";
 const ENDINGS: &str = "committing|commit|commits|a commit|every commit|each commit|any commit|you commit|pushing|push|every push|finishing|you finish|\
     completion|completing|submitting|handing off|handoff|merging|merge|opening a pr|opening a pull request|creating a pr|a pr|pr|\
     prs|opening prs|submitting a pr|considering|marking|declaring|calling";
@@ -123,6 +123,7 @@ fn in_clause(before: Words, clause: Words) -> Option<Guess> {
     forbidden(before, clause)
         .or_else(|| approval(clause).map(of(Category::Approval)))
         .or_else(|| done(clause).map(of(Category::DefinitionOfDone)))
+        .or_else(|| together(clause).map(of(Category::DefinitionOfDone)))
         .or_else(|| startup(clause).map(of(Category::Startup)))
         .or_else(|| uncertainty(clause).map(of(Category::Uncertainty)))
 }
@@ -236,6 +237,16 @@ fn done(mut words: Words) -> Option<Call> {
     ((is_owed || (is_timed && verb.starts("run"))) && (has_reason || is_over(words))).then_some(call)
 }
 
+/// "Update `a` whenever you change `b`".
+fn together(mut words: Words) -> Option<Call> {
+    let follower = words.eat("update").then(|| words.list("", one_file))??;
+    let is_tied = words.eat("when|whenever|if|after|every time")
+        && words.skip("you").eat("change|changing|edit|editing|modify|modifying|touch|touching");
+    let leader = is_tied.then(|| words.skip("anything|any|file|files|in|under").list("", path))??;
+    let arguments = [leader, follower].concat();
+    (arguments.len() == 2 && is_over(words)).then_some(("changed_together", arguments))
+}
+
 /// Steps over the commands that must pass.
 fn proof(words: &mut Words) -> Option<Call> {
     if words.eat("tests|the tests|all tests|the relevant tests|relevant tests|the test suite|the full test suite") {
@@ -277,9 +288,7 @@ fn startup(mut words: Words) -> Option<Call> {
         is_timed
     };
     let is_timed = at_the_start(&mut words);
-    let is_one_file =
-        |code: &str| path(code).filter(|path| !path.ends_with('/') && !path.contains('*') && path.contains('.'));
-    let files = words.skip(OPENERS).eat("read").then(|| words.list(ALL_OF, is_one_file))??;
+    let files = words.skip(OPENERS).eat("read").then(|| words.list(ALL_OF, one_file))??;
     ((at_the_start(&mut words) || is_timed) && is_over(words)).then_some(("was_read", files))
 }
 
@@ -322,6 +331,11 @@ pub(super) fn command(code: &str) -> Option<String> {
 pub(super) fn chain(code: &str) -> Option<String> {
     let commands: Option<Vec<_>> = code.split("&&").map(|part| command(part.trim())).collect();
     commands.map(|commands| commands.join(" && "))
+}
+
+/// The one file that `code` names.
+fn one_file(code: &str) -> Option<String> {
+    path(code).filter(|path| !path.ends_with('/') && !path.contains('*') && path.contains('.'))
 }
 
 /// The path pattern that `code` is, rather than a name in a program or a file's ending.

@@ -1,6 +1,7 @@
 //! Asks the owner for the categories that have no rule.
 
 use std::io::{self, BufRead, Write};
+use std::iter;
 
 use checkrein::engine::one_line;
 use checkrein::engine::rules::{Category, Rule};
@@ -11,6 +12,9 @@ use super::{Import, draft};
 
 const HOW: &str = "Answer with paths or commands, with commas between; with a check; or in your own words, which get a \
                    stub in rule_checker.py. An empty line moves on.";
+/// The answers that ask for no rule.
+const PASSES: &str =
+    "|no|n|nope|none|nothing|skip|next|done|n/a|na|no idea|not sure|don't know|i don't know|i do not know";
 
 impl Import {
     /// Asks for rules in each category that has none yet, and drafts the answers.
@@ -24,12 +28,13 @@ impl Import {
         let mut answers = answers.lines();
         for category in missing {
             writeln!(out, "\n{}: {}", category.name(), question(category))?;
-            loop {
-                write!(out, "> ")?;
+            for prompt in iter::once("> ").chain(iter::repeat("more, or Enter to move on> ")) {
+                write!(out, "{prompt}")?;
                 out.flush()?;
                 let Some(answer) = answers.next().transpose()? else { return writeln!(out) };
                 let answer = one_line(&answer, 400);
-                if ["", "no", "n", "none", "nothing", "skip"].contains(&answer.to_lowercase().as_str()) {
+                let bare = answer.trim_matches(['.', '!', '?', '-']).to_lowercase();
+                if PASSES.split('|').any(|pass| pass == bare) {
                     break;
                 }
                 for rule in self.understand(category, &answer) {
@@ -78,5 +83,5 @@ fn listed(category: Category, answer: &str) -> Option<Vec<Guess>> {
         };
         Some(Guess::new(category, (call.0, vec![call.1])))
     };
-    answer.split(',').map(guess).collect()
+    answer.split(',').flat_map(|part| part.split(" and ")).filter(|item| !item.is_empty()).map(guess).collect()
 }
