@@ -27,10 +27,13 @@ struct Lifetimes {
 }
 
 impl Usage {
-    /// The tokens billed. The input count excludes the cache, and the top-level counts exclude compaction and advisors.
+    /// The tokens billed. The input count excludes the cache. The top-level counts exclude compaction, advisors, and
+    /// the attempts that declined before a fallback model answered.
     pub fn tokens(&self) -> Tokens {
+        let all = || self.iterations.iter().flatten();
+        let fell_back = all().any(|pass| pass.r#type.as_deref() == Some("fallback_message"));
         let is_extra = |pass: &&Self| matches!(pass.r#type.as_deref(), Some("compaction" | "advisor_message"));
-        let passes = || self.iterations.iter().flatten().filter(is_extra).chain([self]);
+        let passes = || all().filter(|pass| fell_back || is_extra(pass)).chain((!fell_back).then_some(self));
         let sum = |count: fn(&Self) -> Option<u64>| passes().filter_map(count).fold(0, u64::saturating_add);
         Tokens {
             input: sum(|pass| pass.input_tokens),

@@ -2,9 +2,9 @@
 
 use checkrein_core::Tokens;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::message::{Message, Role, ToolCall, ToolResult};
+use crate::message::{Message, Role, ToolCall, ToolResult, text_of};
 use crate::usage::{CacheDetails, split_input};
 
 /// The `usage` of a response that is completed, incomplete or failed.
@@ -26,12 +26,19 @@ impl Usage {
 /// runs, give none.
 pub fn message(item: &Value) -> Option<Message> {
     let call = |name: &Value, args: &Value| ToolCall::new(&item["call_id"], name, args).map(Message::from);
+    let (action, is_clients) = (&item["action"], item["execution"] == "client");
     match item["type"].as_str().unwrap_or("message") {
         "message" => Some(Message::new(Role::named(&item["role"])?, &item["content"])),
         "function_call" => call(&item["name"], &item["arguments"]),
         "custom_tool_call" => call(&item["name"], &item["input"]),
-        "shell_call" | "local_shell_call" => call(&"shell".into(), &item["action"]),
-        "computer_call" => call(&"computer".into(), &item["action"]),
+        "shell_call" if action["commands"].is_array() => {
+            call(&"shell".into(), &json!({"command": text_of(&action["commands"])}))
+        }
+        "shell_call" | "local_shell_call" => call(&"shell".into(), action),
+        "computer_call" if action.is_null() => call(&"computer".into(), &json!({"actions": item["actions"]})),
+        "computer_call" => call(&"computer".into(), action),
+        "tool_search_call" if is_clients => call(&"tool_search".into(), &item["arguments"]),
+        "tool_search_output" if is_clients => Some(ToolResult::new(&item["call_id"], &item["tools"]).into()),
         "apply_patch_call" => call(&"apply_patch".into(), &item["operation"]),
         kind if kind.ends_with("_call_output") => Some(ToolResult::new(&item["call_id"], &item["output"]).into()),
         _ => None,

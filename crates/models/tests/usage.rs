@@ -34,6 +34,15 @@ fn anthropic_adds_only_the_iterations_that_its_totals_leave_out() {
 }
 
 #[test]
+fn anthropic_counts_the_attempts_before_a_fallback() {
+    let counts = counts!(anthropic, {"input_tokens": 20, "output_tokens": 3, "iterations": [
+        {"type": "message", "input_tokens": 25, "output_tokens": 900},
+        {"type": "fallback_message", "input_tokens": 20, "output_tokens": 3}
+    ]});
+    assert_eq!(counts, [45, 0, 0, 0, 903]);
+}
+
+#[test]
 fn anthropic_fast_mode_is_billed_under_its_own_name() {
     let billed_as = |json| serde_json::from_str::<anthropic::Usage>(json).unwrap().billed_as("claude-opus-5");
     assert_eq!(billed_as(r#"{"speed": "fast"}"#), "claude-opus-5[fast]");

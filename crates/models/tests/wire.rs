@@ -1,7 +1,7 @@
 //! Skimming agrees with parsing, whatever was seen before and however the bytes arrive.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
-use checkrein_models::wire::{ANTHROPIC, CHAT, Request, Watch};
+use checkrein_models::wire::{ANTHROPIC, Answer, CHAT, RESPONSES, Request, Watch};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -99,4 +99,34 @@ fn deep_nesting_and_half_a_surrogate_pair_are_read() {
         "]".repeat(99_999)
     );
     assert!(read(deep.as_bytes()).tail.words.starts_with('a'));
+}
+
+#[test]
+fn the_calls_of_openais_own_tools_have_all_their_arguments() {
+    let output = json!({"output": [
+        {"type": "shell_call", "call_id": "a", "action": {"commands": ["cd src", "rm a.rs"], "timeout_ms": 9}},
+        {"type": "computer_call", "call_id": "b", "actions": [{"type": "type", "text": "hi"}]},
+        {"type": "tool_search_call", "call_id": "c", "execution": "client", "arguments": {"query": "mail"}},
+        {"type": "tool_search_call", "execution": "server", "arguments": {}},
+    ]});
+    let calls = Answer::read(RESPONSES, output.to_string().as_bytes()).unwrap().calls();
+    let expected = [
+        json!({"command": "cd src\nrm a.rs"}),
+        json!({"actions": [{"type": "type", "text": "hi"}]}),
+        json!({"query": "mail"}),
+    ];
+    assert_eq!(calls.into_iter().map(|call| call.args).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn what_anthropic_keeps_of_a_conversation_is_not_taken_for_nothing() {
+    let read = |body| Request::read(ANTHROPIC, "", body, &[]).unwrap();
+    let thread = read(br#"{"thread": {"type": "continue", "previous_message_id": "msg_1"}}"#);
+    assert_eq!(thread.terms.parent.as_deref(), Some("msg_1"));
+    assert!(read(br#"{"resumption": {"type": "enabled", "token": "t"}}"#).size().is_open);
+}
+
+#[test]
+fn a_tier_with_no_price_is_refused() {
+    assert!(Request::read(RESPONSES, "", br#"{"service_tier": "ultrafast"}"#, &[]).is_err());
 }

@@ -105,9 +105,10 @@ fn free_endpoints_pass_and_embeddings_are_metered_as_no_step() {
     let site = site("");
     assert_eq!(site.send("GET /v1/models", &[], b"").status(), 200);
     assert_eq!(site.post("/v1/messages/count_tokens", &[], &json!({})).status(), 200);
+    assert_eq!(site.post("/v1/conversations/conv_1/items", &[], &json!({})).status(), 200);
     assert!(site.runs().is_empty());
     site.post("/v1/embeddings", &[], &json!({"model": "mock", "input": ["some words"]}));
-    assert_eq!((site.runs()[0].spent.steps, site.runs()[0].spent.cost), (0, Money(site.bill().0 / 3)));
+    assert_eq!((site.runs()[0].spent.steps, site.runs()[0].spent.cost), (0, Money(site.bill().0 / 4)));
 }
 
 #[test]

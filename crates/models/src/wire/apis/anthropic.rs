@@ -52,6 +52,8 @@ impl Api for Messages {
             least_cap: Some(if thinking(request)?.is_some() { LEAST_THINKING + 1 } else { 1 }),
             copies: 1,
             preamble: if request.has("tools") { TOOL_PREAMBLE } else { 0 },
+            parent: request.object("thread")?.and_then(|thread| thread.text("previous_message_id")),
+            has_stored_context: request.object("resumption")?.is_some_and(|resumption| resumption.has("token")),
             ..Terms::default()
         })
     }

@@ -40,7 +40,7 @@ impl Api for Chat {
         let [new_cap, old_cap] = CAPS.map(|name| request.count(name));
         Ok(Terms {
             model: request.text("model").unwrap_or_default(),
-            is_fast: is_fast(&request.get("service_tier")),
+            is_fast: asks_for_fast(request)?,
             is_streamed,
             hides_usage: is_streamed && request.get("stream_options").get("include_usage") != Some(&true.into()),
             cap: new_cap?.max(old_cap?),
@@ -146,6 +146,15 @@ impl Api for Chat {
             reply.has_usage.then(|| chunk(json!([]), no_usage())),
         ];
         data(chunks.into_iter().flatten()) + "data: [DONE]\n\n"
+    }
+}
+
+pub(super) fn asks_for_fast(request: &Object) -> Result<bool, Unreadable> {
+    match request.get("service_tier") {
+        tier if tier == "ultrafast" => {
+            Err(Unreadable("it asks for the `ultrafast` tier, which has no price here".into()))
+        }
+        tier => Ok(is_fast(&tier)),
     }
 }
 

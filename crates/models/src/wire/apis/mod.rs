@@ -54,6 +54,9 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
 pub fn endpoint(path: &str) -> Option<Endpoint> {
     // The messages of OpenAI's threads are not Anthropic's.
     let path = Some(path.trim_end_matches('/')).filter(|path| !path.contains("/threads/"))?;
+    if path.contains("/conversations/") && path.ends_with("/items") {
+        return Some(Endpoint::Free);
+    }
     ENDPOINTS
         .iter()
         .find(|(ending, _)| path.ends_with(ending) || path == ending.trim_start_matches("/v1"))

@@ -4,7 +4,7 @@ use memchr::memmem;
 use serde_json::{Value, json};
 
 use super::CHAT;
-use super::chat::is_fast;
+use super::chat::{asks_for_fast, is_fast};
 use crate::openai_responses::{Usage, message};
 use crate::wire::ending::{OURS, named, seconds_now};
 use crate::wire::json::{Edits, Object, Unreadable};
@@ -46,7 +46,7 @@ impl Api for Responses {
         }
         Ok(Terms {
             model: request.text("model").unwrap_or_default(),
-            is_fast: is_fast(&request.get("service_tier")),
+            is_fast: asks_for_fast(request)?,
             is_streamed: request.get("stream") == true,
             cap: request.count("max_output_tokens")?,
             least_cap: Some(16),
