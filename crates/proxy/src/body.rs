@@ -38,7 +38,16 @@ impl Memory {
         Self(Arc::new(Semaphore::new(ALL_BODIES)))
     }
 
-    pub async fn receive(&self, body: Incoming, headers: &HeaderMap) -> Result<Received, Refusal> {
+    /// The rest of a body that is refused is still read, and dropped: many clients read no reply until all is sent.
+    pub async fn receive(&self, mut body: Incoming, headers: &HeaderMap) -> Result<Received, Refusal> {
+        let received = self.take_in(&mut body, headers).await;
+        if received.is_err() {
+            tokio::spawn(timeout(TO_SEND, async move { while let Some(Ok(_)) = body.frame().await {} }));
+        }
+        received
+    }
+
+    async fn take_in(&self, body: &mut Incoming, headers: &HeaderMap) -> Result<Received, Refusal> {
         let length = body.size_hint().exact().map_or(Ok(LARGEST), within_limit)?;
         let most = length + if headers.contains_key(CONTENT_ENCODING) { LARGEST } else { 0 };
         let share = self.0.clone().acquire_many_owned(most as u32 + 1).await;
@@ -62,7 +71,7 @@ fn within_limit(length: u64) -> Result<usize, Refusal> {
 }
 
 /// Reads a body to its end.
-pub async fn read(mut body: Incoming) -> Result<Bytes, Refusal> {
+pub async fn read(body: &mut Incoming) -> Result<Bytes, Refusal> {
     let (length, mut whole) = (within_limit(body.size_hint().lower())?, Vec::new());
     while let Some(frame) = body.frame().await {
         let frame = frame.map_err(|_| Refusal::new(400, "The body was cut off."))?;

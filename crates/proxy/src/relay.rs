@@ -109,7 +109,7 @@ impl Exchange<'_> {
         };
         let mut left_at = None;
         let sent = timeout(LONGEST_SILENCE, self.connections.send(request));
-        let (mut head, body) = match while_wanted(client, &mut left_at, sent).await {
+        let (mut head, mut body) = match while_wanted(client, &mut left_at, sent).await {
             Some(Ok(Ok(response))) => response.into_parts(),
             Some(Ok(Err(failure))) if failure.was_sent => return Arrival::Lost(End::Failed(unreachable(&failure))),
             Some(Ok(Err(failure))) => return Arrival::Unbilled(End::Failed(unreachable(&failure))),
@@ -139,7 +139,7 @@ impl Exchange<'_> {
             client.open(head);
             return stream(body, client, &mut left_at, watch).await;
         }
-        let bytes = match while_wanted(client, &mut left_at, timeout(LONGEST_SILENCE, body::read(body))).await {
+        let bytes = match while_wanted(client, &mut left_at, timeout(LONGEST_SILENCE, body::read(&mut body))).await {
             Some(Ok(Ok(bytes))) => bytes,
             _ => return lost("The upstream's response was cut off, or is too large."),
         };

@@ -3,8 +3,10 @@
 
 mod ceiling;
 mod endings;
+mod faults;
 mod gateway;
 mod http;
+mod mutations;
 mod provider;
 mod site;
 mod steering;

@@ -205,7 +205,7 @@ impl Api {
     }
 
     /// A turn as a whole response, and as a stream.
-    fn response(self, turn: &Turn, number: usize, has_usage: bool) -> (Value, String) {
+    pub fn response(self, turn: &Turn, number: usize, has_usage: bool) -> (Value, String) {
         let call = turn.command.as_ref().map(|command| self.call(&format!("call_{number}"), command));
         let (words, id) = (&turn.words, format!("resp_{number}"));
         let usage = json!({"input_tokens": turn.input, "output_tokens": turn.output});
