@@ -32,8 +32,13 @@ def test_stdio_and_the_status_pass_through_and_an_unguarded_command_is_named(pro
 @pytest.mark.parametrize(
     ("args", "status", "said"),
     [
-        (["no-such-program"], 127, "cannot run `no-such-program`"),
-        (["./checkrein.toml"], 126, "Permission denied"),
+        (["no-such-program"], 127, "cannot run `no-such-program`: it is not found on the PATH (/"),
+        (["python3 agent.py"], 127, "sh -c"),
+        (["./checkrein.toml"], 126, "chmod +x"),
+        (["--notify", "mial -s stopped me", "true"], 125, "--notify: `mial` is not found"),
+        (["--notify", "echo 'stopped", "true"], 125, "cannot parse"),
+        (["--notify", "if true; then cat; fi", "true"], 0, ""),
+        (["--notify", "TO=me cat", "true"], 0, ""),
         (["--steps", "many", "true"], 125, "--steps"),
         (["--hand-back", "missing/stop.txt", "true"], 125, "a folder that exists"),
         (["sh", "-c", "kill -KILL $$"], 137, ""),
@@ -81,6 +86,16 @@ def test_the_hand_back_goes_to_the_file_and_to_the_notifier_as_text(project, run
     assert text in ran.stderr
     assert (ran.status, "the notifier failed" in ran.stderr) == (124, True)
     assert not (project.root / "hit").exists()
+
+
+@pytest.mark.parametrize("name", ["stop.txt", "stop.json"])
+def test_a_run_with_no_stop_can_read_the_last_hand_back_and_then_removes_it(project, run, name):
+    assert run("--steps", "1", "--hand-back", name, *PLAIN).status == 124
+    assert "higher --steps" in run("--hand-back", name, "cat", name).stdout
+    assert not (project.root / name).exists()
+    project.write(name, '{"mine": true}')
+    run("--hand-back", name, "true")
+    assert (project.root / name).exists()
 
 
 def test_the_proxy_serves_nobody_who_lacks_its_secret(run):

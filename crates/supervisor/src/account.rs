@@ -12,7 +12,7 @@ use crate::family::Exit;
 use crate::{Error, random_name, tell};
 
 const UNGUARDED: &str = "No model request came through checkrein, so no ceiling held its tokens or its cost. \
-    The command must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL.";
+    If the command made any, it must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL.";
 const NO_LEDGER: &str = "The ledger could not be reached, so these figures are from the start of the command.";
 
 pub struct Account {

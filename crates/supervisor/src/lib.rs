@@ -5,6 +5,7 @@
 
 mod account;
 mod codex;
+mod cure;
 mod delivery;
 mod family;
 mod processes;
@@ -49,10 +50,13 @@ pub enum Error {
     #[error(transparent)]
     Proxy(#[from] checkrein_proxy::Error),
     /// The hand-back could not be written there.
-    #[error("--hand-back {}: give a file in a folder that exists", .0.display())]
+    #[error("--hand-back {}: give a file that you can write, in a folder that exists", .0.display())]
     HandBackFile(PathBuf),
+    /// The notifier would fail.
+    #[error("--notify: {0}")]
+    Notifier(String),
     /// The command cannot be started.
-    #[error("cannot run `{}`: {source}", program.display())]
+    #[error("cannot run `{}`: {}", program.display(), cure::why_not(program, source))]
     Start {
         /// Its program.
         program: OsString,
@@ -132,6 +136,7 @@ impl Job {
             self.delivery.deliver(&hand_back);
             return Ok(STOPPED);
         }
+        self.delivery.withdraw();
         Ok(family.exit_status())
     }
 

@@ -12,14 +12,20 @@ use super::limits;
 use crate::ledger::Choice;
 use crate::output::Outcome;
 
+const AFTER_HELP: &str = "Example: checkrein run --cost 5 --time 30m -- python agent.py
+
+A limit that is not given comes from checkrein.toml or the defaults, which `checkrein doctor` prints.
+The exit status is the command's own, or 124 if checkrein stopped it, or 125 if checkrein itself failed.";
+
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Args {
     #[command(flatten)]
     limits: limits::Args,
     /// How long the command has to end by itself after a stop, and again between TERM and KILL
     #[arg(long, value_name = "D", default_value = "5s", value_parser = grace)]
     grace: Duration,
-    /// Write the hand-back of a stop to this file too, as JSON if it ends in .json
+    /// Write the hand-back of a stop to this file too, as JSON if it ends in .json; a run with no stop removes an old one
     #[arg(long, value_name = "FILE")]
     hand_back: Option<PathBuf>,
     /// Run this shell line after a stop, with the hand-back on its stdin
