@@ -53,6 +53,9 @@ impl Args {
             }
         }
         writeln!(out, "\nHosts read their hooks when they start. `checkrein doctor` proves that the guard is live.")?;
+        if let Some(advice) = site.rules_to_import() {
+            writeln!(out, "To hold agents to your own rules too: {advice}.")?;
+        }
         out.flush()?;
         Ok(ExitCode::SUCCESS)
     }

@@ -41,6 +41,19 @@ fn notes_an_unguarded_host_and_the_last_real_run() {
 }
 
 #[test]
+fn names_the_next_step_towards_rules_that_hold() {
+    let sandbox = Sandbox::new();
+    sandbox.write("AGENTS.md", "Never run npm.\n");
+    sandbox.run("init --host claude").says("`checkrein rules import` drafts them from AGENTS.md");
+    sandbox.run("doctor").says("rules import");
+    sandbox.write(
+        "docs/agent-rules.md",
+        "## npm\n- category: forbidden\n- severity: warn\n- check: runs(\"npm\")\n\nNo.\n",
+    );
+    assert!(!sandbox.run("doctor").says("none blocks").stdout.contains("rules import"));
+}
+
+#[test]
 fn finds_each_way_that_the_guard_can_be_off() {
     for (host, file, text, problem) in [
         ("claude", "checkrein.toml", "[budget]\nstepz = 1", "^^^^^"),

@@ -95,17 +95,32 @@ fn settings(site: &Site) -> Vec<Finding> {
     findings
 }
 
-fn rules(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
+impl Site {
+    /// How to get the first rules, in a project that has instructions and no rules.
+    pub fn rules_to_import(&self) -> Option<String> {
+        let file = ["AGENTS.md", "CLAUDE.md"].into_iter().find(|file| self.project.root.join(file).is_file())?;
+        let parsed = self.project.rules();
+        let has_none = parsed.rules.is_empty() && parsed.errors.is_empty();
+        has_none.then(|| format!("`checkrein rules import` drafts them from {file}"))
+    }
+}
+
+fn rules(site @ Site { project, ledger, .. }: &Site) -> Vec<Finding> {
     let parsed = project.rules();
     let meanwhile = "Until that is mended, the last good rules apply.";
     let mistakes = parsed.errors.iter().map(|error| (Grade::Problem, format!("{}\n{meanwhile}", error.render())));
     let mut findings: Vec<_> = mistakes.collect();
     if findings.is_empty() && parsed.rules.is_empty() {
         findings.push((Grade::Ok, "none are written, so only checkrein's own files are guarded".to_owned()));
+        findings.extend(site.rules_to_import().map(|advice| (Grade::Note, advice)));
     } else if findings.is_empty() {
         let count = |severity| parsed.rules.iter().filter(|rule| rule.severity == severity).count();
         let counts = Severity::ALL.map(|severity| format!("{} {}", count(severity), severity.name()));
         findings.push((Grade::Ok, format!("in force: {}", counts.join(", "))));
+        if count(Severity::Block) == 0 {
+            let cure = "set `severity: block` on those that must hold";
+            findings.push((Grade::Note, format!("none blocks, so an agent that breaks one goes on; {cure}")));
+        }
     }
     let checks = Checks::new(&project.root, &parsed.rules, ledger);
     let code = checks.code.parts().join(", ");
