@@ -242,6 +242,7 @@ fn only_a_pointer_that_should_lead_somewhere_is_dead() {
         "Create `src/plan.md` first.",
         "Settings go in `./.tool.json` and each tool in `src/ToolName.ts`.",
         "Read `src/notes.md` if it exists.",
+        "Read `src/guide.md` in the installed package. For the router, read its `src/api.md`.",
         "```\nSee src/a.md\n```",
     ] {
         assert_eq!(dead(text), 0, "{text}");

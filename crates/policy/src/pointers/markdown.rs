@@ -11,7 +11,7 @@ const UNREAL: &str = "e.g eg example like such create creates creating write wri
     generates produce produces output outputs add adds put place new copy install installs store stored rename instead";
 /// Anywhere in its sentence, these allow that it is not there.
 const DOUBTS: &str = "if exists optional ignored gitignored untracked generated created will planned todo removed \
-    deleted formerly never don't not no";
+    deleted formerly installed upstream never don't not no";
 const PLACEHOLDERS: &str = "foo bar baz your my xxx xx nnn nnnn yyyy name";
 /// How much of the text on each side of a path is read for those words, in characters.
 const CONTEXT: usize = 160;
@@ -121,7 +121,8 @@ fn in_context(markdown: &str, path: &str, span: Range<usize>, is_link: bool) -> 
     let is_dotfile = path.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
     let is_hosts_folder = path.starts_with('.') && !path.starts_with("./") && path.ends_with('/');
     let is_place = is_hosts_folder || !is_link && !is_offered && is_dotfile;
-    let is_doubted = !is_link && (has(before, DOUBTS) || has(after, DOUBTS) || has(before, UNREAL));
+    let is_anothers = before.split_whitespace().next_back().is_some_and(|word| has(word, "its their"));
+    let is_doubted = !is_link && (is_anothers || has(before, DOUBTS) || has(after, DOUBTS) || has(before, UNREAL));
     Pointer {
         path: path.to_owned(),
         span,
