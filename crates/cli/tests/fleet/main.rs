@@ -31,6 +31,7 @@ const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
     [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
 /// Trials side by side, each lane with a database of its own.
 const LANES: u64 = 20;
+const CUTS: [Cuts; 3] = [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere];
 
 fn checkrein(folder: &Path, ledger: &str) -> Command {
     let mut command = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
@@ -66,7 +67,7 @@ impl Drop for Gateway {
 
 /// Returns the share of its limit that the run was billed.
 fn trial(seed: u64, database: &mut Server) -> f64 {
-    let (agents, cuts) = (64 >> (seed % 7), [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere][seed as usize % 3]);
+    let (agents, cuts) = (64 >> (seed % 7), CUTS[seed as usize % 3]);
     // What was in flight at a fault is charged in full, so the limit must be large beside that.
     let limit = Money((600 + 30 * agents + pick(seed, "limit", 200)) * 1_000_000);
     let (kill_at, crash_at) = (pick(seed, "kill", 60) as usize, pick(seed, "crash", 60) as usize);
@@ -115,6 +116,7 @@ fn trial(seed: u64, database: &mut Server) -> f64 {
     let (charged, share) = (Money::from_usd(run["cost_usd"].as_f64().unwrap()).0, billed as f64 / limit.0 as f64);
     println!("seed {seed}: {agents} agents, {cuts:?}, billed {share:.4} of {limit}, charged {}", Money(charged));
     assert!(billed <= charged && charged <= limit.0, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
+    assert!(charged >= limit.0 / 10 * 9, "seed {seed}: stopped at {charged} of {limit}");
     share
 }
 
@@ -123,13 +125,16 @@ fn a_fleet_never_passes_the_limit_and_can_use_most_of_it() {
     let trials: u64 = env::var("FLEET_TRIALS").map_or(1, |count| count.parse().unwrap());
     let lane = |first| {
         let mut database = Server::start();
-        (first..trials).step_by(LANES as usize).map(|seed| trial(seed, &mut database)).collect::<Vec<_>>()
+        (first..trials)
+            .step_by(LANES as usize)
+            .map(|seed| (CUTS[seed as usize % 3], trial(seed, &mut database)))
+            .collect::<Vec<_>>()
     };
-    let mut shares: Vec<f64> = thread::scope(|scope| {
+    let shares: Vec<_> = thread::scope(|scope| {
         let lanes: Vec<_> = (0..trials.min(LANES)).map(|first| scope.spawn(move || lane(first))).collect();
         lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
     });
-    shares.sort_by(f64::total_cmp);
-    println!("{trials} trials billed {:.4} to {:.4} of their limit", shares[0], shares[shares.len() - 1]);
-    assert!(shares[0] >= 0.9);
+    for cuts in CUTS {
+        trial::sum_up(cuts, shares.iter().filter(|(kind, _)| *kind == cuts).map(|(_, share)| *share).collect());
+    }
 }

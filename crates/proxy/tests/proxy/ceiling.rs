@@ -42,11 +42,7 @@ fn trial(seed: u64, cuts: Cuts) -> f64 {
 fn parallel_requests_cut_streams_and_retries_never_pass_the_limit_and_can_use_most_of_it() {
     let trials: u64 = env::var("CEILING_TRIALS").map_or(3, |count| count.parse().unwrap());
     let series = |first: u64, cuts: Cuts| {
-        let mut shares: Vec<_> = (first..trials).step_by(3).map(|seed| trial(seed, cuts)).collect();
-        shares.sort_by(f64::total_cmp);
-        let [least, median, most] = [0, shares.len() / 2, shares.len() - 1].map(|at| shares[at]);
-        println!("{cuts:?}: {} trials billed {least:.4} to {most:.4} of their limit, median {median:.4}", shares.len());
-        assert!(least >= 0.9 || cuts == Cuts::Anywhere);
+        trial::sum_up(cuts, (first..trials).step_by(3).map(|seed| trial(seed, cuts)).collect())
     };
     thread::scope(|scope| {
         for (first, cuts) in (0..).zip([Cuts::None, Cuts::AtTheCap, Cuts::Anywhere]) {

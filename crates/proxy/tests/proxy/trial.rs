@@ -68,3 +68,13 @@ pub fn work(seed: u64, agent: u64, cap: Option<u64>, open: impl Fn(&str, &str, &
         }
     }
 }
+
+/// Prints the shares of their limits that trials of one kind were billed, and holds them to nine tenths. A response
+/// that is cut anywhere is charged far more than it was billed, so those trials may fall short.
+pub fn sum_up(cuts: Cuts, mut shares: Vec<f64>) {
+    shares.sort_by(f64::total_cmp);
+    let (Some(least), Some(median)) = (shares.first(), shares.get(shares.len() / 2)) else { return };
+    let short = shares.iter().filter(|share| **share < 0.9).count();
+    println!("{cuts:?}: {} trials billed at least {least:.4}, median {median:.4}; {short} under 0.9", shares.len());
+    assert!(short == 0 || cuts == Cuts::Anywhere);
+}
