@@ -54,9 +54,9 @@ pub(crate) fn of_name(tool: &str) -> Effect {
 
 /// Whether a tool of this name runs shell lines.
 pub(crate) fn is_shell(tool: &str) -> bool {
-    let is_hint =
-        |word| ["bash", "shell", "sh", "zsh", "terminal", "exec", "execute", "run", "command", "cmd"].contains(&word);
-    words(tool).split(' ').any(is_hint)
+    const HINTS: [&str; 11] =
+        ["bash", "shell", "sh", "zsh", "terminal", "exec", "execute", "run", "command", "cmd", "monitor"];
+    words(tool).split(' ').any(|word| HINTS.contains(&word))
 }
 
 /// `readPage`, `read_page` and `Read-Page` as `read page`.
