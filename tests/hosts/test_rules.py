@@ -93,4 +93,4 @@ def test_an_agent_that_never_runs_the_tests_ends_as_not_done(ruled, host):
     assert result.requests == 5, "the edit, its end, and three more after being sent back"
     [run] = ruled.runs()
     assert run["stopped"] == "rule"
-    assert "it is not done by the project's rules" in result.shown
+    assert "it did not keep to the project's rules" in result.shown

@@ -26,7 +26,7 @@ def test_stdio_and_the_status_pass_through_and_an_unguarded_command_is_named(pro
     assert ran.stderr.startswith("err\ncheckrein: WARNING: No model request came through")
     unguarded, status = project.show()["caveats"]
     assert unguarded.startswith("No model request")
-    assert "status 7" in status
+    assert ("status 7" in status, project.show()["status"]) == (True, "failed")
 
 
 @pytest.mark.parametrize(

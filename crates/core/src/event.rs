@@ -78,6 +78,8 @@ pub enum Happening {
     Withheld,
     /// It means to end, with these words. A refusal sends it back to work.
     Finished(Excerpt),
+    /// The program that ran it has ended in an error, which this describes.
+    Failed(String),
     /// Something weakens the guard or its figures, and the hand-back must say so.
     Caveat(String),
 }

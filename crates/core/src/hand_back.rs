@@ -49,7 +49,7 @@ impl Reason {
             Self::Cost => "it reached its cost limit",
             Self::Depth => "its subagents nest too deep",
             Self::Stuck => "it is stuck",
-            Self::Rule => "it is not done by the project's rules",
+            Self::Rule => "it did not keep to the project's rules",
         }
     }
 }

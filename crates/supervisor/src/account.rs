@@ -83,7 +83,7 @@ impl Account {
     /// Records that the command never started.
     pub fn abandon(&self, why: &str) {
         let _ = self.update(|session| {
-            session.caveat(why);
+            session.command_failed(why);
             session.end_command();
         });
     }
@@ -101,7 +101,7 @@ impl Account {
                     let _ = session.turn(MAIN);
                 }
                 (Some(_), _) => {}
-                (None, Some(complaint)) if !self.is_nested() => session.caveat(&complaint),
+                (None, Some(complaint)) if !self.is_nested() => session.command_failed(&complaint),
                 // Nobody is left to send back to work.
                 (None, _) => while let Verdict::Refuse(_) = session.finished(MAIN, "") {},
             }

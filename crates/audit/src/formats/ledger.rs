@@ -66,6 +66,7 @@ impl Format for Ledger {
         input.each_line(|line| serde_json::from_slice(line).map(&mut replay))?;
         let ending = match status {
             Status::Open => None,
+            Status::Failed => Some(Ending::Failed),
             Status::Finished => Some(Ending::Finished),
             Status::Stopped(Reason::Steps | Reason::Time | Reason::Tokens | Reason::Cost | Reason::Depth) => {
                 Some(Ending::Limit)

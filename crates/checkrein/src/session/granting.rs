@@ -1,6 +1,6 @@
 //! Brings to a call or a finish what the engine cannot know: the outcomes of the project's own checks, and grants.
 
-use checkrein_core::rules::{Category, Finding, Given, Rule, Ruling, Waiver};
+use checkrein_core::rules::{Category, Finding, Given, Rule, Ruling, Severity, Waiver};
 use checkrein_core::{Call, Happening, MAIN, Status, Verdict};
 
 use super::Session;
@@ -17,14 +17,21 @@ impl Session<'_> {
         self.has_prompt = true;
     }
 
-    /// What the person must be told when the run ends: the calls that wait for them, and the checks that could not run.
+    /// What the person must be told when the run ends: the calls that wait for them, the checks that could not run,
+    /// and the rules that only warn and were broken.
     pub fn loose_ends(&self) -> Vec<String> {
         let Some(run) = self.run() else { return Vec::new() };
         let own: Vec<_> = self.policy.rules.iter().filter(|rule| rule.check.spec().is_none()).cloned().collect();
         let scores = run.conduct().scorecard(&own);
         let unjudged = scores.iter().filter_map(|score| not_judged(&score.rule, &score.finding));
         let waiting = self.waiting().into_iter().map(|approval| format!("checkrein: {}", approval.notice()));
-        waiting.chain(unjudged).collect()
+        let broken = self.scorecard().into_iter().filter_map(|score| match score.finding {
+            Finding::Failed(what) if score.severity == Severity::Warn && score.category.is_on_actions() => {
+                Some(format!("checkrein: this run broke the rule `{}`, which only warns: {what}", score.rule))
+            }
+            _ => None,
+        });
+        waiting.chain(unjudged).chain(broken).collect()
     }
 
     /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.

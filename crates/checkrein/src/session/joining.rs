@@ -81,6 +81,12 @@ impl<'g> Session<'g> {
         self.run()?.hand_back_for(&self.policy, self.agent(MAIN))
     }
 
+    /// The innermost command has crashed, or never started. Only the outermost fails the run.
+    pub fn command_failed(&mut self, how: &str) {
+        let what = if self.agent(MAIN) == MAIN { Happening::Failed } else { Happening::Caveat };
+        let _ = self.decide(MAIN, what(how.to_owned()));
+    }
+
     /// The innermost command has ended. A process that outlives the outermost has runs of its own from then on.
     pub fn end_command(&mut self) {
         match self.agent(MAIN) {

@@ -42,7 +42,7 @@ pub struct Row<'a> {
     attended: bool,
     #[serde(flatten)]
     spent: Amounts,
-    status: &'static str,
+    pub status: &'static str,
     stopped: Option<Reason>,
 }
 
@@ -51,6 +51,7 @@ impl<'a> From<&'a Summary> for Row<'a> {
         let (status, stopped) = match *status {
             Status::Open => ("open", None),
             Status::Finished => ("finished", None),
+            Status::Failed => ("failed", None),
             Status::Stopped(reason) => ("stopped", Some(reason)),
         };
         let (id, host, project, task) = (&start.id, &start.host, &start.project, &start.task);

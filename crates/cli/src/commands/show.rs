@@ -70,8 +70,8 @@ fn describe(run: &RunState, row: &Row) -> Result<String, std::fmt::Error> {
     if let Some(hand_back) = run.hand_back() {
         writeln!(text, "{hand_back}")?;
     } else {
-        let is_finished = run.status() == Status::Finished;
-        writeln!(text, "This run {}.", if is_finished { "finished" } else { "is under way, or was interrupted" })?;
+        let status = if run.status() == Status::Open { "is under way, or was interrupted" } else { row.status };
+        writeln!(text, "This run {status}.")?;
         section(&mut text, "Done", run.done().lines())?;
         section(&mut text, "Spent", [run.spent().describe(None)])?;
         section(&mut text, "Mind", run.caveats())?;

@@ -39,6 +39,8 @@ pub enum Status {
     Open,
     /// Its top agent ended by itself.
     Finished,
+    /// Its program ended in an error.
+    Failed,
     /// checkrein ended it.
     Stopped(Reason),
 }
@@ -61,6 +63,7 @@ pub struct RunState {
     done: Done,
     conduct: Conduct,
     caveats: Vec<String>,
+    has_failed: bool,
     stop: Option<Stop>,
 }
 
@@ -98,6 +101,7 @@ impl RunState {
             done: Done::default(),
             conduct: Conduct::default(),
             caveats: Vec::new(),
+            has_failed: false,
             stop: None,
         }
     }
@@ -140,6 +144,11 @@ impl RunState {
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
             Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
             Happening::Withheld => self.on_withheld(policy, id),
+            Happening::Failed(how) => {
+                self.has_failed = true;
+                self.add_caveat(how);
+                Verdict::Proceed
+            }
             Happening::Finished(words) => self.on_finished(policy, id, words, &ruling),
         };
         if self.sighting.noted_at.is_some() {
@@ -167,7 +176,7 @@ impl RunState {
             Happening::Spawned { .. } => event.agent == MAIN && self.status() == Status::Finished,
             Happening::Turn => false,
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
-            Happening::Said { .. } | Happening::Withheld | Happening::Given(_) => true,
+            Happening::Said { .. } | Happening::Withheld | Happening::Failed(_) | Happening::Given(_) => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
         };
         let (verdict, breaches) = self.weigh(policy, &event);
@@ -240,6 +249,7 @@ impl RunState {
     pub fn status(&self) -> Status {
         match &self.stop {
             Some(stop) => Status::Stopped(stop.reason),
+            None if self.has_failed => Status::Failed,
             None if self.tree.get(MAIN).ended => Status::Finished,
             None => Status::Open,
         }

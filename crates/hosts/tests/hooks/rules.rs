@@ -52,3 +52,23 @@ fn codex_never_asks_since_the_call_would_run() {
     assert_eq!(told(&answer, "permissionDecision"), "deny");
     assert!(told(&answer, "permissionDecisionReason").contains("checkrein approve"));
 }
+
+#[test]
+fn a_command_that_claude_monitors_is_a_command() {
+    let chat = ruled("claude");
+    let answer = chat.send("PreToolUse", chat.call("Monitor", json!({"command": "deploy | grep done"})));
+    assert!(told(&answer, "permissionDecisionReason").contains(PROSE));
+}
+
+#[test]
+fn the_person_hears_at_the_end_of_a_broken_rule_that_only_warns() {
+    let chat = Chat::new("claude");
+    chat.write(
+        "docs/agent-rules.md",
+        "## deploys\n- category: forbidden\n- severity: warn\n- check: runs(\"deploy\")\n",
+    );
+    let call = chat.call("Bash", json!({"command": "deploy"}));
+    chat.send("PreToolUse", call.clone());
+    chat.send("PostToolUse", call);
+    assert!(says(&chat.send("Stop", json!({}))["systemMessage"], "broke the rule `deploys`"));
+}
