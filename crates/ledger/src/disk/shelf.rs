@@ -30,7 +30,10 @@ impl Disk {
     /// The records of the sessions whose names start with `prefix`. A copy in the spare home hides the one it came from.
     pub(super) fn records(&self, prefix: &str) -> Vec<(RunId, PathBuf)> {
         let name_of = |path: &Path| Name::parse(path.file_name()?.to_str().filter(|name| name.starts_with(prefix))?);
-        let folders = self.homes().flat_map(|home| children(&home.join(SESSIONS)));
+        let is_whole = Name::parse(prefix).is_some_and(|name| name.to_string() == prefix);
+        let candidates =
+            |sessions: PathBuf| if is_whole { vec![sessions.join(prefix)] } else { children(&sessions).collect() };
+        let folders = self.homes().flat_map(|home| candidates(home.join(SESSIONS)));
         let named = folders.filter_map(|path| Some((name_of(&path)?, Folder(path))));
         let records = named.flat_map(|(session, folder)| {
             folder.runs().map(move |number| (RunId { session, number }, folder.record(number)))
