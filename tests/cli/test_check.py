@@ -397,3 +397,20 @@ def test_a_branch_given_as_a_run_or_a_trace_is_pointed_to_base(project):
         done = check(project, name)
         assert (done.returncode, f"`--base {name}`" in done.stderr) == (2, True)
     assert "--base" not in check(project, "mian").stderr
+
+
+def test_a_link_in_the_reports_place_is_replaced_and_not_followed(project):
+    branch(project, PROTECT)
+    (project.home / "profile").write_text("mine")
+    (project.root / "rule_report.json").symlink_to(project.home / "profile")
+    check(project, "--base", "main")
+    assert (rows(project)[0]["slug"], (project.home / "profile").read_text()) == ("protect", "mine")
+
+
+def test_a_project_in_a_subfolder_is_scored_from_a_linked_worktrees_hook(project):
+    branch(project, "", {f"app/{RULES}": PROTECT, "app/scripts/ship.sh": "echo ship\n"})
+    project.write("app/scripts/ship.sh", "")
+    commit(project)
+    hook = 'export GIT_DIR="$PWD/.git"; cd app; checkrein check --base main --head HEAD'
+    done = project.run("sh", "-c", hook, check=False)
+    assert (done.returncode, "- changes scripts/ship.sh" in done.stdout) == (1, True)

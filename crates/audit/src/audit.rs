@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use checkrein::Policy;
 use checkrein::engine::{Excerpt, one_line};
+use checkrein::{Policy, counted};
 use serde::Serialize;
 
 use crate::error::Unreadable;
@@ -17,7 +17,6 @@ use crate::logs::{self, Unclaimed};
 use crate::mute::Answers;
 use crate::replay::{Sink, Terms};
 use crate::sources::Source;
-use crate::words::counted;
 use crate::{Keep, MuteTool, Period, Run, Sources, Summary, copies};
 
 /// More threads than this only take more memory.

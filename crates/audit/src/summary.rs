@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use checkrein::engine::units::{abridged, grouped};
 use checkrein::engine::{one_line, section};
-use checkrein::{Amounts, Money, Tokens};
+use checkrein::{Amounts, Money, Tokens, counted};
 use serde::Serialize;
 
 use crate::measure::Measure;
-use crate::words::{counted, share, spending};
+use crate::words::{share, spending};
 use crate::{Audit, Run, period};
 
 /// How many stuck runs, and how many of anything else, the text shows.

@@ -35,6 +35,8 @@ mod clock;
 mod effect;
 mod enclosing;
 mod facts;
+#[doc(hidden)]
+pub mod git;
 mod governor;
 #[doc(hidden)]
 pub mod grants;
@@ -45,6 +47,7 @@ mod rules;
 mod run;
 mod session;
 mod terms;
+mod words;
 
 pub use checkrein_core::rules::Finding;
 pub use checkrein_core::{Amounts, Done, Effect, HandBack, Listed, Money, Reason, Stop, Tokens, Verdict};
@@ -62,7 +65,10 @@ pub use {
     checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Pin, Record, Summary},
     checkrein_models as models,
     checkrein_policy::rules as rule_file,
-    checkrein_policy::{FILE_NAME as POLICY_FILE, amount, parse as parse_settings, pointers, read as read_settings},
+    checkrein_policy::{
+        Draft, FILE_NAME as POLICY_FILE, amount, parse as parse_settings, pointers, read as read_settings,
+        write as write_file,
+    },
     clock::{now, pretend_now},
     enclosing::Enclosing,
     facts::plain as plain_path,
@@ -72,6 +78,7 @@ pub use {
     project::Project,
     run::Options,
     session::{LIBRARY, Prompt, Session},
+    words::counted,
 };
 
 /// A hash that nobody can find a second text for.

@@ -1,7 +1,7 @@
 //! Makes the safe fixes.
 
-use std::io::{self, Write};
-use std::{fs, path::Path};
+use std::path::Path;
+use std::{fs, io};
 
 use crate::{Error, Finding, Tree};
 
@@ -34,21 +34,12 @@ impl Tree {
 /// Replaces a file in one step, through any link, unless someone else has changed it.
 fn replace(path: &Path, old: &str, new: &str) -> io::Result<()> {
     let path = path.canonicalize()?;
-    let found = fs::metadata(&path)?;
-    if found.permissions().readonly() {
+    if fs::metadata(&path)?.permissions().readonly() {
         return Err(io::Error::other("it is read-only, so it was not fixed"));
     }
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    draft.write_all(new.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, chown};
-        let _only_root_may = chown(&draft, Some(found.uid()), Some(found.gid()));
-    }
-    fs::set_permissions(&draft, found.permissions())?;
-    draft.as_file().sync_all()?;
+    let draft = checkrein_policy::Draft::of(&path, new)?;
     if fs::read(&path)? != old.as_bytes() {
         return Err(io::Error::other("it changed while it was being checked; run this again"));
     }
-    Ok(draft.persist(path).map(drop)?)
+    draft.commit()
 }

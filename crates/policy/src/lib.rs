@@ -4,6 +4,7 @@
 //! [`rules`] does the same for `docs/agent-rules.md`.
 
 pub mod amount;
+mod draft;
 mod entry;
 mod error;
 mod form;
@@ -19,6 +20,7 @@ use std::path::Path;
 use checkrein_core::Policy;
 use toml::de::DeTable;
 
+pub use draft::{Draft, write};
 pub use error::{Error, Invalid, Place};
 pub use schema::{LintSettings, json_schema};
 

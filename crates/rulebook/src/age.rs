@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use checkrein::Ledger;
+use checkrein::{Ledger, git};
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use crate::Rulebook;
-use crate::git::git;
 
 /// The ledger keeps the day on which each rule was first seen, as if it were this file of the project.
 const FIRST_SEEN: &str = "agent-rules.first-seen";
@@ -35,7 +34,7 @@ pub(crate) fn written(book: &Rulebook, ledger: &Ledger, today: Date, notes: &mut
     if let Err(error) = ledger.keep(&place, &serde_json::json!(seen).to_string()) {
         notes.push(format!("Rules that are not committed will not age, since the ledger cannot be written: {error}."));
     }
-    if git(&book.root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true") {
+    if git::is_shallow(&book.root) {
         notes.push(
             "This clone is shallow, so rules may be older than they seem: run `git fetch --unshallow`.".to_owned(),
         );
@@ -48,7 +47,7 @@ fn committed(root: &Path) -> Days {
     let args = "log -p -U0 --text --no-color --no-ext-diff --no-textconv --format=%as -- \
                 :(icase,glob)agent-rules*.md :(icase,glob)docs/agent-rules*.md";
     // With no git or no commit, each rule is as old as the ledger knows it to be.
-    let log = git(root, &args.split(' ').collect::<Vec<_>>()).unwrap_or_default();
+    let log = git::text(root, &args.split(' ').collect::<Vec<_>>()).unwrap_or_default();
     let (mut days, mut day) = (Days::new(), None);
     for line in log.lines() {
         let added = line.strip_prefix('+').map(|line| line.trim_start_matches(['\u{feff}', ' ']));

@@ -24,7 +24,7 @@ pub enum Error {
     File(PathBuf, io::Error),
     /// Git failed.
     #[error("git failed: {0}")]
-    Git(String),
+    Git(#[from] checkrein::git::Error),
     /// Git's hook is there and is switched off.
     #[error("{0} is not executable, so git skips it; run `chmod +x` on it or delete it, then try again")]
     IdleHook(PathBuf),
@@ -71,7 +71,7 @@ impl Rulebook {
 
 /// Writes a file, and the folders that it needs.
 pub(crate) fn save(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes)).map_err(Error::at(path))
+    checkrein::write_file(path, bytes).map_err(Error::at(path))
 }
 
 /// A file's bytes, if it is there.
@@ -80,9 +80,4 @@ pub(crate) fn load(path: &Path) -> Result<Option<Vec<u8>>, Error> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some).map_err(Error::at(path)),
     }
-}
-
-/// A number with its noun: `1 rule`, `2 rules`.
-pub(crate) fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use checkrein::git;
+
 use crate::Error;
 use crate::book::{load, save};
-use crate::git::git;
 
 const SHEBANG: &str = "#!/bin/sh";
 /// Where a hook goes that cannot take another line. The new one calls it.
@@ -14,8 +15,8 @@ const MOVED: &str = "pre-commit.before-checkrein";
 /// Has git lock the staged rules of the project at `root` before each commit. Returns the hook's path.
 /// `program` is where checkrein is, for when it is not on the PATH.
 pub fn install(root: &Path, program: &str) -> Result<PathBuf, Error> {
-    let path = root.join(git(root, &["rev-parse", "--git-path", "hooks"])?).join("pre-commit");
-    let folder = quoted(&format!("./{}", git(root, &["rev-parse", "--show-prefix"])?));
+    let path = root.join(git::text(root, &["rev-parse", "--git-path", "hooks"])?).join("pre-commit");
+    let folder = quoted(&format!("./{}", git::text(root, &["rev-parse", "--show-prefix"])?));
     // Other branches and repositories may share the hook, and lack the folder.
     let start = format!("[ ! -d {folder} ] || (cd {folder} && ");
     // The hook may be committed, and run by a client with a bare PATH.

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use checkrein::engine::rules::{Conduct, Finding, Need, Rule};
 use checkrein::engine::{Entry, Event, Happening, Moment, Outcome, one_line};
-use checkrein::{MAIN, Policy, Request, Verdict};
+use checkrein::{MAIN, Policy, Request, Verdict, counted};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Rulebook;
-use crate::book::counted;
 
 /// What stands between the steps of an example.
 pub(crate) const THEN: &str = " -> ";

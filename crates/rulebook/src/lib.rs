@@ -7,7 +7,6 @@ mod book;
 pub mod check;
 pub mod commit_hook;
 pub mod examples;
-mod git;
 pub mod import;
 pub mod lock;
 pub mod review;

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
+use checkrein::counted;
 use checkrein::engine::one_line;
 use checkrein::engine::rules::Rule;
+use checkrein::git;
 use checkrein::rule_file::{CHECKER_FILES, is_rule_file};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::book::{counted, load, save};
-use crate::git::git;
+use crate::book::{load, save};
 use crate::{Error, Rulebook};
 
 const NAME: &str = "agent-rules.lock.json";
@@ -47,19 +48,19 @@ impl Lock {
     /// That of the rules in git's index, beside the lock in the index. None if the index has no rules.
     pub fn of_staged(root: &Path) -> Result<Option<Self>, Error> {
         let copy = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-        let listed = git(root, &["ls-files", "-z", "--", ":(glob)*", ":(glob)docs/*"])?;
+        let listed = git::text(root, &["ls-files", "-z", "--", ":(glob)*", ":(glob)docs/*"])?;
         let counts =
             |file: &&str| is_rule_file(file) || CHECKER_FILES.contains(file) || file.rsplit('/').next() == Some(NAME);
         let prefix = format!("--prefix={}/", copy.path().display());
         let files = listed.split('\0').filter(counts);
-        git(
+        git::text(
             root,
             &["checkout-index", "--ignore-skip-worktree-bits", &prefix, "--"]
                 .into_iter()
                 .chain(files)
                 .collect::<Vec<_>>(),
         )?;
-        match Rulebook::open(&copy.path().join(git(root, &["rev-parse", "--show-prefix"])?)) {
+        match Rulebook::open(&copy.path().join(git::text(root, &["rev-parse", "--show-prefix"])?)) {
             Err(Error::NoRules(_)) => Ok(None),
             book => Self::of(&book?).map(Some),
         }
@@ -82,7 +83,7 @@ impl Lock {
     /// Adds it to git's index, if it was written.
     pub fn stage(&self, root: &Path) -> Result<(), Error> {
         if self.written {
-            git(root, &["add", "--", &self.path])?;
+            git::text(root, &["add", "--", &self.path])?;
         }
         Ok(())
     }

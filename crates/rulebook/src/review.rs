@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use checkrein::Ledger;
 use checkrein::engine::Moment;
+use checkrein::{Ledger, counted};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::Serialize;
 
-use crate::book::counted;
 use crate::{Rulebook, age};
 
 const QUIET_DAYS: i32 = 60;

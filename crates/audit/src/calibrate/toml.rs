@@ -4,13 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use checkrein::engine::one_line;
 use checkrein::engine::units::grouped;
-use checkrein::{Money, Reason};
+use checkrein::{Money, Reason, counted};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::limit::{FEWEST_RUNS, HEADROOM, Limit};
 use super::{Calibration, Cut, Proposal};
 use crate::measure::Measure;
-use crate::words::{counted, share, spending};
+use crate::words::{share, spending};
 
 /// How many runs a list names. The JSON has them all.
 const NAMED: usize = 10;

@@ -1,12 +1,11 @@
 //! How many runs spent how much, with the limits drawn on it.
 
-use checkrein::Budget;
 use checkrein::engine::units::abridged;
+use checkrein::{Budget, counted};
 
 use super::chart::{Frame, Mark, Percent, Tick, ticks};
 use crate::Run;
 use crate::measure::{Measure, percentile};
-use crate::words::counted;
 
 /// The first bar takes in all that is this many times below the median.
 const SPAN_BELOW: u64 = 100;

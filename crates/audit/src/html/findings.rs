@@ -1,10 +1,10 @@
 //! The figures at the top of the page.
 
-use checkrein::Amounts;
 use checkrein::engine::units::grouped;
+use checkrein::{Amounts, counted};
 
 use crate::measure::Measure;
-use crate::words::{counted, share, spending};
+use crate::words::{share, spending};
 use crate::{Audit, Ending, Summary};
 
 pub(super) struct Figure {

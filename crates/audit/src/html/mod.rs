@@ -12,12 +12,11 @@ mod timeline;
 use std::cmp::Reverse;
 
 use askama::Template;
-use checkrein::Policy;
 use checkrein::engine::one_line;
+use checkrein::{Policy, counted};
 
 use crate::measure::Measure;
 use crate::shortlist::Kind;
-use crate::words::counted;
 use crate::{Audit, Calibration, Run, period};
 use card::Card;
 use distribution::{Distribution, Line};

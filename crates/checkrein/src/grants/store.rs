@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::signers::NAMESPACE;
 use super::{Chain, Error, Link, Occasion, Override, Scope, Standing};
-use crate::Project;
+use crate::{Project, git};
 
 /// Where the overrides go. The first that exists counts.
 pub const OVERRIDES_FILES: [&str; 2] = ["docs/overrides.jsonl", "overrides.jsonl"];
@@ -117,7 +117,7 @@ impl<'a> Overrides<'a> {
     pub(crate) fn waivers(&self, rules: &[&Rule], occasion: Occasion) -> (Vec<Waiver>, Vec<String>) {
         let chain = self.verify(Timestamp::now());
         let is_tied = chain.valid().any(|link| link.terms.scope.commit.is_some());
-        let commits: Vec<_> = is_tied.then(|| self.commit("HEAD")).flatten().into_iter().collect();
+        let commits: Vec<_> = is_tied.then(|| git::commit(&self.project.root, "HEAD")).flatten().into_iter().collect();
         let waivers = rules.iter().filter_map(|rule| chain.waiver(rule, Occasion { commits: &commits, ..occasion }));
         (waivers.collect(), chain.faults())
     }
@@ -136,7 +136,7 @@ impl<'a> Overrides<'a> {
     }
 
     fn signers(&self) -> String {
-        let committed = |file| self.git(&["cat-file", "blob", &format!("HEAD:./{file}")]);
+        let committed = |file| git::text(&self.project.root, &["cat-file", "blob", &format!("HEAD:./{file}")]).ok();
         SIGNERS_FILES.into_iter().find_map(committed).unwrap_or_default()
     }
 
@@ -163,19 +163,9 @@ impl<'a> Overrides<'a> {
         }
         if let Some(name) = scope.commit.take() {
             let unknown = || Error::Refused(format!("{name:?} is not a commit of this repository"));
-            scope.commit = Some(self.commit(&name).ok_or_else(unknown)?);
+            scope.commit = Some(git::commit(&self.project.root, &name).ok_or_else(unknown)?);
         }
         Ok(scope)
-    }
-
-    fn commit(&self, name: &str) -> Option<String> {
-        let id = self.git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])?;
-        Some(id.trim().to_owned())
-    }
-
-    fn git(&self, args: &[&str]) -> Option<String> {
-        let output = Command::new("git").args(args).current_dir(&self.project.root).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 

@@ -45,7 +45,7 @@ fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     checkrein::parse_settings(&new, &path).map_err(|error| format!("nothing was written, as it would give {error}"))?;
-    checkrein_hosts::install::write_file(&path, &new).map_err(|cause| format!("cannot write {name}: {cause}"))?;
+    checkrein::write_file(&path, &new).map_err(|cause| format!("cannot write {name}: {cause}"))?;
     eprintln!("Wrote the limits to {name}.");
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use checkrein::counted;
 use checkrein_hosts::install::{Scope, Site};
 use checkrein_lint::{Finding, Host, Kind, RULES, Rule, Severity, Tree, no_such_rule};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -104,7 +105,6 @@ impl Args {
 
 impl Report<'_> {
     fn summary(&self) -> String {
-        let counted = |count: usize, thing: &str| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
         let mut parts = Vec::new();
         for (severity, thing) in [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")]
         {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein::{POLICY_FILE, Project};
+use checkrein::{POLICY_FILE, Project, write_file};
 
 use super::settings::Settings;
 use super::undo::Undo;
@@ -109,8 +109,8 @@ impl Site {
     fn apply(&self, Edit { path, old, new, undo }: Edit) -> Result<Change, Error> {
         let action = match (&old, &new) {
             _ if old == new => Ok(Action::Kept),
-            (None, Some(text)) => file::write(&path, text).map(|()| Action::Created),
-            (Some(_), Some(text)) => file::write(&path, text).map(|()| Action::Updated),
+            (None, Some(text)) => write_file(&path, text).map(|()| Action::Created),
+            (Some(_), Some(text)) => write_file(&path, text).map(|()| Action::Updated),
             (_, None) => {
                 let old_folder = Undo::load(&self.ledger, &path).folder.unwrap_or_default();
                 file::remove(&path, &[&self.root, &self.home, &old_folder]).map(|()| Action::Removed)

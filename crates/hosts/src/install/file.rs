@@ -1,7 +1,7 @@
-//! Reads and replaces files that belong to someone else.
+//! Reads and removes files that belong to someone else.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::Error;
@@ -23,31 +23,6 @@ pub fn read(path: &Path) -> Result<Option<String>, Error> {
     }
     let text = String::from_utf8(fs::read(path).map_err(Error::io(path))?);
     text.map(Some).map_err(|_| Error::new(path, "is not UTF-8 text", "save it as UTF-8"))
-}
-
-/// Replaces a file in one step, through any link, keeping its mode and owner.
-pub fn write(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let (folder, old) = (path.parent().unwrap_or(&path), fs::metadata(&path).ok());
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if old.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut draft = builder.tempfile_in(folder)?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root can give a file away, and only root needs to.
-            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
 /// Removes a file, and the folders that this empties, short of those to `keep`.

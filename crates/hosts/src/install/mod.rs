@@ -19,7 +19,6 @@ mod undo;
 pub use doctor::{Check, Grade, doctor};
 pub use edit::{Action, Change};
 pub use error::Error;
-pub use file::write as write_file;
 pub use setup::Setup;
 pub(crate) use setup::{Form, Hook, Installed, Probe, variable};
 pub use site::{Scope, Site};

@@ -3,16 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use checkrein::Revision;
 use checkrein::engine::Call;
 use checkrein::engine::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Touched};
 use checkrein::grants::{OVERRIDES_FILES, Occasion};
+use checkrein::{Revision, counted};
 
 use super::base::Base;
 use super::blobs::Blobs;
 use super::git::{Content, Delta, Git};
 use super::{Breach, Check, Error, Report, change, file_of, overrides, row};
-use crate::book::counted;
 
 /// For each file, the lines that were added to it, with their numbers.
 type Numbered = HashMap<String, Vec<(usize, String)>>;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use checkrein::{LedgerError, PolicyError};
+use checkrein::{LedgerError, PolicyError, git};
 
 /// A reason that nothing could be scored.
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +50,15 @@ pub enum Error {
          `fetch-depth: 0`"
     )]
     Shallow(String),
+}
+
+impl From<git::Error> for Error {
+    fn from(error: git::Error) -> Self {
+        match error {
+            git::Error::Missing(cause) => Self::NoGit(cause),
+            git::Error::Failed(words) => Self::Git(super::inert(&words)),
+        }
+    }
 }
 
 impl Error {

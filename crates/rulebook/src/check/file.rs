@@ -1,9 +1,9 @@
 //! `rule_report.json`: the file that a gate reads.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
+use checkrein::Draft;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -40,11 +40,8 @@ pub fn save_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
         if path.parent() == Some(Path::new("/dev")) || (path.exists() && !path.is_file()) {
             return fs::write(path, text);
         }
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist(path).map(drop).map_err(|failed| failed.error)
+        // A change that is scored may have put a link here, so none is followed.
+        Draft::of(path, text)?.commit()
     };
     write().map_err(|error| format!("cannot be written: {error}")).map_err(Error::at(path))
 }

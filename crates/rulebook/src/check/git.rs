@@ -1,7 +1,8 @@
 //! Asks git for commits and changed files.
 
 use std::path::PathBuf;
-use std::process::Command;
+
+use checkrein::git;
 
 use super::Error;
 
@@ -41,30 +42,15 @@ pub enum Content {
 }
 
 impl Git {
-    pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new("git");
-        // Without this a file that was only touched would count as changed.
-        command.args(["-c", "diff.autoRefreshIndex=true"]).args(args).current_dir(&self.folder);
-        command
-    }
-
-    fn output(&self, args: &[&str]) -> Result<Vec<u8>, Error> {
-        let output = self.command(args).output().map_err(Error::NoGit)?;
-        if !output.status.success() {
-            return Err(Error::Git(super::inert(&String::from_utf8_lossy(&output.stderr))));
-        }
-        Ok(output.stdout)
-    }
-
     /// What a command prints, without the last line break.
     pub fn line(&self, args: &[&str]) -> Result<String, Error> {
-        Ok(String::from_utf8_lossy(&self.output(args)?).trim_end_matches(['\r', '\n']).to_owned())
+        Ok(git::text(&self.folder, args)?)
     }
 
     /// The id of the commit that `name` names.
-    pub fn commit(&self, name: &str) -> Result<String, Error> {
-        self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
-            .map_err(|_| self.unless_shallow(name, Error::NoSuchCommit(super::inert(name))))
+    fn commit(&self, name: &str) -> Result<String, Error> {
+        git::commit(&self.folder, name)
+            .ok_or_else(|| self.unless_shallow(name, Error::NoSuchCommit(super::inert(name))))
     }
 
     /// What `head`, or else the work tree, has changed since it parted from the commit called `name`.
@@ -83,27 +69,29 @@ impl Git {
     }
 
     fn unless_shallow(&self, name: &str, error: Error) -> Error {
-        let is_shallow = self.line(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true");
-        if is_shallow { Error::Shallow(super::inert(name)) } else { error }
+        if git::is_shallow(&self.folder) { Error::Shallow(super::inert(name)) } else { error }
     }
 
     /// The paths of all that lies directly in these `folders` of `commit`. Each ends with `/`.
     pub fn list(&self, commit: &str, folders: &[&str]) -> Result<Vec<String>, Error> {
-        let listing = self.output(&[&["ls-tree", "-z", "--name-only", commit, "--"], folders].concat())?;
+        let listing = git::output(&self.folder, &[&["ls-tree", "-z", "--name-only", commit, "--"], folders].concat())?;
         Ok(fields(&listing).map(text).collect())
     }
 
     /// The files that differ between the ends of a span. In the work tree, untracked ones count.
     pub fn changes(&self, Span { from, to, .. }: &Span) -> Result<Vec<Delta>, Error> {
+        // Without this a file that was only touched would count as changed.
+        let refresh = ["-c", "diff.autoRefreshIndex=true"];
         let diff = ["diff", "--raw", "-z", "--no-abbrev", "--find-renames", "--relative", "--ignore-submodules=dirty"];
-        let raw = self.output(&[&diff[..], &[from], to.as_deref().as_slice(), &["--"]].concat())?;
+        let raw =
+            git::output(&self.folder, &[&refresh[..], &diff, &[from], to.as_deref().as_slice(), &["--"]].concat())?;
         let (mut fields_left, mut deltas) = (fields(&raw), Vec::new());
         while let Some(header) = fields_left.next() {
             let delta = self.delta(&text(header), &mut fields_left);
             deltas.push(delta.ok_or_else(|| Error::Git("its list of changes cannot be read".to_owned()))?);
         }
         if to.is_none() {
-            for name in fields(&self.output(&["ls-files", "-z", "--others", "--exclude-standard"])?) {
+            for name in fields(&git::output(&self.folder, &["ls-files", "-z", "--others", "--exclude-standard"])?) {
                 let after = if name.ends_with(b"/") { Content::Folder } else { self.on_disk(name) };
                 let path = text(name).trim_end_matches('/').to_owned();
                 deltas.push(Delta { old_path: path.clone(), path, before: Content::Absent, after });

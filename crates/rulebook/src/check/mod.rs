@@ -80,7 +80,7 @@ impl Check<'_> {
 
     /// What to say of a `name` that is no run or trace, if it is a commit.
     fn as_commit(&self, name: &str) -> Option<Error> {
-        git::Git { folder: self.cwd.to_owned() }.commit(name).ok().map(|_| Error::IsCommit(inert(name)))
+        checkrein::git::commit(self.cwd, name).map(|_| Error::IsCommit(inert(name)))
     }
 
     fn rules_at(&self, root: &Path) -> Result<Vec<Rule>, Error> {

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use checkrein::counted;
 use checkrein::engine::one_line;
 use checkrein::engine::rules::Category;
 use serde::Serialize;
 
 use super::Import;
-use crate::book::counted;
 
 /// What came of an import.
 #[derive(Debug, Serialize)]
