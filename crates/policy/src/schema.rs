@@ -1,5 +1,5 @@
 //! The tables and keys of `checkrein.toml`. A key stands once here, for both the reader and the JSON Schema, and has
-//! one row in `docs/configuration.md`.
+//! one row in `docs/reference.md`.
 
 use std::collections::BTreeMap;
 
@@ -266,7 +266,7 @@ fn rates(model: Entry) -> Result<Rates, Fault> {
 
 #[cfg(test)]
 mod tests {
-    const REFERENCE: &str = include_str!("../../../docs/configuration.md");
+    const REFERENCE: &str = include_str!("../../../docs/reference.md");
 
     #[test]
     fn the_reference_names_every_key_and_its_example_is_valid() {

@@ -20,7 +20,7 @@ pub struct Price {
     pub own: bool,
 }
 
-/// Above the list price of the makers' flagship models. `docs/configuration.md` states these.
+/// Above the list price of the makers' flagship models. `docs/reference.md` states these.
 const UNKNOWN: Rates = Rates {
     input: cents(1500),
     cache_read: cents(150),
