@@ -110,10 +110,12 @@ fn trial(seed: u64, database: &mut Server) -> f64 {
     let list = || checkrein(folder.path(), &database.url).args(["runs", "--format", "json"]).output().unwrap();
     let listed = (0..10).map(|_| list()).find(|listed| listed.status.success()).unwrap_or_else(list);
     assert!(listed.status.success(), "seed {seed}: {listed:?}");
-    let run = &serde_json::from_slice::<serde_json::Value>(&listed.stdout).unwrap()["runs"][0];
+    let listed: serde_json::Value = serde_json::from_slice(&listed.stdout).unwrap();
+    let is_own = |run: &&serde_json::Value| run["project"].as_str() == folder.path().to_str();
+    let own: Vec<_> = listed["runs"].as_array().unwrap().iter().filter(is_own).collect();
     let billed = provider.log.lock().map(|log| log.input * 2_000 + log.output * 10_000).unwrap();
-    assert_eq!(run["stopped"], "cost", "seed {seed}");
-    let (charged, share) = (Money::from_usd(run["cost_usd"].as_f64().unwrap()).0, billed as f64 / limit.0 as f64);
+    assert_eq!((own.len(), own[0]["stopped"].as_str()), (1, Some("cost")), "seed {seed}");
+    let (charged, share) = (Money::from_usd(own[0]["cost_usd"].as_f64().unwrap()).0, billed as f64 / limit.0 as f64);
     println!("seed {seed}: {agents} agents, {cuts:?}, billed {share:.4} of {limit}, charged {}", Money(charged));
     assert!(billed <= charged && charged <= limit.0, "seed {seed}: billed {billed}, charged {charged}, limit {limit}");
     assert!(charged >= limit.0 / 10 * 9, "seed {seed}: stopped at {charged} of {limit}");
