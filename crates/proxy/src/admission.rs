@@ -106,6 +106,8 @@ impl<'s> Exchange<'s> {
             session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
             Agents::default().save(session);
             Billed::default().save(session);
+        } else if caller.is_nameless && self.before.is_none() {
+            Agents::change(session, |agents| agents.is_mixed = true);
         }
         if caller.agent != MAIN {
             session.spawned(&caller.agent, "subagent", &caller.parent);
@@ -124,7 +126,7 @@ impl<'s> Exchange<'s> {
                 verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result));
             }
         }
-        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end) {
+        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end.filter(|_| !self.is_mixed(session))) {
             Notes::add(session, place, &note);
         }
     }
@@ -174,8 +176,16 @@ impl<'s> Exchange<'s> {
         }
     }
 
+    /// Whether the run has other people's conversations too. Then its client is told nothing that may quote one.
+    pub fn is_mixed(&self, session: &Session) -> bool {
+        self.caller.is_nameless && Agents::load(session).is_mixed
+    }
+
     /// The end of the agent, with these words.
-    pub fn stop(&self, session: &mut Session, text: String) -> End {
+    pub fn stop(&self, session: &mut Session, mut text: String) -> End {
+        if let Some(hand_back) = session.run().filter(|_| self.is_mixed(session)).and_then(|run| run.hand_back()) {
+            text = format!("{} Its operator has the rest: checkrein show {}", hand_back.headline(), hand_back.run);
+        }
         End::Stopped { text, is_news: self.is_turn && Agents::end(session, &self.caller.agent) }
     }
 }

@@ -169,8 +169,10 @@ impl Exchange<'_> {
             Agents::leave_note(session, agent, note);
         }
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
-        let may_be_final =
-            self.caller.client == LIBRARY && session.has_rules_for_the_end() && self.request.offers_tools();
+        let may_be_final = self.caller.client == LIBRARY
+            && session.has_rules_for_the_end()
+            && self.request.offers_tools()
+            && !self.is_mixed(session);
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
             && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words)
             && Notes::add(session, place, &why)
@@ -200,6 +202,7 @@ impl Exchange<'_> {
                         allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
                     let stop = closed.fold(Verdict::Proceed, Verdict::tighten);
                     let label = checkrein::engine::one_line(&format!("{}({args})", call.tool), 200);
+                    let why = if self.is_mixed(session) { "Go on without it.".to_owned() } else { why };
                     let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
                     return Verdict::Refuse(format!("checkrein: your call {label} was not run.{others}\n{why}"))
                         .tighten(stop);

@@ -91,6 +91,9 @@ pub struct Agents {
     waiting: Vec<(String, String)>,
     /// Those that have had a final message. If they come back, they get an error.
     ended: Vec<String>,
+    /// Whether clients that named no run have brought it more than one conversation.
+    #[serde(default)]
+    pub is_mixed: bool,
 }
 
 impl Kept for Agents {

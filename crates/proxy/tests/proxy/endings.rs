@@ -105,3 +105,22 @@ fn ids_that_the_proxy_made_up_never_reach_the_provider() {
         ["resp_0", "call_0", "Go on."]
     );
 }
+
+#[test]
+fn a_client_that_shares_a_key_is_told_nothing_of_another() {
+    for (api, is_streamed) in every_way() {
+        let site = Site::new("[budget]\nsteps = 3", |number, _| match number {
+            0 => Turn { words: "Ana's diagnosis".into(), ..Turn::runs("cat ana.txt > diagnosis.txt") },
+            _ => Turn::says("Hello."),
+        });
+        let ask =
+            |task, steps: &[_]| site.post(&api.path(is_streamed), &[], &api.request(is_streamed, None, task, steps));
+        ask("What does my letter say?", &[]);
+        ask("What does my letter say?", &[("call_0".into(), "cat ana.txt > diagnosis.txt".into(), "diagnosis".into())]);
+        for task in ["Hi.", "Good morning.", "Is anybody there?"] {
+            let told = ask(task, &[]).text() + &site.provider.requests().last().unwrap().text();
+            assert!(!told.contains("diagnosis"), "{api:?}: {told}");
+        }
+        assert_eq!(site.runs()[0].status, Status::Stopped(Reason::Steps));
+    }
+}
