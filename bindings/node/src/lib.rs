@@ -12,7 +12,7 @@ use napi_derive::napi;
 /// Holds the clock at this many milliseconds since 1970. For tests.
 #[napi]
 pub fn pretend_now(milliseconds: f64) {
-    checkrein::pretend_now(checkrein::engine::Moment(milliseconds as u64));
+    checkrein_session::pretend_now(checkrein_core::Moment(milliseconds as u64));
 }
 
 fn mistake(why: impl ToString) -> napi::Error {

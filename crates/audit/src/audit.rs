@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use checkrein::engine::{Excerpt, one_line};
-use checkrein::{Policy, counted};
+use checkrein_core::units::counted;
+use checkrein_core::{Excerpt, Policy, one_line};
 use serde::Serialize;
 
 use crate::error::Unreadable;

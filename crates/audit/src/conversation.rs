@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use checkrein::MAIN;
-use checkrein::engine::{CallKey, Event, Happening, Moment};
+use checkrein_core::{CallKey, Event, Happening, MAIN, Moment};
 use checkrein_hosts::log::{Item, Logged};
 
 use crate::Ending;
@@ -94,7 +93,7 @@ impl<'s, 't> Conversation<'s, 't> {
     fn finish(&mut self, id: &str) {
         let words = self.agents.get_mut(id).and_then(|agent| agent.words.take());
         let (Some(run), Some(words)) = (&mut self.run, words) else { return };
-        if id == MAIN && self.was_sent_back && run.state().status() == checkrein::Status::Finished {
+        if id == MAIN && self.was_sent_back && run.state().status() == checkrein_core::Status::Finished {
             run.said(id, &words, "");
         } else {
             run.finished(id, &words);

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use checkrein::engine::CallKey;
-use checkrein::{Money, Tokens};
+use checkrein_core::{CallKey, Money, Tokens};
 
 use crate::replay::Replayed;
 

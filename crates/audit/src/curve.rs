@@ -1,6 +1,6 @@
 //! A run's spending, step by step.
 
-use checkrein::{Amounts, Money};
+use checkrein_core::{Amounts, Money};
 
 /// Past this many points, every other one is dropped.
 const MOST_POINTS: usize = 256;

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use checkrein::MAIN;
-use checkrein::engine::Moment;
+use checkrein_core::{MAIN, Moment};
 use checkrein_hosts::log::{self, Form, Item, LineReader, Logged, Subagent, Told, Transcript};
 
 use crate::conversation::Conversation;

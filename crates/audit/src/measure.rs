@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use checkrein::engine::units::{abridged, clocked, grouped};
-use checkrein::{Amounts, Money, Reason};
+use checkrein_core::units::{abridged, clocked, grouped};
+use checkrein_core::{Amounts, Money, Reason};
 
 /// One field of [`Amounts`]. Time is in seconds, and cost in the unit of [`Money`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

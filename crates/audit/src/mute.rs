@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use checkrein::Effect;
-use checkrein::engine::{CallKey, Happening, one_line};
+use checkrein_core::{CallKey, Effect, Happening, one_line};
 use serde::Serialize;
 
 /// Fewer calls than this prove nothing of a tool.

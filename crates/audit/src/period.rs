@@ -22,7 +22,7 @@ impl FromStr for When {
             let first = Date::strptime("%Y-%m-%d", first).ok().filter(|day| day.year() >= 1970)?;
             Some(midnight(first)?..midnight(first.checked_add(length).ok()?)?)
         };
-        let ago = || Timestamp::now().checked_sub(checkrein::amount::duration(text).ok()?).ok().map(|at| at..at);
+        let ago = || Timestamp::now().checked_sub(checkrein_policy::amount::duration(text).ok()?).ok().map(|at| at..at);
         let range = lasting(text, 1.day()).or_else(|| lasting(&format!("{text}-01"), 1.month())).or_else(ago);
         range.map(Self).ok_or("give a day (2027-01-05), a month (2027-01) or a time ago (30d)")
     }

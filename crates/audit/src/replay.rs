@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use checkrein::engine::trace::{Fold, Trace};
-use checkrein::engine::{
-    CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, RunState, Start, Usage, one_line,
+use checkrein_core::trace::{Fold, Trace};
+use checkrein_core::{
+    Amounts, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, Policy, RunState, Start, Tokens,
+    Usage, one_line,
 };
-use checkrein::{Amounts, Budget, Policy, Request, Response, Tokens};
+use checkrein_session::{Request, Response};
 use jiff::Timestamp;
 
 use crate::copies::Receipt;
@@ -162,7 +163,7 @@ impl<'t> Sink<'t> {
     }
 }
 
-/// One run under way. Agents are named by id, [`MAIN`](checkrein::MAIN) for the top one.
+/// One run under way. Agents are named by id, [`MAIN`](checkrein_core::MAIN) for the top one.
 #[derive(Debug)]
 pub(crate) struct Replay<'t> {
     terms: &'t Terms,
@@ -351,7 +352,7 @@ impl Replay<'_> {
 
     fn sum_up(mut self, outcome: Option<Ending>) -> Run {
         let (sighting, spent) = (self.state.sighting().clone(), *self.state.spent());
-        let outcome = outcome.or((self.state.status() == checkrein::Status::Finished).then_some(Ending::Finished));
+        let outcome = outcome.or((self.state.status() == checkrein_core::Status::Finished).then_some(Ending::Finished));
         let ended_at_limit = self.run.ended_at_limit || outcome == Some(Ending::Limit);
         let was_cut = sighting.stop.is_some() || self.run.over_budget.is_some() || ended_at_limit;
         self.run.curve.add(spent);

@@ -1,8 +1,7 @@
 //! What a replay found out about one run.
 
-use checkrein::engine::trace::Fold;
-use checkrein::engine::{Entry, Stop};
-use checkrein::{Amounts, Reason, Tokens};
+use checkrein_core::trace::Fold;
+use checkrein_core::{Amounts, Entry, Reason, Stop, Tokens};
 use jiff::Timestamp;
 use serde::Serialize;
 

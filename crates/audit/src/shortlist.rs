@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use checkrein::{Amounts, Money};
+use checkrein_core::{Amounts, Money};
 
 use crate::Run;
 use crate::summary::weight;

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use checkrein::engine::units::{abridged, grouped};
-use checkrein::engine::{one_line, section};
-use checkrein::{Amounts, Money, Tokens, counted};
+use checkrein_core::units::{abridged, counted, grouped};
+use checkrein_core::{Amounts, Money, Tokens, one_line, section};
 use serde::Serialize;
 
 use crate::measure::Measure;

@@ -1,7 +1,7 @@
 //! Figures in words.
 
-use checkrein::engine::units::abridged;
-use checkrein::{Amounts, counted};
+use checkrein_core::Amounts;
+use checkrein_core::units::{abridged, counted};
 
 /// Steps, with tokens and money where they were recorded.
 pub(crate) fn spending(spent: &Amounts) -> String {

@@ -29,62 +29,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[doc(hidden)]
-pub mod checks;
-mod clock;
-mod effect;
-mod enclosing;
-mod facts;
-#[doc(hidden)]
-pub mod git;
-mod governor;
-#[doc(hidden)]
-pub mod grants;
-mod limits;
-mod project;
-mod request;
-mod rules;
+mod builder;
+mod model;
+mod options;
+mod result;
 mod run;
-mod session;
-mod terms;
-mod words;
+mod tools;
 
+pub use builder::{Error, RunBuilder};
 pub use checkrein_core::rules::Finding;
 pub use checkrein_core::{Amounts, Done, Effect, HandBack, Listed, Money, Reason, Stop, Tokens, Verdict};
 pub use checkrein_ledger::{Error as LedgerError, Ledger};
 pub use checkrein_policy::Error as PolicyError;
-pub use request::Request;
-pub use run::{Error, Outcome, Run, RunBuilder, RunResult, Stopped, Stream};
-pub use session::Response;
-
-// What the hooks, the proxy and the commands are built on. It may change in any release.
-#[doc(hidden)]
-pub use {
-    checkrein_core as engine,
-    checkrein_core::{Budget, MAIN, Policy, Status},
-    checkrein_ledger::{Balance, FORMAT as LEDGER_FORMAT, Pin, Record, Summary},
-    checkrein_models as models,
-    checkrein_policy::rules as rule_file,
-    checkrein_policy::{
-        Draft, FILE_NAME as POLICY_FILE, amount, parse as parse_settings, pointers, read as read_settings,
-        write as write_file,
-    },
-    clock::{now, pretend_now},
-    enclosing::Enclosing,
-    facts::plain as plain_path,
-    facts::revision::Revision,
-    governor::Governor,
-    limits::Limits,
-    project::Project,
-    run::Options,
-    session::{LIBRARY, Prompt, Session},
-    words::counted,
-};
-
-/// A hash that nobody can find a second text for.
-fn digest(bytes: impl AsRef<[u8]>) -> String {
-    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
+pub use checkrein_session::{Outcome, Request, Response};
+pub use model::Stream;
+pub use options::Options;
+pub use result::RunResult;
+pub use run::{Run, Stopped};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use checkrein::{Ledger, LedgerError};
+use checkrein_ledger::{Error as LedgerError, Ledger};
 
 #[derive(clap::Args, Default)]
 pub struct Choice {

@@ -147,6 +147,12 @@ pub(crate) mod seconds {
     }
 }
 
+/// `1 run`, `2,318 runs`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
 /// A count with its thousands marked: `2,318`.
 pub fn grouped(count: u64) -> String {
     match count {

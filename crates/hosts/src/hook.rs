@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use checkrein::Governor;
+use checkrein_session::Governor;
 use serde::de::IgnoredAny;
 
 use crate::{Host, json};

@@ -19,7 +19,7 @@ mod protocol;
 mod results;
 mod transcript;
 
-use checkrein::Governor;
+use checkrein_session::Governor;
 
 pub use hook::{Reply, Stdin, hook};
 

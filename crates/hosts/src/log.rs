@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein::engine::{CallKey, Moment};
-use checkrein::{Effect, Money, Request, Response, Tokens};
+use checkrein_core::{CallKey, Effect, Moment, Money, Tokens};
+use checkrein_session::{Request, Response};
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! Small values that one hook process leaves for the next.
 
-use checkrein::Session;
+use checkrein_session::Session;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use checkrein::{MAIN, Money, Response, Session, Tokens};
+use checkrein_core::{MAIN, Money, Tokens};
+use checkrein_session::{Response, Session};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,6 +1,7 @@
 //! Tells a person's new prompt, which begins a run, from all else that hosts send as one.
 
-use checkrein::{MAIN, Prompt, Session, Status, Verdict};
+use checkrein_core::{MAIN, Status, Verdict};
+use checkrein_session::{Prompt, Session};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::memo;

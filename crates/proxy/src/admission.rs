@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use checkrein::engine::{CallKey, Hold, Moment, Room};
-use checkrein::models::wire::Tail;
-use checkrein::models::{ToolResult, tariff};
-use checkrein::{LedgerError, MAIN, Money, Prompt, Session, Tokens, Verdict};
+use checkrein_core::{CallKey, Hold, MAIN, Moment, Money, Room, Tokens, Verdict};
+use checkrein_ledger::Error as LedgerError;
+use checkrein_models::wire::Tail;
+use checkrein_models::{ToolResult, tariff};
+use checkrein_session::{Prompt, Session};
 use tokio::time::{Instant, timeout};
 
 use crate::exchange::{End, Exchange};
@@ -100,8 +101,7 @@ impl<'s> Exchange<'s> {
     /// Begins the run if need be, and reports the results in the request.
     fn enter(&self, session: &mut Session) {
         let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
-        let has_rested =
-            |run: &checkrein::engine::RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
+        let has_rested = |run: &checkrein_core::RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
         if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
             session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
             Agents::default().save(session);
@@ -195,6 +195,6 @@ pub fn keys_of<'t>(tail: &'t Tail, at: usize, result: &'t ToolResult) -> impl It
     let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
     let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id);
     let ids = [result.id.as_deref(), call.and_then(|call| call.id.as_deref())];
-    let by_request = call.into_iter().map(|call| checkrein::Request::new(&call.tool, &arguments(call)).key());
+    let by_request = call.into_iter().map(|call| checkrein_session::Request::new(&call.tool, &arguments(call)).key());
     ids.into_iter().flatten().map(CallKey::of_id).chain(by_request)
 }

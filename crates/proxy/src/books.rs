@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use checkrein::{Balance, Governor, HandBack, LedgerError, Session};
+use checkrein_core::HandBack;
+use checkrein_ledger::{Balance, Error as LedgerError};
+use checkrein_session::{Governor, Session};
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 

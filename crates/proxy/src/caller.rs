@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use checkrein::models::wire::{self, ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
-use checkrein::{LIBRARY, MAIN};
+use checkrein_core::MAIN;
+use checkrein_models::wire;
+use checkrein_models::wire::{ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
+use checkrein_session::LIBRARY;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Uri};

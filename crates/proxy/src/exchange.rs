@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use checkrein::models::wire::{Api, Ending, Mark, Request, Unreadable, Watch};
+use checkrein_models::wire::{Api, Ending, Mark, Request, Unreadable, Watch};
 use hyper::http::request::Parts;
 use serde_json::json;
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use checkrein::engine::Hold;
-use checkrein::models::wire::{Answer, Ending, Tail};
-use checkrein::models::{ToolCall, fast, price_with};
-use checkrein::{LIBRARY, Money, Request, Session, Tokens, Verdict};
+use checkrein_core::{Hold, Money, Tokens, Verdict};
+use checkrein_models::wire::{Answer, Ending, Tail};
+use checkrein_models::{ToolCall, fast, price_with};
+use checkrein_session::{LIBRARY, Request, Session};
 use serde_json::Value;
 
 use crate::admission::{Ticket, keys_of};
@@ -201,7 +201,7 @@ impl Exchange<'_> {
                     let closed =
                         allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
                     let stop = closed.fold(Verdict::Proceed, Verdict::tighten);
-                    let label = checkrein::engine::one_line(&format!("{}({args})", call.tool), 200);
+                    let label = checkrein_core::one_line(&format!("{}({args})", call.tool), 200);
                     let why = if self.is_mixed(session) { "Go on without it.".to_owned() } else { why };
                     let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
                     return Verdict::Refuse(format!("checkrein: your call {label} was not run.{others}\n{why}"))

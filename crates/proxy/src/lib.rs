@@ -1,7 +1,7 @@
 //! A proxy for model APIs that holds each run to its budget.
 //!
 //! Start at [`Proxy::start`]. One model request then goes through `server`, `exchange`, `admission`, `relay` and
-//! `judgement`, in that order. The APIs' shapes are in [`checkrein::models::wire`].
+//! `judgement`, in that order. The APIs' shapes are in [`checkrein_models::wire`].
 
 mod admission;
 mod body;
@@ -26,7 +26,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein::{Governor, HandBack, Money};
+use checkrein_core::{HandBack, Money};
+use checkrein_session::Governor;
 use tokio::task::JoinHandle;
 
 use crate::server::{Phase, Shared};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use checkrein::Session;
-use checkrein::engine::Moment;
+use checkrein_core::Moment;
+use checkrein_session::Session;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

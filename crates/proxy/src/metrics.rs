@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use checkrein::Money;
+use checkrein_core::Money;
 
 /// What became of a model request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein::engine::{Hold, Room};
-use checkrein::{Balance, LedgerError, Money};
+use checkrein_core::{Hold, Money, Room};
+use checkrein_ledger::{Balance, Error as LedgerError};
 
 use crate::books::{Books, lock};
 use crate::worst_case::Billed;
@@ -44,7 +44,7 @@ impl Quota {
     /// A key's account for today; none if there is no ceiling.
     pub fn today<'q>(&'q self, books: &'q Books, tenant: &str) -> Option<Day<'q>> {
         let ceiling = self.ceiling?;
-        let name = format!("{tenant}/{}", checkrein::now().0 / DAY_IN_MILLISECONDS);
+        let name = format!("{tenant}/{}", checkrein_session::now().0 / DAY_IN_MILLISECONDS);
         let Known { is_tight, billed } = lock(&self.known).get(&name).copied().unwrap_or_default();
         Some(Day { quota: self, books, name, ceiling, is_tight, billed })
     }
@@ -104,7 +104,7 @@ impl Day<'_> {
     }
 
     fn room_of(&self, balance: &mut Balance) -> Room {
-        balance.expire(checkrein::now());
+        balance.expire(checkrein_session::now());
         Room::of_money(balance.left(self.ceiling), Money(self.ceiling.0.saturating_sub(balance.spent().0)))
     }
 }

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use checkrein::Verdict;
-use checkrein::engine::Hold;
-use checkrein::models::wire::{Answer, Unreadable, Watch};
+use checkrein_core::{Hold, Verdict};
+use checkrein_models::wire::{Answer, Unreadable, Watch};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
@@ -86,7 +85,7 @@ impl Exchange<'_> {
         loop {
             let left = ticket.deadline.checked_duration_since(Instant::now());
             sleep(left.map_or(Duration::from_secs(1), |left| (left + Duration::from_millis(2)).min(RENEW_EVERY))).await;
-            let hold = Hold { until: lease(checkrein::now()), ..ticket.hold.clone() };
+            let hold = Hold { until: lease(checkrein_session::now()), ..ticket.hold.clone() };
             // A hold that cannot be renewed lapses, and is charged in full.
             let _ = ticket.day.as_ref().map(|day| day.renew(ticket.id, &hold));
             let stopped = self.shared.books.update(self.caller, false, |session| {

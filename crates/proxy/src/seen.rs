@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein::models::wire::Mark;
+use checkrein_models::wire::Mark;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::books::lock;

@@ -1,8 +1,7 @@
 //! The most that a request can be billed, and the output cap with which that fits the room that is left.
 
-use checkrein::engine::{Rates, Room};
-use checkrein::models::wire::Request;
-use checkrein::{Amounts, Money, Tokens};
+use checkrein_core::{Amounts, Money, Rates, Room, Tokens};
+use checkrein_models::wire::Request;
 use serde::{Deserialize, Serialize};
 
 use crate::memo::Kept;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use checkrein::{Ledger, git};
+use checkrein_ledger::Ledger;
+use checkrein_session::git;
 use jiff::ToSpan;
 use jiff::civil::Date;
 

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use checkrein::PolicyError;
-use checkrein::engine::rules::Rule;
-use checkrein::rule_file::{FILE, Sources};
+use checkrein_core::rules::Rule;
+use checkrein_policy::Error as PolicyError;
+use checkrein_policy::rules::{FILE, Sources};
 
 /// Why the upkeep of rules could not be done.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +24,7 @@ pub enum Error {
     File(PathBuf, io::Error),
     /// Git failed.
     #[error("git failed: {0}")]
-    Git(#[from] checkrein::git::Error),
+    Git(#[from] checkrein_session::git::Error),
     /// Git's hook is there and is switched off.
     #[error("{0} is not executable, so git skips it; run `chmod +x` on it or delete it, then try again")]
     IdleHook(PathBuf),
@@ -71,7 +71,7 @@ impl Rulebook {
 
 /// Writes a file, and the folders that it needs.
 pub(crate) fn save(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-    checkrein::write_file(path, bytes).map_err(Error::at(path))
+    checkrein_policy::write(path, bytes).map_err(Error::at(path))
 }
 
 /// A file's bytes, if it is there.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein::git;
+use checkrein_session::git;
 
 use crate::Error;
 use crate::book::{load, save};

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::Path;
 
-use checkrein::engine::rules::{Conduct, Finding, Need, Rule};
-use checkrein::engine::{Entry, Event, Happening, Moment, Outcome, one_line};
-use checkrein::{MAIN, Policy, Request, Verdict, counted};
+use checkrein_core::rules::{Conduct, Finding, Need, Rule};
+use checkrein_core::units::counted;
+use checkrein_core::{Entry, Event, Happening, MAIN, Moment, Outcome, Policy, Verdict, one_line};
+use checkrein_session::Request;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use checkrein::counted;
-use checkrein::engine::one_line;
-use checkrein::engine::rules::Rule;
-use checkrein::git;
-use checkrein::rule_file::{CHECKER_FILES, is_rule_file};
+use checkrein_core::one_line;
+use checkrein_core::rules::Rule;
+use checkrein_core::units::counted;
+use checkrein_policy::rules::{CHECKER_FILES, is_rule_file};
+use checkrein_session::git;
 use serde::Serialize;
 use serde_json::{Value, json};
 

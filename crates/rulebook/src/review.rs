@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use checkrein::engine::Moment;
-use checkrein::{Ledger, counted};
+use checkrein_core::Moment;
+use checkrein_core::units::counted;
+use checkrein_ledger::Ledger;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};

@@ -5,8 +5,9 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use checkrein::engine::{Budget, COMMAND, Event, Happening, Moment, Policy, RunState, Start};
-use checkrein::{Enclosing, Governor, HandBack, Ledger, LedgerError, Limits, MAIN, Session, Verdict};
+use checkrein_core::{Budget, COMMAND, Event, HandBack, Happening, MAIN, Moment, Policy, RunState, Start, Verdict};
+use checkrein_ledger::{Error as LedgerError, Ledger};
+use checkrein_session::{Enclosing, Governor, Limits, Session};
 
 use crate::family::Exit;
 use crate::{Error, random_name, tell};

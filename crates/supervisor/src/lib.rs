@@ -18,8 +18,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use checkrein::{HandBack, Ledger, Limits, Project};
+use checkrein_core::HandBack;
+use checkrein_ledger::Ledger;
 use checkrein_proxy::{Naming, Proxy, Settings};
+use checkrein_session::{Limits, Project};
 use rustix::process::Signal;
 
 use crate::account::Account;
@@ -42,10 +44,10 @@ const LEAST_TO_CLEAN_UP: Duration = Duration::from_secs(1);
 pub enum Error {
     /// The settings or the rules have a mistake.
     #[error(transparent)]
-    Policy(#[from] checkrein::PolicyError),
+    Policy(#[from] checkrein_policy::Error),
     /// The ledger cannot be used.
     #[error(transparent)]
-    Ledger(#[from] checkrein::LedgerError),
+    Ledger(#[from] checkrein_ledger::Error),
     /// The proxy cannot start.
     #[error(transparent)]
     Proxy(#[from] checkrein_proxy::Error),

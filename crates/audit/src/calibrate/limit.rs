@@ -1,6 +1,6 @@
 //! Chooses one limit.
 
-use checkrein::{Amounts, Budget, Money};
+use checkrein_core::{Amounts, Budget, Money};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::Run;

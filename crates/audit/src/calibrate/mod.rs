@@ -3,7 +3,7 @@
 mod limit;
 mod toml;
 
-use checkrein::{Amounts, Budget, Policy, Reason};
+use checkrein_core::{Amounts, Budget, Policy, Reason};
 use serde::Serialize;
 
 use crate::measure::Measure;

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use checkrein::engine::one_line;
-use checkrein::engine::units::grouped;
-use checkrein::{Money, Reason, counted};
+use checkrein_core::units::{counted, grouped};
+use checkrein_core::{Money, Reason, one_line};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::limit::{FEWEST_RUNS, HEADROOM, Limit};

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use checkrein::engine::steady_hash;
-use checkrein::{Policy, Reason};
+use checkrein_core::{Policy, Reason, steady_hash};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Answer;

@@ -6,8 +6,7 @@ mod story;
 
 use std::collections::HashMap;
 
-use checkrein::engine::{Event, Happening, Start};
-use checkrein::{MAIN, Policy, Reason};
+use checkrein_core::{Event, Happening, MAIN, Policy, Reason, Start};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use checkrein::Policy;
-use checkrein::engine::{Happening, Mode};
+use checkrein_core::{Happening, Mode, Policy};
 use serde::Serialize;
 
 use super::Case;

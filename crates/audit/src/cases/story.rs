@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use checkrein::MAIN;
-use checkrein::engine::{CallKey, Happening};
+use checkrein_core::{CallKey, Happening, MAIN};
 use serde_json::{Value, json};
 
 use super::Answer;

@@ -1,7 +1,7 @@
 //! Reads recorded messages without being told which API or framework they are from.
 
-use checkrein::Tokens;
-use checkrein::models::{
+use checkrein_core::Tokens;
+use checkrein_models::{
     Message, Role, ToolCall, ToolResult, anthropic, gemini, items, openai_chat, openai_responses, text_of,
 };
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! Spans that follow OpenTelemetry's GenAI conventions, in their present form or an earlier one.
 
-use checkrein::Money;
-use checkrein::models::{Message, Role, ToolCall, items, openai_chat};
+use checkrein_core::Money;
+use checkrein_models::{Message, Role, ToolCall, items, openai_chat};
 use serde_json::{Value, json};
 
 use super::json::{decoded, field, name, number};

@@ -1,7 +1,7 @@
 //! Langfuse's observations: a downloaded trace, an answer of its API, or a batch export.
 
-use checkrein::models::{Role, ToolCall};
-use checkrein::{Money, Tokens};
+use checkrein_core::{Money, Tokens};
+use checkrein_models::{Role, ToolCall};
 use serde_json::Value;
 
 use super::json::{decoded, each_document, field, name, number};

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use checkrein::engine::{Entry, Happening, Start};
-use checkrein::{Reason, Status, Verdict};
+use checkrein_core::{Entry, Happening, Reason, Start, Status, Verdict};
 use serde::Deserialize;
 
 use super::{Format, has_key};
@@ -35,7 +34,7 @@ impl Format for Ledger {
 
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
         let first: Line = serde_json::from_slice(input.line()?.unwrap_or_default())?;
-        if first.format > Some(checkrein::LEDGER_FORMAT) {
+        if first.format > Some(checkrein_ledger::FORMAT) {
             return Err(Unreadable::Content("a later checkrein wrote it; upgrade this one".to_owned()));
         }
         let mut run = sink.begin_recorded(first.start.clone().unwrap_or_default());

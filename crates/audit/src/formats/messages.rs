@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use checkrein::engine::CallKey;
-use checkrein::models::{Message, Role, items};
-use checkrein::{MAIN, Request, Response};
+use checkrein_core::{CallKey, MAIN};
+use checkrein_models::{Message, Role, items};
+use checkrein_session::{Request, Response};
 use serde_json::Value;
 
 use super::json::{each_document, field, name};

@@ -1,7 +1,7 @@
 //! Spans that follow the OpenInference conventions.
 
-use checkrein::Money;
-use checkrein::models::{Message, Role, ToolCall, ToolResult};
+use checkrein_core::Money;
+use checkrein_models::{Message, Role, ToolCall, ToolResult};
 use serde_json::Value;
 
 use super::json::{decoded, field, name, number};

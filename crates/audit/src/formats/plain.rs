@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use checkrein::engine::Moment;
-use checkrein::{MAIN, Money, Request, Response, Tokens};
+use checkrein_core::{MAIN, Moment, Money, Tokens};
+use checkrein_session::{Request, Response};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;

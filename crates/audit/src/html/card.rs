@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein::engine::one_line;
+use checkrein_core::one_line;
 
 use super::chart::Percent;
 use super::spending::Spending;

@@ -1,7 +1,7 @@
 //! How many runs spent how much, with the limits drawn on it.
 
-use checkrein::engine::units::abridged;
-use checkrein::{Budget, counted};
+use checkrein_core::Budget;
+use checkrein_core::units::{abridged, counted};
 
 use super::chart::{Frame, Mark, Percent, Tick, ticks};
 use crate::Run;

@@ -1,7 +1,7 @@
 //! The figures at the top of the page.
 
-use checkrein::engine::units::grouped;
-use checkrein::{Amounts, counted};
+use checkrein_core::Amounts;
+use checkrein_core::units::{counted, grouped};
 
 use crate::measure::Measure;
 use crate::words::{share, spending};

@@ -12,8 +12,8 @@ mod timeline;
 use std::cmp::Reverse;
 
 use askama::Template;
-use checkrein::engine::one_line;
-use checkrein::{Policy, counted};
+use checkrein_core::units::counted;
+use checkrein_core::{Policy, one_line};
 
 use crate::measure::Measure;
 use crate::shortlist::Kind;

@@ -1,7 +1,7 @@
 //! A run's cost against its steps.
 
-use checkrein::Amounts;
-use checkrein::engine::units::grouped;
+use checkrein_core::Amounts;
+use checkrein_core::units::grouped;
 
 use super::chart::{Frame, Mark, Percent, ticks};
 use crate::Run;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use checkrein::engine::trace::Fold;
-use checkrein::engine::units::grouped;
+use checkrein_core::trace::Fold;
+use checkrein_core::units::grouped;
 
 use crate::Run;
 

@@ -26,7 +26,7 @@ fn a_call_is_one_step_with_or_without_an_observation_of_its_own() {
         let [run] = audit(&text).runs.try_into().unwrap();
         assert_eq!(steps(&run), ["ls(dir: a) → x", "\"Done\""]);
         assert_eq!((&*run.id, &*run.task, run.spent.tokens), ("t", "Look", 33));
-        assert_eq!(run.spent.cost, checkrein::Money::from_usd(0.5));
+        assert_eq!(run.spent.cost, checkrein_core::Money::from_usd(0.5));
     }
 }
 

@@ -5,8 +5,8 @@ mod langfuse;
 mod messages;
 mod spans;
 
-use checkrein::Policy;
 use checkrein_audit::{Audit, Keep, Run, Sources};
+use checkrein_core::Policy;
 use serde_json::Value;
 
 const MISSING: &str = "Cannot find module './db'";

@@ -1,5 +1,5 @@
-use checkrein::Policy;
 use checkrein_audit::{Audit, Ending};
+use checkrein_core::Policy;
 use serde_json::{Value, json};
 
 use crate::{Shelf, at, audit_of};

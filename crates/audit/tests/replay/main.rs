@@ -9,8 +9,8 @@ mod plain;
 
 use std::path::PathBuf;
 
-use checkrein::Policy;
 use checkrein_audit::{Audit, Keep, Sources};
+use checkrein_core::Policy;
 use serde_json::{Value, json};
 
 /// A scratch folder of recorded runs.

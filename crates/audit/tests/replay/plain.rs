@@ -1,5 +1,5 @@
-use checkrein::{Money, Policy, Reason};
 use checkrein_audit::{Ending, Overrun};
+use checkrein_core::{Money, Policy, Reason};
 use serde_json::{Value, json};
 
 use crate::{Shelf, audit_of, looping};

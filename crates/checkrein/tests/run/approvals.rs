@@ -1,5 +1,5 @@
-use checkrein::grants::Approvals;
 use checkrein::{Finding, Reason, Request, Verdict};
+use checkrein_session::grants::Approvals;
 use serde_json::{Value, json};
 
 use crate::{Site, never};

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::process::ExitCode;
 
-use checkrein::Ledger;
-use checkrein::engine::section;
-use checkrein::engine::units::clocked;
-use checkrein::grants::{Approval, Approvals};
+use checkrein_core::section;
+use checkrein_core::units::clocked;
+use checkrein_ledger::Ledger;
+use checkrein_session::grants::{Approval, Approvals};
 use serde::Serialize;
 
 use crate::output::{self, Format, Outcome, printable};
@@ -27,7 +27,7 @@ struct Report {
 impl Args {
     pub fn run(self) -> Outcome {
         let ledger = Ledger::of_user();
-        let all = Approvals::new(&ledger, checkrein::now());
+        let all = Approvals::new(&ledger, checkrein_session::now());
         let approvals = match self.id {
             Some(id) => vec![all.grant(&id)?],
             None => all.list(),
@@ -43,7 +43,7 @@ impl fmt::Display for Report {
             return f.write_str("No call waits for approval.");
         }
         for Approval { id, project, run, action, why, granted, expires_at, .. } in &self.approvals {
-            let left = clocked(expires_at.since(checkrein::now()));
+            let left = clocked(expires_at.since(checkrein_session::now()));
             let (state, next) = if *granted {
                 ("is granted", format!("Ask the agent to make this exact call again. It runs once, within {left}."))
             } else {

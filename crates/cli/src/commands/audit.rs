@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::{Ledger, Policy, Project};
 use checkrein_audit::{Audit, Keep, Page, Period, Sources, When};
+use checkrein_core::Policy;
+use checkrein_ledger::Ledger;
+use checkrein_session::Project;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::ledger::Choice;

@@ -3,8 +3,9 @@
 use std::error::Error;
 use std::process::ExitCode;
 
-use checkrein::{POLICY_FILE, Project};
 use checkrein_audit::{Calibration, Keep};
+use checkrein_policy::FILE_NAME as POLICY_FILE;
+use checkrein_session::Project;
 
 use super::audit::Recorded;
 use crate::output::{self, Format, Outcome, printable};
@@ -35,7 +36,7 @@ impl Args {
 /// A project that has no settings of its own gets a copy of the user's, which its file would otherwise hide.
 fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
     let project = Project::find(&std::env::current_dir()?);
-    let old = project.settings.as_deref().map(checkrein::read_settings).transpose()?.unwrap_or_default();
+    let old = project.settings.as_deref().map(checkrein_policy::read).transpose()?.unwrap_or_default();
     let own = project.settings.filter(|path| Some(path) != Project::user_settings().as_ref());
     let path = own.unwrap_or_else(|| project.root.join(POLICY_FILE));
     let name = printable(&path.to_string_lossy()).to_string();
@@ -44,8 +45,8 @@ fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
         eprintln!("No limit changes, so {name} is left as it is.");
         return Ok(());
     }
-    checkrein::parse_settings(&new, &path).map_err(|error| format!("nothing was written, as it would give {error}"))?;
-    checkrein::write_file(&path, &new).map_err(|cause| format!("cannot write {name}: {cause}"))?;
+    checkrein_policy::parse(&new, &path).map_err(|error| format!("nothing was written, as it would give {error}"))?;
+    checkrein_policy::write(&path, &new).map_err(|cause| format!("cannot write {name}: {cause}"))?;
     eprintln!("Wrote the limits to {name}.");
     Ok(())
 }

@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use checkrein::Project;
 use checkrein_audit::Keep;
 use checkrein_audit::cases::{self, Case, Replayed, Standing};
+use checkrein_session::Project;
 use serde_json::json;
 
 use super::audit::{Dates, Recorded};

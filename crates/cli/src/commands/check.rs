@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use checkrein::engine::rules::Severity;
+use checkrein_core::rules::Severity;
 use checkrein_rulebook::check::{self, Breach, Check, REPORT_FILE, Report, Row, Subject};
 
 use crate::findings::{self, Finding, Format, Level};

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::{Enclosing, Governor};
 use checkrein_hosts::{Host, Stdin};
+use checkrein_session::{Enclosing, Governor};
 
 use crate::output::Outcome;
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use checkrein::{Limits, Money, amount};
+use checkrein_core::Money;
+use checkrein_policy::amount;
+use checkrein_session::Limits;
 
 /// Limits in place of those in checkrein.toml.
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use checkrein::counted;
+use checkrein_core::units::counted;
 use checkrein_hosts::install::{Scope, Site};
 use checkrein_lint::{Finding, Host, Kind, RULES, Rule, Severity, Tree, no_such_rule};
 use clap::builder::{PossibleValuesParser, TypedValueParser};

@@ -4,8 +4,10 @@ use std::env;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::{Governor, Limits, Money, Project, amount};
+use checkrein_core::Money;
+use checkrein_policy::amount;
 use checkrein_proxy::{Naming, Proxy, Settings, Upstreams};
+use checkrein_session::{Governor, Limits, Project};
 
 use super::limits;
 use crate::output::Outcome;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::amount;
+use checkrein_policy::amount;
 use checkrein_supervisor::{Delivery, Job};
 
 use super::limits;

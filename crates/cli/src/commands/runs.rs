@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use checkrein::engine::units::{abridged, clocked, grouped};
-use checkrein::engine::{Moment, one_line};
-use checkrein::{Amounts, Reason, Status, Summary};
+use checkrein_core::units::{abridged, clocked, grouped};
+use checkrein_core::{Amounts, Moment, Reason, Status, one_line};
+use checkrein_ledger::Summary;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;

@@ -4,9 +4,10 @@ use std::fmt::Write as _;
 use std::io::Write;
 use std::process::ExitCode;
 
-use checkrein::engine::trace::{Fold, Trace};
-use checkrein::engine::{Done, RunState, one_line, section};
-use checkrein::{HandBack, Ledger, Project, Status, Summary};
+use checkrein_core::trace::{Fold, Trace};
+use checkrein_core::{Done, HandBack, RunState, Status, one_line, section};
+use checkrein_ledger::{Ledger, Summary};
+use checkrein_session::Project;
 use serde::Serialize;
 
 use super::runs::Row;

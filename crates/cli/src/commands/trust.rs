@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use checkrein::checks::Checks;
-use checkrein::{Ledger, Project};
+use checkrein_ledger::Ledger;
+use checkrein_session::Project;
+use checkrein_session::checks::Checks;
 
 use crate::output::{self, Outcome, printable};
 

@@ -21,7 +21,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{RwLock, mpsc};
 use std::{env, fs, thread};
 
-use checkrein::Money;
+use checkrein_core::Money;
 
 use crate::provider::Provider;
 use crate::server::Server;

@@ -1,4 +1,5 @@
-use checkrein::{Governor, Ledger};
+use checkrein_ledger::Ledger;
+use checkrein_session::Governor;
 use serde_json::{Value, json};
 
 use crate::sandbox::{ALL, CLAUDE, Sandbox};
@@ -35,7 +36,7 @@ fn notes_an_unguarded_host_and_the_last_real_run() {
 
     let governor = Governor::with_ledger(Ledger::at(sandbox.path("../state")));
     let mut session = governor.session("claude", "real", &sandbox.path(""));
-    session.words(checkrein::MAIN, "Hello");
+    session.words(checkrein_core::MAIN, "Hello");
     assert_eq!(session.commit(), [""; 0]);
     sandbox.run("doctor").says("its last real run").says("The guard is live.");
 }

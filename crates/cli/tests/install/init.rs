@@ -1,7 +1,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use checkrein::{Policy, Project};
+use checkrein_core::Policy;
+use checkrein_session::Project;
 use serde_json::json;
 
 use crate::sandbox::{ALL, BINARY, CLAUDE, Ran, Sandbox};

@@ -7,8 +7,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use checkrein::{Ledger, Policy};
 use checkrein_audit::{Audit, Calibration, Keep, Page, Sources, cases};
+use checkrein_core::Policy;
+use checkrein_ledger::Ledger;
 use checkrein_rulebook::Rulebook;
 use checkrein_rulebook::check::{Check, Error, Report, Subject};
 use checkrein_rulebook::import::Import;

@@ -3,7 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use checkrein::{Governor, MAIN, Verdict};
+use checkrein_core::{MAIN, Verdict};
+use checkrein_session::Governor;
 
 use super::tools;
 use super::transcript::{self, Lines};

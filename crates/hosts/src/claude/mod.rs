@@ -6,7 +6,7 @@ mod log;
 mod tools;
 mod transcript;
 
-use checkrein::Governor;
+use checkrein_session::Governor;
 
 use crate::cursor::Cursor;
 use crate::install::Setup;

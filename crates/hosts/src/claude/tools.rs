@@ -1,7 +1,7 @@
 //! What Claude Code's own tools do, where their names mislead.
 
-use checkrein::engine::CallKey;
-use checkrein::{Effect, Request, Session, Verdict};
+use checkrein_core::{CallKey, Effect, Verdict};
+use checkrein_session::{Request, Session};
 use serde_json::Value;
 use serde_json::value::RawValue;
 

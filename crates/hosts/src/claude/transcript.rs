@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use checkrein::MAIN;
-use checkrein::models::anthropic::Usage;
+use checkrein_core::MAIN;
+use checkrein_models::anthropic::Usage;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};

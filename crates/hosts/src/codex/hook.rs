@@ -3,7 +3,8 @@
 use std::mem;
 use std::path::Path;
 
-use checkrein::{Governor, HandBack, MAIN, Session, Verdict};
+use checkrein_core::{HandBack, MAIN, Verdict};
+use checkrein_session::{Governor, Session};
 
 use super::process::Exec;
 use super::tools::{self, Calls};

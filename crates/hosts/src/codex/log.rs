@@ -51,7 +51,7 @@ struct Lines {
     is_turn_named: bool,
     /// Whether each response's usage has a line of its own, as in later versions.
     has_records: bool,
-    total: checkrein::Tokens,
+    total: checkrein_core::Tokens,
     /// The calls that the model made itself, and not from a script.
     direct: HashSet<String>,
     failed: HashSet<String>,
@@ -88,7 +88,7 @@ impl LineReader for Lines {
 }
 
 impl Lines {
-    fn spent(&self, id: Option<String>, tokens: checkrein::Tokens) -> Item {
+    fn spent(&self, id: Option<String>, tokens: checkrein_core::Tokens) -> Item {
         Spent { id, model: self.model.clone().unwrap_or_else(|| "unknown".to_owned()), tokens }.into()
     }
 

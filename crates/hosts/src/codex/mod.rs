@@ -7,7 +7,7 @@ mod process;
 mod tools;
 mod transcript;
 
-use checkrein::Governor;
+use checkrein_session::Governor;
 
 use crate::install::Setup;
 use crate::log::Log;

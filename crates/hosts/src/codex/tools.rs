@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use checkrein::engine::CallKey;
-use checkrein::{Effect, Request, Session, Verdict};
+use checkrein_core::{CallKey, Effect, Verdict};
+use checkrein_session::{Request, Session};
 use serde_json::Value;
 
 use super::transcript::{self, Entry};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein::Tokens;
+use checkrein_core::Tokens;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;

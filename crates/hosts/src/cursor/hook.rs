@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use checkrein::engine::RunState;
-use checkrein::{Governor, MAIN, Prompt, Request, Session, Verdict};
+use checkrein_core::{MAIN, RunState, Verdict};
+use checkrein_session::{Governor, Prompt, Request, Session};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};

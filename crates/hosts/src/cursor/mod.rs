@@ -3,7 +3,7 @@
 mod hook;
 mod install;
 
-use checkrein::Governor;
+use checkrein_session::Governor;
 
 use crate::install::Setup;
 use crate::{Host, Reply};

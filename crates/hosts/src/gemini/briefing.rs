@@ -1,7 +1,7 @@
 //! Briefs a subagent, or an agent whose history was compressed. The first reply to reach it is that to its next result.
 
-use checkrein::engine::CallKey;
-use checkrein::{Session, Verdict};
+use checkrein_core::{CallKey, Verdict};
+use checkrein_session::Session;
 
 use crate::memo;
 

@@ -1,6 +1,6 @@
 //! How Gemini CLI was started. No payload says, so this looks at its process.
 
-use checkrein::engine::CallKey;
+use checkrein_core::CallKey;
 
 use crate::parent::Parent;
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use checkrein::Tokens;
-use checkrein::models::text_of;
+use checkrein_core::Tokens;
+use checkrein_models::text_of;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! What Gemini CLI's payloads leave out, worked out from their order: they name no agent, call or response.
 
-use checkrein::engine::{CallKey, Excerpt};
-use checkrein::{MAIN, Response, Session, Tokens};
+use checkrein_core::{CallKey, Excerpt, MAIN, Tokens};
+use checkrein_session::{Response, Session};
 use serde::{Deserialize, Serialize};
 
 use super::payload::Chunk;

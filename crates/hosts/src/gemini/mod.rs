@@ -7,8 +7,8 @@ mod log;
 mod memory;
 mod payload;
 
-use checkrein::engine::CallKey;
-use checkrein::{Governor, MAIN, Prompt, Session, Status, Verdict};
+use checkrein_core::{CallKey, MAIN, Status, Verdict};
+use checkrein_session::{Governor, Prompt, Session};
 use serde_json::{Map, Value, json};
 
 use self::launch::Launch;

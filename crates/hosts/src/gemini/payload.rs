@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use checkrein::engine::CallKey;
-use checkrein::models::gemini::Usage;
-use checkrein::models::text_of;
-use checkrein::{Effect, Request, Tokens};
+use checkrein_core::{CallKey, Effect, Tokens};
+use checkrein_models::gemini::Usage;
+use checkrein_models::text_of;
+use checkrein_session::Request;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use checkrein::checks::Checks;
-use checkrein::engine::Mode;
-use checkrein::engine::rules::Severity;
-use checkrein::engine::units::clocked;
-use checkrein::grants::Overrides;
-use checkrein::{Budget, Summary};
+use checkrein_core::rules::Severity;
+use checkrein_core::units::clocked;
+use checkrein_core::{Budget, Mode};
+use checkrein_ledger::Summary;
+use checkrein_session::checks::Checks;
+use checkrein_session::grants::Overrides;
 use serde::Serialize;
 
 use super::command::{self, IfMissing};
@@ -207,7 +207,11 @@ fn last_run(host: &dyn Host, runs: &[Summary]) -> Finding {
     };
     (
         Grade::Ok,
-        format!("its last real run, {}, began {} ago", run.start.id, clocked(checkrein::now().since(run.start.at))),
+        format!(
+            "its last real run, {}, began {} ago",
+            run.start.id,
+            clocked(checkrein_session::now().since(run.start.at))
+        ),
     )
 }
 

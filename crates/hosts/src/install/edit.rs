@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein::{POLICY_FILE, Project, write_file};
+use checkrein_policy::{FILE_NAME as POLICY_FILE, write as write_file};
+use checkrein_session::Project;
 
 use super::settings::Settings;
 use super::undo::Undo;

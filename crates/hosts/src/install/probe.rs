@@ -7,8 +7,9 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use checkrein::engine::one_line;
-use checkrein::{Ledger, POLICY_FILE, Reason, Status};
+use checkrein_core::{Reason, Status, one_line};
+use checkrein_ledger::Ledger;
+use checkrein_policy::FILE_NAME as POLICY_FILE;
 
 use crate::Host;
 

@@ -3,7 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use checkrein::{Ledger, POLICY_FILE, Project};
+use checkrein_ledger::Ledger;
+use checkrein_policy::FILE_NAME as POLICY_FILE;
+use checkrein_session::Project;
 
 use super::settings::Settings;
 use super::{Error, Form, Installed, Setup, command, file, plugin};

@@ -1,7 +1,7 @@
 //! The first `checkrein.toml`.
 
-use checkrein::Budget;
-use checkrein::engine::units::{abridged, clocked};
+use checkrein_core::Budget;
+use checkrein_core::units::{abridged, clocked};
 
 /// The defaults, each behind a `#`, so that the file changes nothing until it is edited.
 pub fn text() -> String {

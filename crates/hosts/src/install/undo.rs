@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein::Ledger;
+use checkrein_ledger::Ledger;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]

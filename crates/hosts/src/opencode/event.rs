@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use checkrein::{Effect, Money, Request, Response, Tokens};
+use checkrein_core::{Effect, Money, Tokens};
+use checkrein_session::{Request, Response};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -104,7 +105,7 @@ pub(super) fn typed(parts: &[Value]) -> Option<&str> {
 impl<'a> Event<'a> {
     /// The outcome of a call that did not fail outright.
     pub fn result(request: Request<'a>, content: &'a Value, metadata: &Value) -> Self {
-        let mut text = checkrein::models::text_of(content);
+        let mut text = checkrein_models::text_of(content);
         // A subagent's answer comes wrapped in the id of its session, which is new each time.
         if let Some(child) = metadata["sessionId"].as_str().or(metadata["sessionID"].as_str()) {
             text = text.replace(child, "").into();
@@ -120,7 +121,7 @@ impl<'a> Event<'a> {
 
     /// The outcome of a call that failed.
     pub fn error(request: Request<'a>, message: &'a Value) -> Self {
-        Self::Outcome { request, text: checkrein::models::text_of(message), failed: true }
+        Self::Outcome { request, text: checkrein_models::text_of(message), failed: true }
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use checkrein::engine::Moment;
-use checkrein::{MAIN, Money, Tokens};
+use checkrein_core::{MAIN, Moment, Money, Tokens};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 

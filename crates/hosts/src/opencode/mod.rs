@@ -6,7 +6,8 @@ mod log;
 mod v1;
 mod v2;
 
-use checkrein::{Governor, MAIN, Prompt, Session, Verdict};
+use checkrein_core::{MAIN, Verdict};
+use checkrein_session::{Governor, Prompt, Session};
 use serde::Serialize;
 use serde::de::Error as _;
 

@@ -1,7 +1,7 @@
 //! The events of opencode 1.x, whose hooks get an `input` and an `output`.
 
-use checkrein::engine::Rates;
-use checkrein::{Money, Response, Tokens};
+use checkrein_core::{Money, Rates, Tokens};
+use checkrein_session::Response;
 use serde_json::Value;
 
 use super::event::{Envelope, Event, number, request, typed};

@@ -5,8 +5,8 @@ mod payload;
 
 use std::path::PathBuf;
 
-use checkrein::engine::RunState;
-use checkrein::{Governor, MAIN, Prompt, Session, Status, Verdict};
+use checkrein_core::{MAIN, RunState, Status, Verdict};
+use checkrein_session::{Governor, Prompt, Session};
 
 pub(crate) use self::answer::Answer;
 pub(crate) use self::payload::{Event, Payload, ToolCall};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein::MAIN;
+use checkrein_core::MAIN;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;

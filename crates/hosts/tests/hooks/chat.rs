@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-use checkrein::engine::RunState;
-use checkrein::{Governor, Ledger};
+use checkrein_core::RunState;
 use checkrein_hosts::{Reply, hook, named};
+use checkrein_ledger::Ledger;
+use checkrein_session::Governor;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -107,7 +108,7 @@ impl Chat {
     /// Begins a run that a person is watching.
     pub fn attend(&self) {
         let mut session = self.governor.session(self.host, "chat", self.folder.path());
-        session.begin(checkrein::Prompt { attended: true, ..Default::default() });
+        session.begin(checkrein_session::Prompt { attended: true, ..Default::default() });
         assert!(session.commit().is_empty());
     }
 

@@ -1,4 +1,4 @@
-use checkrein::{Reason, Status};
+use checkrein_core::{Reason, Status};
 use serde_json::{Value, json};
 
 use crate::chat::{Chat, MAIN, merged, says, told};

@@ -1,4 +1,4 @@
-use checkrein::Status;
+use checkrein_core::Status;
 use serde_json::{Value, json};
 
 use crate::chat::{Chat, DEEP, HALF, says};

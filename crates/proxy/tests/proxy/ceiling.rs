@@ -5,8 +5,8 @@
 use std::sync::Mutex;
 use std::{env, thread};
 
-use checkrein::engine::{Hold, Moment};
-use checkrein::{Governor, MAIN, Money, Reason, Status};
+use checkrein_core::{Hold, MAIN, Moment, Money, Reason, Status};
+use checkrein_session::Governor;
 use serde_json::json;
 
 use crate::http;

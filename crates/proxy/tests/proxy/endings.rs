@@ -1,6 +1,6 @@
 //! A healthy run is not touched, and a stopped one ends in a way that its client understands.
 
-use checkrein::{Reason, Status};
+use checkrein_core::{Reason, Status};
 use serde_json::json;
 
 use crate::provider::{Api, Fault, Turn, every_way};

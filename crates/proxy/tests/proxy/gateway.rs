@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use checkrein::Money;
+use checkrein_core::Money;
 use flate2::write::GzEncoder;
 use serde_json::json;
 

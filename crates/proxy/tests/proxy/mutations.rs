@@ -1,6 +1,7 @@
 //! Each value of each API's requests and responses is replaced in turn with odd ones, and each byte dropped.
 
-use checkrein::models::wire::{self, Answer, Ending, Endpoint, Request, Watch};
+use checkrein_models::wire;
+use checkrein_models::wire::{Answer, Ending, Endpoint, Request, Watch};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 

@@ -5,8 +5,10 @@ use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use checkrein::{Governor, Ledger, Money, Summary};
+use checkrein_core::Money;
+use checkrein_ledger::{Ledger, Summary};
 use checkrein_proxy::{Naming, Proxy, Settings, Upstreams};
+use checkrein_session::Governor;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -63,7 +65,7 @@ impl Site {
             folder: self.folder.path().to_owned(),
             upstreams: Upstreams::parse(&[format!("http://{}", self.provider.address)]).unwrap(),
             naming: Naming::ByRequest,
-            daily_cost: checkrein::Project::find(self.folder.path()).policy().unwrap().daily_cost,
+            daily_cost: checkrein_session::Project::find(self.folder.path()).policy().unwrap().daily_cost,
         };
         self.proxies.push(Proxy::start("127.0.0.1:0", settings).unwrap());
     }

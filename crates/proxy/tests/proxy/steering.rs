@@ -1,6 +1,8 @@
 //! Stuck detection and rules, on the calls and results in the traffic.
 
-use checkrein::{Governor, Ledger, MAIN, Reason, Status, Verdict};
+use checkrein_core::{MAIN, Reason, Status, Verdict};
+use checkrein_ledger::Ledger;
+use checkrein_session::Governor;
 use serde_json::json;
 
 use crate::http::Message;

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein::Project;
-use checkrein::engine::rules::Rule;
-use checkrein::grants::SIGNERS_FILES;
-use checkrein::rule_file::{CHECKER_FILES, is_rule_file};
+use checkrein_core::rules::Rule;
+use checkrein_policy::rules::{CHECKER_FILES, is_rule_file};
+use checkrein_session::Project;
+use checkrein_session::grants::SIGNERS_FILES;
 use tempfile::TempDir;
 
 use super::blobs::Blobs;

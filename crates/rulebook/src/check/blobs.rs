@@ -24,7 +24,7 @@ impl Blobs {
             list.write_all(names.map(|name| name + "\n").collect::<String>().as_bytes())?;
             list.rewind()?;
             let mut command =
-                checkrein::git::command(&git.folder, &["cat-file", "--batch", "--buffer", "--follow-symlinks"]);
+                checkrein_session::git::command(&git.folder, &["cat-file", "--batch", "--buffer", "--follow-symlinks"]);
             let mut child = command.stdin(list).stdout(Stdio::piped()).spawn()?;
             let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
             Ok(Self { child, answers })

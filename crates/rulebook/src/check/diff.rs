@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use checkrein::engine::Call;
-use checkrein::engine::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Touched};
-use checkrein::grants::{OVERRIDES_FILES, Occasion};
-use checkrein::{Revision, counted};
+use checkrein_core::Call;
+use checkrein_core::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Touched};
+use checkrein_core::units::counted;
+use checkrein_session::Revision;
+use checkrein_session::grants::{OVERRIDES_FILES, Occasion};
 
 use super::base::Base;
 use super::blobs::Blobs;
@@ -49,7 +50,7 @@ impl Check<'_> {
         notes.extend(account.files().filter_map(|file| base.remark_on(file)));
         account.given.outcomes = self.own_on_diff(&base, &rules, &account);
         // Pointers are followed on the disk, which shows the work tree only.
-        account.given.dead_pointers = head.is_none().then(|| checkrein::pointers::dead_at(&base.git.folder));
+        account.given.dead_pointers = head.is_none().then(|| checkrein_policy::pointers::dead_at(&base.git.folder));
         if self.rules.is_none() && account.given.dead_pointers.as_ref().is_some_and(|dead| !dead.is_empty()) {
             Rule::add_router(&mut rules);
         }

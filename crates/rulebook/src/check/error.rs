@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use checkrein::{LedgerError, PolicyError, git};
+use checkrein_ledger::Error as LedgerError;
+use checkrein_policy::Error as PolicyError;
+use checkrein_session::git;
 
 /// A reason that nothing could be scored.
 #[derive(Debug, thiserror::Error)]

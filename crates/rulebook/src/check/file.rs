@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use checkrein::Draft;
+use checkrein_policy::Draft;
 use serde::Serialize;
 use serde_json::{Value, json};
 

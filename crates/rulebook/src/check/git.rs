@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use checkrein::git;
+use checkrein_session::git;
 
 use super::Error;
 

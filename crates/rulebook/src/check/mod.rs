@@ -16,10 +16,11 @@ mod trace;
 
 use std::path::{Path, PathBuf};
 
-use checkrein::engine::rules::{Account, Facts, Finding, Rule, Scope};
-use checkrein::engine::{Call, Excerpt, one_line};
-use checkrein::rule_file::{CHECKER_FILES, Sources, functions_in};
-use checkrein::{Effect, Ledger, LedgerError, Project};
+use checkrein_core::rules::{Account, Facts, Finding, Rule, Scope};
+use checkrein_core::{Call, Effect, Excerpt, one_line};
+use checkrein_ledger::{Error as LedgerError, Ledger};
+use checkrein_policy::rules::{CHECKER_FILES, Sources, functions_in};
+use checkrein_session::Project;
 
 pub use error::Error;
 pub use file::{REPORT_FILE, retract, save_json};
@@ -80,7 +81,7 @@ impl Check<'_> {
 
     /// What to say of a `name` that is no run or trace, if it is a commit.
     fn as_commit(&self, name: &str) -> Option<Error> {
-        checkrein::git::commit(self.cwd, name).map(|_| Error::IsCommit(inert(name)))
+        checkrein_session::git::commit(self.cwd, name).map(|_| Error::IsCommit(inert(name)))
     }
 
     fn rules_at(&self, root: &Path) -> Result<Vec<Rule>, Error> {
@@ -99,8 +100,8 @@ fn read_rules(root: &Path, file: Option<(PathBuf, String)>) -> Result<Vec<Rule>,
         None => (Sources::read(root), root.display().to_string()),
         Some((path, name)) => {
             let checker = CHECKER_FILES.iter().map(|file| root.join(file)).find(|path| path.exists());
-            let python = checker.map(checkrein::read_settings).transpose()?.unwrap_or_default();
-            let files = vec![(name.clone(), checkrein::read_settings(path)?)];
+            let python = checker.map(checkrein_policy::read).transpose()?.unwrap_or_default();
+            let files = vec![(name.clone(), checkrein_policy::read(path)?)];
             (Sources { files, functions: functions_in(&python), ..Sources::default() }, name)
         }
     };
@@ -108,14 +109,14 @@ fn read_rules(root: &Path, file: Option<(PathBuf, String)>) -> Result<Vec<Rule>,
 }
 
 fn read_scope(path: &Path) -> Result<Scope, Error> {
-    let text = checkrein::read_settings(path)?;
+    let text = checkrein_policy::read(path)?;
     let scope = serde_json::from_str(text.trim_start_matches('\u{feff}'));
     scope.map_err(|error| format!("is not a scope contract: {error}")).map_err(Error::at(path))
 }
 
 /// The path in the project at `root` of a file that need not exist; none if it lies outside.
 fn within(root: &Path, path: &Path) -> Option<String> {
-    let path = checkrein::plain_path(&std::path::absolute(path).ok()?);
+    let path = checkrein_session::plain_path(&std::path::absolute(path).ok()?);
     let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     let path = if path.starts_with(root) { path.clone() } else { real()? };
     Some(path.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))

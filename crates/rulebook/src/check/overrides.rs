@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use checkrein::grants::{Chain, OVERRIDES_FILES, SIGNERS_FILES};
+use checkrein_session::grants::{Chain, OVERRIDES_FILES, SIGNERS_FILES};
 use jiff::Timestamp;
 
 use super::Error;

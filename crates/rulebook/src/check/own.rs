@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use checkrein::checks::Checks;
-use checkrein::engine::rules::{Account, Finding, Rule};
+use checkrein_core::rules::{Account, Finding, Rule};
+use checkrein_session::checks::Checks;
 use serde_json::{Value, json};
 
 use super::Check;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use checkrein::engine::rules::{Category, Fate, Finding, Place, Rule, Severity};
-use checkrein::engine::{Excerpt, one_line};
+use checkrein_core::rules::{Category, Fate, Finding, Place, Rule, Severity};
+use checkrein_core::{Excerpt, one_line};
 use serde::Serialize;
 
 use super::inert;

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use checkrein::engine::rules::{Conduct, Finding, Rule, Score};
-use checkrein::{Ledger, Project, Status};
+use checkrein_core::Status;
+use checkrein_core::rules::{Conduct, Finding, Rule, Score};
+use checkrein_ledger::Ledger;
+use checkrein_session::Project;
 
 use super::{Breach, Check, Error, Report, Row};
 

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein::Project;
-use checkrein::engine::Call;
-use checkrein::engine::rules::{Account, Category, Facts, Fate, Given, Rule, Testimony, Touched};
+use checkrein_core::Call;
+use checkrein_core::rules::{Account, Category, Facts, Fate, Given, Rule, Testimony, Touched};
+use checkrein_session::Project;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -96,6 +96,6 @@ fn read(path: &Path, member: Option<&str>) -> Result<Value, String> {
 
 /// A file's path in the project at `root`, however the trace spells it.
 fn in_project(file: &str, root: &Path) -> String {
-    let path: PathBuf = checkrein::plain_path(&root.join(file.replace('\\', "/")));
+    let path: PathBuf = checkrein_session::plain_path(&root.join(file.replace('\\', "/")));
     path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/")
 }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use checkrein::Policy;
-use checkrein::engine::one_line;
-use checkrein::engine::rules::{Category, Check, Finding, Rule, Severity};
-use checkrein::rule_file;
+use checkrein_core::rules::{Category, Check, Finding, Rule, Severity};
+use checkrein_core::{Policy, one_line};
+use checkrein_policy::rules as rule_file;
 use serde_json::Value;
 
 use super::guess::Guess;

@@ -1,7 +1,7 @@
 //! Reads a check out of an instruction. A wrong check is worse than none, so a clause must fit a known form from its
 //! first word to its last: one with a condition or a scope that the check would lose stays a wish.
 
-use checkrein::engine::rules::Category;
+use checkrein_core::rules::Category;
 
 use super::instructions::Line;
 use super::words::{Token, Words};

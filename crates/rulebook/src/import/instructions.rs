@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein::engine::one_line;
+use checkrein_core::one_line;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::words::Words;

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, Write};
 use std::iter;
 
-use checkrein::engine::one_line;
-use checkrein::engine::rules::{Category, Rule};
+use checkrein_core::one_line;
+use checkrein_core::rules::{Category, Rule};
 
 use super::guess::{self, Guess};
 use super::instructions::Line;

@@ -14,9 +14,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use checkrein::engine::one_line;
-use checkrein::engine::rules::{Category, Check, Rule};
-use checkrein::rule_file::{CHECKER_FILES, functions_in};
+use checkrein_core::one_line;
+use checkrein_core::rules::{Category, Check, Rule};
+use checkrein_policy::rules::{CHECKER_FILES, functions_in};
 use jiff::civil::Date;
 
 use self::instructions::Line;
@@ -48,7 +48,7 @@ impl Import {
         let mut import = Self { book: Rulebook::open_or_empty(root)?, today, drafts: Vec::new(), sorted: Vec::new() };
         let mut texts = Vec::new();
         for file in &files {
-            let text = checkrein::read_settings(file)?;
+            let text = checkrein_policy::read(file)?;
             // CLAUDE.md is often a link to AGENTS.md, or a copy of it.
             if !texts.contains(&text) {
                 let path = one_line(&file.strip_prefix(root).unwrap_or(file).to_string_lossy(), 200);

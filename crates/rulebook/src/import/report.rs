@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use checkrein::counted;
-use checkrein::engine::one_line;
-use checkrein::engine::rules::Category;
+use checkrein_core::one_line;
+use checkrein_core::rules::Category;
+use checkrein_core::units::counted;
 use serde::Serialize;
 
 use super::Import;

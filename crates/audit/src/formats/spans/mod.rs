@@ -6,8 +6,8 @@ mod steps;
 
 use std::collections::HashMap;
 
-use checkrein::models::{Message, Role, ToolCall, ToolResult, text_of};
-use checkrein::{Money, Tokens};
+use checkrein_core::{Money, Tokens};
+use checkrein_models::{Message, Role, ToolCall, ToolResult, text_of};
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use checkrein::models::items;
+use checkrein_models::items;
 use serde_json::{Map, Value};
 
 use super::{Kind, Place, Span, Traces, count, time};

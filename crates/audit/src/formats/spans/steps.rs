@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use checkrein::engine::{CallKey, Moment};
-use checkrein::models::{ToolCall, ToolResult};
-use checkrein::{Effect, MAIN, Request, Response};
+use checkrein_core::{CallKey, Effect, MAIN, Moment};
+use checkrein_models::{ToolCall, ToolResult};
+use checkrein_session::{Request, Response};
 
 use super::agents::{Node, Trace};
 use super::{Kind, Turn, Usage};

@@ -8,7 +8,7 @@ mod test;
 
 use std::{env, io};
 
-use checkrein::Project;
+use checkrein_session::Project;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein::grants::{Chain, Link, Overrides, Scope, Standing};
-use checkrein::{Ledger, Project};
+use checkrein_ledger::Ledger;
+use checkrein_session::Project;
+use checkrein_session::grants::{Chain, Link, Overrides, Scope, Standing};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -70,7 +71,7 @@ impl Args {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    checkrein::amount::duration(text).map_err(|invalid| format!("{}; {}", invalid.message, invalid.cure))
+    checkrein_policy::amount::duration(text).map_err(|invalid| format!("{}; {}", invalid.message, invalid.cure))
 }
 
 impl fmt::Display for Report {

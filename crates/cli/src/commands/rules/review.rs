@@ -1,6 +1,6 @@
 //! `checkrein rules review`
 
-use checkrein::Ledger;
+use checkrein_ledger::Ledger;
 use checkrein_rulebook::Rulebook;
 use checkrein_rulebook::review::Review;
 

@@ -6,8 +6,8 @@ use checkrein_core::Tokens;
 use checkrein_models::Receipt;
 use serde_json::Value;
 
-use super::{Run, Stopped, locked, told};
-use crate::Response;
+use crate::run::{Run, Stopped, locked, told};
+use checkrein_session::Response;
 
 const NO_USAGE: &str = "A model response came with no usage, so the tokens and the cost are more than was counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";

@@ -14,13 +14,15 @@ type Function = Arc<dyn Fn(&Value) -> Finding + Send + Sync>;
 
 /// A program's checks, by name.
 #[derive(Clone, Default)]
-pub(crate) struct Functions(BTreeMap<String, Function>);
+pub struct Functions(BTreeMap<String, Function>);
 
 impl Functions {
+    /// Adds the one that rules call `name`.
     pub fn add(&mut self, name: &str, function: impl Fn(&Value) -> Finding + Send + Sync + 'static) {
         self.0.insert(name.to_owned(), Arc::new(function));
     }
 
+    /// What they are called.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.0.keys()
     }

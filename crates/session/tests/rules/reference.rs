@@ -1,6 +1,6 @@
 //! The reference of checks in `docs/rules.md` comes from their list. `UPDATE_DOCS=1` writes it anew.
 
-use checkrein::engine::rules::CHECKS;
+use checkrein_core::rules::CHECKS;
 
 use crate::site::rule;
 
@@ -29,7 +29,7 @@ fn the_reference_is_up_to_date() {
 fn every_example_in_it_is_a_check() {
     for spec in CHECKS {
         let category = if spec.is_on_actions() { "forbidden" } else { "startup" };
-        let rules = checkrein::rule_file::parse(&rule(category, spec.signature), "rules.md").strict().unwrap();
+        let rules = checkrein_policy::rules::parse(&rule(category, spec.signature), "rules.md").strict().unwrap();
         assert_eq!(rules[0].check.spec().unwrap().name, spec.name);
     }
 }

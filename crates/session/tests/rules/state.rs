@@ -1,7 +1,8 @@
 use std::time::{Duration, SystemTime};
 
-use checkrein::engine::rules::{Conduct, Finding};
-use checkrein::{MAIN, Project, Reason, Verdict};
+use checkrein_core::rules::{Conduct, Finding};
+use checkrein_core::{MAIN, Reason, Verdict};
+use checkrein_session::Project;
 use serde_json::json;
 
 use crate::site::*;

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 pub use self::code::Code;
 pub(crate) use self::code::scripts;
-pub(crate) use self::functions::Functions;
+pub use self::functions::Functions;
 pub use self::trace::trace;
 
 /// The ledger keeps the hashes of the trusted code, as if they were this file of the project.

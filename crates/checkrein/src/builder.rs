@@ -10,9 +10,11 @@ use checkrein_core::rules::{Check, Finding};
 use checkrein_core::{MAIN, Money};
 use serde_json::Value;
 
-use super::{Agent, Approver, Listener, Run, Shared, fresh_id};
-use crate::checks::Functions;
-use crate::{Enclosing, Governor, LIBRARY, Ledger, LedgerError, Limits, PolicyError, Project, Prompt, amount};
+use crate::run::{Agent, Approver, Listener, Run, Shared, fresh_id};
+use checkrein_ledger::{Error as LedgerError, Ledger};
+use checkrein_policy::{Error as PolicyError, amount};
+use checkrein_session::checks::Functions;
+use checkrein_session::{Enclosing, Governor, LIBRARY, Limits, Project, Prompt};
 
 /// A reason that a run cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -65,8 +67,20 @@ pub struct RunBuilder {
     mistake: Option<Error>,
 }
 
+impl Run {
+    /// Sets up a run on `task`.
+    pub fn builder(task: impl Into<String>) -> RunBuilder {
+        RunBuilder::new(task.into())
+    }
+
+    /// Starts a run on `task`, under the settings and rules of the project in the working folder.
+    pub fn start(task: impl Into<String>) -> Result<Self, Error> {
+        Self::builder(task).start()
+    }
+}
+
 impl RunBuilder {
-    pub(super) fn new(task: String) -> Self {
+    fn new(task: String) -> Self {
         Self {
             task,
             agent: None,
@@ -177,14 +191,15 @@ impl RunBuilder {
         let Self { task, agent, folder, key, ledger, limits, functions, approver, on_fault, mistake } = self;
         mistake.map_or(Ok(()), Err)?;
         let cwd = folder.read_dir().and_then(|_| std::path::absolute(&folder));
-        let cwd = crate::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
+        let cwd = checkrein_session::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
         validate(&cwd, &functions)?;
 
         let enclosing = Enclosing::from_env().filter(|_| key.is_none() && ledger.is_none());
         let (host, key) = (LIBRARY.to_owned(), key.unwrap_or_else(fresh_id));
-        let mut governor =
-            Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user)).with_limits(limits).inside(enclosing);
-        governor.functions = functions;
+        let mut governor = Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user))
+            .with_limits(limits)
+            .inside(enclosing)
+            .with_checks(functions);
 
         let _pin = governor.pin(&host, &key);
         let mut session = governor.session(&host, &key, &cwd);
@@ -194,7 +209,7 @@ impl RunBuilder {
         }
         let faults = session.commit();
         if let Some(spent) = spent {
-            governor.ceiling = if is_enclosed { limits.after(&spent) } else { limits };
+            governor = governor.with_ceiling(if is_enclosed { limits.after(&spent) } else { limits });
         }
         let (faults_told, caveats_told) = Default::default();
         let shared =
@@ -211,7 +226,9 @@ fn validate(cwd: &Path, functions: &Functions) -> Result<(), Error> {
     let rules = project.sources(functions).parse().strict()?;
     let is_used = |name: &String| rules.iter().any(|rule| matches!(&rule.check, Check::Function(used) if used == name));
     match functions.names().find(|name| !is_used(name)) {
-        Some(name) => Err(Error::UnusedCheck { name: name.clone(), file: project.root.join(crate::rule_file::FILE) }),
+        Some(name) => {
+            Err(Error::UnusedCheck { name: name.clone(), file: project.root.join(checkrein_policy::rules::FILE) })
+        }
         None => Ok(()),
     }
 }

@@ -10,7 +10,7 @@ const APPROVED: &str = "approved";
 
 impl Session<'_> {
     /// As [`call`](Self::call), but one that was held and [approved](Self::approve) goes ahead, and is no new step.
-    pub(crate) fn call_or_resume(&mut self, agent: &str, request: Request) -> Verdict {
+    pub fn call_or_resume(&mut self, agent: &str, request: Request) -> Verdict {
         self.has_prompt();
         let is_approved = self.recall(APPROVED).is_some_and(|all| all.split(' ').any(|it| it == mark(&request)));
         if !is_approved || self.question_on(&request).is_none() {
@@ -24,14 +24,14 @@ impl Session<'_> {
     }
 
     /// Takes a person's approval of a call. Says whether that very call is held.
-    pub(crate) fn approve(&mut self, request: Request) -> bool {
+    pub fn approve(&mut self, request: Request) -> bool {
         let is_held = self.question_on(&request).is_some();
         self.set_approved(&request, is_held);
         is_held
     }
 
     /// Leaves a held call for `checkrein approve`. Returns what the model is told.
-    pub(crate) fn defer(&mut self, request: Request) -> String {
+    pub fn defer(&mut self, request: Request) -> String {
         let Some(question) = self.question_on(&request) else { return "checkrein: this call did not run.".to_owned() };
         let advice = self.hold(self.approval_for(&request, &question));
         format!("{question}\n{advice}")

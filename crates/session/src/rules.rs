@@ -32,7 +32,7 @@ impl Project {
     }
 
     /// Its rule files, for a program that has these `functions` as checks.
-    pub(crate) fn sources(&self, functions: &Functions) -> Sources {
+    pub fn sources(&self, functions: &Functions) -> Sources {
         let mut sources = Sources::read(&self.root);
         sources.functions.splice(..0, functions.names().cloned());
         sources

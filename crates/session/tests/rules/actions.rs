@@ -1,5 +1,5 @@
-use checkrein::engine::rules::{Fate, Finding};
-use checkrein::{MAIN, Reason, Verdict};
+use checkrein_core::rules::{Fate, Finding};
+use checkrein_core::{MAIN, Reason, Verdict};
 use serde_json::json;
 
 use crate::site::*;

@@ -70,7 +70,7 @@ impl<'g> Session<'g> {
     }
 
     /// This guest will report no more steps.
-    pub(crate) fn leave(&mut self) {
+    pub fn leave(&mut self) {
         if let Some(guest) = self.guest().map(str::to_owned) {
             self.list(GUESTS, &guest, false);
         }

@@ -15,12 +15,13 @@ use checkrein_core::{
     Call, CallKey, Event, Excerpt, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage,
     Verdict,
 };
-use checkrein_ledger::Ledger;
+use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 
 pub use self::joining::LIBRARY;
 use self::joining::Seat;
 use crate::terms::{Origin, Terms};
-use crate::{Enclosing, Governor, LedgerError, Limits, Pin, Project, Request, rule_file};
+use crate::{Enclosing, Governor, Limits, Project, Request};
+use checkrein_policy::rules as rule_file;
 
 /// Remembers the settings file that the run began under.
 const SETTINGS: &str = "settings";
@@ -57,12 +58,11 @@ pub struct Response<'a> {
 
 impl Response<'_> {
     /// Whether it has nothing to count.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.tokens.total() == 0 && self.cost.is_none_or(|cost| cost.0 == 0)
     }
 
     /// The response as the engine takes it, and whether its price is known rather than assumed.
-    #[doc(hidden)]
     pub fn priced(&self, policy: &Policy, at: Moment) -> (Usage, bool) {
         let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at);
         let stated = self.cost.filter(|cost| cost.0 > 0 && !price.own);
@@ -296,7 +296,7 @@ impl Session<'_> {
     }
 
     /// As [`outcome`](Self::outcome), with what the tool says that it changed.
-    pub(crate) fn ended(&mut self, agent: &str, request: Request, outcome: &crate::Outcome) -> Verdict {
+    pub fn ended(&mut self, agent: &str, request: Request, outcome: &crate::Outcome) -> Verdict {
         self.spend_approval(&request);
         let key = request.key();
         let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));

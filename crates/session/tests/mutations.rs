@@ -7,9 +7,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use checkrein::Request;
 use checkrein_core::{Event, Excerpt, Happening, MAIN, Moment, Outcome, Policy, RunState, Start, Verdict};
 use checkrein_policy::{amount, rules};
+use checkrein_session::Request;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;

@@ -38,7 +38,8 @@ impl Limits {
     }
 
     /// These, counted from what a run has `spent` already.
-    pub(crate) fn after(&self, spent: &Budget) -> Self {
+    #[must_use]
+    pub fn after(&self, spent: &Budget) -> Self {
         Self {
             steps: self.steps.map(|steps| steps.saturating_add(spent.steps)),
             time: self.time.map(|time| time.saturating_add(spent.time)),

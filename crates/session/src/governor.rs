@@ -53,6 +53,18 @@ impl Governor {
         Self { limits, ..self }
     }
 
+    /// Holds a run that another has begun to these limits too, for as long as it goes through this governor.
+    #[must_use]
+    pub fn with_ceiling(self, ceiling: Limits) -> Self {
+        Self { ceiling, ..self }
+    }
+
+    /// Runs these `functions` for the rules that name them as their checks.
+    #[must_use]
+    pub fn with_checks(self, functions: Functions) -> Self {
+        Self { functions, ..self }
+    }
+
     /// Decides by `policy`, and reads no project's settings or rules. Its budget is stored as limits are.
     #[must_use]
     pub fn with_policy(self, policy: Policy) -> Self {
@@ -63,6 +75,11 @@ impl Governor {
     #[must_use]
     pub fn inside(self, enclosing: Option<Enclosing>) -> Self {
         Self { enclosing: enclosing.map(Arc::new), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
+    }
+
+    /// Whether it was started inside a `checkrein run`.
+    pub fn is_enclosed(&self) -> bool {
+        self.enclosing.is_some()
     }
 
     /// Its ledger.

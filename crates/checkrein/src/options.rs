@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::RunBuilder;
-use crate::Ledger;
+use crate::RunBuilder;
+use checkrein_ledger::Ledger;
 
 /// All that a [`RunBuilder`] takes, but for functions.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use checkrein::engine::rules::Score;
-use checkrein::{Governor, Ledger, MAIN, Prompt, Request, Session, Verdict};
+use checkrein_core::rules::Score;
+use checkrein_core::{MAIN, Verdict};
+use checkrein_ledger::Ledger;
+use checkrein_session::{Governor, Prompt, Request, Session};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

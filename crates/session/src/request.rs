@@ -45,13 +45,11 @@ impl<'a> Request<'a> {
     }
 
     /// What ties an outcome to this call.
-    #[doc(hidden)]
     pub fn key(&self) -> CallKey {
         self.id.map_or_else(|| CallKey::of_request(self.tool, &Args::from(self.args)), CallKey::of_id)
     }
 
     /// The call as the engine takes it, if made in the folder `cwd` of the project at `root`.
-    #[doc(hidden)]
     pub fn describe(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
         let stated = policy.tool(self.tool).and_then(|tool| tool.effect).or(self.effect);
         let tool = checkrein_core::one_line(self.tool, 200);

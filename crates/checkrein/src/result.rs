@@ -5,7 +5,7 @@ use std::fmt;
 use checkrein_core::{Amounts, Done, HandBack, Reason, RunState, Status, section};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, locked};
+use crate::run::{Run, locked};
 
 /// What a run has come to. If it is neither finished nor stopped, it is under way or its loop ended without a word.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 use std::fs;
 
-use checkrein::{MAIN, Project, Request};
+use checkrein_core::MAIN;
+use checkrein_session::{Project, Request};
 
 use crate::site::*;
 

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use checkrein::{Governor, Ledger, Limits, MAIN, Policy, Request, Response, Tokens, Verdict};
+use checkrein_core::{MAIN, Policy, Tokens, Verdict};
+use checkrein_ledger::Ledger;
+use checkrein_session::{Governor, Limits, Request, Response};
 use serde_json::json;
 
 const RULES: &str = "## no-release\n- category: forbidden\n- check: writes(\"release.sh\")\n\nBy hand.\n\n\

@@ -1,11 +1,5 @@
 //! A run of the caller's own agent loop.
 
-mod builder;
-mod model;
-mod options;
-mod result;
-mod tools;
-
 use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
@@ -15,12 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use checkrein_core::{HandBack, Verdict, one_line};
 
-pub use self::builder::{Error, RunBuilder};
-pub use self::model::Stream;
-pub use self::options::Options;
-pub use self::result::RunResult;
-pub use self::tools::Outcome;
-use crate::{Governor, Pin, Session};
+use checkrein_ledger::Pin;
+use checkrein_session::{Governor, Session};
 
 /// How much of a fault tells it from another.
 const FAULT_WIDTH: usize = 200;
@@ -28,8 +18,8 @@ const FAULT_WIDTH: usize = 200;
 /// The error of a run that checkrein has stopped: its hand-back.
 pub type Stopped = Box<HandBack>;
 
-type Approver = Box<dyn Fn(&str) -> bool + Send + Sync>;
-type Listener = Box<dyn Fn(&str) + Send + Sync>;
+pub(crate) type Approver = Box<dyn Fn(&str) -> bool + Send + Sync>;
+pub(crate) type Listener = Box<dyn Fn(&str) + Send + Sync>;
 
 /// One agent's handle on a governed run. Its clones are cheap, stand for the same agent, and may go to any thread.
 ///
@@ -43,45 +33,35 @@ type Listener = Box<dyn Fn(&str) + Send + Sync>;
 /// | has ended, either way | [`result`](Self::result) |
 #[derive(Clone)]
 pub struct Run {
-    shared: Arc<Shared>,
-    agent: Arc<Agent>,
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) agent: Arc<Agent>,
 }
 
 /// What all of a run's handles have in common.
-struct Shared {
-    governor: Governor,
+pub(crate) struct Shared {
+    pub governor: Governor,
     /// Where the ledger keeps the run.
-    host: String,
-    key: String,
-    _pin: Pin,
-    cwd: PathBuf,
-    approver: Option<Approver>,
-    on_fault: Listener,
-    faults_told: Mutex<HashSet<String>>,
-    caveats_told: AtomicUsize,
+    pub host: String,
+    pub key: String,
+    pub _pin: Pin,
+    pub cwd: PathBuf,
+    pub approver: Option<Approver>,
+    pub on_fault: Listener,
+    pub faults_told: Mutex<HashSet<String>>,
+    pub caveats_told: AtomicUsize,
 }
 
 #[derive(Default)]
-struct Agent {
-    id: String,
-    turns: AtomicU64,
+pub(crate) struct Agent {
+    pub id: String,
+    pub turns: AtomicU64,
     /// The words of its last response, if that called no tool and no step has come of it yet.
-    uncounted: Mutex<Option<String>>,
-    answer: Mutex<Option<String>>,
+    pub uncounted: Mutex<Option<String>>,
+    pub answer: Mutex<Option<String>>,
 }
 
 impl Run {
-    /// Sets up a run on `task`.
-    pub fn builder(task: impl Into<String>) -> RunBuilder {
-        RunBuilder::new(task.into())
-    }
-
-    /// Starts a run on `task`, under the settings and rules of the project in the working folder.
-    pub fn start(task: impl Into<String>) -> Result<Self, Error> {
-        Self::builder(task).start()
-    }
-
-    /// What [`RunBuilder::key`] takes to go on with this run, in this process or another.
+    /// What [`RunBuilder::key`](crate::RunBuilder::key) takes to go on with this run, in this process or another.
     pub fn key(&self) -> &str {
         &self.shared.key
     }
@@ -136,12 +116,12 @@ impl Run {
     }
 
     /// Timers may fire a little early.
-    fn await_deadline(&self) {
+    pub(crate) fn await_deadline(&self) {
         const EARLY: Duration = Duration::from_millis(20);
         std::thread::sleep(Some(self.time_left()).filter(|left| *left <= EARLY).unwrap_or_default());
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {
         let Shared { governor, host, key, cwd, caveats_told, .. } = &*self.shared;
         let mut session = governor.session(host, key, cwd);
         let answer = change(&mut session);
@@ -155,7 +135,7 @@ impl Run {
 
 impl Shared {
     /// Passes on the faults that the person has not heard of.
-    fn tell(&self, faults: &[String]) {
+    pub(crate) fn tell(&self, faults: &[String]) {
         let is_new = |fault: &&str| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
         faults.iter().map(|fault| fault.trim_start_matches("checkrein: ")).filter(is_new).for_each(&self.on_fault);
     }
@@ -163,7 +143,7 @@ impl Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if self.governor.enclosing.is_some() {
+        if self.governor.is_enclosed() {
             let mut session = self.governor.session(&self.host, &self.key, &self.cwd);
             session.leave();
             let _ = session.commit();
@@ -178,7 +158,7 @@ impl fmt::Debug for Run {
 }
 
 /// What a verdict has to tell the model, unless it is a stop.
-fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
+pub(crate) fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
     match verdict {
         Verdict::Proceed => Ok(None),
         Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => Ok(Some(words)),
@@ -186,12 +166,12 @@ fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A name that no other run or agent has.
-fn fresh_id() -> String {
+pub(crate) fn fresh_id() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     format!("{now:x}-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))

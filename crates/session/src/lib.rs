@@ -1,0 +1,35 @@
+//! Joins the engine to the world: a project's settings, facts from its disk, a person's grants, and the ledger.
+//!
+//! Start at [`Governor::session`]. The hooks, the proxy, the commands and the `checkrein` crate all go through it.
+
+pub mod checks;
+mod clock;
+mod effect;
+mod enclosing;
+mod facts;
+pub mod git;
+mod governor;
+pub mod grants;
+mod limits;
+mod outcome;
+mod project;
+mod request;
+mod rules;
+mod session;
+mod terms;
+
+pub use clock::{now, pretend_now};
+pub use enclosing::Enclosing;
+pub use facts::plain as plain_path;
+pub use facts::revision::Revision;
+pub use governor::Governor;
+pub use limits::Limits;
+pub use outcome::Outcome;
+pub use project::Project;
+pub use request::Request;
+pub use session::{LIBRARY, Prompt, Response, Session};
+
+/// A hash that nobody can find a second text for.
+fn digest(bytes: impl AsRef<[u8]>) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
