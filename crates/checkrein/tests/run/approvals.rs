@@ -55,7 +55,7 @@ fn with_nobody_to_ask_a_call_waits_for_checkrein_approve() {
     let (site, args) = (site(), json!({}));
     let (run, call, ledger) = (site.run(), Request::new("pay", &args), site.ledger());
     let told = run.guard(call, never).unwrap();
-    let approvals = Approvals::new(&ledger, checkrein::now());
+    let approvals = Approvals::new(&ledger, checkrein_session::now());
     let id = approvals.list().pop().unwrap().id;
     assert!(told.contains(&format!("checkrein approve {id}")) && site.faults().concat().contains(&id));
     approvals.grant(&id).unwrap();
