@@ -25,7 +25,7 @@ pub use hand_back::{HandBack, Reason, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy};
 pub use run::{Room, RunState, Status};
 pub use stuck::Sighting;
-pub use text::{Args, Excerpt, one_line, steady_hash};
+pub use text::{Args, Excerpt, one_line, redacted, steady_hash};
 pub use units::{Moment, Money, Rates, Tokens};
 pub use verdict::{Entry, Verdict};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use checkrein_core::Excerpt;
+use checkrein_core::redacted;
 
 /// Each line, with its ending, and the byte that it starts at.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -16,7 +16,7 @@ pub(crate) fn listed(list: &str, word: &str) -> bool {
 
 /// A user's words in backticks, cut short and without any secret.
 pub(crate) fn quoted(words: &str) -> String {
-    let words = Excerpt::from(words);
+    let words = redacted(words);
     let shown = words.get(..words.floor_char_boundary(60)).unwrap_or_default();
     format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < words.len() { "…" } else { "" })
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use checkrein_core::{Args, Call, CallKey, Effect, Excerpt, Policy};
+use checkrein_core::{Args, Call, CallKey, Effect, Policy, redacted};
 use serde_json::Value;
 
 use crate::{effect, facts};
@@ -164,16 +164,16 @@ fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
 fn first_words(command: &checkrein_shell::Command) -> String {
     let is_name = |word: &&str| word.len() <= 40 && !word.starts_with('-') && !word.contains([' ', '\n']);
     let words: Vec<_> = command.words.iter().map(String::as_str).take(4).take_while(is_name).collect();
-    Excerpt::from(words.join(" ").as_str()).into()
+    redacted(&words.join(" "))
 }
 
 /// `path` without its `.` and `..`, relative to `root` if it is in there.
 fn within(root: &Path, path: &Path) -> String {
     if let Some(name) = facts::inside(root, path) {
-        return Excerpt::from(name).into();
+        return redacted(name);
     }
     let plain = facts::plain(path);
-    Excerpt::from(&*plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy()).into()
+    redacted(&plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy())
 }
 
 #[cfg(test)]

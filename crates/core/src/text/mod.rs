@@ -62,6 +62,11 @@ impl From<Excerpt> for String {
     }
 }
 
+/// `text` as it may be kept or shown: without its secrets and, if it is long, without its middle.
+pub fn redacted(text: &str) -> String {
+    Excerpt::from(text).0
+}
+
 fn is_break(c: char) -> bool {
     !c.is_ascii() || matches!(c, ' ' | ',' | '"' | '\t')
 }

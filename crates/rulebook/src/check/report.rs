@@ -3,7 +3,7 @@
 use std::fmt;
 
 use checkrein_core::rules::{Category, Fate, Finding, Place, Rule, Severity};
-use checkrein_core::{Excerpt, one_line};
+use checkrein_core::{one_line, redacted};
 use serde::Serialize;
 
 use super::inert;
@@ -149,7 +149,7 @@ impl Breach {
     }
 
     pub(super) fn at(self, path: Option<&str>, line: Option<usize>) -> Self {
-        Self { path: path.map(|path| Excerpt::from(path).to_string()), line, ..self }
+        Self { path: path.map(redacted), line, ..self }
     }
 
     /// Whether it fails its rule.
