@@ -23,7 +23,6 @@ mod tree;
 
 pub use finding::{Finding, Fix, Severity};
 pub use kind::{Host, Kind};
-pub use parallel::map;
 pub use project::Project;
 pub use rule::{Rule, Sample, no_such_rule};
 pub use tree::{Error, File, Tree};

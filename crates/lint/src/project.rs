@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use checkrein_policy::pointers::Files;
+use checkrein_pointers::Files;
 use checkrein_policy::{FILE_NAME, LintSettings};
 
 use crate::prompts::dangling_reference::record_numbers;

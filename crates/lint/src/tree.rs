@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
-use checkrein_policy::pointers::walker;
+use checkrein_pointers::walker;
 use ignore::DirEntry;
 
 use crate::document::Document;

@@ -8,7 +8,6 @@ mod draft;
 mod entry;
 mod error;
 mod form;
-pub mod pointers;
 pub mod rules;
 mod schema;
 mod table;

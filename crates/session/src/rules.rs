@@ -70,7 +70,7 @@ impl Project {
                 )
             }
         };
-        if checkrein_policy::pointers::ROUTERS.iter().any(|name| self.root.join(name).is_file()) {
+        if checkrein_core::rules::ROUTERS.iter().any(|name| self.root.join(name).is_file()) {
             Rule::add_router(&mut rules);
         }
         self.add_guard(&mut rules, ledger);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use checkrein_policy::pointers::is_path;
+use checkrein_pointers::is_path;
 
 use super::{Prompt, Sentence};
 use crate::text::{listed, quoted};

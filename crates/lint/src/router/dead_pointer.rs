@@ -1,7 +1,7 @@
 //! An instruction file points to something that is not there.
 
 use checkrein_core::Excerpt;
-use checkrein_policy::pointers::Pointer;
+use checkrein_pointers::Pointer;
 
 use crate::{File, Finding, Kind, Rule, Sample, Severity};
 

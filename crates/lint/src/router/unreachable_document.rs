@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use checkrein_policy::pointers::{self, Files, ROUTERS};
+use checkrein_core::rules::ROUTERS;
+use checkrein_pointers::Files;
 
 use crate::{File, Finding, Kind, Rule, Sample, Severity, Tree};
 
@@ -74,5 +75,5 @@ fn pointed_to(from: &Path, root: &Path, files: &Files) -> Vec<PathBuf> {
     let is_document = from.extension().is_some_and(|it| it == "md");
     let text = is_document.then(|| crate::tree::read(from).ok()).flatten().unwrap_or_default();
     let target = |path: &str| files.resolve(from, path).or_else(|| Some(root.join(files.ending_in(path).next()?)));
-    pointers::find(&text).iter().filter_map(|pointer| target(&pointer.path)).collect()
+    checkrein_pointers::find(&text).iter().filter_map(|pointer| target(&pointer.path)).collect()
 }

@@ -50,7 +50,7 @@ impl Check<'_> {
         notes.extend(account.files().filter_map(|file| base.remark_on(file)));
         account.given.outcomes = self.own_on_diff(&base, &rules, &account);
         // Pointers are followed on the disk, which shows the work tree only.
-        account.given.dead_pointers = head.is_none().then(|| checkrein_policy::pointers::dead_at(&base.git.folder));
+        account.given.dead_pointers = head.is_none().then(|| checkrein_pointers::dead_at(&base.git.folder));
         if self.rules.is_none() && account.given.dead_pointers.as_ref().is_some_and(|dead| !dead.is_empty()) {
             Rule::add_router(&mut rules);
         }

@@ -118,7 +118,7 @@ pub(crate) fn given(due: &[&Rule], what: &Happening, root: &Path) -> Given {
     let needs_scope = matches!(what, Happening::Finished(_)) && needing(Need::Scope).next().is_some();
     Given {
         ages: files.map(|file| (file.to_owned(), age(file))).collect(),
-        dead_pointers: needing(Need::Pointers).next().map(|_| checkrein_policy::pointers::dead_at(root)),
+        dead_pointers: needing(Need::Pointers).next().map(|_| checkrein_pointers::dead_at(root)),
         scope: needs_scope.then(|| scope::contract(root)).flatten(),
         ..Given::default()
     }

@@ -7,7 +7,7 @@ mod markdown;
 
 use std::path::Path;
 
-pub use checkrein_core::rules::ROUTERS;
+use checkrein_core::rules::ROUTERS;
 
 pub use files::{Files, walker};
 pub use markdown::{Pointer, find, is_path};
@@ -21,7 +21,7 @@ pub fn dead_at(root: &Path) -> Vec<String> {
     for name in ROUTERS {
         let path = root.join(name);
         // One router is often a link to another.
-        let Some(text) = crate::read(&path).ok().filter(|text| !texts.contains(text)) else { continue };
+        let Some(text) = checkrein_policy::read(&path).ok().filter(|text| !texts.contains(text)) else { continue };
         let markdown = text.trim_start_matches('\u{feff}');
         let line = |at| markdown.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
         let found = files.dead(&path, markdown).into_iter().take(MOST_NAMED - dead.len());

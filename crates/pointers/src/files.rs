@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
-use super::{Pointer, find};
+use crate::{Pointer, find};
 
 /// A project's files. The disk is walked only for a path that is not where it says.
 pub struct Files {
@@ -25,7 +25,7 @@ impl Files {
     }
 
     /// Likewise, but a walk gives up after `most` paths, and then anything may exist.
-    pub(super) fn at_most(root: PathBuf, most: usize) -> Self {
+    pub(crate) fn at_most(root: PathBuf, most: usize) -> Self {
         Self { root, most, paths: OnceLock::new(), by_name: OnceLock::new(), ignored: OnceLock::new() }
     }
 
