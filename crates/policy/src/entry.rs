@@ -8,16 +8,23 @@ use toml::de::{DeString, DeTable, DeValue};
 
 use crate::error::{Fault, Invalid, quoted};
 
+/// A table's place and the names of its keys.
+pub(crate) type Outline = (&'static str, Vec<&'static str>);
+
+/// Lists every table of the file, to tell where a misplaced key belongs.
+pub(crate) type Outlines = fn() -> Vec<Outline>;
+
 /// A key and its value, with their places.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub key: &'a Spanned<DeString<'a>>,
     pub value: &'a Spanned<DeValue<'a>>,
+    pub outlines: Outlines,
 }
 
 /// A table's entries in the file's order, so that the first mistake is the one reported.
-pub(crate) fn entries<'a>(table: &'a DeTable<'a>) -> Vec<Entry<'a>> {
-    let mut entries: Vec<_> = table.iter().map(|(key, value)| Entry { key, value }).collect();
+pub(crate) fn entries<'a>(table: &'a DeTable<'a>, outlines: Outlines) -> Vec<Entry<'a>> {
+    let mut entries: Vec<_> = table.iter().map(|(key, value)| Entry { key, value, outlines }).collect();
     entries.sort_by_key(|entry| entry.key.span().start);
     entries
 }
@@ -41,7 +48,7 @@ impl<'a> Entry<'a> {
             }
             Ok((entry.name().trim().to_owned(), read(entry)?))
         };
-        entries(self.table()?).into_iter().map(named).collect()
+        entries(self.table()?, self.outlines).into_iter().map(named).collect()
     }
 
     /// A number or a string, as `parse` reads it.

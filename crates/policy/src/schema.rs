@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use toml::de::DeTable;
 
 use crate::FILE_NAME;
-use crate::entry::Entry;
+use crate::entry::{Entry, Outline};
 use crate::error::{Fault, Invalid, quoted};
 use crate::form::{COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, TIME, by_name, with};
-use crate::table::{Keys, Outline, Table, keys};
+use crate::table::{Keys, Table, keys};
 
 const TOP: Table<File> = Table {
     place: "at the top level",
@@ -173,11 +173,10 @@ pub struct LintSettings {
 
 /// The `[lint]` of a document that has no mistake.
 pub(crate) fn lint(document: &DeTable) -> Result<LintSettings, Fault> {
-    Ok(TOP.fill(document)?.lint)
+    Ok(TOP.fill(document, outlines)?.lint)
 }
 
-/// Every table, to tell where a misplaced key belongs.
-pub(crate) fn outlines() -> Vec<Outline> {
+fn outlines() -> Vec<Outline> {
     vec![
         TOP.outline(),
         BUDGET.outline(),
@@ -215,7 +214,7 @@ struct Price {
 
 /// The policy in a document, with defaults for all that it leaves out.
 pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
-    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document)?;
+    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document, outlines)?;
     policy.budget = filled(&own, Budget::UNATTENDED);
     policy.attended = filled(&attended, larger(policy.budget, Budget::ATTENDED));
     if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {

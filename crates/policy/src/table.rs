@@ -4,10 +4,9 @@ use serde_json::{Map, Value, json};
 use strsim::normalized_damerau_levenshtein as likeness;
 use toml::de::DeTable;
 
-use crate::entry::{Entry, either, entries};
+use crate::entry::{Entry, Outline, Outlines, either, entries};
 use crate::error::{Fault, Invalid, quoted};
 use crate::form::with;
-use crate::schema;
 
 /// A key, with the way that it sets its part of a `T`.
 pub(crate) struct Key<T> {
@@ -42,17 +41,14 @@ pub(crate) struct Table<T: 'static> {
     pub keys: &'static [Keys<T>],
 }
 
-/// A table's place and the names of its keys.
-pub(crate) type Outline = (&'static str, Vec<&'static str>);
-
 impl<T: Default> Table<T> {
     pub fn read(&self, entry: Entry) -> Result<T, Fault> {
-        self.fill(entry.table()?)
+        self.fill(entry.table()?, entry.outlines)
     }
 
-    pub fn fill(&self, table: &DeTable) -> Result<T, Fault> {
+    pub fn fill(&self, table: &DeTable, outlines: Outlines) -> Result<T, Fault> {
         let mut value = T::default();
-        for entry in entries(table) {
+        for entry in entries(table, outlines) {
             let known = self.keys().find(|key| key.name == entry.name());
             (known.ok_or_else(|| unknown(entry, self.outline()))?.set)(&mut value, entry)?;
         }
@@ -80,7 +76,7 @@ const CLOSE: f64 = 0.6;
 fn unknown(entry: Entry, (place, keys): Outline) -> Fault {
     let written: String = entry.name().chars().take(64).collect::<String>().to_lowercase();
     let (here, score) = nearest(&written, &keys);
-    let (elsewhere, home) = schema::outlines()
+    let (elsewhere, home) = (entry.outlines)()
         .into_iter()
         .map(|(home, keys)| (nearest(&written, &keys), home))
         .reduce(|best, next| if next.0.1 > best.0.1 { next } else { best })

@@ -4,6 +4,7 @@
 
 pub mod checks;
 mod clock;
+mod describe;
 mod effect;
 mod enclosing;
 mod facts;

@@ -1,10 +1,10 @@
 //! Words into arguments: quotes, variables, substitutions and wildcards.
 
+use crate::context::Context;
 use crate::lexer::split_piece;
 use crate::marks::{self, BREAK, CLASS, HOME};
 use crate::scope::split_name;
 use crate::shell::Shell;
-use crate::walk::Context;
 
 /// Where text stands, which decides what is special in it.
 #[derive(Clone, Copy, PartialEq)]

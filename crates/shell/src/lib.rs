@@ -13,6 +13,7 @@
 mod args;
 mod braces;
 mod command;
+mod context;
 mod expand;
 mod lexer;
 mod limits;
@@ -32,7 +33,7 @@ use std::time::Duration;
 
 pub use command::{Command, is_instance};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
-pub use patch::patched_files;
+pub use patch::{Hunk, hunks, patched_files};
 pub use target::{How, Put, Target};
 
 /// The facts about one shell line. Every branch counts, since any might be taken.
@@ -66,6 +67,6 @@ pub struct Reading {
 /// Reads `line` as Bash would in the absolute folder `cwd`, without looking at files or the environment.
 pub fn read(line: &str, cwd: &Path) -> Reading {
     let mut shell = shell::Shell::new(cwd);
-    shell.script(line, walk::Context::LINE);
+    shell.script(line, context::Context::LINE);
     shell.finish()
 }

@@ -2,9 +2,9 @@
 
 use brush_parser::ast::{self, IoRedirect};
 
+use crate::context::{Context, Output};
 use crate::shell::Shell;
 use crate::target::Extent;
-use crate::walk::{Context, Output};
 
 /// Where a command's standard streams were redirected.
 #[derive(Default)]

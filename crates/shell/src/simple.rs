@@ -2,10 +2,10 @@
 
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
+use crate::context::{Context, Output};
 use crate::marks::{BREAK, UNKNOWN};
 use crate::redirects::Streams;
 use crate::shell::Shell;
-use crate::walk::{Context, Output};
 
 impl Shell {
     pub fn simple(&mut self, command: &ast::SimpleCommand, context: Context<'_>) -> Output {

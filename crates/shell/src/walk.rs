@@ -2,39 +2,12 @@
 
 use brush_parser::ast::{self, AndOr, CommandPrefixOrSuffixItem as Item, CompoundCommand};
 
+use crate::context::{Context, Output};
 use crate::limits::{MAX_BYTES, Unreadable};
 use crate::marks::UNKNOWN;
 use crate::redirects::Streams;
 use crate::shell::Shell;
 use crate::syntax;
-
-/// What a command prints, if that is known.
-pub type Output = Option<String>;
-
-/// What surrounds a command.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    /// If the line passes, this command ran and passed.
-    pub proven: bool,
-    /// Its status is being tested, so `set -e` does not apply within it.
-    pub tested: bool,
-    /// The line does not wait for it.
-    pub background: bool,
-    /// Its input is a pipe.
-    pub piped: bool,
-    /// The text of its input, if that is known.
-    pub stdin: Option<&'a str>,
-}
-
-impl Context<'_> {
-    pub const LINE: Self = Self { proven: true, tested: false, background: false, piped: false, stdin: None };
-    /// For a command that has no bearing on the line's status.
-    pub const ASIDE: Self = Self { proven: false, ..Self::LINE };
-
-    pub fn proven_if(self, condition: bool) -> Self {
-        Self { proven: self.proven && condition, ..self }
-    }
-}
 
 impl Shell {
     pub fn script(&mut self, script: &str, context: Context<'_>) -> Output {

@@ -3,12 +3,10 @@
 use checkrein_core::one_line;
 use checkrein_core::rules::{Category, Place, Rule, Severity};
 
-use super::markdown::{Field, Section, item};
+use super::markdown::{Field, KEYS, Section, item};
 use super::{check, date, plain, use_one_of};
 use crate::Invalid;
 use crate::error::{Fault, quoted};
-
-pub(super) const KEYS: [&str; 6] = ["category", "check", "severity", "expires_at", "matches", "spares"];
 
 pub(super) fn rule(section: &Section, file: &str, functions: &[String]) -> Result<Rule, Fault> {
     let id = one_line(&section.id, 200);

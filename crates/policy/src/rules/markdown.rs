@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::fields::KEYS;
 use super::{nearest, plain};
 use crate::Invalid;
 use crate::error::Fault;
+
+pub(super) const KEYS: [&str; 6] = ["category", "check", "severity", "expires_at", "matches", "spares"];
 
 /// A heading and what is under it.
 #[derive(Default)]

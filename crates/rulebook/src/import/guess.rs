@@ -3,7 +3,7 @@
 
 use checkrein_core::rules::Category;
 
-use super::instructions::Line;
+use super::instructions::Instruction;
 use super::words::{Token, Words};
 
 /// A longer sentence is no simple instruction.
@@ -59,7 +59,7 @@ impl Guess {
 type Call = (&'static str, Vec<String>);
 
 /// The checks that `line` asks for.
-pub(super) fn guesses(line: &Line) -> Vec<Guess> {
+pub(super) fn guesses(line: &Instruction) -> Vec<Guess> {
     if line.is_scoped || line.text.len() > MOST_BYTES {
         return Vec::new();
     }

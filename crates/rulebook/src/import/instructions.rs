@@ -20,7 +20,7 @@ const IMPERATIVES: &str = "add|ask|check|commit|confirm|create|document|favor|fo
 
 /// A paragraph or list item of an instruction file.
 #[derive(Debug, Default)]
-pub(super) struct Line {
+pub(super) struct Instruction {
     pub number: usize,
     /// Its words, with code and links to files in backticks.
     pub text: String,
@@ -49,7 +49,7 @@ fn in_any_case(path: &Path) -> Option<PathBuf> {
 }
 
 /// The paragraphs and list items of `text`. Headings, tables, code blocks and comments hold none.
-pub(super) fn lines(text: &str) -> Vec<Line> {
+pub(super) fn lines(text: &str) -> Vec<Instruction> {
     let text = &text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
     let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
@@ -62,8 +62,8 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
 
 #[derive(Default)]
 struct Reader {
-    lines: Vec<Line>,
-    open: Line,
+    lines: Vec<Instruction>,
+    open: Instruction,
     /// What would introduce a list that began now.
     last: String,
     /// What introduces each list that is open.
@@ -121,12 +121,12 @@ impl Reader {
     }
 
     fn close(&mut self) {
-        let Line { number, text, .. } = std::mem::take(&mut self.open);
+        let Instruction { number, text, .. } = std::mem::take(&mut self.open);
         let text = one_line(&text, text.len() + 1);
         if !text.is_empty() {
             self.last = if text.ends_with(':') || text.len() < 40 { one_line(&text, 200) } else { String::new() };
             let lead = self.leads.last().cloned().unwrap_or_default();
-            self.lines.push(Line { number, text, lead, is_scoped: self.is_scoped });
+            self.lines.push(Instruction { number, text, lead, is_scoped: self.is_scoped });
         }
     }
 }

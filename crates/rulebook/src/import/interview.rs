@@ -7,7 +7,7 @@ use checkrein_core::one_line;
 use checkrein_core::rules::{Category, Rule};
 
 use super::guess::{self, Guess};
-use super::instructions::Line;
+use super::instructions::Instruction;
 use super::{Import, draft};
 
 const HOW: &str = "Answer with paths or commands, with commas between; with a check; or in your own words, which get a \
@@ -53,7 +53,7 @@ impl Import {
             return vec![rule];
         }
         let guesses = listed(category, answer)
-            .unwrap_or_else(|| guess::guesses(&Line { text: answer.to_owned(), ..Line::default() }));
+            .unwrap_or_else(|| guess::guesses(&Instruction { text: answer.to_owned(), ..Instruction::default() }));
         let rules: Vec<_> = guesses.into_iter().filter_map(|guess| draft::of_guess(guess, &self.book.root)).collect();
         if rules.is_empty() { vec![draft::of_stub(category, answer)] } else { rules }
     }

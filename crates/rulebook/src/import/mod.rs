@@ -19,7 +19,7 @@ use checkrein_core::rules::{Category, Check, Rule};
 use checkrein_policy::rules::{CHECKER_FILES, functions_in};
 use jiff::civil::Date;
 
-use self::instructions::Line;
+use self::instructions::Instruction;
 pub use self::report::Report;
 use self::report::Sorted;
 use self::words::Words;
@@ -97,7 +97,7 @@ impl Import {
         Ok(Report::new(&self, sections, (!stubs.is_empty()).then_some(checker), is_dry))
     }
 
-    fn sort(&mut self, path: &str, line: &Line) {
+    fn sort(&mut self, path: &str, line: &Instruction) {
         if self.drafts.len() > MOST_DRAFTS {
             return;
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use checkrein_core::rules::paths;
 use checkrein_shell::Reading;
 
-use super::changes::{Change, text_of};
+use super::edits::{Change, text_of};
 use super::{Disk, manifests};
 
 /// With one of these a package manager works on another package than that of the working folder.

@@ -3,8 +3,8 @@
 mod changes;
 pub(crate) mod dependencies;
 mod disk;
+mod edits;
 mod manifests;
-mod patches;
 pub(crate) mod revision;
 mod scope;
 mod sed;
@@ -18,9 +18,9 @@ use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_wo
 use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::Reading;
 
-use self::changes::Change;
 pub use self::disk::plain;
 pub(crate) use self::disk::{Disk, inside};
+use self::edits::Change;
 use crate::Request;
 
 /// The arguments with which a shell tool answers before its command has ended.
@@ -32,7 +32,7 @@ const REMOVERS: [&str; 4] = ["rm", "unlink", "mv", "ln"];
 const GATEKEEPERS: [&str; 3] = ["chmod", "chown", "chgrp"];
 
 /// A call's shell line, and what it would do.
-pub(crate) type Line<'a> = (&'a str, &'a Reading);
+pub(crate) type ShellLine<'a> = (&'a str, &'a Reading);
 
 fn needs(rules: &[Rule], need: Need) -> bool {
     rules.iter().any(|rule| rule.check.needs(need))
@@ -43,7 +43,7 @@ pub(crate) fn gather(
     rules: &[Rule],
     request: &Request,
     call: &Call,
-    line: Option<Line>,
+    line: Option<ShellLine>,
     root: &Path,
     cwd: &Path,
 ) -> Facts {

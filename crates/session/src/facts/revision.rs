@@ -4,7 +4,7 @@ use std::path::Path;
 
 use checkrein_core::rules::{Added, Facts, Need, Rule, Scope, Touched};
 
-use super::{changes, dependencies, manifests, needs, scope};
+use super::{dependencies, edits, manifests, needs, scope};
 use crate::Project;
 
 /// One file's text before and after a change.
@@ -29,7 +29,7 @@ impl Revision<'_> {
     /// What the rules need to know of it.
     pub fn facts(&self) -> Facts {
         let listed = |path, text| manifests::reader(path).map(|read| read(text)).unwrap_or_default();
-        let added = Added { path: self.path.to_owned(), text: changes::added_between(self.before, self.after) };
+        let added = Added { path: self.path.to_owned(), text: edits::added_between(self.before, self.after) };
         Facts {
             writes: vec![Touched::file(self.path)],
             dependencies: Some(dependencies::new_among(

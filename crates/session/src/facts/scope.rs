@@ -5,7 +5,7 @@ use std::path::Path;
 use checkrein_core::rules::Scope;
 use serde_json::Value;
 
-use super::changes::text_of;
+use super::edits::text_of;
 
 /// The contract of the task that `agent_state.json` calls active, or else the project's one contract.
 pub(super) fn contract(root: &Path) -> Option<Scope> {

@@ -1,6 +1,6 @@
 //! A plain `sed` script as edits. Its patterns are taken as text, which most are.
 
-use super::changes::Edit;
+use super::edits::Edit;
 
 /// The edits of the commands that substitute, append or insert.
 pub(super) fn edits(script: &str) -> Vec<Edit> {

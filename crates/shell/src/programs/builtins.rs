@@ -1,10 +1,10 @@
 //! Commands that change only the shell's own state, and programs that touch no file's content.
 
 use super::Call;
+use crate::context::Context;
 use crate::marks::{BREAK, HOME, UNKNOWN};
 use crate::scope::assignment;
 use crate::shell::Shell;
-use crate::walk::Context;
 
 /// Whether the builtin takes `name=value` arguments.
 pub fn declares(program: &str) -> bool {

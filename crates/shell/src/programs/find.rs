@@ -2,10 +2,10 @@
 
 use super::Call;
 use crate::args::among;
+use crate::context::Context;
 use crate::marks::{self, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{Extent, Target};
-use crate::walk::Context;
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     if call.program != "find" {

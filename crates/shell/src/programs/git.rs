@@ -2,10 +2,10 @@
 
 use super::{Call, copies, files};
 use crate::args::{Args, among};
+use crate::context::Context;
 use crate::marks::{self, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name, has_extension};
-use crate::walk::Context;
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     (call.program == "git").then(|| {

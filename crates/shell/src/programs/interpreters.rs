@@ -3,9 +3,9 @@
 use super::inline::{self, Language};
 use super::{Call, options};
 use crate::args::{Args, among};
+use crate::context::{Context, Output};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name};
-use crate::walk::{Context, Output};
 
 pub fn is_shell(program: &str) -> bool {
     matches!(program, "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash")

@@ -20,10 +20,10 @@ pub use builtins::declares;
 
 use crate::Command;
 use crate::args::Args;
+use crate::context::{Context, Output};
 use crate::marks::is_unknown;
 use crate::shell::Shell;
 use crate::target::base_name;
-use crate::walk::{Context, Output};
 
 /// One program with its expanded arguments.
 pub struct Call<'a> {

@@ -1,7 +1,5 @@
 //! How programs are spelled: their other names, the options that take a value, and synonyms.
 
-use crate::args::among;
-
 /// The name that stands for a program and its variants.
 pub fn family(name: &str) -> &str {
     let name = name.strip_suffix(".exe").unwrap_or(name);
@@ -165,7 +163,9 @@ pub fn long_name<'a>(program: &str, verb: &str, name: &'a str) -> &'a str {
 pub fn subcommand_depth(program: &str) -> usize {
     match program {
         "gh" | "glab" | "aws" | "gcloud" | "az" => 2,
-        _ => usize::from(!among(program, "rm cp mv cat chmod chown touch tee kill make just pytest curl wget")),
+        "rm" | "cp" | "mv" | "cat" | "chmod" | "chown" | "touch" | "tee" | "kill" => 0,
+        "make" | "just" | "pytest" | "curl" | "wget" => 0,
+        _ => 1,
     }
 }
 

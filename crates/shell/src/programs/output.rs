@@ -2,11 +2,11 @@
 
 use super::{Call, builtins, find};
 use crate::braces::numbers;
+use crate::context::Output;
 use crate::expand::unescape;
 use crate::marks::{self, UNKNOWN, is_unknown, is_wild};
 use crate::shell::Shell;
 use crate::target::{base_name, has_extension};
-use crate::walk::Output;
 
 pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
     let stdin = || call.context.stdin.map(str::to_owned);

@@ -3,11 +3,11 @@
 use super::interpreters::{is_shell, shell_options};
 use crate::args::{Args, among};
 
+use crate::context::{Context, Output};
 use crate::marks::UNKNOWN;
 use crate::scope::assignment;
 use crate::shell::Shell;
 use crate::target::Extent;
-use crate::walk::{Context, Output};
 
 /// A wrapper's own options, and the command after them.
 pub struct Wrapped<'a> {

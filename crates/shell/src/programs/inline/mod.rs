@@ -10,10 +10,10 @@ use tokens::Token::{self, Name, Sign, Text};
 
 use super::copies;
 use crate::args::among;
+use crate::context::Context;
 use crate::marks::{HOME, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{self, Extent};
-use crate::walk::Context;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
