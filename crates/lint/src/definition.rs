@@ -67,7 +67,7 @@ impl File {
     /// Whether the config.toml above it names it.
     fn is_declared(&self) -> bool {
         let name = self.absolute.file_name().unwrap_or_default().to_string_lossy();
-        let settings = |folder: &Path| crate::tree::read(&folder.join("config.toml")).ok();
+        let settings = |folder: &Path| crate::text::read(&folder.join("config.toml")).ok();
         self.absolute.ancestors().skip(1).take(3).find_map(settings).is_some_and(|text| text.contains(&*name))
     }
 

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::document::yaml::frontmatter;
-use crate::text::listed;
+use crate::text::{frontmatter, listed};
 
 /// A coding agent whose files are checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,7 +127,7 @@ fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) 
     if (is_foreign && !(is_named && given.is_some())) || !(is_named || above.is_some() || given.is_some()) {
         return None;
     }
-    let text = crate::tree::read(path).unwrap_or_default();
+    let text = crate::text::read(path).unwrap_or_default();
     let text = text.trim_start_matches('\u{feff}').trim_start();
     if is_toml {
         (text.contains("developer_instructions") || (is_named && given.is_some())).then_some(Host::Codex)

@@ -4,8 +4,10 @@
 //! [`RULES`].
 
 mod agents;
+mod check;
 mod definition;
 mod document;
+mod file;
 mod finding;
 mod fix;
 mod kind;
@@ -21,11 +23,13 @@ mod suppression;
 mod text;
 mod tree;
 
+pub use check::no_such_rule;
+pub use file::File;
 pub use finding::{Finding, Fix, Severity};
 pub use kind::{Host, Kind};
 pub use project::Project;
-pub use rule::{Rule, Sample, no_such_rule};
-pub use tree::{Error, File, Tree};
+pub use rule::{Rule, Sample};
+pub use tree::{Error, Tree};
 
 /// Every rule, in the order of the documentation.
 pub const RULES: &[&Rule] = &[

@@ -7,16 +7,16 @@ use std::sync::{Arc, OnceLock};
 use checkrein_pointers::Files;
 use checkrein_policy::{FILE_NAME, LintSettings};
 
-use crate::prompts::dangling_reference::record_numbers;
-use crate::tree::read;
-use crate::{Host, RULES};
+use crate::Host;
+use crate::text::read;
 
 /// A repository, or the folder that stands in for one.
 pub struct Project {
     /// Its top folder, absolute.
     pub root: PathBuf,
     pub(crate) files: Files,
-    records: OnceLock<HashSet<u32>>,
+    /// The numbers of its decision records, once a rule has looked for them.
+    pub(crate) records: OnceLock<HashSet<u32>>,
     governed: OnceLock<Vec<Host>>,
     settings: OnceLock<Result<LintSettings, String>>,
 }
@@ -36,18 +36,9 @@ impl Project {
                 return Ok(LintSettings::default());
             }
             let settings = checkrein_policy::read(path()).and_then(|text| checkrein_policy::parse_lint(&text, &path()));
-            let settings = settings.map_err(|error| error.to_string())?;
-            match settings.ignore.iter().find(|name| RULES.iter().all(|rule| rule.name != *name)) {
-                Some(name) => Err(format!("{}: `ignore` names {}", path().display(), crate::no_such_rule(name))),
-                None => Ok(settings),
-            }
+            settings.map_err(|error| error.to_string())
         };
         self.settings.get_or_init(load).as_ref().map_err(String::as_str)
-    }
-
-    /// The numbers of its decision records.
-    pub(crate) fn records(&self) -> &HashSet<u32> {
-        self.records.get_or_init(|| record_numbers(self))
     }
 
     /// Whether it has checkrein's hooks for a host. `checkrein doctor` tells whether they work.

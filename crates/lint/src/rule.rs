@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::text::{nearest, quoted};
-use crate::{Finding, RULES, Tree};
+use crate::{Finding, Tree};
 
 /// One kind of finding: what it means, what it looks like, and how to look for it.
 pub struct Rule {
@@ -38,11 +37,4 @@ impl fmt::Display for Rule {
         writeln!(f, "# {name}\n\n{summary}\n\n{explanation}\n")?;
         write!(f, "In {path}, not:\n\n```\n{}\n```\n\nbut:\n\n```\n{}\n```", bad.trim_end(), good.trim_end())
     }
-}
-
-/// The end of a sentence about a name that no rule has.
-pub fn no_such_rule(name: &str) -> String {
-    let names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
-    let cure = nearest(name, names.iter().copied()).map_or(format!("one of {}", names.join(", ")), quoted);
-    format!("{}, which is not a rule; use {cure}", quoted(name))
 }

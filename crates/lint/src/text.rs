@@ -1,8 +1,29 @@
 //! Small things that rules do with text.
 
 use std::ops::Range;
+use std::path::Path;
+use std::{fs, io};
 
 use checkrein_core::redacted;
+
+const MAX_MIB: u64 = 4;
+
+/// The text of a regular file of a sane size.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    match fs::metadata(path)? {
+        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        found if found.len() > MAX_MIB << 20 => Err(io::Error::other(format!("it is larger than {MAX_MIB} MiB"))),
+        _ => String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8")),
+    }
+}
+
+/// The YAML between a `---` on the first line and the next, and where the rest starts.
+pub(crate) fn frontmatter(text: &str) -> Option<(Range<usize>, usize)> {
+    let mut lines = lines(text);
+    let (_, first) = lines.next().filter(|(_, line)| line.trim_end() == "---")?;
+    let (end, last) = lines.find(|(_, line)| line.starts_with("---"))?;
+    Some((first.len()..end, end + last.len()))
+}
 
 /// Each line, with its ending, and the byte that it starts at.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {

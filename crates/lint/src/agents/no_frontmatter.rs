@@ -1,6 +1,6 @@
 //! Frontmatter that is missing, unclosed, indented or not on the first line.
 
-use crate::document::yaml::frontmatter;
+use crate::text::frontmatter;
 use crate::text::{lines, span_in};
 use crate::{File, Finding, Fix, Host, Kind, Rule, Sample, Severity};
 

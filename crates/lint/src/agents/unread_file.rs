@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::schema::gemini;
-use crate::tree::read;
+use crate::text::read;
 use crate::{File, Finding, Host, Kind, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {

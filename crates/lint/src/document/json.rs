@@ -6,7 +6,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use super::{Document, Entry, Node, Value};
 use crate::Host;
 
-pub(super) fn read(text: &str, host: Host) -> Document {
+pub(crate) fn read(text: &str, host: Host) -> Document {
     let options = ParseOptions {
         allow_comments: host != Host::Claude,
         allow_trailing_commas: host == Host::Opencode,

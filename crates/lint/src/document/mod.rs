@@ -1,13 +1,11 @@
 //! Frontmatter, JSON and TOML as one tree of values, each with its place in the file.
 
-mod json;
-mod toml;
+pub(crate) mod json;
+pub(crate) mod toml;
 pub(crate) mod yaml;
 
 use std::collections::HashMap;
 use std::ops::Range;
-
-use crate::{File, Host, Kind};
 
 /// The settings in a file, as far as they can be read.
 #[derive(Default)]
@@ -46,15 +44,6 @@ pub(crate) struct Entry {
 }
 
 impl Document {
-    pub fn read(file: &File) -> Self {
-        match file.kind {
-            Kind::Agent(Host::Codex) | Kind::Settings(Host::Codex) => toml::read(file.text()),
-            Kind::Agent(host) => yaml::read(file.text(), host),
-            Kind::Settings(host) => json::read(file.text(), host),
-            _ => Self::default(),
-        }
-    }
-
     /// A map as JavaScript builds it: a repeated key keeps its first position and takes its last value.
     fn map(&mut self, written: Vec<Entry>) -> Value {
         let (mut entries, mut positions) = (Vec::new(), HashMap::new());

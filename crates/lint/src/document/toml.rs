@@ -5,7 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Document, Entry, Node, Value};
 
-pub(super) fn read(text: &str) -> Document {
+pub(crate) fn read(text: &str) -> Document {
     match DeTable::parse(text) {
         Ok(table) => Document { root: Some(Node { span: 0..0, value: map(table.get_ref()) }), ..Document::default() },
         Err(error) => {

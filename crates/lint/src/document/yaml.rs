@@ -6,21 +6,13 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::{Document, Entry, Node, Value};
 use crate::Host;
-use crate::text::lines;
+use crate::text::frontmatter;
 
 const MAX_NESTING: usize = 64;
 
 type Broken = (Range<usize>, String);
 
-/// The YAML between a `---` on the first line and the next, and where the rest starts.
-pub(crate) fn frontmatter(text: &str) -> Option<(Range<usize>, usize)> {
-    let mut lines = lines(text);
-    let (_, first) = lines.next().filter(|(_, line)| line.trim_end() == "---")?;
-    let (end, last) = lines.find(|(_, line)| line.starts_with("---"))?;
-    Some((first.len()..end, end + last.len()))
-}
-
-pub(super) fn read(text: &str, host: Host) -> Document {
+pub(crate) fn read(text: &str, host: Host) -> Document {
     let Some((block, body)) = frontmatter(text) else {
         // For opencode a prompt alone is an agent.
         return Document { root: (host == Host::Opencode).then(no_settings), ..Document::default() };

@@ -60,7 +60,7 @@ fn records_in(text: &str) -> impl Iterator<Item = (&str, u32)> {
 }
 
 /// The numbers of a project's decision records: in the names of their files, or in the headings of a single log.
-pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
+fn record_numbers(project: &Project) -> HashSet<u32> {
     let mut numbers = HashSet::new();
     for path in project.files.paths() {
         if !path
@@ -73,7 +73,7 @@ pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
         match name(path).split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u32>().ok()) {
             Some(number) => numbers.extend([number]),
             None => {
-                let log = crate::tree::read(&project.root.join(path)).unwrap_or_default();
+                let log = crate::text::read(&project.root.join(path)).unwrap_or_default();
                 numbers.extend(log.lines().filter(|line| line.starts_with('#')).flat_map(records_in).map(|it| it.1));
             }
         }
@@ -82,7 +82,8 @@ pub(crate) fn record_numbers(project: &Project) -> HashSet<u32> {
 }
 
 fn missing_record(prompt: &Prompt, citation: &str, number: u32) -> Option<Finding> {
-    let records = prompt.file.project.records();
+    let project = &prompt.file.project;
+    let records = project.records.get_or_init(|| record_numbers(project));
     let (severity, fault) = match records.is_empty() {
         _ if records.contains(&number) => return None,
         true => (Severity::Info, "but this project keeps no decision records"),

@@ -73,7 +73,7 @@ fn is_topic(path: &str) -> bool {
 
 fn pointed_to(from: &Path, root: &Path, files: &Files) -> Vec<PathBuf> {
     let is_document = from.extension().is_some_and(|it| it == "md");
-    let text = is_document.then(|| crate::tree::read(from).ok()).flatten().unwrap_or_default();
+    let text = is_document.then(|| crate::text::read(from).ok()).flatten().unwrap_or_default();
     let target = |path: &str| files.resolve(from, path).or_else(|| Some(root.join(files.ending_in(path).next()?)));
     checkrein_pointers::find(&text).iter().filter_map(|pointer| target(&pointer.path)).collect()
 }

@@ -1,7 +1,8 @@
 //! Whether something other than the model ends a loop or a recursion.
 
 use super::Program;
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::words::{folded, has_word, is_among, last, names};
 
 /// What a run uses up.

@@ -1,6 +1,7 @@
 //! What a call does, as far as the call itself shows.
 
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::words::{folded, has_word, is_among, last, names, words};
 
 /// How the providers' and frameworks' requests end, folded.

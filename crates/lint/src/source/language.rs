@@ -2,7 +2,37 @@
 
 use std::path::Path;
 
-use super::outline::Role::{self, *};
+use self::Role::*;
+
+/// What a piece of code does. Its head and value are as the tables below list them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Function,
+    Class,
+    /// A loop that goes on while its condition holds.
+    Loop,
+    /// A loop over a collection.
+    Each,
+    Branch,
+    Switch,
+    Catch,
+    With,
+    Call,
+    Break,
+    Continue,
+    Return,
+    Raise,
+    Set,
+    /// A variable changed from what it was: `n += 1`.
+    Step,
+    /// A named argument, or an entry of a map.
+    Key,
+    Parameter,
+    Comparison,
+    Import,
+    /// The `ask as consult` of an import.
+    Alias,
+}
 
 /// A grammar's name for a node, its role, and the fields that hold its head and its value.
 type Row = (&'static str, Role, &'static str, &'static str);

@@ -2,7 +2,8 @@
 
 use super::Program;
 use super::bounds::is_endless;
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::words::{folded, has_word, is_among, names};
 use crate::text::quoted;
 use crate::{Rule, Sample};
@@ -19,9 +20,7 @@ instead. A call that sets another limit, on tokens, money or time, is not report
         good: "result = agent.run_sync(task, usage_limits=UsageLimits(request_limit=200))\n",
         beside: &[],
     },
-    check: |tree| {
-        Program::findings(tree, Role::Key, check, "give it a number that a good run never reaches, such as 200")
-    },
+    check: |tree| tree.each_piece(Role::Key, check, "give it a number that a good run never reaches, such as 200"),
 };
 
 /// The limits on turns, folded. Infinity switches off any of them.

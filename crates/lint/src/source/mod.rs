@@ -9,6 +9,7 @@ mod language;
 pub(crate) mod limit_off;
 mod outline;
 mod program;
+mod search;
 pub(crate) mod skipped_source;
 mod steering;
 pub(crate) mod unbounded_loop;

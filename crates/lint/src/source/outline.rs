@@ -7,43 +7,13 @@ use std::ptr;
 
 use tree_sitter::Parser;
 
-use super::language::{Language, WHOLE};
+use super::language::{Language, Role, WHOLE};
 use super::words::{last, names};
 
 const MAX_KIB: usize = 1024;
 const MAX_DEPTH: usize = 200;
 /// A file whose lines are longer on average is minified.
 const MAX_MEAN_LINE: usize = 500;
-
-/// What a piece of code does. Its head and value are as `language` lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Function,
-    Class,
-    /// A loop that goes on while its condition holds.
-    Loop,
-    /// A loop over a collection.
-    Each,
-    Branch,
-    Switch,
-    Catch,
-    With,
-    Call,
-    Break,
-    Continue,
-    Return,
-    Raise,
-    Set,
-    /// A variable changed from what it was: `n += 1`.
-    Step,
-    /// A named argument, or an entry of a map.
-    Key,
-    Parameter,
-    Comparison,
-    Import,
-    /// The `ask as consult` of an import.
-    Alias,
-}
 
 struct Entry {
     role: Role,

@@ -6,10 +6,10 @@ use std::ffi::OsStr;
 use aho_corasick::{AhoCorasick, Match};
 
 use super::calls::{is_request, sounds_like_request, waits_for_input};
-use super::language::Language;
-use super::outline::{Outline, Piece, Role};
+use super::language::{Language, Role};
+use super::outline::{Outline, Piece};
 use super::words::{has_word, is_among, last, names, words};
-use crate::{File, Finding, Kind, Severity, Tree, parallel};
+use crate::{File, Kind, parallel};
 
 /// A file is parsed only if it has one of these, or names a function that asks a model.
 const SIGNS: &str = "llm openai anthropic claude gemini genai ollama bedrock mistral langchain langgraph pydantic_ai \
@@ -44,14 +44,9 @@ pub struct Program {
 }
 
 impl Program {
-    /// The tree's program, which is read once.
-    pub(super) fn of(tree: &Tree) -> &Self {
-        tree.program.get_or_init(|| Self::read(tree))
-    }
-
-    fn read(tree: &Tree) -> Self {
+    pub(crate) fn read(files: &[File]) -> Self {
         let mut program = Self::default();
-        let mut unread: Vec<_> = tree.files.iter().enumerate().filter(|(_, file)| is_program(file)).collect();
+        let mut unread: Vec<_> = files.iter().enumerate().filter(|(_, file)| is_program(file)).collect();
         let mut signs: Vec<_> = SIGNS.split(' ').map(str::to_owned).collect();
         for _ in 0..HOPS {
             if unread.is_empty() || signs.is_empty() {
@@ -202,23 +197,9 @@ impl Program {
         names(code).any(|name| function.outline.changes(name).any(|set| set.head() == name && is_answer(set)))
     }
 
-    /// What `check` finds at each piece of one role.
-    pub(super) fn findings(
-        tree: &Tree,
-        role: Role,
-        check: impl Fn(&Self, Piece) -> Option<String>,
-        help: &str,
-    ) -> Vec<Finding> {
-        let program = Self::of(tree);
-        let pieces = program.outlines.values().flat_map(Outline::pieces).filter(|it| it.is(role));
-        let finding = |piece: Piece| {
-            let message = check(program, piece)?;
-            Some(
-                Finding::new(tree.files.get(piece.outline.file)?, piece.first_line(), Severity::Warning, message)
-                    .help(help),
-            )
-        };
-        pieces.filter_map(finding).collect()
+    /// The pieces of every file.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        self.outlines.values().flat_map(Outline::pieces)
     }
 }
 

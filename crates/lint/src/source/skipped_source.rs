@@ -1,6 +1,5 @@
 //! A source file that was not searched for loops.
 
-use super::Program;
 use crate::{Finding, Rule, Sample, Severity, Tree, tenfold};
 
 pub const RULE: Rule = Rule {
@@ -21,5 +20,5 @@ fn check(tree: &Tree) -> Vec<Finding> {
             Finding::new(tree.files.get(*file)?, 0..0, Severity::Info, format!("not searched for loops: {why}"));
         Some(finding.help("if it is generated, add it to `.gitignore` or `.ignore`"))
     };
-    Program::of(tree).skipped.iter().filter_map(finding).collect()
+    tree.program().skipped.iter().filter_map(finding).collect()
 }

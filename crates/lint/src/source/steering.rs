@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::Program;
 use super::calls::{filled_by, speaks_of_tools};
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::words::{has_word, is_among, names, unquoted};
 
 /// A reply is followed through this many turns. Nearly all is reached in the first two.

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::Program;
 use super::bounds::{self, Bound};
 use super::calls::{filled_by, speaks_of_tools, waits_for_input};
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::steering::Steering;
 use super::words::{has_word, is_among, names, unquoted};
 use crate::text::quoted;
@@ -41,7 +42,7 @@ else:
 ",
         beside: &[],
     },
-    check: |tree| Program::findings(tree, Role::Loop, check, HELP),
+    check: |tree| tree.each_piece(Role::Loop, check, HELP),
 };
 
 const HELP: &str = "count the turns, as in `for turn in range(40):` or `for (let turn = 0; turn < 40; turn++)`, \

@@ -3,7 +3,8 @@
 use super::Program;
 use super::bounds::{self, Bound};
 use super::calls::{speaks_of_tools, waits_for_input};
-use super::outline::{Piece, Role};
+use super::language::Role;
+use super::outline::Piece;
 use super::steering::Steering;
 use super::words::{folded, has_word, is_among, last, names, words};
 use crate::{Rule, Sample};
@@ -33,7 +34,7 @@ def solve(task, depth=0):
 ",
         beside: &[],
     },
-    check: |tree| Program::findings(tree, Role::Call, check, HELP),
+    check: |tree| tree.each_piece(Role::Call, check, HELP),
 };
 
 const HELP: &str = "pass `depth + 1` down and refuse past a limit, or let one checkrein run govern the whole tree";
