@@ -1,6 +1,6 @@
 //! Replays many files at once, and gathers what they hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
 use std::thread;
@@ -163,9 +163,10 @@ fn read<'t>(path: &Path, terms: &'t Terms, unclaimed: &Unclaimed) -> Result<Sink
 /// `work` on each item, in the items' order.
 fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
-        // Files differ widely in size, so each is a task of its own.
-        Ok(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
-        Err(_) => items.iter().map(work).collect(),
-    }
+    let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build() else {
+        return items.iter().map(work).collect();
+    };
+    // The bridge also starts them in order, and the first file to ask for a subagent gets it.
+    let numbered = items.iter().enumerate().par_bridge().map(|(at, item)| (at, work(item)));
+    pool.install(|| numbered.collect::<BTreeMap<_, _>>()).into_values().collect()
 }
