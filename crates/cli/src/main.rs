@@ -71,6 +71,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Under `ulimit -f` a write must fail, not kill: an agent goes on without a guard that dies. The signal is caught,
+    // since a child would inherit one that is ignored.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     // A hook stands in front of every tool call, so it does not wait for the parser to be built.
     if let Some(args) = hook::Args::recognise(env::args_os().skip(1)) {
         return output::exit(args.run());

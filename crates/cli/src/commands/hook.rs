@@ -29,9 +29,6 @@ impl Args {
     }
 
     pub fn run(self) -> Outcome {
-        // Under `ulimit -f` a write must fail, not kill: a host runs the call of a hook that dies.
-        #[cfg(unix)]
-        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
         let governor = Governor::new().inside(Enclosing::from_env());
         let reply = checkrein_hosts::hook(self.host, &governor, Stdin);
         // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
