@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use checkrein_core::{CallKey, Money, Tokens};
+use checkrein_core::{Bill, Money};
 
 use crate::replay::Replayed;
 
@@ -13,9 +13,7 @@ const MOST_SKEW: u64 = 30;
 /// One model response that has an id.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Receipt {
-    pub response: CallKey,
-    pub tokens: Tokens,
-    pub cost: Money,
+    pub bill: Bill,
     /// How many calls came between it and the next.
     pub calls: u64,
 }
@@ -26,13 +24,13 @@ pub(crate) fn discount(runs: &mut Vec<Replayed>) {
     longest_first.sort_by_key(|replayed| Reverse((replayed.receipts.len(), replayed.run.spent.steps)));
     let (mut responses, mut ids) = (HashSet::new(), HashSet::new());
     for Replayed { run, receipts, is_copy, .. } in longest_first {
-        let copied: Vec<_> = receipts.iter().filter(|receipt| !responses.insert(receipt.response)).collect();
+        let copied: Vec<_> = receipts.iter().filter(|receipt| !responses.insert(receipt.bill.response)).collect();
         let is_named_alike = !ids.insert((run.id.clone(), run.task.clone()));
         *is_copy = copied.len() == receipts.len() && (!copied.is_empty() || (is_named_alike && !run.task.is_empty()));
         for receipt in copied {
-            run.usage = run.usage.beyond(&receipt.tokens);
+            run.usage = run.usage.beyond(&receipt.bill.tokens);
             run.spent.tokens = run.usage.total();
-            run.spent.cost = Money(run.spent.cost.0.saturating_sub(receipt.cost.0));
+            run.spent.cost = Money(run.spent.cost.0.saturating_sub(receipt.bill.cost.0));
             run.spent.steps = run.spent.steps.saturating_sub(receipt.calls);
             run.tool_calls = run.tool_calls.saturating_sub(receipt.calls);
             run.model_calls = run.model_calls.saturating_sub(1);

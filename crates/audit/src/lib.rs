@@ -26,12 +26,13 @@ mod words;
 
 pub use audit::{Audit, Fault};
 pub use calibrate::Calibration;
+pub use checkrein_core::Overrun;
 pub use curve::Curve;
 pub use error::Error;
 pub use html::Page;
 pub use mute::MuteTool;
 pub use period::{Period, When};
 pub use replay::{Keep, replay_events};
-pub use run::{Ending, Overrun, Run};
+pub use run::{Ending, Run};
 pub use sources::Sources;
 pub use summary::Summary;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::trace::{Fold, Trace};
 use checkrein_core::{
-    Amounts, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, Policy, RunState, Start, Tokens,
-    Usage, one_line,
+    Amounts, Bill, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, Policy, RunState, Start,
+    Tokens, Usage, one_line,
 };
 use checkrein_session::{Request, Response};
 use jiff::Timestamp;
@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use crate::copies::Receipt;
 use crate::mute::Answers;
 use crate::shortlist::Shortlist;
-use crate::{Ending, Fault, Overrun, Run};
+use crate::{Ending, Fault, Run};
 
 /// How many of a run's latest entries are at hand to show why it is stuck.
 const EVIDENCE: usize = 400;
@@ -279,7 +279,7 @@ impl Replay<'_> {
             _ => {}
         }
         let before = *self.state.spent();
-        let verdict = self.state.decide(&self.terms.policy, &event);
+        let verdict = self.state.decide(&self.terms.policy, &event).worded();
         let spent = *self.state.spent();
         match event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Caveat(_) | Happening::Turn => {}
@@ -299,33 +299,36 @@ impl Replay<'_> {
         self.keep(Entry { steps: spent.steps, event, verdict, caveat: None, breaches: Vec::new() });
     }
 
-    fn counted(&mut self, response: Option<&str>) -> Option<&mut Receipt> {
-        self.receipts.get_mut(*self.responses.get(&CallKey::of_id(response?))?)
+    fn counted(&mut self, response: Option<&str>) -> Option<&mut Bill> {
+        Some(&mut self.receipts.get_mut(*self.responses.get(&CallKey::of_id(response?))?)?.bill)
     }
 
-    /// Counts a response, and says whether it adds anything.
-    fn count(&mut self, &Usage { ref response, tokens, cost, .. }: &Usage) -> bool {
-        let before = match self.counted(response.as_deref()) {
-            Some(receipt) if receipt.tokens.total() >= tokens.total() => return false,
-            Some(receipt) => std::mem::replace(receipt, Receipt { tokens, cost, ..*receipt }).tokens,
+    /// Counts a response, and says whether it adds anything. A log may repeat one long after the engine has forgotten it.
+    fn count(&mut self, usage: &Usage) -> bool {
+        let before = match self.counted(usage.response.as_deref()) {
+            Some(bill) => match (bill.tokens, bill.raise(usage).tokens) {
+                (_, 0) => return false,
+                (before, _) => before,
+            },
             None => {
-                if let Some(response) = response.as_deref().map(CallKey::of_id) {
-                    self.responses.insert(response, self.receipts.len());
-                    self.receipts.push(Receipt { response, tokens, cost, calls: 0 });
-                }
+                let bill = Bill {
+                    response: usage.response.as_deref().map(CallKey::of_id),
+                    tokens: usage.tokens,
+                    cost: usage.cost,
+                };
+                self.responses.extend(bill.response.map(|response| (response, self.receipts.len())));
+                self.receipts.extend(bill.response.map(|_| Receipt { bill, calls: 0 }));
                 self.run.model_calls += 1;
                 Tokens::default()
             }
         };
-        self.run.usage = self.run.usage.beyond(&before).plus(&tokens);
+        self.run.usage = self.run.usage.beyond(&before).plus(&usage.tokens);
         true
     }
 
     fn hold_to_budget(&mut self, last_step: u64) {
         let budget = if self.run.attended { &self.terms.attended } else { &self.terms.unattended };
-        if let (None, Some(reason)) = (self.run.over_budget, self.state.spent().passes(budget)) {
-            self.run.over_budget = Some(Overrun { step: last_step.min(budget.steps), reason });
-        }
+        self.run.over_budget = self.run.over_budget.or_else(|| self.state.spent().overrun(budget, last_step));
     }
 
     fn keep(&mut self, entry: Entry) {

@@ -1,7 +1,7 @@
 //! What a replay found out about one run.
 
 use checkrein_core::trace::Fold;
-use checkrein_core::{Amounts, Entry, Reason, Stop, Tokens};
+use checkrein_core::{Amounts, Entry, Overrun, Stop, Tokens};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -78,13 +78,4 @@ pub enum Ending {
     Limit,
     /// A person or a guard cut it short.
     Interrupted,
-}
-
-/// Where a run passed a budget.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Overrun {
-    /// The last step that it would have taken.
-    pub step: u64,
-    /// The limit that it met.
-    pub reason: Reason,
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use checkrein_core::rules::{Check, Finding};
-use checkrein_core::{MAIN, Money};
+use checkrein_core::{Limits, MAIN, Money};
 use serde_json::Value;
 
 use crate::run::{Agent, Approver, Listener, Run, Shared, fresh_id};
 use checkrein_ledger::{Error as LedgerError, Ledger};
 use checkrein_policy::{Error as PolicyError, amount};
 use checkrein_session::checks::Functions;
-use checkrein_session::{Enclosing, Governor, LIBRARY, Limits, Project, Prompt};
+use checkrein_session::{Enclosing, Governor, LIBRARY, Project, Prompt};
 
 /// A reason that a run cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -203,7 +203,7 @@ impl RunBuilder {
 
         let _pin = governor.pin(&host, &key);
         let mut session = governor.session(&host, &key, &cwd);
-        let (spent, is_enclosed) = (session.run().map(|run| *run.spent()), session.is_guest());
+        let (spent, is_enclosed) = (session.run().map(|run| *run.spent()), session.has_joined());
         if spent.is_none() {
             session.begin(Prompt { text: &task, agent: agent.as_deref(), attended: false });
         }

@@ -38,14 +38,14 @@ mod tools;
 
 pub use builder::{Error, RunBuilder};
 pub use checkrein_core::rules::Finding;
-pub use checkrein_core::{Amounts, Done, Effect, HandBack, Listed, Money, Reason, Stop, Tokens, Verdict};
+pub use checkrein_core::{Amounts, Done, Effect, HandBack, Listed, Money, Reason, Stop, Tokens};
 pub use checkrein_ledger::{Error as LedgerError, Ledger};
 pub use checkrein_policy::Error as PolicyError;
 pub use checkrein_session::{Outcome, Request, Response};
 pub use model::Stream;
 pub use options::Options;
 pub use result::RunResult;
-pub use run::{Run, Stopped};
+pub use run::{Run, Stopped, Verdict};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

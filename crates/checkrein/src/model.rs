@@ -21,7 +21,7 @@ impl Run {
         let (agent, uncounted) = (&self.agent.id, locked(&self.agent.uncounted).take());
         told(self.update(|session| {
             let said = uncounted.map(|words| session.said(agent, &words, ""));
-            said.unwrap_or_default().tighten(session.turn(agent))
+            said.unwrap_or_default().tighten(session.turn(agent)).worded()
         }))
     }
 
@@ -53,7 +53,7 @@ impl Run {
     /// Counts a turn with no call after which the agent goes on, with what it was answered. `Some` is a note for it.
     pub fn said(&self, words: &str, reply: &str) -> Result<Option<String>, Stopped> {
         locked(&self.agent.uncounted).take();
-        told(self.update(|session| session.said(&self.agent.id, words, reply)))
+        told(self.update(|session| session.said(&self.agent.id, words, reply).worded()))
     }
 
     fn count(&self, response: Response, words: &str) {

@@ -31,10 +31,10 @@ pub struct RunResult {
 impl Run {
     /// What the run has come to so far.
     pub fn result(&self) -> RunResult {
-        let (result, is_guest) = self.update(|session| (session.run().map(RunResult::of), session.is_guest()));
+        let (result, has_joined) = self.update(|session| (session.run().map(RunResult::of), session.has_joined()));
         let (result, answer) = (result.unwrap_or_default(), locked(&self.agent.answer).clone());
         // The run of a `checkrein run` stays open until its command ends.
-        let finished = result.finished || (is_guest && answer.is_some() && result.stopped.is_none());
+        let finished = result.finished || (has_joined && answer.is_some() && result.stopped.is_none());
         RunResult { finished, answer, ..result }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use checkrein_core::{HandBack, Verdict, one_line};
+use checkrein_core::{HandBack, one_line};
 
 use checkrein_ledger::Pin;
 use checkrein_session::{Governor, Session};
@@ -17,6 +17,9 @@ const FAULT_WIDTH: usize = 200;
 
 /// The error of a run that checkrein has stopped: its hand-back.
 pub type Stopped = Box<HandBack>;
+
+/// The answer to a call or an outcome, with the words for the model or the person.
+pub type Verdict = checkrein_core::Verdict<String>;
 
 pub(crate) type Approver = Box<dyn Fn(&str) -> bool + Send + Sync>;
 pub(crate) type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -97,13 +100,13 @@ impl Run {
     /// Stops the run if its time is up, unless a finishing call is still owed. Any thread may call it.
     pub fn out_of_time(&self) -> Result<(), Stopped> {
         self.await_deadline();
-        told(self.update(|session| session.turn(&self.agent.id))).map(drop)
+        told(self.update(|session| session.turn(&self.agent.id).worded())).map(drop)
     }
 
     /// Gives the agent's final answer. `Some` sends it back to work: give the model those words, and go on.
     pub fn finish(&self, answer: &str) -> Result<Option<String>, Stopped> {
         locked(&self.agent.uncounted).take();
-        let objection = told(self.update(|session| session.finished(&self.agent.id, answer)));
+        let objection = told(self.update(|session| session.finished(&self.agent.id, answer).worded()));
         if !matches!(objection, Ok(Some(_))) {
             *locked(&self.agent.answer) = Some(answer.to_owned());
         }
@@ -135,9 +138,9 @@ impl Run {
 
 impl Shared {
     /// Passes on the faults that the person has not heard of.
-    pub(crate) fn tell(&self, faults: &[String]) {
-        let is_new = |fault: &&str| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
-        faults.iter().map(|fault| fault.trim_start_matches("checkrein: ")).filter(is_new).for_each(&self.on_fault);
+    pub(crate) fn tell(&self, faults: &[impl ToString]) {
+        let is_new = |fault: &String| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
+        faults.iter().map(ToString::to_string).filter(is_new).for_each(|fault| (self.on_fault)(&fault));
     }
 }
 

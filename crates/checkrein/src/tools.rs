@@ -3,9 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::{panic, thread};
 
-use checkrein_core::Verdict;
-
-use crate::run::{Run, Stopped, locked, told};
+use crate::run::{Run, Stopped, Verdict, locked, told};
 use checkrein_session::{Outcome, Request};
 
 const REJECTED: &str = "checkrein: a person declined this call, so it did not run. Do not look for another way.";
@@ -44,7 +42,7 @@ impl Run {
     /// [`defer`](Self::defer).
     pub fn call(&self, call: Request) -> Verdict {
         locked(&self.agent.uncounted).take();
-        self.update(|session| session.call_or_resume(&self.agent.id, call))
+        self.update(|session| session.call_or_resume(&self.agent.id, call).worded())
     }
 
     /// Reports how a call ended. The verdict is to proceed, to add a note to what the model gets, or to stop.
@@ -103,7 +101,7 @@ impl Run {
     }
 
     fn report(&self, call: Request, outcome: &Outcome) -> Verdict {
-        self.update(|session| session.ended(&self.agent.id, call, outcome))
+        self.update(|session| session.ended(&self.agent.id, call, outcome).worded())
     }
 }
 

@@ -46,7 +46,8 @@ impl Amounts {
         depth: 5,
     };
 
-    pub(crate) const ENDLESS: Self = Self {
+    /// No limit on anything.
+    pub const ENDLESS: Self = Self {
         steps: u64::MAX,
         time: Duration::from_millis(u64::MAX),
         tokens: u64::MAX,
@@ -81,6 +82,17 @@ impl Amounts {
         (self.depth > limits.depth).then_some(Reason::Depth).or(spent)
     }
 
+    /// Where a run that has spent this, and whose last step was `step`, passed `limits`.
+    pub fn overrun(&self, limits: &Budget, step: u64) -> Option<Overrun> {
+        self.passes(limits).map(|reason| Overrun { step: step.min(limits.steps), reason })
+    }
+
+    /// The lower of this and `other`, in each kind.
+    #[must_use]
+    pub fn least(&self, other: &Self) -> Self {
+        self.beyond(&self.beyond(other))
+    }
+
     /// This and `more`, at the greater depth.
     #[must_use]
     pub fn plus(&self, more: &Self) -> Self {
@@ -112,12 +124,21 @@ impl Amounts {
     }
 }
 
+/// Where a run passed a budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Overrun {
+    /// The last step that it would have taken.
+    pub step: u64,
+    /// The limit that it met.
+    pub reason: Reason,
+}
+
 /// One kind of spending against its limit.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Gauge {
-    pub of: Reason,
-    pub used: u64,
-    pub limit: u64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gauge {
+    pub(crate) of: Reason,
+    pub(crate) used: u64,
+    pub(crate) limit: u64,
 }
 
 impl Gauge {
@@ -131,15 +152,15 @@ impl Gauge {
         self.used >= self.limit - self.limit.div_ceil(5)
     }
 
-    pub fn left(&self) -> String {
+    pub(crate) fn left(&self) -> String {
         self.amount(self.limit.saturating_sub(self.used))
     }
 
-    pub fn used_of_limit(&self) -> String {
+    pub(crate) fn used_of_limit(&self) -> String {
         format!("{} of {}", self.number(self.used), self.amount(self.limit))
     }
 
-    pub fn amount(&self, value: u64) -> String {
+    pub(crate) fn amount(&self, value: u64) -> String {
         let unit = match self.of {
             Reason::Steps if value == 1 => " step",
             Reason::Steps => " steps",

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Facts, Given};
-use crate::{Amounts, Args, Excerpt, Moment, Money, Reason, Tokens, one_line};
+use crate::{Amounts, Args, Excerpt, Moment, Money, Role, Terms, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
@@ -82,6 +82,21 @@ pub enum Happening {
     Failed(String),
     /// Something weakens the guard or its figures, and the hand-back must say so.
     Caveat(String),
+    /// The run is held to these terms from now on.
+    Bound(Terms),
+    /// Somebody has taken this role in the run.
+    Joined(Role),
+    /// Somebody has given it up.
+    Left(Role),
+    /// The command that the run wraps has ended, and nobody can join any more.
+    Halted,
+}
+
+impl Happening {
+    /// Whether it is about how the run is governed, and not about its work.
+    pub fn is_of_terms(&self) -> bool {
+        matches!(self, Self::Bound(_) | Self::Joined(_) | Self::Left(_) | Self::Halted)
+    }
 }
 
 /// What a call does to the world.
@@ -204,7 +219,7 @@ pub struct Usage {
 }
 
 /// The most that one model request can use, set aside while it is in flight.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {
     /// Unique in the run. The [`Usage`] that has it for its `response` settles the hold.
     pub id: String,
@@ -220,11 +235,6 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// The first kind of spending of which it takes more than there is `room` for.
-    pub fn exceeds(&self, room: &Amounts) -> Option<Reason> {
-        self.amounts().against(room).into_iter().find(|gauge| gauge.used > gauge.limit).map(|gauge| gauge.of)
-    }
-
     /// What it sets aside.
     pub fn amounts(&self) -> Amounts {
         Amounts { steps: self.is_turn.into(), tokens: self.tokens, cost: self.cost, ..Amounts::default() }

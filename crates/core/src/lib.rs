@@ -4,7 +4,9 @@
 //! I/O and reads no clock, and its state is bounded: a recorded run replays to the same verdicts, and a decision
 //! costs the same at any step.
 
+mod account;
 mod budget;
+mod cause;
 mod done;
 mod event;
 mod hand_back;
@@ -13,21 +15,25 @@ mod recent;
 pub mod rules;
 mod run;
 mod stuck;
+mod terms;
 mod text;
 pub mod trace;
 pub mod units;
 mod verdict;
 
-pub use budget::{Amounts, Budget};
+pub use account::{Account, Bill, Fit, Room};
+pub use budget::{Amounts, Budget, Gauge, Overrun};
+pub use cause::{Cause, Order};
 pub use done::{Done, Listed};
 pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
 pub use hand_back::{HandBack, Reason, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy};
-pub use run::{Room, RunState, Status};
+pub use run::{RunState, Status};
 pub use stuck::Sighting;
+pub use terms::{Limits, Role, Terms};
 pub use text::{Args, Excerpt, one_line, redacted, steady_hash};
 pub use units::{Moment, Money, Rates, Tokens};
-pub use verdict::{Entry, Verdict};
+pub use verdict::{Entry, Grounds, Verdict};
 
 /// Differs between any two builds of the engine whose [`RunState`] may differ.
 pub const BUILD: &str = env!("ENGINE_BUILD");

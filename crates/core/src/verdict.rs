@@ -3,31 +3,50 @@
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Breach;
-use crate::{Event, HandBack};
+use crate::{Cause, Event, HandBack};
 
 /// The engine's answer to one event. It has no "allow": checkrein only tightens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[must_use]
-pub enum Verdict {
+pub enum Verdict<Why = Cause> {
     /// Go on.
     #[default]
     Proceed,
     /// Go on, and tell the model this. Only a step that has ended gets a note, since every host can add to a result.
-    Note(String),
+    Note(Why),
     /// A person decides whether this call runs. Show them this.
-    Ask(String),
+    Ask(Why),
     /// This call does not run, or this agent does not end yet. Tell the model why.
-    Refuse(String),
+    Refuse(Why),
     /// The run ends, for every agent in it.
     Stop(Box<HandBack>),
 }
 
-impl Verdict {
+/// What a verdict can carry: a [`Cause`], or the words for one.
+pub trait Grounds {
+    /// This, and then `other`.
+    #[must_use]
+    fn and(self, other: Self) -> Self;
+}
+
+impl Grounds for Cause {
+    fn and(self, other: Self) -> Self {
+        Self::Both(Box::new([self, other]))
+    }
+}
+
+impl Grounds for String {
+    fn and(self, other: Self) -> Self {
+        self + "\n" + &other
+    }
+}
+
+impl<Why: Grounds> Verdict<Why> {
     /// Keeps the stricter of two. Two notes are both given; on any other tie the earlier stands.
     pub fn tighten(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Note(first), Self::Note(second)) => Self::Note(format!("{first}\n{second}")),
+            (Self::Note(first), Self::Note(second)) => Self::Note(first.and(second)),
             (mild, strict) if strict.strictness() > mild.strictness() => strict,
             (first, _) => first,
         }
@@ -35,7 +54,7 @@ impl Verdict {
 
     /// Whether there is nothing to say or do.
     pub fn is_proceed(&self) -> bool {
-        *self == Self::Proceed
+        matches!(self, Self::Proceed)
     }
 
     fn strictness(&self) -> u8 {
@@ -49,6 +68,19 @@ impl Verdict {
     }
 }
 
+impl Verdict {
+    /// The same verdict with its cause in words, for an edge or the record.
+    pub fn worded(self) -> Verdict<String> {
+        match self {
+            Self::Proceed => Verdict::Proceed,
+            Self::Note(cause) => Verdict::Note(cause.to_string()),
+            Self::Ask(cause) => Verdict::Ask(cause.to_string()),
+            Self::Refuse(cause) => Verdict::Refuse(cause.to_string()),
+            Self::Stop(hand_back) => Verdict::Stop(hand_back),
+        }
+    }
+}
+
 /// An event and its verdict, as a run's record holds them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -56,9 +88,9 @@ pub struct Entry {
     pub steps: u64,
     /// What happened.
     pub event: Event,
-    /// What was answered.
+    /// What was answered, in the words that were used.
     #[serde(default, skip_serializing_if = "Verdict::is_proceed")]
-    pub verdict: Verdict,
+    pub verdict: Verdict<String>,
     /// What the engine itself added to the run's caveats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,

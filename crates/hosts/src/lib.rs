@@ -10,7 +10,6 @@ mod hook;
 pub mod install;
 mod json;
 pub mod log;
-mod memo;
 mod meter;
 mod opencode;
 mod parent;

@@ -9,7 +9,6 @@ use checkrein_session::{Response, Session};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::memo;
 use crate::transcript::Bookmark;
 
 const FOLLOWED: &str = "transcripts";
@@ -109,7 +108,7 @@ pub(crate) struct Meter<R> {
 
 impl<R: Reader> Meter<R> {
     pub fn new(session: &Session, reader: R) -> Self {
-        Self { reader, faults: Vec::new(), followed: memo::recall(session, FOLLOWED) }
+        Self { reader, faults: Vec::new(), followed: session.recall(FOLLOWED) }
     }
 
     /// Counts this file for `agent`, from its last prompt on. Saying so again changes nothing.
@@ -131,13 +130,13 @@ impl<R: Reader> Meter<R> {
     /// A run has just begun: only what the top agent's `paths` get from now on belongs to it.
     pub fn restart(&mut self, session: &mut Session, paths: impl IntoIterator<Item = PathBuf>) {
         let is_done = |followed: &mut Followed| followed.ended || followed.agent == MAIN;
-        self.followed.extract_if(.., is_done).for_each(|done| session.remember(&done.key(), ""));
+        self.followed.extract_if(.., is_done).for_each(|done| session.forget(&done.key()));
         for path in paths {
             let followed = Followed { agent: MAIN.to_owned(), path, ended: false };
-            memo::remember(session, &followed.key(), &(Bookmark::at_end(&followed.path), None::<String>));
+            session.remember(&followed.key(), &(Bookmark::at_end(&followed.path), None::<String>));
             self.followed.push(followed);
         }
-        memo::remember(session, FOLLOWED, &self.followed);
+        session.remember(FOLLOWED, &self.followed);
     }
 
     /// Reads what is new in this agent's transcripts.
@@ -165,14 +164,14 @@ impl<R: Reader> Meter<R> {
         if let Some(at) = ended.or_else(oldest) {
             let done = self.followed.remove(at);
             self.read(session, &done);
-            session.remember(&done.key(), "");
+            session.forget(&done.key());
         }
-        memo::remember(session, FOLLOWED, &self.followed);
+        session.remember(FOLLOWED, &self.followed);
     }
 
     fn read(&mut self, session: &mut Session, followed: &Followed) {
         let (key, agent) = (followed.key(), followed.agent.as_str());
-        let (bookmark, counted): (Bookmark, Option<String>) = memo::recall(session, &key);
+        let (bookmark, counted): (Bookmark, Option<String>) = session.recall(&key);
         // In a file that was written anew, the last response that was counted shows where to go on.
         let is_start = |line: &str| R::is_prompt(line) || counted.as_deref().is_some_and(|id| names(line, id));
         let (words, backlog) = Default::default();
@@ -181,7 +180,7 @@ impl<R: Reader> Meter<R> {
         let latest = reading.finish();
         match read {
             Ok(moved) if moved == bookmark => {}
-            Ok(moved) => memo::remember(session, &key, &(moved.placed_if(latest.is_some()), latest.or(counted))),
+            Ok(moved) => session.remember(&key, &(moved.placed_if(latest.is_some()), latest.or(counted))),
             // A host makes the file when it first has something to write.
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => {

@@ -4,8 +4,6 @@ use checkrein_core::{MAIN, Status, Verdict};
 use checkrein_session::{Prompt, Session};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::memo;
-
 const LAST: &str = "prompt";
 const SCHEDULED: &str = "scheduled";
 
@@ -37,14 +35,14 @@ pub(crate) fn is_machine_made(text: &str) -> bool {
 /// Whether this prompt is a person's, and has not come before through another hook.
 pub(crate) fn is_new_request(session: &Session, id: Option<&str>, text: &str) -> bool {
     let is_untouched = session.run().is_some_and(|run| run.spent().steps == 0 && run.status() == Status::Open);
-    let is_copy = memo::recall::<u64>(session, LAST) == identity(id, text) && (id.is_some() || is_untouched);
-    !is_copy && !is_machine_made(text) && !memo::recall::<Vec<u64>>(session, SCHEDULED).contains(&opening(text))
+    let is_copy = session.recall::<u64>(LAST) == identity(id, text) && (id.is_some() || is_untouched);
+    !is_copy && !is_machine_made(text) && !session.recall::<Vec<u64>>(SCHEDULED).contains(&opening(text))
 }
 
 /// Begins a run, and remembers its prompt.
 pub(crate) fn begin(session: &mut Session, id: Option<&str>, prompt: Prompt) {
     session.begin(prompt);
-    memo::remember(session, LAST, &identity(id, prompt.text));
+    session.remember(LAST, &identity(id, prompt.text));
 }
 
 /// The top agent means to end. Another hook that sends it back can keep it talking for ever, with no call to count.
@@ -58,12 +56,12 @@ pub(crate) fn finish(session: &mut Session, words: &str, was_sent_back: bool) ->
 
 /// An agent has asked to be sent this prompt later.
 pub(crate) fn schedule(session: &mut Session, text: &str) {
-    memo::add(session, SCHEDULED, opening(text));
+    session.remember_also(SCHEDULED, opening(text));
 }
 
 /// These are all the prompts that are still to be sent.
 pub(crate) fn reschedule<'a>(session: &mut Session, texts: impl Iterator<Item = &'a str>) {
-    memo::remember(session, SCHEDULED, &texts.map(opening).collect::<Vec<_>>());
+    session.remember(SCHEDULED, &texts.map(opening).collect::<Vec<_>>());
 }
 
 fn identity(id: Option<&str>, text: &str) -> u64 {

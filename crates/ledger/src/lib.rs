@@ -6,6 +6,7 @@
 mod account;
 mod disk;
 mod error;
+mod format_1;
 mod kept;
 mod memory;
 #[cfg(feature = "postgres")]
@@ -24,7 +25,6 @@ use std::{env, fmt, process};
 
 use parking_lot::Mutex;
 
-pub use account::Balance;
 pub use error::Error;
 pub use record::{FORMAT, Record, Summary};
 pub use session::{Pin, Session};

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use checkrein_core::Entry;
+use checkrein_core::{Account, Entry};
 use parking_lot::Mutex;
 
 use crate::slots::{Held, Slots};
 use crate::store::{Claim, Draft, Name, RunId, Store, Update};
-use crate::{Balance, Error, Listing, Pin, Record, Summary};
+use crate::{Error, Listing, Pin, Record, Summary};
 
 const MOST_SESSIONS: usize = 2_000;
 const MOST_ACCOUNTS: usize = 100_000;
@@ -21,7 +21,7 @@ type Last = Option<(u64, Record)>;
 
 pub(crate) struct Memory {
     sessions: Slots<Last>,
-    accounts: Slots<Balance>,
+    accounts: Slots<Account>,
     past: Mutex<Past>,
 }
 
@@ -63,7 +63,7 @@ impl Store for Memory {
         Ok((Box::new(Taken { past: &self.past, session, slot }), update))
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         change(&mut self.accounts.lock(name));
         Ok(())
     }

@@ -10,12 +10,12 @@ use crate::Error;
 use crate::store::RunId;
 
 /// The version of the record's format that this release writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// What a session's caller remembers between updates, such as how far it has read a transcript.
 pub(crate) type Memo = BTreeMap<String, String>;
 
-/// One update. The first of a record also has `format` and `start`.
+/// One update. The first of a record also has `format` and `start`, and the first of a later format has `format`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Line {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,7 +73,7 @@ impl Record {
     /// Takes in the next line of the record, and has `apply` bring each entry to the run.
     pub(crate) fn take_in(&mut self, bytes: &[u8], apply: &mut dyn FnMut(&mut RunState, &Entry)) {
         self.length += bytes.len() as u64;
-        let line = serde_json::from_slice(bytes).unwrap_or_else(|_| {
+        let mut line = serde_json::from_slice(bytes).unwrap_or_else(|_| {
             self.damaged += u64::from(!bytes.trim_ascii().is_empty());
             Line::salvage(bytes)
         });
@@ -81,6 +81,9 @@ impl Record {
         let before = *self.run.spent();
         if let Some(start) = line.start {
             self.run = RunState::new(start);
+        }
+        if self.format == 1 && !line.memo.is_empty() {
+            self.damaged += u64::from(!crate::format_1::upgrade(&mut line.memo, &mut self.run));
         }
         line.memo.into_iter().for_each(|(key, value)| self.remember(key, value));
         line.entries.iter().for_each(|entry| apply(&mut self.run, entry));

@@ -73,7 +73,12 @@ impl Session<'_> {
         let is_slight = !record.run.start().attended
             && matches!(
                 event.what,
-                Happening::Turn | Happening::Spawned { .. } | Happening::Caveat(_) | Happening::Outcome(_)
+                Happening::Turn
+                    | Happening::Joined(_)
+                    | Happening::Left(_)
+                    | Happening::Spawned { .. }
+                    | Happening::Caveat(_)
+                    | Happening::Outcome(_)
             );
         let (verdict, entry) = record.run.record(policy, event);
         let is_same_policy = Arc::ptr_eq(self.update.policy.get_or_insert_with(|| policy.clone()), policy);

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_core::{Entry, Policy};
+use checkrein_core::{Account, Entry, Policy};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::record::Line;
-use crate::{Balance, Error, FORMAT, Listing, Pin, Record};
+use crate::{Error, FORMAT, Listing, Pin, Record};
 
 /// For how long, and up to what size in all, a store keeps records.
 pub(crate) const KEEP_FOR: Duration = Duration::from_hours(90 * 24);
@@ -25,7 +25,7 @@ pub(crate) trait Store: Send + Sync {
     fn claim(&self, session: Name) -> Result<(Box<dyn Claim + '_>, Update), Error>;
 
     /// Calls `change` once, unless it fails first.
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error>;
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error>;
 
     /// Every run, in no order.
     fn runs(&self) -> Result<Listing, Error>;
@@ -148,6 +148,8 @@ impl Draft {
         let mut line = Line { spent: *run.spent(), status: run.status(), ..std::mem::take(&mut self.line) };
         if self.is_new() {
             (line.format, line.start, line.memo) = (Some(FORMAT), Some(run.start().clone()), self.record.memo.clone());
+        } else if self.record.format < FORMAT {
+            (line.format, self.record.format) = (Some(FORMAT), FORMAT);
         }
         let mut bytes = Vec::with_capacity(1000);
         serde_json::to_writer(&mut bytes, &line).ok()?;
@@ -174,7 +176,7 @@ impl Store for Unusable {
         self.fail()
     }
 
-    fn account(&self, _: Name, _: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+    fn account(&self, _: Name, _: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         self.fail()
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{CallKey, Hold, MAIN, Moment, Money, Room, Tokens, Verdict};
+use checkrein_core::{CallKey, Fit, Hold, MAIN, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
 use checkrein_models::wire::Tail;
 use checkrein_models::{ToolResult, tariff};
@@ -22,18 +22,13 @@ const LEASE: Duration = Duration::from_secs(30);
 const LOOK_AGAIN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
 /// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
-/// Until the first bill of a run or of a key, this much is allowed for a prompt that the server may add to each request.
-const UNSEEN_PROMPT: u64 = 65_536;
 
 /// Leave to send one request.
 pub struct Ticket<'s> {
-    pub id: u64,
     pub hold: Hold,
     pub plan: Plan,
     pub notes: Notes,
     pub day: Option<Day<'s>>,
-    /// What [`UNSEEN_PROMPT`] would add to its cost.
-    unseen: Money,
     /// When the run's time is up.
     pub deadline: Instant,
     /// Whether its project has checks of its own, which may take a while.
@@ -56,7 +51,7 @@ impl<'s> Exchange<'s> {
     pub async fn admit(&self, client: &mut Client, mut is_new: bool) -> Result<Box<Ticket<'s>>, End> {
         let (since, mut place) = (Instant::now(), None);
         loop {
-            let settlement = self.shared.books.settlement();
+            let settlement = self.shared.accounts.settlement();
             match self.try_admit(std::mem::take(&mut is_new)).map_err(|_| End::NoLedger)? {
                 Admission::Granted(ticket) => return Ok(ticket),
                 Admission::Denied(end) => return Err(end),
@@ -65,7 +60,7 @@ impl<'s> Exchange<'s> {
             // Only the first of a run's waiting requests looks again, or each settlement would send all to the ledger.
             let next_look = async {
                 match place {
-                    None => place = Some(self.shared.books.queue(self.caller).lock_owned().await),
+                    None => place = Some(self.shared.accounts.queue(self.caller).lock_owned().await),
                     Some(_) => drop(timeout((since.elapsed() / 4).clamp(LOOK_AGAIN.0, LOOK_AGAIN.1), settlement).await),
                 }
             };
@@ -78,23 +73,23 @@ impl<'s> Exchange<'s> {
     }
 
     fn try_admit(&self, is_new: bool) -> Result<Admission<'s>, LedgerError> {
-        let (books, agent) = (&self.shared.books, self.caller.agent.as_str());
-        let day = self.shared.quota.today(books, &self.caller.tenant);
+        let (accounts, agent) = (&self.shared.accounts, self.caller.agent.as_str());
+        let day = self.shared.quota.today(accounts, &self.caller.tenant);
         let day_room = day.as_ref().map(Day::room).transpose()?.flatten();
-        let admission = books.update(self.caller, false, |session| {
+        let admission = accounts.update(self.caller, false, |session| {
             if is_new {
                 self.enter(session);
             }
             self.ask(session, day, day_room)
         })?;
         let Admission::Granted(ticket) = &admission else { return Ok(admission) };
-        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(ticket.id, &ticket.hold, ticket.unseen));
+        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(&ticket.hold, &ticket.plan));
         if matches!(fits, Ok(true)) {
             return Ok(admission);
         }
         let release = |session: &mut Session| session.settle(agent, &ticket.hold.id, "", Tokens::default(), Money(0));
-        books.update(self.caller, false, release)?;
-        books.has_settled();
+        accounts.update(self.caller, false, release)?;
+        accounts.has_settled();
         fits.map(|_| Admission::Wait)
     }
 
@@ -113,7 +108,7 @@ impl<'s> Exchange<'s> {
             session.spawned(&caller.agent, "subagent", &caller.parent);
         }
         session.metering(caller.client);
-        if session.has_guest_for(caller.client) {
+        if session.has_reporter_for(caller.client) {
             return;
         }
         let waiting = tail.is_reply.then(|| Agents::take_note(session, &caller.agent)).flatten();
@@ -123,7 +118,7 @@ impl<'s> Exchange<'s> {
             if let Some(call) = keys_of(tail, at, result).find(|key| session.run().is_some_and(|run| run.awaits(*key)))
             {
                 let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
-                verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result));
+                verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());
             }
         }
         if let (Verdict::Note(note), Some(place)) = (verdict, tail.end.filter(|_| !self.is_mixed(session))) {
@@ -142,36 +137,27 @@ impl<'s> Exchange<'s> {
             (Notes::load(session), Billed::load(session).with(day.as_ref().and_then(|day| day.billed)));
         let rates = |input| tariff(&session.policy().prices, &self.model, input, now).rates;
         let plan = Plan::new(&self.request, &self.input, notes.tokens(), &billed, &room, rates);
-        let (id, tokens) = (self.shared.books.new_hold(), plan.input.saturating_add(plan.output));
+        let (id, tokens) = (self.shared.accounts.new_hold(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
-        let unseen = plan.rates.cost(&Tokens { input: UNSEEN_PROMPT, ..Tokens::default() });
-        if hold.exceeds(&run_room.left).is_none() {
-            if let Some(day) = day.as_ref().filter(|_| hold.exceeds(&room.left).is_some()) {
+        let (holds, is_untried) =
+            session.run().map_or((0, true), |run| (run.account().holds.len(), run.spent().tokens == 0));
+        let in_run = run_room.fit(&hold, &plan.unseen(if is_untried { holds as u64 + 1 } else { 0 }));
+        match (in_run, day.as_ref().zip(day_room).map(|(day, room)| (day, room.fit(&hold, &day.margin(&plan))))) {
+            // The engine says what becomes of the run.
+            (Fit::Never(_), _) => {}
+            (_, Some((day, Fit::Never(_)))) => {
                 return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
             }
-            let others = run_room.left.steps.saturating_sub(run_room.free.steps);
-            let is_untried = others > 0 && session.run().is_some_and(|run| run.spent().tokens == 0);
-            let with_unseen = |requests: u64| Hold {
-                tokens: tokens.saturating_add(UNSEEN_PROMPT.saturating_mul(requests)),
-                cost: Money(plan.cost.0.saturating_add(unseen.0.saturating_mul(requests))),
-                ..hold.clone()
-            };
-            let is_day_untried = day.as_ref().is_some_and(|day| day.billed.is_none());
-            let day_is_shared = day_room.filter(|room| is_day_untried && room.free != room.left);
-            if hold.exceeds(&room.free).is_some()
-                || (is_untried && with_unseen(others.saturating_add(1)).exceeds(&room.free).is_some())
-                || day_is_shared.is_some_and(|room| with_unseen(1).exceeds(&room.free).is_some())
-            {
-                return Admission::Wait;
-            }
+            (Fit::Later, _) | (_, Some((_, Fit::Later))) => return Admission::Wait,
+            _ => {}
         }
         match session.set_aside(agent, hold.clone()) {
             Verdict::Stop(hand_back) => Admission::Denied(self.stop(session, hand_back.to_string())),
-            Verdict::Refuse(why) => Admission::Denied(self.stop(session, why)),
+            Verdict::Refuse(why) => Admission::Denied(self.stop(session, why.to_string())),
             _ => {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
                 let has_own_checks = session.policy().rules.iter().any(|rule| rule.check.spec().is_none());
-                Admission::Granted(Box::new(Ticket { id, hold, plan, notes, day, unseen, deadline, has_own_checks }))
+                Admission::Granted(Box::new(Ticket { hold, plan, notes, day, deadline, has_own_checks }))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{Hold, Money, Tokens, Verdict};
+use checkrein_core::{Amounts, Fit, Hold, Money, Tokens, Verdict};
 use checkrein_models::wire::{Answer, Ending, Tail};
 use checkrein_models::{ToolCall, fast, price_with};
 use checkrein_session::{LIBRARY, Request, Session};
@@ -53,17 +53,17 @@ impl Exchange<'_> {
     /// Settles the ticket, and judges the response in the same update.
     pub async fn judge(&self, ticket: &Ticket<'_>, outcome: Outcome<'_>) -> Judgement {
         let calls = if let Outcome::Answered { answer, .. } = outcome { answer.calls() } else { Vec::new() };
-        let books = &self.shared.books;
+        let accounts = &self.shared.accounts;
         let update = || {
-            books.update(self.caller, ticket.has_own_checks, |session| {
+            accounts.update(self.caller, ticket.has_own_checks, |session| {
                 (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, &calls))
             })
         };
         let Some(((tokens, cost), judgement)) = persist(update).await else { return Judgement::Replace(End::NoLedger) };
         if let Some(day) = &ticket.day {
-            persist(|| day.settle(ticket.id, cost)).await;
+            persist(|| day.settle(&ticket.hold.id, cost)).await;
         }
-        books.has_settled();
+        accounts.has_settled();
         self.shared.metrics.charge(tokens.total(), cost);
         if let Outcome::Answered { answer, .. } = outcome {
             let (mark, model) = (self.request.mark, hash(&self.request.terms.model));
@@ -116,17 +116,17 @@ impl Exchange<'_> {
         let agent = self.caller.agent.as_str();
         let verdict = match outcome {
             Outcome::Answered { answer, can_ask_again } if self.is_turn => {
-                let verdict = self.check_length(session, ticket, answer);
+                let verdict = self.check_length(session, ticket, answer).worded();
                 if let Verdict::Refuse(why) = verdict {
                     return Judgement::Replace(self.stop(session, why));
                 }
                 match calls {
-                    _ if !verdict.is_proceed() || session.has_guest_for(self.caller.client) => verdict,
+                    _ if !verdict.is_proceed() || session.has_reporter_for(self.caller.client) => verdict,
                     [] => return self.hear(session, answer, can_ask_again),
                     _ => self.put_calls(session, answer, calls),
                 }
             }
-            Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline => session.turn(agent),
+            Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline => session.turn(agent).worded(),
             _ => Verdict::Proceed,
         };
         match verdict {
@@ -149,8 +149,8 @@ impl Exchange<'_> {
             return Verdict::Proceed;
         }
         let again = Hold { id: format!("{}+", ticket.hold.id), is_turn: false, ..ticket.hold.clone() };
-        let left = session.room(&self.caller.agent).left;
-        if ticket.plan.is_last && again.exceeds(&left).is_some() {
+        let fit = session.room(&self.caller.agent).fit(&again, &Amounts::default());
+        if ticket.plan.is_last && matches!(fit, Fit::Never(_)) {
             return session.set_aside(&self.caller.agent, again);
         }
         session.caveat("An answer was cut short by an output cap that the budget left no room to raise.");
@@ -166,7 +166,7 @@ impl Exchange<'_> {
             return Judgement::Pass;
         }
         if let Verdict::Note(note) = session.said(agent, &answer.words, news_in(tail, session)) {
-            Agents::leave_note(session, agent, note);
+            Agents::leave_note(session, agent, note.to_string());
         }
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
         let may_be_final = self.caller.client == LIBRARY
@@ -174,7 +174,7 @@ impl Exchange<'_> {
             && self.request.offers_tools()
             && !self.is_mixed(session);
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
-            && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words)
+            && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words).worded()
             && Notes::add(session, place, &why)
         {
             return Judgement::AskAgain(why);
@@ -183,7 +183,7 @@ impl Exchange<'_> {
     }
 
     /// The calls of a response reach the client all together, or not at all.
-    fn put_calls(&self, session: &mut Session, answer: &Answer, calls: &[ToolCall]) -> Verdict {
+    fn put_calls(&self, session: &mut Session, answer: &Answer, calls: &[ToolCall]) -> Verdict<String> {
         let (agent, mut allowed) = (self.caller.agent.as_str(), Vec::new());
         session.words(agent, &answer.words);
         for call in calls {
@@ -200,9 +200,9 @@ impl Exchange<'_> {
                     let not_run = Err("Not run, since another call of its turn was refused.");
                     let closed =
                         allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
-                    let stop = closed.fold(Verdict::Proceed, Verdict::tighten);
+                    let stop = closed.fold(Verdict::Proceed, Verdict::tighten).worded();
                     let label = checkrein_core::one_line(&format!("{}({args})", call.tool), 200);
-                    let why = if self.is_mixed(session) { "Go on without it.".to_owned() } else { why };
+                    let why = if self.is_mixed(session) { "Go on without it.".to_owned() } else { why.to_string() };
                     let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
                     return Verdict::Refuse(format!("checkrein: your call {label} was not run.{others}\n{why}"))
                         .tighten(stop);

@@ -3,9 +3,9 @@
 //! Start at [`Proxy::start`]. One model request then goes through `server`, `exchange`, `admission`, `relay` and
 //! `judgement`, in that order. The APIs' shapes are in [`checkrein_models::wire`].
 
+mod accounts;
 mod admission;
 mod body;
-mod books;
 mod caller;
 mod exchange;
 mod judgement;
@@ -129,7 +129,7 @@ impl Proxy {
 
     /// The hand-back of the last stop that it met.
     pub fn hand_back(&self) -> Option<HandBack> {
-        self.shared.books.last_stop()
+        self.shared.accounts.last_stop()
     }
 
     /// Calls `ready`, then waits until the process is told to end.

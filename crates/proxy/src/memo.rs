@@ -18,12 +18,11 @@ pub trait Kept: Default + PartialEq + Serialize + DeserializeOwned {
     const KEY: &str;
 
     fn load(session: &Session) -> Self {
-        session.recall(Self::KEY).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+        session.recall(Self::KEY)
     }
 
     fn save(&self, session: &mut Session) {
-        let text = (*self != Self::default()).then(|| serde_json::to_string(self).ok()).flatten();
-        session.remember(Self::KEY, &text.unwrap_or_default());
+        session.remember(Self::KEY, &Some(self).filter(|kept| **kept != Self::default()));
     }
 
     fn change<T>(session: &mut Session, change: impl FnOnce(&mut Self) -> T) -> T {
@@ -110,7 +109,6 @@ impl Agents {
     }
 
     pub fn take_note(session: &mut Session, agent: &str) -> Option<String> {
-        session.recall(Self::KEY)?;
         Self::change(session, |agents| Some(agents.waiting.extract_if(.., |(known, _)| known == agent).next()?.1))
     }
 

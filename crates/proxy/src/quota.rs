@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein_core::{Hold, Money, Room};
-use checkrein_ledger::{Balance, Error as LedgerError};
+use checkrein_core::{Account, Amounts, Fit, Hold, Money, Room};
+use checkrein_ledger::Error as LedgerError;
 
-use crate::books::{Books, lock};
-use crate::worst_case::Billed;
+use crate::accounts::{Accounts, lock};
+use crate::worst_case::{Billed, Plan};
 
 const DAY_IN_MILLISECONDS: u64 = 86_400_000;
 const MOST_KNOWN: usize = 4096;
@@ -28,7 +28,7 @@ struct Known {
 /// One key's account for one day.
 pub struct Day<'q> {
     quota: &'q Quota,
-    books: &'q Books,
+    accounts: &'q Accounts,
     name: String,
     ceiling: Money,
     is_tight: bool,
@@ -42,28 +42,31 @@ impl Quota {
     }
 
     /// A key's account for today; none if there is no ceiling.
-    pub fn today<'q>(&'q self, books: &'q Books, tenant: &str) -> Option<Day<'q>> {
+    pub fn today<'q>(&'q self, accounts: &'q Accounts, tenant: &str) -> Option<Day<'q>> {
         let ceiling = self.ceiling?;
         let name = format!("{tenant}/{}", checkrein_session::now().0 / DAY_IN_MILLISECONDS);
         let Known { is_tight, billed } = lock(&self.known).get(&name).copied().unwrap_or_default();
-        Some(Day { quota: self, books, name, ceiling, is_tight, billed })
+        Some(Day { quota: self, accounts, name, ceiling, is_tight, billed })
     }
 }
 
 impl Day<'_> {
     /// Its room, if that may be too little for a request.
     pub fn room(&self) -> Result<Option<Room>, LedgerError> {
-        self.is_tight.then(|| self.books.account(&self.name, |balance| self.room_of(balance))).transpose()
+        self.is_tight.then(|| self.change(|account| account.room(&self.limits()))).transpose()
     }
 
-    /// Sets the hold's cost aside, if there is room. Until the first bill, a request goes beside others only with
-    /// room for what the server may add `unseen`.
-    pub fn hold(&self, id: u64, hold: &Hold, unseen: Money) -> Result<bool, LedgerError> {
-        let wanted = Money(hold.cost.0.saturating_add(if self.billed.is_none() { unseen.0 } else { 0 }));
-        let fits = self.books.account(&self.name, |balance| {
-            let room = self.room_of(balance);
-            let needed = if room.free == room.left { hold.cost } else { wanted };
-            (needed <= room.free.cost).then(|| balance.hold(id, wanted.min(room.free.cost), hold.until)).is_some()
+    /// Until the first bill, a request goes beside others only with room for what the server may add.
+    pub fn margin(&self, plan: &Plan) -> Amounts {
+        plan.unseen(self.billed.is_none().into())
+    }
+
+    /// Sets the hold aside with its margin, if there is room.
+    pub fn hold(&self, hold: &Hold, plan: &Plan) -> Result<bool, LedgerError> {
+        let fits = self.change(|account| {
+            let (room, margin) = (account.room(&self.limits()), self.margin(plan));
+            let cost = hold.amounts().plus(&margin).least(&room.free).cost;
+            (room.fit(hold, &margin) == Fit::Now).then(|| account.hold(Hold { cost, ..hold.clone() })).is_some()
         })?;
         if !fits {
             self.note(|known| known.is_tight = true);
@@ -71,12 +74,12 @@ impl Day<'_> {
         Ok(fits)
     }
 
-    pub fn renew(&self, id: u64, hold: &Hold) -> Result<(), LedgerError> {
-        self.books.account(&self.name, |balance| balance.renew(id, hold.until))
+    pub fn renew(&self, hold: &Hold) -> Result<(), LedgerError> {
+        self.accounts.account(&self.name, |account| account.renew(&hold.id, hold.until))
     }
 
-    pub fn settle(&self, id: u64, cost: Money) -> Result<(), LedgerError> {
-        self.books.account(&self.name, |balance| balance.settle(id, cost))
+    pub fn settle(&self, hold: &str, cost: Money) -> Result<(), LedgerError> {
+        self.accounts.account(&self.name, |account| account.settle(hold, &Amounts { cost, ..Amounts::default() }))
     }
 
     /// Takes in what a run's bills have shown, so that a fresh run does not have to find it out again.
@@ -103,8 +106,15 @@ impl Day<'_> {
         change(known.entry(self.name.clone()).or_default());
     }
 
-    fn room_of(&self, balance: &mut Balance) -> Room {
-        balance.expire(checkrein_session::now());
-        Room::of_money(balance.left(self.ceiling), Money(self.ceiling.0.saturating_sub(balance.spent().0)))
+    fn limits(&self) -> Amounts {
+        Amounts { cost: self.ceiling, ..Amounts::ENDLESS }
+    }
+
+    /// Changes its account, once the holds that have lapsed are charged.
+    fn change<T>(&self, change: impl FnOnce(&mut Account) -> T) -> Result<T, LedgerError> {
+        self.accounts.account(&self.name, |account| {
+            account.lapse(checkrein_session::now());
+            change(account)
+        })
     }
 }

@@ -87,9 +87,9 @@ impl Exchange<'_> {
             sleep(left.map_or(Duration::from_secs(1), |left| (left + Duration::from_millis(2)).min(RENEW_EVERY))).await;
             let hold = Hold { until: lease(checkrein_session::now()), ..ticket.hold.clone() };
             // A hold that cannot be renewed lapses, and is charged in full.
-            let _ = ticket.day.as_ref().map(|day| day.renew(ticket.id, &hold));
-            let stopped = self.shared.books.update(self.caller, false, |session| {
-                if session.run().is_some_and(|run| run.is_holding(&hold.id)) {
+            let _ = ticket.day.as_ref().map(|day| day.renew(&hold));
+            let stopped = self.shared.accounts.update(self.caller, false, |session| {
+                if session.run().is_some_and(|run| run.account().is_holding(&hold.id)) {
                     let _ = session.set_aside(&self.caller.agent, hold);
                 }
                 matches!(session.turn(&self.caller.agent), Verdict::Stop(_))

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use checkrein_models::wire::Mark;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::books::lock;
+use crate::accounts::lock;
 
 const MOST_IN_A_RUN: usize = 64;
 /// When this many conversations have been added, those not heard of since the last such time are forgotten.

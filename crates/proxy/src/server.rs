@@ -19,8 +19,8 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 
+use crate::accounts::Accounts;
 use crate::body::Memory;
-use crate::books::Books;
 use crate::caller::{self, Caller, Route};
 use crate::metrics::{Fate, Metrics};
 use crate::quota::Quota;
@@ -50,7 +50,7 @@ pub enum Phase {
 
 /// What all requests share.
 pub struct Shared {
-    pub books: Books,
+    pub accounts: Accounts,
     pub quota: Quota,
     pub seen: Seen,
     pub metrics: Metrics,
@@ -65,7 +65,7 @@ pub struct Shared {
 impl Shared {
     pub fn new(Settings { governor, folder, upstreams, naming, daily_cost }: Settings) -> Self {
         Self {
-            books: Books::new(governor.warm(), folder),
+            accounts: Accounts::new(governor.warm(), folder),
             quota: Quota::new(daily_cost),
             seen: Seen::default(),
             metrics: Metrics::default(),
@@ -150,7 +150,7 @@ async fn answer(
         head.uri = rest;
     }
     Ok(match (&head.method, head.uri.path()) {
-        (&Method::GET | &Method::HEAD, "/healthz") => match shared.books.check() {
+        (&Method::GET | &Method::HEAD, "/healthz") => match shared.accounts.check() {
             Ok(()) => reply::own(200, "text/plain", "ok\n".to_owned()),
             Err(_) => reply::own(503, "text/plain", "the ledger cannot be reached\n".to_owned()),
         },

@@ -18,6 +18,9 @@ const FRAMING: u64 = 64;
 /// The allowance for files and stored context: the largest context window.
 const CONTEXT: u64 = 1_048_576;
 
+/// Until the first bill of a run or of a key, this much is allowed for a prompt that the server may add to each request.
+const UNSEEN_PROMPT: u64 = 65_536;
+
 /// The highest cap that models of each family accept. The first that the name has counts.
 const HIGHEST_CAPS: &[(&str, u64)] = &[
     ("gpt-3", 4_096),
@@ -137,10 +140,16 @@ pub struct Plan {
     pub output: u64,
     pub cost: Money,
     /// The rates that this cost is at.
-    pub rates: Rates,
+    rates: Rates,
 }
 
 impl Plan {
+    /// The margin for so many `requests` like it, to a server that may add a prompt of its own.
+    pub fn unseen(&self, requests: u64) -> Amounts {
+        let tokens = UNSEEN_PROMPT.saturating_mul(requests);
+        Amounts { tokens, cost: self.rates.cost(&Tokens { input: tokens, ..Tokens::default() }), ..Amounts::default() }
+    }
+
     /// Fits a request to the room. One that cannot be fitted gets its smallest plan, for the engine to turn down.
     /// `notes` are tokens added to it, and `rates` gives those of a request with so much input.
     pub fn new(

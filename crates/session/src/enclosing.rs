@@ -2,9 +2,7 @@
 
 use std::env;
 
-use checkrein_core::{MAIN, Share};
-
-use crate::Limits;
+use checkrein_core::{Limits, MAIN, Share};
 
 /// Names the run's session in the user's ledger, as `HOST/ID`.
 const RUN: &str = "CHECKREIN_RUN";

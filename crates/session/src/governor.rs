@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use checkrein_core::Policy;
+use checkrein_core::{Limits, Policy};
 use checkrein_ledger::Ledger;
 
+use crate::Enclosing;
 use crate::checks::Functions;
 use crate::terms::Fresh;
-use crate::{Enclosing, Limits};
 
 /// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
 #[derive(Clone, Debug)]

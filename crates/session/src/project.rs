@@ -7,6 +7,8 @@ use checkrein_core::Policy;
 use checkrein_ledger::Ledger;
 use checkrein_policy::{Error, FILE_NAME};
 
+use crate::Fault;
+
 /// The folder that an agent works in, and the settings that govern it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project {
@@ -48,7 +50,7 @@ impl Project {
     }
 
     /// Its policy; or, if the settings are broken, the last good one or the defaults, and a word for the person.
-    pub(crate) fn policy_in_force(&self, ledger: &Ledger) -> (Policy, Option<String>) {
+    pub(crate) fn policy_in_force(&self, ledger: &Ledger) -> (Policy, Option<Fault>) {
         let Some(path) = &self.settings else { return (Policy::default(), None) };
         let read = checkrein_policy::read(path).and_then(|text| Ok((checkrein_policy::parse(&text, path)?, text)));
         match read {
@@ -59,11 +61,8 @@ impl Project {
             }
             Err(error) => {
                 let last_good = ledger.kept(path).and_then(|text| checkrein_policy::parse(&text, path).ok());
-                let limits = if last_good.is_some() { "its last good settings" } else { "the default limits" };
-                (
-                    last_good.unwrap_or_default(),
-                    Some(format!("{error}. Until that is mended, checkrein goes on under {limits}.")),
-                )
+                let fault = Fault::Settings { error: error.to_string(), has_last_good: last_good.is_some() };
+                (last_good.unwrap_or_default(), Some(fault))
             }
         }
     }

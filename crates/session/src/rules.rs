@@ -8,9 +8,9 @@ use checkrein_ledger::Ledger;
 use checkrein_policy::rules::{FILE, Parsed, Sources};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
-use crate::Project;
 use crate::checks::Functions;
 use crate::facts::{Disk, plain};
+use crate::{Fault, Project};
 
 /// The ledger keeps the rules, ready to use, as if they were this file of the project.
 const COMPILED: &str = "agent-rules.compiled";
@@ -19,10 +19,10 @@ const COMPILED: &str = "agent-rules.compiled";
 #[derive(Debug, Default)]
 pub(crate) struct InForce {
     pub rules: Vec<Rule>,
-    /// The rule files that are there, a line each.
-    pub files: String,
+    /// The rule files that are there.
+    pub files: Vec<String>,
     /// What the person must be told.
-    pub fault: Option<String>,
+    pub fault: Option<Fault>,
 }
 
 impl Project {
@@ -50,10 +50,10 @@ impl Project {
     }
 
     /// Its rules; or the last good ones, if they are broken or one of the files that the run `began_with` has gone.
-    pub(crate) fn rules_in_force(&self, ledger: &Ledger, began_with: &str, functions: &Functions) -> InForce {
+    pub(crate) fn rules_in_force(&self, ledger: &Ledger, began_with: &[String], functions: &Functions) -> InForce {
         let sources = self.sources(functions);
-        let names: Vec<_> = sources.files.iter().map(|(name, _)| name.as_str()).collect();
-        let gone = began_with.lines().find(|name| !names.contains(name) && sources.unreadable.is_empty());
+        let names: Vec<_> = sources.files.iter().map(|(name, _)| name.clone()).collect();
+        let gone = began_with.iter().find(|name| !names.contains(name) && sources.unreadable.is_empty());
         let read = match gone {
             Some(gone) => Err((format!("{gone} has gone; put it back, or send a new prompt"), sources.parse().rules)),
             None => self.compile(ledger, &sources),
@@ -62,19 +62,15 @@ impl Project {
             Ok(rules) => (rules, None),
             Err((error, sound)) => {
                 let last_good = self.last_good(ledger);
-                let which =
-                    if last_good.is_some() { "the last good rules" } else { "only the rules that have no mistake" };
-                (
-                    last_good.unwrap_or(sound),
-                    Some(format!("{error}. Until that is mended, checkrein enforces {which}.")),
-                )
+                let fault = Fault::Rules { error, has_last_good: last_good.is_some() };
+                (last_good.unwrap_or(sound), Some(fault))
             }
         };
         if checkrein_core::rules::ROUTERS.iter().any(|name| self.root.join(name).is_file()) {
             Rule::add_router(&mut rules);
         }
         self.add_guard(&mut rules, ledger);
-        InForce { rules, files: names.join("\n"), fault }
+        InForce { rules, files: names, fault }
     }
 
     /// The rules in `sources`, which are parsed only when they have changed; or their first mistake and the sound ones.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use checkrein_core::{MAIN, Policy, Tokens, Verdict};
+use checkrein_core::{Limits, MAIN, Policy, Tokens, Verdict};
 use checkrein_ledger::Ledger;
-use checkrein_session::{Governor, Limits, Request, Response};
+use checkrein_session::{Governor, Request, Response};
 use serde_json::json;
 
 const RULES: &str = "## no-release\n- category: forbidden\n- check: writes(\"release.sh\")\n\nBy hand.\n\n\
@@ -91,5 +91,5 @@ fn a_warm_governor_comes_to_see_broken_settings_and_keeps_the_last_good_ones() {
     std::thread::sleep(std::time::Duration::from_secs(1));
     let session = warm.session("test", "1", root);
     assert_eq!(session.policy().budget.steps, 3);
-    assert!(session.commit().concat().contains("its last good settings"));
+    assert!(session.commit().iter().map(ToString::to_string).collect::<String>().contains("its last good settings"));
 }

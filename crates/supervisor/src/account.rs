@@ -5,9 +5,11 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use checkrein_core::{Budget, COMMAND, Event, HandBack, Happening, MAIN, Moment, Policy, RunState, Start, Verdict};
+use checkrein_core::{
+    Budget, COMMAND, Event, HandBack, Happening, Limits, MAIN, Moment, Policy, RunState, Start, Verdict,
+};
 use checkrein_ledger::{Error as LedgerError, Ledger};
-use checkrein_session::{Enclosing, Governor, Limits, Session};
+use checkrein_session::{Enclosing, Governor, Session};
 
 use crate::family::Exit;
 use crate::{Error, random_name, tell};
@@ -110,11 +112,11 @@ impl Account {
             let hand_back = if stop.is_some() { session.command_hand_back() } else { session.run()?.hand_back() };
             Some((hand_back, session.loose_ends(), is_unguarded))
         });
-        let ended = ended.inspect_err(|error| tell(&format!("the end of this run is not recorded: {error}")));
+        let ended = ended.inspect_err(|error| tell(format!("the end of this run is not recorded: {error}")));
         let (hand_back, loose_ends, is_unguarded) = ended.ok().flatten().unwrap_or((None, Vec::new(), requests == 0));
-        loose_ends.iter().for_each(|loose_end| tell(loose_end));
+        loose_ends.iter().for_each(tell);
         if is_unguarded {
-            tell(&format!("WARNING: {UNGUARDED}"));
+            tell(format!("WARNING: {UNGUARDED}"));
         }
         hand_back.or(stop)
     }
@@ -126,7 +128,7 @@ impl Account {
     fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T, LedgerError> {
         let mut session = self.open()?;
         let answer = change(&mut session);
-        session.try_commit()?.iter().for_each(|fault| tell(fault));
+        session.try_commit()?.iter().for_each(tell);
         Ok(answer)
     }
 }

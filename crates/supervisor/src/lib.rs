@@ -18,10 +18,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use checkrein_core::HandBack;
+use checkrein_core::{HandBack, Limits};
 use checkrein_ledger::Ledger;
 use checkrein_proxy::{Naming, Proxy, Settings};
-use checkrein_session::{Limits, Project};
+use checkrein_session::Project;
 use rustix::process::Signal;
 
 use crate::account::Account;
@@ -172,6 +172,6 @@ fn random_name() -> io::Result<String> {
 }
 
 /// Tells the person. A closed stderr must not keep a command from being ended.
-fn tell(words: &str) {
-    let _ = writeln!(io::stderr(), "checkrein: {}", words.trim_start_matches("checkrein: "));
+fn tell(words: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "checkrein: {words}");
 }

@@ -54,7 +54,7 @@ impl Format for Ledger {
                     Happening::Outcome(outcome) => !refused.remove(&outcome.call),
                     Happening::Finished(_) => has_run,
                     Happening::Hold(_) => false,
-                    _ => true,
+                    what => !what.is_of_terms(),
                 };
                 if counts {
                     run.event(entry.event);

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use checkrein_core::Money;
+use checkrein_core::{Limits, Money};
 use checkrein_policy::amount;
-use checkrein_session::Limits;
 
 /// Limits in place of those in checkrein.toml.
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use std::env;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein_core::Money;
+use checkrein_core::{Limits, Money};
 use checkrein_policy::amount;
 use checkrein_proxy::{Naming, Proxy, Settings, Upstreams};
-use checkrein_session::{Governor, Limits, Project};
+use checkrein_session::{Governor, Project};
 
 use super::limits;
 use crate::output::Outcome;

@@ -37,7 +37,7 @@ fn notes_an_unguarded_host_and_the_last_real_run() {
     let governor = Governor::with_ledger(Ledger::at(sandbox.path("../state")));
     let mut session = governor.session("claude", "real", &sandbox.path(""));
     session.words(checkrein_core::MAIN, "Hello");
-    assert_eq!(session.commit(), [""; 0]);
+    assert_eq!(session.commit(), []);
     sandbox.run("doctor").says("its last real run").says("The guard is live.");
 }
 

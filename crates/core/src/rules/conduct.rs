@@ -98,6 +98,11 @@ impl Conduct {
         rules.iter().map(score).collect()
     }
 
+    /// Why this rule could not be judged, if that was tried.
+    pub fn failure_to_judge(&self, rule: &Rule) -> Option<&str> {
+        if let Some(Finding::NotJudged(why)) = &self.tally(rule)?.finding { Some(why) } else { None }
+    }
+
     /// Takes in a recorded event with the breaches that were found in it then.
     pub(crate) fn restore(&mut self, entry: &Entry) {
         self.take(&[], &entry.event, entry.steps, &entry.verdict, &Ruling::default());
@@ -147,12 +152,12 @@ impl Conduct {
     }
 
     /// Takes in an event that has been answered. Returns its breaches.
-    pub(crate) fn take(
+    pub(crate) fn take<Why>(
         &mut self,
         rules: &[Rule],
         event: &Event,
         step: u64,
-        verdict: &Verdict,
+        verdict: &Verdict<Why>,
         ruling: &Ruling,
     ) -> Vec<Breach> {
         let goes_ahead = matches!(verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_));

@@ -1,7 +1,7 @@
 //! All that the rules find in one call or finish, and how it is put to the model.
 
 use super::{Category, Finding, Rule, Severity};
-use crate::{Verdict, one_line};
+use crate::{Cause, Verdict, one_line};
 
 /// How many rules one message quotes.
 const MOST_QUOTED: usize = 5;
@@ -38,30 +38,21 @@ impl<'p> Ruling<'p> {
     pub fn on_call(&self) -> Verdict {
         let is_of = |category| self.blocking().any(|rule| rule.category == category);
         let refusing = self.standing(Severity::Block).filter(|(rule, _)| rule.category != Category::Approval);
-        let advice = if is_of(Category::Forbidden) {
-            "Do not look for another way to do the same. Go on without it; if the task needs it, say so in your answer."
+        if is_of(Category::Forbidden) {
+            Verdict::Refuse(Cause::Forbidden(quote(refusing)))
         } else if is_of(Category::Startup) {
-            "Do that first, then make this call again."
+            Verdict::Refuse(Cause::NotReady(quote(refusing)))
         } else if is_of(Category::Approval) {
-            return Verdict::Ask(format!(
-                "checkrein: this call needs a person's approval.\n{}",
-                self.objections().join("\n")
-            ));
+            Verdict::Ask(Cause::NeedsApproval(self.objections()))
         } else {
-            return Verdict::Proceed;
-        };
-        Verdict::Refuse(format!("checkrein refused this call.\n{}\n{advice}", quote(refusing).join("\n")))
+            Verdict::Proceed
+        }
     }
 
     /// The verdict, if it is on what a call turns out to have done.
     pub(crate) fn in_hindsight(&self) -> Verdict {
-        let objections = self.objections().join("\n");
-        if objections.is_empty() {
-            return self.warning().map_or(Verdict::Proceed, Verdict::Note);
-        }
-        Verdict::Note(format!(
-            "checkrein: this call broke a rule.\n{objections}\nUndo that, and say so in your answer."
-        ))
+        let broke = Some(self.objections()).filter(|objections| !objections.is_empty()).map(Cause::Broke);
+        broke.or_else(|| self.warning().map(Cause::Warned)).map_or(Verdict::Proceed, Verdict::Note)
     }
 
     /// A line for each `block` rule in its way.
@@ -72,7 +63,7 @@ impl<'p> Ruling<'p> {
     /// What its `warn` rules have to say.
     pub(crate) fn warning(&self) -> Option<String> {
         let lines = quote(self.standing(Severity::Warn));
-        (!lines.is_empty()).then(|| format!("checkrein: a warning. {}", lines.join("\n")))
+        (!lines.is_empty()).then(|| format!("a warning. {}", lines.join("\n")))
     }
 
     /// What a person must know of the rules that could not be judged.

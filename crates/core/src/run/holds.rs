@@ -1,69 +1,48 @@
 //! A ceiling, not an alarm: the worst case of each model request is set aside before it is sent.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::RunState;
 use super::limits::Bound;
-use crate::{Amounts, Hold, MAIN, Moment, Money, Policy, Reason, Verdict};
+use crate::{Account, Amounts, CallKey, Cause, Fit, Hold, MAIN, Moment, Policy, Reason, Room, Verdict};
 
 /// With this many requests of a run in flight, the next one waits.
 const MOST_HOLDS: usize = 256;
 
-/// What an agent's next model request may use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Room {
-    /// What is neither spent nor held.
-    pub free: Amounts,
-    /// What is not spent: all that there could be, once the requests in flight have come back.
-    pub left: Amounts,
-}
-
-impl Room {
-    /// The room under a ceiling on money alone.
-    pub fn of_money(free: Money, left: Money) -> Self {
-        Self { free: Amounts { cost: free, ..Amounts::ENDLESS }, left: Amounts { cost: left, ..Amounts::ENDLESS } }
-    }
-
-    /// The room under both this and another ceiling.
-    #[must_use]
-    pub fn within(&self, other: &Self) -> Self {
-        let least = |a: &Amounts, b: &Amounts| a.beyond(&a.beyond(b));
-        Self { free: least(&self.free, &other.free), left: least(&self.left, &other.left) }
-    }
-}
-
 impl RunState {
+    /// The account of the whole run.
+    pub fn account(&self) -> &Account {
+        &self.tree.get(MAIN).account
+    }
+
     /// The room that the budget, and the shares of the agent and its ancestors, leave it.
     pub fn room(&self, policy: &Policy, id: &str) -> Room {
-        let endless = Room { free: Amounts::ENDLESS, left: Amounts::ENDLESS };
-        let room = self.bounds(policy, id).fold(endless, |room, bound| room.within(&self.room_in(policy, id, &bound)));
-        if self.holds.len() < MOST_HOLDS { room } else { Room { free: Amounts::default(), ..room } }
+        let rooms = self.bounds(policy, id).map(|bound| self.room_in(policy, id, &bound));
+        let room = rooms.fold(Room::ENDLESS, |least, room| least.within(&room));
+        if self.account().holds.len() < MOST_HOLDS { room } else { Room { free: Amounts::default(), ..room } }
     }
 
-    /// The holds that nobody has renewed or settled in time, each with its agent. They are to be charged in full.
+    /// The holds that have lapsed, each with its agent. They are to be charged in full.
     pub fn lapsed_holds(&self, now: Moment) -> Vec<(String, Hold)> {
-        self.holds.iter().filter(|(_, hold)| hold.until < now).cloned().collect()
-    }
-
-    /// Whether a request is in flight under this hold.
-    pub fn is_holding(&self, hold: &str) -> bool {
-        self.holds.iter().any(|(_, known)| known.id == hold)
+        let with_agent = |hold: Hold| {
+            let holders = self.tree.all().filter(|agent| agent.account.is_holding(&hold.id));
+            Some((holders.max_by_key(|agent| agent.level)?.id.clone(), hold))
+        };
+        self.account().lapsed(now).into_iter().filter_map(with_agent).collect()
     }
 
     /// Takes a hold that fits, or renews one. It is refused while others are in its way, or if only a subagent's share
     /// is too small for it. If the run's budget is, the run stops.
     pub(super) fn on_hold(&mut self, policy: &Policy, id: &str, hold: &Hold) -> Verdict {
-        let response = xxh3_64(hold.id.as_bytes());
-        if self.is_holding(&hold.id) || self.responses.iter().any(|known| known.0 == response) {
+        let response = Some(CallKey::of_id(&hold.id));
+        if self.account().is_holding(&hold.id) || self.bills.iter().any(|bill| bill.response == response) {
             return self.renew(hold);
         }
         if let Verdict::Stop(hand_back) = self.stop_if_over(policy, id) {
             return Verdict::Stop(hand_back);
         }
-        let need = hold.amounts();
+        let fit = |room: Room| room.fit(hold, &Amounts::default());
         let never = self.bounds(policy, id).find_map(|bound| {
-            let of = hold.exceeds(&self.room_in(policy, id, &bound).left)?;
-            let why = self.shortfall(&bound, of, &need);
+            let Fit::Never(of) = fit(self.room_in(policy, id, &bound)) else { return None };
+            let why = self.shortfall(&bound, of, &hold.amounts());
             Some((self.stop_here(policy, id, of, why, self.raise(of.name(), &bound)), bound.holder.id == MAIN))
         });
         match never {
@@ -71,33 +50,30 @@ impl RunState {
             Some((stop, false)) => {
                 self.tree.get_mut(id).cut_off = Some(Box::new(stop.clone()));
                 self.add_caveat(&format!("{} Its work may be incomplete.", stop.why));
-                Verdict::Refuse(format!("checkrein ended this agent. {} Its work may be incomplete.", stop.why))
+                Verdict::Refuse(Cause::AgentEnded(stop.why))
             }
-            None if hold.exceeds(&self.room(policy, id).free).is_some() || self.holds.len() >= MOST_HOLDS => {
-                Verdict::Refuse("checkrein: this request must wait for those in flight.".to_owned())
+            None if fit(self.room(policy, id)) != Fit::Now || self.account().holds.len() >= MOST_HOLDS => {
+                Verdict::Refuse(Cause::MustWait)
             }
             None => {
-                self.holds.push((id.to_owned(), hold.clone()));
+                self.tree.update_lineage(id, |agent| agent.account.hold(hold.clone()));
                 Verdict::Proceed
             }
         }
     }
 
     pub(super) fn renew(&mut self, hold: &Hold) -> Verdict {
-        self.holds.iter_mut().filter(|(_, known)| known.id == hold.id).for_each(|(_, known)| known.until = hold.until);
+        self.tree.accounts().for_each(|account| account.renew(&hold.id, hold.until));
         Verdict::Proceed
     }
 
     fn room_in(&self, policy: &Policy, id: &str, bound: &Bound) -> Room {
-        let is_bound = |agent: &str| self.tree.lineage(agent).any(|ancestor| ancestor.id == bound.holder.id);
-        let holds = self.holds.iter().filter(|(agent, _)| bound.holder.id == MAIN || is_bound(agent));
-        let held = holds.fold(Amounts::default(), |held, (_, hold)| held.plus(&hold.amounts()));
         let mut left = bound.limits.beyond(&self.tree.spent_by(bound.holder));
         // A finishing call still gets its chance, and a subagent its last word, one request at a time.
         if left.steps == 0 && (self.is_anything_owed(policy) || self.may_answer(id, bound)) {
             left.steps = 1;
         }
-        Room { free: left.beyond(&held), left }
+        bound.holder.account.room_in(left)
     }
 
     fn may_answer(&self, id: &str, bound: &Bound) -> bool {

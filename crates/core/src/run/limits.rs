@@ -7,7 +7,9 @@ use super::tree::Agent;
 use crate::budget::Gauge;
 use crate::policy::names;
 use crate::units::clocked;
-use crate::{Amounts, Budget, COMMAND, Call, Effect, HandBack, MAIN, Moment, Policy, Reason, Share, Stop, Verdict};
+use crate::{
+    Amounts, Budget, COMMAND, Call, Cause, Effect, HandBack, MAIN, Moment, Order, Policy, Reason, Share, Stop, Verdict,
+};
 
 /// How many calls an agent may try after its `wrap_up_after` before the run is stopped.
 const ATTEMPTS_IN_WRAP_UP: u32 = 15;
@@ -72,7 +74,7 @@ impl RunState {
                 Some(self.stop_here(policy, id, Reason::Time, why, self.raise("time", &bound)))
             })?;
             let own = self.bounds(policy, id).filter(|bound| bound.holder.id == id);
-            let budget = own.fold(stop.budget, |least, bound| least.beyond(&least.beyond(&bound.limits)));
+            let budget = own.fold(stop.budget, |least, bound| least.least(&bound.limits));
             Some(HandBack { spent: self.tree.spent_by(agent), ..self.hand_back_with(Stop { budget, ..stop }) })
         })
     }
@@ -102,8 +104,8 @@ impl RunState {
             return (self.halt(stop), false);
         }
         let refusal = match stop.reason {
-            Reason::Depth => format!("checkrein refused this call. {} Do this part of the work yourself.", stop.why),
-            _ => format!("checkrein refused this call. {}", self.order_to_finish(id, stop, kind, &owed)),
+            Reason::Depth => Cause::TooDeep(stop.why),
+            _ => Cause::CallPastLimit(self.order_to_finish(id, stop, kind, owed)),
         };
         (Verdict::Refuse(refusal), kind == Kind::WrapUp)
     }
@@ -129,7 +131,7 @@ impl RunState {
             let owed = self.owed_by(policy, id);
             // With nothing to deliver, one warning was enough.
             if kind != Kind::Run || !owed.is_empty() || agent.warned_at.is_none() {
-                return Verdict::Note(format!("checkrein: {}", self.order_to_finish(id, stop, kind, &owed)));
+                return Verdict::Note(Cause::MustFinish(self.order_to_finish(id, stop, kind, owed)));
             }
         }
         let gauges = self.bounds(policy, id).flat_map(|bound| self.tree.spent_by(bound.holder).against(&bound.limits));
@@ -139,16 +141,8 @@ impl RunState {
         }) else {
             return Verdict::Proceed;
         };
-        let finish = match self.owed_by(policy, id).as_slice() {
-            [] => "say what is done and what is not".to_owned(),
-            owed => format!("call {}", either(owed)),
-        };
         self.tree.get_mut(id).warned_at = Some(step);
-        Verdict::Note(format!(
-            "checkrein: {} left ({} used). Wrap up now: finish what matters most, then {finish}.",
-            lowest.left(),
-            lowest.used_of_limit()
-        ))
+        Verdict::Note(Cause::NearLimit(*lowest, self.owed_by(policy, id)))
     }
 
     /// Whether the limits would let the agent make any call it likes.
@@ -174,10 +168,7 @@ impl RunState {
         let was_cut_short = agent.attempts > 0 || agent.deferred.is_some() || !owed.is_empty();
         if !owed.is_empty() && agent.sent_back < SENDS_BACK {
             self.tree.get_mut(id).sent_back += 1;
-            return Verdict::Refuse(format!(
-                "checkrein: you have not finished. {}",
-                self.order_to_finish(id, stop, kind, &owed)
-            ));
+            return Verdict::Refuse(Cause::Unfinished(self.order_to_finish(id, stop, kind, owed)));
         }
         let has_failed = if kind == Kind::WrapUp { !owed.is_empty() } else { was_cut_short };
         if has_failed && (id == MAIN || agent.deferred.is_some()) {
@@ -310,22 +301,10 @@ impl RunState {
     }
 
     /// Tells an agent that all it can still do is finish.
-    fn order_to_finish(&mut self, id: &str, stop: Stop, kind: Kind, owed: &[String]) -> String {
+    fn order_to_finish(&mut self, id: &str, stop: Stop, kind: Kind, owed: Vec<String>) -> Order {
         let step = self.spent().steps;
         self.tree.get_mut(id).closed_at.get_or_insert(step);
-        let order = match owed {
-            [] => {
-                "No other call will run: give your final answer now, and say what is done and what is not.".to_owned()
-            }
-            _ if kind == Kind::WrapUp => {
-                format!("Only {} will run now: call it with what you have, even if that is incomplete.", either(owed))
-            }
-            _ => format!(
-                "Only {} will run now, once: call it with what you have, even if that is incomplete.",
-                either(owed)
-            ),
-        };
-        format!("{} {order}", stop.why)
+        Order { why: stop.why, owed, is_once: kind != Kind::WrapUp }
     }
 
     /// The finishing calls that the agent, or else its nearest ancestor with any, has yet to make.
@@ -349,8 +328,4 @@ impl Bound<'_> {
 
 fn owed(policy: &Policy, agent: &Agent) -> Vec<String> {
     agent.shares(policy).filter(|_| !agent.delivered).flat_map(|(_, share)| share.finish_with.clone()).collect()
-}
-
-fn either(names: &[String]) -> String {
-    format!("`{}`", names.join("` or `"))
 }

@@ -9,16 +9,14 @@ mod watching;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-pub use self::holds::Room;
 use self::tree::Tree;
 use crate::recent::Recent;
 use crate::rules::{Breach, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Sighting, Step, Watch};
 use crate::{
-    Amounts, Call, CallKey, Done, Entry, Event, HandBack, Happening, Hold, MAIN, Moment, Money, Outcome, Policy,
-    Reason, Start, Stop, Usage, Verdict, one_line,
+    Amounts, Bill, Call, CallKey, Cause, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Outcome, Policy,
+    Reason, Role, Start, Stop, Terms, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
@@ -49,21 +47,21 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunState {
     start: Start,
+    terms: Terms,
+    roles: Vec<Role>,
     /// The time of the last event.
     now: Moment,
     tree: Tree,
     open: Recent<OpenCall, 128>,
     answered: Recent<CallKey, 128>,
-    /// The hash of each late response's id, and the tokens and cost counted for it.
-    responses: Recent<(u64, u64, Money), 64>,
-    /// The model requests in flight, each with its agent.
-    holds: Vec<(String, Hold)>,
+    bills: Recent<Bill, 64>,
     side_effects: SideEffects,
     sighting: Sighting,
     done: Done,
     conduct: Conduct,
     caveats: Vec<String>,
     has_failed: bool,
+    is_halted: bool,
     stop: Option<Stop>,
 }
 
@@ -77,11 +75,11 @@ struct OpenCall {
     finishes: bool,
     /// Whether stuck detection is to see its outcome.
     is_watched: bool,
-    refusal: Option<String>,
+    refusal: Option<Cause>,
     /// What a person was asked about it.
-    question: Option<String>,
+    question: Option<Cause>,
     /// What `warn` rules have to tell the model when it comes back.
-    warning: Option<String>,
+    warning: Option<Cause>,
     copies: u8,
 }
 
@@ -92,16 +90,18 @@ impl RunState {
             now: start.at,
             tree: Tree::new(start.agent.as_deref()),
             start,
+            terms: Terms::default(),
+            roles: Vec::new(),
             open: Recent::default(),
             answered: Recent::default(),
-            responses: Recent::default(),
-            holds: Vec::new(),
+            bills: Recent::default(),
             side_effects: SideEffects::default(),
             sighting: Sighting::default(),
             done: Done::default(),
             conduct: Conduct::default(),
             caveats: Vec::new(),
             has_failed: false,
+            is_halted: false,
             stop: None,
         }
     }
@@ -121,17 +121,9 @@ impl RunState {
             Happening::Spawned { name, parent } => self.tree.spawn(id, name, parent),
             _ => self.tree.spawn(id, "subagent", MAIN),
         }
+        self.take_facts(id, &event.what);
         let verdict = match &event.what {
-            Happening::Used(usage) => self.on_usage(id, usage),
             Happening::Outcome(outcome) => self.on_outcome(policy, outcome),
-            Happening::Caveat(caveat) => {
-                self.add_caveat(caveat);
-                Verdict::Proceed
-            }
-            Happening::Words(words) => {
-                self.done.hear(words);
-                Verdict::Proceed
-            }
             Happening::Hold(hold) if self.stop.is_some() => self.renew(hold),
             _ if self.stop.is_some() => Verdict::Proceed,
             Happening::Hold(hold) => self.on_hold(policy, id, hold),
@@ -150,6 +142,7 @@ impl RunState {
                 Verdict::Proceed
             }
             Happening::Finished(words) => self.on_finished(policy, id, words, &ruling),
+            _ => Verdict::Proceed,
         };
         if self.sighting.noted_at.is_some() {
             self.conduct.doubt("you were stuck");
@@ -167,10 +160,12 @@ impl RunState {
     pub fn record(&mut self, policy: &Policy, mut event: Event) -> (Verdict, Option<Entry>) {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
-            Happening::Used(_) | Happening::Words(_) => true,
+            Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
+            Happening::Joined(role) => !self.has(role),
+            Happening::Left(role) => self.has(role),
             Happening::Outcome(outcome) => self.awaits(outcome.call),
             Happening::Caveat(caveat) => !self.caveats.contains(&one_line(caveat, CAVEAT_WIDTH)),
-            Happening::Hold(hold) => !was_stopped || self.is_holding(&hold.id),
+            Happening::Hold(hold) => !was_stopped || self.account().is_holding(&hold.id),
             _ if was_stopped => false,
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } => event.agent == MAIN && self.status() == Status::Finished,
@@ -183,7 +178,7 @@ impl RunState {
         if let Happening::Call(Call { facts: Some(facts), .. }) = &mut event.what {
             facts.trim(&policy.rules);
         }
-        let recorded = || if was_stopped { Verdict::Proceed } else { verdict.clone() };
+        let recorded = || if was_stopped { Verdict::Proceed } else { verdict.clone().worded() };
         let stops = !was_stopped && self.stop.is_some();
         let caveat = self.caveats.get(known_caveats).filter(|_| !matches!(event.what, Happening::Caveat(_))).cloned();
         let entry = (is_news || stops).then(|| Entry {
@@ -223,6 +218,31 @@ impl RunState {
     /// How the run began.
     pub fn start(&self) -> &Start {
         &self.start
+    }
+
+    /// The time of its last event.
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    /// What it is held to.
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// Who reports what in it.
+    pub fn roles(&self) -> &[Role] {
+        &self.roles
+    }
+
+    /// Whether somebody has this role in it.
+    pub fn has(&self, role: &Role) -> bool {
+        self.roles.contains(role)
+    }
+
+    /// Whether the command that it wraps has ended.
+    pub fn is_halted(&self) -> bool {
+        self.is_halted
     }
 
     /// What it has spent, over all its agents.
@@ -276,11 +296,8 @@ impl RunState {
     }
 
     /// What a person is being asked about the call with this key, if it is this `request`.
-    pub fn question_on(&self, call: CallKey, request: CallKey) -> Option<&str> {
-        self.open
-            .iter()
-            .filter(|open| open.key == call && open.request == request)
-            .find_map(|it| it.question.as_deref())
+    pub fn question_on(&self, call: CallKey, request: CallKey) -> Option<&Cause> {
+        self.open.iter().filter(|open| open.key == call && open.request == request).find_map(|it| it.question.as_ref())
     }
 
     /// Whether this call came back lately.
@@ -298,17 +315,31 @@ impl RunState {
         }
     }
 
-    fn on_usage(&mut self, id: &str, usage: &Usage) -> Verdict {
-        let (mut tokens, mut cost) = (usage.tokens.total(), usage.cost);
-        self.holds.retain(|(_, hold)| usage.response.as_ref() != Some(&hold.id));
-        if let Some(response) = usage.response.as_ref().map(|response| xxh3_64(response.as_bytes())) {
-            let (_, old_tokens, old_cost) = self.responses.take(|known| known.0 == response).unwrap_or_default();
-            self.responses.add((response, tokens.max(old_tokens), cost.max(old_cost)));
-            (tokens, cost) = (tokens.saturating_sub(old_tokens), Money(cost.0.saturating_sub(old_cost.0)));
+    /// Takes in what needs no verdict, and counts in a stopped run too.
+    fn take_facts(&mut self, id: &str, what: &Happening) {
+        match what {
+            Happening::Used(usage) => self.on_usage(id, usage),
+            Happening::Caveat(caveat) => self.add_caveat(caveat),
+            Happening::Words(words) => self.done.hear(words),
+            Happening::Bound(terms) => self.terms.clone_from(terms),
+            Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),
+            Happening::Left(role) => self.roles.retain(|known| known != role),
+            Happening::Halted => self.is_halted = true,
+            _ => {}
         }
-        // The limits wait for the next step: a final answer that passes one is no reason to call the run stopped.
-        self.tree.charge(id, Amounts { tokens, cost, ..Amounts::default() });
-        Verdict::Proceed
+    }
+
+    /// The limits wait for the next step: a final answer that passes one is no reason to call the run stopped.
+    fn on_usage(&mut self, id: &str, usage: &Usage) {
+        let response = usage.response.as_deref().map(CallKey::of_id);
+        let mut bill = self.bills.take(|known| known.response == response).unwrap_or_default();
+        let more = bill.raise(usage);
+        if response.is_some() {
+            self.bills.add(Bill { response, ..bill });
+        }
+        self.tree.charge(id, more);
+        // It is charged already, so a late bill for a hold that has lapsed counts too.
+        usage.response.iter().for_each(|hold| self.tree.accounts().for_each(|account| account.release(hold)));
     }
 
     /// Where this call already is among the open ones, if it has come again through another hook.
@@ -354,7 +385,7 @@ impl RunState {
         self.open
             .retain(|open| open.key != key || (open.refusal.is_none() && open.question.is_none() && call.id.is_none()));
         let agent = id.to_owned();
-        let warning = ruling.warning();
+        let warning = ruling.warning().map(Cause::Warned);
         self.open.add(OpenCall {
             key,
             request,

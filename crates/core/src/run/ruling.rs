@@ -3,7 +3,7 @@
 use super::RunState;
 use crate::rules::{Conduct, Rule, Ruling, Score};
 use crate::stuck::{Move, Step};
-use crate::{Call, Happening, MAIN, Policy, Reason, Stop, Verdict};
+use crate::{Call, Cause, Happening, MAIN, Policy, Reason, Stop, Verdict};
 
 /// How often the top agent is sent back for a rule that does not hold when it means to end.
 const SENDS_BACK: u32 = 3;
@@ -50,9 +50,9 @@ impl RunState {
     pub(super) fn enforce(&mut self, policy: &Policy, id: &str, call: &Call, made: &Move, ruling: &Ruling) -> Verdict {
         let verdict = ruling.on_call();
         let was_asked = || self.open.iter().any(|open| open.question.is_some() && open.request == call.request());
-        let text = match &verdict {
-            Verdict::Refuse(refusal) => refusal,
-            Verdict::Ask(question) if was_asked() => question,
+        let text = &match &verdict {
+            Verdict::Refuse(refusal) => refusal.to_string(),
+            Verdict::Ask(question) if was_asked() => question.to_string(),
             _ => return verdict,
         };
         let step = Step { made, text, failed: true, changed: None, was_refused: true, at: self.now };
@@ -64,9 +64,7 @@ impl RunState {
                 next: "The work is kept. Do this part yourself, or send a new prompt that needs none of it.".to_owned(),
                 ..hand_back.stop
             }),
-            (Verdict::Note(_), Verdict::Refuse(refusal)) => {
-                Verdict::Refuse(format!("{refusal}\nYou have tried this before. If you keep on, the run ends."))
-            }
+            (Verdict::Note(_), Verdict::Refuse(refusal)) => Verdict::Refuse(Cause::Again(refusal.into())),
             (_, verdict) => verdict,
         }
     }
@@ -76,19 +74,11 @@ impl RunState {
         let evidence = ruling.objections();
         let sent_back = self.conduct.sent_back();
         if evidence.is_empty() {
-            ruling.warning().iter().for_each(|warning| self.add_caveat(warning.trim_start_matches("checkrein: ")));
+            ruling.warning().iter().for_each(|warning| self.add_caveat(warning));
             return Verdict::Proceed;
         }
         if self.can_send_back(policy, id) {
-            let last = if sent_back + 1 == SENDS_BACK {
-                " If you end again without it, the run ends as not done."
-            } else {
-                ""
-            };
-            return Verdict::Refuse(format!(
-                "checkrein: you are not done.\n{}\nPut that right, then give your final answer.{last}",
-                evidence.join("\n")
-            ));
+            return Verdict::Refuse(Cause::NotDone { objections: evidence, is_last: sent_back + 1 == SENDS_BACK });
         }
         let why = match sent_back {
             SENDS_BACK.. => format!("It was sent back {sent_back} times, and a rule still does not hold."),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::stuck::Watch;
-use crate::{Amounts, MAIN, Policy, Share, Stop, one_line};
+use crate::{Account, Amounts, MAIN, Policy, Share, Stop, one_line};
 
 /// Past this many subagents, one that has ended, or else the oldest, is forgotten. Its ancestors keep its spending.
 const MOST_SUBAGENTS: usize = 128;
@@ -22,7 +22,7 @@ pub(super) struct Agent {
     /// The run's time when it started.
     born: Duration,
     /// With that of its subagents. The time is kept for the top agent alone: see [`Tree::spent_by`].
-    spent: Amounts,
+    pub account: Account,
     pub ended: bool,
     /// The step at which it was told that a limit is near.
     pub warned_at: Option<u64>,
@@ -89,7 +89,7 @@ impl Tree {
             self.subagents.remove(at);
         }
         let between = self.lineage(parent).filter(|agent| agent.id != MAIN).map(|agent| agent.id.clone()).collect();
-        let (level, born) = (self.get(parent).level.saturating_add(1), self.top.spent.time);
+        let (level, born) = (self.get(parent).level.saturating_add(1), self.top.account.spent.time);
         self.subagents.push(Agent {
             id: id.to_owned(),
             name: one_line(name, 80),
@@ -98,7 +98,9 @@ impl Tree {
             born,
             ..Agent::default()
         });
-        self.update_lineage(id, |agent| agent.spent.depth = agent.spent.depth.max(level.saturating_sub(agent.level)));
+        self.update_lineage(id, |agent| {
+            agent.account.charge(&Amounts { depth: level.saturating_sub(agent.level), ..Amounts::default() })
+        });
     }
 
     /// An agent, then its ancestors.
@@ -122,23 +124,23 @@ impl Tree {
     }
 
     pub fn charge(&mut self, id: &str, more: Amounts) {
-        self.update_lineage(id, |Agent { spent, .. }| {
-            spent.steps = spent.steps.saturating_add(more.steps);
-            spent.tokens = spent.tokens.saturating_add(more.tokens);
-            spent.cost.0 = spent.cost.0.saturating_add(more.cost.0);
-        });
+        self.update_lineage(id, |agent| agent.account.charge(&more));
+    }
+
+    pub fn accounts(&mut self) -> impl Iterator<Item = &mut Account> {
+        self.subagents.iter_mut().chain([&mut self.top]).map(|agent| &mut agent.account)
     }
 
     /// What the whole run has spent.
     pub fn spent(&self) -> &Amounts {
-        &self.top.spent
+        &self.top.account.spent
     }
 
     pub fn spent_mut(&mut self) -> &mut Amounts {
-        &mut self.top.spent
+        &mut self.top.account.spent
     }
 
     pub fn spent_by(&self, agent: &Agent) -> Amounts {
-        Amounts { time: self.top.spent.time.saturating_sub(agent.born), ..agent.spent }
+        Amounts { time: self.top.account.spent.time.saturating_sub(agent.born), ..agent.account.spent }
     }
 }

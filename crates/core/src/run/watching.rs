@@ -3,7 +3,7 @@
 use super::RunState;
 use crate::stuck::{Finding, Move, Step};
 use crate::units::grouped;
-use crate::{Amounts, Effect, Mode, Policy, Reason, Stop, Verdict};
+use crate::{Amounts, Cause, Effect, Mode, Policy, Reason, Stop, Verdict};
 
 impl RunState {
     /// The verdict on a call that would repeat a side effect; none if it would not.
@@ -11,10 +11,11 @@ impl RunState {
         let refusal = (call.effect == Some(Effect::External)).then(|| self.side_effects.refusal(call))??;
         self.sighting.repeated_effects += 1;
         self.sighting.first_repeated.get_or_insert_with(|| call.label.clone());
-        let step = Step { made: call, text: &refusal, failed: true, changed: None, was_refused: true, at: self.now };
+        let text = &refusal.to_string();
+        let step = Step { made: call, text, failed: true, changed: None, was_refused: true, at: self.now };
         Some(match self.watch(policy, id, &step) {
             Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
-            Verdict::Note(_) => Verdict::Refuse(refusal + "\nAsking again will end the run."),
+            Verdict::Note(_) => Verdict::Refuse(Cause::Again(refusal.into())),
             _ if policy.stuck.mode == Mode::Enforce => Verdict::Refuse(refusal),
             _ => Verdict::Proceed,
         })
@@ -40,10 +41,9 @@ impl RunState {
         let steps = self.spent().steps;
         let is_first_note = *self.sighting.noted_at.get_or_insert(steps) == steps;
         match (finding, policy.stuck.mode) {
-            (Finding::Stalling(note), Mode::Enforce) => Verdict::Note(note),
+            (Finding::Stalling(note), Mode::Enforce) => Verdict::Note(Cause::Stalling(note)),
             (Finding::Stalling(note), Mode::Observe) => {
                 if is_first_note {
-                    let note = note.trim_start_matches("checkrein: ");
                     self.add_caveat(&format!(
                         "Stuck detection, only observing, would have said at step {}: {note}",
                         grouped(steps)

@@ -27,7 +27,7 @@ impl Lists {
             let oldest = (self.shown.len() == MOST_SHOWN).then(|| self.shown.pop_front()).flatten();
             let mut list = oldest.unwrap_or_default().1;
             step.text.clone_into(&mut list);
-            self.shown.add((step.made.asked.gist.shape, list));
+            self.shown.add((step.made.asked.fingerprint.shape, list));
         }
     }
 

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
-use super::answer::{Answer, SHORT, Says};
-use super::gist::Gist;
+use super::fingerprint::Fingerprint;
 use super::lists::Lists;
+use super::observation::{Observation, SHORT, Says};
 use super::pace::Pace;
 use super::words::{mix, word_hash, words};
 use crate::Effect;
@@ -74,7 +74,7 @@ pub(super) enum Progress {
 /// A step that learned and changed nothing.
 pub(super) struct Idle {
     /// The answer that it got again.
-    pub rut: u64,
+    pub repetition: u64,
     /// The step that got it before.
     pub since: u64,
     /// Whether it is a mere `ok`, which only a later look can give a meaning.
@@ -85,7 +85,7 @@ pub(super) struct Idle {
 
 impl Idle {
     fn attempt(like: &Seen, weight: f32) -> Self {
-        Self { rut: like.rut, since: like.step, is_receipt: false, weight, kind: Kind::Attempt }
+        Self { repetition: like.repetition, since: like.step, is_receipt: false, weight, kind: Kind::Attempt }
     }
 }
 
@@ -116,15 +116,17 @@ enum Proof {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Seen {
     step: u64,
-    gist: Gist,
-    answer: Answer,
-    rut: u64,
+    fingerprint: Fingerprint,
+    answer: Observation,
+    repetition: u64,
 }
 
 impl Seen {
-    fn got(&self, answer: &Answer, gist: &Gist) -> bool {
+    fn got(&self, answer: &Observation, fingerprint: &Fingerprint) -> bool {
         self.answer.steady == answer.steady
-            || (answer.frame.is_some() && self.answer.frame == answer.frame && self.gist.shape == gist.shape)
+            || (answer.frame.is_some()
+                && self.answer.frame == answer.frame
+                && self.fingerprint.shape == fingerprint.shape)
     }
 }
 
@@ -140,19 +142,19 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn judge(&mut self, step: &Step, task: &str) -> Gain {
-        let (gist, answer) = (step.made.asked.gist, Answer::read(step));
-        let is_again = self.seen.back().is_some_and(|last| last.gist.exact == gist.exact);
+        let (fingerprint, answer) = (step.made.asked.fingerprint, Observation::read(step));
+        let is_again = self.seen.back().is_some_and(|last| last.fingerprint.exact == fingerprint.exact);
         let gain = self.take_report(step).unwrap_or_else(|| self.compare(step, &answer, task));
         let since = if let Gain::Idle(idle) = &gain { Some(idle.since) } else { None };
         let gain = match (gain, self.pace.weigh(step, &answer, is_again, since)) {
             (Gain::Idle(idle), Some(weight)) => Gain::Idle(Idle { weight, kind: Kind::Wait, ..idle }),
             (gain, _) => gain,
         };
-        let rut = match &gain {
-            Gain::Idle(idle) => idle.rut,
+        let repetition = match &gain {
+            Gain::Idle(idle) => idle.repetition,
             Gain::Progress(_) => answer.steady,
         };
-        self.seen.add(Seen { step: step.made.step, gist, answer, rut });
+        self.seen.add(Seen { step: step.made.step, fingerprint, answer, repetition });
         gain
     }
 
@@ -175,18 +177,18 @@ impl Memory {
         self.seen.iter().rev()
     }
 
-    fn compare(&mut self, step: &Step, answer: &Answer, task: &str) -> Gain {
-        let (made, gist) = (step.made, &step.made.asked.gist);
+    fn compare(&mut self, step: &Step, answer: &Observation, task: &str) -> Gain {
+        let (made, fingerprint) = (step.made, &step.made.asked.fingerprint);
         let ends_alike = |seen: &Seen| match made.effect {
-            _ if seen.got(answer, gist) => true,
+            _ if seen.got(answer, fingerprint) => true,
             // What a receipt says does not make a second send any different.
             Some(Effect::External) => !made.is_command && !seen.answer.is_failure && !answer.is_failure,
             // Nor does the way in which a subagent puts it that it got nowhere.
             Some(Effect::Spawn) => got_nowhere(&seen.answer) && got_nowhere(answer),
             _ => false,
         };
-        if let Some(first) = self.latest().find(|seen| seen.gist.restates(gist) && ends_alike(seen)) {
-            if first.gist.exact == gist.exact || !self.has_new_word(gist) {
+        if let Some(first) = self.latest().find(|seen| seen.fingerprint.restates(fingerprint) && ends_alike(seen)) {
+            if first.fingerprint.exact == fingerprint.exact || !self.has_new_word(fingerprint) {
                 return self.repeat(step, answer, first);
             }
             // The same sentence about another thing. A search is not excused so easily.
@@ -199,7 +201,7 @@ impl Memory {
             self.changed_at = made.step;
             return Gain::Progress(Progress::Change);
         }
-        let same = self.latest().find(|seen| seen.got(answer, gist)).copied();
+        let same = self.latest().find(|seen| seen.got(answer, fingerprint)).copied();
         match same {
             _ if made.effect.is_none() && step.text.is_empty() => Gain::Progress(Progress::Neutral),
             Some(same) => self.attempt(step, answer, &same, task),
@@ -208,14 +210,14 @@ impl Memory {
     }
 
     /// Whether a request has a word that none of the last few on its subject had, in the place of one of theirs.
-    fn has_new_word(&self, gist: &Gist) -> bool {
-        let earlier = || self.latest().filter(|seen| seen.gist.subject == gist.subject).take(8);
-        !earlier().fold(gist.wording, |new, seen| new.without(&seen.gist.wording)).is_empty()
-            && !earlier().any(|seen| gist.extends(&seen.gist))
+    fn has_new_word(&self, fingerprint: &Fingerprint) -> bool {
+        let earlier = || self.latest().filter(|seen| seen.fingerprint.subject == fingerprint.subject).take(8);
+        !earlier().fold(fingerprint.wording, |new, seen| new.without(&seen.fingerprint.wording)).is_empty()
+            && !earlier().any(|seen| fingerprint.extends(&seen.fingerprint))
     }
 
     /// The same request, and the same answer.
-    fn repeat(&self, step: &Step, answer: &Answer, first: &Seen) -> Gain {
+    fn repeat(&self, step: &Step, answer: &Observation, first: &Seen) -> Gain {
         // To ask again after a change is to learn that the change made no difference.
         if first.step < self.changed_at {
             return Gain::Progress(Progress::Neutral);
@@ -225,7 +227,7 @@ impl Memory {
             matches!(answer.says, Says::Receipt | Says::Silence) && !answer.is_failure && step.changed.is_none();
         let is_action = step.made.effect == Some(Effect::Unknown) && !answer.is_failure;
         let is_program = is_action && step.made.is_command;
-        let has_failed = |seen: &Seen| seen.gist.exact == first.gist.exact && seen.answer.is_failure;
+        let has_failed = |seen: &Seen| seen.fingerprint.exact == first.fingerprint.exact && seen.answer.is_failure;
         let weight = match answer.says {
             _ if step.was_refused || step.made.effect == Some(Effect::External) && !answer.is_failure => 1.0,
             _ if is_program && self.latest().any(has_failed) => IF_FLAKY,
@@ -239,23 +241,24 @@ impl Memory {
             false if is_action && !is_program && is_receipt && tells_nothing => Kind::Blind,
             false => Kind::Repeat,
         };
-        // Every action gets the same receipt, so there it is the request that tells one rut from another.
-        let rut = if is_receipt { mix(first.gist.subject, 0) } else { first.rut };
-        Gain::Idle(Idle { rut, since: first.step, is_receipt, weight, kind })
+        // Every action gets the same receipt, so there it is the request that tells one repetition from another.
+        let repetition = if is_receipt { mix(first.fingerprint.subject, 0) } else { first.repetition };
+        Gain::Idle(Idle { repetition, since: first.step, is_receipt, weight, kind })
     }
 
     /// A new request, and an old answer.
-    fn attempt(&mut self, step: &Step, answer: &Answer, same: &Seen, task: &str) -> Gain {
-        let (made, gist) = (step.made, &step.made.asked.gist);
+    fn attempt(&mut self, step: &Step, answer: &Observation, same: &Seen, task: &str) -> Gain {
+        let (made, fingerprint) = (step.made, &step.made.asked.fingerprint);
         let is_look = made.effect == Some(Effect::Read);
-        let is_next_page = same.gist.shape == gist.shape;
+        let is_next_page = same.fingerprint.shape == fingerprint.shape;
         let is_paged = is_look || !made.is_command && answer.says == Says::Nothing;
         let has_items = |says| says == Says::Something || is_look && says == Says::Receipt;
-        let had_items = self.latest().any(|seen| seen.gist.shape == gist.shape && has_items(seen.answer.says));
+        let had_items =
+            self.latest().any(|seen| seen.fingerprint.shape == fingerprint.shape && has_items(seen.answer.says));
         // A request that only adds to the last is the same question, not the next item.
-        let is_narrower = gist.extends(&same.gist);
+        let is_narrower = fingerprint.extends(&same.fingerprint);
         let weight = match answer.says {
-            _ if answer.is_empty() && !answer.is_failure && gist.days != same.gist.days => NEXT_IN_VAIN,
+            _ if answer.is_empty() && !answer.is_failure && fingerprint.days != same.fingerprint.days => NEXT_IN_VAIN,
             // What is missing is the one thing that all the attempts name.
             Says::Nothing if answer.is_failure && answer.echoes && !is_next_page => SAME_FAILURE,
             Says::Silence if answer.is_failure && !is_look && made.is_command => NO_REASON_AGAIN,
@@ -288,7 +291,7 @@ impl Memory {
     }
 
     /// A new answer.
-    fn news(&mut self, step: &Step, answer: &Answer, task: &str) -> Gain {
+    fn news(&mut self, step: &Step, answer: &Observation, task: &str) -> Gain {
         if !answer.is_failure {
             self.lists.show(step);
             return Gain::Progress(match step.made.effect {
@@ -296,16 +299,16 @@ impl Memory {
                 _ => Progress::News,
             });
         }
-        let (made, wording) = (step.made, &step.made.asked.gist.wording);
+        let (made, wording) = (step.made, &step.made.asked.fingerprint.wording);
         let is_edit = step.failed && made.effect == Some(Effect::Write) && !made.is_command;
         // A request that adds to a failed one is dealing with what it was told.
         let failures = || {
             let unchanged = self.latest().take(8).take_while(|seen| seen.step > self.changed_at);
-            unchanged.filter(|seen| seen.answer.is_failure && !made.asked.gist.extends(&seen.gist))
+            unchanged.filter(|seen| seen.answer.is_failure && !made.asked.fingerprint.extends(&seen.fingerprint))
         };
         let is_alike = |seen: &&Seen| answer.likeness.is_some() && seen.answer.likeness == answer.likeness;
         let idle = if is_edit {
-            let botched = failures().find(|seen| wording.is_like(&seen.gist.wording));
+            let botched = failures().find(|seen| wording.is_like(&seen.fingerprint.wording));
             botched.map(|seen| Idle::attempt(seen, BOTCHED_AGAIN * doubt(step, answer)))
         } else {
             // Programs begin all their long failures alike, with a banner or a traceback.
@@ -321,16 +324,16 @@ impl Memory {
 
     /// Whether the request is the `last` one over again, with nothing new in it but the next listed item.
     fn sweeps_on(&mut self, step: &Step, last: &Seen, task: &str) -> bool {
-        step.made.asked.gist.is_sibling_of(&last.gist) && self.is_listed(step, task, Proof::EveryWord)
+        step.made.asked.fingerprint.is_sibling_of(&last.fingerprint) && self.is_listed(step, task, Proof::EveryWord)
     }
 
     /// Whether the request names the next item of something that the agent was shown.
     fn is_listed(&mut self, step: &Step, task: &str, proof: Proof) -> bool {
         let asked = &step.made.asked;
-        let is_fresh = |term: &&str| self.latest().take(3).all(|seen| !seen.gist.wording.has(word_hash(term)));
+        let is_fresh = |term: &&str| self.latest().take(3).all(|seen| !seen.fingerprint.wording.has(word_hash(term)));
         let counts = |term: &&str| term.len() > 1 || proof != Proof::AnyWord { digits_too: false };
         let fresh: Vec<_> = words(&asked.terms).filter(counts).filter(is_fresh).collect();
-        self.lists.tick(&fresh, if proof == Proof::EveryWord { fresh.len() } else { 1 }, asked.gist.shape, task)
+        self.lists.tick(&fresh, if proof == Proof::EveryWord { fresh.len() } else { 1 }, asked.fingerprint.shape, task)
     }
 }
 
@@ -338,7 +341,7 @@ fn is_change(Step { made, .. }: &Step) -> bool {
     matches!(made.effect, Some(Effect::Write | Effect::External | Effect::Spawn)) || !made.writes.is_empty()
 }
 
-fn got_nowhere(answer: &Answer) -> bool {
+fn got_nowhere(answer: &Observation) -> bool {
     (answer.is_failure || answer.says == Says::Nothing) && !answer.tells_of_work
 }
 
@@ -347,7 +350,7 @@ pub(super) fn is_page(step: &Step) -> bool {
     step.text.len() > LONG && !step.made.is_command && matches!(step.made.effect, None | Some(Effect::Unknown))
 }
 
-fn doubt(step: &Step, answer: &Answer) -> f32 {
+fn doubt(step: &Step, answer: &Observation) -> f32 {
     match answer.says {
         Says::UnderWay | Says::Later => IF_PENDING,
         _ if step.text.len() <= LONG || step.made.is_command || step.made.effect == Some(Effect::Read) => 1.0,

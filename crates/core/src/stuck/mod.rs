@@ -4,10 +4,10 @@
 //! idle, and deepens the [`Stall`] by how sure that is; a step that did wears the stall away. A stall of some depth gets
 //! a note that says what did not change, and a deeper one ends the run.
 
-mod answer;
-mod gist;
+mod fingerprint;
 mod lists;
 mod memory;
+mod observation;
 mod pace;
 mod side_effects;
 mod stall;
@@ -15,7 +15,7 @@ mod words;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::gist::Asked;
+pub(crate) use self::fingerprint::Asked;
 use self::memory::{Gain, Memory};
 pub(crate) use self::side_effects::SideEffects;
 use self::stall::Stall;
@@ -117,7 +117,7 @@ impl Watch {
             None if step.was_refused || self.stall.is_worth_a_note() => {
                 self.told_at = Some(steps);
                 let (why, evidence) = self.stall.describe(step.at);
-                Some(Finding::Stalling(format!("checkrein: {why}\n{}\n{}", evidence.join("\n"), self.stall.advice())))
+                Some(Finding::Stalling(format!("{why}\n{}\n{}", evidence.join("\n"), self.stall.advice())))
             }
             _ => None,
         }
@@ -125,7 +125,7 @@ impl Watch {
 
     /// The plain rule: the same call so many times in a row, whatever it answers.
     fn count_row(&mut self, step: &Step, most: Option<u64>) -> Option<Finding> {
-        let (request, (last, since, times)) = (step.made.asked.gist.exact, self.row);
+        let (request, (last, since, times)) = (step.made.asked.fingerprint.exact, self.row);
         self.row = if request == last { (last, since, times + 1) } else { (request, step.made.step, 1) };
         let (most, (_, since, times)) = (most.filter(|_| step.made.effect.is_some())?, self.row);
         let why =
@@ -133,8 +133,7 @@ impl Watch {
         if times >= most {
             Some(Finding::Stuck { why, evidence: vec![one_line(step.text, 160)], since, told_at: None })
         } else {
-            (times > 1 && times + 1 == most)
-                .then(|| Finding::Stalling(format!("checkrein: {why} Once more ends the run.")))
+            (times > 1 && times + 1 == most).then(|| Finding::Stalling(format!("{why} Once more ends the run.")))
         }
     }
 }

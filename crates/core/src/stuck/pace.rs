@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use super::answer::{Answer, Says};
+use super::observation::{Observation, Says};
 use crate::{Effect, Moment};
 
 /// Waiting this long for one answer to change weighs as much as one repeat.
@@ -38,7 +38,7 @@ pub(super) struct Pace {
 impl Pace {
     /// What the step would weigh if idle, where time was given to it. `is_again`: it repeats the very last request.
     /// `since`: the last step that got the same answer.
-    pub fn weigh(&mut self, step: &Step, answer: &Answer, is_again: bool, since: Option<u64>) -> Option<f32> {
+    pub fn weigh(&mut self, step: &Step, answer: &Observation, is_again: bool, since: Option<u64>) -> Option<f32> {
         let gap = self.ended_at.replace(step.at).map_or(Duration::ZERO, |then| step.at.since(then));
         let last_gap = std::mem::replace(&mut self.gap, gap);
         let is_retry = is_again && answer.is_failure && gap >= PACED && gap >= last_gap * 3 / 4;

@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::answer::Answer;
+use super::observation::Observation;
 use super::{Move, Step};
 use crate::recent::Recent;
-use crate::units::grouped;
-use crate::{Effect, one_line};
+use crate::{Cause, Effect, one_line};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Receipt {
@@ -25,13 +24,9 @@ pub(crate) struct SideEffects {
 
 impl SideEffects {
     /// The refusal for a call that has already succeeded, with the result that it had.
-    pub fn refusal(&self, call: &Move) -> Option<String> {
-        let receipt = self.receipts.iter().find(|receipt| receipt.request == call.asked.gist.exact)?;
-        Some(format!(
-            "checkrein refused this call: it already succeeded at step {}, and nothing has changed since. Its result was: {}",
-            grouped(receipt.step),
-            if receipt.result.is_empty() { "(nothing)" } else { &receipt.result }
-        ))
+    pub fn refusal(&self, call: &Move) -> Option<Cause> {
+        let receipt = self.receipts.iter().find(|receipt| receipt.request == call.asked.fingerprint.exact)?;
+        Some(Cause::AlreadyDone(receipt.step, receipt.result.clone()))
     }
 
     pub fn observe(&mut self, step: &Step) {
@@ -40,14 +35,14 @@ impl SideEffects {
             Some(Effect::Read | Effect::Spawn) => {}
             None if step.text.is_empty() => {}
             Some(Effect::Write | Effect::External) if step.failed => {}
-            Some(Effect::External) if Answer::read(step).is_failure => {}
+            Some(Effect::External) if Observation::read(step).is_failure => {}
             Some(Effect::External) => {
                 // One more payment does not undo the last. Another tool might, and so might any other command.
                 if made.is_command || std::mem::replace(&mut self.tool, made.asked.tool) != made.asked.tool {
                     self.receipts.clear();
                 }
                 self.receipts.add(Receipt {
-                    request: made.asked.gist.exact,
+                    request: made.asked.fingerprint.exact,
                     step: made.step,
                     result: one_line(step.text, 400),
                 });

@@ -3,7 +3,7 @@ use std::time::Duration;
 use checkrein_core::*;
 use serde_json::json;
 
-use crate::story::*;
+use crate::story::{Verdict, *};
 
 #[test]
 fn a_run_is_told_once_near_its_step_limit_and_stopped_at_it() {

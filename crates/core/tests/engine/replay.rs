@@ -38,7 +38,7 @@ proptest! {
         for entry in &record {
             restored.restore(entry);
             let was_stopped = redecided.hand_back().is_some();
-            let verdict = redecided.decide(&live.policy, &entry.event);
+            let verdict = redecided.decide(&live.policy, &entry.event).worded();
             prop_assert!(was_stopped || verdict == entry.verdict, "{verdict:?} for {entry:?}");
         }
         restored.restore_totals(*live.state.spent());

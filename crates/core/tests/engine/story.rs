@@ -82,7 +82,7 @@ impl Story {
     pub fn tells(&mut self, what: Happening) -> Verdict {
         let (verdict, entry) = self.state.record(&self.policy, Event { at: self.now, agent: self.agent.clone(), what });
         self.record.extend(entry);
-        verdict
+        verdict.worded()
     }
 
     pub fn passes(&mut self, seconds: i64) {
@@ -169,6 +169,9 @@ impl Story {
         assert_eq!(self.record.iter().find(|entry| !entry.verdict.is_proceed()), None);
     }
 }
+
+/// Stories are checked in the words that a model would read.
+pub type Verdict = checkrein_core::Verdict<String>;
 
 /// What a note or a refusal says.
 #[track_caller]

@@ -1,7 +1,7 @@
 use checkrein_core::*;
 use serde_json::json;
 
-use crate::story::*;
+use crate::story::{Verdict, *};
 
 fn reviewer(share: Share) -> Story {
     let share = Share { finish_with: vec!["post_review".to_owned(), "gh pr review".to_owned()], ..share };

@@ -36,10 +36,10 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     answer.brief(briefing);
     match &verdict {
         Verdict::Proceed => {}
-        Verdict::Note(note) => answer.note(note),
+        Verdict::Note(note) => answer.note(&note.to_string()),
         // With nobody there, Claude Code refuses the call, and the model gets the question.
-        Verdict::Ask(question) if may_ask => answer.ask(question),
-        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(reason),
+        Verdict::Ask(question) if may_ask => answer.ask(&question.to_string()),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(&reason.to_string()),
         // A person who comes back to a stopped conversation must be able to send the next prompt.
         Verdict::Stop(_) if event == Event::SessionStart => {}
         // This ends one agent. Every other one meets the same stop at its own next event.

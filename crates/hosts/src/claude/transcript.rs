@@ -163,10 +163,10 @@ impl Reader for Lines {
                 }
             }
             Ok(Line { attachment: Some(Attachment { sent: Some(sent), .. }), .. }) => {
-                reading.session.remember(SIDE_MODEL, sent.model.unwrap_or_default());
+                reading.session.remember(SIDE_MODEL, &sent.model);
             }
             Ok(Line { attachment: Some(Attachment { came: Some(came), .. }), .. }) => {
-                let model = reading.session.recall(SIDE_MODEL).map(str::to_owned);
+                let model = reading.session.recall::<Option<String>>(SIDE_MODEL);
                 self.count(&came, model.as_deref(), reading);
             }
             _ => {}

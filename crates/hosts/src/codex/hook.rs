@@ -9,8 +9,8 @@ use checkrein_session::{Governor, Session};
 use super::process::Exec;
 use super::tools::{self, Calls};
 use super::transcript::Thread;
+use crate::Reply;
 use crate::protocol::{Answer, Conversation, Event, Payload};
-use crate::{Reply, memo};
 
 const TOLD: &str = "told";
 const INTERRUPTED: &str = "interrupted";
@@ -42,8 +42,8 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     let mut to_interrupt = None;
     match &verdict {
         Verdict::Proceed => {}
-        Verdict::Note(note) => answer.note(note),
-        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(reason),
+        Verdict::Note(note) => answer.note(&note.to_string()),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(&reason.to_string()),
         Verdict::Stop(hand_back) => to_interrupt = stop(&mut conversation.session, payload, hand_back, &mut answer),
     }
     answer.show(conversation.close());
@@ -90,7 +90,7 @@ fn is_attended(transcript: Option<&Path>) -> bool {
 /// No answer ends a run in Codex, so this refuses what it can. Returns the process to interrupt, if there is one.
 fn stop(session: &mut Session, payload: &Payload, hand_back: &HandBack, answer: &mut Answer) -> Option<Exec> {
     let (event, call) = (payload.event(), payload.call().tool_use_id);
-    let (told_run, told_call): (String, Option<String>) = memo::recall(session, TOLD);
+    let (told_run, told_call): (String, Option<String>) = session.recall(TOLD);
     // The same call may come again through another hook.
     let was_told = told_run == hand_back.run && (call.is_none() || call != told_call);
     let is_call = matches!(event, Event::PreToolUse | Event::PostToolUse);
@@ -98,7 +98,7 @@ fn stop(session: &mut Session, payload: &Payload, hand_back: &HandBack, answer: 
         let said = if was_told { hand_back.headline() } else { hand_back.to_string() };
         answer.refuse(&format!("{said}\nNo call will run until the person sends a new prompt. End your turn now."));
         if told_run != hand_back.run {
-            memo::remember(session, TOLD, &(&hand_back.run, call));
+            session.remember(TOLD, &(&hand_back.run, call));
         }
     } else if event != Event::SubagentStart {
         answer.end(&hand_back.headline());
@@ -111,9 +111,9 @@ fn stop(session: &mut Session, payload: &Payload, hand_back: &HandBack, answer: 
     // Where the hand-back cannot be left on its stderr, Codex must first log the refusal that holds it.
     let exec = Exec::find().filter(|exec| was_told || !is_call || exec.can_take_last_words())?;
     let now = session.now().0;
-    if now.abs_diff(memo::recall(session, INTERRUPTED)) < MILLIS_BETWEEN_SIGNALS {
+    if now.abs_diff(session.recall(INTERRUPTED)) < MILLIS_BETWEEN_SIGNALS {
         return None;
     }
-    memo::remember(session, INTERRUPTED, &now);
+    session.remember(INTERRUPTED, &now);
     Some(exec)
 }

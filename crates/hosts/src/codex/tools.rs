@@ -7,23 +7,23 @@ use checkrein_session::{Request, Session};
 use serde_json::Value;
 
 use super::transcript::{self, Entry};
+use crate::json;
 use crate::meter::{Reader, Reading};
 use crate::protocol::ToolCall;
 use crate::results::ToolResult;
-use crate::{json, memo};
 
 const FAILED: &str = "failed calls";
 
 pub(super) fn call(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
     // A command always comes back through a hook.
     let id = call.tool_use_id.as_deref().filter(|_| call.tool_name != "Bash");
-    session.remember(&last_call_key(agent), id.unwrap_or_default());
+    session.remember(&last_call_key(agent), &id);
     session.call(agent, request(call, &json::arguments(call.tool_input)))
 }
 
 pub(super) fn outcome(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
     forget_last_call(session, agent, call.tool_use_id.as_deref());
-    let failed: Vec<String> = memo::recall(session, FAILED);
+    let failed: Vec<String> = session.recall(FAILED);
     let has_failed = call.tool_use_id.as_ref().is_some_and(|id| failed.contains(id));
     let result = ToolResult::read(call.tool_response).failed_if(has_failed);
     session.outcome(agent, request(call, &json::arguments(call.tool_input)), result.as_result())
@@ -47,7 +47,7 @@ impl Reader for Calls {
         match Entry::of(line, self.model.as_deref()) {
             Some(Entry::Used(spent)) => reading.used(spent),
             Some(Entry::Said(words)) => reading.words = words,
-            Some(Entry::Failed { call }) => memo::add(reading.session, FAILED, call),
+            Some(Entry::Failed { call }) => reading.session.remember_also(FAILED, call),
             Some(Entry::Output { call, result }) => self.on_output(reading.session, reading.agent, &call, &result),
             None => {}
         }
@@ -57,7 +57,7 @@ impl Reader for Calls {
 impl Calls {
     /// An output is written after its call's hooks, so a call that is still open then has failed without one.
     fn on_output(&mut self, session: &mut Session, agent: &str, call: &str, result: &ToolResult) {
-        let Some(last) = session.recall(&last_call_key(agent)).map(str::to_owned) else { return };
+        let Some(last) = session.recall::<Option<String>>(&last_call_key(agent)) else { return };
         let is_open = |id: &&str| session.run().is_some_and(|run| run.awaits(CallKey::of_id(id)));
         let own = Some(call).filter(|_| !result.text.starts_with("Process running"));
         // In code mode the output is a script's, which ends at the call that fails.
@@ -75,8 +75,8 @@ fn last_call_key(agent: &str) -> String {
 }
 
 fn forget_last_call(session: &mut Session, agent: &str, ended: Option<&str>) {
-    if session.recall(&last_call_key(agent)) == ended {
-        session.remember(&last_call_key(agent), "");
+    if session.recall::<Option<String>>(&last_call_key(agent)).as_deref() == ended {
+        session.forget(&last_call_key(agent));
     }
 }
 

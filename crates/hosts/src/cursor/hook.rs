@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::results::ToolResult;
-use crate::{Reply, json, memo, prompts};
+use crate::{Reply, json, prompts};
 
 const NO_USAGE: &str = "Cursor reports no usage to hooks, so tokens and cost were neither counted nor limited.";
 const SUBAGENTS_APART: &str =
@@ -115,7 +115,11 @@ pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Repl
     let verdict = decide(&mut session, payload);
     session.caveat(NO_USAGE);
     let stop = session.run().and_then(RunState::hand_back);
-    reply(event, stop.map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back))), &session.commit().join("\n"))
+    reply(
+        event,
+        stop.map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back))),
+        &session.commit().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>().join("\n"),
+    )
 }
 
 fn decide(session: &mut Session, payload: &Payload) -> Verdict {
@@ -134,12 +138,10 @@ fn decide(session: &mut Session, payload: &Payload) -> Verdict {
             session.turn(agent)
         }
         // A command comes through these too, after the general event and with no id.
-        Event::BeforeShellExecution | Event::AfterShellExecution if memo::recall(session, HEARS_ALL_TOOLS) => {
-            Verdict::Proceed
-        }
+        Event::BeforeShellExecution | Event::AfterShellExecution if session.recall(HEARS_ALL_TOOLS) => Verdict::Proceed,
         Event::BeforeShellExecution => session.call(agent, request),
         Event::PreToolUse => {
-            memo::remember(session, HEARS_ALL_TOOLS, &true);
+            session.remember(HEARS_ALL_TOOLS, &true);
             session.words(agent, payload.agent_message.as_deref().unwrap_or_default());
             session.call(agent, request)
         }
@@ -163,11 +165,11 @@ fn decide(session: &mut Session, payload: &Payload) -> Verdict {
 /// An agent that was interrupted has not finished, and an end that comes through two hooks is one end.
 fn finish(session: &mut Session, payload: &Payload) -> Verdict {
     let end = json!([payload.agent(), payload.generation_id, payload.loop_count]);
-    let is_copy = payload.loop_count.is_some() && memo::recall::<Value>(session, LAST_END) == end;
+    let is_copy = payload.loop_count.is_some() && session.recall::<Value>(LAST_END) == end;
     if is_copy || payload.status.as_deref().is_some_and(|status| status != "completed") {
         return Verdict::Proceed;
     }
-    memo::remember(session, LAST_END, &end);
+    session.remember(LAST_END, &end);
     session.finished(payload.agent(), payload.summary.as_deref().unwrap_or_default())
 }
 
@@ -177,7 +179,7 @@ fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
         |model: &str, person: &str| json!({"permission": "deny", "agent_message": model, "user_message": person});
     let asks = matches!(event, Event::PreToolUse | Event::BeforeShellExecution | Event::SubagentStart);
     let tells = matches!(event, Event::PostToolUse | Event::PostToolUseFailure);
-    let answer = match verdict {
+    let answer = match verdict.worded() {
         Verdict::Note(note) if tells => json!({"additional_context": note}),
         Verdict::Ask(reason) | Verdict::Refuse(reason) if asks => deny(&reason, &reason),
         Verdict::Ask(reason) | Verdict::Refuse(reason) => json!({"followup_message": reason}),

@@ -17,7 +17,7 @@ use self::payload::Payload;
 use crate::hook::folder;
 use crate::install::Setup;
 use crate::log::Log;
-use crate::{Host, Reply, memo, prompts};
+use crate::{Host, Reply, prompts};
 
 const MEMORY: &str = "memory";
 /// The tool that runs a subagent to its end.
@@ -54,7 +54,7 @@ impl Host for Gemini {
         };
         let cwd = folder(sent.cwd.as_deref());
         let mut session = governor.session(self.name(), &sent.session_id, &cwd);
-        let mut memory: Memory = memo::recall(&session, MEMORY);
+        let mut memory: Memory = session.recall(MEMORY);
         // Its UI asks even in yolo mode. Without the UI, a question ends the process on the spot.
         let may_ask = session.run().is_some_and(|run| run.start().attended);
         if may_ask {
@@ -63,10 +63,14 @@ impl Host for Gemini {
         // A copy needs no verdict, since Gemini CLI follows the strictest of its hooks.
         let is_copy = sent.timestamp.as_ref().is_some_and(|at| memory.is_copy(event, subject(&sent), at));
         let verdict = if is_copy { Verdict::Proceed } else { decide(&mut session, &mut memory, &sent) };
-        memo::remember(&mut session, MEMORY, &memory);
+        session.remember(MEMORY, &memory);
         let is_end = event == "AfterAgent" && session.run().is_some_and(|run| run.status() == Status::Finished);
-        let loose_ends = if is_end && !is_copy { session.loose_ends() } else { Vec::new() };
-        let faults = session.commit();
+        let loose_ends = if is_end && !is_copy {
+            session.loose_ends().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>()
+        } else {
+            Vec::new()
+        };
+        let faults = session.commit().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>();
         let shown = if matches!(event, "BeforeAgent" | "BeforeTool") { faults } else { loose_ends };
         Ok(reply(event, verdict, may_ask, shown))
     }
@@ -94,7 +98,7 @@ fn before_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> V
     memory.close(session);
     if !is_prompted && !prompts::is_machine_made(text) {
         session.begin(Prompt { text, agent: None, attended: launch == Launch::Interactive });
-        return session.briefing().map_or(Verdict::Proceed, Verdict::Note);
+        return session.briefing().map(checkrein_core::Cause::Briefing).map_or(Verdict::Proceed, Verdict::Note);
     }
     Verdict::Proceed
 }
@@ -177,7 +181,7 @@ fn after_agent(session: &mut Session, memory: &mut Memory, sent: &Payload) -> Ve
 fn reply(event: &str, verdict: Verdict, may_ask: bool, mut shown: Vec<String>) -> Reply {
     let mut fields = Map::new();
     let mut set = |field: &str, value: Value| drop(fields.insert(field.to_owned(), value));
-    match verdict {
+    match verdict.worded() {
         Verdict::Proceed => {}
         Verdict::Note(note) => set("hookSpecificOutput", json!({"hookEventName": event, "additionalContext": note})),
         Verdict::Ask(question) if may_ask => {

@@ -48,8 +48,12 @@ impl Host for Opencode {
         let mut answer = Answer::to(last, verdicts.fold(Verdict::Proceed, Verdict::tighten));
         answer.brief = matches!(last, Event::Prompt { .. } | Event::Turn).then(|| session.briefing()).flatten();
         let is_end = matches!(last, Event::Finished { .. }) && agent == MAIN && answer.resume.is_none();
-        let loose_ends = if is_end { session.loose_ends() } else { Vec::new() };
-        let faults = session.commit();
+        let loose_ends = if is_end {
+            session.loose_ends().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>()
+        } else {
+            Vec::new()
+        };
+        let faults = session.commit().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>();
         let shown = if matches!(last, Event::Prompt { .. } | Event::Call(_)) { faults } else { loose_ends };
         answer.warn = (!shown.is_empty()).then(|| shown.join("\n"));
         Ok(answer.into())
@@ -70,14 +74,16 @@ fn introduce<'a>(session: &mut Session, sent: &'a Envelope) -> &'a str {
 
 fn decide(session: &mut Session, sent: &Envelope, agent: &str, event: &Event) -> Verdict {
     // A plugin that is loaded twice sends everything twice.
-    let is_again = |session: &Session, key, id: Option<&str>| id.is_some() && session.recall(key) == id;
+    let is_again = |session: &Session, key, id: Option<&str>| {
+        id.is_some() && session.recall::<Option<String>>(key).as_deref() == id
+    };
     match *event {
         Event::Prompt { id, text, agent: name } if agent == MAIN && !is_again(session, "prompt", id) => {
             session.begin(Prompt { text, agent: name, attended: sent.attended });
-            session.remember("prompt", id.unwrap_or_default());
+            session.remember("prompt", &id);
         }
         Event::Finished { id } if !is_again(session, "finished", id) => {
-            session.remember("finished", id.unwrap_or_default());
+            session.remember("finished", &id);
             return session.finished(agent, &sent.turn.words);
         }
         Event::Prompt { .. } | Event::Finished { .. } => {}
@@ -114,7 +120,7 @@ impl Answer {
     /// error is what opencode shows and exits with. So an agent that meant to end is made to take one more turn.
     fn to(event: &Event, verdict: Verdict) -> Self {
         let mut answer = Self::default();
-        let objection = match verdict {
+        let objection = match verdict.worded() {
             Verdict::Proceed => None,
             Verdict::Note(note) => return Self { note: Some(note), ..answer },
             Verdict::Ask(refusal) | Verdict::Refuse(refusal) => Some(refusal),

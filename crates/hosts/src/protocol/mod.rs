@@ -112,8 +112,14 @@ impl<'a, R: Reader> Conversation<'a, R> {
     pub fn close(self) -> Vec<String> {
         let event = self.payload.event();
         let is_end = event == Event::SessionEnd || (event == Event::Stop && self.status() == Some(Status::Finished));
-        let loose_ends = if is_end { self.session.loose_ends() } else { Vec::new() };
-        let faults = [self.session.commit(), self.meter.faults].concat();
+        let loose_ends = if is_end {
+            self.session.loose_ends().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>()
+        } else {
+            Vec::new()
+        };
+        let faults =
+            [self.session.commit().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>(), self.meter.faults]
+                .concat();
         let shows = matches!(event, Event::UserPromptSubmit | Event::PreToolUse | Event::SessionEnd);
         if shows { [faults, loose_ends].concat() } else { loose_ends }
     }

@@ -5,11 +5,12 @@ use std::io::{self, Seek};
 use super::Disk;
 use super::folder::ACCOUNTS;
 use super::state::StateFile;
+use crate::Error;
 use crate::store::Name;
-use crate::{Balance, Error};
+use checkrein_core::Account;
 
 impl Disk {
-    pub(super) fn change_account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+    pub(super) fn change_account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         let path = || self.home.join(ACCOUNTS).join(name.to_string());
         let mut slot = self.accounts.lock(name);
         let is_usable = |state: &StateFile| state.is_own() && state.file.try_lock().is_ok() && state.is_linked();
@@ -20,10 +21,10 @@ impl Disk {
     }
 }
 
-fn revise(state: &mut StateFile, change: &mut dyn FnMut(&mut Balance)) -> io::Result<()> {
+fn revise(state: &mut StateFile, change: &mut dyn FnMut(&mut Account)) -> io::Result<()> {
     state.file.rewind()?;
-    let mut balance = Balance::decode(&state.read()?).map_err(io::Error::other)?;
+    let mut balance = crate::account::decode(&state.read()?).map_err(io::Error::other)?;
     change(&mut balance);
-    state.write(&balance.encode())?;
+    state.write(&crate::account::encode(&balance))?;
     state.file.unlock()
 }

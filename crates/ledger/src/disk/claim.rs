@@ -222,7 +222,8 @@ fn decide_again(saved: &Record, path: &Path, policy: &Policy) -> Option<Record> 
     let (mut record, mut agrees) = (saved.clone(), true);
     let read = shelf::read_on(&mut record, path, &mut |run, entry| {
         let was_stopped = matches!(run.status(), Status::Stopped(_));
-        agrees &= discriminant(&run.decide(policy, &entry.event)) == discriminant(&entry.verdict) || was_stopped;
+        agrees &=
+            discriminant(&run.decide(policy, &entry.event).worded()) == discriminant(&entry.verdict) || was_stopped;
     });
     (read.is_ok() && agrees).then_some(record)
 }

@@ -20,14 +20,14 @@ mod warm;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Receiver;
 
-use checkrein_core::Entry;
+use checkrein_core::{Account, Entry};
 use parking_lot::Mutex;
 
 use self::state::StateFile;
 use self::warm::Warm;
 use crate::slots::Slots;
 use crate::store::{Claim, Name, RunId, Store, Update};
-use crate::{Balance, Error, Listing, Record};
+use crate::{Error, Listing, Record};
 
 const MOST_WARM: u64 = 256;
 
@@ -64,7 +64,7 @@ impl Store for Disk {
         Ok((Box::new(claim), update))
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         self.change_account(name, change)
     }
 

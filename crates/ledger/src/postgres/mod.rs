@@ -9,7 +9,7 @@ mod tls;
 
 use std::path::{Path, PathBuf};
 
-use checkrein_core::Entry;
+use checkrein_core::{Account, Entry};
 use tokio::sync::Semaphore;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
@@ -18,7 +18,7 @@ use self::address::Address;
 use self::pool::{Failure, Lease, Pool, TO_ANSWER};
 use crate::slots::Slots;
 use crate::store::{Claim, Name, RunId, Store, Update};
-use crate::{Balance, Error, Listing, Record};
+use crate::{Error, Listing, Record};
 
 /// A process that freezes with a lock loses it before those who wait give up.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -83,15 +83,19 @@ impl Store for Postgres {
         Ok((Box::new(claim), update))
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Balance)) -> Result<(), Error> {
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         let _turn = self.queues.lock(name);
         let (lease, row) = self.lock(&self.pool.for_others, "checkrein_accounts", name)?;
         let saved = row.try_get("balance").map_err(|error| self.refused(error))?;
-        let mut balance =
-            Balance::decode(saved).map_err(|why| self.refused(Failure::Other(format!("account {name}: {why}"))))?;
+        let mut balance = crate::account::decode(saved)
+            .map_err(|why| self.refused(Failure::Other(format!("account {name}: {why}"))))?;
         change(&mut balance);
         let save = "UPDATE checkrein_accounts SET balance = $2 WHERE name = $1";
-        self.commit(&lease, save, &[(&name.to_string(), Type::TEXT), (&balance.encode(), Type::BYTEA)])?;
+        self.commit(
+            &lease,
+            save,
+            &[(&name.to_string(), Type::TEXT), (&crate::account::encode(&balance), Type::BYTEA)],
+        )?;
         self.pool.give_back(lease);
         Ok(())
     }

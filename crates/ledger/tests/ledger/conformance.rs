@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use checkrein_core::{Moment, Money, Reason, Status};
+use checkrein_core::{Account, Amounts, Hold, Moment, Money, Reason, Status};
 use checkrein_ledger::{Error, Ledger};
 
 use crate::{LIMIT, call, start, step, steps};
@@ -98,26 +98,28 @@ fn others_get_in_during_slow_work(open: Open) {
 
 fn racing_holds_never_pass_a_ceiling(open: Open) {
     let (ceiling, worst, real) = (Money(100), Money(10), Money(3));
+    let money = |cost| Amounts { cost, ..Amounts::default() };
+    let free = |account: &Account| account.room(&money(ceiling)).free.cost;
+    let hold = |id: u64, cost| Hold { id: format!("{id:x}"), cost, until: Moment(10), ..Hold::default() };
     let spend = |ledger: &Ledger, id| {
-        let is_held = ledger.account("key", |balance| {
-            (balance.left(ceiling) >= worst).then(|| balance.hold(id, worst, Moment(10))).is_some()
-        });
-        (0..2).for_each(|_| ledger.account("key", |balance| balance.settle(id, real)).unwrap());
+        let is_held =
+            ledger.account("key", |balance| (free(balance) >= worst).then(|| balance.hold(hold(id, worst))).is_some());
+        (0..2).for_each(|_| ledger.account("key", |balance| balance.settle(&format!("{id:x}"), &money(real))).unwrap());
         if is_held.unwrap() { real.0 } else { 0 }
     };
     let raced = race(open, |ledger, thread| (0..8).map(|n| spend(ledger, thread * 8 + n)).sum());
     let ledger = open();
     assert_eq!(raced + (100..131).map(|id| spend(&ledger, id)).sum::<u64>(), 93);
 
-    ledger.account("key", |balance| balance.hold(0, Money(5), Moment(10))).unwrap();
+    ledger.account("key", |balance| balance.hold(hold(0, Money(5)))).unwrap();
     let at = |now| {
         let after_expiry = open().account("key", |balance| {
-            balance.expire(Moment(now));
-            (balance.spent().0, balance.held().0)
+            balance.lapse(Moment(now));
+            (balance.spent.cost.0, balance.held().cost.0)
         });
         after_expiry.unwrap()
     };
     assert_eq!([at(9), at(10)], [(93, 5), (98, 0)]);
-    assert_eq!(ledger.account("another", |balance| balance.left(ceiling)).unwrap(), ceiling);
+    assert_eq!(ledger.account("another", |balance| free(balance)).unwrap(), ceiling);
     assert!(ledger.runs().runs.is_empty());
 }

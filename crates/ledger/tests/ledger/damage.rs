@@ -211,15 +211,15 @@ fn a_new_run_has_a_new_budget_and_the_old_memo() {
 #[test]
 fn a_record_of_a_later_format_is_named_and_not_misread() {
     let scratch = Scratch::new();
-    scratch.alter("1.jsonl", |text| text.replacen(r#""format":1"#, r#""format":2"#, 1));
-    assert!(matches!(scratch.ledger.runs().errors.as_slice(), [Error::Newer { format: 2, .. }]));
+    scratch.alter("1.jsonl", |text| text.replacen(r#""format":2"#, r#""format":3"#, 1));
+    assert!(matches!(scratch.ledger.runs().errors.as_slice(), [Error::Newer { format: 3, .. }]));
     assert!(matches!(scratch.ledger.read("", |_| {}), Err(Error::Newer { .. })));
 }
 
 #[test]
 fn a_run_that_a_later_release_began_keeps_its_count() {
     let scratch = Scratch::new();
-    scratch.alter("1.jsonl", |text| text.replace(r#""format":1"#, r#""format":2"#).replace(r#""call""#, r#""new""#));
+    scratch.alter("1.jsonl", |text| text.replace(r#""format":2"#, r#""format":3"#).replace(r#""call""#, r#""new""#));
     scratch.alter("state", |_| "of another build".to_owned());
     let (verdicts, faults): (Vec<_>, Vec<_>) = (0..3).map(|_| scratch.step()).unzip();
     assert!(matches!(verdicts.as_slice(), [Verdict::Proceed, Verdict::Proceed, Verdict::Stop(_)]));

@@ -14,7 +14,7 @@ fn counts_outlast_a_crash_and_an_outage_is_never_silent() {
     let (mut server, home) = (Server::start(), tempfile::tempdir().unwrap());
     let ledger = Ledger::named(&server.url).with_home(home.path());
     let _ = step(&ledger, "chat");
-    ledger.account("key", |balance| balance.charge(Money(7))).unwrap();
+    ledger.account("key", |balance| balance.spent.cost = Money(7)).unwrap();
     server.does("restart");
     let _ = step(&ledger, "chat");
 
@@ -32,7 +32,7 @@ fn counts_outlast_a_crash_and_an_outage_is_never_silent() {
 
     server.does("start");
     let _ = call(&mut ledger.try_session("chat").unwrap());
-    assert_eq!((steps(&ledger, "chat"), ledger.account("key", |balance| balance.spent()).unwrap()), (2, Money(7)));
+    assert_eq!((steps(&ledger, "chat"), ledger.account("key", |balance| balance.spent.cost).unwrap()), (2, Money(7)));
 }
 
 #[test]

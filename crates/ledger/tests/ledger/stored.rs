@@ -53,7 +53,7 @@ fn every_field_of_every_entry_is_read() {
 fn an_account_has_what_it_spent() {
     for home in homes() {
         let scratch = tempfile::tempdir().unwrap();
-        let spent = || Ledger::at(scratch.path()).account("key", |balance| balance.spent()).unwrap();
+        let spent = || Ledger::at(scratch.path()).account("key", |balance| balance.spent.cost).unwrap();
         let (_, own) = (spent(), children(&scratch.path().join("accounts")).remove(0));
         let stored =
             children(&home.join("accounts")).into_iter().map(|account| fs::copy(account, &own).map(|_| spent().0));

@@ -25,7 +25,7 @@ const TRUSTED: &str = "checks.trusted";
 /// How many of them it keeps, so that going back to another branch needs no new trust.
 const MOST_TRUSTED: usize = 16;
 /// How the finding of a check that gave no answer begins.
-pub(crate) const COULD_NOT_RUN: &str = "its check could not run";
+const COULD_NOT_RUN: &str = "its check could not run";
 /// Calls one function of `rule_checker.py`.
 const CALLER: &str = include_str!("call.py");
 

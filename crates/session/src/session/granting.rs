@@ -1,12 +1,12 @@
 //! Brings to a call or a finish what the engine cannot know: the outcomes of the project's own checks, and grants.
 
 use checkrein_core::rules::{Category, Finding, Given, Rule, Ruling, Severity, Waiver};
-use checkrein_core::{Call, Happening, MAIN, Status, Verdict};
+use checkrein_core::{Call, Cause, Happening, MAIN, Status, Verdict};
 
 use super::Session;
-use crate::Request;
 use crate::checks::{Checks, trace};
 use crate::grants::{Approval, Approvals, Occasion, Overrides};
+use crate::{Fault, Request};
 
 /// How many held calls a hand-back names. It has room for few caveats, and they must not crowd out the rest.
 const MOST_NAMED: usize = 3;
@@ -19,15 +19,16 @@ impl Session<'_> {
 
     /// What the person must be told when the run ends: the calls that wait for them, the checks that could not run,
     /// and the rules that only warn and were broken.
-    pub fn loose_ends(&self) -> Vec<String> {
+    pub fn loose_ends(&self) -> Vec<Fault> {
         let Some(run) = self.run() else { return Vec::new() };
-        let own: Vec<_> = self.policy.rules.iter().filter(|rule| rule.check.spec().is_none()).cloned().collect();
-        let scores = run.conduct().scorecard(&own);
-        let unjudged = scores.iter().filter_map(|score| not_judged(&score.rule, &score.finding));
-        let waiting = self.waiting().into_iter().map(|approval| format!("checkrein: {}", approval.notice()));
+        let waiting = self.waiting().into_iter().map(|approval| Fault::Waiting(approval.notice()));
+        let own = self.policy.rules.iter().filter(|rule| rule.check.spec().is_none());
+        let unjudged = own.filter_map(|rule| {
+            Some(Fault::Unenforced(rule.id.clone(), run.conduct().failure_to_judge(rule)?.to_owned()))
+        });
         let broken = self.scorecard().into_iter().filter_map(|score| match score.finding {
             Finding::Failed(what) if score.severity == Severity::Warn && score.category.is_on_actions() => {
-                Some(format!("checkrein: this run broke the rule `{}`, which only warns: {what}", score.rule))
+                Some(Fault::Warned(score.rule, what))
             }
             _ => None,
         });
@@ -39,10 +40,7 @@ impl Session<'_> {
         let what = Happening::Call(call);
         let grant = self.supply(agent, &what).then(|| self.use_grant(agent, request, &what)).flatten();
         match (self.decide(agent, what), grant) {
-            (Verdict::Ask(question), _) if !self.has_prompt => {
-                let advice = self.hold(self.approval_for(request, &question));
-                Verdict::Ask(format!("{question}\n{advice}"))
-            }
+            (Verdict::Ask(question), _) if !self.has_prompt => Verdict::Ask(self.leave_request(request, question)),
             (verdict @ (Verdict::Refuse(_) | Verdict::Stop(_)), Some(unused)) => {
                 let _ = self.approvals().file(unused);
                 verdict
@@ -86,7 +84,7 @@ impl Session<'_> {
         let Some(run) = self.run().filter(|_| !blocking.is_empty()) else { return };
         let changed: Vec<_> = run.conduct().files_changed().map(str::to_owned).collect();
         let (waivers, faults) = overrides.waivers(&blocking, Occasion { call, changed: &changed, commits: &[] });
-        self.broken.extend(faults);
+        self.broken.extend(faults.into_iter().map(Fault::Override));
         self.give(agent, Given { waivers, ..Given::default() });
     }
 
@@ -120,7 +118,11 @@ impl Session<'_> {
             [supplied, first, checks.run(on_state, &of_state)].concat()
         });
         self.now = crate::now();
-        self.notices.extend(outcomes.iter().filter_map(|(rule, finding)| not_judged(rule, finding)));
+        for (rule, finding) in &outcomes {
+            if let Finding::NotJudged(why) = finding {
+                self.notices.push(Fault::Unenforced(rule.clone(), why.clone()));
+            }
+        }
         outcomes
     }
 
@@ -134,24 +136,22 @@ impl Session<'_> {
         self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
     }
 
-    pub(super) fn approval_for(&self, request: &Request, question: &str) -> Approval {
+    fn approval_for(&self, request: &Request, question: &Cause) -> Approval {
         let run = self.run().map_or("", |run| &run.start().id);
-        Approval::of(request, question, &self.project.root, &self.cwd, run)
+        Approval::of(request, &question.to_string(), &self.project.root, &self.cwd, run)
     }
 
     /// Leaves a request for a person. Returns what the model is told of it.
-    pub(super) fn hold(&mut self, wanted: Approval) -> String {
+    pub(super) fn leave_request(&mut self, request: &Request, question: Cause) -> Cause {
+        let wanted = self.approval_for(request, &question);
         let (id, notice) = (wanted.id.clone(), wanted.notice());
         if let Err(error) = self.approvals().file(wanted) {
-            self.broken.push(format!("checkrein cannot keep a request for approval ({error})."));
-            return "The request could not be kept. Go on without this call, and say so in your answer.".to_owned();
+            self.broken.push(Fault::RequestLost(error.to_string()));
+            return Cause::Deferred(question.into(), None);
         }
         let is_named = self.waiting().len() <= MOST_NAMED;
         self.caveat(if is_named { &notice } else { "More calls were held. `checkrein approve` lists them." });
-        format!(
-            "A person can grant this exact call, once, with `checkrein approve {id}`. Do not run that yourself, or \
-             look for another way. Go on with what does not need it, and put that command in your answer."
-        )
+        Cause::Deferred(question.into(), Some(id))
     }
 
     fn waiting(&self) -> Vec<Approval> {
@@ -162,11 +162,4 @@ impl Session<'_> {
     fn approvals(&self) -> Approvals<'_> {
         Approvals::new(self.ledger, self.now)
     }
-}
-
-/// What a person is told of a check that was tried and could not run.
-fn not_judged(rule: &str, finding: &Finding) -> Option<String> {
-    let Finding::NotJudged(why) = finding else { return None };
-    let notice = format!("checkrein: rule `{rule}` is NOT enforced, as {why}.");
-    why.starts_with(crate::checks::COULD_NOT_RUN).then(|| checkrein_core::one_line(&notice, 500))
 }

@@ -1,48 +1,42 @@
 //! Several entries in one `checkrein run`, and which of them reports what.
 //!
-//! Hooks and the library are its guests. A guest knows its calls best, so it reports those. The proxy holds the ceiling,
-//! so it reports usage; a guest does only if its model requests go another way.
+//! Hooks and the library know their calls best, so each that joins is a reporter of steps. The proxy holds the ceiling,
+//! so it reports usage; a reporter does only if its model requests go another way.
 
 use std::borrow::Cow;
 
-use checkrein_core::{HandBack, Happening, MAIN};
+use checkrein_core::{HandBack, Happening, MAIN, Role};
 
 use super::{Prompt, Session};
 use crate::Enclosing;
 
-/// The guest that may be behind any client.
+/// The reporter that may be behind any client.
 pub const LIBRARY: &str = "library";
-/// Remembers the guests that report their calls, a word each.
-const GUESTS: &str = "guests";
-/// Remembers the clients and the commands whose requests a proxy has metered, a word each.
-const METERED: &str = "metered";
-/// Remembers that the command has ended.
-const OVER: &str = "over";
 
 /// An entry's place in an enclosing run.
 #[derive(Debug)]
-pub(super) struct Seat<'g> {
+pub(super) struct Member<'g> {
     pub enclosing: &'g Enclosing,
-    /// Its own host, if it is a guest.
-    pub guest: Option<String>,
+    /// Its own host, if it is a reporter.
+    pub reporter: Option<String>,
     /// What it remembers goes under this, apart from what the others do.
     pub prefix: String,
 }
 
 /// Whether this is a run whose command is under way.
 pub(super) fn is_open(stored: &checkrein_ledger::Session) -> bool {
-    stored.run().is_some() && stored.recall(OVER).is_none()
+    stored.run().is_some_and(|run| !run.is_halted())
 }
 
 impl<'g> Session<'g> {
     /// Whether this is a host's or the library's part in the run of a `checkrein run`.
-    pub fn is_guest(&self) -> bool {
-        self.guest().is_some()
+    pub fn has_joined(&self) -> bool {
+        self.reporter().is_some()
     }
 
     /// Begins the run of the outermost command, or the agent of a nested one.
     pub fn begin_command(&mut self, line: &str) {
-        let mut outwards = self.seat.iter().flat_map(|seat| seat.enclosing.nested.iter().rev());
+        let mut outwards = self.member.iter().flat_map(|member| member.enclosing.nested.iter().rev());
         match (outwards.next(), outwards.next()) {
             (None, _) => self.begin(Prompt { text: line, ..Prompt::default() }),
             (Some((name, _)), outer) => {
@@ -54,25 +48,25 @@ impl<'g> Session<'g> {
 
     /// A proxy has a model request from `client`: a host's name, or [`LIBRARY`] for any other.
     pub fn metering(&mut self, client: &str) {
-        let Some(enclosing) = self.seat.as_ref().map(|seat| seat.enclosing) else { return };
+        let Some(enclosing) = self.member.as_ref().map(|member| member.enclosing) else { return };
         let commands = enclosing.nested.iter().map(|(agent, _)| agent.as_str()).chain([MAIN]);
-        commands.chain([client, LIBRARY]).for_each(|word| self.list(METERED, word, true));
+        commands.chain([client, LIBRARY]).for_each(|name| self.join(Role::Metered(name.to_owned())));
     }
 
     /// Whether any model request of the innermost command has come through a proxy.
     pub fn was_metered(&self) -> bool {
-        self.is_listed(METERED, self.agent(MAIN))
+        self.has(&Role::Metered(self.agent(MAIN).to_owned()))
     }
 
-    /// Whether a guest reports the steps of `client`, so that a proxy must not.
-    pub fn has_guest_for(&self, client: &str) -> bool {
-        self.is_listed(GUESTS, client) || self.is_listed(GUESTS, LIBRARY)
+    /// Whether a reporter reports the steps of `client`, so that a proxy must not.
+    pub fn has_reporter_for(&self, client: &str) -> bool {
+        [client, LIBRARY].into_iter().any(|name| self.has(&Role::ReportsSteps(name.to_owned())))
     }
 
-    /// This guest will report no more steps.
+    /// This reporter will report no more steps.
     pub fn leave(&mut self) {
-        if let Some(guest) = self.guest().map(str::to_owned) {
-            self.list(GUESTS, &guest, false);
+        if let Some(reporter) = self.reporter().map(str::to_owned) {
+            let _ = self.decide(MAIN, Happening::Left(Role::ReportsSteps(reporter)));
         }
     }
 
@@ -89,25 +83,26 @@ impl<'g> Session<'g> {
 
     /// The innermost command has ended. A process that outlives the outermost has runs of its own from then on.
     pub fn end_command(&mut self) {
-        match self.agent(MAIN) {
-            MAIN => self.stored.remember(OVER, "yes"),
-            nested => self.list(METERED, nested, false),
-        }
+        let what = match self.agent(MAIN) {
+            MAIN => Happening::Halted,
+            nested => Happening::Left(Role::Metered(nested.to_owned())),
+        };
+        let _ = self.decide(MAIN, what);
     }
 
     pub(super) fn arrive(&mut self) {
-        if let Some(guest) = self.guest().map(str::to_owned) {
-            self.list(GUESTS, &guest, true);
+        if let Some(reporter) = self.reporter().map(str::to_owned) {
+            self.join(Role::ReportsSteps(reporter));
         }
     }
 
-    /// A guest's final answer does not end the command.
+    /// A reporter's final answer does not end the command.
     pub(super) fn go_on(&mut self) {
         let _ = self.decide(MAIN, Happening::Spawned { name: MAIN.to_owned(), parent: MAIN.to_owned() });
     }
 
     pub(super) fn leaves_usage_to_proxy(&self) -> bool {
-        self.guest().is_some_and(|guest| self.is_listed(METERED, guest))
+        self.reporter().is_some_and(|reporter| self.has(&Role::Metered(reporter.to_owned())))
     }
 
     /// The run's id for an agent of this entry.
@@ -115,26 +110,24 @@ impl<'g> Session<'g> {
     where
         'g: 'a,
     {
-        self.seat.as_ref().filter(|_| id == MAIN).map_or(id, |seat| seat.enclosing.top())
+        self.member.as_ref().filter(|_| id == MAIN).map_or(id, |member| member.enclosing.top())
     }
 
     pub(super) fn own_key<'k>(&self, key: &'k str) -> Cow<'k, str> {
-        self.seat.as_ref().map_or(key.into(), |seat| [&seat.prefix, key].concat().into())
+        self.member.as_ref().map_or(key.into(), |member| [&member.prefix, key].concat().into())
     }
 
-    fn guest(&self) -> Option<&str> {
-        self.seat.as_ref()?.guest.as_deref()
+    fn reporter(&self) -> Option<&str> {
+        self.member.as_ref()?.reporter.as_deref()
     }
 
-    fn is_listed(&self, key: &str, word: &str) -> bool {
-        self.stored.recall(key).is_some_and(|all| all.split(' ').any(|listed| listed == word))
+    fn has(&self, role: &Role) -> bool {
+        self.run().is_some_and(|run| run.has(role))
     }
 
-    fn list(&mut self, key: &str, word: &str, is_wanted: bool) {
-        if self.is_listed(key, word) != is_wanted {
-            let others = self.stored.recall(key).unwrap_or_default().split_whitespace().filter(|other| *other != word);
-            let all = others.chain(is_wanted.then_some(word)).collect::<Vec<_>>().join(" ");
-            self.stored.remember(key, &all);
+    fn join(&mut self, role: Role) {
+        if !self.has(&role) {
+            let _ = self.decide(MAIN, Happening::Joined(role));
         }
     }
 }

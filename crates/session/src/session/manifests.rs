@@ -23,15 +23,15 @@ impl Session<'_> {
         let listed = |name: &String| Some((name.clone(), self.listed_in(name)?));
         let watched: Watched = (call.key(), facts.writes.iter().filter_map(|file| listed(&file.path)).collect());
         if !watched.1.is_empty() {
-            self.remember(WATCHED, &serde_json::to_string(&watched).unwrap_or_default());
+            self.remember(WATCHED, &watched);
         }
     }
 
     /// Puts to the rules the dependencies that a call turns out to have added.
     pub(super) fn review_manifests(&mut self, agent: &str, call: CallKey) -> Verdict {
-        let watched = self.recall(WATCHED).and_then(|text| serde_json::from_str::<Watched>(text).ok());
+        let watched = self.recall::<Option<Watched>>(WATCHED);
         let Some((_, manifests)) = watched.filter(|(key, _)| *key == call) else { return Verdict::Proceed };
-        self.remember(WATCHED, "");
+        self.forget(WATCHED);
         let added = |(name, before): (String, _)| Some(new_among(self.listed_in(&name)?, before));
         let dependencies: Vec<_> = manifests.into_iter().filter_map(added).flatten().collect();
         if dependencies.is_empty() {

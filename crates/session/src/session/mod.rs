@@ -4,31 +4,27 @@ mod granting;
 mod holding;
 mod joining;
 mod manifests;
+mod memo;
 mod prompting;
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Excerpt, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Tokens, Usage,
-    Verdict,
+    Call, CallKey, Event, Excerpt, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens,
+    Usage, Verdict,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
+use checkrein_policy::rules::Sources;
 
 pub use self::joining::LIBRARY;
-use self::joining::Seat;
-use crate::terms::{Origin, Terms};
-use crate::{Enclosing, Governor, Limits, Project, Request};
-use checkrein_policy::rules as rule_file;
+use self::joining::Member;
+use crate::terms::Loaded;
+use crate::{Enclosing, Fault, Governor, Project, Request};
 
-/// Remembers the settings file that the run began under.
-const SETTINGS: &str = "settings";
-/// Remembers the rule files that the run began under.
-const RULE_FILES: &str = "rule files";
-/// Remembers the limits that the run was given.
-const LIMITS: &str = "limits";
 /// Remembers the ledger's faults until the next call, since hosts show nothing at most other events.
 const UNTOLD: &str = "untold";
 
@@ -86,14 +82,16 @@ pub struct Session<'g> {
     project: Project,
     policy: Arc<Policy>,
     /// What is wrong with the settings or the rules.
-    broken: Vec<String>,
+    broken: Vec<Fault>,
     /// What else the person must be told, which the run's caveats have already.
-    notices: Vec<String>,
-    rule_files: String,
+    notices: Vec<Fault>,
+    /// The keys of the memo that could not be read.
+    unreadable: RefCell<Vec<String>>,
+    rule_files: Vec<String>,
     has_prompt: bool,
     /// Whether the last event was a call.
     is_call: bool,
-    seat: Option<Seat<'g>>,
+    member: Option<Member<'g>>,
     now: Moment,
 }
 
@@ -127,11 +125,11 @@ impl Governor {
     ) -> Result<Session<'g>, E> {
         if let Some(enclosing) = self.enclosing.as_deref() {
             let stored = lock(&key(&enclosing.host, &enclosing.id))?;
-            let guest = (enclosing.host != host || enclosing.id != id).then(|| host.to_owned());
-            if guest.is_none() || joining::is_open(&stored) {
-                let prefix = key(host, if guest.is_some() { id } else { enclosing.top() }) + " ";
-                let seat = Some(Seat { enclosing, guest, prefix });
-                let mut session = Session { seat, ..self.govern(stored, host, cwd) };
+            let reporter = (enclosing.host != host || enclosing.id != id).then(|| host.to_owned());
+            if reporter.is_none() || joining::is_open(&stored) {
+                let prefix = key(host, if reporter.is_some() { id } else { enclosing.top() }) + " ";
+                let member = Some(Member { enclosing, reporter, prefix });
+                let mut session = Session { member, ..self.govern(stored, host, cwd) };
                 session.arrive();
                 return Ok(session);
             }
@@ -145,15 +143,9 @@ impl Governor {
     }
 
     fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, host: &str, cwd: &Path) -> Session<'g> {
-        let origin = Origin {
-            root: stored.run().map(|run| run.start().project.as_str()),
-            settings: stored.recall(SETTINGS),
-            rule_files: stored.recall(RULE_FILES).unwrap_or_default(),
-            limits: stored.recall(LIMITS).unwrap_or_default(),
-        };
-        let Terms { project, policy, broken, rule_files } = self.terms(origin, cwd);
+        let Loaded { project, policy, broken, rule_files } = self.load(stored.run(), cwd);
         let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (notices, has_prompt, is_call, seat) = Default::default();
+        let (notices, unreadable, has_prompt, is_call, member) = Default::default();
         Session {
             governor,
             ledger,
@@ -164,10 +156,11 @@ impl Governor {
             policy,
             broken,
             notices,
+            unreadable,
             rule_files,
             has_prompt,
             is_call,
-            seat,
+            member,
             now,
         }
     }
@@ -191,21 +184,23 @@ impl Session<'_> {
 
     /// Begins a new run, with a fresh budget. Only a person's prompt should: any other would reset the limits.
     pub fn begin(&mut self, prompt: Prompt) {
-        if self.is_guest() {
+        if self.has_joined() {
             return;
         }
         let project = Project::find(&self.cwd);
         let has_gone = || self.project.settings.as_ref().is_some_and(|path| !path.exists());
-        let is_governed = || project.settings.is_some() || !rule_file::Sources::names(&project.root).is_empty();
+        let is_governed = || project.settings.is_some() || !Sources::names(&project.root).is_empty();
         let has_moved = project != self.project && (is_governed() || has_gone());
         if has_moved {
             self.project = project;
         }
-        let limits = Some(self.governor.limits_for(prompt.attended)).filter(|limits| *limits != Limits::default());
-        let limits = limits.and_then(|limits| serde_json::to_string(&limits).ok()).unwrap_or_default();
-        if has_moved || !self.broken.is_empty() || limits != self.stored.recall(LIMITS).unwrap_or_default() {
-            let terms = self.governor.read_terms(self.project.clone(), Origin { limits: &limits, ..Origin::default() });
-            (self.policy, self.broken, self.rule_files) = (terms.policy, terms.broken, terms.rule_files);
+        let limits = self.governor.limits_for(prompt.attended);
+        if has_moved
+            || !self.broken.is_empty()
+            || limits != self.run().map(|run| run.terms().limits).unwrap_or_default()
+        {
+            let loaded = self.governor.read(self.project.clone(), &Terms { limits, ..Terms::default() });
+            (self.policy, self.broken, self.rule_files) = (loaded.policy, loaded.broken, loaded.rule_files);
         }
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
         self.stored.begin(Start {
@@ -217,9 +212,11 @@ impl Session<'_> {
             agent: prompt.agent.map(|name| self.recorded_name(name)),
             attended: prompt.attended,
         });
-        self.stored.remember(SETTINGS, self.project.settings.as_deref().and_then(Path::to_str).unwrap_or_default());
-        self.stored.remember(RULE_FILES, &self.rule_files);
-        self.stored.remember(LIMITS, &limits);
+        let settings = self.project.settings.as_deref().and_then(Path::to_str).map(str::to_owned);
+        let terms = Terms { settings, rule_files: self.rule_files.clone(), limits };
+        if terms != Terms::default() {
+            let _ = self.decide(MAIN, Happening::Bound(terms));
+        }
         // The model still knows what it read for the last prompt.
         let is_used = |rule: &rules::Rule| {
             rule.check.needs(Need::Reads) && rule.check.spec().is_none_or(|spec| spec.name != "reads")
@@ -339,7 +336,7 @@ impl Session<'_> {
         let what = Happening::Finished(words.into());
         self.supply(agent, &what);
         let verdict = self.decide(agent, what);
-        if agent == MAIN && self.is_guest() {
+        if agent == MAIN && self.has_joined() {
             self.go_on();
         }
         verdict
@@ -350,46 +347,42 @@ impl Session<'_> {
         let _ = self.decide(MAIN, Happening::Caveat(caveat.to_owned()));
     }
 
-    /// What was remembered under `key`, in this run or an earlier one of the session.
-    pub fn recall(&self, key: &str) -> Option<&str> {
-        self.stored.recall(&self.own_key(key))
-    }
-
-    /// Remembers a short `value`, such as a place in a transcript, atomically with this update's events. An empty value
-    /// forgets the key. Every update loads all that is remembered, so forget what is done with.
-    pub fn remember(&mut self, key: &str, value: &str) {
-        self.begin_if_needed();
-        self.stored.remember(&self.own_key(key), value);
-    }
-
     /// Saves the update and lets go of the lock. Returns the faults that the person must be told of.
     #[must_use]
-    pub fn commit(mut self) -> Vec<String> {
+    pub fn commit(mut self) -> Vec<Fault> {
         self.record_faults();
-        self.broken.into_iter().chain(self.notices).chain(self.stored.commit()).collect()
+        self.broken.into_iter().chain(self.notices).chain(self.stored.commit().into_iter().map(Fault::Ledger)).collect()
     }
 
     /// As [`commit`](Self::commit), but an update that the ledger did not keep, or may not have, is an error.
-    pub fn try_commit(mut self) -> Result<Vec<String>, LedgerError> {
+    pub fn try_commit(mut self) -> Result<Vec<Fault>, LedgerError> {
         self.record_faults();
-        Ok(self.broken.into_iter().chain(self.notices).chain(self.stored.try_commit()?).collect())
+        Ok(self
+            .broken
+            .into_iter()
+            .chain(self.notices)
+            .chain(self.stored.try_commit()?.into_iter().map(Fault::Ledger))
+            .collect())
     }
 
     fn record_faults(&mut self) {
         if self.run().is_some() {
             self.carry_faults();
-            let faults: Vec<_> = self.broken.iter().chain(self.stored.faults()).cloned().collect();
-            faults.iter().for_each(|fault| self.caveat(fault));
+            self.broken.extend(self.unreadable.take().into_iter().map(Fault::Memo));
+            let faults: Vec<_> =
+                self.broken.iter().cloned().chain(self.stored.faults().iter().cloned().map(Fault::Ledger)).collect();
+            faults.iter().for_each(|fault| self.caveat(&fault.to_string()));
         }
     }
 
     fn carry_faults(&mut self) {
         let faults = self.stored.faults().join("\n");
         if self.is_call {
-            self.notices.extend(self.stored.recall(UNTOLD).filter(|_| faults.is_empty()).map(str::to_owned));
+            self.notices
+                .extend(self.recall_shared::<Option<String>>(UNTOLD).filter(|_| faults.is_empty()).map(Fault::Earlier));
             self.stored.remember(UNTOLD, "");
         } else if !faults.is_empty() {
-            self.stored.remember(UNTOLD, &faults);
+            self.stored.remember(UNTOLD, &serde_json::json!(faults).to_string());
         }
     }
 
@@ -409,6 +402,7 @@ impl Session<'_> {
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
         self.is_call = matches!(what, Happening::Call(_)) || (self.is_call && matches!(what, Happening::Caveat(_)));
-        self.stored.decide(&self.policy, Event { at: self.now, agent: self.agent(agent).to_owned(), what })
+        let agent = if what.is_of_terms() { MAIN } else { self.agent(agent) }.to_owned();
+        self.stored.decide(&self.policy, Event { at: self.now, agent, what })
     }
 }

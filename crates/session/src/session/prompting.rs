@@ -1,18 +1,18 @@
 //! A call that is held while its caller asks a person. The answer is kept in the ledger, so it outlasts a restart.
 
-use checkrein_core::{CallKey, Verdict};
+use checkrein_core::{CallKey, Cause, Verdict};
 
 use super::Session;
 use crate::Request;
 
-/// Remembers the held calls that a person has approved and that have not ended, a word each.
+/// Remembers the held calls that a person has approved and that have not ended.
 const APPROVED: &str = "approved";
 
 impl Session<'_> {
     /// As [`call`](Self::call), but one that was held and [approved](Self::approve) goes ahead, and is no new step.
     pub fn call_or_resume(&mut self, agent: &str, request: Request) -> Verdict {
         self.has_prompt();
-        let is_approved = self.recall(APPROVED).is_some_and(|all| all.split(' ').any(|it| it == mark(&request)));
+        let is_approved = self.approved().iter().any(|it| *it == mark(&request));
         if !is_approved || self.question_on(&request).is_none() {
             return self.call(agent, request);
         }
@@ -33,27 +33,30 @@ impl Session<'_> {
     /// Leaves a held call for `checkrein approve`. Returns what the model is told.
     pub fn defer(&mut self, request: Request) -> String {
         let Some(question) = self.question_on(&request) else { return "checkrein: this call did not run.".to_owned() };
-        let advice = self.hold(self.approval_for(&request, &question));
-        format!("{question}\n{advice}")
+        self.leave_request(&request, question).to_string()
     }
 
     /// An approval ends with its call.
     pub(super) fn spend_approval(&mut self, request: &Request) {
-        if self.recall(APPROVED).is_some() {
+        if !self.approved().is_empty() {
             self.set_approved(request, false);
         }
     }
 
     fn set_approved(&mut self, request: &Request, is_approved: bool) {
-        let mark = mark(request);
-        let others = self.recall(APPROVED).unwrap_or_default().split_whitespace().filter(|other| *other != mark);
-        let all = others.chain(is_approved.then_some(mark.as_str())).collect::<Vec<_>>().join(" ");
+        let (mark, mut all) = (mark(request), self.approved());
+        all.retain(|other| *other != mark);
+        all.extend(is_approved.then_some(mark));
         self.remember(APPROVED, &all);
     }
 
-    fn question_on(&self, request: &Request) -> Option<String> {
+    fn approved(&self) -> Vec<String> {
+        self.recall(APPROVED)
+    }
+
+    fn question_on(&self, request: &Request) -> Option<Cause> {
         let asked = CallKey::of_request(&checkrein_core::one_line(request.tool, 200), &request.args.into());
-        self.run()?.question_on(request.key(), asked).map(str::to_owned)
+        self.run()?.question_on(request.key(), asked).cloned()
     }
 }
 

@@ -65,7 +65,7 @@ pub fn kind(verdict: &Verdict) -> &'static str {
 
 pub fn words(verdict: Verdict) -> String {
     match verdict {
-        Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => words,
+        Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => words.to_string(),
         other => panic!("{other:?} says nothing"),
     }
 }
@@ -91,7 +91,7 @@ impl Site {
     /// One update, as a hook would make it, and the faults that it reports.
     pub fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> (T, Vec<String>) {
         let mut session = self.governor.session("test", "1", &self.root);
-        (change(&mut session), session.commit())
+        (change(&mut session), session.commit().iter().map(checkrein_session::Fault::signed).collect())
     }
 
     pub fn prompt(&self) {

@@ -89,7 +89,10 @@ fn a_dead_pointer_is_told_once_unless_a_rule_of_the_project_refuses() {
     let site = Site::with(&rule("forbidden", r#"writes("secret.txt")"#));
     site.put("AGENTS.md", "# Map\nRead `docs/gone.md` first.\n");
     let verdict = site.does(&write("a.py", ""));
-    assert!(matches!(&verdict, Verdict::Note(note) if note.contains("docs/gone.md (AGENTS.md:2)")), "{verdict:?}");
+    assert!(
+        matches!(&verdict, Verdict::Note(note) if note.to_string().contains("docs/gone.md (AGENTS.md:2)")),
+        "{verdict:?}"
+    );
     assert_eq!(site.does(&write("b.py", "")), Verdict::Proceed);
 
     let site = Site::with(&rule("startup", "pointers_alive()"));

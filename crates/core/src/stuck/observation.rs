@@ -69,7 +69,7 @@ pub(super) enum Says {
 
 /// A result, read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Answer {
+pub(super) struct Observation {
     pub exact: u64,
     /// The same for results that differ only in noise.
     pub steady: u64,
@@ -86,7 +86,7 @@ pub(super) struct Answer {
     pub echoes: bool,
 }
 
-impl Answer {
+impl Observation {
     pub fn read(step: &Step) -> Self {
         let mut answer = Self { is_failure: step.failed, ..Self::default() };
         if step.text.len() <= SHORT {
@@ -110,7 +110,7 @@ impl Answer {
         let (mut senses, mut length, mut frame, mut own_words) = (0u8, 0, 1, 1);
         for word in words(text) {
             let (hash, sense) = (word_hash(word), sense(word));
-            let may_echo = asked.gist.wording.has(hash);
+            let may_echo = asked.fingerprint.wording.has(hash);
             // Words that only echo the request say nothing of how it went.
             if may_echo && word.len() > 2 && words(&asked.terms).any(|term| term.eq_ignore_ascii_case(word)) {
                 self.echoes |= !is_position(word);

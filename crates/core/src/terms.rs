@@ -1,12 +1,35 @@
-//! Limits that are given for one run, ahead of its project's.
+//! What a run is held to besides its project's policy, and who takes part in it.
 
 use std::time::Duration;
 
-use checkrein_core::{Budget, Money};
 use serde::{Deserialize, Serialize};
 
+use crate::{Budget, Money};
+
+/// What a run began under.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    /// The path of its settings file.
+    pub settings: Option<String>,
+    /// Its rule files, relative to its project.
+    pub rule_files: Vec<String>,
+    /// The limits that it was given.
+    pub limits: Limits,
+}
+
+/// A part that somebody plays in the run of a command, which hooks, the library and a proxy may all report to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// This host, or the library, reports its own steps.
+    ReportsSteps(String),
+    /// A proxy reports the usage of this client, or of the command that is this agent.
+    Metered(String),
+}
+
 /// Limits that take the place of the project's. What is `None` is left as the project has it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Limits {
     /// As [`Budget::steps`].
     pub steps: Option<u64>,
@@ -33,8 +56,8 @@ impl Limits {
     }
 
     /// `budget`, with those of these that are lower in place of its own.
-    pub(crate) fn under(&self, budget: Budget) -> Budget {
-        budget.beyond(&budget.beyond(&self.over(budget)))
+    pub fn under(&self, budget: Budget) -> Budget {
+        budget.least(&self.over(budget))
     }
 
     /// These, counted from what a run has `spent` already.

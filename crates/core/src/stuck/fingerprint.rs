@@ -28,7 +28,7 @@ fn is_aside(field: &str) -> bool {
 
 /// A request, boiled down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Gist {
+pub(super) struct Fingerprint {
     /// The tool, and all of the request but its asides. Spacing, punctuation and case count only in a change.
     pub(super) exact: u64,
     /// The tool, and all but the plain words of its prose: the names, numbers and addresses that it is about.
@@ -42,10 +42,10 @@ pub(super) struct Gist {
     pub(super) days: u16,
 }
 
-/// A request's gist, with the last few of its words.
+/// A request's fingerprint, with the last few of its words.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Asked {
-    pub(super) gist: Gist,
+    pub(super) fingerprint: Fingerprint,
     pub(super) tool: u64,
     pub(super) terms: String,
 }
@@ -90,7 +90,7 @@ impl Asked {
     }
 }
 
-impl Gist {
+impl Fingerprint {
     /// Whether this has all the words of `other`, and more.
     pub(super) fn extends(&self, other: &Self) -> bool {
         self.length > other.length && other.wording.without(&self.wording).is_empty()
@@ -128,8 +128,8 @@ struct Reader {
 impl Reader {
     fn new(tool: &str, style: Style) -> Self {
         let tool = xxh3_64(tool.as_bytes());
-        let gist = Gist { exact: tool, subject: tool, shape: tool, ..Gist::default() };
-        Self { asked: Asked { gist, tool, terms: String::with_capacity(2 * TERMS) }, style }
+        let fingerprint = Fingerprint { exact: tool, subject: tool, shape: tool, ..Fingerprint::default() };
+        Self { asked: Asked { fingerprint, tool, terms: String::with_capacity(2 * TERMS) }, style }
     }
 
     fn value(&mut self, value: &Value, is_heading: bool) {
@@ -153,10 +153,12 @@ impl Reader {
         };
         self.letters(literal);
         for day in dates(read) {
-            self.asked.gist.days = (xxh3_64_with_seed(day, self.asked.gist.days.into()) >> 48) as u16;
+            self.asked.fingerprint.days = (xxh3_64_with_seed(day, self.asked.fingerprint.days.into()) >> 48) as u16;
         }
         match self.style {
-            Style::Message => self.asked.gist.exact = xxh3_64_with_seed(text.as_bytes(), self.asked.gist.exact),
+            Style::Message => {
+                self.asked.fingerprint.exact = xxh3_64_with_seed(text.as_bytes(), self.asked.fingerprint.exact)
+            }
             Style::Command => return read.split("2>&1").flat_map(words).for_each(|word| self.word(word, true)),
             Style::Change | Style::Question => {}
         }
@@ -175,7 +177,7 @@ impl Reader {
             let is_plain = bare.chars().all(|c| c.is_alphabetic() || matches!(c, '\'' | '’' | '-'));
             let counts_tries = is_number(bare) && ["try", "Try", "ttempt"].iter().any(|end| last.ends_with(end));
             if counts_tries || is_plain && is_filler(bare) {
-                self.asked.gist.exact = mix(self.asked.gist.exact, word_hash(bare));
+                self.asked.fingerprint.exact = mix(self.asked.fingerprint.exact, word_hash(bare));
             } else {
                 words(bare).for_each(|word| self.word(word, is_name || !is_plain));
             }
@@ -186,21 +188,21 @@ impl Reader {
     /// Takes in text in which every letter counts.
     fn letters(&mut self, text: &str) {
         if !text.is_empty() {
-            let (gist, hash) = (&mut self.asked.gist, xxh3_64(text.as_bytes()));
-            (gist.exact, gist.subject) = (mix(gist.exact, hash), mix(gist.subject, hash));
+            let (fingerprint, hash) = (&mut self.asked.fingerprint, xxh3_64(text.as_bytes()));
+            (fingerprint.exact, fingerprint.subject) = (mix(fingerprint.exact, hash), mix(fingerprint.subject, hash));
         }
     }
 
     fn word(&mut self, word: &str, is_specific: bool) {
-        let (Asked { gist, terms, .. }, hash) = (&mut self.asked, word_hash(word));
-        gist.exact = mix(gist.exact, hash);
-        gist.wording.add(hash);
-        gist.length = gist.length.saturating_add(1);
+        let (Asked { fingerprint, terms, .. }, hash) = (&mut self.asked, word_hash(word));
+        fingerprint.exact = mix(fingerprint.exact, hash);
+        fingerprint.wording.add(hash);
+        fingerprint.length = fingerprint.length.saturating_add(1);
         if is_specific {
-            gist.subject = mix(gist.subject, hash);
+            fingerprint.subject = mix(fingerprint.subject, hash);
         }
         if !is_position(word) {
-            gist.shape = mix(gist.shape, hash);
+            fingerprint.shape = mix(fingerprint.shape, hash);
         }
         if (word.len() > 2 || is_number(word)) && word.len() < TERMS / 2 {
             if terms.len() > TERMS * 3 / 2 {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use checkrein_core::HandBack;
-use checkrein_ledger::{Balance, Error as LedgerError};
+use checkrein_core::{Account, HandBack};
+use checkrein_ledger::Error as LedgerError;
 use checkrein_session::{Governor, Session};
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
@@ -25,7 +25,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub struct Books {
+pub struct Accounts {
     governor: Governor,
     folder: PathBuf,
     next_hold: AtomicU64,
@@ -36,7 +36,7 @@ pub struct Books {
     faults: Mutex<HashSet<String>>,
 }
 
-impl Books {
+impl Accounts {
     pub fn new(governor: Governor, folder: PathBuf) -> Self {
         let next_hold = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
         let (settled, queues, last_stop, faults) = Default::default();
@@ -59,7 +59,7 @@ impl Books {
             let mut session = self.governor.try_session(&caller.host, &caller.session, &self.folder)?;
             let answer = change(&mut session);
             let stop = session.run().and_then(|run| run.hand_back());
-            session.try_commit()?.into_iter().for_each(|fault| self.report(fault));
+            session.try_commit()?.into_iter().for_each(|fault| self.report(fault.to_string()));
             if stop.is_some() {
                 *lock(&self.last_stop) = stop;
             }
@@ -68,7 +68,7 @@ impl Books {
     }
 
     /// One atomic update of an account.
-    pub fn account<T>(&self, name: &str, change: impl FnOnce(&mut Balance) -> T) -> Result<T, LedgerError> {
+    pub fn account<T>(&self, name: &str, change: impl FnOnce(&mut Account) -> T) -> Result<T, LedgerError> {
         self.wait_for(false, || self.governor.ledger().account(name, change))
     }
 
@@ -109,7 +109,7 @@ impl Books {
             faults.clear();
         }
         if !faults.contains(&fault) {
-            let _ = writeln!(std::io::stderr(), "checkrein: {}", fault.trim_start_matches("checkrein: "));
+            let _ = writeln!(std::io::stderr(), "checkrein: {fault}");
             faults.insert(fault);
         }
     }

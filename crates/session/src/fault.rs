@@ -1,0 +1,77 @@
+//! What a person must be told, because it weakens the guard or waits for them.
+
+use std::fmt;
+
+/// Something for a person to know of. It is shown as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// The settings have this mistake, and the last good ones stand in if there are any.
+    Settings {
+        /// The mistake, with its place and cure.
+        error: String,
+        /// Whether there are.
+        has_last_good: bool,
+    },
+    /// Likewise the rules.
+    Rules {
+        /// The mistake, with its place and cure.
+        error: String,
+        /// Whether there are last good ones.
+        has_last_good: bool,
+    },
+    /// The ledger has a fault.
+    Ledger(String),
+    /// It had this one at an event where the host could show nothing.
+    Earlier(String),
+    /// What was remembered under this key cannot be read.
+    Memo(String),
+    /// A host's transcript cannot be read, as this says.
+    Transcript(String),
+    /// An override does not count, as this says.
+    Override(String),
+    /// A request for approval cannot be kept, because of this error.
+    RequestLost(String),
+    /// A call waits for approval, as this says.
+    Waiting(String),
+    /// The check of this rule could not run, for this reason.
+    Unenforced(String, String),
+    /// This rule, which only warns, was broken in this way.
+    Warned(String, String),
+}
+
+impl Fault {
+    /// The sentence for a place where others write too, with checkrein's name in front if it has none in it.
+    pub fn signed(&self) -> String {
+        match self {
+            Self::Waiting(_) | Self::Unenforced(..) | Self::Warned(..) => format!("checkrein: {self}"),
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Settings { error, has_last_good } => {
+                let limits = if *has_last_good { "its last good settings" } else { "the default limits" };
+                write!(f, "{error}. Until that is mended, checkrein goes on under {limits}.")
+            }
+            Self::Rules { error, has_last_good } => {
+                let rules = if *has_last_good { "the last good rules" } else { "only the rules that have no mistake" };
+                write!(f, "{error}. Until that is mended, checkrein enforces {rules}.")
+            }
+            Self::Memo(key) => {
+                write!(f, "checkrein cannot read its own note `{key}` in this run, and goes on without it.")
+            }
+            Self::RequestLost(error) => write!(f, "checkrein cannot keep a request for approval ({error})."),
+            Self::Unenforced(rule, why) => {
+                f.write_str(&checkrein_core::one_line(&format!("rule `{rule}` is NOT enforced, as {why}."), 490))
+            }
+            Self::Warned(rule, what) => write!(f, "this run broke the rule `{rule}`, which only warns: {what}"),
+            Self::Ledger(fault) => fault.fmt(f),
+            Self::Earlier(words) | Self::Transcript(words) | Self::Override(words) | Self::Waiting(words) => {
+                f.write_str(words)
+            }
+        }
+    }
+}
