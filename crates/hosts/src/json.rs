@@ -1,34 +1,12 @@
 //! JSON as hosts write it.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+pub(crate) use checkrein_models::mend_surrogates as mend;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-/// `json` with U+FFFD for each escaped half of a surrogate pair that stands alone. JavaScript writes these when it cuts
-/// a string, and serde refuses them.
-pub(crate) fn mend(json: &str) -> Cow<'_, str> {
-    const WIDTH: usize = r"\ud800".len();
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + WIDTH)?.strip_prefix(r"\u")?, 16).ok();
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
-    // Most texts have many escapes, and none of this kind.
-    let Some(_) = memchr::memmem::find(json.as_bytes(), br"\u") else { return mended };
-    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
-        if at < next {
-            continue;
-        }
-        next = at + 2;
-        match unit(at) {
-            Some(0xd800..0xdc00) if matches!(unit(at + WIDTH), Some(0xdc00..0xe000)) => next = at + 2 * WIDTH,
-            Some(0xd800..0xe000) => mended.to_mut().replace_range(at..at + WIDTH, r"\ufffd"),
-            _ => {}
-        }
-    }
-    mended
-}
 
 /// One line of a transcript, if it has the shape of `T`.
 pub(crate) fn line<T: DeserializeOwned>(line: &str) -> Option<T> {

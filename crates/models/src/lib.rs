@@ -16,3 +16,4 @@ pub mod wire;
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
 pub use prices::{Price, Tariff, fast, price, price_with, tariff};
 pub use receipt::Receipt;
+pub use wire::mend_surrogates;

@@ -22,10 +22,32 @@ impl Unreadable {
     }
 }
 
-/// Parses a value. Half a surrogate pair, as left by a client that cuts text by UTF-16 units, becomes another letter.
+/// `json` with U+FFFD for each escaped half of a surrogate pair that stands alone. JavaScript writes these when it cuts
+/// a string, and serde refuses them.
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    const WIDTH: usize = r"\ud800".len();
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + WIDTH)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    // Most texts have many escapes, and none of this kind.
+    let Some(_) = memchr::memmem::find(json.as_bytes(), br"\u") else { return mended };
+    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + WIDTH), Some(0xdc00..0xe000)) => next = at + 2 * WIDTH,
+            Some(0xd800..0xe000) => mended.to_mut().replace_range(at..at + WIDTH, r"\ufffd"),
+            _ => {}
+        }
+    }
+    mended
+}
+
+/// Parses a value, mending its text if need be.
 pub fn value(bytes: &[u8]) -> Option<Value> {
-    let mended = || String::from_utf8_lossy(bytes).replace("\\ud", "\\u4").replace("\\uD", "\\u4");
-    serde_json::from_slice(bytes).or_else(|_| serde_json::from_str(&mended())).ok()
+    let mended = |_| serde_json::from_str(&mend_surrogates(&String::from_utf8_lossy(bytes)));
+    serde_json::from_slice(bytes).or_else(mended).ok()
 }
 
 /// A place in a JSON text.

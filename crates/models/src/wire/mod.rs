@@ -18,7 +18,7 @@ pub use answer::Answer;
 pub use apis::{ANTHROPIC, CHAT, Endpoint, GEMINI, RESPONSES, endpoint};
 pub use ending::{Ending, Reply};
 pub use history::Mark;
-pub use json::Unreadable;
+pub use json::{Unreadable, mend_surrogates};
 pub use request::{Request, Size, Tail, Terms};
 pub use watch::Watch;
 
