@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::trace::{Fold, Trace};
 use checkrein_core::{
-    Amounts, Bill, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Outcome, Policy, RunState, Start,
-    Tokens, Usage, one_line,
+    Amounts, Bill, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Money, Outcome, Policy, RunState,
+    Start, Tokens, Usage, one_line,
 };
 use checkrein_session::{Request, Response};
 use jiff::Timestamp;
@@ -211,8 +211,14 @@ impl Replay<'_> {
 
     /// The agent's model answered. A response that is reported again counts once, at its highest figures.
     pub fn used(&mut self, agent: &str, response: Response) {
+        self.used_with_fees(agent, response, Money(0));
+    }
+
+    /// As [`used`](Self::used), with what the response cost beside its tokens.
+    pub fn used_with_fees(&mut self, agent: &str, response: Response, fees: Money) {
         if response.tokens.total() > self.counted(response.id).map_or(0, |receipt| receipt.tokens.total()) {
-            let (usage, is_known) = response.priced(&self.terms.policy, self.now);
+            let (mut usage, is_known) = response.priced(&self.terms.policy, self.now);
+            usage.cost.0 = usage.cost.0.saturating_add(fees.0);
             self.unpriced.extend((!is_known).then(|| usage.model.clone()));
             self.decide(agent, Happening::Used(usage));
         }

@@ -2,13 +2,15 @@
 
 use std::sync::atomic::Ordering;
 
-use checkrein_core::Tokens;
-use checkrein_models::Receipt;
+use checkrein_core::{Money, Tokens};
+use checkrein_models::by_shape::ResponseReader;
 use serde_json::Value;
 
 use crate::run::{Run, Stopped, locked, told};
 use checkrein_session::Response;
 
+/// What the record has in place of a model's name, for the fees of the tools that a provider runs.
+const FEES: &str = "web search";
 const NO_USAGE: &str = "A model response came with no usage, so the tokens and the cost are more than was counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";
 
@@ -35,14 +37,14 @@ impl Run {
 
     /// Counts a streamed response: push each event, and drop the stream at its end.
     pub fn stream(&self) -> Stream {
-        Stream { run: self.clone(), receipt: Receipt::default() }
+        Stream { run: self.clone(), reader: ResponseReader::default() }
     }
 
     /// Counts a response of any other shape. Given again with the same id before the next turn, it counts once.
     ///
     /// With no tokens and no cost it becomes a caveat.
     pub fn used(&self, response: Response) {
-        self.count(response, "");
+        self.count(response, Money(0), "");
     }
 
     /// Keeps what the model said beside its calls, for the hand-back.
@@ -56,7 +58,7 @@ impl Run {
         told(self.update(|session| session.said(&self.agent.id, words, reply).worded()))
     }
 
-    fn count(&self, response: Response, words: &str) {
+    fn count(&self, response: Response, fees: Money, words: &str) {
         // Some servers give many responses one id.
         let input = Tokens { output: 0, ..response.tokens }.total();
         let turn = self.agent.turns.load(Ordering::Relaxed);
@@ -66,6 +68,11 @@ impl Run {
                 session.caveat(NO_USAGE);
             }
             session.used(&self.agent.id, Response { id: id.as_deref(), ..response });
+            let id = id.map(|id| id + "/fees");
+            session.used(
+                &self.agent.id,
+                Response { id: id.as_deref(), model: FEES, cost: Some(fees), ..Response::default() },
+            );
             session.words(&self.agent.id, words);
         });
     }
@@ -75,21 +82,23 @@ impl Run {
 #[derive(Debug)]
 pub struct Stream {
     run: Run,
-    receipt: Receipt,
+    reader: ResponseReader,
 }
 
 impl Stream {
     /// Takes in one event, just as its API gave it.
     pub fn push(&mut self, event: &Value) {
-        self.receipt.add(event);
+        self.reader.add(event);
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let (model, tokens) = self.receipt.bill();
-        let Receipt { id, words, has_calls, .. } = &self.receipt;
-        self.run.count(Response { id: id.as_deref(), model: &model, tokens, cost: None }, words);
-        *locked(&self.run.agent.uncounted) = (!has_calls).then(|| words.clone());
+        let answer = std::mem::take(&mut self.reader).finish();
+        let model = &answer.billed_as(answer.model.as_deref().unwrap_or("an unnamed model"));
+        let response =
+            Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: None };
+        self.run.count(response, answer.fees(), &answer.words);
+        *locked(&self.run.agent.uncounted) = (!answer.has_calls()).then_some(answer.words);
     }
 }

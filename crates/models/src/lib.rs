@@ -1,19 +1,24 @@
 //! Model APIs as checkrein reads them: messages, usage and prices.
 //!
-//! One module an API turns its messages into [`Message`]s and its usage object into [`Tokens`](checkrein_core::Tokens);
-//! [`price`] says what those cost. [`wire`] has the same APIs as a proxy meets them: bytes to skim, edit and answer.
+//! Each API is one implementation of [`Api`], listed in [`APIS`]. It reads [`Message`]s and [`ModelResponse`]s for
+//! everyone: for the proxy through [`wire`], and for the libraries and the audit through [`by_shape`]. [`price`] says
+//! what a response costs.
 
-pub mod anthropic;
-pub mod gemini;
+mod api;
+mod apis;
+pub mod by_shape;
+mod ending;
+mod json;
 mod message;
-pub mod openai_chat;
-pub mod openai_responses;
 mod prices;
-mod receipt;
+mod response;
 mod usage;
 pub mod wire;
 
+pub use api::{Api, Endpoint, Provider, RequestTerms};
+pub use apis::{APIS, anthropic, endpoint, gemini, openai_chat, openai_responses};
+pub use ending::{Ending, Reply};
+pub use json::{Unreadable, mend_surrogates};
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
 pub use prices::{Price, Tariff, fast, price, price_with, tariff};
-pub use receipt::Receipt;
-pub use wire::mend_surrogates;
+pub use response::ModelResponse;

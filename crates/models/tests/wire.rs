@@ -1,7 +1,10 @@
 //! Skimming agrees with parsing, whatever was seen before and however the bytes arrive.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
-use checkrein_models::wire::{ANTHROPIC, Answer, CHAT, RESPONSES, Request, Watch};
+use checkrein_models::anthropic::API as ANTHROPIC;
+use checkrein_models::openai_chat::API as CHAT;
+use checkrein_models::openai_responses::API as RESPONSES;
+use checkrein_models::wire::{Request, StreamGate};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -67,7 +70,7 @@ proptest! {
         let piece = |function| event(json!({"tool_calls": [{"index": 0, "function": function}]}));
         let said = format!(": hello{end}{end}{}", event(json!({"content": "é"})));
         let call = piece(json!({"name": "f", "arguments": "{\"a\""})) + &piece(json!({"arguments": ":1}"}));
-        let mut watch = Watch::new(&read(b"{}"));
+        let mut watch = StreamGate::new(&read(b"{}"));
         let stream = [said.as_bytes(), call.as_bytes()].concat();
         let passed: Vec<_> = stream.chunks(size).flat_map(|bytes| watch.feed(bytes).unwrap()).collect();
         prop_assert_eq!((passed, watch.release()), (said.into_bytes(), call.into_bytes()));
@@ -109,7 +112,7 @@ fn the_calls_of_openais_own_tools_have_all_their_arguments() {
         {"type": "tool_search_call", "call_id": "c", "execution": "client", "arguments": {"query": "mail"}},
         {"type": "tool_search_call", "execution": "server", "arguments": {}},
     ]});
-    let calls = Answer::read(RESPONSES, output.to_string().as_bytes()).unwrap().calls();
+    let calls = RESPONSES.response(output.to_string().as_bytes()).unwrap().calls();
     let expected = [
         json!({"command": "cd src\nrm a.rs"}),
         json!({"actions": [{"type": "type", "text": "hi"}]}),

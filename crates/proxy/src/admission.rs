@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use checkrein_core::{CallKey, Fit, Hold, MAIN, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
-use checkrein_models::wire::Tail;
+use checkrein_models::wire::LastExchange;
 use checkrein_models::{ToolResult, tariff};
 use checkrein_session::{Prompt, Session};
 use tokio::time::{Instant, timeout};
@@ -177,7 +177,7 @@ impl<'s> Exchange<'s> {
 }
 
 /// The keys that a result's call may have: by its id, or else by the tool and arguments that the request shows for it.
-pub fn keys_of<'t>(tail: &'t Tail, at: usize, result: &'t ToolResult) -> impl Iterator<Item = CallKey> {
+pub fn keys_of<'t>(tail: &'t LastExchange, at: usize, result: &'t ToolResult) -> impl Iterator<Item = CallKey> {
     let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
     let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id);
     let ids = [result.id.as_deref(), call.and_then(|call| call.id.as_deref())];

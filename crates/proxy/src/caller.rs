@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use checkrein_core::MAIN;
-use checkrein_models::wire;
-use checkrein_models::wire::{ANTHROPIC, Api, CHAT, Endpoint, GEMINI};
+use checkrein_models::{APIS, Api, Endpoint, Provider, endpoint, openai_chat};
 use checkrein_session::LIBRARY;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
@@ -60,11 +59,11 @@ impl Route {
         let named = first_part(path).filter(|(name, _)| upstreams.get(name).is_some());
         let path = named.map_or(path, |(_, rest)| rest);
         let is_free = matches!(head.method, Method::GET | Method::HEAD | Method::OPTIONS | Method::DELETE);
-        let endpoint = if is_free { Some(Endpoint::Free) } else { wire::endpoint(path) };
+        let endpoint = if is_free { Some(Endpoint::Free) } else { endpoint(path) };
         let api = api_of(head);
-        // Google serves OpenAI's API too, and its key must not go to OpenAI.
-        let provider = if path.starts_with("/v1beta/") { GEMINI.provider() } else { api.provider() };
-        let name = named.map_or(provider, |(name, _)| name);
+        let owns_path = |api: &&dyn Api| api.provider().path_prefix.is_some_and(|prefix| path.starts_with(prefix));
+        let provider = APIS.iter().copied().find(owns_path).unwrap_or(api).provider();
+        let name = named.map_or(provider.name, |(name, _)| name);
         let address = upstreams.address(name, path, head.uri.query(), named.is_some());
         let address = address.ok_or_else(|| Refusal::new(400, "This path cannot be forwarded."))?;
         Ok(Self { address, endpoint, api, run: run.map(str::to_owned) })
@@ -73,16 +72,19 @@ impl Route {
 
 /// The API that a request is of, or else that of its client's SDK.
 pub fn api_of(head: &Parts) -> &'static dyn Api {
-    match wire::endpoint(head.uri.path()) {
+    let is_sdk_of = |provider: &Provider| {
+        provider.sdk_header.is_some_and(|name| head.headers.contains_key(name))
+            || key_in_query(head, provider).is_some()
+    };
+    match endpoint(head.uri.path()) {
         Some(Endpoint::Turn(api) | Endpoint::Metered(api)) => api,
-        _ if head.headers.contains_key("anthropic-version") => ANTHROPIC,
-        _ if head.headers.contains_key("x-goog-api-key") || key_in_query(head).is_some() => GEMINI,
-        _ => CHAT,
+        _ => APIS.iter().copied().find(|api| is_sdk_of(api.provider())).unwrap_or(openai_chat::API),
     }
 }
 
-fn key_in_query(head: &Parts) -> Option<Cow<'_, str>> {
-    form_urlencoded::parse(head.uri.query()?.as_bytes()).find(|(name, _)| name == "key").map(|(_, key)| key)
+fn key_in_query<'h>(head: &'h Parts, provider: &Provider) -> Option<Cow<'h, str>> {
+    let wanted = provider.key_parameter?;
+    form_urlencoded::parse(head.uri.query()?.as_bytes()).find(|(name, _)| name == wanted).map(|(_, key)| key)
 }
 
 fn first_part(path: &str) -> Option<(&str, &str)> {
@@ -158,12 +160,8 @@ impl Caller {
 /// A digest of the key that the provider will go by, however it is sent.
 fn tenant(head: &Parts, api: &dyn Api) -> String {
     let header = |name: &str| Some(head.headers.get(name)?.as_bytes().trim_ascii()).filter(|key| !key.is_empty());
-    let in_query = key_in_query(head);
-    let own = match api.provider() {
-        "anthropic" => header("x-api-key"),
-        "gemini" => header("x-goog-api-key").or(in_query.as_deref().map(str::as_bytes)),
-        _ => None,
-    };
+    let in_query = key_in_query(head, api.provider());
+    let own = api.provider().key_header.and_then(header).or(in_query.as_deref().map(str::as_bytes));
     let bearer = || header("authorization")?.rsplit(u8::is_ascii_whitespace).next();
     let key = own.or_else(bearer).or_else(|| header("api-key")).or_else(|| header("x-api-key"));
     let digest = Sha256::new().chain_update("checkrein tenant ").chain_update(key.unwrap_or_default()).finalize();

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use checkrein_models::wire::{Api, Ending, Mark, Request, Unreadable, Watch};
+use checkrein_models::wire::{Bookmark, Request, StreamGate};
+use checkrein_models::{Api, Ending, Unreadable};
 use hyper::http::request::Parts;
 use serde_json::json;
 
@@ -45,7 +46,7 @@ pub struct Exchange<'s> {
     pub model: String,
     pub input: Input,
     /// The mark of the request that it goes on from.
-    pub before: Option<Mark>,
+    pub before: Option<Bookmark>,
     /// Whether it is an SDK's retry of a request whose response was judged, and then lost on its way.
     pub is_repeat: bool,
 }
@@ -107,7 +108,7 @@ impl<'s> Exchange<'s> {
     }
 
     async fn serve(&self, client: &mut Client) -> Fate {
-        let (mut watch, mut refusal) = (Watch::new(&self.request), None);
+        let (mut watch, mut refusal) = (StreamGate::new(&self.request), None);
         for asked in 0.. {
             let end = match self.ask_once(client, &mut watch, asked).await {
                 Judgement::Pass if watch.answer.has_failed => return Fate::Rejected,
@@ -130,7 +131,7 @@ impl<'s> Exchange<'s> {
     }
 
     /// Asks the model, and gives the client the response if it passes.
-    async fn ask_once(&self, client: &mut Client, watch: &mut Watch, asked: usize) -> Judgement {
+    async fn ask_once(&self, client: &mut Client, watch: &mut StreamGate, asked: usize) -> Judgement {
         let ticket = match self.admit(client, asked == 0).await {
             Ok(ticket) => ticket,
             Err(end) => return Judgement::Replace(end),
@@ -162,7 +163,7 @@ impl<'s> Exchange<'s> {
         Judgement::Pass
     }
 
-    async fn end(&self, client: &mut Client, watch: &Watch, end: End) -> Fate {
+    async fn end(&self, client: &mut Client, watch: &StreamGate, end: End) -> Fate {
         let (refusal, fate) = match end {
             End::Stopped { text, is_news } => return self.conclude(client, watch, text, is_news, Fate::Stopped).await,
             End::CallRefused(_) if self.caller.survives_unknown_tools() && client.is_streaming() => {
@@ -188,14 +189,23 @@ impl<'s> Exchange<'s> {
     }
 
     /// Ends the client's run with `text`: as a final message or call if it `may_reply` and will take one, else as an error.
-    async fn conclude(&self, client: &mut Client, watch: &Watch, text: String, may_reply: bool, fate: Fate) -> Fate {
+    async fn conclude(
+        &self,
+        client: &mut Client,
+        watch: &StreamGate,
+        text: String,
+        may_reply: bool,
+        fate: Fate,
+    ) -> Fate {
         let (api, has_words) = (self.request.api, !watch.answer.words.trim().is_empty());
         let words = if has_words { format!("{}\n\n{text}", watch.unsent_words()) } else { text.clone() };
         match self.request.last_word(&words).filter(|_| may_reply) {
             reply if client.is_streaming() => {
                 client.send(watch.close(&reply.unwrap_or_else(|| self.request.reply(Ending::Text(words))))).await;
             }
-            Some(reply) if self.request.terms.is_streamed && self.wants_events() => {
+            Some(reply)
+                if self.request.terms.is_streamed && api.streams_events(self.head.uri.query().unwrap_or_default()) =>
+            {
                 client.respond(reply::own(200, "text/event-stream", watch.close(&reply))).await;
             }
             Some(reply) => {
@@ -205,10 +215,5 @@ impl<'s> Exchange<'s> {
             None => client.respond(Refusal::stop(text).response(api)).await,
         }
         fate
-    }
-
-    /// Gemini streams a JSON list, unless it is asked for events.
-    fn wants_events(&self) -> bool {
-        self.request.api.provider() != "gemini" || self.head.uri.query().is_some_and(|query| query.contains("alt=sse"))
     }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use checkrein_core::{Amounts, Fit, Hold, Money, Tokens, Verdict};
-use checkrein_models::wire::{Answer, Ending, Tail};
-use checkrein_models::{ToolCall, fast, price_with};
+use checkrein_models::wire::LastExchange;
+use checkrein_models::{Ending, ModelResponse, ToolCall, fast, price_with};
 use checkrein_session::{LIBRARY, Request, Session};
 use serde_json::Value;
 
@@ -26,9 +26,9 @@ pub enum Outcome<'a> {
     /// The provider did no work.
     Unbilled,
     /// The response was lost, after this much of it.
-    Lost(&'a Answer),
+    Lost(&'a ModelResponse),
     /// The response is whole. After a refusal the model can be asked again, if `can_ask_again`.
-    Answered { answer: &'a Answer, can_ask_again: bool },
+    Answered { answer: &'a ModelResponse, can_ask_again: bool },
 }
 
 /// What to do with a response.
@@ -87,7 +87,7 @@ impl Exchange<'_> {
     }
 
     /// What a response used; or, where it does not say, the most that it can have.
-    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &Answer) -> (Tokens, Money) {
+    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> (Tokens, Money) {
         let plan = &ticket.plan;
         if let Some(used) = &answer.tokens {
             let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
@@ -144,7 +144,7 @@ impl Exchange<'_> {
     }
 
     /// An answer that ran into a cap of the proxy's is not the model's last word, and must not pass for it.
-    fn check_length(&self, session: &mut Session, ticket: &Ticket, answer: &Answer) -> Verdict {
+    fn check_length(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> Verdict {
         if ticket.plan.cap.zip(answer.tokens).is_none_or(|(cap, used)| used.output < cap) {
             return Verdict::Proceed;
         }
@@ -158,7 +158,7 @@ impl Exchange<'_> {
     }
 
     /// A turn with no call. It is paid for, so the client has it, and any stop waits for the next request.
-    fn hear(&self, session: &mut Session, answer: &Answer, can_ask_again: bool) -> Judgement {
+    fn hear(&self, session: &mut Session, answer: &ModelResponse, can_ask_again: bool) -> Judgement {
         let (agent, tail) = (self.caller.agent.as_str(), &self.request.tail);
         // The calls of a request beside this one may have taken the last step.
         if self.is_repeat || answer.has_failed || session.room(agent).left.steps == 0 {
@@ -183,7 +183,7 @@ impl Exchange<'_> {
     }
 
     /// The calls of a response reach the client all together, or not at all.
-    fn put_calls(&self, session: &mut Session, answer: &Answer, calls: &[ToolCall]) -> Verdict<String> {
+    fn put_calls(&self, session: &mut Session, answer: &ModelResponse, calls: &[ToolCall]) -> Verdict<String> {
         let (agent, mut allowed) = (self.caller.agent.as_str(), Vec::new());
         session.words(agent, &answer.words);
         for call in calls {
@@ -214,7 +214,7 @@ impl Exchange<'_> {
 }
 
 /// What a turn with no call was a response to, unless the engine has had that as the outcome of a call.
-fn news_in<'t>(tail: &'t Tail, session: &Session) -> &'t str {
+fn news_in<'t>(tail: &'t LastExchange, session: &Session) -> &'t str {
     let Some((at, result)) = tail.results.iter().enumerate().next_back() else { return &tail.words };
     let is_known = session.run().is_some_and(|run| keys_of(tail, at, result).any(|key| run.has_answered(key)));
     if is_known { "" } else { &result.text }

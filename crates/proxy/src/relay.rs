@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use checkrein_core::{Hold, Verdict};
-use checkrein_models::wire::{Answer, Unreadable, Watch};
+use checkrein_models::wire::StreamGate;
+use checkrein_models::{ModelResponse, Unreadable};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
@@ -27,7 +28,7 @@ const LINGER: Duration = Duration::from_secs(2);
 /// What came of sending a request.
 pub enum Arrival {
     /// A response, read whole.
-    Whole(Response, Box<Answer>),
+    Whole(Response, Box<ModelResponse>),
     /// A stream, which the watch has seen to its end. What may still follow is in the body.
     Streamed(Option<Incoming>),
     /// The provider did no work.
@@ -71,7 +72,7 @@ async fn while_wanted<T>(
 
 impl Exchange<'_> {
     /// Sends the request and takes in its response. The words of a stream go to the client as they come.
-    pub async fn relay(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut Watch) -> Arrival {
+    pub async fn relay(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut StreamGate) -> Arrival {
         tokio::select! {
             biased;
             arrival = self.fetch(ticket, client, watch) => arrival,
@@ -101,7 +102,7 @@ impl Exchange<'_> {
         }
     }
 
-    async fn fetch(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut Watch) -> Arrival {
+    async fn fetch(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut StreamGate) -> Arrival {
         let request = match self.outbound(ticket) {
             Ok(request) => request,
             Err(why) => return Arrival::Unbilled(End::Invalid(why)),
@@ -143,7 +144,7 @@ impl Exchange<'_> {
             _ => return lost("The upstream's response was cut off, or is too large."),
         };
         let plain = body::decoded(&bytes, &head.headers).ok().flatten();
-        match Answer::read(self.request.api, plain.as_ref().unwrap_or(&bytes)) {
+        match self.request.api.response(plain.as_ref().unwrap_or(&bytes)) {
             Ok(answer) => Arrival::Whole(Response::from_parts(head, Body::Whole(Some(bytes))), Box::new(answer)),
             Err(why) => unreadable(&why),
         }
@@ -159,7 +160,12 @@ impl Exchange<'_> {
     }
 }
 
-async fn stream(mut body: Incoming, client: &mut Client, left_at: &mut Option<Instant>, watch: &mut Watch) -> Arrival {
+async fn stream(
+    mut body: Incoming,
+    client: &mut Client,
+    left_at: &mut Option<Instant>,
+    watch: &mut StreamGate,
+) -> Arrival {
     let (mut heard_at, mut spoke_at) = (Instant::now(), Instant::now());
     while !watch.is_over() {
         let (passed, is_last) = match while_wanted(client, left_at, timeout(KEEP_ALIVE_EVERY, body.frame())).await {

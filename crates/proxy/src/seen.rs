@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein_models::wire::Mark;
+use checkrein_models::wire::Bookmark;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::accounts::lock;
@@ -16,7 +16,7 @@ const GENERATION: usize = 4096;
 /// A request, and what its response told.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Earlier {
-    pub mark: Mark,
+    pub mark: Bookmark,
     /// The hashes of its model's name and of its response's id.
     pub model: u64,
     pub response: u64,
@@ -46,7 +46,7 @@ impl Seen {
     }
 
     /// Adds a request, in place of the one that it went on from.
-    pub fn add(&self, session: &str, request: Earlier, before: Option<Mark>) {
+    pub fn add(&self, session: &str, request: Earlier, before: Option<Bookmark>) {
         let (Generations { young, old, added }, key) = (&mut *lock(&self.0), hash(session));
         if *added >= GENERATION {
             (*old, *added) = (std::mem::take(young), 0);

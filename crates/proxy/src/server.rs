@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_models::wire::Endpoint;
+use checkrein_models::Endpoint;
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper::http::request::Parts;

@@ -1,10 +1,6 @@
 //! Reads recorded messages without being told which API or framework they are from.
 
-use checkrein_core::Tokens;
-use checkrein_models::{
-    Message, Role, ToolCall, ToolResult, anthropic, gemini, items, openai_chat, openai_responses, text_of,
-};
-use serde::Deserialize;
+use checkrein_models::{Message, Role, ToolCall, ToolResult, by_shape, items, text_of};
 use serde_json::Value;
 
 use super::json::{decoded, field};
@@ -24,19 +20,16 @@ pub(super) fn messages(value: &Value, role: Role) -> Vec<Message> {
 
 /// One message, if that is what this is.
 pub(super) fn message(value: &Value) -> Option<Message> {
-    let has_typed = |list: &str, types: &[&str]| {
-        items(&value[list]).iter().any(|part| part["type"].as_str().is_some_and(|kind| types.contains(&kind)))
-    };
-    if has_typed("parts", &["text", "tool_call", "tool_call_response", "reasoning"]) {
+    let is_typed =
+        |part: &Value| matches!(part["type"].as_str(), Some("text" | "tool_call" | "tool_call_response" | "reasoning"));
+    if items(&value["parts"]).iter().any(is_typed) {
         gen_ai(value)
-    } else if value["parts"].is_array() {
-        gemini::message(value)
-    } else if value["additional_kwargs"].is_object() || Role::named(&value["type"]).is_some() {
+    } else if !value["parts"].is_array()
+        && (value["additional_kwargs"].is_object() || Role::named(&value["type"]).is_some())
+    {
         langchain(value)
-    } else if has_typed("content", &["tool_use", "tool_result"]) {
-        anthropic::message(value)
     } else {
-        openai_chat::message(value).or_else(|| openai_responses::message(value))
+        by_shape::message(value)
     }
 }
 
@@ -69,17 +62,4 @@ fn langchain(value: &Value) -> Option<Message> {
     };
     let calls = items(field(value, &["tool_calls", "/additional_kwargs/tool_calls"]));
     Some(Message { calls: calls.iter().filter_map(call).collect(), ..Message::new(role, content) })
-}
-
-/// The tokens in a usage object.
-pub(super) fn tokens(usage: &Value) -> Option<Tokens> {
-    if usage.get("prompt_tokens").is_some() {
-        Some(openai_chat::Usage::deserialize(usage).ok()?.tokens())
-    } else if usage.get("input_tokens_details").is_some() {
-        Some(openai_responses::Usage::deserialize(usage).ok()?.tokens())
-    } else if usage.get("input_tokens").is_some() {
-        Some(anthropic::Usage::deserialize(usage).ok()?.tokens())
-    } else {
-        Some(gemini::Usage::deserialize(usage).ok()?.tokens()).filter(|tokens| tokens.total() > 0)
-    }
 }

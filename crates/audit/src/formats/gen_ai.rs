@@ -4,28 +4,9 @@ use checkrein_core::Money;
 use checkrein_models::{Message, Role, ToolCall, items, openai_chat};
 use serde_json::{Value, json};
 
+use super::dialects;
 use super::json::{decoded, field, name, number};
-use super::spans::{self, Counts, Kind, Record, Usage, count, listed};
-use super::{Format, dialects};
-use crate::error::Unreadable;
-use crate::input::Input;
-use crate::replay::Sink;
-
-pub(super) struct GenAi;
-
-impl Format for GenAi {
-    fn name(&self) -> &'static str {
-        "opentelemetry"
-    }
-
-    fn recognises(&self, head: &str) -> bool {
-        spans::recognises(head)
-    }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        spans::read(input, sink)
-    }
-}
+use super::spans::{Counts, Kind, Record, Usage, count, listed};
 
 /// What a span stands for, and what it used.
 pub(super) fn meaning(span: &Record) -> (Kind, Option<Usage>) {
@@ -118,7 +99,7 @@ fn flattened(message: &Value, role: Role) -> Message {
             field(call, &["arguments", "function.arguments"]),
         )
     };
-    let read = openai_chat::message(message).unwrap_or_else(|| Message::new(role, &message["content"]));
+    let read = openai_chat::API.message(message).unwrap_or_else(|| Message::new(role, &message["content"]));
     Message { calls: listed(message, "tool_calls").iter().filter_map(call).collect(), ..read }
 }
 

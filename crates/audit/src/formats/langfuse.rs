@@ -4,9 +4,10 @@ use checkrein_core::{Money, Tokens};
 use checkrein_models::{Role, ToolCall};
 use serde_json::Value;
 
+use super::dialects;
+use super::format::{Format, has_key};
 use super::json::{decoded, each_document, field, name, number};
 use super::spans::{Counts, Kind, Place, Span, Traces, Usage, count, time};
-use super::{Format, dialects, has_key};
 use crate::error::Unreadable;
 use crate::input::Input;
 use crate::replay::Sink;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use checkrein_core::{Entry, Happening, Reason, Start, Status, Verdict};
 use serde::Deserialize;
 
-use super::{Format, has_key};
+use super::format::{Format, has_key};
 use crate::Ending;
 use crate::error::Unreadable;
 use crate::input::Input;

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use checkrein_core::{CallKey, MAIN};
-use checkrein_models::{Message, Role, items};
+use checkrein_models::{Message, Role, by_shape, items};
 use checkrein_session::{Request, Response};
 use serde_json::Value;
 
+use super::dialects;
+use super::format::{Format, has_key};
 use super::json::{each_document, field, name};
-use super::{Format, dialects, has_key};
 use crate::error::Unreadable;
 use crate::input::Input;
 use crate::replay::{Heading, Replay, Sink};
@@ -71,20 +72,21 @@ fn replay(wrapper: &Value, list: &[Value], sink: &mut Sink) {
     let task = messages.iter().take(first_turn).rfind(asked).or_else(|| messages.iter().find(asked));
     let id = name(field(wrapper, &["id", "run_id", "instance_id"]));
     let heading = Heading { id: id.as_deref(), task: task.map_or("", |(_, task)| &task.text), ..Heading::default() };
-    let mut talk = Talk { run: sink.begin(heading), open: VecDeque::new(), calls: 0, unanswered: None };
+    let mut conversation = Conversation { run: sink.begin(heading), open: VecDeque::new(), calls: 0, unanswered: None };
     let mut is_metered = false;
     for (value, message) in messages.into_iter().skip(first_turn) {
-        is_metered |= talk.meter(field(value, &["/extra/response"]), wrapper) || talk.meter(value, wrapper);
-        talk.hear(message, value["type"].as_str().is_some_and(|kind| kind.ends_with("_call")));
+        is_metered |=
+            conversation.meter(field(value, &["/extra/response"]), wrapper) || conversation.meter(value, wrapper);
+        conversation.hear(message, value["type"].as_str().is_some_and(|kind| kind.ends_with("_call")));
     }
     if !is_metered {
-        talk.meter(wrapper, wrapper);
+        conversation.meter(wrapper, wrapper);
     }
-    sink.end(talk.end(), None);
+    sink.end(conversation.end(), None);
 }
 
 /// A list as far as it has been read.
-struct Talk<'t> {
+struct Conversation<'t> {
     run: Replay<'t>,
     /// The calls of the last turn that have no result yet, each with its id in the list.
     open: VecDeque<(Option<String>, CallKey)>,
@@ -93,14 +95,16 @@ struct Talk<'t> {
     unanswered: Option<(String, Option<String>)>,
 }
 
-impl<'t> Talk<'t> {
+impl<'t> Conversation<'t> {
     /// Counts the usage that `holder` has, and says whether it has any.
     fn meter(&mut self, holder: &Value, wrapper: &Value) -> bool {
-        let tokens =
-            dialects::tokens(field(holder, &["usage", "/response_metadata/token_usage", "/response_metadata/usage"]));
+        let usage = field(holder, &["usage", "/response_metadata/token_usage", "/response_metadata/usage"]);
+        let bill = by_shape::bill(holder, usage);
+        let Some(tokens) = bill.tokens else { return false };
         let model = field(holder, &["model", "/response_metadata/model_name"]).as_str().or(wrapper["model"].as_str());
-        let response = |tokens| Response { model: model.unwrap_or("unknown"), tokens, ..Response::default() };
-        tokens.map(|tokens| self.run.used(MAIN, response(tokens))).is_some()
+        let model = &bill.billed_as(model.unwrap_or("unknown"));
+        self.run.used_with_fees(MAIN, Response { model, tokens, ..Response::default() }, bill.fees());
+        true
     }
 
     /// Takes the next message. The Responses API lists the words and each call of one turn as items of their own.

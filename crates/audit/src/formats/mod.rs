@@ -1,44 +1,19 @@
 //! One module a format of recorded runs.
 
 mod dialects;
+mod format;
 mod gen_ai;
 mod json;
 mod langfuse;
 mod ledger;
 mod messages;
 mod openinference;
+mod otel;
 mod plain;
 mod spans;
 
-use crate::error::Unreadable;
-use crate::input::Input;
-use crate::replay::Sink;
+pub(crate) use format::Format;
 
 /// Every format. A file goes to the first that recognises it.
-pub(crate) const FORMATS: &[&dyn Format] = &[
-    &ledger::Ledger,
-    &langfuse::Langfuse,
-    &openinference::OpenInference,
-    &gen_ai::GenAi,
-    &plain::Plain,
-    &messages::Messages,
-];
-
-/// A way of recording runs.
-pub(crate) trait Format: Sync {
-    /// Its name in reports.
-    fn name(&self) -> &'static str;
-
-    /// Whether a file that begins with `head` is in this format. The head may end in the middle of a value.
-    fn recognises(&self, head: &str) -> bool;
-
-    /// Tells `sink` what happened in each of the file's runs. After an error, none of them counts.
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable>;
-}
-
-/// Whether some JSON has this key, at any depth. Text that only quotes the key has its quotes escaped, and does not count.
-fn has_key(json: &str, key: &str) -> bool {
-    let quoted = format!("\"{key}\"");
-    memchr::memmem::find_iter(json.as_bytes(), &quoted)
-        .any(|at| json.get(at + quoted.len()..).is_some_and(|rest| rest.trim_start().starts_with(':')))
-}
+pub(crate) const FORMATS: &[&dyn Format] =
+    &[&ledger::Ledger, &langfuse::Langfuse, &otel::OpenInference, &otel::GenAi, &plain::Plain, &messages::Messages];

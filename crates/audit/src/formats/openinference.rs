@@ -4,30 +4,11 @@ use checkrein_core::Money;
 use checkrein_models::{Message, Role, ToolCall, ToolResult};
 use serde_json::Value;
 
+use super::dialects;
 use super::json::{decoded, field, name, number};
-use super::spans::{self, Counts, Kind, Record, Usage, count, listed};
-use super::{Format, dialects};
-use crate::error::Unreadable;
-use crate::input::Input;
-use crate::replay::Sink;
+use super::spans::{Counts, Kind, Record, Usage, count, listed};
 
-const KIND: &str = "openinference.span.kind";
-
-pub(super) struct OpenInference;
-
-impl Format for OpenInference {
-    fn name(&self) -> &'static str {
-        "openinference"
-    }
-
-    fn recognises(&self, head: &str) -> bool {
-        spans::recognises(head) && (head.contains(KIND) || head.contains("\"llm.input_messages."))
-    }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        spans::read(input, sink)
-    }
-}
+pub(super) const KIND: &str = "openinference.span.kind";
 
 /// What a span stands for, and what it used.
 pub(super) fn meaning(span: &Record) -> (Kind, Option<Usage>) {

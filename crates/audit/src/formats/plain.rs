@@ -8,9 +8,10 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::format::{Format, has_key};
 use super::json::each_document;
 use super::messages::Messages;
-use super::{Format, has_key, spans};
+use super::spans;
 use crate::Ending;
 use crate::error::Unreadable;
 use crate::input::Input;
@@ -19,7 +20,7 @@ use crate::replay::{Heading, Sink};
 pub(super) struct Plain;
 
 #[derive(Deserialize)]
-struct Line {
+struct RecordedRun {
     #[serde(default)]
     id: Value,
     source: Option<String>,
@@ -61,7 +62,7 @@ impl Format for Plain {
 
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
         if input.head().trim_ascii_start().starts_with(b"[") {
-            return each_document(input, |lines: &Vec<Line>| lines.iter().for_each(|line| replay(line, sink)));
+            return each_document(input, |lines: &Vec<RecordedRun>| lines.iter().for_each(|line| replay(line, sink)));
         }
         each_document(input, |line| replay(line, sink))
     }
@@ -73,7 +74,7 @@ fn moment<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
     micros.map(|micros| micros / 1000).ok_or_else(|| Error::custom("`started` is not a time like 2027-01-05T10:00:00Z"))
 }
 
-fn replay(line: &Line, sink: &mut Sink) {
+fn replay(line: &RecordedRun, sink: &mut Sink) {
     let start = line.started;
     let mut run = sink.begin(Heading {
         id: Some(&*text(&line.id)).filter(|id| !id.is_empty()),

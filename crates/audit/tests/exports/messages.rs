@@ -75,3 +75,12 @@ fn a_message_with_an_unknown_role_is_named() {
     let list = [chat(1), vec![json!({"role": "critic", "content": "Again"})]].concat();
     assert!(audit(&json!(list).to_string()).damaged[0].why.contains("\"critic\""));
 }
+
+#[test]
+fn searches_cost_what_they_do_at_the_proxy() {
+    let cost = |searches: u64| {
+        let usage = json!({"input_tokens": 9, "server_tool_use": {"web_search_requests": searches}});
+        run(json!([{"role": "assistant", "content": "Found", "model": "claude-sonnet-5", "usage": usage}])).spent.cost.0
+    };
+    assert_eq!(cost(3) - cost(0), 3 * checkrein_core::Money::DOLLAR.0 / 100);
+}

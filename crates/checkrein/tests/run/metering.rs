@@ -98,3 +98,45 @@ fn a_loop_that_only_talks_is_told_and_stopped() {
     assert!(turns.iter().any(|turn| matches!(turn, Ok(Some(_)))));
     assert_eq!(run.result().stopped, Some(Reason::Stuck));
 }
+
+/// What a new run has spent after it has been given `response` twice.
+fn cost_of(response: &Value) -> u64 {
+    let site = Site::new();
+    let run = site.run();
+    run.meter(response);
+    run.meter(response);
+    run.result().spent.cost.0
+}
+
+#[test]
+fn searches_and_the_priority_tier_cost_what_they_do_at_the_proxy() {
+    let cent = checkrein_core::Money::DOLLAR.0 / 100;
+    let message = |searches| {
+        let usage = json!({"input_tokens": 9, "server_tool_use": {"web_search_requests": searches}});
+        json!({"id": "m", "model": "claude-sonnet-5", "content": [], "usage": usage})
+    };
+    assert_eq!(cost_of(&message(3)) - cost_of(&message(0)), 3 * cent);
+    let response = |output, tier| {
+        let usage = json!({"input_tokens": 1000});
+        json!({"id": "r", "model": "gpt-5", "service_tier": tier, "output": output, "usage": usage})
+    };
+    let plain = cost_of(&response(json!([]), "default"));
+    assert_eq!(cost_of(&response(json!([{"type": "web_search_call"}]), "default")) - plain, cent);
+    assert!(cost_of(&response(json!([]), "priority")) > plain);
+}
+
+#[test]
+fn a_last_event_an_unfinished_stream_and_snake_case_are_counted() {
+    let message = json!({"content": [], "usage": {"input_tokens": 100, "output_tokens": 20}});
+    for response in [
+        json!({"type": "message_stop", "message": message}),
+        json!([{"type": "message_start", "message": message}]),
+        json!({"type": "response.done", "response": {"usage": message.get("usage")}}),
+        json!({"usage_metadata": {"prompt_token_count": 100, "candidates_token_count": 20}}),
+    ] {
+        let site = Site::new();
+        let run = site.run();
+        run.meter(&response);
+        assert_eq!(run.result().spent.tokens, 120, "{response}");
+    }
+}

@@ -3,8 +3,8 @@
 use memchr::memmem;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::json::{Cursor, Span, Unreadable};
 use super::media::Media;
+use crate::json::{Cursor, Span, Unreadable};
 
 const MOST_ITEMS: usize = 100_000;
 /// How many bytes before a mark are compared first, to rule out other conversations without hashing them.
@@ -14,7 +14,7 @@ const CACHE_MARKED: usize = 4;
 
 /// What is remembered of a request, so that the next one of its conversation is read and sized by what it adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Mark {
+pub struct Bookmark {
     /// The part of the list that the next request is sure to repeat, and does not need to parse.
     settled: Stretch,
     glance: u64,
@@ -38,7 +38,7 @@ pub(super) struct History {
     /// From after the opening bracket to the end of the last item.
     pub span: Span,
     /// The mark that it goes on from, and which of those offered that is.
-    pub known: Option<(usize, Mark)>,
+    pub known: Option<(usize, Bookmark)>,
     /// Where the bytes that are new since that mark's request begin.
     pub new_from: usize,
     /// The items after the settled part of that mark.
@@ -48,7 +48,7 @@ pub(super) struct History {
 
 impl History {
     /// Reads the list whose opening bracket the cursor has just passed.
-    pub fn read(cursor: &mut Cursor, marks: &[Mark]) -> Result<Self, Unreadable> {
+    pub fn read(cursor: &mut Cursor, marks: &[Bookmark]) -> Result<Self, Unreadable> {
         let (start, bytes) = (cursor.at, cursor.bytes);
         let mut history = Self { span: start..start, new_from: start, ..Self::default() };
         let list = bytes.get(start..).unwrap_or_default();
@@ -90,7 +90,7 @@ impl History {
     }
 
     /// Its own mark, given that the next request will need to parse `items` from `tail` on.
-    pub fn mark(&self, bytes: &[u8], tail: usize, frame: u64) -> Mark {
+    pub fn mark(&self, bytes: &[u8], tail: usize, frame: u64) -> Bookmark {
         let slice = |span: Span| bytes.get(span).unwrap_or_default();
         let is_marked = |item: &Span| memmem::find(slice(item.clone()), b"\"cache_control\"").is_some();
         let last_few = self.items.iter().enumerate().skip(self.items.len().saturating_sub(CACHE_MARKED));
@@ -99,7 +99,7 @@ impl History {
         let cut = count.checked_sub(1).and_then(|last| self.items.get(last)).map_or(hashed, |item| item.end);
         let mut hasher = self.hasher.clone().unwrap_or_default();
         hasher.update(slice(hashed..cut));
-        Mark {
+        Bookmark {
             settled: Stretch { length: cut - self.span.start, hash: hasher.digest() },
             glance: glance(slice(self.span.start..cut)),
             items: self.skipped() + count,
@@ -110,7 +110,7 @@ impl History {
     }
 }
 
-impl Mark {
+impl Bookmark {
     /// How many bytes at the start of `list` its request had too, if that is any use; and the settled part's hash.
     fn fits(&self, list: &[u8]) -> Option<(usize, Xxh3Default)> {
         let (settled, rest) = list.split_at_checked(self.settled.length)?;

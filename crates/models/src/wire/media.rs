@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde_json::Value;
 
-use super::json;
+use crate::json;
 
 /// With their quotes, these cannot occur inside a string. Only an item that has one is parsed.
 const SIGNS: [&str; 10] = [

@@ -2,11 +2,13 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::history::{History, Mark};
-use super::json::{self, Cursor, Edits, Object, Span, Unreadable, is_same_name};
+use super::history::{Bookmark, History};
 use super::media::Media;
-use super::{Api, Ending, Reply};
-use crate::{Message, Role, ToolCall, ToolResult};
+use crate::api::{Api, RequestTerms};
+use crate::ending::{Ending, Reply};
+use crate::json::{self, Cursor, Edits, Object, Span, Unreadable, is_same_name};
+use crate::message::{Message, Role, ToolCall, ToolResult};
+use crate::prices::fast;
 
 /// The most items that are parsed at the end of a conversation.
 const LONGEST_TAIL: usize = 512;
@@ -17,36 +19,9 @@ const IMAGE_ON_4O_MINI: u64 = 50_000;
 /// The tokens that any provider puts around a conversation.
 const WRAPPING: u64 = 32;
 
-/// What a request asks for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Terms {
-    /// The model.
-    pub model: String,
-    /// Whether it asks for the model's dearer, fast mode.
-    pub is_fast: bool,
-    /// Whether the response is to be streamed.
-    pub is_streamed: bool,
-    /// Whether a stream's usage is something that the client did not ask for.
-    pub hides_usage: bool,
-    /// Whether its client expects something other than a model's turn.
-    pub takes_no_reply: bool,
-    /// Its output cap.
-    pub cap: Option<u64>,
-    /// The lowest cap with which it is still valid. None if it cannot be given one.
-    pub least_cap: Option<u64>,
-    /// How many answers it asks for.
-    pub copies: u64,
-    /// The tokens of instructions that the provider adds to it.
-    pub preamble: u64,
-    /// The stored response that it carries on from.
-    pub parent: Option<String>,
-    /// Whether it names other stored context.
-    pub has_stored_context: bool,
-}
-
 /// Upper bounds on the tokens of a request's input, at one token a byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Size {
+pub struct InputSize {
     /// Of all of it.
     pub tokens: u64,
     /// Whether it brings in files or stored items on top of that, which may be of any size.
@@ -57,7 +32,7 @@ pub struct Size {
 
 /// The end of a conversation: the model's last turn, and what came after.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tail {
+pub struct LastExchange {
     /// Whether the model has had a turn.
     pub is_reply: bool,
     /// The calls of that turn.
@@ -75,19 +50,19 @@ pub struct Request<'b> {
     /// Its API.
     pub api: &'static dyn Api,
     /// What it asks for.
-    pub terms: Terms,
+    pub terms: RequestTerms,
     /// The end of its conversation.
-    pub tail: Tail,
+    pub tail: LastExchange,
     /// What to remember of it.
-    pub mark: Mark,
-    pub(super) top: Object<'b>,
-    pub(super) history: History,
+    pub mark: Bookmark,
+    top: Object<'b>,
+    history: History,
 }
 
 impl<'b> Request<'b> {
     /// Validates and skims the body of a request to `path`. With the mark of an earlier request of the same
     /// conversation among `marks`, only what is new is parsed.
-    pub fn read(api: &'static dyn Api, path: &str, body: &'b [u8], marks: &[Mark]) -> Result<Self, Unreadable> {
+    pub fn read(api: &'static dyn Api, path: &str, body: &'b [u8], marks: &[Bookmark]) -> Result<Self, Unreadable> {
         let mut history = History::default();
         let mut cursor = Cursor { bytes: body, at: if body.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 } };
         let top = cursor.object(|name, cursor| {
@@ -101,7 +76,7 @@ impl<'b> Request<'b> {
             return Err(Unreadable(format!("more follows its JSON object, at byte {}", cursor.at)));
         }
         let terms = api.terms(&top, path)?;
-        let mut request = Self { api, terms, tail: Tail::default(), mark: Mark::default(), top, history };
+        let mut request = Self { api, terms, tail: LastExchange::default(), mark: Bookmark::default(), top, history };
         let tail = request.read_tail();
         // The conversation has taken another way since the mark, and the model's last turn is in what was skipped.
         if !request.tail.is_reply && request.history.skipped() > 0 {
@@ -119,12 +94,12 @@ impl<'b> Request<'b> {
 
     /// The name that its model is priced under.
     pub fn billed_as(&self) -> String {
-        crate::fast(&self.terms.model, self.terms.is_fast)
+        fast(&self.terms.model, self.terms.is_fast)
     }
 
-    /// Whether it may write to a long-lived cache. Anthropic does that only when asked.
+    /// Whether it may write to a long-lived cache.
     pub fn may_cache_long(&self) -> bool {
-        self.api.provider() != "anthropic" || memchr::memmem::find(self.top.bytes, b"\"1h\"").is_some()
+        self.api.may_cache_long(self.top.bytes)
     }
 
     /// Whether the model may call a tool.
@@ -135,19 +110,19 @@ impl<'b> Request<'b> {
     }
 
     /// The mark that it goes on from.
-    pub fn goes_on_from(&self) -> Option<Mark> {
+    pub fn goes_on_from(&self) -> Option<Bookmark> {
         self.history.known.map(|(_, mark)| mark)
     }
 
     /// The size of its input, without its parent's.
-    pub fn size(&self) -> Size {
+    pub fn size(&self) -> InputSize {
         let media = self.history.media_to(self.top.bytes, self.history.items.len());
         let size = self.measure(self.top.bytes.len(), media);
-        Size { is_open: size.is_open || self.terms.has_stored_context || size.has_references, ..size }
+        InputSize { is_open: size.is_open || self.terms.has_stored_context || size.has_references, ..size }
     }
 
     /// Which of the marks it goes on from, and the size of what it adds to that request.
-    pub fn growth(&self) -> Option<(usize, Size)> {
+    pub fn growth(&self) -> Option<(usize, InputSize)> {
         let (at, earlier) = self.history.known?;
         let frame = if earlier.frame == self.mark.frame { 0 } else { self.top.bytes.len() - self.history.span.len() };
         let added = self.history.span.end.saturating_sub(self.history.new_from);
@@ -155,7 +130,11 @@ impl<'b> Request<'b> {
         let preamble = if frame == 0 { self.terms.preamble } else { 0 };
         Some((
             at,
-            Size { tokens: size.tokens - preamble, is_open: size.is_open || self.terms.has_stored_context, ..size },
+            InputSize {
+                tokens: size.tokens - preamble,
+                is_open: size.is_open || self.terms.has_stored_context,
+                ..size
+            },
         ))
     }
 
@@ -166,14 +145,14 @@ impl<'b> Request<'b> {
     }
 
     /// The body to forward, with its output cap lowered to `cap`, and those of `notes` whose item it has. A note is a
-    /// [`Tail::end`] and a text. None if the client's own bytes will do.
+    /// [`LastExchange::end`] and a text. None if the client's own bytes will do.
     pub fn edited<'n>(
         &self,
         cap: Option<u64>,
         notes: impl ExactSizeIterator<Item = ((usize, u64), &'n str)>,
     ) -> Result<Option<Vec<u8>>, Unreadable> {
         let mut edits = Edits::default();
-        self.api.prepare(self, &mut edits)?;
+        self.api.prepare(&self.top, &self.terms, &mut edits)?;
         if let Some(cap) = cap {
             self.api.cap(&self.top, cap, &mut edits)?;
         }
@@ -216,7 +195,7 @@ impl<'b> Request<'b> {
 
     /// Reads the tail, and returns the first of the history's `items` that is part of it.
     fn read_tail(&mut self) -> usize {
-        let (mut tail, mut first) = (Tail::default(), self.history.items.len());
+        let (mut tail, mut first) = (LastExchange::default(), self.history.items.len());
         for (at, item) in self.history.items.iter().enumerate().rev().take(LONGEST_TAIL) {
             let Some(message) = self.message(item) else { continue };
             if message.role == Role::Assistant {
@@ -244,11 +223,11 @@ impl<'b> Request<'b> {
         first
     }
 
-    fn measure(&self, bytes: usize, media: Media) -> Size {
+    fn measure(&self, bytes: usize, media: Media) -> InputSize {
         let image = if self.terms.model.contains("4o-mini") { IMAGE_ON_4O_MINI } else { IMAGE };
         let text = (bytes as u64).saturating_sub(media.image_bytes + media.file_bytes);
         let tokens = text + media.images * image + self.terms.preamble + WRAPPING;
-        Size { tokens, is_open: media.files > 0, has_references: media.references > 0 }
+        InputSize { tokens, is_open: media.files > 0, has_references: media.references > 0 }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Each value of each API's requests and responses is replaced in turn with odd ones, and each byte dropped.
 
-use checkrein_models::wire;
-use checkrein_models::wire::{Answer, Ending, Endpoint, Request, Watch};
+use checkrein_models::wire::{Request, StreamGate};
+use checkrein_models::{Ending, Endpoint};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -37,8 +37,8 @@ fn mutants(value: &Value) -> impl Iterator<Item = Vec<u8>> {
     mutations(value).into_iter().map(|mutant| mutant.to_string().into_bytes()).chain(shortened)
 }
 
-fn wire_of(api: Api) -> &'static dyn wire::Api {
-    let Some(Endpoint::Turn(wire)) = wire::endpoint(&api.path(false)) else { unreachable!() };
+fn wire_of(api: Api) -> &'static dyn checkrein_models::Api {
+    let Some(Endpoint::Turn(wire)) = checkrein_models::endpoint(&api.path(false)) else { unreachable!() };
     wire
 }
 
@@ -78,12 +78,12 @@ fn a_mutated_response_is_refused_or_can_be_ended_with_events_that_are_json() {
         let (wire, body) = (wire_of(api), request(api).to_string());
         let request = Request::read(wire, "", body.as_bytes(), &[]).unwrap();
         let (whole, stream) = api.response(&Turn { thinks: true, ..Turn::runs("ls") }, 0, true);
-        mutants(&whole).for_each(|body| drop(Answer::read(wire, &body).map(|answer| answer.calls())));
+        mutants(&whole).for_each(|body| drop(wire.response(&body).map(|answer| answer.calls())));
         for event in stream.lines().filter_map(|line| line.strip_prefix("data: ").filter(|data| *data != "[DONE]")) {
             let (before, after) = stream.split_once(event).unwrap();
             for mutant in mutants(&serde_json::from_str(event).unwrap()) {
                 let (stream, mut watch) =
-                    ([before.as_bytes(), &mutant, after.as_bytes()].concat(), Watch::new(&request));
+                    ([before.as_bytes(), &mutant, after.as_bytes()].concat(), StreamGate::new(&request));
                 let _ = (watch.feed(&stream), watch.answer.calls(), watch.answer.fees());
                 watch.go_on();
                 let _ = (watch.feed(&stream), watch.end());

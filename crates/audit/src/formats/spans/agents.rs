@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Kind, Span};
+use super::span::{Kind, Span};
 
 /// A trace's spans in the order of their starts, with each turn, call and usage in one span only.
 pub(super) struct Trace {

@@ -7,7 +7,7 @@ use checkrein_models::{ToolCall, ToolResult};
 use checkrein_session::{Request, Response};
 
 use super::agents::{Node, Trace};
-use super::{Kind, Turn, Usage};
+use super::span::{Kind, Turn, Usage};
 use crate::replay::{Heading, Replay, Sink};
 
 /// How many unanswered calls are searched for the one that a tool's span belongs to.
@@ -17,14 +17,14 @@ const DEEPEST: usize = 64;
 const UNRECORDED: &str = "not recorded";
 
 /// Something that an agent did between two times.
-struct Act<'s> {
+struct TimedAction<'s> {
     agent: Option<usize>,
     start: u64,
     end: u64,
-    what: What<'s>,
+    what: Action<'s>,
 }
 
-enum What<'s> {
+enum Action<'s> {
     Used(&'s Usage),
     /// Words beside calls.
     Words(&'s str),
@@ -39,36 +39,36 @@ enum What<'s> {
 
 /// The acts of a trace, as far as its spans have been read. The other fields hold places in `acts`.
 #[derive(Default)]
-struct Acts<'s> {
-    acts: Vec<Act<'s>>,
+struct Timeline<'s> {
+    acts: Vec<TimedAction<'s>>,
     /// The calls that a model asked for and no span has run.
     open: VecDeque<usize>,
     /// Each agent's last turn, if nothing has shown it to call a tool.
     idle: HashMap<Option<usize>, usize>,
 }
 
-impl<'s> Acts<'s> {
-    fn push(&mut self, agent: Option<usize>, (start, end): (u64, u64), what: What<'s>) -> usize {
-        self.acts.push(Act { agent, start, end, what });
+impl<'s> Timeline<'s> {
+    fn push(&mut self, agent: Option<usize>, (start, end): (u64, u64), what: Action<'s>) -> usize {
+        self.acts.push(TimedAction { agent, start, end, what });
         self.acts.len() - 1
     }
 
     fn add(&mut self, node: &'s Node) {
         let end = node.span.place.end;
         if let Some(usage) = &node.span.usage {
-            self.push(node.agent, (end, end), What::Used(usage));
+            self.push(node.agent, (end, end), Action::Used(usage));
         }
         match &node.span.kind {
             Kind::Turn(turn) => {
                 self.answer_last_turn(node, turn);
                 if turn.calls.is_empty() {
-                    let said = self.push(node.agent, (end, end), What::Said(&turn.words, None));
+                    let said = self.push(node.agent, (end, end), Action::Said(&turn.words, None));
                     self.idle.insert(node.agent, said);
                 } else {
-                    self.push(node.agent, (end, end), What::Words(&turn.words));
+                    self.push(node.agent, (end, end), Action::Words(&turn.words));
                 }
                 for call in &turn.calls {
-                    let at = self.push(node.agent, (end, end), What::Call { call, result: None, spawns: false });
+                    let at = self.push(node.agent, (end, end), Action::Call { call, result: None, spawns: false });
                     self.open.push_back(at);
                 }
                 self.open.drain(..self.open.len().saturating_sub(MOST_OPEN));
@@ -80,13 +80,13 @@ impl<'s> Acts<'s> {
 
     /// What a model is told holds the reply to its last turn, and the results of calls that have no span.
     fn answer_last_turn(&mut self, node: &Node, turn: &'s Turn) {
-        if let Some(What::Said(_, reply)) = self.idle_turn(node.agent) {
+        if let Some(Action::Said(_, reply)) = self.idle_turn(node.agent) {
             *reply = Some(&turn.prompt);
         }
         let mut nameless = turn.results.iter().filter(|result| result.id.is_none());
         self.open.retain(|&at| {
             let Some(act) = self.acts.get_mut(at).filter(|act| act.agent == node.agent) else { return true };
-            if let What::Call { call, result: result @ None, .. } = &mut act.what {
+            if let Action::Call { call, result: result @ None, .. } = &mut act.what {
                 let by_id = turn.results.iter().find(|result| result.id.is_some() && result.id == call.id);
                 *result = by_id.or_else(|| nameless.next());
                 act.end = act.end.max(node.span.place.start);
@@ -95,14 +95,14 @@ impl<'s> Acts<'s> {
         });
     }
 
-    fn idle_turn(&mut self, agent: Option<usize>) -> Option<&mut What<'s>> {
+    fn idle_turn(&mut self, agent: Option<usize>) -> Option<&mut Action<'s>> {
         Some(&mut self.acts.get_mut(self.idle.remove(&agent)?)?.what)
     }
 
     fn run_tool(&mut self, node: &Node, run: &'s ToolCall, result: Option<&'s ToolResult>) {
         let (start, end) = (node.span.place.start, node.span.place.end);
         let likeness = |&at: &usize| {
-            let Act { what: What::Call { call, .. }, agent, .. } = self.acts.get(at)? else { return None };
+            let TimedAction { what: Action::Call { call, .. }, agent, .. } = self.acts.get(at)? else { return None };
             let has_id = run.id.is_some() && run.id == call.id;
             (has_id || run.tool == call.tool).then(|| (has_id, run.args == call.args, *agent == node.agent))
         };
@@ -111,17 +111,17 @@ impl<'s> Acts<'s> {
         // A span with no result leaves the call open, for the model's next turn to answer.
         let asked = place.and_then(|at| if result.is_some() { self.open.remove(at) } else { self.retire(at) });
         if let Some(act) = asked.and_then(|at| self.acts.get_mut(at)) {
-            if let What::Call { call, .. } = act.what {
+            if let Action::Call { call, .. } = act.what {
                 let call = if call.args.is_null() { run } else { call };
-                (act.what, act.end) = (What::Call { call, result, spawns: node.spawns }, end.max(act.start));
+                (act.what, act.end) = (Action::Call { call, result, spawns: node.spawns }, end.max(act.start));
             }
             return;
         }
         // The model's answer was not recorded, or it called the tool from code.
-        if let Some(turn @ &mut What::Said(words, _)) = self.idle_turn(node.agent) {
-            *turn = What::Words(words);
+        if let Some(turn @ &mut Action::Said(words, _)) = self.idle_turn(node.agent) {
+            *turn = Action::Words(words);
         }
-        self.push(node.agent, (start, end.max(start)), What::Call { call: run, result, spawns: node.spawns });
+        self.push(node.agent, (start, end.max(start)), Action::Call { call: run, result, spawns: node.spawns });
     }
 
     /// Moves an open call behind the others, so that the next span of its tool goes to another.
@@ -134,7 +134,7 @@ impl<'s> Acts<'s> {
 
 /// Replays a trace as one run, and returns how many of its steps lack the content to judge them by.
 pub(super) fn replay(trace: &Trace, sink: &mut Sink) -> usize {
-    let mut acts = Acts::default();
+    let mut acts = Timeline::default();
     trace.nodes.iter().for_each(|node| acts.add(node));
     let (Some(first), Some(first_act)) = (trace.nodes.first(), acts.acts.first()) else { return 0 };
     let task = trace.nodes.iter().find_map(|node| match &node.span.kind {
@@ -148,17 +148,17 @@ pub(super) fn replay(trace: &Trace, sink: &mut Sink) -> usize {
         ..Heading::default()
     });
     let ids = first_act.agent.into_iter().map(|agent| (agent, MAIN.to_owned())).collect();
-    let mut teller = Teller { run, trace, ids, unjudged: 0 };
+    let mut replayer = Replayer { run, trace, ids, unjudged: 0 };
     let ends = acts.acts.iter().enumerate().map(|(at, act)| (act.end.max(act.start), at, true, act));
     let mut moments: Vec<_> =
         acts.acts.iter().enumerate().map(|(at, act)| (act.start, at, false, act)).chain(ends).collect();
     moments.sort_by_key(|&(time, at, is_end, _)| (time, at, is_end));
     for (time, at, is_end, act) in moments {
-        teller.run.at(moment(time));
-        if is_end { teller.end(act, &at.to_string()) } else { teller.begin(act, &at.to_string()) }
+        replayer.run.at(moment(time));
+        if is_end { replayer.end(act, &at.to_string()) } else { replayer.begin(act, &at.to_string()) }
     }
-    sink.end(teller.run, None);
-    teller.unjudged
+    sink.end(replayer.run, None);
+    replayer.unjudged
 }
 
 fn moment(micros: u64) -> Moment {
@@ -166,7 +166,7 @@ fn moment(micros: u64) -> Moment {
 }
 
 /// Tells a replay of acts.
-struct Teller<'t, 's> {
+struct Replayer<'t, 's> {
     run: Replay<'t>,
     trace: &'s Trace,
     /// The id of each agent that has acted. The first to act is the top one.
@@ -174,7 +174,7 @@ struct Teller<'t, 's> {
     unjudged: usize,
 }
 
-impl Teller<'_, '_> {
+impl Replayer<'_, '_> {
     fn agent(&mut self, agent: Option<usize>) -> String {
         let Some(agent) = agent else { return MAIN.to_owned() };
         if let Some(id) = self.ids.get(&agent) {
@@ -185,21 +185,21 @@ impl Teller<'_, '_> {
         self.ids.entry(agent).or_insert(agent.to_string()).clone()
     }
 
-    fn begin(&mut self, act: &Act, id: &str) {
+    fn begin(&mut self, act: &TimedAction, id: &str) {
         let agent = &self.agent(act.agent);
         match act.what {
-            What::Used(usage) => {
+            Action::Used(usage) => {
                 let model = usage.model.as_deref().unwrap_or("unknown");
                 self.run.used(agent, Response { id: None, model, tokens: usage.tokens, cost: usage.cost });
             }
-            What::Words(words) => self.run.words(agent, words),
-            What::Said(words, None) => self.run.finished(agent, if words.is_empty() { UNRECORDED } else { words }),
-            What::Said("", Some("")) => {
+            Action::Words(words) => self.run.words(agent, words),
+            Action::Said(words, None) => self.run.finished(agent, if words.is_empty() { UNRECORDED } else { words }),
+            Action::Said("", Some("")) => {
                 self.unjudged += 1;
                 self.run.unheard(agent, UNRECORDED);
             }
-            What::Said(words, Some(reply)) => self.run.said(agent, words, reply),
-            What::Call { call, spawns, .. } => {
+            Action::Said(words, Some(reply)) => self.run.said(agent, words, reply),
+            Action::Call { call, spawns, .. } => {
                 let effect = spawns.then_some(Effect::Spawn);
                 self.run.call(agent, Request { id: Some(id), effect, ..Request::new(&call.tool, &call.args) });
             }
@@ -207,10 +207,10 @@ impl Teller<'_, '_> {
     }
 
     /// Calls whose arguments were not recorded all look alike, so the engine does not hear how they end.
-    fn end(&mut self, act: &Act, id: &str) {
+    fn end(&mut self, act: &TimedAction, id: &str) {
         match act.what {
-            What::Call { call, .. } if call.args.is_null() => self.unjudged += 1,
-            What::Call { result: Some(ToolResult { text, failed, .. }), .. } => {
+            Action::Call { call, .. } if call.args.is_null() => self.unjudged += 1,
+            Action::Call { result: Some(ToolResult { text, failed, .. }), .. } => {
                 let agent = self.agent(act.agent);
                 self.run.outcome(&agent, CallKey::of_id(id), if *failed { Err(text) } else { Ok(text) });
             }

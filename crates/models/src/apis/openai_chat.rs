@@ -1,22 +1,49 @@
-//! OpenAI's Chat Completions, and the many servers that speak it.
+//! OpenAI's Chat Completions API, and the many servers that speak it.
 
+use checkrein_core::Tokens;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::openai_chat::{Usage, message};
-use crate::wire::ending::{data, seconds_now};
-use crate::wire::json::{Edits, Object, Unreadable};
-use crate::wire::watch::{Part, Sent};
-use crate::wire::{Answer, Api, Ending, Reply, Request, Terms};
-use crate::{Message, items};
+use super::metered_only::MeteredOnly;
+use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
+use crate::ending::{Ending, Reply, data, seconds_now};
+use crate::json::{Edits, Object, Unreadable};
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
+use crate::response::ModelResponse;
+use crate::usage::{CacheDetails, split_input};
 
+const ENDPOINTS: &[(&str, Endpoint)] = &[
+    ("/chat/completions", Endpoint::Turn(API)),
+    ("/completions", Endpoint::Turn(&MeteredOnly { like: API, history: "prompt", terms: of_each_prompt })),
+    ("/embeddings", Endpoint::Metered(&MeteredOnly::embeddings(API))),
+    ("/moderations", Endpoint::Free),
+    ("/v1/files", Endpoint::Free),
+];
 const CAPS: [&str; 2] = ["max_completion_tokens", "max_tokens"];
 
+/// The API.
+pub const API: &dyn Api = &Chat;
+
 #[derive(Debug)]
-pub(super) struct Chat;
+struct Chat;
 
 impl Api for Chat {
-    fn provider(&self) -> &'static str {
-        "openai"
+    fn provider(&self) -> &'static Provider {
+        &Provider { name: "openai", sdk_header: None, key_header: None, key_parameter: None, path_prefix: None }
+    }
+
+    fn endpoint(&self, path: &str) -> Option<Endpoint> {
+        Endpoint::by_ending(path, ENDPOINTS)
+    }
+
+    fn recognises(&self, shape: Shape, value: &Value) -> bool {
+        match shape {
+            // Its messages have no sign of their own. It gets those that no API claims.
+            Shape::Message => false,
+            Shape::Response => value["choices"].is_array() || value["usage"]["prompt_tokens"].is_number(),
+            Shape::Event => value["choices"][0]["delta"].is_object(),
+            Shape::Usage => value.get("prompt_tokens").is_some(),
+        }
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -32,13 +59,13 @@ impl Api for Chat {
         message(item)
     }
 
-    fn terms(&self, request: &Object, _: &str) -> Result<Terms, Unreadable> {
+    fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
         if items(&request.get("modalities")).iter().any(|kind| kind != "text") {
             return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
         }
         let is_streamed = request.get("stream") == true;
         let [new_cap, old_cap] = CAPS.map(|name| request.count(name));
-        Ok(Terms {
+        Ok(RequestTerms {
             model: request.text("model").unwrap_or_default(),
             is_fast: asks_for_fast(request)?,
             is_streamed,
@@ -46,7 +73,7 @@ impl Api for Chat {
             cap: new_cap?.max(old_cap?),
             least_cap: Some(1),
             copies: request.count("n")?.max(request.count("best_of")?).unwrap_or(1),
-            ..Terms::default()
+            ..RequestTerms::default()
         })
     }
 
@@ -65,11 +92,11 @@ impl Api for Chat {
         Ok(())
     }
 
-    fn prepare(&self, request: &Request, edits: &mut Edits) -> Result<(), Unreadable> {
-        match request.top.object("stream_options")? {
-            _ if !request.terms.hides_usage => {}
+    fn prepare(&self, request: &Object, terms: &RequestTerms, edits: &mut Edits) -> Result<(), Unreadable> {
+        match request.object("stream_options")? {
+            _ if !terms.hides_usage => {}
             Some(options) => edits.set(&options, "include_usage", true),
-            None => edits.set(&request.top, "stream_options", json!({"include_usage": true})),
+            None => edits.set(request, "stream_options", json!({"include_usage": true})),
         }
         Ok(())
     }
@@ -79,10 +106,14 @@ impl Api for Chat {
         Ok(())
     }
 
-    fn read(&self, response: &Value, answer: &mut Answer) {
-        answer.name(&response["id"], &response["model"]);
+    fn read_bill(&self, response: &Value, usage: &Value, answer: &mut ModelResponse) {
         answer.is_fast |= is_fast(&response["service_tier"]);
-        answer.count(&response["usage"], Usage::tokens);
+        answer.count(usage, Usage::tokens);
+    }
+
+    fn read(&self, response: &Value, answer: &mut ModelResponse) {
+        answer.name(&response["id"], &response["model"]);
+        self.read_bill(response, &response["usage"], answer);
         for choice in items(&response["choices"]) {
             answer.say(&choice["text"]);
             if let Value::Object(said) = &choice["message"] {
@@ -96,28 +127,29 @@ impl Api for Chat {
         }
     }
 
-    fn watch(&self, event: &Value, answer: &mut Answer) -> Part {
+    fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
         if event["error"].is_object() {
             answer.fail();
-            return Part::Last;
+            return EventKind::Last;
         }
         self.read(event, answer);
         let choices = items(&event["choices"]);
-        let mut part = if choices.is_empty() && event["usage"].is_object() { Part::Usage } else { Part::Content };
+        let mut part =
+            if choices.is_empty() && event["usage"].is_object() { EventKind::Usage } else { EventKind::Content };
         for choice in choices {
             let delta = &choice["delta"];
             answer.say(&delta["content"]);
             if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
                 answer.is_finished = true;
-                part = if part == Part::Call { part } else { Part::Finish };
+                part = if part == EventKind::Call { part } else { EventKind::Finish };
             }
             let legacy = Some(&delta["function_call"]).filter(|call| call.is_object());
             for call in items(&delta["tool_calls"]).iter().chain(legacy) {
                 add_piece(answer, choice["index"].as_u64().unwrap_or(0), call);
-                part = Part::Call;
+                part = EventKind::Call;
             }
         }
-        if answer.calls.is_empty() { part } else { Part::Call }
+        if answer.calls.is_empty() { part } else { EventKind::Call }
     }
 
     fn continued(&self, event: &mut Value, sent: &Sent) -> Option<String> {
@@ -149,6 +181,48 @@ impl Api for Chat {
     }
 }
 
+/// The `usage` of a completion, or of a stream's last chunk.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Usage {
+    prompt_tokens: Option<u64>,
+    prompt_tokens_details: Option<CacheDetails>,
+    /// DeepSeek's name for `cached_tokens`.
+    prompt_cache_hit_tokens: Option<u64>,
+    completion_tokens: Option<u64>,
+    total_tokens: Option<u64>,
+}
+
+impl Usage {
+    /// The tokens billed. Some servers leave reasoning out of the completion but not the total: it is output too.
+    pub fn tokens(&self) -> Tokens {
+        let cache = self.prompt_tokens_details.unwrap_or(CacheDetails::read(self.prompt_cache_hit_tokens));
+        let beyond_prompt = self.total_tokens.unwrap_or(0).saturating_sub(self.prompt_tokens.unwrap_or(0));
+        split_input(self.prompt_tokens, Some(cache), self.completion_tokens.unwrap_or(0).max(beyond_prompt))
+    }
+}
+
+/// Reads one of a request's `messages`, or a choice's `message`.
+fn message(value: &Value) -> Option<Message> {
+    let role = Role::named(&value["role"])?;
+    if role == Role::Tool {
+        return Some(ToolResult::new(&value["tool_call_id"], &value["content"]).into());
+    }
+    let function = |id: &Value, function: &Value| ToolCall::new(id, &function["name"], &function["arguments"]);
+    let call = |call: &Value| match call.get("custom").filter(|custom| custom.is_object()) {
+        Some(custom) => ToolCall::new(&call["id"], &custom["name"], &custom["input"]),
+        None => function(&call["id"], &call["function"]),
+    };
+    let legacy = function(&Value::Null, &value["function_call"]);
+    let calls = items(&value["tool_calls"]).iter().filter_map(call).chain(legacy).collect();
+    Some(Message { calls, ..Message::new(role, &value["content"]) })
+}
+
+/// The Completions API, from before Chat, answers each prompt of a list.
+fn of_each_prompt(terms: RequestTerms, request: &Object) -> RequestTerms {
+    let prompts = items(&request.get("prompt")).iter().filter(|prompt| !prompt.is_number()).count();
+    RequestTerms { copies: terms.copies.saturating_mul(prompts.max(1) as u64), ..terms }
+}
+
 pub(super) fn asks_for_fast(request: &Object) -> Result<bool, Unreadable> {
     match request.get("service_tier") {
         tier if tier == "ultrafast" => {
@@ -162,7 +236,7 @@ pub(super) fn is_fast(tier: &Value) -> bool {
     tier == "priority" || tier == "fast"
 }
 
-fn add_piece(answer: &mut Answer, choice: u64, call: &Value) {
+fn add_piece(answer: &mut ModelResponse, choice: u64, call: &Value) {
     let function = call.get("function").or(call.get("custom")).unwrap_or(call);
     let (name, text) = (&function["name"], function.get("arguments").unwrap_or(&function["input"]));
     let mut place = call["index"].as_u64().unwrap_or(0) << 32;

@@ -1,11 +1,12 @@
 //! Replies that no model wrote, and which of them a client will take for the end of its run.
+#![expect(clippy::indexing_slicing, reason = "a JSON value gives null for what it lacks")]
 
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
-use super::json::Object;
-use crate::items;
+use crate::json::Object;
+use crate::message::items;
 
 /// Tools by which frameworks take an agent's last words.
 const FINISHING_TOOLS: [&str; 7] =
@@ -30,19 +31,19 @@ pub enum Ending {
 pub struct Reply {
     /// What it holds.
     pub ending: Ending,
-    pub(super) model: String,
+    pub(crate) model: String,
     /// What its ids are made from.
-    pub(super) id: String,
-    pub(super) has_usage: bool,
+    pub(crate) id: String,
+    pub(crate) has_usage: bool,
     /// The stored response that the request carried on from.
-    pub(super) parent: Option<String>,
+    pub(crate) parent: Option<String>,
     /// The calls whose results the request brought, and the provider has not stored.
-    pub(super) unanswered: Vec<String>,
+    pub(crate) unanswered: Vec<String>,
 }
 
 impl Ending {
     /// A call of the request's finishing tool; else text, if the client will take that.
-    pub(super) fn for_request(request: &Object, text: &str) -> Option<Self> {
+    pub(crate) fn for_request(request: &Object, text: &str) -> Option<Self> {
         let tools = request.get("tools");
         let declared = items(&tools).iter().flat_map(|tool| {
             let group = tool.get("functionDeclarations").or(tool.get("function_declarations"));
@@ -52,7 +53,7 @@ impl Ending {
         call.or_else(|| (!is_typed(request)).then(|| Self::Text(text.to_owned())))
     }
 
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),
             Self::Call { args, .. } => args.to_string(),
@@ -105,25 +106,25 @@ fn is_typed(request: &Object) -> bool {
 
 impl Reply {
     /// An id with this prefix, which can be known for one of checkrein's when it comes back.
-    pub(super) fn id(&self, prefix: &str) -> String {
+    pub(crate) fn id(&self, prefix: &str) -> String {
         format!("{prefix}{OURS}{}", self.id)
     }
 }
 
 /// What follows the prefix in each id that checkrein makes up.
-pub(super) const OURS: &str = "checkrein_";
+pub(crate) const OURS: &str = "checkrein_";
 
-pub(super) fn seconds_now() -> u64 {
+pub(crate) fn seconds_now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 /// Events with no name.
-pub(super) fn data(events: impl IntoIterator<Item = Value>) -> String {
+pub(crate) fn data(events: impl IntoIterator<Item = Value>) -> String {
     events.into_iter().map(|event| format!("data: {event}\n\n")).collect()
 }
 
 /// Events that are named by their `type`.
-pub(super) fn named(events: impl IntoIterator<Item = Value>) -> String {
+pub(crate) fn named(events: impl IntoIterator<Item = Value>) -> String {
     let frame = |event: Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
     events.into_iter().map(frame).collect()
 }

@@ -3,52 +3,20 @@
 use memchr::memchr;
 use serde_json::Value;
 
-use super::json::{self, Unreadable};
-use super::{Answer, Api, Reply, Request};
+use super::request::Request;
+use crate::api::{Api, EventKind, Sent};
+use crate::ending::Reply;
+use crate::json::{self, Unreadable};
+use crate::response::ModelResponse;
 
 /// The most that is kept of a stream at once.
 const MOST_KEPT: usize = 64 << 20;
 
-/// What part of a stream an event is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    /// It announces the response.
-    Opening,
-    /// It begins a block, which is sealed if it is only valid after the very conversation that it was made for.
-    Begins { is_sealed: bool },
-    /// It adds to a block, or is of no account.
-    Content,
-    /// It ends a block.
-    Ends,
-    /// It is of a call that the client is to run.
-    Call,
-    /// It ends the turn.
-    Finish,
-    /// It has the usage, and nothing else.
-    Usage,
-    /// Nothing is to follow it.
-    Last,
-}
-
-/// What the client has had of a stream.
-#[derive(Clone, Debug, Default)]
-pub struct Sent {
-    pub(super) is_open: bool,
-    pub(super) events: u64,
-    pub(super) blocks: u64,
-    /// Whether the last block is unfinished, and whether it is sealed.
-    pub(super) open_block: Option<bool>,
-    pub(super) has_sealed: bool,
-    /// The blocks that have ended, where their last event has them whole.
-    pub(super) items: Vec<Value>,
-    pub(super) id: Option<String>,
-}
-
 /// Reads a stream of server-sent events, and decides which bytes may go on.
 #[derive(Debug)]
-pub struct Watch {
+pub struct StreamGate {
     /// The response so far.
-    pub answer: Answer,
+    pub answer: ModelResponse,
     api: &'static dyn Api,
     hides_usage: bool,
     is_single: bool,
@@ -65,8 +33,8 @@ pub struct Watch {
     before: Option<Sent>,
 }
 
-impl Watch {
-    /// A watch on the response to `request`.
+impl StreamGate {
+    /// A gate for the response to `request`.
     pub fn new(request: &Request) -> Self {
         Self::of(request.api, request.terms.hides_usage, request.terms.copies <= 1)
     }
@@ -145,23 +113,23 @@ impl Watch {
         let data = lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().join(&b'\n');
         let mut event = Value::Null;
         let part = match data.as_slice() {
-            b"[DONE]" => Part::Last,
+            b"[DONE]" => EventKind::Last,
             [b'{', ..] => {
                 event =
                     json::value(&data).ok_or_else(|| Unreadable("one of its events is not valid JSON".to_owned()))?;
-                self.api.watch(&event, &mut self.answer)
+                self.api.read_event(&event, &mut self.answer)
             }
-            _ => Part::Content,
+            _ => EventKind::Content,
         };
-        self.is_over |= part == Part::Last;
+        self.is_over |= part == EventKind::Last;
         let is_open = self.before.as_ref().is_some_and(|before| before.is_open);
-        if (part == Part::Usage && self.hides_usage) || (part == Part::Opening && is_open) {
+        if (part == EventKind::Usage && self.hides_usage) || (part == EventKind::Opening && is_open) {
             return Ok(());
         }
         let before = self.before.as_ref().filter(|_| event.is_object());
         let continued = before.and_then(|before| self.api.continued(&mut event, before));
         let frame = continued.as_ref().map_or(frame, String::as_bytes);
-        let waits = matches!(part, Part::Call | Part::Last) || (part == Part::Finish && self.is_single);
+        let waits = matches!(part, EventKind::Call | EventKind::Last) || (part == EventKind::Finish && self.is_single);
         if waits || !self.held.is_empty() {
             self.held.extend_from_slice(frame);
         } else {
@@ -171,7 +139,7 @@ impl Watch {
         Ok(())
     }
 
-    fn note_sent(&mut self, part: Part, mut event: Value) {
+    fn note_sent(&mut self, part: EventKind, mut event: Value) {
         let sent = &mut self.sent;
         sent.events += u64::from(!event.is_null());
         self.words_sent = self.answer.words.len();
@@ -179,12 +147,12 @@ impl Watch {
             sent.id.clone_from(&self.answer.id);
         }
         match part {
-            Part::Opening => sent.is_open = true,
-            Part::Begins { is_sealed } => {
+            EventKind::Opening => sent.is_open = true,
+            EventKind::Begins { is_sealed } => {
                 (sent.blocks, sent.open_block) = (sent.blocks + 1, Some(is_sealed));
                 sent.has_sealed |= is_sealed;
             }
-            Part::Ends => {
+            EventKind::Ends => {
                 sent.open_block = None;
                 sent.items.extend(event.get_mut("item").map(Value::take));
             }

@@ -1,14 +1,13 @@
 //! OpenTelemetry spans, as OTLP and the SDKs write them, whatever convention their attributes follow.
 
-use std::collections::BTreeMap;
-
 use checkrein_models::items;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Kind, Place, Span, Traces, count, time};
+use super::format::{Format, has_key};
+use super::json::{each_document, field, name};
+use super::spans::{Kind, Place, Record, Span, Traces, count, time};
+use super::{gen_ai, openinference};
 use crate::error::Unreadable;
-use crate::formats::json::{each_document, field, name};
-use crate::formats::{gen_ai, has_key, openinference};
 use crate::input::Input;
 use crate::replay::Sink;
 
@@ -19,26 +18,47 @@ const PARENT_ID: [&str; 6] =
 const START: [&str; 5] = ["startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"];
 const END: [&str; 4] = ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
 
-/// A span before a convention has made sense of it.
-pub(crate) struct Record<'v> {
-    pub name: &'v Value,
-    /// An object, with the attributes under their dotted names.
-    pub attributes: Value,
-    /// The name and attributes of each event.
-    pub events: Vec<(&'v str, Value)>,
-    /// What it says of its failure, if it failed.
-    pub error: Option<String>,
+pub(super) struct OpenInference;
+
+impl Format for OpenInference {
+    fn name(&self) -> &'static str {
+        "openinference"
+    }
+
+    fn recognises(&self, head: &str) -> bool {
+        recognises(head) && (head.contains(openinference::KIND) || head.contains("\"llm.input_messages."))
+    }
+
+    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+        read(input, sink)
+    }
+}
+
+pub(super) struct GenAi;
+
+impl Format for GenAi {
+    fn name(&self) -> &'static str {
+        "opentelemetry"
+    }
+
+    fn recognises(&self, head: &str) -> bool {
+        recognises(head)
+    }
+
+    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+        read(input, sink)
+    }
 }
 
 /// Whether a file that begins with `head` holds spans.
-pub(crate) fn recognises(head: &str) -> bool {
+pub(super) fn recognises(head: &str) -> bool {
     let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
     let is_span = has_key(head, "attributes") && has_any(&TRACE_ID);
     head.starts_with(['[', '{']) && (is_span || has_any(&["resourceSpans", "resource_spans"]))
 }
 
 /// Replays a file of spans. One trace may mix conventions.
-pub(crate) fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
     let mut traces = Traces::default();
     each_document(input, |document| search(document, &mut traces))?;
     traces.replay(input, sink)
@@ -109,16 +129,4 @@ fn untyped(value: &Value) -> Value {
         Some((_, plain)) => plain.clone(),
         None => Value::Null,
     }
-}
-
-/// The objects of a list that was flattened into attributes named `list.0.key`, `list.1.key` and so on.
-pub(crate) fn listed(attributes: &Value, list: &str) -> Vec<Value> {
-    let mut objects = BTreeMap::<u64, Map<_, _>>::new();
-    for (name, value) in attributes.as_object().into_iter().flatten() {
-        let rest = name.strip_prefix(list).and_then(|rest| rest.strip_prefix('.')?.split_once('.'));
-        if let Some((Ok(index), key)) = rest.map(|(index, key)| (index.parse(), key)) {
-            objects.entry(index).or_default().insert(key.to_owned(), value.clone());
-        }
-    }
-    objects.into_values().map(Value::Object).collect()
 }

@@ -1,33 +1,61 @@
-//! OpenAI's Responses.
+//! OpenAI's Responses API.
 
+use checkrein_core::Tokens;
 use memchr::memmem;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::CHAT;
-use super::chat::{asks_for_fast, is_fast};
-use crate::openai_responses::{Usage, message};
-use crate::wire::ending::{OURS, named, seconds_now};
-use crate::wire::json::{Edits, Object, Unreadable};
-use crate::wire::watch::{Part, Sent};
-use crate::wire::{Answer, Api, Ending, Reply, Request, Terms};
-use crate::{Message, items};
+use super::metered_only::MeteredOnly;
+use super::openai_chat::{self, asks_for_fast, is_fast};
+use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
+use crate::ending::{Ending, OURS, Reply, named, seconds_now};
+use crate::json::{Edits, Object, Unreadable};
+use crate::message::{Message, Role, ToolCall, ToolResult, items, text_of};
+use crate::response::ModelResponse;
+use crate::usage::{CacheDetails, split_input};
 
+const ENDPOINTS: &[(&str, Endpoint)] = &[
+    ("/responses", Endpoint::Turn(API)),
+    ("/responses/compact", Endpoint::Metered(&COMPACTION)),
+    ("/responses/input_tokens", Endpoint::Free),
+    ("/conversations", Endpoint::Free),
+    ("/cancel", Endpoint::Free),
+];
+const COMPACTION: MeteredOnly =
+    MeteredOnly { like: API, history: "input", terms: |terms, _| RequestTerms { least_cap: None, ..terms } };
 const PARENT: &str = "previous_response_id";
 /// Parts the pieces of a made-up response id: its own, its real parent, and the calls that the parent still awaits.
 const APART: char = '~';
 /// What a model is given in place of a result that was never forwarded, or a reply that it never made.
 const LOST: &str = "checkrein ended the run at this point.";
 
+/// The API.
+pub const API: &dyn Api = &Responses;
+
 #[derive(Debug)]
-pub(super) struct Responses;
+struct Responses;
 
 impl Api for Responses {
-    fn provider(&self) -> &'static str {
-        "openai"
+    fn provider(&self) -> &'static Provider {
+        openai_chat::API.provider()
+    }
+
+    fn endpoint(&self, path: &str) -> Option<Endpoint> {
+        let stores_items = path.contains("/conversations/") && path.ends_with("/items");
+        if stores_items { Some(Endpoint::Free) } else { Endpoint::by_ending(path, ENDPOINTS) }
+    }
+
+    fn recognises(&self, shape: Shape, value: &Value) -> bool {
+        match shape {
+            Shape::Message => value["type"].is_string() && Role::named(&value["role"]).is_none(),
+            Shape::Response => value["output"].is_array() || value["object"] == "response",
+            Shape::Event => value["type"].as_str().is_some_and(|kind| kind.starts_with("response.")),
+            Shape::Usage => value.get("input_tokens_details").is_some(),
+        }
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
-        CHAT.error(status, message)
+        openai_chat::API.error(status, message)
     }
 
     fn history(&self) -> &'static str {
@@ -38,13 +66,13 @@ impl Api for Responses {
         message(item)
     }
 
-    fn terms(&self, request: &Object, _: &str) -> Result<Terms, Unreadable> {
+    fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
         if request.get("background") == true {
             return Err(Unreadable(
                 "it would run in the `background`, where its cost and calls are not seen".to_owned(),
             ));
         }
-        Ok(Terms {
+        Ok(RequestTerms {
             model: request.text("model").unwrap_or_default(),
             is_fast: asks_for_fast(request)?,
             is_streamed: request.get("stream") == true,
@@ -53,7 +81,7 @@ impl Api for Responses {
             copies: 1,
             parent: request.text(PARENT),
             has_stored_context: request.has("conversation") || request.has("prompt"),
-            ..Terms::default()
+            ..RequestTerms::default()
         })
     }
 
@@ -63,18 +91,17 @@ impl Api for Responses {
     }
 
     /// The provider knows none of the ids that checkrein made up.
-    fn prepare(&self, request: &Request, edits: &mut Edits) -> Result<(), Unreadable> {
-        let top = &request.top;
+    fn prepare(&self, top: &Object, terms: &RequestTerms, edits: &mut Edits) -> Result<(), Unreadable> {
         if memmem::find(top.bytes, format!("_{OURS}").as_bytes()).is_none() {
             return Ok(());
         }
-        if let Some((parent, unanswered)) = request.terms.parent.as_deref().and_then(real_parent) {
+        if let Some((parent, unanswered)) = terms.parent.as_deref().and_then(real_parent) {
             edits.set(top, PARENT, Some(parent).filter(|parent| !parent.is_empty()));
             let lost = |call| json!({"type": "function_call_output", "call_id": call, "output": LOST}).to_string();
             let lost: Vec<_> = unanswered.filter(|_| !parent.is_empty()).map(lost).collect();
             match (top.raw("input"), top.span_of("input")) {
                 _ if lost.is_empty() => {}
-                (Some([b'[', ..]), Some(span)) if !request.history.span.is_empty() => {
+                (Some([b'[', inside @ .., b']']), Some(span)) if !inside.trim_ascii().is_empty() => {
                     edits.insert(span.start + 1, lost.join(",") + ",");
                 }
                 (_, Some(span)) => {
@@ -93,7 +120,7 @@ impl Api for Responses {
                 json!({"type": "function_call", "call_id": call, "name": name, "arguments": arguments})
             } else if is_ours(&item, "id") {
                 json!({"role": "assistant", "content": said().map_or(LOST.to_owned(), |said| said.text)})
-            } else if is_ours(&item, "call_id") && request.terms.parent.is_some() {
+            } else if is_ours(&item, "call_id") && terms.parent.is_some() {
                 // The provider has not stored the call that this answers.
                 let result = said().and_then(|mut said| said.results.pop()).map(|result| result.text);
                 json!({"role": "user", "content": result.unwrap_or_default()})
@@ -116,32 +143,41 @@ impl Api for Responses {
         Ok(())
     }
 
-    fn read(&self, response: &Value, answer: &mut Answer) {
-        read_head(response, answer);
+    fn read_bill(&self, response: &Value, usage: &Value, answer: &mut ModelResponse) {
+        answer.is_fast = is_fast(&response["service_tier"]);
+        answer.count(usage, Usage::tokens);
+        answer.searches =
+            items(&response["output"]).iter().filter(|item| item["type"] == "web_search_call").count() as u64;
+    }
+
+    fn read(&self, response: &Value, answer: &mut ModelResponse) {
+        answer.name(&response["id"], &response["model"]);
+        answer.has_failed |= response["status"] == "failed";
+        self.read_bill(response, &response["usage"], answer);
         items(&response["output"]).iter().for_each(|item| answer.hear(message(item)));
     }
 
-    fn watch(&self, event: &Value, answer: &mut Answer) -> Part {
+    fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
         let (item, response) = (&event["item"], &event["response"]);
         let kind = event["type"].as_str().unwrap_or_default();
         let calls = message(item).map(|message| message.calls).unwrap_or_default();
         match kind.strip_prefix("response.").unwrap_or(kind) {
             "created" | "in_progress" | "queued" => {
                 answer.name(&response["id"], &response["model"]);
-                Part::Opening
+                EventKind::Opening
             }
-            "output_item.added" if !calls.is_empty() || item["call_id"].is_string() => Part::Call,
-            "output_item.added" => Part::Begins { is_sealed: item["type"] != "message" },
+            "output_item.added" if !calls.is_empty() || item["call_id"].is_string() => EventKind::Call,
+            "output_item.added" => EventKind::Begins { is_sealed: item["type"] != "message" },
             "output_item.done" if !calls.is_empty() => {
                 answer.calls.extend(calls);
-                Part::Call
+                EventKind::Call
             }
-            "output_item.done" => Part::Ends,
+            "output_item.done" => EventKind::Ends,
             "output_text.delta" => {
                 answer.say(&event["delta"]);
-                Part::Content
+                EventKind::Content
             }
-            "completed" | "incomplete" | "failed" => {
+            "completed" | "incomplete" | "failed" | "done" => {
                 let streamed = std::mem::take(&mut answer.words);
                 let known = std::mem::take(&mut answer.calls);
                 self.read(response, answer);
@@ -152,13 +188,13 @@ impl Api for Responses {
                     answer.words = streamed;
                 }
                 answer.is_finished = true;
-                Part::Last
+                EventKind::Last
             }
             "error" => {
                 answer.fail();
-                Part::Finish
+                EventKind::Finish
             }
-            _ => Part::Content,
+            _ => EventKind::Content,
         }
     }
 
@@ -208,13 +244,42 @@ impl Api for Responses {
     }
 }
 
-/// Takes in all of a response but its output.
-pub(super) fn read_head(response: &Value, answer: &mut Answer) {
-    answer.name(&response["id"], &response["model"]);
-    answer.is_fast = is_fast(&response["service_tier"]);
-    answer.has_failed |= response["status"] == "failed";
-    answer.count(&response["usage"], Usage::tokens);
-    answer.searches = items(&response["output"]).iter().filter(|item| item["type"] == "web_search_call").count() as u64;
+/// The `usage` of a response that is completed, incomplete or failed.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    input_tokens_details: Option<CacheDetails>,
+    output_tokens: Option<u64>,
+}
+
+impl Usage {
+    /// The tokens billed. The input count includes the cache, and the output count includes reasoning.
+    pub fn tokens(&self) -> Tokens {
+        split_input(self.input_tokens, self.input_tokens_details, self.output_tokens.unwrap_or(0))
+    }
+}
+
+/// Reads one item of a request's `input` or a response's `output`. Reasoning, and the calls of tools that the server
+/// runs, give none.
+fn message(item: &Value) -> Option<Message> {
+    let call = |name: &Value, args: &Value| ToolCall::new(&item["call_id"], name, args).map(Message::from);
+    let (action, is_clients) = (&item["action"], item["execution"] == "client");
+    match item["type"].as_str().unwrap_or("message") {
+        "message" => Some(Message::new(Role::named(&item["role"])?, &item["content"])),
+        "function_call" => call(&item["name"], &item["arguments"]),
+        "custom_tool_call" => call(&item["name"], &item["input"]),
+        "shell_call" if action["commands"].is_array() => {
+            call(&"shell".into(), &json!({"command": text_of(&action["commands"])}))
+        }
+        "shell_call" | "local_shell_call" => call(&"shell".into(), action),
+        "computer_call" if action.is_null() => call(&"computer".into(), &json!({"actions": item["actions"]})),
+        "computer_call" => call(&"computer".into(), action),
+        "tool_search_call" if is_clients => call(&"tool_search".into(), &item["arguments"]),
+        "tool_search_output" if is_clients => Some(ToolResult::new(&item["call_id"], &item["tools"]).into()),
+        "apply_patch_call" => call(&"apply_patch".into(), &item["operation"]),
+        kind if kind.ends_with("_call_output") => Some(ToolResult::new(&item["call_id"], &item["output"]).into()),
+        _ => None,
+    }
 }
 
 fn is_made_up(id: &str) -> bool {

@@ -149,43 +149,43 @@ pub fn is_same_name(a: &str, b: &str) -> bool {
 /// An object whose values are not parsed until asked for.
 #[derive(Clone, Debug)]
 pub struct Object<'b> {
-    pub(super) bytes: &'b [u8],
-    pub(super) span: Span,
+    pub(crate) bytes: &'b [u8],
+    pub(crate) span: Span,
     fields: Vec<(Cow<'b, str>, Span)>,
 }
 
 impl<'b> Object<'b> {
-    pub(super) fn at(bytes: &'b [u8], at: usize) -> Result<Self, Unreadable> {
+    pub(crate) fn at(bytes: &'b [u8], at: usize) -> Result<Self, Unreadable> {
         Cursor { bytes, at }.object(|_, cursor| cursor.skip())
     }
 
-    pub(super) fn span_of(&self, name: &str) -> Option<Span> {
+    pub(crate) fn span_of(&self, name: &str) -> Option<Span> {
         self.fields.iter().find(|(known, _)| is_same_name(known, name)).map(|(_, span)| span.clone())
     }
 
     /// A field's bytes, unless it is absent or null.
-    pub(super) fn raw(&self, name: &str) -> Option<&'b [u8]> {
+    pub(crate) fn raw(&self, name: &str) -> Option<&'b [u8]> {
         self.bytes.get(self.span_of(name)?).filter(|raw| *raw != b"null")
     }
 
-    pub(super) fn value(&self) -> Value {
+    pub(crate) fn value(&self) -> Value {
         self.bytes.get(self.span.clone()).and_then(value).unwrap_or_default()
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.raw(name).is_some()
     }
 
-    pub(super) fn get(&self, name: &str) -> Value {
+    pub(crate) fn get(&self, name: &str) -> Value {
         self.raw(name).and_then(value).unwrap_or_default()
     }
 
-    pub(super) fn text(&self, name: &str) -> Option<String> {
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
         serde_json::from_slice(self.raw(name)?).ok()
     }
 
     /// A field that must be a count, if it is there.
-    pub(super) fn count(&self, name: &str) -> Result<Option<u64>, Unreadable> {
+    pub(crate) fn count(&self, name: &str) -> Result<Option<u64>, Unreadable> {
         let Some(raw) = self.raw(name) else { return Ok(None) };
         let number = String::from_utf8_lossy(raw).trim_matches('"').parse::<f64>();
         let number = number.map_err(|_| Unreadable(format!("its `{name}` is not a number")))?;
@@ -194,13 +194,13 @@ impl<'b> Object<'b> {
     }
 
     /// A field that is an object.
-    pub(super) fn object(&self, name: &str) -> Result<Option<Self>, Unreadable> {
+    pub(crate) fn object(&self, name: &str) -> Result<Option<Self>, Unreadable> {
         let span = self.span_of(name).filter(|span| self.bytes.get(span.start) == Some(&b'{'));
         span.map(|span| Self::at(self.bytes, span.start)).transpose()
     }
 
     /// The objects in a field that is a list.
-    pub(super) fn objects(&self, name: &str) -> Result<Vec<Self>, Unreadable> {
+    pub(crate) fn objects(&self, name: &str) -> Result<Vec<Self>, Unreadable> {
         let (mut objects, bytes) = (Vec::new(), self.bytes);
         let mut cursor = Cursor { bytes, at: self.span_of(name).map_or(bytes.len(), |span| span.start) };
         if cursor.eat(b'[') {
@@ -220,16 +220,16 @@ impl<'b> Object<'b> {
 pub struct Edits(Vec<(Span, String)>);
 
 impl Edits {
-    pub(super) fn replace(&mut self, span: Span, json: impl ToString) {
+    pub(crate) fn replace(&mut self, span: Span, json: impl ToString) {
         self.0.push((span, json.to_string()));
     }
 
-    pub(super) fn insert(&mut self, at: usize, json: String) {
+    pub(crate) fn insert(&mut self, at: usize, json: String) {
         self.replace(at..at, json);
     }
 
     /// Gives a field a value, adding it at the end if need be.
-    pub(super) fn set(&mut self, object: &Object, name: &str, value: impl Into<Value>) {
+    pub(crate) fn set(&mut self, object: &Object, name: &str, value: impl Into<Value>) {
         let (value, end) = (value.into(), object.span.end - 1);
         let is_first = object.fields.is_empty() && !self.0.iter().any(|(span, _)| span.start == end);
         match object.span_of(name) {
@@ -239,7 +239,7 @@ impl Edits {
     }
 
     /// Adds `text` to a field that is a string, or `part` to one that is a list. An absent one becomes `text`.
-    pub(super) fn append(&mut self, object: &Object, name: &str, text: &str, part: Value) {
+    pub(crate) fn append(&mut self, object: &Object, name: &str, text: &str, part: Value) {
         match (object.raw(name), object.span_of(name)) {
             (Some([b'"', ..]), Some(span)) => {
                 let quoted = Value::from(format!("\n\n{text}")).to_string();
@@ -255,7 +255,7 @@ impl Edits {
     }
 
     /// The edited text; none if there is nothing to change.
-    pub(super) fn apply(mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+    pub(crate) fn apply(mut self, bytes: &[u8]) -> Option<Vec<u8>> {
         self.0.first()?;
         self.0.sort_by_key(|(span, _)| (span.start, span.end));
         let added: usize = self.0.iter().map(|(_, json)| json.len()).sum();

@@ -1,27 +1,52 @@
-//! Anthropic's Messages.
+//! Anthropic's Messages API.
 
 use checkrein_core::Tokens;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Message;
-use crate::anthropic::{Usage, message};
-use crate::wire::answer::Pieces;
-use crate::wire::ending::named;
-use crate::wire::json::{Edits, Object, Unreadable};
-use crate::wire::watch::{Part, Sent};
-use crate::wire::{Answer, Api, Ending, Reply, Terms};
+use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
+use crate::ending::{Ending, Reply, named};
+use crate::json::{Edits, Object, Unreadable};
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
+use crate::prices::fast;
+use crate::response::{ModelResponse, PartialCall};
 
 /// The least `thinking.budget_tokens`, which must also be below the cap.
 const LEAST_THINKING: u64 = 1024;
 /// Above what any model is told on how to use tools.
 const TOOL_PREAMBLE: u64 = 700;
 
+/// The API.
+pub const API: &dyn Api = &Messages;
+
 #[derive(Debug)]
-pub(super) struct Messages;
+struct Messages;
 
 impl Api for Messages {
-    fn provider(&self) -> &'static str {
-        "anthropic"
+    fn provider(&self) -> &'static Provider {
+        &Provider {
+            name: "anthropic",
+            sdk_header: Some("anthropic-version"),
+            key_header: Some("x-api-key"),
+            key_parameter: None,
+            path_prefix: None,
+        }
+    }
+
+    fn endpoint(&self, path: &str) -> Option<Endpoint> {
+        Endpoint::by_ending(path, &[("/messages", Endpoint::Turn(API)), ("/messages/count_tokens", Endpoint::Free)])
+    }
+
+    fn recognises(&self, shape: Shape, value: &Value) -> bool {
+        let is_of_tool = |block: &Value| block["type"] == "tool_use" || block["type"] == "tool_result";
+        match shape {
+            Shape::Message => items(&value["content"]).iter().any(is_of_tool),
+            Shape::Response => value["content"].is_array(),
+            Shape::Event => value["type"]
+                .as_str()
+                .is_some_and(|kind| kind.starts_with("message_") || kind.starts_with("content_block_")),
+            Shape::Usage => value.get("input_tokens").is_some(),
+        }
     }
 
     fn error(&self, status: u16, message: &str) -> Value {
@@ -43,8 +68,8 @@ impl Api for Messages {
         message(item)
     }
 
-    fn terms(&self, request: &Object, _: &str) -> Result<Terms, Unreadable> {
-        Ok(Terms {
+    fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
+        Ok(RequestTerms {
             model: request.text("model").unwrap_or_default(),
             is_fast: request.get("speed") == "fast",
             is_streamed: request.get("stream") == true,
@@ -54,8 +79,12 @@ impl Api for Messages {
             preamble: if request.has("tools") { TOOL_PREAMBLE } else { 0 },
             parent: request.object("thread")?.and_then(|thread| thread.text("previous_message_id")),
             has_stored_context: request.object("resumption")?.is_some_and(|resumption| resumption.has("token")),
-            ..Terms::default()
+            ..RequestTerms::default()
         })
+    }
+
+    fn may_cache_long(&self, body: &[u8]) -> bool {
+        memchr::memmem::find(body, b"\"1h\"").is_some()
     }
 
     fn cap(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
@@ -72,13 +101,29 @@ impl Api for Messages {
         Ok(())
     }
 
-    fn read(&self, response: &Value, answer: &mut Answer) {
-        answer.name(&response["id"], &response["model"]);
-        answer.hear(message(&json!({"role": "assistant", "content": response["content"]})));
-        add_usage(answer, &response["usage"]);
+    fn read_bill(&self, _: &Value, usage: &Value, answer: &mut ModelResponse) {
+        // Each event's figures are totals so far, and it may leave some out.
+        let mut fields = if let Value::Object(known) = answer.usage.take() { known } else { serde_json::Map::new() };
+        let given = usage
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, value)| !value.is_null() && (**value != 0 || *name == "output_tokens"));
+        fields.extend(given.map(|(name, value)| (name.clone(), value.clone())));
+        let usage = Value::Object(fields);
+        answer.count(&usage, Usage::tokens);
+        answer.is_fast = usage["speed"] == "fast";
+        answer.searches = usage["server_tool_use"]["web_search_requests"].as_u64().unwrap_or(0);
+        answer.usage = usage;
     }
 
-    fn watch(&self, event: &Value, answer: &mut Answer) -> Part {
+    fn read(&self, response: &Value, answer: &mut ModelResponse) {
+        answer.name(&response["id"], &response["model"]);
+        answer.hear(message(&json!({"role": "assistant", "content": response["content"]})));
+        self.read_bill(response, &response["usage"], answer);
+    }
+
+    fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
         let (place, block, delta) =
             ((0, event["index"].as_u64().unwrap_or(0)), &event["content_block"], &event["delta"]);
         answer.has_begun |= block.is_object();
@@ -86,43 +131,49 @@ impl Api for Messages {
             "message_start" => {
                 self.read(&event["message"], answer);
                 answer.input = answer.tokens.take().map(|tokens| Tokens { output: 0, ..tokens });
-                if answer.calls.is_empty() { Part::Opening } else { Part::Call }
+                if answer.calls.is_empty() { EventKind::Opening } else { EventKind::Call }
             }
             "content_block_start" if block["type"] == "tool_use" => {
                 let (id, args) = (block["id"].clone(), block["input"].clone());
                 let name = block["name"].as_str().unwrap_or_default().to_owned();
-                answer.pieces.insert(place, Pieces { id, name, args, text: String::new() });
-                Part::Call
+                answer.pieces.insert(place, PartialCall { id, name, args, text: String::new() });
+                EventKind::Call
             }
             "content_block_start" => {
                 answer.say(&block["text"]);
-                Part::Begins { is_sealed: block["type"] != "text" }
+                EventKind::Begins { is_sealed: block["type"] != "text" }
             }
             "content_block_delta" => {
                 answer.say(&delta["text"]);
                 if let Some((call, piece)) = answer.pieces.get_mut(&place).zip(delta["partial_json"].as_str()) {
                     call.text.push_str(piece);
                 }
-                Part::Content
+                EventKind::Content
             }
-            "content_block_stop" => Part::Ends,
+            "content_block_stop" => EventKind::Ends,
             "message_delta" => {
                 if event["usage"]["output_tokens"].is_u64() {
-                    add_usage(answer, &event["usage"]);
+                    self.read_bill(event, &event["usage"], answer);
                 }
                 answer.is_finished = true;
-                Part::Finish
+                answer.awaits_results = delta["stop_reason"] == "tool_use";
+                EventKind::Finish
             }
-            "message_stop" => Part::Last,
+            // The SDK's stream helper puts the whole message here.
+            "message_stop" if !answer.is_finished && event["message"].is_object() => {
+                self.read(&event["message"], answer);
+                EventKind::Last
+            }
+            "message_stop" => EventKind::Last,
             "error" => {
                 // All output is in blocks, even thinking that is not shown.
                 if !answer.has_begun {
                     answer.tokens = answer.input.or(Some(Tokens::default()));
                 }
                 answer.fail();
-                Part::Last
+                EventKind::Last
             }
-            _ => Part::Content,
+            _ => EventKind::Content,
         }
     }
 
@@ -172,26 +223,80 @@ impl Api for Messages {
     }
 }
 
+/// The `usage` of a message.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<Lifetimes>,
+    output_tokens: Option<u64>,
+    speed: Option<String>,
+    /// The passes that the server made for this message, each a usage with a `type`.
+    iterations: Option<Vec<Usage>>,
+    r#type: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+struct Lifetimes {
+    ephemeral_5m_input_tokens: Option<u64>,
+    ephemeral_1h_input_tokens: Option<u64>,
+}
+
+impl Usage {
+    /// The tokens billed. The input count excludes the cache. The top-level counts exclude compaction, advisors, and
+    /// the attempts that declined before a fallback model answered.
+    pub fn tokens(&self) -> Tokens {
+        let all = || self.iterations.iter().flatten();
+        let fell_back = all().any(|pass| pass.r#type.as_deref() == Some("fallback_message"));
+        let is_extra = |pass: &&Self| matches!(pass.r#type.as_deref(), Some("compaction" | "advisor_message"));
+        let passes = || all().filter(|pass| fell_back || is_extra(pass)).chain((!fell_back).then_some(self));
+        let sum = |count: fn(&Self) -> Option<u64>| passes().filter_map(count).fold(0, u64::saturating_add);
+        Tokens {
+            input: sum(|pass| pass.input_tokens),
+            cache_read: sum(|pass| pass.cache_read_input_tokens),
+            cache_write: sum(Self::short_writes),
+            cache_write_long: sum(Self::long_writes),
+            output: sum(|pass| pass.output_tokens),
+        }
+    }
+
+    /// The name to [`price`](crate::price) this usage under: `model`, marked if it ran in fast mode.
+    pub fn billed_as(&self, model: &str) -> String {
+        fast(model, self.speed.as_deref() == Some("fast"))
+    }
+
+    fn long_writes(&self) -> Option<u64> {
+        self.cache_creation?.ephemeral_1h_input_tokens
+    }
+
+    /// A stream gives the split only at its start, so the total may have outgrown it.
+    fn short_writes(&self) -> Option<u64> {
+        let rest = self.cache_creation_input_tokens.map(|all| all.saturating_sub(self.long_writes().unwrap_or(0)));
+        rest.max(self.cache_creation.and_then(|split| split.ephemeral_5m_input_tokens))
+    }
+}
+
+/// Reads one of a request's `messages`, or a response. The calls of tools that the server runs are left out.
+fn message(value: &Value) -> Option<Message> {
+    let mut message = Message::new(Role::named(&value["role"])?, &value["content"]);
+    for block in items(&value["content"]) {
+        match block["type"].as_str() {
+            Some("tool_use") => message.calls.extend(ToolCall::new(&block["id"], &block["name"], &block["input"])),
+            Some("tool_result") => {
+                let result = ToolResult::new(&block["tool_use_id"], &block["content"]);
+                message.results.push(ToolResult { failed: block["is_error"] == true, ..result });
+            }
+            _ => {}
+        }
+    }
+    Some(message)
+}
+
 /// The `thinking` of a request, with its budget, if it has one.
 fn thinking<'b>(request: &Object<'b>) -> Result<Option<(Object<'b>, u64)>, Unreadable> {
     let Some(thinking) = request.object("thinking")? else { return Ok(None) };
     Ok(thinking.count("budget_tokens")?.map(|budget| (thinking, budget)))
-}
-
-/// Each event's figures are totals so far, and it may leave some out.
-fn add_usage(answer: &mut Answer, usage: &Value) {
-    let mut fields = if let Value::Object(known) = answer.usage.take() { known } else { serde_json::Map::new() };
-    let given = usage
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, value)| !value.is_null() && (**value != 0 || *name == "output_tokens"));
-    fields.extend(given.map(|(name, value)| (name.clone(), value.clone())));
-    let usage = Value::Object(fields);
-    answer.count(&usage, Usage::tokens);
-    answer.is_fast = usage["speed"] == "fast";
-    answer.searches = usage["server_tool_use"]["web_search_requests"].as_u64().unwrap_or(0);
-    answer.usage = usage;
 }
 
 fn tool_use(reply: &Reply, tool: &str, args: &Value) -> Value {

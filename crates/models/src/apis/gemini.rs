@@ -1,0 +1,225 @@
+//! Google's Gemini API.
+
+use checkrein_core::Tokens;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::metered_only::MeteredOnly;
+use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
+use crate::ending::{Ending, Reply, data};
+use crate::json::{Edits, Object, Unreadable};
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
+use crate::response::ModelResponse;
+use crate::usage::{CacheDetails, split_input};
+
+const ENDPOINTS: &[(&str, Endpoint)] = &[
+    (":generateContent", Endpoint::Turn(API)),
+    (":streamGenerateContent", Endpoint::Turn(API)),
+    (":embedContent", Endpoint::Metered(&MeteredOnly::embeddings(API))),
+    (":batchEmbedContents", Endpoint::Metered(&MeteredOnly::embeddings(API))),
+    (":countTokens", Endpoint::Free),
+    ("/v1beta/files", Endpoint::Free),
+];
+const CONFIG: &str = "generationConfig";
+
+/// The API.
+pub const API: &dyn Api = &Gemini;
+
+#[derive(Debug)]
+struct Gemini;
+
+impl Api for Gemini {
+    fn provider(&self) -> &'static Provider {
+        &Provider {
+            name: "gemini",
+            sdk_header: Some("x-goog-api-key"),
+            key_header: Some("x-goog-api-key"),
+            key_parameter: Some("key"),
+            // Google serves OpenAI's API too, and its key must not go to OpenAI.
+            path_prefix: Some("/v1beta/"),
+        }
+    }
+
+    fn endpoint(&self, path: &str) -> Option<Endpoint> {
+        Endpoint::by_ending(path, ENDPOINTS)
+    }
+
+    fn recognises(&self, shape: Shape, value: &Value) -> bool {
+        match shape {
+            Shape::Message => value["parts"].is_array() && Role::named(&value["role"]).is_some(),
+            // A stream's chunks have the shape of a response.
+            Shape::Event => false,
+            Shape::Response => value["candidates"].is_array() || usage_of(value).is_object(),
+            Shape::Usage => Usage::deserialize(value).is_ok_and(|usage| usage.tokens().total() > 0),
+        }
+    }
+
+    fn error(&self, status: u16, message: &str) -> Value {
+        let kind = match status {
+            402 => "FAILED_PRECONDITION",
+            403 => "PERMISSION_DENIED",
+            500.. => "UNAVAILABLE",
+            _ => "INVALID_ARGUMENT",
+        };
+        json!({"error": {"code": status, "message": message, "status": kind}})
+    }
+
+    fn history(&self) -> &'static str {
+        "contents"
+    }
+
+    fn message(&self, item: &Value) -> Option<Message> {
+        message(item).or_else(|| message(&json!({"role": "user", "parts": item["parts"]})))
+    }
+
+    fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
+        let config = request.object(CONFIG)?;
+        let count = |name| config.as_ref().map_or(Ok(None), |config| config.count(name));
+        let kinds = config.as_ref().map(|config| config.get("responseModalities")).unwrap_or_default();
+        if items(&kinds).iter().filter_map(Value::as_str).any(|kind| !kind.eq_ignore_ascii_case("text")) {
+            return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
+        }
+        Ok(RequestTerms {
+            model: model_in(path),
+            is_streamed: path.contains(":stream"),
+            cap: count("maxOutputTokens")?.filter(|&cap| cap > 0),
+            least_cap: Some(1),
+            copies: count("candidateCount")?.unwrap_or(1),
+            has_stored_context: request.has("cachedContent"),
+            ..RequestTerms::default()
+        })
+    }
+
+    fn streams_events(&self, query: &str) -> bool {
+        query.contains("alt=sse")
+    }
+
+    fn cap(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
+        match request.object(CONFIG)? {
+            Some(config) => edits.set(&config, "maxOutputTokens", cap),
+            None => edits.set(request, CONFIG, json!({"maxOutputTokens": cap})),
+        }
+        Ok(())
+    }
+
+    fn annotate(&self, item: &Object, note: &str, edits: &mut Edits) -> Result<(), Unreadable> {
+        let mut results = item.objects("parts")?.into_iter().filter_map(|part| part.object("functionResponse").ok()?);
+        match results.next_back().map(|result| result.object("response")).transpose()?.flatten() {
+            Some(response) => edits.set(&response, "checkrein", note),
+            None => edits.append(item, "parts", note, json!({"text": note})),
+        }
+        Ok(())
+    }
+
+    fn read_bill(&self, _: &Value, usage: &Value, answer: &mut ModelResponse) {
+        answer.count(usage, Usage::tokens);
+    }
+
+    fn read(&self, response: &Value, answer: &mut ModelResponse) {
+        for chunk in response.as_array().map_or(std::slice::from_ref(response), Vec::as_slice) {
+            self.read_event(chunk, answer);
+        }
+    }
+
+    fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
+        if event["error"].is_object() {
+            answer.fail();
+            return EventKind::Last;
+        }
+        answer.name(field(event, "responseId", "response_id"), field(event, "modelVersion", "model_version"));
+        answer.is_finished |= event["promptFeedback"]["blockReason"].is_string();
+        for candidate in items(&event["candidates"]) {
+            answer.hear(message(&json!({"role": "model", "parts": candidate["content"]["parts"]})));
+            answer.is_finished |= candidate["finishReason"].is_string();
+        }
+        if usage_of(event).is_object() {
+            answer.usage = usage_of(event).clone();
+        }
+        // Earlier chunks count only what has come so far.
+        if answer.is_finished {
+            self.read_bill(event, &answer.usage.clone(), answer);
+        }
+        match answer.is_finished {
+            _ if !answer.calls.is_empty() => EventKind::Call,
+            true => EventKind::Finish,
+            false => EventKind::Content,
+        }
+    }
+
+    fn keep_alive(&self) -> &'static str {
+        ""
+    }
+
+    fn whole(&self, reply: &Reply) -> Value {
+        let part = match &reply.ending {
+            Ending::Text(text) => json!({"text": text}),
+            Ending::Call { tool, args } => json!({"functionCall": {"name": tool, "args": args}}),
+        };
+        json!({
+            "candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "usageMetadata": {"promptTokenCount": 0, "candidatesTokenCount": 0, "totalTokenCount": 0},
+            "modelVersion": reply.model,
+            "responseId": reply.id(""),
+        })
+    }
+
+    fn close(&self, reply: &Reply, _: &Sent) -> String {
+        data([self.whole(reply)])
+    }
+}
+
+/// The `usageMetadata` of a response, or of a stream's last chunk.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Usage {
+    #[serde(alias = "promptTokenCount")]
+    prompt_token_count: Option<u64>,
+    #[serde(alias = "cachedContentTokenCount")]
+    cached_content_token_count: Option<u64>,
+    #[serde(alias = "toolUsePromptTokenCount")]
+    tool_use_prompt_token_count: Option<u64>,
+    #[serde(alias = "candidatesTokenCount")]
+    candidates_token_count: Option<u64>,
+    #[serde(alias = "thoughtsTokenCount")]
+    thoughts_token_count: Option<u64>,
+}
+
+impl Usage {
+    /// The tokens billed. The prompt includes the cache but not hosted tools' results; candidates exclude thoughts.
+    pub fn tokens(&self) -> Tokens {
+        let sum = |a: Option<u64>, b: Option<u64>| a.unwrap_or(0).saturating_add(b.unwrap_or(0));
+        let input = sum(self.prompt_token_count, self.tool_use_prompt_token_count);
+        let output = sum(self.candidates_token_count, self.thoughts_token_count);
+        split_input(Some(input), Some(CacheDetails::read(self.cached_content_token_count)), output)
+    }
+}
+
+/// Reads one of a request's `contents`, or a candidate's `content`.
+fn message(value: &Value) -> Option<Message> {
+    let mut message = Message::new(Role::named(&value["role"])?, &value["parts"]);
+    for part in items(&value["parts"]) {
+        let call = field(part, "functionCall", "function_call");
+        message.calls.extend(ToolCall::new(&call["id"], &call["name"], &call["args"]));
+        let answer = field(part, "functionResponse", "function_response");
+        if answer.is_object() {
+            let response = &answer["response"];
+            let result = ToolResult::new(&answer["id"], response);
+            message.results.push(ToolResult { failed: !response["error"].is_null(), ..result });
+        }
+    }
+    Some(message)
+}
+
+/// Google's Python SDK saves names in snake case.
+fn field<'v>(object: &'v Value, camel: &str, snake: &str) -> &'v Value {
+    object.get(camel).unwrap_or(&object[snake])
+}
+
+fn usage_of(response: &Value) -> &Value {
+    field(response, "usageMetadata", "usage_metadata")
+}
+
+/// The model in `…/models/NAME:generateContent`.
+fn model_in(path: &str) -> String {
+    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    last.rsplit_once(':').map_or(last, |(model, _)| model).to_owned()
+}
