@@ -2,7 +2,7 @@
 
 use checkrein_core::{Account, Amounts, Hold, Moment, Money};
 
-use crate::store::Name;
+use crate::id::Name;
 use crate::{Error, Ledger, snapshot};
 
 const FORMAT: u64 = 1;
@@ -18,7 +18,7 @@ impl Ledger {
         let (mut change, mut answer) = (Some(change), None);
         // Its name is not that of any session.
         let name = Name::of(format!("account\0{name}"));
-        self.store.account(name, &mut |account| answer = change.take().map(|change| change(account)))?;
+        self.store()?.account(name, &mut |account| answer = change.take().map(|change| change(account)))?;
         answer.ok_or_else(|| Error::Unreachable(self.to_string()))
     }
 }

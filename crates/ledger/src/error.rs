@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::FORMAT;
+use crate::record::{FORMAT, Record};
 
 /// A reason that the ledger cannot be read or written. None holds a password.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +42,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Fails if a record is of a later format, of which only the totals can be believed.
+    pub(crate) fn check_format(record: &Record) -> Result<(), Self> {
+        let newer = || Self::Newer { run: record.run.start().id.clone(), format: record.format };
+        if record.format > FORMAT { Err(newer()) } else { Ok(()) }
+    }
+
     pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }

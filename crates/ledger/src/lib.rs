@@ -6,14 +6,16 @@
 mod account;
 mod disk;
 mod error;
+mod fault;
 mod format_1;
-mod kept;
+mod id;
+mod listing;
+mod local;
 mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod record;
 mod session;
-mod shelf;
 mod slots;
 mod snapshot;
 mod store;
@@ -26,20 +28,23 @@ use std::{env, fmt, process};
 use parking_lot::Mutex;
 
 pub use error::Error;
-pub use record::{FORMAT, Record, Summary};
-pub use session::{Pin, Session};
-pub use shelf::Listing;
+pub use fault::Fault;
+pub use listing::Listing;
+pub use record::{FORMAT, Record, RecordLine, Summary};
+pub use session::Session;
+pub use store::Pin;
 
 use disk::Disk;
 use memory::Memory;
-use store::{Store, Unusable};
+use store::Store;
 
 /// The stored record of runs. Its clones are cheap, and share its open files or connections.
 ///
 /// It is shown as its folder, as `memory`, or as its URL without the password.
 #[derive(Clone)]
 pub struct Ledger {
-    store: Arc<dyn Store>,
+    /// Or why its URL is wrong.
+    store: Result<Arc<dyn Store>, String>,
     /// Has what concerns this machine alone, and stands in for a store that cannot be reached.
     local: Arc<Disk>,
 }
@@ -48,7 +53,7 @@ impl Ledger {
     /// The ledger in the folder `home`, which is made when first written.
     pub fn at(home: impl Into<PathBuf>) -> Self {
         let local = Arc::new(Disk::new(home.into()));
-        Self { store: local.clone(), local }
+        Self { store: Ok(local.clone()), local }
     }
 
     /// A new ledger that ends with this process.
@@ -60,16 +65,13 @@ impl Ledger {
     /// [reached](Self::reach), which is when a wrong URL shows.
     pub fn named(place: impl AsRef<OsStr>) -> Self {
         let place = place.as_ref();
-        let store: Arc<dyn Store> = match place.to_str().filter(|_| !is_folder(place)).map(str::trim) {
+        let store: Result<Arc<dyn Store>, _> = match place.to_str().filter(|_| !is_folder(place)).map(str::trim) {
             None => return Self::at(place),
-            Some(word) if word.eq_ignore_ascii_case("memory") => Arc::new(Memory::default()),
+            Some(word) if word.eq_ignore_ascii_case("memory") => Ok(Arc::new(Memory::default())),
             #[cfg(feature = "postgres")]
-            Some(url) => match postgres::Postgres::new(url) {
-                Ok(database) => Arc::new(database),
-                Err(why) => Arc::new(Unusable(why)),
-            },
+            Some(url) => postgres::Postgres::new(url).map(|database| Arc::new(database) as _),
             #[cfg(not(feature = "postgres"))]
-            Some(_) => Arc::new(Unusable("this build of checkrein lacks the `postgres` feature".to_owned())),
+            Some(_) => Err("this build of checkrein lacks the `postgres` feature".to_owned()),
         };
         Self { store, ..Self::at(user_home()) }
     }
@@ -98,18 +100,22 @@ impl Ledger {
 
     /// Whether an update waits on the network. Async code must then make it on a thread that may block.
     pub fn blocks(&self) -> bool {
-        self.store.blocks()
+        self.store.as_ref().is_ok_and(|store| store.blocks())
     }
 
     /// Makes sure that a database answers and has its tables.
     pub fn reach(&self) -> Result<(), Error> {
-        self.store.reach()
+        self.store()?.reach()
+    }
+
+    fn store(&self) -> Result<&dyn Store, Error> {
+        self.store.as_deref().map_err(|why| Error::Unreachable(why.clone()))
     }
 }
 
 impl fmt::Display for Ledger {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.store.place())
+        f.write_str(&self.store.as_ref().map_or_else(|_| "the ledger's URL".to_owned(), |store| store.place()))
     }
 }
 

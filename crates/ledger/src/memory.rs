@@ -1,12 +1,14 @@
 //! A store that ends with the process. An update moves values, and encodes nothing.
 
 use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::{Account, Entry};
 use parking_lot::Mutex;
 
+use crate::id::{Name, RunId};
 use crate::slots::{Held, Slots};
-use crate::store::{Claim, Draft, Name, RunId, Store, Update};
+use crate::store::{PendingRun, Reader, Store, Transaction, Update};
 use crate::{Error, Listing, Pin, Record, Summary};
 
 const MOST_SESSIONS: usize = 2_000;
@@ -16,11 +18,8 @@ const MOST_EARLIER_RUNS: usize = 200;
 /// Of all runs together.
 const MOST_ENTRIES: usize = 4_000;
 
-/// A session's last run, and its number.
-type Last = Option<(u64, Record)>;
-
 pub(crate) struct Memory {
-    sessions: Slots<Last>,
+    sessions: Slots<Option<Record>>,
     accounts: Slots<Account>,
     past: Mutex<Past>,
 }
@@ -43,8 +42,7 @@ impl Memory {
         let is_wanted = |session: Name| session.to_string().starts_with(prefix);
         let mut picked = Vec::new();
         for (session, slot) in self.sessions.all().into_iter().filter(|(session, _)| is_wanted(*session)) {
-            picked
-                .extend(slot.lock().as_ref().and_then(|(number, last)| pick(RunId { session, number: *number }, last)));
+            picked.extend(slot.lock().as_ref().and_then(|last| pick(RunId { session, number: last.number }, last)));
         }
         let past = self.past.lock();
         picked.extend(past.runs.iter().filter(|(id, _)| is_wanted(id.session)).filter_map(|(id, run)| pick(*id, run)));
@@ -52,22 +50,7 @@ impl Memory {
     }
 }
 
-impl Store for Memory {
-    fn place(&self) -> String {
-        "memory".to_owned()
-    }
-
-    fn claim(&self, session: Name) -> Result<(Box<dyn Claim + '_>, Update), Error> {
-        let mut slot = self.sessions.lock(session);
-        let update = slot.take().map(|(number, last)| Update::of(number, Some(last))).unwrap_or_default();
-        Ok((Box::new(Taken { past: &self.past, session, slot }), update))
-    }
-
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
-        change(&mut self.accounts.lock(name));
-        Ok(())
-    }
-
+impl Reader for Memory {
     fn runs(&self) -> Result<Listing, Error> {
         Ok(Listing { runs: self.pick("", |_, record| Some(Summary::of(&record.run))), errors: Vec::new() })
     }
@@ -83,6 +66,27 @@ impl Store for Memory {
         record.ok_or_else(|| Error::NoSuchRun(run.to_string()))
     }
 
+    fn files(&self, _scratch: &Path) -> Result<PathBuf, Error> {
+        Err(Error::Unreachable("memory has no files to read".to_owned()))
+    }
+}
+
+impl Store for Memory {
+    fn place(&self) -> String {
+        "memory".to_owned()
+    }
+
+    fn open(&self, session: Name) -> Result<(Box<dyn Transaction + '_>, Update), Error> {
+        let mut slot = self.sessions.lock(session);
+        let update = slot.take().map(|last| Update::of(last.number, Some(last))).unwrap_or_default();
+        Ok((Box::new(Taken { past: &self.past, session, slot }), update))
+    }
+
+    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
+        change(&mut self.accounts.lock(name));
+        Ok(())
+    }
+
     fn pin(&self, session: Name) -> Pin {
         Pin(Some(self.sessions.slot(session)))
     }
@@ -92,10 +96,10 @@ impl Store for Memory {
 struct Taken<'m> {
     past: &'m Mutex<Past>,
     session: Name,
-    slot: Held<Last>,
+    slot: Held<Option<Record>>,
 }
 
-impl Claim for Taken<'_> {
+impl Transaction for Taken<'_> {
     fn commit(self: Box<Self>, update: &mut Update) -> Result<(), Error> {
         self.abandon(update);
         Ok(())
@@ -103,12 +107,12 @@ impl Claim for Taken<'_> {
 
     fn abandon(mut self: Box<Self>, update: &mut Update) {
         let (mut past, session) = (self.past.lock(), self.session);
-        for Draft { number, record, line } in update.drafts.drain(..) {
+        for PendingRun { record, line } in update.runs.drain(..) {
             for entry in line.entries {
-                push(&mut past.entries, (RunId { session, number }, entry), MOST_ENTRIES);
+                push(&mut past.entries, (RunId { session, number: record.number }, entry), MOST_ENTRIES);
             }
-            if let Some((number, earlier)) = self.slot.replace((number, record)) {
-                push(&mut past.runs, (RunId { session, number }, earlier), MOST_EARLIER_RUNS);
+            if let Some(earlier) = self.slot.replace(record) {
+                push(&mut past.runs, (RunId { session, number: earlier.number }, earlier), MOST_EARLIER_RUNS);
             }
         }
     }

@@ -1,13 +1,13 @@
 //! A run's record: one line of JSON for each update, so that an update is all there or not at all.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
-use checkrein_core::{Amounts, Entry, RunState, Start, Status};
+use checkrein_core::{Amounts, Entry, Policy, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
-use crate::store::RunId;
+use crate::id::RunId;
 
 /// The version of the record's format that this release writes.
 pub const FORMAT: u32 = 2;
@@ -15,23 +15,28 @@ pub const FORMAT: u32 = 2;
 /// What a session's caller remembers between updates, such as how far it has read a transcript.
 pub(crate) type Memo = BTreeMap<String, String>;
 
-/// One update. The first of a record also has `format` and `start`, and the first of a later format has `format`.
+/// One update, as a record has it.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Line {
+pub struct RecordLine {
+    /// The version of the format, on the first line that is in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub format: Option<u32>,
+    /// On the first line, how the run began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<Start>,
     /// The changes to the memo. An empty value removes its key.
     #[serde(default, skip_serializing_if = "Memo::is_empty")]
     pub memo: Memo,
+    /// The events, each with its verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Entry>,
+    /// The run's totals after the update.
     pub spent: Amounts,
+    /// Where the run then stood.
     pub status: Status,
 }
 
-impl Line {
+impl RecordLine {
     /// What can be read of a line that is damaged, or that a later release wrote.
     fn salvage(bytes: &[u8]) -> Self {
         fn field<'v, T: Deserialize<'v> + Default>(line: &'v Value, name: &str) -> T {
@@ -54,6 +59,8 @@ pub struct Record {
     pub run: RunState,
     /// How many lines could not be read.
     pub damaged: u64,
+    /// Which of its session's runs it is.
+    pub(crate) number: u64,
     pub(crate) format: u32,
     pub(crate) memo: Memo,
     /// The bytes read, up to the end of the last whole line.
@@ -61,21 +68,24 @@ pub struct Record {
 }
 
 impl Record {
-    pub(crate) fn new(start: Start) -> Self {
-        Self { run: RunState::new(start), damaged: 0, format: FORMAT, memo: Memo::new(), length: 0 }
+    pub(crate) fn new(number: u64, start: Start) -> Self {
+        Self { run: RunState::new(start), damaged: 0, number, format: FORMAT, memo: Memo::new(), length: 0 }
     }
 
     /// A run of which nothing is read yet. It has its id should its first line be lost.
     pub(crate) fn blank(run: RunId) -> Self {
-        Self::new(Start { id: run.to_string(), ..Start::default() })
+        Self::new(run.number, Start { id: run.to_string(), ..Start::default() })
     }
 
-    /// Takes in the next line of the record, and has `apply` bring each entry to the run.
-    pub(crate) fn take_in(&mut self, bytes: &[u8], apply: &mut dyn FnMut(&mut RunState, &Entry)) {
+    /// Replays the next line of the record, and shows each entry to `visit`. Every run is resumed this way.
+    ///
+    /// With the `policy` that decided the line, the state is the very one that its writer had. The answer is false if a
+    /// verdict differs, and then the state is of no use. With no policy, the recorded verdicts are taken on trust.
+    pub(crate) fn replay(&mut self, bytes: &[u8], policy: Option<&Policy>, visit: &mut dyn FnMut(&Entry)) -> bool {
         self.length += bytes.len() as u64;
         let mut line = serde_json::from_slice(bytes).unwrap_or_else(|_| {
             self.damaged += u64::from(!bytes.trim_ascii().is_empty());
-            Line::salvage(bytes)
+            RecordLine::salvage(bytes)
         });
         self.format = line.format.unwrap_or(self.format);
         let before = *self.run.spent();
@@ -86,7 +96,15 @@ impl Record {
             self.damaged += u64::from(!crate::format_1::upgrade(&mut line.memo, &mut self.run));
         }
         line.memo.into_iter().for_each(|(key, value)| self.remember(key, value));
-        line.entries.iter().for_each(|entry| apply(&mut self.run, entry));
+        for entry in &line.entries {
+            let was_stopped = matches!(self.run.status(), Status::Stopped(_));
+            match policy.map(|policy| self.run.decide(policy, &entry.event).worded()) {
+                None => self.run.restore(entry),
+                Some(verdict) if was_stopped || discriminant(&verdict) == discriminant(&entry.verdict) => {}
+                Some(_) => return false,
+            }
+            visit(entry);
+        }
         // Totals only grow, so a damaged figure gives nothing back.
         self.run.restore_totals(Amounts {
             steps: line.entries.iter().map(|entry| entry.steps).fold(before.steps.max(line.spent.steps), u64::max),
@@ -95,12 +113,7 @@ impl Record {
             cost: before.cost.max(line.spent.cost),
             depth: before.depth.max(line.spent.depth),
         });
-    }
-
-    /// Fails if it is of a later format, of which only the totals can be believed.
-    pub(crate) fn check_format(&self) -> Result<(), Error> {
-        let newer = || Error::Newer { run: self.run.start().id.clone(), format: self.format };
-        if self.format > FORMAT { Err(newer()) } else { Ok(()) }
+        true
     }
 
     pub(crate) fn remember(&mut self, key: String, value: String) {
@@ -131,8 +144,9 @@ impl Summary {
 
     /// Reads it from the two ends of a record; none if they are not enough, and the whole must be read.
     pub(crate) fn of_ends(first: &[u8], last: &[u8]) -> Option<Self> {
-        let first: Line = serde_json::from_slice(first).ok().filter(|line: &Line| line.format <= Some(FORMAT))?;
-        let Line { spent, status, .. } = serde_json::from_slice(last).ok()?;
+        let first: RecordLine =
+            serde_json::from_slice(first).ok().filter(|line: &RecordLine| line.format <= Some(FORMAT))?;
+        let RecordLine { spent, status, .. } = serde_json::from_slice(last).ok()?;
         Some(Self { start: first.start?, spent, status })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lru::LruCache;
 use parking_lot::{ArcMutexGuard, Mutex, RawMutex};
 
-use crate::store::Name;
+use crate::id::Name;
 
 pub(crate) type Slot<T> = Arc<Mutex<T>>;
 pub(crate) type Held<T> = ArcMutexGuard<RawMutex, T>;

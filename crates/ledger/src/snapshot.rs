@@ -4,6 +4,7 @@
 
 use checkrein_core::Policy;
 use serde::Serialize;
+use xxhash_rust::const_xxh3;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Record;
@@ -36,27 +37,19 @@ pub(crate) fn unseal(bytes: &[u8], seed: u64) -> Option<&[u8]> {
 
 /// Differs between any two builds whose snapshots may.
 fn build() -> u64 {
-    const LAYOUT: u64 = fingerprint(include_bytes!("record.rs"));
+    const LAYOUT: u64 = const_xxh3::xxh3_64(include_bytes!("record.rs"));
     xxh3_64_with_seed(checkrein_core::BUILD.as_bytes(), LAYOUT) ^ xxh3_64(env!("CARGO_PKG_VERSION").as_bytes())
 }
 
-const fn fingerprint(mut source: &[u8]) -> u64 {
-    let mut sum = 0u64;
-    while let [first, rest @ ..] = source {
-        (sum, source) = (sum.wrapping_mul(257).wrapping_add(*first as u64), rest);
-    }
-    sum
-}
-
 /// A session's last run. With a `policy`, its writer may go on to add lines by that policy and save no snapshot.
-pub(crate) fn encode(number: u64, record: &Record, policy: Option<&Policy>) -> Vec<u8> {
-    seal(&(number, record, policy), build(), USUAL_SIZE)
+pub(crate) fn encode(record: &Record, policy: Option<&Policy>) -> Vec<u8> {
+    seal(&(record, policy), build(), USUAL_SIZE)
 }
 
-/// The run's number, the run, and a way to the policy, which is seldom needed.
-pub(crate) fn decode(bytes: &[u8]) -> Option<(u64, Record, impl FnOnce() -> Option<Policy>)> {
-    let ((number, record), rest) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
-    Some((number, record, move || postcard::from_bytes(rest).ok().flatten()))
+/// The run, and a way to the policy, which is seldom needed.
+pub(crate) fn decode(bytes: &[u8]) -> Option<(Record, impl FnOnce() -> Option<Policy>)> {
+    let (record, rest) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
+    Some((record, move || postcard::from_bytes(rest).ok().flatten()))
 }
 
 #[cfg(test)]
@@ -65,7 +58,7 @@ mod tests {
 
     #[test]
     fn a_whole_snapshot_of_another_build_is_not_believed() {
-        let saved = (1u64, Record::new(checkrein_core::Start::default()), None::<Policy>);
+        let saved = (Record::new(1, checkrein_core::Start::default()), None::<Policy>);
         assert!(decode(&seal(&saved, build(), 0)).is_some());
         assert!(decode(&seal(&saved, build() ^ 1, 0)).is_none());
     }

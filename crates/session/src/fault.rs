@@ -20,7 +20,7 @@ pub enum Fault {
         has_last_good: bool,
     },
     /// The ledger has a fault.
-    Ledger(String),
+    Ledger(checkrein_ledger::Fault),
     /// It had this one at an event where the host could show nothing.
     Earlier(String),
     /// What was remembered under this key cannot be read.

@@ -98,8 +98,8 @@ impl Project {
         rules.iter_mut().for_each(|rule| (rule.matches, rule.spares) = Default::default());
         // The texts are kept too, since they outlast an upgrade. A ledger that cannot be written is reported by the session.
         let texts = postcard::to_stdvec(&(&sources.files, &sources.functions));
-        let _ = texts.map(|texts| ledger.keep_bytes(&self.root.join(FILE), &texts));
-        let _ = postcard::to_stdvec(&rules).map(|it| ledger.keep_bytes(&place, &[&checksum(&it), &it[..]].concat()));
+        let _ = texts.map(|texts| ledger.keep(&self.root.join(FILE), &texts));
+        let _ = postcard::to_stdvec(&rules).map(|it| ledger.keep(&place, &[&checksum(&it), &it[..]].concat()));
         Ok(rules)
     }
 

@@ -15,7 +15,7 @@ const FRESH_FOR: Duration = Duration::from_secs(1);
 const MOST_FRESH: usize = 256;
 
 /// A project's policy, ready to decide by.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Loaded {
     pub project: Project,
     pub policy: Arc<Policy>,
@@ -47,13 +47,10 @@ impl Fresh {
         let mut hasher = DefaultHasher::new();
         key.hash(&mut hasher);
         let (key, all) = (hasher.finish(), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let known = all().get(&key).cloned();
-        let terms = match known {
-            Some((then, terms)) if then.elapsed() < FRESH_FOR => return terms,
-            // The ledger knows an unchanged policy by its address.
-            Some((_, old)) => Some(read()).filter(|new| *new != old).unwrap_or(old),
-            None => read(),
-        };
+        if let Some((_, terms)) = all().get(&key).filter(|(then, _)| then.elapsed() < FRESH_FOR) {
+            return terms.clone();
+        }
+        let terms = read();
         let mut all = all();
         if all.len() >= MOST_FRESH {
             all.clear();

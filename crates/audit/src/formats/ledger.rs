@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use checkrein_core::{Entry, Happening, Reason, Start, Status, Verdict};
-use serde::Deserialize;
+use checkrein_core::{Happening, Reason, Status, Verdict};
+use checkrein_ledger::RecordLine;
 
 use super::format::{Format, has_key};
 use crate::Ending;
@@ -12,16 +12,6 @@ use crate::input::Input;
 use crate::replay::Sink;
 
 pub(super) struct Ledger;
-
-/// What a replay needs of one line of a record.
-#[derive(Deserialize)]
-struct Line {
-    format: Option<u32>,
-    start: Option<Start>,
-    #[serde(default)]
-    entries: Vec<Entry>,
-    status: Status,
-}
 
 impl Format for Ledger {
     fn name(&self) -> &'static str {
@@ -33,13 +23,13 @@ impl Format for Ledger {
     }
 
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        let first: Line = serde_json::from_slice(input.line()?.unwrap_or_default())?;
+        let first: RecordLine = serde_json::from_slice(input.line()?.unwrap_or_default())?;
         if first.format > Some(checkrein_ledger::FORMAT) {
             return Err(Unreadable::Content("a later checkrein wrote it; upgrade this one".to_owned()));
         }
         let mut run = sink.begin_recorded(first.start.clone().unwrap_or_default());
         let (mut status, mut steps, mut refused) = (Status::Open, 0, HashSet::new());
-        let mut replay = |line: Line| {
+        let mut replay = |line: RecordLine| {
             status = line.status;
             for entry in line.entries {
                 let was_step = std::mem::replace(&mut steps, entry.steps) < entry.steps;

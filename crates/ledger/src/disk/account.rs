@@ -2,12 +2,13 @@
 
 use std::io::{self, Seek};
 
+use checkrein_core::Account;
+
 use super::Disk;
 use super::folder::ACCOUNTS;
 use super::state::StateFile;
 use crate::Error;
-use crate::store::Name;
-use checkrein_core::Account;
+use crate::id::Name;
 
 impl Disk {
     pub(super) fn change_account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::id::Name;
 
 pub(crate) const SESSIONS: &str = "sessions";
 pub(crate) const ACCOUNTS: &str = "accounts";
@@ -39,6 +40,10 @@ pub(crate) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 pub(crate) struct Folder(pub PathBuf);
 
 impl Folder {
+    pub fn of(home: &Path, session: Name) -> Self {
+        Self(home.join(SESSIONS).join(session.to_string()))
+    }
+
     pub fn record(&self, run: u64) -> PathBuf {
         self.0.join(format!("{run}.jsonl"))
     }
@@ -54,8 +59,10 @@ impl Folder {
         if fs::metadata(&to).is_ok_and(|had| fs::metadata(&from).is_ok_and(|found| had.len() >= found.len())) {
             return Ok(());
         }
-        let draft = to.with_extension("copy");
-        fs::copy(from, &draft).and_then(|_| fs::rename(&draft, to)).inspect_err(|_| drop(fs::remove_file(&draft)))
+        let temporary = to.with_extension("copy");
+        fs::copy(from, &temporary)
+            .and_then(|_| fs::rename(&temporary, to))
+            .inspect_err(|_| drop(fs::remove_file(&temporary)))
     }
 
     pub fn state(&self) -> PathBuf {

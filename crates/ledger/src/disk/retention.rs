@@ -91,7 +91,7 @@ mod tests {
     use checkrein_core::Start;
 
     use super::*;
-    use crate::store::Name;
+    use crate::id::Name;
 
     #[test]
     fn the_old_and_then_the_oldest_go_but_never_a_run_in_use() {

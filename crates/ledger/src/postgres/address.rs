@@ -6,12 +6,13 @@ use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 
-use super::describe;
+use super::failure::Failure;
 use super::tls::Tls;
 
 const FORM: &str = "a ledger's URL is postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any @, / or ? in a name or a \
                     password written as %40, %2F or %3F";
 
+#[derive(Clone)]
 pub(super) struct Address {
     pub config: Config,
     pub tls: Tls,
@@ -36,7 +37,7 @@ impl Address {
         };
         let tls = Tls::new(take("sslmode"), take("sslrootcert"), take("sslcert").zip(take("sslkey")))?;
         let url = format!("postgres://{start}?{}", options.join("&"));
-        let mut config: Config = url.parse().map_err(|error| format!("{}; {FORM}", describe(&error)))?;
+        let mut config: Config = url.parse().map_err(|error| format!("{}; {FORM}", Failure::Database(error)))?;
         if config.get_hosts().is_empty() {
             return Err(format!("the URL names no host; {FORM}"));
         }

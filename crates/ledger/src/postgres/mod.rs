@@ -1,24 +1,24 @@
 //! A store in PostgreSQL, which any number of machines share. An update is two round trips: lock and load, then save.
 
 mod address;
-mod claim;
+mod failure;
 mod pool;
+mod reader;
 mod schema;
-mod shelf;
 mod tls;
+mod transaction;
 
-use std::path::{Path, PathBuf};
-
-use checkrein_core::{Account, Entry};
-use tokio::sync::Semaphore;
-use tokio_postgres::types::{ToSql, Type};
+use checkrein_core::Account;
+use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use self::address::Address;
-use self::pool::{Failure, Lease, Pool, TO_ANSWER};
+use self::failure::Failure;
+use self::pool::{Connections, Lease, Pool, TO_ANSWER};
+use crate::id::Name;
 use crate::slots::Slots;
-use crate::store::{Claim, Name, RunId, Store, Update};
-use crate::{Error, Listing, Record};
+use crate::store::{Store, Transaction, Update};
+use crate::{Error, account};
 
 /// A process that freezes with a lock loses it before those who wait give up.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -34,15 +34,15 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub fn new(url: &str) -> Result<Self, String> {
-        Ok(Self { pool: Pool::new(Address::parse(url)?), queues: Slots::new(64) })
+        Ok(Self { pool: Pool::new(Address::parse(url)?)?, queues: Slots::new(64) })
     }
 
     /// Begins a transaction, and locks the row called `name` of a `table`, making it if need be.
-    fn lock<'p>(&self, permits: &'p Semaphore, table: &str, name: Name) -> Result<(Lease<'p>, Row), Error> {
+    fn lock(&self, from: &Connections, table: &str, name: Name) -> Result<(Lease, Row), Error> {
         let lock =
             format!("INSERT INTO {table} (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET used = now() RETURNING *");
         let name = name.to_string();
-        self.pool.lease(permits, async |client: &Client| {
+        self.pool.lease(from, async |client: &Client| {
             let name: &Parameters = &[(&name, Type::TEXT)];
             let (begun, row) = tokio::join!(biased; client.batch_execute(BEGIN), client.query_typed_one(&lock, name));
             begun.and(row)
@@ -64,8 +64,12 @@ impl Postgres {
     fn query(&self, statement: &str, parameters: &Parameters) -> Result<Vec<Row>, Error> {
         let ask = async |client: &Client| client.query_typed(statement, parameters).await;
         let (lease, rows) = self.pool.lease(&self.pool.for_others, ask)?;
-        self.pool.give_back(lease);
+        lease.give_back();
         Ok(rows)
+    }
+
+    fn column<'r, T: FromSql<'r>>(&self, row: &'r Row, name: &str) -> Result<T, Error> {
+        row.try_get(name).map_err(|error| self.refused(error))
     }
 
     fn refused(&self, failure: impl Into<Failure>) -> Error {
@@ -75,46 +79,24 @@ impl Postgres {
 
 impl Store for Postgres {
     fn place(&self) -> String {
-        self.pool.address.place()
+        self.pool.place()
     }
 
-    fn claim(&self, session: Name) -> Result<(Box<dyn Claim + '_>, Update), Error> {
-        let (claim, update) = claim::Locked::open(self, session)?;
-        Ok((Box::new(claim), update))
+    fn open(&self, session: Name) -> Result<(Box<dyn Transaction + '_>, Update), Error> {
+        transaction::open(self, session)
     }
 
     fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
         let _turn = self.queues.lock(name);
         let (lease, row) = self.lock(&self.pool.for_others, "checkrein_accounts", name)?;
-        let saved = row.try_get("balance").map_err(|error| self.refused(error))?;
-        let mut balance = crate::account::decode(saved)
-            .map_err(|why| self.refused(Failure::Other(format!("account {name}: {why}"))))?;
+        let saved = self.column(&row, "balance")?;
+        let mut balance =
+            account::decode(saved).map_err(|why| self.refused(Failure::Other(format!("account {name}: {why}"))))?;
         change(&mut balance);
         let save = "UPDATE checkrein_accounts SET balance = $2 WHERE name = $1";
-        self.commit(
-            &lease,
-            save,
-            &[(&name.to_string(), Type::TEXT), (&crate::account::encode(&balance), Type::BYTEA)],
-        )?;
-        self.pool.give_back(lease);
+        self.commit(&lease, save, &[(&name.to_string(), Type::TEXT), (&account::encode(&balance), Type::BYTEA)])?;
+        lease.give_back();
         Ok(())
-    }
-
-    fn runs(&self) -> Result<Listing, Error> {
-        self.listing()
-    }
-
-    fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {
-        let find = "SELECT session, run FROM checkrein_lines WHERE position = 0 AND session BETWEEN $1 AND $1 || 'z'";
-        self.query(find, &[(&prefix, Type::TEXT)])?.iter().map(|row| self.run_of(row)).collect()
-    }
-
-    fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
-        self.record(run, visit)
-    }
-
-    fn files(&self, scratch: &Path) -> Result<PathBuf, Error> {
-        self.copy_to(scratch).map(|()| scratch.to_owned())
     }
 
     fn blocks(&self) -> bool {
@@ -123,14 +105,5 @@ impl Store for Postgres {
 
     fn reach(&self) -> Result<(), Error> {
         self.query("SELECT FROM checkrein_schema", &[]).map(drop)
-    }
-}
-
-/// The driver's error, with its cause. Of the server's, only the message: its details may quote a row.
-fn describe(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(refusal), _) => refusal.message().to_owned(),
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
     }
 }

@@ -3,7 +3,7 @@
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
 
-use super::pool::Failure;
+use super::failure::Failure;
 use crate::store::{KEEP_BYTES, KEEP_FOR, TIDY_EVERY};
 
 /// The nth takes the schema to version n. One that has been released is never edited.

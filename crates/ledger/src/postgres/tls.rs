@@ -22,6 +22,7 @@ enum Mode {
     VerifyFull,
 }
 
+#[derive(Clone)]
 pub(super) struct Tls {
     mode: Mode,
     /// The file of trusted roots. With none, `verify-full` trusts the system's.

@@ -7,6 +7,8 @@ use checkrein_core::{Call, Event, Happening, MAIN, Moment, Policy, Reason, Start
 use checkrein_ledger::{Error, Ledger};
 use tempfile::TempDir;
 
+use crate::words;
+
 struct Scratch {
     folder: TempDir,
     ledger: Ledger,
@@ -32,14 +34,14 @@ impl Scratch {
             session.remember("bookmark", "42");
         }
         let event = Event { at: Moment(1), agent: MAIN.to_owned(), what: Happening::Call(Call::default()) };
-        (session.decide(&policy.into(), event), session.commit())
+        (session.decide(&policy.into(), event), words(&session.commit()))
     }
 
     /// The steps that the next update would begin from, and what it would report.
     fn count(&self) -> (u64, Vec<String>) {
         let ledger = Ledger::at(self.ledger.home());
         let session = ledger.session("chat");
-        (session.run().map_or(0, |run| run.spent().steps), session.faults().to_vec())
+        (session.run().map_or(0, |run| run.spent().steps), words(session.faults()))
     }
 
     /// Calls `check` with each byte of a file damaged in turn.
@@ -173,14 +175,14 @@ fn a_frozen_process_loses_its_lock_and_its_step_still_counts() {
     let mut frozen = scratch.ledger.session("chat");
     assert_eq!(crate::call(&mut frozen), Verdict::Proceed);
     assert_eq!(scratch.step(), (Verdict::Proceed, vec![]));
-    assert!(frozen.commit().concat().contains("on an old count"));
+    assert!(words(&frozen.commit()).concat().contains("on an old count"));
     assert_eq!(scratch.count(), (5, vec![]));
     assert!(matches!(scratch.step().0, Verdict::Stop(_)));
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn while_the_home_cannot_be_written_counting_goes_on_in_the_spare() {
+fn while_the_home_cannot_be_written_counting_goes_on_in_the_fallback() {
     let mut scratch = Scratch::new();
     fs::write(scratch.folder.path().join("file"), "").unwrap();
     scratch.ledger = Ledger::at(scratch.folder.path().join("file/home"));

@@ -1,6 +1,7 @@
 //! One suite over every kind of ledger, and what is particular to each.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
+mod cache;
 mod conformance;
 mod damage;
 mod memory;
@@ -9,12 +10,11 @@ mod postgres;
 #[cfg(feature = "postgres")]
 mod server;
 mod stored;
-mod warm;
 
 use std::sync::{Arc, LazyLock};
 
 use checkrein_core::{Call, Event, Happening, MAIN, Moment, Policy, Start, Verdict};
-use checkrein_ledger::{Ledger, Session};
+use checkrein_ledger::{Fault, Ledger, Session};
 
 const LIMIT: u64 = 100;
 
@@ -36,11 +36,15 @@ fn call(session: &mut Session) -> Verdict {
     session.decide(&POLICY, Event { at: Moment(1), agent: MAIN.to_owned(), what: Happening::Call(Call::default()) })
 }
 
+fn words(faults: &[Fault]) -> Vec<String> {
+    faults.iter().map(Fault::to_string).collect()
+}
+
 /// A whole update, with no fault.
 fn step(ledger: &Ledger, key: &str) -> Verdict {
     let mut session = ledger.try_session(key).unwrap();
     let verdict = call(&mut session);
-    assert_eq!(session.try_commit().unwrap(), [""; 0]);
+    assert_eq!(words(&session.try_commit().unwrap()), [""; 0]);
     verdict
 }
 

@@ -7,7 +7,7 @@ use checkrein_core::Money;
 use checkrein_ledger::{Error, Ledger};
 
 use crate::server::Server;
-use crate::{call, start, step, steps};
+use crate::{call, start, step, steps, words};
 
 #[test]
 fn counts_outlast_a_crash_and_an_outage_is_never_silent() {
@@ -27,7 +27,7 @@ fn counts_outlast_a_crash_and_an_outage_is_never_silent() {
     assert!(matches!(ledger.session("chat").try_commit(), Err(Error::Unreachable(_))));
     let mut local = ledger.session("chat");
     let _ = call(&mut local);
-    assert!(local.commit().concat().contains("for now"));
+    assert!(words(&local.commit()).concat().contains("for now"));
     assert_eq!(steps(&Ledger::at(home.path()), "chat"), 1);
 
     server.does("start");

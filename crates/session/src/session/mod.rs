@@ -376,7 +376,7 @@ impl Session<'_> {
     }
 
     fn carry_faults(&mut self) {
-        let faults = self.stored.faults().join("\n");
+        let faults = self.stored.faults().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
         if self.is_call {
             self.notices
                 .extend(self.recall_shared::<Option<String>>(UNTOLD).filter(|_| faults.is_empty()).map(Fault::Earlier));

@@ -1,31 +1,27 @@
-//! Last good copies of projects' settings, for when the real ones are broken.
+//! Small files that stay on this machine, wherever the runs are: approvals, trust and the last good settings.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::disk::{folder, lock};
-use crate::store::Name;
+use crate::id::Name;
 use crate::{Error, Ledger};
 
 const KEPT: &str = "kept";
 
 impl Ledger {
-    /// Keeps `text` as the last good content of the file `of`.
-    pub fn keep(&self, of: &Path, text: &str) -> Result<(), Error> {
-        self.keep_bytes(of, text.as_bytes())
-    }
-
-    /// As [`keep`](Self::keep), for what is not text.
-    pub fn keep_bytes(&self, of: &Path, bytes: &[u8]) -> Result<(), Error> {
+    /// Keeps `content` as that of the file `of`.
+    pub fn keep(&self, of: &Path, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Error> {
+        let bytes = content.as_ref();
         if self.kept_bytes(of).as_deref() == Some(bytes) {
             return Ok(());
         }
         let path = self.kept_path(of);
-        let draft = path.with_extension(format!("{}-{:?}", std::process::id(), std::thread::current().id()));
-        let mut file = folder::create(&draft, File::options().write(true).truncate(true))?;
-        let kept = file.write_all(bytes).and_then(|()| fs::rename(&draft, &path));
-        kept.inspect_err(|_| drop(fs::remove_file(&draft))).map_err(Error::at(&path))
+        let temporary = path.with_extension(format!("{}-{:?}", std::process::id(), std::thread::current().id()));
+        let mut file = folder::create(&temporary, File::options().write(true).truncate(true))?;
+        let kept = file.write_all(bytes).and_then(|()| fs::rename(&temporary, &path));
+        kept.inspect_err(|_| drop(fs::remove_file(&temporary))).map_err(Error::at(&path))
     }
 
     /// Changes what is kept of the file `of`, while no other process does.
@@ -35,10 +31,10 @@ impl Ledger {
         lock::wait_for(&turn).map_err(Error::at(&path))?;
         let mut bytes = self.kept_bytes(of).unwrap_or_default();
         let answer = change(&mut bytes);
-        self.keep_bytes(of, &bytes).map(|()| answer)
+        self.keep(of, &bytes).map(|()| answer)
     }
 
-    /// The last good content of the file `of`.
+    /// What is kept of the file `of`.
     pub fn kept(&self, of: &Path) -> Option<String> {
         String::from_utf8(self.kept_bytes(of)?).ok()
     }

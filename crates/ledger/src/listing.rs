@@ -29,7 +29,10 @@ impl Listing {
 impl Ledger {
     /// Every run, in brief.
     pub fn runs(&self) -> Listing {
-        let mut listing = self.store.runs().unwrap_or_else(|error| Listing { runs: Vec::new(), errors: vec![error] });
+        let mut listing = self
+            .store()
+            .and_then(|store| store.runs())
+            .unwrap_or_else(|error| Listing { runs: Vec::new(), errors: vec![error] });
         listing.runs.sort_by_cached_key(|run| Reverse((run.start.at, run.start.id.len(), run.start.id.clone())));
         listing
     }
@@ -38,21 +41,21 @@ impl Ledger {
     pub fn read(&self, id: &str, mut visit: impl FnMut(&Entry)) -> Result<Record, Error> {
         let id = id.trim().to_ascii_lowercase();
         let (session, wanted) = id.split_once('-').map_or((id.as_str(), None), |(session, run)| (session, Some(run)));
-        let mut found = self.store.find(session)?;
+        let mut found = self.store()?.find(session)?;
         found.retain(|run| wanted.is_none_or(|wanted| wanted == run.number.to_string()));
         let last = *found.iter().max_by_key(|run| run.number).ok_or_else(|| Error::NoSuchRun(id.clone()))?;
         if found.iter().any(|other| other.session != last.session) {
             return Err(Error::Ambiguous(id));
         }
-        self.store.read(last, &mut visit).and_then(known)
+        self.store()?.read(last, &mut visit).and_then(known)
     }
 
     /// A folder that has every run's record as a file: its own, or a copy in the empty folder `scratch`.
     pub fn files(&self, scratch: &Path) -> Result<PathBuf, Error> {
-        self.store.files(scratch)
+        self.store()?.files(scratch)
     }
 }
 
 fn known(record: Record) -> Result<Record, Error> {
-    record.check_format().map(|()| record)
+    Error::check_format(&record).map(|()| record)
 }

@@ -1,7 +1,7 @@
 //! A session that this process keeps open between its updates.
 //!
-//! Such a process saves a snapshot only now and then, along with its policy. Whoever comes next decides the lines after
-//! that snapshot again by that policy, and so has the very state that the writer had.
+//! Such a process saves a snapshot only now and then, along with its policy. Whoever comes next replays the lines after
+//! that snapshot by that policy, and so has the very state that the writer had.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -14,7 +14,7 @@ use super::state::StateFile;
 use crate::store::Update;
 use crate::{Record, snapshot};
 
-/// The most lines that a newcomer has to decide again.
+/// The most lines that a newcomer has to replay.
 const MOST_LAG: u32 = 32;
 
 /// A session's open files.
@@ -23,7 +23,7 @@ pub(super) struct Files {
     /// The last record, once a line has been added to it.
     pub record: Option<File>,
     /// The policy in the snapshot.
-    policy: Option<Arc<Policy>>,
+    pub policy: Option<Arc<Policy>>,
     /// How many lines the snapshot is behind.
     lag: u32,
 }
@@ -35,9 +35,9 @@ impl Files {
 
     /// Whether the snapshot, with this update's line, will still lead to its state.
     pub fn can_skip_snapshot(&self, update: &Update) -> bool {
-        let is_same_policy = self.policy.as_ref().zip(update.policy.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        let is_same_policy = self.policy.as_ref().is_some_and(|policy| update.is_by(policy));
         // A line with no entry has the time spent, but not the moment that it was counted up to.
-        let is_plain = matches!(update.drafts.as_slice(), [only] if only.line.entries.is_empty() != only.has_news());
+        let is_plain = matches!(update.runs.as_slice(), [only] if only.line.entries.is_empty() != only.has_news());
         is_same_policy && is_plain && !update.is_unrepeatable && self.lag < MOST_LAG
     }
 
@@ -46,9 +46,9 @@ impl Files {
         self.record.as_ref().ok_or(io::ErrorKind::NotFound)?.write_all(line)
     }
 
-    pub fn save_snapshot(&mut self, number: u64, record: &Record, policy: Option<Arc<Policy>>) -> io::Result<()> {
+    pub fn save_snapshot(&mut self, record: &Record, policy: Option<Arc<Policy>>) -> io::Result<()> {
         self.policy = None;
-        self.state.write(&snapshot::encode(number, record, policy.as_deref()))?;
+        self.state.write(&snapshot::encode(record, policy.as_deref()))?;
         (self.policy, self.lag) = (policy, 0);
         Ok(())
     }
@@ -61,28 +61,25 @@ impl Files {
     }
 }
 
-/// A session's files, unlocked, and its last run with its number.
+/// A session's files, unlocked, and its last run.
 #[derive(Default)]
-pub(super) struct Warm(pub Option<(Files, u64, Record)>);
+pub(super) struct CachedSession(pub Option<(Files, Record)>);
 
-impl Warm {
+impl CachedSession {
     /// Locks it again, unless another process is or has been there.
-    pub fn resume(&mut self) -> Option<(Files, u64, Record)> {
-        self.0.take().filter(|(files, _, record)| {
+    pub fn resume(&mut self) -> Option<(Files, Record)> {
+        self.0.take().filter(|(files, record)| {
             files.state.is_own() && files.state.file.try_lock().is_ok() && files.are_as_left(record)
         })
     }
 }
 
-impl Drop for Warm {
+impl Drop for CachedSession {
     fn drop(&mut self) {
-        if let Some((mut files, number, record)) = self.0.take()
-            && files.lag > 0
-            && files.state.is_own()
-            && files.state.file.try_lock().is_ok()
-            && files.are_as_left(&record)
+        if self.0.as_ref().is_some_and(|(files, _)| files.lag > 0)
+            && let Some((mut files, record)) = self.resume()
         {
-            let _ = files.save_snapshot(number, &record, None);
+            let _ = files.save_snapshot(&record, None);
         }
     }
 }

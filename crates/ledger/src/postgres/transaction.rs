@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use tokio_postgres::types::Type;
 
+use super::failure::Failure;
 use super::pool::{Lease, TO_ANSWER};
 use super::{Postgres, schema};
+use crate::id::{Name, RunId};
 use crate::slots::Held;
-use crate::store::{Claim, Draft, Name, RunId, Update};
+use crate::store::{PendingRun, Reader, Transaction, Update};
 use crate::{Error, snapshot};
 
 const SAVE: &str = "WITH added AS (
@@ -15,44 +17,41 @@ const SAVE: &str = "WITH added AS (
     )
     UPDATE checkrein_sessions SET run = $2, state = $3 WHERE name = $1";
 
-pub(super) struct Locked<'p> {
+struct Locked<'p> {
     database: &'p Postgres,
     session: Name,
-    lease: Lease<'p>,
+    lease: Lease,
     turn: Held<()>,
 }
 
-impl<'p> Locked<'p> {
-    pub fn open(database: &'p Postgres, session: Name) -> Result<(Self, Update), Error> {
-        let turn = database.queues.lock(session);
-        let (lease, row) = database.lock(&database.pool.for_sessions, "checkrein_sessions", session)?;
-        let saved = row.try_get("run").and_then(|number: i64| Ok((number.cast_unsigned(), row.try_get("state")?)));
-        let (number, state) = saved.map_err(|error| database.refused(error))?;
-        let record = match snapshot::decode(state) {
-            Some((_, record, _)) => Some(record),
-            None if number == 0 => None,
-            None => Some(database.record(RunId { session, number }, &mut |_| {})?),
-        };
-        Ok((Self { database, session, lease, turn }, Update::of(number, record)))
-    }
+pub(super) fn open(database: &Postgres, session: Name) -> Result<(Box<dyn Transaction + '_>, Update), Error> {
+    let turn = database.queues.lock(session);
+    let (lease, row) = database.lock(&database.pool.for_sessions, "checkrein_sessions", session)?;
+    let number = database.column::<i64>(&row, "run")?.cast_unsigned();
+    let record = match snapshot::decode(database.column(&row, "state")?) {
+        Some((record, _)) => Some(record),
+        None if number == 0 => None,
+        None => Some(database.read(RunId { session, number }, &mut |_| {})?),
+    };
+    Ok((Box::new(Locked { database, session, lease, turn }), Update::of(number, record)))
 }
 
-impl Claim for Locked<'_> {
+impl Transaction for Locked<'_> {
     fn commit(self: Box<Self>, update: &mut Update) -> Result<(), Error> {
         if update.is_untouched() {
             self.abandon(update);
             return Ok(());
         }
-        let has_begun = update.drafts.iter().any(Draft::is_new);
+        let has_begun = update.runs.iter().any(PendingRun::is_new);
         let (mut runs, mut positions, mut lines) = (Vec::new(), Vec::new(), Vec::new());
-        for draft in &mut update.drafts {
-            let Some(line) = draft.take_line() else { continue };
-            runs.push(draft.number.cast_signed());
-            positions.push(draft.record.length.cast_signed());
-            draft.record.length += line.len() as u64;
+        for pending in &mut update.runs {
+            let Some(line) = pending.take_line() else { continue };
+            runs.push(pending.record.number.cast_signed());
+            positions.push(pending.record.length.cast_signed());
+            pending.record.length += line.len() as u64;
             lines.push(String::from_utf8_lossy(&line).into_owned());
         }
-        let state = update.drafts.last().map(|last| snapshot::encode(last.number, &last.record, None));
+        let state = update.runs.last().map(|last| snapshot::encode(&last.record, None));
         let Self { database, session, lease, turn } = *self;
         database.commit(
             &lease,
@@ -67,33 +66,28 @@ impl Claim for Locked<'_> {
             ],
         )?;
         drop(turn);
-        if has_begun {
-            database.tidy_now_and_then(lease)
-        } else {
-            database.pool.give_back(lease)
+        if !has_begun || database.tidy_now_and_then(&lease).is_ok() {
+            lease.give_back();
         }
         Ok(())
     }
 
     fn abandon(self: Box<Self>, _update: &mut Update) {
-        let pool = &self.database.pool;
-        if pool.wait(TO_ANSWER, self.lease.client.batch_execute("ROLLBACK")).is_ok() {
-            pool.give_back(self.lease);
+        if self.database.pool.wait(TO_ANSWER, self.lease.client.batch_execute("ROLLBACK")).is_ok() {
+            self.lease.give_back();
         }
     }
 }
 
 impl Postgres {
     /// Tidies, unless some process did within the hour. The server finishes a long job without us.
-    fn tidy_now_and_then(&self, lease: Lease) {
+    fn tidy_now_and_then(&self, lease: &Lease) -> Result<(), Failure> {
         let tidy = async {
             if lease.client.execute_typed(&schema::take_turn_to_tidy(), &[]).await? > 0 {
                 lease.client.batch_execute(&schema::tidy()).await?;
             }
             Ok::<_, tokio_postgres::Error>(())
         };
-        if self.pool.wait(Duration::from_secs(1), tidy).is_ok() {
-            self.pool.give_back(lease);
-        }
+        self.pool.wait(Duration::from_secs(1), tidy)
     }
 }

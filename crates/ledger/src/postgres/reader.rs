@@ -2,55 +2,61 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::Entry;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use super::Postgres;
-use super::pool::Failure;
-use crate::disk::folder::{self, Folder, SESSIONS};
-use crate::store::{Name, RunId};
+use super::failure::Failure;
+use crate::disk::folder::{self, Folder};
+use crate::id::{Name, RunId};
+use crate::store::Reader;
 use crate::{Error, Listing, Record, Summary};
 
 const PAGE: usize = 1000;
 const RUNS: &str = "(SELECT *, 0::bigint AS position FROM checkrein_runs) runs WHERE (session, run) > ($1, $2)";
 const LINES: &str = "checkrein_lines WHERE (session, run, position) > ($1, $2, $3)";
 
-impl Postgres {
-    pub(super) fn listing(&self) -> Result<Listing, Error> {
+impl Reader for Postgres {
+    fn runs(&self) -> Result<Listing, Error> {
         let mut listing = Listing::default();
         self.scan(RUNS, None, &mut |run, row| {
             let ends = Summary::of_ends(self.line(row, "first_line")?, self.line(row, "last_line")?);
-            listing.add(ends, || self.record(run, &mut |_| {}));
+            listing.add(ends, || self.read(run, &mut |_| {}));
             Ok(())
         })?;
         Ok(listing)
     }
 
-    pub(super) fn record(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
+    fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {
+        let find = "SELECT session, run FROM checkrein_lines WHERE position = 0 AND session BETWEEN $1 AND $1 || 'z'";
+        self.query(find, &[(&prefix, Type::TEXT)])?.iter().map(|row| self.run_of(row)).collect()
+    }
+
+    fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
         let mut record = Record::blank(run);
         self.scan(&format!("{LINES} AND session = $1 AND run = $2"), Some(run), &mut |_, row| {
-            record.length = self.number(row, "position")?.cast_unsigned();
-            record.take_in(self.line(row, "line")?, &mut |run, entry| {
-                run.restore(entry);
-                visit(entry);
-            });
+            record.length = self.column::<i64>(row, "position")?.cast_unsigned();
+            record.replay(self.line(row, "line")?, None, visit);
             Ok(())
         })?;
         Ok(record)
     }
 
     /// Writes every record as a ledger on disk would have it.
-    pub(super) fn copy_to(&self, home: &Path) -> Result<(), Error> {
+    fn files(&self, scratch: &Path) -> Result<PathBuf, Error> {
         self.scan(LINES, None, &mut |run, row| {
-            let path = Folder(home.join(SESSIONS).join(run.session.to_string())).record(run.number);
+            let path = Folder::of(scratch, run.session).record(run.number);
             let mut file = folder::create(&path, File::options().append(true))?;
             file.write_all(self.line(row, "line")?).map_err(Error::at(&path))
-        })
+        })?;
+        Ok(scratch.to_owned())
     }
+}
 
+impl Postgres {
     /// Shows `visit` the `rows` in order, from the `first` run's on.
     fn scan(
         &self,
@@ -59,14 +65,14 @@ impl Postgres {
         visit: &mut dyn FnMut(RunId, &Row) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let statement = format!("SELECT * FROM {rows} ORDER BY session, run, position LIMIT {PAGE}");
-        let (mut after, mut position) = (first, -1);
+        let (mut after, mut position) = (first, -1_i64);
         loop {
             let (session, run) =
                 after.map(|run| (run.session.to_string(), run.number.cast_signed())).unwrap_or_default();
             let page =
                 self.query(&statement, &[(&session, Type::TEXT), (&run, Type::INT8), (&position, Type::INT8)])?;
             for row in &page {
-                position = self.number(row, "position")?;
+                position = self.column(row, "position")?;
                 visit(*after.insert(self.run_of(row)?), row)?;
             }
             if page.len() < PAGE {
@@ -75,17 +81,13 @@ impl Postgres {
         }
     }
 
-    pub(super) fn run_of(&self, row: &Row) -> Result<RunId, Error> {
+    fn run_of(&self, row: &Row) -> Result<RunId, Error> {
         let session = row.try_get("session").ok().and_then(Name::parse);
         let session = session.ok_or_else(|| self.refused(Failure::Other("a session's name is damaged".to_owned())))?;
-        Ok(RunId { session, number: self.number(row, "run")?.cast_unsigned() })
-    }
-
-    fn number(&self, row: &Row, column: &str) -> Result<i64, Error> {
-        row.try_get(column).map_err(|error| self.refused(error))
+        Ok(RunId { session, number: self.column::<i64>(row, "run")?.cast_unsigned() })
     }
 
     fn line<'r>(&self, row: &'r Row, column: &str) -> Result<&'r [u8], Error> {
-        row.try_get(column).map(str::as_bytes).map_err(|error| self.refused(error))
+        self.column(row, column).map(str::as_bytes)
     }
 }

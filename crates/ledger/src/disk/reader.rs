@@ -5,15 +5,16 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use checkrein_core::{Entry, RunState};
+use checkrein_core::{Entry, Policy};
 
 use super::Disk;
 use super::folder::{Folder, SESSIONS, children};
-use crate::store::{Name, RunId};
+use crate::id::{Name, RunId};
+use crate::store::Reader;
 use crate::{Error, Listing, Record, Summary};
 
-impl Disk {
-    pub(super) fn listing(&self) -> Listing {
+impl Reader for Disk {
+    fn runs(&self) -> Result<Listing, Error> {
         let mut listing = Listing::default();
         let sessions = self.home.join(SESSIONS);
         let unreadable = fs::read_dir(&sessions).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
@@ -24,11 +25,26 @@ impl Disk {
                 listing.add(skimmed, || read(&path, run, &mut |_| {}));
             }
         }
-        listing
+        Ok(listing)
     }
 
-    /// The records of the sessions whose names start with `prefix`. A copy in the spare home hides the one it came from.
-    pub(super) fn records(&self, prefix: &str) -> Vec<(RunId, PathBuf)> {
+    fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {
+        Ok(self.records(prefix).into_iter().map(|(run, _)| run).collect())
+    }
+
+    fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
+        let found = self.records(&run.session.to_string()).into_iter().find(|(id, _)| *id == run);
+        read(&found.ok_or_else(|| Error::NoSuchRun(run.to_string()))?.1, run, visit)
+    }
+
+    fn files(&self, _scratch: &Path) -> Result<PathBuf, Error> {
+        Ok(self.home.clone())
+    }
+}
+
+impl Disk {
+    /// The records of the sessions whose names start with `prefix`. A fallback copy hides the one that it came from.
+    fn records(&self, prefix: &str) -> Vec<(RunId, PathBuf)> {
         let name_of = |path: &Path| Name::parse(path.file_name()?.to_str().filter(|name| name.starts_with(prefix))?);
         let is_whole = Name::parse(prefix).is_some_and(|name| name.to_string() == prefix);
         let candidates =
@@ -45,28 +61,28 @@ impl Disk {
 
 /// Reads a whole record, showing each entry to `visit`.
 pub(super) fn read(path: &Path, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
-    let mut record = Record::blank(run);
-    read_on(&mut record, path, &mut |run, entry| {
-        run.restore(entry);
-        visit(entry);
-    })?;
-    Ok(record)
+    replay(path, &Record::blank(run), None, visit)
 }
 
-/// Reads what was added since. A last line with no end is a write that was cut off, and is left unread.
-pub(super) fn read_on(
-    record: &mut Record,
+/// Replays what was added to a record since `saved`, by `policy` if that gives each entry the verdict that it has.
+///
+/// A last line with no end is a write that was cut off, and is left unread.
+pub(super) fn replay(
     path: &Path,
-    apply: &mut dyn FnMut(&mut RunState, &Entry),
-) -> Result<(), Error> {
+    saved: &Record,
+    policy: Option<&Policy>,
+    visit: &mut dyn FnMut(&Entry),
+) -> Result<Record, Error> {
     let mut file = BufReader::new(File::open(path).map_err(Error::at(path))?);
-    file.seek(SeekFrom::Start(record.length)).map_err(Error::at(path))?;
-    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(saved.length)).map_err(Error::at(path))?;
+    let (mut record, mut bytes) = (saved.clone(), Vec::new());
     while file.read_until(b'\n', &mut bytes).map_err(Error::at(path))? > 0 && bytes.ends_with(b"\n") {
-        record.take_in(&bytes, apply);
+        if !record.replay(&bytes, policy, visit) {
+            return replay(path, saved, None, visit);
+        }
         bytes.clear();
     }
-    Ok(())
+    Ok(record)
 }
 
 /// Whether a record is what a killed process leaves of its first line: a run that never began.

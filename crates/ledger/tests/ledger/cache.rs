@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use checkrein_core::{Call, Event, Happening, MAIN, Moment, Policy, Verdict};
 use checkrein_ledger::Ledger;
 
-use crate::{call, start, step, steps};
+use crate::{POLICY, call, start, step, steps};
 
 /// A ledger whose snapshot is behind its record.
 fn five_steps_in(home: &Path) -> (Ledger, PathBuf) {
@@ -24,6 +25,38 @@ fn the_snapshot_is_saved_now_and_then_and_at_the_end() {
     let before = state();
     drop(ledger);
     assert_ne!(before, state());
+}
+
+fn step_by(ledger: &Ledger, policy: Policy) -> Verdict {
+    let mut session = ledger.session("chat");
+    let event = Event { at: Moment(1), agent: MAIN.to_owned(), what: Happening::Call(Call::default()) };
+    let verdict = session.decide(&policy.into(), event);
+    assert!(session.commit().is_empty());
+    verdict
+}
+
+#[test]
+fn a_policy_that_is_read_again_needs_no_snapshot_and_a_newcomer_has_the_same_state() {
+    let home = tempfile::tempdir().unwrap();
+    let (ledger, folder) = five_steps_in(home.path());
+    let state = fs::read(folder.join("state")).unwrap();
+    (0..3).for_each(|_| drop(step_by(&ledger, Policy::clone(&POLICY))));
+    assert_eq!(fs::read(folder.join("state")).unwrap(), state);
+    let run = |ledger: &Ledger| ledger.session("chat").run().cloned().unwrap();
+    assert_eq!(run(&ledger), run(&Ledger::at(home.path())));
+}
+
+#[test]
+fn a_line_that_another_policy_decided_keeps_its_verdict() {
+    let home = tempfile::tempdir().unwrap();
+    let (ledger, folder) = five_steps_in(home.path());
+    let (state, mut strict) = (fs::read(folder.join("state")).unwrap(), Policy::default());
+    strict.budget.steps = 5;
+    assert!(matches!(step_by(&ledger, strict), Verdict::Stop(_)));
+    assert_ne!(fs::read(folder.join("state")).unwrap(), state);
+    // As if the process had been killed before its snapshot.
+    fs::write(folder.join("state"), state).unwrap();
+    assert!(matches!(step(&Ledger::at(home.path()), "chat"), Verdict::Stop(_)));
 }
 
 #[test]
