@@ -33,8 +33,8 @@ pub trait Api: Sync + std::fmt::Debug {
     /// The body of an error.
     fn error(&self, status: u16, message: &str) -> Value;
 
-    /// The field of a request that lists the conversation.
-    fn history(&self) -> &'static str;
+    /// The field of a request to `path` that lists the conversation.
+    fn history(&self, path: &str) -> &'static str;
 
     /// What a request to `path` asks for.
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable>;
@@ -146,7 +146,7 @@ pub struct RequestTerms {
     pub is_streamed: bool,
     /// Whether a stream's usage is something that the client did not ask for.
     pub hides_usage: bool,
-    /// Whether its client expects something other than a model's turn.
+    /// Whether its client expects something other than a model's turn. It then has no messages, and is ended by an error.
     pub takes_no_reply: bool,
     /// Its output cap.
     pub cap: Option<u64>,

@@ -34,6 +34,7 @@ pub struct Reply {
     pub(crate) model: String,
     /// What its ids are made from.
     pub(crate) id: String,
+    pub(crate) is_error: bool,
     pub(crate) has_usage: bool,
     /// The stored response that the request carried on from.
     pub(crate) parent: Option<String>,

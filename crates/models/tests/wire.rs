@@ -5,6 +5,7 @@ use checkrein_models::anthropic::API as ANTHROPIC;
 use checkrein_models::openai_chat::API as CHAT;
 use checkrein_models::openai_responses::API as RESPONSES;
 use checkrein_models::wire::{Request, StreamGate};
+use checkrein_models::{Ending, Endpoint, endpoint};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -132,4 +133,24 @@ fn what_anthropic_keeps_of_a_conversation_is_not_taken_for_nothing() {
 #[test]
 fn a_tier_with_no_price_is_refused() {
     assert!(Request::read(RESPONSES, "", br#"{"service_tier": "ultrafast"}"#, &[]).is_err());
+}
+
+#[test]
+fn a_request_that_holds_no_conversation_is_metered_and_ended_by_an_error() {
+    let body = br#"{"model": "gpt-5", "prompt": ["a", "b"], "input": [{"role": "assistant", "content": "c"}]}"#;
+    let read = |path| {
+        let Some(Endpoint::Turn(api) | Endpoint::Metered(api)) = endpoint(path) else { unreachable!() };
+        let request = Request::read(api, path, body, &[]).unwrap();
+        assert!(request.last_word("Stop").is_none() && !request.tail.is_reply, "{path}");
+        let ending = StreamGate::new(&request).close(&request.reply(Ending::Text("Stop".to_owned())));
+        assert!(ending.starts_with(r#"data: {"error""#), "{ending}");
+        request
+    };
+    for path in ["/v1/embeddings/", "/v1beta/models/m:embedContent", "/v1beta/models/m:batchEmbedContents"] {
+        assert_eq!(read(path).terms.cap, Some(0));
+    }
+    assert_eq!(read("/v1/responses/compact").terms.least_cap, None);
+    let legacy = read("/v1/completions");
+    assert_eq!(legacy.terms.copies, 2);
+    assert!(legacy.edited(Some(9), std::iter::empty()).unwrap().unwrap().ends_with(br#""max_tokens":9}"#));
 }

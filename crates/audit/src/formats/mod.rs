@@ -15,5 +15,11 @@ mod spans;
 pub(crate) use format::Format;
 
 /// Every format. A file goes to the first that recognises it.
-pub(crate) const FORMATS: &[&dyn Format] =
-    &[&ledger::Ledger, &langfuse::Langfuse, &otel::OpenInference, &otel::GenAi, &plain::Plain, &messages::Messages];
+pub(crate) const FORMATS: &[&dyn Format] = &[
+    &ledger::Ledger,
+    &langfuse::Langfuse,
+    &otel::Otel::OpenInference,
+    &otel::Otel::GenAi,
+    &plain::Plain,
+    &messages::Messages,
+];

@@ -18,50 +18,33 @@ const PARENT_ID: [&str; 6] =
 const START: [&str; 5] = ["startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"];
 const END: [&str; 4] = ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
 
-pub(super) struct OpenInference;
+/// A file of spans, named for the convention that it shows first. One trace may mix conventions.
+pub(super) enum Otel {
+    OpenInference,
+    GenAi,
+}
 
-impl Format for OpenInference {
+impl Format for Otel {
     fn name(&self) -> &'static str {
-        "openinference"
+        match self {
+            Self::OpenInference => "openinference",
+            Self::GenAi => "opentelemetry",
+        }
     }
 
     fn recognises(&self, head: &str) -> bool {
-        recognises(head) && (head.contains(openinference::KIND) || head.contains("\"llm.input_messages."))
+        let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
+        let is_span = has_key(head, "attributes") && has_any(&TRACE_ID);
+        let has_spans = head.starts_with(['[', '{']) && (is_span || has_any(&["resourceSpans", "resource_spans"]));
+        let is_open_inference = || head.contains(openinference::KIND) || head.contains("\"llm.input_messages.");
+        has_spans && (is_open_inference() || matches!(self, Self::GenAi))
     }
 
     fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        read(input, sink)
+        let mut traces = Traces::default();
+        each_document(input, |document| search(document, &mut traces))?;
+        traces.replay(input, sink)
     }
-}
-
-pub(super) struct GenAi;
-
-impl Format for GenAi {
-    fn name(&self) -> &'static str {
-        "opentelemetry"
-    }
-
-    fn recognises(&self, head: &str) -> bool {
-        recognises(head)
-    }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        read(input, sink)
-    }
-}
-
-/// Whether a file that begins with `head` holds spans.
-pub(super) fn recognises(head: &str) -> bool {
-    let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
-    let is_span = has_key(head, "attributes") && has_any(&TRACE_ID);
-    head.starts_with(['[', '{']) && (is_span || has_any(&["resourceSpans", "resource_spans"]))
-}
-
-/// Replays a file of spans. One trace may mix conventions.
-fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-    let mut traces = Traces::default();
-    each_document(input, |document| search(document, &mut traces))?;
-    traces.replay(input, sink)
 }
 
 /// Finds the spans in `value`, however they are batched or wrapped.

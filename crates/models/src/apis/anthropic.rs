@@ -60,12 +60,24 @@ impl Api for Messages {
         json!({"type": "error", "error": {"type": kind, "message": message}})
     }
 
-    fn history(&self) -> &'static str {
+    fn history(&self, _: &str) -> &'static str {
         "messages"
     }
 
-    fn message(&self, item: &Value) -> Option<Message> {
-        message(item)
+    /// Reads one of a request's `messages`, or a response. The calls of tools that the server runs are left out.
+    fn message(&self, value: &Value) -> Option<Message> {
+        let mut message = Message::new(Role::named(&value["role"])?, &value["content"]);
+        for block in items(&value["content"]) {
+            match block["type"].as_str() {
+                Some("tool_use") => message.calls.extend(ToolCall::new(&block["id"], &block["name"], &block["input"])),
+                Some("tool_result") => {
+                    let result = ToolResult::new(&block["tool_use_id"], &block["content"]);
+                    message.results.push(ToolResult { failed: block["is_error"] == true, ..result });
+                }
+                _ => {}
+            }
+        }
+        Some(message)
     }
 
     fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
@@ -119,7 +131,7 @@ impl Api for Messages {
 
     fn read(&self, response: &Value, answer: &mut ModelResponse) {
         answer.name(&response["id"], &response["model"]);
-        answer.hear(message(&json!({"role": "assistant", "content": response["content"]})));
+        answer.hear(self.message(&json!({"role": "assistant", "content": response["content"]})));
         self.read_bill(response, &response["usage"], answer);
     }
 
@@ -275,22 +287,6 @@ impl Usage {
         let rest = self.cache_creation_input_tokens.map(|all| all.saturating_sub(self.long_writes().unwrap_or(0)));
         rest.max(self.cache_creation.and_then(|split| split.ephemeral_5m_input_tokens))
     }
-}
-
-/// Reads one of a request's `messages`, or a response. The calls of tools that the server runs are left out.
-fn message(value: &Value) -> Option<Message> {
-    let mut message = Message::new(Role::named(&value["role"])?, &value["content"]);
-    for block in items(&value["content"]) {
-        match block["type"].as_str() {
-            Some("tool_use") => message.calls.extend(ToolCall::new(&block["id"], &block["name"], &block["input"])),
-            Some("tool_result") => {
-                let result = ToolResult::new(&block["tool_use_id"], &block["content"]);
-                message.results.push(ToolResult { failed: block["is_error"] == true, ..result });
-            }
-            _ => {}
-        }
-    }
-    Some(message)
 }
 
 /// The `thinking` of a request, with its budget, if it has one.

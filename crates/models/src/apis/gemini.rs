@@ -4,7 +4,6 @@ use checkrein_core::Tokens;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::metered_only::MeteredOnly;
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, Reply, data};
 use crate::json::{Edits, Object, Unreadable};
@@ -15,8 +14,8 @@ use crate::usage::{CacheDetails, split_input};
 const ENDPOINTS: &[(&str, Endpoint)] = &[
     (":generateContent", Endpoint::Turn(API)),
     (":streamGenerateContent", Endpoint::Turn(API)),
-    (":embedContent", Endpoint::Metered(&MeteredOnly::embeddings(API))),
-    (":batchEmbedContents", Endpoint::Metered(&MeteredOnly::embeddings(API))),
+    (":embedContent", Endpoint::Metered(API)),
+    (":batchEmbedContents", Endpoint::Metered(API)),
     (":countTokens", Endpoint::Free),
     ("/v1beta/files", Endpoint::Free),
 ];
@@ -64,12 +63,12 @@ impl Api for Gemini {
         json!({"error": {"code": status, "message": message, "status": kind}})
     }
 
-    fn history(&self) -> &'static str {
+    fn history(&self, _: &str) -> &'static str {
         "contents"
     }
 
     fn message(&self, item: &Value) -> Option<Message> {
-        message(item).or_else(|| message(&json!({"role": "user", "parts": item["parts"]})))
+        Some(message(Role::named(&item["role"]).unwrap_or(Role::User), &item["parts"]))
     }
 
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
@@ -79,10 +78,12 @@ impl Api for Gemini {
         if items(&kinds).iter().filter_map(Value::as_str).any(|kind| !kind.eq_ignore_ascii_case("text")) {
             return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
         }
+        let is_embedding = matches!(self.endpoint(path), Some(Endpoint::Metered(_)));
         Ok(RequestTerms {
             model: model_in(path),
             is_streamed: path.contains(":stream"),
-            cap: count("maxOutputTokens")?.filter(|&cap| cap > 0),
+            takes_no_reply: is_embedding,
+            cap: if is_embedding { Some(0) } else { count("maxOutputTokens")?.filter(|&cap| cap > 0) },
             least_cap: Some(1),
             copies: count("candidateCount")?.unwrap_or(1),
             has_stored_context: request.has("cachedContent"),
@@ -129,7 +130,7 @@ impl Api for Gemini {
         answer.name(field(event, "responseId", "response_id"), field(event, "modelVersion", "model_version"));
         answer.is_finished |= event["promptFeedback"]["blockReason"].is_string();
         for candidate in items(&event["candidates"]) {
-            answer.hear(message(&json!({"role": "model", "parts": candidate["content"]["parts"]})));
+            answer.hear(Some(message(Role::Assistant, &candidate["content"]["parts"])));
             answer.is_finished |= candidate["finishReason"].is_string();
         }
         if usage_of(event).is_object() {
@@ -193,10 +194,10 @@ impl Usage {
     }
 }
 
-/// Reads one of a request's `contents`, or a candidate's `content`.
-fn message(value: &Value) -> Option<Message> {
-    let mut message = Message::new(Role::named(&value["role"])?, &value["parts"]);
-    for part in items(&value["parts"]) {
+/// Reads the `parts` of one of a request's `contents`, or of a candidate's `content`.
+fn message(role: Role, parts: &Value) -> Message {
+    let mut message = Message::new(role, parts);
+    for part in items(parts) {
         let call = field(part, "functionCall", "function_call");
         message.calls.extend(ToolCall::new(&call["id"], &call["name"], &call["args"]));
         let answer = field(part, "functionResponse", "function_response");
@@ -206,7 +207,7 @@ fn message(value: &Value) -> Option<Message> {
             message.results.push(ToolResult { failed: !response["error"].is_null(), ..result });
         }
     }
-    Some(message)
+    message
 }
 
 /// Google's Python SDK saves names in snake case.
@@ -220,6 +221,6 @@ fn usage_of(response: &Value) -> &Value {
 
 /// The model in `…/models/NAME:generateContent`.
 fn model_in(path: &str) -> String {
-    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let last = path.rsplit('/').next().unwrap_or_default();
     last.rsplit_once(':').map_or(last, |(model, _)| model).to_owned()
 }

@@ -3,7 +3,6 @@
 
 pub mod anthropic;
 pub mod gemini;
-mod metered_only;
 pub mod openai_chat;
 pub mod openai_responses;
 

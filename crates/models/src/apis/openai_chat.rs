@@ -4,7 +4,6 @@ use checkrein_core::Tokens;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::metered_only::MeteredOnly;
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, Reply, data, seconds_now};
 use crate::json::{Edits, Object, Unreadable};
@@ -14,8 +13,8 @@ use crate::usage::{CacheDetails, split_input};
 
 const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("/chat/completions", Endpoint::Turn(API)),
-    ("/completions", Endpoint::Turn(&MeteredOnly { like: API, history: "prompt", terms: of_each_prompt })),
-    ("/embeddings", Endpoint::Metered(&MeteredOnly::embeddings(API))),
+    ("/completions", Endpoint::Turn(API)),
+    ("/embeddings", Endpoint::Metered(API)),
     ("/moderations", Endpoint::Free),
     ("/v1/files", Endpoint::Free),
 ];
@@ -51,28 +50,36 @@ impl Api for Chat {
         json!({"error": {"message": message, "type": kind, "param": null, "code": "checkrein"}})
     }
 
-    fn history(&self) -> &'static str {
-        "messages"
+    fn history(&self, path: &str) -> &'static str {
+        if is_legacy(path) { "prompt" } else { "messages" }
     }
 
-    fn message(&self, item: &Value) -> Option<Message> {
-        message(item)
+    /// Reads one of a request's `messages`, or a choice's `message`.
+    fn message(&self, value: &Value) -> Option<Message> {
+        let role = Role::named(&value["role"])?;
+        if role == Role::Tool {
+            return Some(ToolResult::new(&value["tool_call_id"], &value["content"]).into());
+        }
+        Some(said_by(role, value))
     }
 
-    fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
+    fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
         if items(&request.get("modalities")).iter().any(|kind| kind != "text") {
             return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
         }
         let is_streamed = request.get("stream") == true;
         let [new_cap, old_cap] = CAPS.map(|name| request.count(name));
+        let (cap, is_embedding) = (new_cap?.max(old_cap?), path.ends_with("/embeddings"));
+        let prompts = items(&request.get("prompt")).iter().filter(|prompt| !prompt.is_number()).count().max(1);
         Ok(RequestTerms {
             model: request.text("model").unwrap_or_default(),
             is_fast: asks_for_fast(request)?,
             is_streamed,
             hides_usage: is_streamed && request.get("stream_options").get("include_usage") != Some(&true.into()),
-            cap: new_cap?.max(old_cap?),
+            takes_no_reply: is_embedding || is_legacy(path),
+            cap: if is_embedding { Some(0) } else { cap },
             least_cap: Some(1),
-            copies: request.count("n")?.max(request.count("best_of")?).unwrap_or(1),
+            copies: request.count("n")?.max(request.count("best_of")?).unwrap_or(1).saturating_mul(prompts as u64),
             ..RequestTerms::default()
         })
     }
@@ -87,7 +94,11 @@ impl Api for Chat {
             let model = request.text("model").unwrap_or_default();
             let is_new =
                 matches!(model.as_bytes(), [b'o', b'1'..=b'9', ..] | [b'g', b'p', b't', b'-', b'4'..=b'9', ..]);
-            edits.set(request, if is_new { "max_completion_tokens" } else { "max_tokens" }, cap);
+            edits.set(
+                request,
+                if is_new && !request.has("prompt") { "max_completion_tokens" } else { "max_tokens" },
+                cap,
+            );
         }
         Ok(())
     }
@@ -116,14 +127,7 @@ impl Api for Chat {
         self.read_bill(response, &response["usage"], answer);
         for choice in items(&response["choices"]) {
             answer.say(&choice["text"]);
-            if let Value::Object(said) = &choice["message"] {
-                let with_role = || said.clone().into_iter().chain([("role".to_owned(), "assistant".into())]).collect();
-                answer.hear(if choice["message"]["role"] == "assistant" {
-                    message(&choice["message"])
-                } else {
-                    message(&with_role())
-                });
-            }
+            answer.hear(said_by(Role::Assistant, &choice["message"]).into());
         }
     }
 
@@ -201,26 +205,9 @@ impl Usage {
     }
 }
 
-/// Reads one of a request's `messages`, or a choice's `message`.
-fn message(value: &Value) -> Option<Message> {
-    let role = Role::named(&value["role"])?;
-    if role == Role::Tool {
-        return Some(ToolResult::new(&value["tool_call_id"], &value["content"]).into());
-    }
-    let function = |id: &Value, function: &Value| ToolCall::new(id, &function["name"], &function["arguments"]);
-    let call = |call: &Value| match call.get("custom").filter(|custom| custom.is_object()) {
-        Some(custom) => ToolCall::new(&call["id"], &custom["name"], &custom["input"]),
-        None => function(&call["id"], &call["function"]),
-    };
-    let legacy = function(&Value::Null, &value["function_call"]);
-    let calls = items(&value["tool_calls"]).iter().filter_map(call).chain(legacy).collect();
-    Some(Message { calls, ..Message::new(role, &value["content"]) })
-}
-
-/// The Completions API, from before Chat, answers each prompt of a list.
-fn of_each_prompt(terms: RequestTerms, request: &Object) -> RequestTerms {
-    let prompts = items(&request.get("prompt")).iter().filter(|prompt| !prompt.is_number()).count();
-    RequestTerms { copies: terms.copies.saturating_mul(prompts.max(1) as u64), ..terms }
+/// Whether a path is of the Completions API, from before Chat, which answers each `prompt` of a list.
+fn is_legacy(path: &str) -> bool {
+    path.ends_with("/completions") && !path.ends_with("/chat/completions")
 }
 
 pub(super) fn asks_for_fast(request: &Object) -> Result<bool, Unreadable> {
@@ -234,6 +221,17 @@ pub(super) fn asks_for_fast(request: &Object) -> Result<bool, Unreadable> {
 
 pub(super) fn is_fast(tier: &Value) -> bool {
     tier == "priority" || tier == "fast"
+}
+
+fn said_by(role: Role, value: &Value) -> Message {
+    let function = |id: &Value, function: &Value| ToolCall::new(id, &function["name"], &function["arguments"]);
+    let call = |call: &Value| match call.get("custom").filter(|custom| custom.is_object()) {
+        Some(custom) => ToolCall::new(&call["id"], &custom["name"], &custom["input"]),
+        None => function(&call["id"], &call["function"]),
+    };
+    let legacy = function(&Value::Null, &value["function_call"]);
+    let calls = items(&value["tool_calls"]).iter().filter_map(call).chain(legacy).collect();
+    Message { calls, ..Message::new(role, &value["content"]) }
 }
 
 fn add_piece(answer: &mut ModelResponse, choice: u64, call: &Value) {

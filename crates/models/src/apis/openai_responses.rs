@@ -5,7 +5,6 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::metered_only::MeteredOnly;
 use super::openai_chat::{self, asks_for_fast, is_fast};
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, OURS, Reply, named, seconds_now};
@@ -16,13 +15,11 @@ use crate::usage::{CacheDetails, split_input};
 
 const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("/responses", Endpoint::Turn(API)),
-    ("/responses/compact", Endpoint::Metered(&COMPACTION)),
+    ("/responses/compact", Endpoint::Metered(API)),
     ("/responses/input_tokens", Endpoint::Free),
     ("/conversations", Endpoint::Free),
     ("/cancel", Endpoint::Free),
 ];
-const COMPACTION: MeteredOnly =
-    MeteredOnly { like: API, history: "input", terms: |terms, _| RequestTerms { least_cap: None, ..terms } };
 const PARENT: &str = "previous_response_id";
 /// Parts the pieces of a made-up response id: its own, its real parent, and the calls that the parent still awaits.
 const APART: char = '~';
@@ -58,26 +55,47 @@ impl Api for Responses {
         openai_chat::API.error(status, message)
     }
 
-    fn history(&self) -> &'static str {
+    fn history(&self, _: &str) -> &'static str {
         "input"
     }
 
+    /// Reads one item of a request's `input` or a response's `output`. Reasoning, and the calls of tools that the server
+    /// runs, give none.
     fn message(&self, item: &Value) -> Option<Message> {
-        message(item)
+        let call = |name: &Value, args: &Value| ToolCall::new(&item["call_id"], name, args).map(Message::from);
+        let (action, is_clients) = (&item["action"], item["execution"] == "client");
+        match item["type"].as_str().unwrap_or("message") {
+            "message" => Some(Message::new(Role::named(&item["role"])?, &item["content"])),
+            "function_call" => call(&item["name"], &item["arguments"]),
+            "custom_tool_call" => call(&item["name"], &item["input"]),
+            "shell_call" if action["commands"].is_array() => {
+                call(&"shell".into(), &json!({"command": text_of(&action["commands"])}))
+            }
+            "shell_call" | "local_shell_call" => call(&"shell".into(), action),
+            "computer_call" if action.is_null() => call(&"computer".into(), &json!({"actions": item["actions"]})),
+            "computer_call" => call(&"computer".into(), action),
+            "tool_search_call" if is_clients => call(&"tool_search".into(), &item["arguments"]),
+            "tool_search_output" if is_clients => Some(ToolResult::new(&item["call_id"], &item["tools"]).into()),
+            "apply_patch_call" => call(&"apply_patch".into(), &item["operation"]),
+            kind if kind.ends_with("_call_output") => Some(ToolResult::new(&item["call_id"], &item["output"]).into()),
+            _ => None,
+        }
     }
 
-    fn terms(&self, request: &Object, _: &str) -> Result<RequestTerms, Unreadable> {
+    fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
         if request.get("background") == true {
             return Err(Unreadable(
                 "it would run in the `background`, where its cost and calls are not seen".to_owned(),
             ));
         }
+        let is_compaction = path.ends_with("/compact");
         Ok(RequestTerms {
             model: request.text("model").unwrap_or_default(),
             is_fast: asks_for_fast(request)?,
             is_streamed: request.get("stream") == true,
             cap: request.count("max_output_tokens")?,
-            least_cap: Some(16),
+            takes_no_reply: is_compaction,
+            least_cap: (!is_compaction).then_some(16),
             copies: 1,
             parent: request.text(PARENT),
             has_stored_context: request.has("conversation") || request.has("prompt"),
@@ -114,7 +132,7 @@ impl Api for Responses {
         }
         let is_ours = |item: &Object, name| item.text(name).is_some_and(|id| is_made_up(&id));
         for item in top.objects("input")? {
-            let said = || message(&item.value());
+            let said = || self.message(&item.value());
             let plain = if is_ours(&item, "id") && item.has("arguments") {
                 let [call, name, arguments] = ["call_id", "name", "arguments"].map(|field| item.get(field));
                 json!({"type": "function_call", "call_id": call, "name": name, "arguments": arguments})
@@ -154,13 +172,13 @@ impl Api for Responses {
         answer.name(&response["id"], &response["model"]);
         answer.has_failed |= response["status"] == "failed";
         self.read_bill(response, &response["usage"], answer);
-        items(&response["output"]).iter().for_each(|item| answer.hear(message(item)));
+        items(&response["output"]).iter().for_each(|item| answer.hear(self.message(item)));
     }
 
     fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
         let (item, response) = (&event["item"], &event["response"]);
         let kind = event["type"].as_str().unwrap_or_default();
-        let calls = message(item).map(|message| message.calls).unwrap_or_default();
+        let calls = self.message(item).map(|message| message.calls).unwrap_or_default();
         match kind.strip_prefix("response.").unwrap_or(kind) {
             "created" | "in_progress" | "queued" => {
                 answer.name(&response["id"], &response["model"]);
@@ -256,29 +274,6 @@ impl Usage {
     /// The tokens billed. The input count includes the cache, and the output count includes reasoning.
     pub fn tokens(&self) -> Tokens {
         split_input(self.input_tokens, self.input_tokens_details, self.output_tokens.unwrap_or(0))
-    }
-}
-
-/// Reads one item of a request's `input` or a response's `output`. Reasoning, and the calls of tools that the server
-/// runs, give none.
-fn message(item: &Value) -> Option<Message> {
-    let call = |name: &Value, args: &Value| ToolCall::new(&item["call_id"], name, args).map(Message::from);
-    let (action, is_clients) = (&item["action"], item["execution"] == "client");
-    match item["type"].as_str().unwrap_or("message") {
-        "message" => Some(Message::new(Role::named(&item["role"])?, &item["content"])),
-        "function_call" => call(&item["name"], &item["arguments"]),
-        "custom_tool_call" => call(&item["name"], &item["input"]),
-        "shell_call" if action["commands"].is_array() => {
-            call(&"shell".into(), &json!({"command": text_of(&action["commands"])}))
-        }
-        "shell_call" | "local_shell_call" => call(&"shell".into(), action),
-        "computer_call" if action.is_null() => call(&"computer".into(), &json!({"actions": item["actions"]})),
-        "computer_call" => call(&"computer".into(), action),
-        "tool_search_call" if is_clients => call(&"tool_search".into(), &item["arguments"]),
-        "tool_search_output" if is_clients => Some(ToolResult::new(&item["call_id"], &item["tools"]).into()),
-        "apply_patch_call" => call(&"apply_patch".into(), &item["operation"]),
-        kind if kind.ends_with("_call_output") => Some(ToolResult::new(&item["call_id"], &item["output"]).into()),
-        _ => None,
     }
 }
 

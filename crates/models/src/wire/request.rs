@@ -57,16 +57,18 @@ pub struct Request<'b> {
     pub mark: Bookmark,
     top: Object<'b>,
     history: History,
+    history_field: &'static str,
 }
 
 impl<'b> Request<'b> {
     /// Validates and skims the body of a request to `path`. With the mark of an earlier request of the same
     /// conversation among `marks`, only what is new is parsed.
     pub fn read(api: &'static dyn Api, path: &str, body: &'b [u8], marks: &[Bookmark]) -> Result<Self, Unreadable> {
-        let mut history = History::default();
+        let path = path.trim_end_matches('/');
+        let (mut history, history_field) = (History::default(), api.history(path));
         let mut cursor = Cursor { bytes: body, at: if body.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 } };
         let top = cursor.object(|name, cursor| {
-            if !(is_same_name(name, api.history()) && cursor.eat(b'[')) {
+            if !(is_same_name(name, history_field) && cursor.eat(b'[')) {
                 return cursor.skip();
             }
             history = History::read(cursor, marks)?;
@@ -76,7 +78,8 @@ impl<'b> Request<'b> {
             return Err(Unreadable(format!("more follows its JSON object, at byte {}", cursor.at)));
         }
         let terms = api.terms(&top, path)?;
-        let mut request = Self { api, terms, tail: LastExchange::default(), mark: Bookmark::default(), top, history };
+        let mut request =
+            Self { api, terms, tail: LastExchange::default(), mark: Bookmark::default(), top, history, history_field };
         let tail = request.read_tail();
         // The conversation has taken another way since the mark, and the model's last turn is in what was skipped.
         if !request.tail.is_reply && request.history.skipped() > 0 {
@@ -166,7 +169,7 @@ impl<'b> Request<'b> {
             if let Some(item) = items.get(at).filter(is_its_item) {
                 self.api.annotate(&Object::at(self.top.bytes, item.start)?, note, &mut edits)?;
             } else if items.is_empty() && self.tail.end == Some((at, print)) {
-                edits.append(&self.top, self.api.history(), note, note.into());
+                edits.append(&self.top, self.history_field, note, note.into());
             }
         }
         Ok(edits.apply(self.top.bytes))
@@ -183,6 +186,7 @@ impl<'b> Request<'b> {
             ending,
             model: self.terms.model.clone(),
             id: format!("{:016x}", xxh3_64(self.top.bytes)),
+            is_error: self.terms.takes_no_reply,
             has_usage: !self.terms.hides_usage,
             parent: self.terms.parent.clone(),
             unanswered: self.tail.results.iter().filter_map(|result| result.id.clone()).collect(),
@@ -190,7 +194,8 @@ impl<'b> Request<'b> {
     }
 
     fn message(&self, item: &Span) -> Option<Message> {
-        self.api.message(&json::value(self.top.bytes.get(item.clone())?)?)
+        let item = self.top.bytes.get(item.clone()).filter(|_| !self.terms.takes_no_reply)?;
+        self.api.message(&json::value(item)?)
     }
 
     /// Reads the tail, and returns the first of the history's `items` that is part of it.
@@ -216,7 +221,7 @@ impl<'b> Request<'b> {
             first = at;
         }
         if self.history.span.is_empty() {
-            tail.words = self.top.text(self.api.history()).unwrap_or_default();
+            tail.words = self.top.text(self.history_field).unwrap_or_default();
             tail.end = (!tail.words.is_empty()).then(|| (0, xxh3_64(tail.words.as_bytes())));
         }
         self.tail = tail;

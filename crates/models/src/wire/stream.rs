@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::request::Request;
 use crate::api::{Api, EventKind, Sent};
-use crate::ending::Reply;
+use crate::ending::{Reply, data};
 use crate::json::{self, Unreadable};
 use crate::response::ModelResponse;
 
@@ -94,7 +94,11 @@ impl StreamGate {
 
     /// The events that end the stream with `reply`, in place of what was held back.
     pub fn close(&self, reply: &Reply) -> String {
-        self.api.close(reply, &self.sent)
+        if reply.is_error {
+            data([self.api.error(402, &reply.ending.text())])
+        } else {
+            self.api.close(reply, &self.sent)
+        }
     }
 
     /// Whether another response, to a conversation with a note added, could carry on from what the client has had.
