@@ -4,10 +4,6 @@
 use std::fs;
 
 use checkrein_lint::{Finding, Host, RULES, Severity, Tree};
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
 const OPENCODE: &str = ".opencode/agents/reviewer.md";
@@ -241,32 +237,4 @@ fn a_projects_gemini_policies_hold_only_if_its_settings_name_them() {
 fn a_file_that_the_prompt_makes_does_not_dangle() {
     assert_eq!(found(&[(OPENCODE, "Follow out/PLAN.md.")]), "dangling-reference:1");
     assert_eq!(found(&[(OPENCODE, "Create PLAN.md.\nFollow out/PLAN.md.")]), "");
-}
-
-/// Pieces that mean something to one of the readers.
-const PIECES: &str = "(---\n|\r|\n| {1,4}|: |- |[\\[\\]{}()\"'`*&!|>#@.,=/\\\\]|é|日|\u{feff}|\0|ADR-9|a/b\\.md|\\{file:|while x:|checkrein: ignore\\[){0,4}";
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 32, ..Default::default() })]
-
-    #[test]
-    fn a_mangled_file_is_checked_shown_and_fixed(edits in vec((any::<Index>(), 0..6usize, PIECES), 1..5)) {
-        let mangled = |text: &str| {
-            edits.iter().fold(text.to_owned(), |mut text, (at, length, piece)| {
-                let start = text.floor_char_boundary(at.index(text.len() + 1));
-                text.replace_range(start..text.floor_char_boundary(start + length), piece);
-                text
-            })
-        };
-        let samples = RULES.iter().map(|rule| (rule.sample.path, rule.sample.bad)).chain([(CODEX, "name = 'a'\ntier = [1]\n")]);
-        let files: Vec<_> = samples.enumerate().map(|(n, (path, text))| (format!("{n}/{path}"), mangled(text))).collect();
-        let folder = project(&files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
-        let tree = walk(&folder);
-        let findings = tree.lint();
-        for finding in &findings {
-            prop_assert!(tree.file(finding).unwrap().text().get(finding.span.clone()).is_some(), "{finding:?}");
-            prop_assert!(tree.render(finding).contains(finding.rule));
-        }
-        tree.fix(&findings).unwrap();
-    }
 }

@@ -1,7 +1,10 @@
 //! Damaged traces, logs, diffs and instruction files are read or refused, and never end in a panic.
 #![expect(clippy::unwrap_used, reason = "tests")]
 
+mod agent_files;
+mod calls;
 mod samples;
+mod splice;
 
 use std::fs;
 use std::path::Path;
@@ -15,8 +18,9 @@ use checkrein_rulebook::check::{Check, Error, Report, Subject};
 use checkrein_rulebook::import::Import;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+
+use crate::splice::{config, splice};
 
 const ESCAPE: char = '\u{1b}';
 const STRAYS: &[&str] =
@@ -24,13 +28,8 @@ const STRAYS: &[&str] =
 
 /// `sample`, with up to `most` stretches replaced by a stray.
 fn spliced(sample: String, most: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec((any::<Index>(), 0..8usize, select(STRAYS)), 0..=most).prop_map(move |splices| {
-        splices.into_iter().fold(sample.clone(), |mut text, (at, length, stray)| {
-            let start = text.floor_char_boundary(at.index(text.len() + 1));
-            text.replace_range(start..text.floor_char_boundary(start + length), stray);
-            text
-        })
-    })
+    prop::collection::vec((any::<Index>(), 0..8usize, select(STRAYS)), 0..=most)
+        .prop_map(move |splices| splice(&sample, &splices))
 }
 
 /// One of `samples`, with some values replaced by extremes or by others of its own, and now and then torn.
@@ -75,10 +74,6 @@ fn audit(text: &str) -> Audit {
 fn score(root: &Path, subject: Subject) -> Result<Report, Error> {
     let ledger = &Ledger::at(root.join(".git/ledger"));
     Check { cwd: root, ledger, rules: None, scope: None, trust: false, outputs: &[] }.score(subject)
-}
-
-fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 #[test]

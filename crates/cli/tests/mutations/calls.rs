@@ -1,8 +1,4 @@
 //! Each reader of outside text, on realistic samples that are cut and spliced at random.
-//!
-//! `PROPTEST_CASES` makes it a longer search.
-
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -12,8 +8,9 @@ use checkrein_policy::{amount, rules};
 use checkrein_session::Request;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+
+use crate::splice::{config, splice};
 
 const RULES: &str = r#"# Rules
 <!-- ours -->
@@ -136,13 +133,7 @@ fn mutated(samples: &'static [&str]) -> impl Strategy<Value = String> {
     });
     let filling = prop_oneof![Just(String::new()), select(STRAYS).prop_map(str::to_owned), piece];
     let splices = prop::collection::vec((any::<Index>(), prop_oneof![0..2usize, 0..30usize], filling), 1..6);
-    (select(samples), splices).prop_map(|(sample, splices)| {
-        splices.into_iter().fold(sample.to_owned(), |mut text, (at, length, filling)| {
-            let start = text.floor_char_boundary(at.index(text.len() + 1));
-            text.replace_range(start..text.floor_char_boundary(start + length), &filling);
-            text
-        })
-    })
+    (select(samples), splices).prop_map(|(sample, splices)| splice(sample, &splices))
 }
 
 /// The verdict on a call in an empty project, and on its `result`.
@@ -165,7 +156,7 @@ fn edits_that_would_grow_a_file_without_bound_are_still_judged() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(config(400))]
 
     #[test]
     fn nothing_that_follows_a_banned_command_hides_it(line in mutated(LINES)) {
