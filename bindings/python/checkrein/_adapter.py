@@ -21,9 +21,9 @@ def call_of(tool: str, args: object, id: str | None, agent: str | None = None) -
 
 def turn(run: Run) -> str | None:
     """Take a turn. A call that is still held was declined, of which frameworks tell no hook."""
-    for (agent, _), call in run._tree.held.copy().items():
+    for (agent, _), reject in run._tree.held.copy().items():
         if agent == run._id:
-            call.reject()
+            reject()
     return run.turn()
 
 

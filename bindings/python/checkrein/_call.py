@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from contextvars import ContextVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
-from ._context import scope
+from ._agent import Agent
 from ._deadline import Overdue, awithin, within
 from ._errors import Error, Stopped
-
-if TYPE_CHECKING:
-    from ._run import Run
 
 T = TypeVar("T")
 Effect = Literal["read", "write", "external", "wait", "spawn"]
@@ -30,6 +28,14 @@ class Verdict(NamedTuple):
 
 
 PROCEED = Verdict("proceed")
+# The agent that the running code belongs to, and the tool call that it is in.
+scope: ContextVar[tuple[Agent, Call | None] | None] = ContextVar("checkrein", default=None)
+
+
+def at_work() -> Agent | None:
+    """Return the agent of the scope, or the subagent that works inside its call."""
+    agent, call = scope.get() or (None, None)
+    return call._subagent or agent if call else agent
 
 
 class Call:
@@ -38,12 +44,12 @@ class Call:
     __slots__ = ("_changed", "_id", "_is_adapted", "_native", "_run", "_subagent", "_tool")
 
     def __init__(
-        self, run: Run, tool: str, args: object, id: str | None, effect: Effect | None
+        self, run: Agent, tool: str, args: object, id: str | None, effect: Effect | None
     ) -> None:
         self._native = _native.Call(run._native, tool, args, id, effect)
         self._run, self._tool, self._id = run, tool, id
         self._changed: str | None = None
-        self._subagent: Run | None = None
+        self._subagent: Agent | None = None
         self._is_adapted = False
 
     def ask(self) -> Verdict:
@@ -78,17 +84,11 @@ class Call:
         return _refusal(self._native.defer())
 
     def _hold(self) -> None:
-        self._run._tree.held[self._run._id, self._id] = self
+        self._run._tree.held[self._run._id, self._id] = self.reject
 
     def _release(self) -> None:
         if held := self._run._tree.held:
             held.pop((self._run._id, self._id), None)
-
-    def _delegate(self, name: str | None) -> Run:
-        """Return the subagent that works inside this call: the same again if it is resumed."""
-        if self._subagent is None:
-            self._subagent = self._run.subagent(name or self._tool, id=self._id)
-        return self._subagent
 
     def _admit(self) -> Refusal | None:
         """Ask, and put any question to the run's approver."""

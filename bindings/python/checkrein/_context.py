@@ -1,27 +1,17 @@
 """Which run the code that is running now belongs to."""
 
-from __future__ import annotations
-
 import threading
-from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import cast
 
+from ._call import Call, at_work, scope
 from ._errors import Error
-
-if TYPE_CHECKING:
-    from ._call import Call
-    from ._run import Run
-
-# The agent at work, and the tool call that it is in.
-scope: ContextVar[tuple[Run, Call | None] | None] = ContextVar("checkrein", default=None)
-# The top agents whose `with` block is open, each with its thread.
-open_runs: list[tuple[Run, int]] = []
+from ._run import Run, open_runs
 
 
 def here() -> tuple[Run, Call | None]:
     """Return the scope. A plain thread has none, so it joins the open run if there is just one."""
     if found := scope.get():
-        return found
+        return cast(Run, found[0]), found[1]
     runs = open_runs.copy()
     if len({run.key for run, _ in runs}) > 1:
         raise Error(
@@ -35,14 +25,17 @@ def here() -> tuple[Run, Call | None]:
 
 def current() -> Run:
     """Return the agent that this code works for."""
-    run, call = here()
-    return call._subagent or run if call else run
+    return cast(Run, at_work() or here()[0])
 
 
 def speaker(name: str | None = None) -> Run:
     """Return the agent that asks a model here. Inside a tool call, that is a subagent."""
     run, call = here()
-    return call._delegate(name) if call else run
+    if call is None:
+        return run
+    if call._subagent is None:  # A call that is resumed gets the same one again.
+        call._subagent = run.subagent(name or call._tool, id=call._id)
+    return cast(Run, call._subagent)
 
 
 def subagent(name: str) -> Run:

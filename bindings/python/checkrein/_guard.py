@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Gener
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
-from ._call import Call, Effect, Refusal
-from ._context import current, scope
+from ._call import Call, Effect, Refusal, scope
+from ._context import current
 from ._errors import Error
 from ._stream import astream, stream
 

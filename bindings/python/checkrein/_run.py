@@ -2,51 +2,30 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import logging
 import os
 import threading
-import uuid
-from collections.abc import Awaitable, Callable, Mapping
-from contextvars import Token
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from datetime import timedelta
-from time import monotonic
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from . import _native
-from ._call import Call, Effect
+from ._agent import Agent, Approver, Tree
+from ._call import Call, Effect, at_work, scope
 from ._checks import Check, judging
-from ._context import current, open_runs, scope
-from ._deadline import Overdue, awithin, within
 from ._errors import Stopped
 from ._result import Result
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Approver = Callable[[str], bool | Awaitable[bool]]
 
 log = logging.getLogger("checkrein")
-# The time limit is read again after this many seconds, as the settings are.
-_FRESH_FOR = 1.0
+# The top agents whose `with` block is open, each with its thread.
+open_runs: list[tuple[Run, int]] = []
 
 
-@dataclass
-class _Tree:
-    """What all of a run's agents have in common."""
-
-    approver: Approver | None
-    ledger_blocks: bool
-    # The calls that wait for a person, by agent and id.
-    held: dict[tuple[str, str | None], Call] = field(default_factory=dict)
-    deadline: float = 0
-    fresh_until: float = 0
-    # Whether its block has ended, with no stop and nothing held.
-    is_over: bool = False
-
-
-class Run:
+class Run(Agent):
     """A governed run, under the `checkrein.toml` and the rules of the project in `folder`.
 
     A stop ends its `with` block, and `result` then says so. Opened inside another run it is a
@@ -72,8 +51,8 @@ class Run:
     ) -> None:
         given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost, "depth": depth}
         limits = {name: _amount(name, it) for name, it in given.items() if it is not None}
-        if join and key is None and scope.get() and not current()._tree.is_over:
-            self._join(current(), agent or "subagent", None)
+        if join and key is None and (parent := at_work()) and not parent._tree.is_over:
+            self._join(parent, agent or "subagent", None)
             if limits or checks or approver:
                 self.caveat(
                     "A run that was opened inside another took that one's limits, checks and "
@@ -86,17 +65,7 @@ class Run:
             {name: judging(check) for name, check in (checks or {}).items()},
             functools.partial(log.warning, "checkrein: %s"),
         )
-        self._begin(native, _Tree(approver, ledger_blocks), "")
-
-    def _begin(self, native: _native.Agent, tree: _Tree, id: str) -> None:
-        self._native, self._tree, self._id = native, tree, id
-        self._notes: list[str] = []
-        self._entered: list[Token[Any]] = []
-        self._has_answered = False
-
-    def _join(self, parent: Run, name: str, id: str | None) -> None:
-        id = id or uuid.uuid4().hex
-        self._begin(parent._native.subagent(name, id), parent._tree, id)
+        self._begin(native, Tree(approver, ledger_blocks), "")
 
     @property
     def key(self) -> str:
@@ -222,45 +191,6 @@ class Run:
             return False
         log.warning("%s See `checkrein show %s`.", hand_back.headline, hand_back.run)
         return _is_stop_of(hand_back.run, error)
-
-    def _note(self, note: str | None) -> None:
-        """Keep a note for the next turn."""
-        if note and note not in self._notes:
-            self._notes.append(note)
-
-    def _deadline(self) -> float:
-        tree, now = self._tree, monotonic()
-        if now >= tree.fresh_until:
-            # A stop leaves no time, but what is in flight may end, so that it is counted and kept.
-            if left := self.time_left:
-                tree.deadline = now + left
-            tree.fresh_until = min(tree.deadline, now + _FRESH_FOR)
-        return tree.deadline
-
-    def _wait_for_model(self, request: Callable[[], T], same_thread: bool = False) -> T:
-        try:
-            return within(self._deadline(), request, same_thread)
-        except Overdue:
-            raise self._overdue() from None
-
-    async def _await_model(self, request: Awaitable[T]) -> T:
-        try:
-            return await awithin(self._deadline(), request)
-        except Overdue:
-            raise self._overdue() from None
-
-    def _overdue(self) -> BaseException:
-        try:
-            self._native.out_of_time()
-        except Stopped as stop:
-            return stop
-        return TimeoutError("checkrein gave up waiting for the model at the run's time limit")
-
-    async def _off_loop(self, update: Callable[..., T], *args: object) -> T:
-        """Make an update without holding up the event loop for a database."""
-        if self._tree.ledger_blocks:
-            return await asyncio.to_thread(update, *args)
-        return update(*args)
 
 
 def _amount(name: str, amount: object) -> str:

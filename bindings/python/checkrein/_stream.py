@@ -5,8 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from functools import partial
 from typing import Any
 
-from ._call import Call, Refusal
-from ._context import scope
+from ._call import Call, Refusal, scope
 
 
 def stream(

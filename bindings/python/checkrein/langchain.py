@@ -21,7 +21,7 @@ __all__ = ["Checkrein"]
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
-Answer = ToolMessage | Command[Any]
+ToolResult = ToolMessage | Command[Any]
 
 
 class Checkrein(AgentMiddleware[Any, Any, Any]):
@@ -50,11 +50,11 @@ class Checkrein(AgentMiddleware[Any, Any, Any]):
         return ModelResponse(turns.messages, turns.structured)
 
     def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Answer]
-    ) -> Answer:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
+    ) -> ToolResult:
         """Run the tool if it may run."""
         call = _call_of(request)
-        answer: Answer | Refusal
+        answer: ToolResult | Refusal
         try:
             refusal = _pause(call, request) if _can_pause(call) else call._admit()
             work = functools.partial(handler, request)
@@ -64,11 +64,11 @@ class Checkrein(AgentMiddleware[Any, Any, Any]):
         return _deliver(call, request, answer)
 
     async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Answer]]
-    ) -> Answer:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
         """As `wrap_tool_call`."""
         call = _call_of(request)
-        answer: Answer | Refusal
+        answer: ToolResult | Refusal
         try:
             refusal = _pause(call, request) if _can_pause(call) else await call._aadmit()
             work = functools.partial(handler, request)
@@ -156,7 +156,7 @@ def _pause(call: Call, request: ToolCallRequest) -> Refusal | None:
     return call._settle(verdict, answer)
 
 
-def _deliver(call: Call, request: ToolCallRequest, answer: Answer | Refusal) -> Answer:
+def _deliver(call: Call, request: ToolCallRequest, answer: ToolResult | Refusal) -> ToolResult:
     if isinstance(answer, Refusal):
         asked = request.tool_call
         return ToolMessage(

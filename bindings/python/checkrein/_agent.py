@@ -1,0 +1,88 @@
+"""The part of a `Run` that its tool calls rely on: its notes, its deadline and its tree."""
+
+from __future__ import annotations
+
+import asyncio
+import uuid
+from collections.abc import Awaitable, Callable
+from contextvars import Token
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, TypeVar
+
+from . import _native
+from ._deadline import Overdue, awithin, within
+from ._errors import Stopped
+
+T = TypeVar("T")
+Approver = Callable[[str], bool | Awaitable[bool]]
+
+# The time limit is read again after this many seconds, as the settings are.
+_FRESH_FOR = 1.0
+
+
+@dataclass
+class Tree:
+    """What all of a run's agents have in common."""
+
+    approver: Approver | None
+    ledger_blocks: bool
+    # How to decline each call that waits for a person, by agent and id.
+    held: dict[tuple[str, str | None], Callable[[], object]] = field(default_factory=dict)
+    deadline: float = 0
+    fresh_until: float = 0
+    # Whether its block has ended, with no stop and nothing held.
+    is_over: bool = False
+
+
+class Agent:
+    """One node of a run's tree. Each is a `Run`."""
+
+    def _begin(self, native: _native.Agent, tree: Tree, id: str) -> None:
+        self._native, self._tree, self._id = native, tree, id
+        self._notes: list[str] = []
+        self._entered: list[Token[Any]] = []
+        self._has_answered = False
+
+    def _join(self, parent: Agent, name: str, id: str | None) -> None:
+        id = id or uuid.uuid4().hex
+        self._begin(parent._native.subagent(name, id), parent._tree, id)
+
+    def _note(self, note: str | None) -> None:
+        """Keep a note for the next turn."""
+        if note and note not in self._notes:
+            self._notes.append(note)
+
+    def _deadline(self) -> float:
+        tree, now = self._tree, monotonic()
+        if now >= tree.fresh_until:
+            # A stop leaves no time, but what is in flight may end, so that it is counted and kept.
+            if left := self._native.time_left():
+                tree.deadline = now + left
+            tree.fresh_until = min(tree.deadline, now + _FRESH_FOR)
+        return tree.deadline
+
+    def _wait_for_model(self, request: Callable[[], T], same_thread: bool = False) -> T:
+        try:
+            return within(self._deadline(), request, same_thread)
+        except Overdue:
+            raise self._overdue() from None
+
+    async def _await_model(self, request: Awaitable[T]) -> T:
+        try:
+            return await awithin(self._deadline(), request)
+        except Overdue:
+            raise self._overdue() from None
+
+    def _overdue(self) -> BaseException:
+        try:
+            self._native.out_of_time()
+        except Stopped as stop:
+            return stop
+        return TimeoutError("checkrein gave up waiting for the model at the run's time limit")
+
+    async def _off_loop(self, update: Callable[..., T], *args: object) -> T:
+        """Make an update without holding up the event loop for a database."""
+        if self._tree.ledger_blocks:
+            return await asyncio.to_thread(update, *args)
+        return update(*args)
