@@ -1,7 +1,7 @@
 // What src/ exports. A `call` is the JSON of [tool, args, id, effect].
 
 /** A verdict. To proceed is null. */
-export type Told = { kind: "note" | "ask" | "refuse" | "stop"; words: string; handBack?: string } | null;
+export type Verdict = { kind: "note" | "ask" | "refuse" | "stop"; words: string; handBack?: string } | null;
 
 export interface Stream {
   push(event: string): void;
@@ -13,20 +13,18 @@ export interface Agent {
   briefing(): string | null;
   subagent(name: string): Agent;
   timeLeft(): number;
-  outOfTime(): Told;
-  turn(): Told;
+  outOfTime(): Verdict;
+  turn(): Verdict;
   stream(): Stream;
   used(model: string, tokens: string, cost?: number): void;
-  said(words: string, reply: string): Told;
-  finish(answer: string): Told;
+  said(words: string, reply: string): Verdict;
+  finish(answer: string): Verdict;
   caveat(caveat: string): void;
   result(): [json: string, text: string];
-  call(call: string): Told;
-  outcome(call: string, text: string, failed: boolean, changed?: string): Told;
-  approve(call: string): boolean;
-  reject(call: string): Told;
-  defer(call: string): Told;
-  timedOut(call: string): Told;
+  call(call: string): Verdict;
+  outcome(call: string, text: string, failed: boolean, changed?: string): Verdict;
+  settle(call: string, approved?: boolean): Verdict;
+  timedOut(call: string): Verdict;
 }
 
 export function start(

@@ -1,5 +1,5 @@
 // One agent's handle on a run, and the context through which its tools and subagents find it.
-/** @import { Agent } from "./native.js" */
+/** @import { Agent, Verdict } from "./native.js" */
 /** @import * as api from "../types/index.js" */
 const { AsyncLocalStorage } = require("node:async_hooks");
 const { fromJson, toJson, toText } = require("./convert.js");
@@ -158,16 +158,12 @@ class Run {
   attempt(call, tool, approver) {
     const { agent, tree } = this;
     if (tree.isAbandoned) return never();
-    const told = agent.call(call.json);
-    if (!told) return this.#execute(call, tool);
-    if (told.kind !== "ask") return this.#refused(told);
-    if (!approver) return this.#refused(agent.defer(call.json));
-    const decided = tree.within(approver(told.words, { tool: call.tool, args: call.args }));
-    return decided.then((mayRun) => {
-      if (mayRun !== true) return this.#refused(agent.reject(call.json));
-      agent.approve(call.json);
-      return this.attempt(call, tool, undefined);
-    });
+    const act = (/** @type {Verdict} */ verdict) => (verdict ? this.#refused(verdict) : this.#execute(call, tool));
+    const verdict = agent.call(call.json);
+    if (verdict?.kind !== "ask") return act(verdict);
+    if (!approver) return act(agent.settle(call.json));
+    const decided = tree.within(approver(verdict.words, { tool: call.tool, args: call.args }));
+    return decided.then((mayRun) => (tree.isAbandoned ? never() : act(agent.settle(call.json, mayRun === true))));
   }
 
   /**
@@ -202,16 +198,16 @@ class Run {
    */
   report(call, kind, value) {
     const failed = kind === "threw";
-    const told = this.agent.outcome(call.json, toText(failed ? errorText(value) : value), failed, call.changed);
-    return { kind, value, note: this.tree.hear(told) };
+    const verdict = this.agent.outcome(call.json, toText(failed ? errorText(value) : value), failed, call.changed);
+    return { kind, value, note: this.tree.hear(verdict) };
   }
 
   /**
-   * @param {import("./native.js").Told} told
+   * @param {Verdict} verdict
    * @returns {Ending}
    */
-  #refused(told) {
-    return { kind: "refused", value: this.tree.hear(told) };
+  #refused(verdict) {
+    return { kind: "refused", value: this.tree.hear(verdict) };
   }
 
   async turn() {

@@ -1,5 +1,5 @@
 // What a run's agents share: one timer for the time limit, and the news of a stop.
-/** @import { Agent, Told } from "./native.js" */
+/** @import { Agent, Verdict } from "./native.js" */
 /** @import * as api from "../types/index.js" */
 const { setMaxListeners } = require("node:events");
 const { fromJson } = require("./convert.js");
@@ -47,11 +47,11 @@ class Tree {
 
   /**
    * The words of a verdict. A stop is thrown.
-   * @param {Told} told
+   * @param {Verdict} verdict
    */
-  hear(told) {
-    if (!told?.handBack) return told?.words;
-    this.stop = new Stopped(told.words, fromJson(told.handBack));
+  hear(verdict) {
+    if (!verdict?.handBack) return verdict?.words;
+    this.stop = new Stopped(verdict.words, fromJson(verdict.handBack));
     this.onStop.forEach((listener) => listener());
     throw this.stop;
   }

@@ -7,7 +7,7 @@ use napi::bindgen_prelude::FunctionRef;
 use napi::{Env, Result};
 use napi_derive::napi;
 
-use crate::told::{Told, note};
+use crate::verdict::{JsVerdict, note};
 use crate::{callback, mistake};
 
 #[napi]
@@ -66,12 +66,12 @@ impl Agent {
     }
 
     #[napi]
-    pub fn out_of_time(&self) -> Option<Told> {
+    pub fn out_of_time(&self) -> Option<JsVerdict> {
         note(self.run.out_of_time().map(|()| None))
     }
 
     #[napi]
-    pub fn turn(&self) -> Option<Told> {
+    pub fn turn(&self) -> Option<JsVerdict> {
         note(self.run.turn())
     }
 
@@ -88,12 +88,12 @@ impl Agent {
     }
 
     #[napi]
-    pub fn said(&self, words: String, reply: String) -> Option<Told> {
+    pub fn said(&self, words: String, reply: String) -> Option<JsVerdict> {
         note(self.run.said(&words, &reply))
     }
 
     #[napi]
-    pub fn finish(&self, answer: String) -> Option<Told> {
+    pub fn finish(&self, answer: String) -> Option<JsVerdict> {
         note(self.run.finish(&answer))
     }
 

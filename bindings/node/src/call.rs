@@ -9,52 +9,45 @@ use serde_json::Value;
 
 use crate::agent::Agent;
 use crate::mistake;
-use crate::told::{Told, verdict};
+use crate::verdict::{JsVerdict, verdict};
 
 /// A call's tool, arguments, id and effect. It crosses as a JSON list.
 type Call = (String, Value, Option<String>, Option<Effect>);
 
-fn about<T>(call: &str, question: impl FnOnce(Request) -> T) -> Result<T> {
+fn decide(call: &str, question: impl FnOnce(Request) -> Verdict) -> Result<Option<JsVerdict>> {
     let cure = "its arguments may nest 126 deep, and its effect is read, write, external, wait or spawn";
     let read = serde_json::from_str::<Call>(call);
     let (tool, args, id, effect) = read.map_err(|why| mistake(format!("a call cannot be read ({why}); {cure}")))?;
-    Ok(question(Request { effect, ..Request::new(&tool, &args) }.with_id(id.as_deref().unwrap_or_default())))
-}
-
-fn decide(call: &str, question: impl FnOnce(Request) -> Verdict) -> Result<Option<Told>> {
-    about(call, question).map(verdict)
+    let request = Request { effect, ..Request::new(&tool, &args) }.with_id(id.as_deref().unwrap_or_default());
+    Ok(verdict(question(request)))
 }
 
 #[napi]
 impl Agent {
     #[napi]
-    pub fn call(&self, call: String) -> Result<Option<Told>> {
+    pub fn call(&self, call: String) -> Result<Option<JsVerdict>> {
         decide(&call, |call| self.run.call(call))
     }
 
     #[napi]
-    pub fn outcome(&self, call: String, text: String, failed: bool, changed: Option<String>) -> Result<Option<Told>> {
+    pub fn outcome(
+        &self,
+        call: String,
+        text: String,
+        failed: bool,
+        changed: Option<String>,
+    ) -> Result<Option<JsVerdict>> {
         let outcome = Outcome { text: text.into(), failed, changed: changed.map(Into::into) };
         decide(&call, |call| self.run.outcome(call, outcome))
     }
 
     #[napi]
-    pub fn approve(&self, call: String) -> Result<bool> {
-        about(&call, |call| self.run.approve(call))
+    pub fn settle(&self, call: String, approved: Option<bool>) -> Result<Option<JsVerdict>> {
+        decide(&call, |call| self.run.settle(call, approved, ""))
     }
 
     #[napi]
-    pub fn reject(&self, call: String) -> Result<Option<Told>> {
-        decide(&call, |call| self.run.reject(call, ""))
-    }
-
-    #[napi]
-    pub fn defer(&self, call: String) -> Result<Option<Told>> {
-        decide(&call, |call| self.run.defer(call))
-    }
-
-    #[napi]
-    pub fn timed_out(&self, call: String) -> Result<Option<Told>> {
+    pub fn timed_out(&self, call: String) -> Result<Option<JsVerdict>> {
         decide(&call, |call| self.run.timed_out(call))
     }
 }

@@ -5,7 +5,7 @@
 pub mod agent;
 pub mod call;
 mod callback;
-pub mod told;
+pub mod verdict;
 
 use napi_derive::napi;
 

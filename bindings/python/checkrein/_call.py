@@ -76,12 +76,12 @@ class Call:
     def reject(self, reason: str = "") -> Refusal:
         """Decline the held call."""
         self._release()
-        return _refusal(self._native.reject(reason))
+        return _refusal(self._native.settle(False, reason))
 
     def defer(self) -> Refusal:
         """Leave the held call for `checkrein approve`, as nobody is there to ask."""
         self._release()
-        return _refusal(self._native.defer())
+        return _refusal(self._native.settle(None, ""))
 
     def _hold(self) -> None:
         self._run._tree.held[self._run._id, self._id] = self.reject
@@ -115,14 +115,12 @@ class Call:
 
     def _settle(self, verdict: Verdict, answer: object) -> Refusal | None:
         """Act on a person's `answer`, if one was asked. Only `True` approves: "no" is true too."""
-        if verdict.kind == "ask":
-            if answer is None and self._run._tree.approver is None:
-                return self.defer()
-            if answer is not True:
-                return self.reject(answer if isinstance(answer, str) else "")
-            self.approve()
-            verdict = self.ask()  # The run may have ended while the person thought it over.
-        return None if verdict is PROCEED else Refusal(verdict.words)
+        if verdict.kind != "ask":
+            return None if verdict is PROCEED else Refusal(verdict.words)
+        self._release()
+        approved = None if answer is None and self._run._tree.approver is None else answer is True
+        refused = self._native.settle(approved, answer if isinstance(answer, str) else "")
+        return _refusal(refused) if refused else None
 
     def _do(
         self, work: Callable[[], T], same_thread: bool = False, pauses: Any = ()

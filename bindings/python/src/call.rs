@@ -9,7 +9,7 @@ use crate::error::{mistake, stopped};
 use crate::value::{json, text};
 
 /// A verdict's kind and words, or `None` to proceed. A stop is raised.
-type Answer = PyResult<Option<(&'static str, String)>>;
+type PyVerdict = PyResult<Option<(&'static str, String)>>;
 
 #[pyclass(frozen, module = "checkrein._native")]
 pub struct Call {
@@ -35,30 +35,26 @@ impl Call {
         Ok(Self { run: agent.0.clone(), tool: text(tool).into_owned(), args: json(args)?, id, effect })
     }
 
-    fn ask(&self, py: Python) -> Answer {
-        answer(py.detach(|| self.run.call(self.request())))
+    fn ask(&self, py: Python) -> PyVerdict {
+        convert(py.detach(|| self.run.call(self.request())))
     }
 
-    fn outcome(&self, py: Python, result: &Bound<PyAny>, failed: bool, changed: &Bound<PyAny>) -> Answer {
+    fn outcome(&self, py: Python, result: &Bound<PyAny>, failed: bool, changed: &Bound<PyAny>) -> PyVerdict {
         let changed = (!changed.is_none()).then(|| text(changed));
         let outcome = Outcome { text: text(result), failed, changed };
-        answer(py.detach(|| self.run.outcome(self.request(), outcome)))
+        convert(py.detach(|| self.run.outcome(self.request(), outcome)))
     }
 
     fn approve(&self, py: Python) -> bool {
         py.detach(|| self.run.approve(self.request()))
     }
 
-    fn reject(&self, py: Python, reason: &str) -> Answer {
-        answer(py.detach(|| self.run.reject(self.request(), reason)))
+    fn settle(&self, py: Python, approved: Option<bool>, reason: &str) -> PyVerdict {
+        convert(py.detach(|| self.run.settle(self.request(), approved, reason)))
     }
 
-    fn defer(&self, py: Python) -> Answer {
-        answer(py.detach(|| self.run.defer(self.request())))
-    }
-
-    fn timed_out(&self, py: Python) -> Answer {
-        answer(py.detach(|| self.run.timed_out(self.request())))
+    fn timed_out(&self, py: Python) -> PyVerdict {
+        convert(py.detach(|| self.run.timed_out(self.request())))
     }
 }
 
@@ -69,7 +65,7 @@ impl Call {
     }
 }
 
-fn answer(verdict: Verdict) -> Answer {
+fn convert(verdict: Verdict) -> PyVerdict {
     match verdict {
         Verdict::Proceed => Ok(None),
         Verdict::Note(words) => Ok(Some(("note", words))),

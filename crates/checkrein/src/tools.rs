@@ -38,8 +38,8 @@ impl Run {
     /// Asks before a tool call. The verdict is never a note.
     ///
     /// A call that has an id may be asked about again until its outcome, as by a node that is resumed, and counts once.
-    /// Answer an [`Ask`](Verdict::Ask) with [`approve`](Self::approve), [`reject`](Self::reject) or
-    /// [`defer`](Self::defer).
+    /// Answer an [`Ask`](Verdict::Ask) with [`settle`](Self::settle), or with [`approve`](Self::approve),
+    /// [`reject`](Self::reject) or [`defer`](Self::defer).
     pub fn call(&self, call: Request) -> Verdict {
         locked(&self.agent.uncounted).take();
         self.update(|session| session.call_or_resume(&self.agent.id, call).worded())
@@ -50,6 +50,22 @@ impl Run {
     /// A call that was never asked about is counted now. One that has an id and has ended before is not counted again.
     pub fn outcome<'o>(&self, call: Request, outcome: impl Into<Outcome<'o>>) -> Verdict {
         self.report(call, &outcome.into())
+    }
+
+    /// Acts on a person's answer to an [`Ask`](Verdict::Ask). The verdict is to proceed, a refusal or a stop.
+    ///
+    /// `approved` is `None` if nobody was there to ask. The model is told the `reason` of a person who declines.
+    pub fn settle(&self, call: Request, approved: Option<bool>, reason: &str) -> Verdict {
+        match approved {
+            Some(true) => self.approve(call),
+            Some(false) => return self.reject(call, reason),
+            None => return self.defer(call),
+        };
+        // The run may have ended while the person thought it over.
+        match self.call(call) {
+            Verdict::Ask(_) => self.defer(call),
+            verdict => verdict,
+        }
     }
 
     /// A person lets a held call run, once. Run it now, or ask about it again: it is not counted a second time.
@@ -80,15 +96,9 @@ impl Run {
 
     /// The refusal of a call, if it may not run.
     fn admit(&self, call: Request) -> Result<Option<String>, Stopped> {
-        told(match (self.call(call), &self.shared.approver) {
-            (Verdict::Ask(question), Some(approver)) if approver(&question) => {
-                // The run may have ended while the person thought it over.
-                self.approve(call);
-                self.call(call)
-            }
-            (Verdict::Ask(_), Some(_)) => self.reject(call, ""),
-            (Verdict::Ask(_), None) => self.defer(call),
-            (verdict, _) => verdict,
+        told(match self.call(call) {
+            Verdict::Ask(question) => self.settle(call, self.shared.approver.as_ref().map(|ask| ask(&question)), ""),
+            verdict => verdict,
         })
     }
 

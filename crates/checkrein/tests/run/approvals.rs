@@ -30,6 +30,21 @@ fn an_approved_call_runs_once_and_counts_once_even_after_a_restart() {
 }
 
 #[test]
+fn an_answer_settles_a_held_call() {
+    let (site, args) = (site(), json!({}));
+    let settled = |approved| {
+        let (run, call) = (site.run(), Request::new("pay", &args));
+        assert!(matches!(run.call(call), Verdict::Ask(_)));
+        let verdict = run.settle(call, approved, "Too much.");
+        assert_eq!(run.result().spent.steps, 1);
+        verdict
+    };
+    assert!(settled(Some(true)).is_proceed());
+    assert!(matches!(settled(Some(false)), Verdict::Refuse(why) if why.ends_with("Too much.")));
+    assert!(matches!(settled(None), Verdict::Refuse(why) if why.contains("checkrein approve")));
+}
+
+#[test]
 fn a_held_call_that_is_resumed_again_and_again_counts_once() {
     let (site, args) = (site(), json!({}));
     let (run, call) = (site.run(), Request::new("pay", &args).with_id("call_1"));
