@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use checkrein::{Finding, Money, Options, Response, Run};
+use checkrein::{Finding, Money, Response, Run};
+use checkrein_options::Options;
 use napi::bindgen_prelude::FunctionRef;
 use napi::{Env, Result};
 use napi_derive::napi;

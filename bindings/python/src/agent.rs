@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use checkrein::{Finding, Ledger, Money, Options, Response, Run};
+use checkrein::{Finding, Ledger, Money, Response, Run};
+use checkrein_options::Options;
 use pyo3::prelude::*;
 use serde_json::Value;
 

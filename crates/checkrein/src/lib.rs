@@ -31,7 +31,6 @@
 
 mod builder;
 mod model;
-mod options;
 mod result;
 mod run;
 mod tools;
@@ -43,7 +42,6 @@ pub use checkrein_ledger::{Error as LedgerError, Ledger};
 pub use checkrein_policy::Error as PolicyError;
 pub use checkrein_session::{Outcome, Request, Response};
 pub use model::Stream;
-pub use options::Options;
 pub use result::RunResult;
 pub use run::{Run, Stopped, Verdict};
 

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use checkrein::{Ledger, RunBuilder};
 use serde::Deserialize;
-
-use crate::RunBuilder;
-use checkrein_ledger::Ledger;
 
 /// All that a [`RunBuilder`] takes, but for functions.
 #[derive(Clone, Debug, Default, Deserialize)]
