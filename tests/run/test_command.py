@@ -29,15 +29,13 @@ def test_stdio_and_the_status_pass_through_and_an_unguarded_command_is_named(pro
     assert ("status 7" in status, project.show()["status"]) == (True, "failed")
 
 
-def test_a_limit_on_file_size_kills_the_command_as_ever_but_not_checkrein(project):
+@pytest.mark.parametrize(("args", "status"), [("", 125), ("--ledger memory", 128 + signal.SIGXFSZ)])
+def test_a_limit_on_file_size_kills_the_command_but_not_checkrein(project, args, status):
+    line = f"ulimit -f 0; exec checkrein run {args} sh -c 'echo a > b'"
     done = subprocess.run(
-        ["sh", "-c", "ulimit -f 0; exec checkrein run sh -c 'echo a > b'"],
-        cwd=project.root,
-        env=project.env,
-        capture_output=True,
-        text=True,
+        ["sh", "-c", line], cwd=project.root, env=project.env, capture_output=True
     )
-    assert done.returncode == 128 + signal.SIGXFSZ, done.stderr
+    assert done.returncode == status, done.stderr
 
 
 @pytest.mark.parametrize(
