@@ -22,7 +22,7 @@ impl Reader for Disk {
         for (run, path) in self.records("") {
             let skimmed = skim(&path);
             if skimmed.is_some() || !is_cut_off(&path) {
-                listing.add(skimmed, || read(&path, run, &mut |_| {}));
+                listing.add(skimmed, || replay(&path, &Record::blank(run), None, &mut |_| {}));
             }
         }
         Ok(listing)
@@ -34,7 +34,7 @@ impl Reader for Disk {
 
     fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
         let found = self.records(&run.session.to_string()).into_iter().find(|(id, _)| *id == run);
-        read(&found.ok_or_else(|| Error::NoSuchRun(run.to_string()))?.1, run, visit)
+        replay(&found.ok_or_else(|| Error::NoSuchRun(run.to_string()))?.1, &Record::blank(run), None, visit)
     }
 
     fn files(&self, _scratch: &Path) -> Result<PathBuf, Error> {
@@ -57,11 +57,6 @@ impl Disk {
         let mut seen = HashSet::new();
         records.filter(|(run, _)| seen.insert(*run)).collect()
     }
-}
-
-/// Reads a whole record, showing each entry to `visit`.
-pub(super) fn read(path: &Path, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
-    replay(path, &Record::blank(run), None, visit)
 }
 
 /// Replays what was added to a record since `saved`, by `policy` if that gives each entry the verdict that it has.

@@ -98,7 +98,8 @@ impl<'d> Locked<'d> {
             faults.push(Fault::Damaged(path));
         }
         if length < record.length || folder.0 != self.folder().0 {
-            record.length = reader::read(&self.folder().record(number), run, &mut |_| {}).map_or(0, |rest| rest.length);
+            let rest = reader::replay(&self.folder().record(number), &Record::blank(run), None, &mut |_| {});
+            record.length = rest.map_or(0, |rest| rest.length);
         }
         // A first line that was cut off is a run that never began.
         Ok(Some(record).filter(|record| record.length > 0 || !record.run.start().host.is_empty()))
