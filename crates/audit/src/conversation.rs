@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use checkrein_core::{CallKey, Event, Happening, MAIN, Moment};
-use checkrein_hosts::log::{Item, Logged};
+use checkrein_core::{CallKey, MAIN, Moment};
+use checkrein_hosts::log::Logged;
+use checkrein_hosts::{Item, Mark};
+use checkrein_session::Request;
 
 use crate::Ending;
 use crate::replay::{Heading, Replay, Sink};
@@ -39,16 +41,16 @@ impl<'s, 't> Conversation<'s, 't> {
     pub fn hear(&mut self, id: &str, Logged { at, item }: Logged) {
         let agent = self.agents.entry(id.to_owned()).or_default();
         match item {
-            Item::Entered(cwd) => agent.cwd = cwd,
+            Item::Mark(Mark::Entered(cwd)) => agent.cwd = cwd,
             Item::Spawned { name, parent } => agent.origin = Some((name, parent)),
-            Item::Prompt { id: run, text, attended } if id == MAIN => {
+            Item::Prompt { id: run, text, attended, .. } if id == MAIN => {
                 self.begin(Heading { id: run.as_deref(), at, task: &text, attended, ..Heading::default() });
             }
-            Item::SentBack => self.was_sent_back |= id == MAIN,
-            Item::Idle => self.finish(id),
-            Item::Interrupted => self.cut_short(id, Ending::Interrupted),
-            Item::Limit => self.cut_short(id, Ending::Limit),
-            Item::Failed => self.cut_short(id, Ending::Failed),
+            Item::Mark(Mark::SentBack) => self.was_sent_back |= id == MAIN,
+            Item::Mark(Mark::Idle) => self.finish(id),
+            Item::Mark(Mark::Interrupted) => self.cut_short(id, Ending::Interrupted),
+            Item::Mark(Mark::Limit) => self.cut_short(id, Ending::Limit),
+            Item::Mark(Mark::Failed) => self.cut_short(id, Ending::Failed),
             Item::Prompt { .. } => {}
             work => self.work(id, at, work),
         }
@@ -63,25 +65,21 @@ impl<'s, 't> Conversation<'s, 't> {
         if let Some((name, parent)) = agent.origin.as_ref().filter(|_| !run.state().knows_agent(id)) {
             run.spawned(id, name, parent);
         }
-        match item {
-            Item::Used(bill) => {
-                agent.response = bill.response().id.map(CallKey::of_id);
-                run.used(id, bill.response());
-            }
+        match &item {
+            Item::Used(usage) => agent.response = usage.id.as_deref().map(CallKey::of_id),
             Item::Words(words) if !words.trim().is_empty() => {
-                run.words(id, &words);
-                agent.words = Some(words);
+                agent.words = Some(words.clone());
                 self.ending.take_if(|_| id == MAIN);
             }
-            Item::Call(call) if self.calls.insert((agent.response, call.request().key())) => {
-                run.enter(&agent.cwd).call(id, call.request());
+            Item::Call(call) if !self.calls.insert((agent.response, Request::from(call).key())) => return,
+            Item::Call(_) => {
+                run.enter(&agent.cwd);
                 agent.words = None;
                 self.ending.take_if(|_| id == MAIN);
             }
-            Item::Outcome { call, result } => run.outcome(id, call, result.as_deref().map_err(String::as_str)),
-            Item::Withheld => run.event(Event { at, agent: id.to_owned(), what: Happening::Withheld }),
             _ => {}
         }
+        run.item(id, &item);
     }
 
     fn begin(&mut self, heading: Heading) {
@@ -93,11 +91,7 @@ impl<'s, 't> Conversation<'s, 't> {
     fn finish(&mut self, id: &str) {
         let words = self.agents.get_mut(id).and_then(|agent| agent.words.take());
         let (Some(run), Some(words)) = (&mut self.run, words) else { return };
-        if id == MAIN && self.was_sent_back && run.state().status() == checkrein_core::Status::Finished {
-            run.said(id, &words, "");
-        } else {
-            run.finished(id, &words);
-        }
+        run.item(id, &Item::ending(Some(run.state()), id, &words, self.was_sent_back));
     }
 
     fn cut_short(&mut self, id: &str, ending: Ending) {

@@ -3,20 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use checkrein_core::{Bill, Money};
+use checkrein_core::Money;
 
 use crate::replay::Replayed;
 
 /// How far apart, in seconds, the ledger and a host's log may put the start of one run.
 const MOST_SKEW: u64 = 30;
-
-/// One model response that has an id.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Receipt {
-    pub bill: Bill,
-    /// How many calls came between it and the next.
-    pub calls: u64,
-}
 
 /// Drops each run that is all within a longer one, and takes off the others what a longer one has counted.
 pub(crate) fn discount(runs: &mut Vec<Replayed>) {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use checkrein_core::{MAIN, Moment};
-use checkrein_hosts::log::{self, Form, Item, LineReader, Logged, Subagent, Told, Transcript};
+use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript};
+use checkrein_hosts::{HOSTS, Item, Mark};
 
 use crate::conversation::Conversation;
 use crate::error::Unreadable;
@@ -37,7 +38,8 @@ impl Unclaimed {
 /// The host whose file this is, and what it is.
 pub(crate) fn recognise(input: &mut Input) -> std::io::Result<Option<(&'static str, Transcript)>> {
     input.read_first_line()?;
-    Ok(log::recognise(input.path(), &text(input.head())))
+    let head = text(input.head());
+    Ok(HOSTS.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?))))
 }
 
 /// Replays the conversations in `input`, with their subagents.
@@ -58,9 +60,9 @@ pub(crate) fn replay(
         }
         Form::Lines(reader) => reader,
         Form::Document(mut reader) => {
-            let (mut told, mut conversation) = (Told::default(), Conversation::new(sink));
-            told.read(&mut *reader, &text(input.rest()?))?;
-            told.events.into_iter().for_each(|event| conversation.hear(MAIN, event));
+            let (mut timeline, mut conversation) = (Timeline::default(), Conversation::new(sink));
+            timeline.read(&mut *reader, &text(input.rest()?))?;
+            timeline.events.into_iter().for_each(|event| conversation.hear(MAIN, event));
             conversation.end();
             return Ok(());
         }
@@ -72,7 +74,7 @@ pub(crate) fn replay(
     loop {
         let next = top.peek(input)?;
         subagents.catch_up(next, &mut conversation);
-        let Some(event) = top.told.events.pop_front() else { break };
+        let Some(event) = top.timeline.events.pop_front() else { break };
         conversation.hear(MAIN, event);
     }
     conversation.end();
@@ -84,23 +86,23 @@ pub(crate) fn replay(
 struct Thread {
     agent: String,
     reader: Box<dyn LineReader>,
-    told: Told,
+    timeline: Timeline,
 }
 
 impl Thread {
     fn new(agent: &str, reader: Box<dyn LineReader>) -> Self {
-        Self { agent: agent.to_owned(), reader, told: Told::default() }
+        Self { agent: agent.to_owned(), reader, timeline: Timeline::default() }
     }
 
     /// The time of its next event.
     fn peek(&mut self, input: &mut Input) -> std::io::Result<Option<Moment>> {
-        while self.told.events.is_empty() {
+        while self.timeline.events.is_empty() {
             let Some(line) = input.line()? else { break };
-            if let Err(why) = self.told.read(&mut *self.reader, &text(line)) {
+            if let Err(why) = self.timeline.read(&mut *self.reader, &text(line)) {
                 input.pass_over(why);
             }
         }
-        Ok(self.told.events.front().map(|event| event.at))
+        Ok(self.timeline.events.front().map(|event| event.at))
     }
 }
 
@@ -148,20 +150,20 @@ impl Subagents<'_> {
         };
         self.adopt(&key, &id);
         let mut thread = Thread::new(&id, reader);
-        thread.told.now = started;
-        thread.told.tell(Item::Spawned { name, parent: parent.unwrap_or_default() });
+        thread.timeline.now = started;
+        thread.timeline.push(Item::Spawned { name, parent: parent.unwrap_or_default() });
         self.open.push((input, thread, started));
         Ok(())
     }
 
     fn advance(&mut self, index: usize, conversation: &mut Conversation) {
         let Some((input, thread, next)) = self.open.get_mut(index) else { return };
-        thread.told.events.pop_front().into_iter().for_each(|event| conversation.hear(&thread.agent, event));
+        thread.timeline.events.pop_front().into_iter().for_each(|event| conversation.hear(&thread.agent, event));
         match thread.peek(input) {
             Ok(Some(at)) => *next = at,
             end => {
                 if thread.agent != MAIN {
-                    conversation.hear(&thread.agent, Logged { at: *next, item: Item::Idle });
+                    conversation.hear(&thread.agent, Logged { at: *next, item: Mark::Idle.into() });
                 }
                 self.read.push((input.path().to_owned(), end.err().map(|why| why.to_string()).or(input.damage())));
                 self.open.remove(index);

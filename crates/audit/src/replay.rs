@@ -8,10 +8,10 @@ use checkrein_core::{
     Amounts, Bill, Budget, CallKey, Entry, Event, Excerpt, Happening, Mode, Moment, Money, Outcome, Policy, RunState,
     Start, Tokens, Usage, one_line,
 };
+use checkrein_hosts::Item;
 use checkrein_session::{Request, Response};
 use jiff::Timestamp;
 
-use crate::copies::Receipt;
 use crate::mute::Answers;
 use crate::shortlist::Shortlist;
 use crate::{Ending, Fault, Run};
@@ -93,6 +93,14 @@ pub(crate) struct Replayed {
     pub answers: Answers,
     /// The models whose price was assumed.
     pub unpriced: BTreeSet<String>,
+}
+
+/// One model response that has an id.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Receipt {
+    pub bill: Bill,
+    /// How many calls came between it and the next.
+    pub calls: u64,
 }
 
 impl<'t> Sink<'t> {
@@ -202,6 +210,22 @@ impl Replay<'_> {
     /// What the engine makes of the run so far.
     pub fn state(&self) -> &RunState {
         &self.state
+    }
+
+    /// Takes an item of a host's log as a session takes it from a hook.
+    pub fn item(&mut self, agent: &str, item: &Item) {
+        match item {
+            Item::Spawned { name, parent } => self.spawned(agent, name, parent),
+            Item::Used(usage) => self.used(agent, usage.into()),
+            Item::Words(words) => self.words(agent, words),
+            Item::Call(call) | Item::FinalCall(call) => _ = self.call(agent, call.into()),
+            Item::Returned(call, result) => self.outcome(agent, Request::from(call).key(), result.as_result()),
+            Item::Outcome(call, result) => self.outcome(agent, *call, result.as_result()),
+            Item::Said(words, reply) => self.said(agent, words, reply),
+            Item::Withheld => self.decide(agent, Happening::Withheld),
+            Item::Finished(words) => self.finished(agent, words),
+            Item::Prompt { .. } | Item::Turn | Item::Caveat(_) | Item::Mark(_) => {}
+        }
     }
 
     /// A subagent has started.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use checkrein_hosts::log;
+use checkrein_hosts::HOSTS;
 use walkdir::WalkDir;
 
 use crate::input::Input;
@@ -33,7 +33,8 @@ impl Sources {
     /// The logs that hosts keep for the user whose folder is `home`.
     pub fn of_hosts(home: &Path) -> Self {
         let mut sources = Self::default();
-        let mut places = log::places(home);
+        let logs = HOSTS.iter().filter_map(|host| Some((host.log?.places)(home, &(host.setup.user_folder)(home))));
+        let mut places: Vec<_> = logs.flatten().collect();
         places.sort();
         places.iter().filter(|place| place.exists()).for_each(|place| sources.add(place, ANY_DEPTH, false));
         sources
@@ -95,5 +96,6 @@ fn is_beside_the_point(path: &Path) -> bool {
     let is_state =
         path.ends_with("state") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("sessions"));
     let is_no_record = !path.ends_with("sessions") && path.parent().is_some_and(is_ledger);
-    path.ends_with(".git") || is_state || is_no_record || log::is_companion(path)
+    let is_companion = HOSTS.iter().filter_map(|host| host.log).any(|log| (log.is_companion)(path));
+    path.ends_with(".git") || is_state || is_no_record || is_companion
 }

@@ -67,6 +67,8 @@ pub struct Order {
 }
 
 impl Cause {
+    /// How a note begins. A host's log may have it joined to a result.
+    pub const NOTE_OPENING: &str = "checkrein: ";
     /// How the causes that send an agent back to work begin. A host may hand them back as if a person had typed them.
     pub const SENDING_BACK: [&str; 2] = ["checkrein: you have not finished.", "checkrein: you are not done."];
 }

@@ -1,52 +1,50 @@
-//! The hook protocols, settings and transcripts of coding agents.
+//! What is particular to each coding agent: its hook protocol, its settings, its logs and its model requests.
 //!
-//! Start at [`Host`], which each module named after a host implements, and [`hook`], which answers one event.
+//! A host only translates. Start at [`Host`], which each module named after one fills in, and at [`Item`], which is
+//! what its payloads and logs are decoded into.
 
-mod claude;
+pub mod claude;
 mod codex;
 mod cursor;
-mod gemini;
-mod hook;
-pub mod install;
+mod driver;
+pub mod gemini;
+mod host;
+mod item;
 mod json;
 pub mod log;
 mod meter;
-mod opencode;
+pub mod opencode;
 mod parent;
 mod prompts;
 mod protocol;
 mod results;
+pub mod schema;
+pub mod setup;
 mod transcript;
 
-use checkrein_session::Governor;
+use std::sync::LazyLock;
 
-pub use hook::{Reply, Stdin, hook};
+pub use driver::{Decision, Driver, HookEvent, Reply, Verdict};
+pub use host::{Client, Host};
+pub use item::{Item, Mark, ModelUsage, ToolCall};
+pub use results::ToolResult;
 
-/// Every host that checkrein knows.
-pub static HOSTS: &[&dyn Host] =
-    &[&claude::Claude, &opencode::Opencode, &codex::Codex, &gemini::Gemini, &cursor::Cursor];
+/// Every host that checkrein knows, in the order that a person is shown them.
+pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST];
 
-/// A coding agent that calls hooks.
-pub trait Host: Sync {
-    /// Its name on the command line.
-    fn name(&self) -> &'static str;
-
-    /// Where its hooks go, and what they need.
-    fn setup(&self) -> &'static install::Setup;
-
-    /// How it logs its conversations, if checkrein can read that.
-    fn log(&self) -> Option<&'static log::Log> {
-        None
-    }
-
-    /// Answers one event in the host's protocol.
-    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error>;
-
-    /// A reply that shows the person `warning` and holds nothing up.
-    fn warn(&self, warning: &str) -> Reply;
-}
+/// The same by name, which decides between two that could claim one request or folder.
+pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {
+    let mut hosts = HOSTS.to_vec();
+    hosts.sort_by_key(|host| host.name);
+    hosts
+});
 
 /// The host of this name.
-pub fn named(name: &str) -> Option<&'static dyn Host> {
-    HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
+pub fn named(name: &str) -> Option<&'static Host> {
+    HOSTS.iter().copied().find(|host| host.name.eq_ignore_ascii_case(name))
+}
+
+/// The patterns of all the files through which an agent could turn a host's hooks off.
+pub fn guarded_files() -> Vec<String> {
+    BY_NAME.iter().flat_map(|host| host.guarded_files()).collect()
 }

@@ -1,8 +1,10 @@
 //! Tells a person's new prompt, which begins a run, from all else that hosts send as one.
 
-use checkrein_core::{MAIN, Status, Verdict};
-use checkrein_session::{Prompt, Session};
+use checkrein_core::{Cause, MAIN, Status};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::driver::Driver;
+use crate::item::Item;
 
 const LAST: &str = "prompt";
 const SCHEDULED: &str = "scheduled";
@@ -23,45 +25,40 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Another Claude session sent a message",
     "Stop hook feedback:",
     "This session is being continued from a previous conversation",
-    "checkrein: you have not finished.",
-    "checkrein: you are not done.",
 ];
 
 /// Whether the text itself shows that no person typed it.
 pub(crate) fn is_machine_made(text: &str) -> bool {
-    MACHINE_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening))
+    MACHINE_OPENINGS.iter().chain(&Cause::SENDING_BACK).any(|opening| text.trim_start().starts_with(opening))
+}
+
+/// Takes off a logged result the note that was added to it after `joint`. Only its text is there to tell it by.
+#[cfg(feature = "sqlite")]
+pub(crate) fn drop_note(result: &mut String, joint: &str) {
+    result.truncate(result.find(&[joint, Cause::NOTE_OPENING].concat()).unwrap_or(result.len()));
 }
 
 /// Whether this prompt is a person's, and has not come before through another hook.
-pub(crate) fn is_new_request(session: &Session, id: Option<&str>, text: &str) -> bool {
-    let is_untouched = session.run().is_some_and(|run| run.spent().steps == 0 && run.status() == Status::Open);
-    let is_copy = session.recall::<u64>(LAST) == identity(id, text) && (id.is_some() || is_untouched);
-    !is_copy && !is_machine_made(text) && !session.recall::<Vec<u64>>(SCHEDULED).contains(&opening(text))
+pub(crate) fn is_new_request(driver: &dyn Driver, id: Option<&str>, text: &str) -> bool {
+    let is_untouched = driver.run().is_some_and(|run| run.spent().steps == 0 && run.status() == Status::Open);
+    let is_copy = driver.recall::<u64>(LAST) == identity(id, text) && (id.is_some() || is_untouched);
+    !is_copy && !is_machine_made(text) && !driver.recall::<Vec<u64>>(SCHEDULED).contains(&opening(text))
 }
 
 /// Begins a run, and remembers its prompt.
-pub(crate) fn begin(session: &mut Session, id: Option<&str>, prompt: Prompt) {
-    session.begin(prompt);
-    session.remember(LAST, &identity(id, prompt.text));
-}
-
-/// The top agent means to end. Another hook that sends it back can keep it talking for ever, with no call to count.
-pub(crate) fn finish(session: &mut Session, words: &str, was_sent_back: bool) -> Verdict {
-    if was_sent_back && session.run().is_some_and(|run| run.status() == Status::Finished) {
-        session.said(MAIN, words, "")
-    } else {
-        session.finished(MAIN, words)
-    }
+pub(crate) fn begin(driver: &mut dyn Driver, id: Option<&str>, text: &str, agent: Option<&str>, attended: bool) {
+    driver.record(MAIN, Item::prompt(id, text, agent, attended));
+    driver.remember(LAST, &identity(id, text));
 }
 
 /// An agent has asked to be sent this prompt later.
-pub(crate) fn schedule(session: &mut Session, text: &str) {
-    session.remember_also(SCHEDULED, opening(text));
+pub(crate) fn schedule(driver: &mut dyn Driver, text: &str) {
+    driver.remember_also(SCHEDULED, opening(text));
 }
 
 /// These are all the prompts that are still to be sent.
-pub(crate) fn reschedule<'a>(session: &mut Session, texts: impl Iterator<Item = &'a str>) {
-    session.remember(SCHEDULED, &texts.map(opening).collect::<Vec<_>>());
+pub(crate) fn reschedule<'a>(driver: &mut dyn Driver, texts: impl Iterator<Item = &'a str>) {
+    driver.remember(SCHEDULED, &texts.map(opening).collect::<Vec<_>>());
 }
 
 fn identity(id: Option<&str>, text: &str) -> u64 {

@@ -16,22 +16,25 @@ type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 /// What a call came back with.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct ToolResult {
+pub struct ToolResult {
+    /// Its result or its error.
     pub text: String,
+    /// Which of the two.
     pub failed: bool,
 }
 
 impl ToolResult {
     /// Reads a result of any shape, without building a tree of it.
-    pub fn read(raw: Option<&RawValue>) -> Self {
+    pub(crate) fn read(raw: Option<&RawValue>) -> Self {
         raw.map(|raw| read(raw, DEEPEST)).unwrap_or_default()
     }
 
     /// The same, and failed if `failed`.
-    pub fn failed_if(self, failed: bool) -> Self {
+    pub(crate) fn failed_if(self, failed: bool) -> Self {
         Self { failed: self.failed || failed, ..self }
     }
 
+    /// Its text, as an error if it failed.
     pub fn as_result(&self) -> Result<&str, &str> {
         if self.failed { Err(&self.text) } else { Ok(&self.text) }
     }

@@ -1,10 +1,10 @@
 //! One agent, or one host's settings, with the schema that it answers to.
 
 use std::ops::Range;
-use std::path::Path;
 
-use crate::document::Node;
-use crate::schema::{Schema, claude, codex, gemini, opencode};
+use checkrein_hosts::opencode::schema as opencode;
+use checkrein_hosts::schema::{Node, Schema};
+
 use crate::{File, Finding, Host, Kind, Severity, Tree, parallel};
 
 /// An agent or a host's settings. An opencode.json holds both.
@@ -48,27 +48,11 @@ impl File {
     /// The schema of the file as a whole.
     pub(crate) fn schema(&self) -> Option<&'static Schema> {
         let root = self.document().root.as_ref();
-        Some(match self.kind {
-            Kind::Agent(Host::Opencode) => root.map_or(&opencode::AGENT_V1, opencode::agent),
-            Kind::Agent(Host::Claude) => &claude::AGENT,
-            Kind::Agent(Host::Gemini) => root.map_or(&gemini::AGENT, gemini::agent),
-            Kind::Agent(Host::Codex) if root.is_some_and(|it| it.get("name").is_none()) && self.is_declared() => {
-                &codex::DECLARED_AGENT
-            }
-            Kind::Agent(Host::Codex) => &codex::AGENT,
-            Kind::Settings(Host::Opencode) => root.map_or(&opencode::SETTINGS_V1, opencode::settings),
-            Kind::Settings(Host::Claude) => &claude::SETTINGS,
-            Kind::Settings(Host::Gemini) => &gemini::SETTINGS,
-            Kind::Settings(Host::Codex) => &codex::SETTINGS,
-            _ => return None,
-        })
-    }
-
-    /// Whether the config.toml above it names it.
-    fn is_declared(&self) -> bool {
-        let name = self.absolute.file_name().unwrap_or_default().to_string_lossy();
-        let settings = |folder: &Path| crate::text::read(&folder.join("config.toml")).ok();
-        self.absolute.ancestors().skip(1).take(3).find_map(settings).is_some_and(|text| text.contains(&*name))
+        match self.kind {
+            Kind::Agent(host) => Some((host.files()?.agent_schema)(&self.absolute, root)),
+            Kind::Settings(host) => Some((host.files()?.settings_schema)(root)),
+            _ => None,
+        }
     }
 
     pub(crate) fn definitions(&self) -> Vec<Definition<'_>> {
@@ -78,7 +62,7 @@ impl File {
         let name = node.get("name").and_then(Node::text).or_else(|| self.absolute.file_stem()?.to_str());
         let name = name.filter(|_| self.kind == Kind::Agent(host));
         let mut definitions = vec![Definition { file: self, host, schema, node, name, span: 0..0 }];
-        if self.kind == Kind::Settings(Host::Opencode) {
+        if self.kind == Kind::Settings(Host::OPENCODE) {
             for agent in ["agent", "agents", "mode"].iter().filter_map(|key| node.get(key)).flat_map(Node::entries) {
                 let (node, name, span) = (&agent.node, Some(agent.key.as_str()), agent.span.clone());
                 definitions.push(Definition { file: self, host, schema: opencode::agent(node), node, name, span });

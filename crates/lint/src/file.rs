@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::document::{Document, json, toml, yaml};
 use crate::text::read;
-use crate::{Host, Kind, Project};
+use crate::{Kind, Project};
 
 /// A file that some rule reads.
 pub struct File {
@@ -46,7 +46,7 @@ impl File {
 
     pub(crate) fn document(&self) -> &Document {
         self.document.get_or_init(|| match self.kind {
-            Kind::Agent(Host::Codex) | Kind::Settings(Host::Codex) => toml::read(self.text()),
+            Kind::Agent(host) | Kind::Settings(host) if host.is_toml() => toml::read(self.text()),
             Kind::Agent(host) => yaml::read(self.text(), host),
             Kind::Settings(host) => json::read(self.text(), host),
             _ => Document::default(),

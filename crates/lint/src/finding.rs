@@ -3,21 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use checkrein_hosts::schema::Severity;
 use serde::Serialize;
 
 use crate::File;
-
-/// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Worth knowing. It does not fail the command.
-    Info,
-    /// It invites a loop or an accident.
-    Warning,
-    /// The host rejects, drops or misreads it.
-    Error,
-}
 
 /// A fault at a place in a file.
 #[derive(Clone, Debug, Serialize)]

@@ -2,50 +2,52 @@
 
 use std::path::Path;
 
+use checkrein_hosts::schema::Files;
+use checkrein_hosts::{BY_NAME, named};
+
 use crate::text::{frontmatter, listed};
 
-/// A coding agent whose files are checked.
+/// A coding agent whose files are checked. The constants are for the rules that know one host's habits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Host {
-    /// opencode.
-    Opencode,
-    /// Claude Code.
-    Claude,
-    /// Gemini CLI.
-    Gemini,
-    /// Codex.
-    Codex,
-}
+pub struct Host(&'static str);
 
 impl Host {
-    /// Every one.
-    pub const ALL: [Self; 4] = [Self::Opencode, Self::Claude, Self::Gemini, Self::Codex];
+    /// opencode.
+    pub const OPENCODE: Self = Self("opencode");
+    pub(crate) const CLAUDE: Self = Self("claude");
+    pub(crate) const GEMINI: Self = Self("gemini");
+    pub(crate) const CODEX: Self = Self("codex");
+
+    /// Every host that declares its files.
+    pub fn all() -> impl Iterator<Item = Self> {
+        BY_NAME.iter().filter(|host| host.files.is_some()).map(|host| Self(host.name))
+    }
 
     /// Its name in commands and in checkrein.toml.
     pub fn name(self) -> &'static str {
-        self.folder().trim_start_matches('.')
+        self.0
+    }
+
+    pub(crate) fn files(self) -> Option<&'static Files> {
+        named(self.0)?.files
     }
 
     pub(crate) fn folder(self) -> &'static str {
-        match self {
-            Self::Opencode => ".opencode",
-            Self::Claude => ".claude",
-            Self::Gemini => ".gemini",
-            Self::Codex => ".codex",
-        }
+        named(self.0).map_or("", |host| host.setup.folder)
+    }
+
+    pub(crate) fn is_toml(self) -> bool {
+        self.files().is_some_and(|files| files.is_toml)
+    }
+
+    fn whose(test: impl Fn(&Files) -> bool) -> Option<Self> {
+        BY_NAME.iter().find(|host| host.files.is_some_and(&test)).map(|host| Self(host.name))
     }
 
     /// The host that reads the agents below a folder: its own, its user's, or a plugin's.
     fn owning(folder: &Path) -> Option<Self> {
-        let signs = [
-            (".claude-plugin", Self::Claude),
-            ("gemini-extension.json", Self::Gemini),
-            ("opencode.json", Self::Opencode),
-            ("opencode.jsonc", Self::Opencode),
-        ];
-        let own = Self::ALL.into_iter().find(|host| folder.ends_with(host.folder()));
-        own.or_else(|| folder.ends_with(".config/opencode").then_some(Self::Opencode))
-            .or_else(|| signs.into_iter().find(|(sign, _)| folder.join(sign).exists()).map(|(_, host)| host))
+        Self::whose(|files| files.folders.iter().any(|own| folder.ends_with(own)))
+            .or_else(|| Self::whose(|files| files.signs.iter().any(|sign| folder.join(sign).exists())))
     }
 
     /// The host that an agent's text was written for, if its keys tell.
@@ -60,16 +62,16 @@ impl Host {
             || has("permission")
             || names_provider && (is_named || !has("name"))
         {
-            Some(Self::Opencode)
+            Some(Self::OPENCODE)
         } else if has("max_turns timeout_mins") || is("kind", |it| listed("local remote", it)) {
-            Some(Self::Gemini)
+            Some(Self::GEMINI)
         } else {
             // Other programs have the same keys, and name their tools in lower case.
             let is_foreign = names_provider
                 || is("tools", |it| {
                     it.starts_with(char::is_lowercase) && !it.contains(char::is_uppercase) && !it.contains("mcp__")
                 });
-            (has("name") && has("description") && (is_named || !is_foreign)).then_some(Self::Claude)
+            (has("name") && has("description") && (is_named || !is_foreign)).then_some(Self::CLAUDE)
         }
     }
 }
@@ -93,20 +95,18 @@ impl Kind {
     /// The kind of the file at an absolute path, unless no rule reads it. `is_named` says that the user named this
     /// very file, and `host` whose agents those outside any host's folder are.
     pub(crate) fn of(path: &Path, is_named: bool, host: Option<Host>) -> Option<Self> {
-        let is_in = |host: Host| path.parent().is_some_and(|folder| folder.ends_with(host.folder()));
+        if let Some(host) = Host::whose(|files| files.settings.iter().any(|end| path.ends_with(end))) {
+            return Some(Self::Settings(host));
+        }
         match (path.file_name()?.to_str()?, path.extension()?.to_str()?) {
             ("AGENTS.md" | "CLAUDE.md" | "GEMINI.md", _) => Some(Self::Instructions),
             (_, "py" | "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => Some(Self::Source),
-            ("opencode.json" | "opencode.jsonc", _) => Some(Self::Settings(Host::Opencode)),
-            ("settings.json" | "settings.local.json", _) if is_in(Host::Claude) => Some(Self::Settings(Host::Claude)),
-            ("settings.json", _) if is_in(Host::Gemini) => Some(Self::Settings(Host::Gemini)),
-            ("config.toml", _) if is_in(Host::Codex) => Some(Self::Settings(Host::Codex)),
             (_, "toml") if path.parent()?.ends_with(".gemini/policies") => Some(Self::GeminiPolicy),
             ("README.md" | "readme.md" | "SKILL.md", _) => None,
             (name, extension @ ("md" | "toml")) => {
                 let host = agents_host(path, extension == "toml", is_named, host)?;
-                let is_draft = host == Host::Gemini && name.starts_with('_');
-                ((host == Host::Codex) == (extension == "toml") && !is_draft).then_some(Self::Agent(host))
+                let is_draft = host == Host::GEMINI && name.starts_with('_');
+                (host.is_toml() == (extension == "toml") && !is_draft).then_some(Self::Agent(host))
             }
             _ => None,
         }
@@ -123,14 +123,14 @@ fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) 
     // A hidden folder, like .github/agents or .claude/commands, holds files of another kind.
     let is_hidden = |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_foreign = above.is_some_and(|it| is_hidden(it) && !it.join(".git").exists())
-        || Host::ALL.iter().any(|host| path.iter().any(|it| it == host.folder()));
+        || Host::all().any(|host| path.iter().any(|it| it == host.folder()));
     if (is_foreign && !(is_named && given.is_some())) || !(is_named || above.is_some() || given.is_some()) {
         return None;
     }
     let text = crate::text::read(path).unwrap_or_default();
     let text = text.trim_start_matches('\u{feff}').trim_start();
     if is_toml {
-        (text.contains("developer_instructions") || (is_named && given.is_some())).then_some(Host::Codex)
+        (text.contains("developer_instructions") || (is_named && given.is_some())).then_some(Host::CODEX)
     } else {
         given.filter(|_| is_named || text.starts_with("---")).or_else(|| Host::written_for(text, is_named))
     }

@@ -17,15 +17,15 @@ mod prompts;
 mod render;
 mod router;
 mod rule;
-mod schema;
 mod source;
 mod suppression;
 mod text;
 mod tree;
 
 pub use check::no_such_rule;
+pub use checkrein_hosts::schema::Severity;
 pub use file::File;
-pub use finding::{Finding, Fix, Severity};
+pub use finding::{Finding, Fix};
 pub use kind::{Host, Kind};
 pub use project::Project;
 pub use rule::{Rule, Sample};

@@ -49,7 +49,7 @@ impl Project {
             !text("plugins/checkrein.js").is_empty()
                 || ["settings.json", "settings.local.json", "hooks.json"].iter().any(|name| text(name).contains(&call))
         };
-        self.governed.get_or_init(|| Host::ALL.into_iter().filter(has_hooks).collect()).contains(&host)
+        self.governed.get_or_init(|| Host::all().filter(has_hooks).collect()).contains(&host)
     }
 }
 
@@ -66,8 +66,7 @@ impl Projects {
             return project.clone();
         }
         let marked = folder.ancestors().find(|it| [".git", FILE_NAME].iter().any(|mark| it.join(mark).exists()));
-        let hosting =
-            || folder.ancestors().find(|it| Host::ALL.iter().any(|host| it.ends_with(host.folder())))?.parent();
+        let hosting = || folder.ancestors().find(|it| Host::all().any(|host| it.ends_with(host.folder())))?.parent();
         let root = marked.or_else(hosting).unwrap_or(if top == file { folder } else { top });
         let project = match self.0.get(root).filter(|project| project.root == root) {
             Some(project) => project.clone(),

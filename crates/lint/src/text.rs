@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use checkrein_core::redacted;
+pub(crate) use checkrein_hosts::schema::listed;
 
 const MAX_MIB: u64 = 4;
 
@@ -28,11 +29,6 @@ pub(crate) fn frontmatter(text: &str) -> Option<(Range<usize>, usize)> {
 /// Each line, with its ending, and the byte that it starts at.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
-}
-
-/// Whether a word is in a list that has spaces between its words.
-pub(crate) fn listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }
 
 /// A user's words in backticks, cut short and without any secret.

@@ -185,7 +185,7 @@ fn no_limit_is_a_finding_only_in_a_host_that_is_not_governed() {
     let folder = project(&[(CLAUDE, &agent("")), (OPENCODE, &agent("")), (SETTINGS, hooks)]);
     let mut tree = walk(&folder);
     assert!(matches!(&tree.lint()[..], [only] if only.rule == "no-limit" && only.path.ends_with(OPENCODE)));
-    tree.governed.push(Host::Opencode);
+    tree.governed.push(Host::OPENCODE);
     assert!(tree.lint().is_empty());
 }
 

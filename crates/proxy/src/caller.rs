@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use checkrein_core::MAIN;
+use checkrein_hosts::BY_NAME;
 use checkrein_models::{APIS, Api, Endpoint, Provider, endpoint, openai_chat};
 use checkrein_session::LIBRARY;
 use hyper::header::{self, HeaderMap, HeaderValue};
@@ -17,9 +18,6 @@ use crate::{Naming, Upstreams};
 const HOST: &str = "proxy";
 /// What names a run, ahead of the hosts' own session headers.
 const RUN: &str = "x-checkrein-run";
-const CLAUDE_SESSION: &str = "x-claude-code-session-id";
-const SESSIONS: [&str; 6] =
-    [CLAUDE_SESSION, "session-id", "session_id", "x-opencode-session", "x-session-affinity", "x-session-id"];
 const LONGEST_NAME: usize = 200;
 /// Headers that are for one connection, or for checkrein.
 const HOP_BY_HOP: [&str; 10] = [
@@ -116,12 +114,13 @@ pub struct Caller {
 
 impl Caller {
     pub fn of(head: &Parts, route: &Route, naming: &Naming) -> Result<Self, Refusal> {
-        let text = |name: &str| {
-            let value = head.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes().trim_ascii()));
-            value.filter(|value| !value.is_empty()).map(String::from)
-        };
-        let run = text(RUN).or_else(|| route.run.clone()).or_else(|| SESSIONS.into_iter().find_map(text));
-        let (agent, parent) = (text("x-claude-code-agent-id"), text("x-claude-code-parent-agent-id"));
+        let header = |name: &str| Some(String::from_utf8_lossy(head.headers.get(name)?.as_bytes().trim_ascii()).into());
+        let text = |name: &str| header(name).filter(|value: &String| !value.is_empty());
+        let clients = || BY_NAME.iter().map(|host| &host.client);
+        let of_session = || clients().flat_map(|client| client.session_headers).find_map(|name| text(name));
+        let run = text(RUN).or_else(|| route.run.clone()).or_else(of_session);
+        let agent = clients().find_map(|client| text(client.agent_headers?.0));
+        let parent = clients().find_map(|client| text(client.agent_headers?.1));
         if [&run, &agent, &parent].into_iter().flatten().any(|name| name.len() > LONGEST_NAME) {
             return Err(Refusal::new(
                 400,
@@ -141,19 +140,13 @@ impl Caller {
             agent: agent.unwrap_or_else(|| MAIN.to_owned()),
             parent: parent.unwrap_or_else(|| MAIN.to_owned()),
             is_retry: text("x-stainless-retry-count").is_some_and(|count| count != "0"),
-            client: match text("user-agent").unwrap_or_default() {
-                _ if head.headers.contains_key(CLAUDE_SESSION) => "claude",
-                _ if text("originator").is_some_and(|host| host.starts_with("codex")) => "codex",
-                program if program.contains("GeminiCLI") => "gemini",
-                program if program.contains("opencode") => "opencode",
-                _ => LIBRARY,
-            },
+            client: BY_NAME.iter().find(|host| (host.client.is_sender)(&header)).map_or(LIBRARY, |host| host.name),
         })
     }
 
     /// Whether it is a host that answers a call of an unknown tool with an error, and goes on.
     pub fn survives_unknown_tools(&self) -> bool {
-        matches!(self.client, "claude" | "codex")
+        checkrein_hosts::named(self.client).is_some_and(|host| host.client.survives_unknown_tools)
     }
 }
 

@@ -46,7 +46,7 @@ impl Project {
         // A change to the script of a check would switch that check off, until it is trusted again.
         let scripts = crate::checks::scripts(&self.root, rules).into_iter().map(|script| self.root.join(script));
         let paths = own.into_iter().flatten().chain(scripts).map(|path| disk.pattern_for(&plain(&path))).collect();
-        Rule::add_guard(rules, paths);
+        Rule::add_guard(rules, paths, checkrein_hosts::guarded_files());
     }
 
     /// Its rules; or the last good ones, if they are broken or one of the files that the run `began_with` has gone.

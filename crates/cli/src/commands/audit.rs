@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use checkrein_audit::{Audit, Keep, Page, Period, Sources, When};
 use checkrein_core::Policy;
+use checkrein_hosts::HOSTS;
 use checkrein_ledger::Ledger;
 use checkrein_session::Project;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -100,8 +101,9 @@ impl Recorded {
             None => {}
         }
         if audit.runs.is_empty() {
-            let hosts = "the logs of Claude Code, Codex, opencode or Gemini CLI; give the PATH of some recorded runs";
-            let place = if places.is_empty() { hosts } else { "those paths" };
+            let titles: Vec<_> = HOSTS.iter().filter(|host| host.log.is_some()).map(|host| host.setup.title).collect();
+            let hosts = format!("the logs of {}; give the PATH of some recorded runs", titles.join(", "));
+            let place = if places.is_empty() { &hosts } else { "those paths" };
             return Err(format!("found no runs in {place}").into());
         }
         Ok((audit, policy))

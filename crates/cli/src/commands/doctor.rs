@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use checkrein_hosts::install::{Check, Grade, Site, doctor};
+use checkrein_hooks::install::{Check, Grade, Site, doctor};
 use serde_json::json;
 
 use crate::output::{self, Format, Outcome};

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein_hosts::{Host, Stdin};
+use checkrein_hooks::Stdin;
+use checkrein_hosts::Host;
 use checkrein_session::{Enclosing, Governor};
 
 use crate::output::Outcome;
@@ -17,7 +18,7 @@ const LONGEST_TIDY: Duration = Duration::from_secs(2);
 pub struct Args {
     /// The host that is calling
     #[arg(value_parser = super::host_parser())]
-    host: &'static dyn Host,
+    host: &'static Host,
 }
 
 impl Args {
@@ -30,7 +31,7 @@ impl Args {
 
     pub fn run(self) -> Outcome {
         let governor = Governor::new().inside(Enclosing::from_env());
-        let reply = checkrein_hosts::hook(self.host, &governor, Stdin);
+        let reply = checkrein_hooks::hook(self.host, &governor, Stdin);
         // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
         let _ = io::stderr().write_all(reply.stderr.as_bytes());
         let _ = io::stdout().write_all(reply.stdout.as_bytes());

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use checkrein_core::units::counted;
-use checkrein_hosts::install::{Scope, Site};
+use checkrein_hooks::install::Site;
+use checkrein_hosts::setup::Scope;
 use checkrein_lint::{Finding, Host, Kind, RULES, Rule, Severity, Tree, no_such_rule};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
@@ -83,7 +84,7 @@ impl Args {
         if let Ok(site) = Site::here() {
             let has_hooks =
                 |host: &Host| checkrein_hosts::named(host.name()).is_some_and(|it| site.has_hooks(it, Scope::User));
-            tree.governed = Host::ALL.into_iter().filter(has_hooks).collect();
+            tree.governed = Host::all().filter(has_hooks).collect();
         }
         tree.bad_settings().map_or(Ok(tree), |fault| Err(fault.into()))
     }
@@ -141,6 +142,6 @@ fn rule_named(name: &str) -> Result<&'static Rule, String> {
 }
 
 fn host_parser() -> impl TypedValueParser<Value = Host> {
-    let names = PossibleValuesParser::new(Host::ALL.map(Host::name));
-    names.try_map(|name| Host::ALL.into_iter().find(|host| host.name() == name).ok_or("no such host"))
+    let names = PossibleValuesParser::new(Host::all().map(Host::name));
+    names.try_map(|name| Host::all().find(|host| host.name() == name).ok_or("no such host"))
 }

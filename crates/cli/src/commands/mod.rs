@@ -26,7 +26,7 @@ use checkrein_hosts::{HOSTS, Host};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 /// Reads a host's name.
-fn host_parser() -> impl TypedValueParser<Value = &'static dyn Host> {
-    let names = PossibleValuesParser::new(HOSTS.iter().map(|host| host.name()));
+fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
+    let names = PossibleValuesParser::new(HOSTS.iter().map(|host| host.name));
     names.try_map(|name| checkrein_hosts::named(&name).ok_or("no such host"))
 }

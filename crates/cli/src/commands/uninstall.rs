@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use checkrein_hooks::install::{Action, Site};
 use checkrein_hosts::HOSTS;
-use checkrein_hosts::install::{Action, Scope, Site};
+use checkrein_hosts::setup::Scope;
 
 use super::init::{Target, list};
 use crate::output::{self, Outcome};

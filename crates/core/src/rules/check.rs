@@ -35,6 +35,8 @@ pub struct Arguments {
     pub listed: Vec<String>,
     /// Those written `name = "value"`. A name with a list of values comes once for each.
     pub named: Vec<(String, String)>,
+    /// For `changes_guard`, the patterns of the files that hold the hosts' hooks. They are not written.
+    pub host_files: Vec<String>,
 }
 
 /// How a call or a run stands with one rule.
@@ -138,7 +140,13 @@ impl Check {
     pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
         self.built_in().into_iter().flat_map(|check| {
             let listed = check.arguments.all().filter(|_| check.spec().takes.paths);
-            check.spec().implied.iter().copied().chain(listed)
+            check
+                .spec()
+                .implied
+                .iter()
+                .copied()
+                .chain(check.arguments.host_files.iter().map(String::as_str))
+                .chain(listed)
         })
     }
 }

@@ -142,8 +142,9 @@ impl Rule {
     }
 
     /// Adds the built-in rule, which has a person approve any change to checkrein itself, unless one of `rules` takes
-    /// its place. `paths` are the guard's files outside the project, such as the ledger.
-    pub fn add_guard(rules: &mut Vec<Self>, paths: Vec<String>) {
+    /// its place. `paths` are the guard's files outside the project, such as the ledger, and `host_files` those that
+    /// hold the hosts' hooks.
+    pub fn add_guard(rules: &mut Vec<Self>, paths: Vec<String>, host_files: Vec<String>) {
         let name = checks::changes_guard::SPEC.name;
         let own = rules.iter_mut().find_map(|rule| match &mut rule.check {
             Check::BuiltIn(check) if check.spec().name == name => Some(check),
@@ -151,7 +152,7 @@ impl Rule {
         });
         if let Some(own) = own {
             own.arguments.listed.extend(paths);
-        } else if let Some(check) = BuiltIn::new(name, Arguments { listed: paths, named: Vec::new() }) {
+        } else if let Some(check) = BuiltIn::new(name, Arguments { listed: paths, named: Vec::new(), host_files }) {
             let prose = "Only a person changes checkrein's rules, settings, hooks and records, or grants an exception.";
             rules.push(Self {
                 prose: prose.to_owned(),

@@ -1,60 +1,79 @@
 //! Claude Code's events into the run, and its verdicts back.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use checkrein_core::{MAIN, Verdict};
-use checkrein_session::Governor;
+use checkrein_core::MAIN;
 
-use super::tools;
-use super::transcript::{self, Lines};
-use crate::protocol::{Answer, Conversation, Event, Payload};
-use crate::{Reply, prompts};
+use super::log::Live;
+use super::{tools, transcript};
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::item::Item;
+use crate::protocol::{Conversation, Event, Output, Payload};
+use crate::{cursor, prompts};
 
 /// In these modes the person has said that they will answer no prompt.
 const PROMPTLESS_MODES: [&str; 2] = ["bypassPermissions", "dontAsk"];
 
-pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Reply {
-    let event = payload.event();
-    if event == Event::Other {
-        return Reply::default();
-    }
-    let mut conversation = Conversation::open(governor, host, payload, Lines::new(payload.model.as_deref()));
-    let may_ask = !payload.permission_mode.as_deref().is_some_and(|mode| PROMPTLESS_MODES.contains(&mode));
-    if may_ask && is_attended() {
-        conversation.session.has_prompt();
-    }
-    let verdict = decide(&mut conversation, payload);
-    let verdict = conversation.settle(verdict);
-    let was_attended = conversation.session.run().is_some_and(|run| run.start().attended);
-    let briefing = conversation.briefing();
-    let faults = conversation.close();
-    if event == Event::SessionEnd {
-        return if was_attended { Reply::default() } else { parting_words(&verdict, faults) };
-    }
-    let mut answer = Answer::to(event);
-    answer.brief(briefing);
-    match &verdict {
-        Verdict::Proceed => {}
-        Verdict::Note(note) => answer.note(&note.to_string()),
-        // With nobody there, Claude Code refuses the call, and the model gets the question.
-        Verdict::Ask(question) if may_ask => answer.ask(&question.to_string()),
-        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(&reason.to_string()),
-        // A person who comes back to a stopped conversation must be able to send the next prompt.
-        Verdict::Stop(_) if event == Event::SessionStart => {}
-        // This ends one agent. Every other one meets the same stop at its own next event.
-        Verdict::Stop(hand_back) => {
-            answer.end(&hand_back.to_string());
-            if event == Event::PreToolUse {
-                answer.refuse(&hand_back.headline());
-            }
-        }
-    }
-    answer.show(faults);
-    answer.reply()
+struct ClaudeEvent<'a> {
+    payload: Payload<'a>,
+    may_ask: bool,
+    was_attended: bool,
 }
 
-fn decide(conversation: &mut Conversation<Lines>, payload: &Payload) -> Verdict {
+pub(super) fn decode(text: &str) -> Decoded<'_> {
+    let payload: Payload = serde_json::from_str(text)?;
+    if payload.conversation_id.is_some() {
+        return (cursor::HOST.decode)(text);
+    }
+    let may_ask = !payload.permission_mode.as_deref().is_some_and(|mode| PROMPTLESS_MODES.contains(&mode));
+    Ok((payload.event() != Event::Other).then(|| Box::new(ClaudeEvent { payload, may_ask, was_attended: false }) as _))
+}
+
+impl HookEvent for ClaudeEvent<'_> {
+    fn conversation(&self) -> (&str, Option<&Path>) {
+        self.payload.conversation()
+    }
+
+    fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if self.may_ask && is_attended() {
+            driver.can_ask();
+        }
+        let mut conversation = Conversation::new(driver, &self.payload, Live(self.payload.model.as_deref()));
+        let verdict = decide(&mut conversation, &self.payload);
+        self.was_attended = conversation.driver.run().is_some_and(|run| run.start().attended);
+        conversation.settle(verdict)
+    }
+
+    fn encode(&self, Decision { verdict, briefing, messages, .. }: Decision) -> Reply {
+        let event = self.payload.event();
+        if event == Event::SessionEnd {
+            return if self.was_attended { Reply::default() } else { parting_words(&verdict, messages) };
+        }
+        let mut output = Output::to(event);
+        output.brief(briefing);
+        match &verdict {
+            Verdict::Proceed => {}
+            Verdict::Note(note) => output.note(note),
+            // With nobody there, Claude Code refuses the call, and the model gets the question.
+            Verdict::Ask(question) if self.may_ask => output.ask(question),
+            Verdict::Ask(reason) | Verdict::Refuse(reason) => output.refuse(reason),
+            // A person who comes back to a stopped conversation must be able to send the next prompt.
+            Verdict::Stop(_) if event == Event::SessionStart => {}
+            // This ends one agent. Every other one meets the same stop at its own next event.
+            Verdict::Stop(hand_back) => {
+                output.end(&hand_back.to_string());
+                if event == Event::PreToolUse {
+                    output.refuse(&hand_back.headline());
+                }
+            }
+        }
+        output.show(messages);
+        output.reply()
+    }
+}
+
+fn decide(conversation: &mut Conversation<Live>, payload: &Payload) -> Verdict {
     let (event, agent) = (payload.event(), payload.agent());
     // The agents that write summaries and suggestions have no name, and are heard of only when they end.
     let is_chore = event == Event::SubagentStop && payload.agent_name().is_none() && conversation.is_stranger();
@@ -77,16 +96,16 @@ fn decide(conversation: &mut Conversation<Lines>, payload: &Payload) -> Verdict 
         }
     }
     conversation.catch_up(transcript);
-    let session = &mut conversation.session;
+    let driver = &mut *conversation.driver;
     match event {
-        Event::UserPromptSubmit => session.turn(agent),
-        Event::PreToolUse => tools::call(session, agent, &payload.call()),
-        Event::PostToolUse => tools::outcome(session, agent, &payload.call(), false),
-        Event::PostToolUseFailure => tools::outcome(session, agent, &payload.call(), true),
-        Event::PostToolBatch => tools::rest_of_batch(session, agent, payload.tool_calls.as_deref().unwrap_or_default()),
+        Event::UserPromptSubmit => driver.decide(agent, Item::Turn),
+        Event::PreToolUse => tools::call(driver, agent, &payload.call()),
+        Event::PostToolUse => tools::outcome(driver, agent, &payload.call(), false),
+        Event::PostToolUseFailure => tools::outcome(driver, agent, &payload.call(), true),
+        Event::PostToolBatch => tools::rest_of_batch(driver, agent, payload.tool_calls.as_deref().unwrap_or_default()),
         Event::Stop | Event::SubagentStop => {
             if let Some(crons) = &payload.session_crons {
-                prompts::reschedule(session, crons.iter().filter_map(|cron| cron.prompt.as_deref()));
+                prompts::reschedule(driver, crons.iter().filter_map(|cron| cron.prompt.as_deref()));
             }
             conversation.finish()
         }

@@ -1,4 +1,4 @@
-//! Claude Code's transcripts, read after the fact.
+//! Claude Code's transcripts into items, after the fact or while they are written.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -10,9 +10,12 @@ use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::tools;
-use super::transcript::{self, Block, Line, Message, Meta, SYNTHETIC};
+use super::transcript::{self, Block, Message, Meta, Record, SYNTHETIC};
+use crate::driver::Driver;
+use crate::item::{Item, Mark};
 use crate::json;
-use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
+use crate::log::{self, Form, LineReader, Log, Subagent, Timeline, Transcript};
+use crate::meter::Follower;
 use crate::results::ToolResult;
 
 pub(super) static LOG: Log = Log {
@@ -21,6 +24,7 @@ pub(super) static LOG: Log = Log {
     recognise,
 };
 
+const SIDE_MODEL: &str = "side model";
 /// How the lines begin that hold what a command printed, with no model involved.
 const LOCAL_OUTPUT: [&str; 3] = ["<local-command-", "<bash-stdout>", "<bash-stderr>"];
 
@@ -68,48 +72,75 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
         }
     });
     let family = path.with_extension("");
-    let form = Form::Lines(Box::new(Lines { is_side_calls, ..Lines::default() }));
+    let form = Form::Lines(Box::new(Reader { is_side_calls, ..Reader::default() }));
     Some(Transcript { key: log::key_of(&family), family, subagent, form })
 }
 
 #[derive(Default)]
-struct Lines {
+struct Reader {
     is_side_calls: bool,
     /// The lines so far, which a resumed conversation may write again.
     seen: HashSet<u64>,
     cwd: String,
     side_model: Option<String>,
+    /// The model to assume where a line names none.
+    model: Option<String>,
+    /// Whether hooks report the calls, and no other conversation's responses are counted with these.
+    is_live: bool,
 }
 
-impl LineReader for Lines {
-    fn read(&mut self, text: &str, told: &mut Told) -> serde_json::Result<()> {
-        let line: Line = serde_json::from_str(text).or_else(|error| unless_message(text, error))?;
+/// Follows a transcript for a hook whose event names this model.
+pub(super) struct Live<'a>(pub Option<&'a str>);
+
+impl Follower for Live<'_> {
+    fn is_prompt(line: &str) -> bool {
+        let may_be = line.contains("\"user\"") && !line.contains("\"tool_result\"");
+        may_be && serde_json::from_str::<Record>(&json::mend(line)).is_ok_and(|line| line.is_prompt())
+    }
+
+    fn read(&mut self, line: &str, _: &str, driver: &mut dyn Driver) -> Vec<Item> {
+        if !line.contains("\"assistant\"") && !line.contains("\"model_call\"") {
+            return Vec::new();
+        }
+        let side_model = driver.recall_text(SIDE_MODEL).map(str::to_owned);
+        let mut reader = Reader { side_model, model: self.0.map(str::to_owned), is_live: true, ..Reader::default() };
+        let items = Timeline::of_line(&mut reader, line).collect();
+        if reader.side_model.as_deref() != driver.recall_text(SIDE_MODEL) {
+            driver.remember_text(SIDE_MODEL, &reader.side_model.unwrap_or_default());
+        }
+        items
+    }
+}
+
+impl LineReader for Reader {
+    fn read(&mut self, text: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
+        let line: Record = serde_json::from_str(text).or_else(|error| unless_message(text, error))?;
         if line.uuid.is_some_and(|uuid| !self.seen.insert(xxh3_64(uuid.as_bytes()))) {
             return Ok(());
         }
         match (line.r#type, &line.message, &line.attachment) {
             ("assistant", Some(message), _) if !self.is_side_calls => {
-                self.arrive(&line, told);
-                response(&line, message, told);
+                self.arrive(&line, timeline);
+                self.response(&line, message, timeline);
             }
             ("user", Some(message), _) if message.has_results() => {
-                self.arrive(&line, told);
-                results(&line, message, told);
+                self.arrive(&line, timeline);
+                results(&line, message, timeline);
             }
-            ("user", Some(message), _) if !self.is_side_calls => self.address(&line, message.text(), told),
+            ("user", Some(message), _) if !self.is_side_calls => self.address(&line, message.text(), timeline),
             (_, _, Some(attachment)) => {
                 match attachment.r#type {
-                    "max_turns_reached" => told.tell(Item::Limit),
-                    "hook_stopped_continuation" => told.tell(Item::Interrupted),
+                    "max_turns_reached" => timeline.push(Mark::Limit),
+                    "hook_stopped_continuation" => timeline.push(Mark::Interrupted),
                     _ => {}
                 }
                 if let Some(sent) = &attachment.sent {
                     self.side_model = sent.model.map(str::to_owned);
                 }
-                let model = self.side_model.as_deref().unwrap_or("unknown");
-                if let Some(spent) = attachment.came.as_ref().and_then(|came| came.spent(model)) {
-                    told.advance_to(line.timestamp);
-                    told.tell(spent.into());
+                let model = self.side_model.as_deref().or(self.model.as_deref());
+                if let Some(usage) = attachment.came.as_ref().and_then(|came| came.usage(model)) {
+                    timeline.advance_to(line.timestamp);
+                    timeline.push(Item::Used(usage));
                 }
             }
             _ => {}
@@ -118,69 +149,68 @@ impl LineReader for Lines {
     }
 }
 
-impl Lines {
-    fn arrive(&mut self, line: &Line, told: &mut Told) {
-        told.advance_to(line.timestamp);
+impl Reader {
+    fn arrive(&mut self, line: &Record, timeline: &mut Timeline) {
+        timeline.advance_to(line.timestamp);
         if let Some(cwd) = line.cwd.as_deref().filter(|cwd| *cwd != self.cwd) {
             cwd.clone_into(&mut self.cwd);
-            told.tell(Item::Entered(cwd.to_owned()));
+            timeline.push(Mark::Entered(cwd.to_owned()));
+        }
+    }
+
+    fn response(&self, line: &Record, message: &Message, timeline: &mut Timeline) {
+        if message.model == Some(SYNTHETIC) {
+            return timeline.push(if line.is_api_error_message { Mark::Failed } else { Mark::Idle });
+        }
+        if let Some(mut usage) = message.usage(message.model.or(self.model.as_deref())) {
+            usage.id = usage.id.map(|id| id + line.request_id.filter(|_| !self.is_live).unwrap_or_default());
+            timeline.push(Item::Used(usage));
+        }
+        for block in &message.content {
+            match block {
+                Block { r#type: "text", text, .. } => timeline.push(Item::Words(text.to_string())),
+                Block { r#type: "tool_use", id, name, input, .. } if !self.is_live => {
+                    timeline.push(Item::Call(tools::tool_call(Some(id), name, *input)));
+                }
+                _ => {}
+            }
         }
     }
 
     /// Something is said to the agent.
-    fn address(&mut self, line: &Line, text: String, told: &mut Told) {
+    fn address(&mut self, line: &Record, text: String, timeline: &mut Timeline) {
         if text.starts_with("[Request interrupted by user") {
-            return told.tell(Item::Interrupted);
+            return timeline.push(Mark::Interrupted);
         }
-        told.tell(Item::Idle);
-        self.arrive(line, told);
+        timeline.push(Mark::Idle);
+        self.arrive(line, timeline);
         if text.starts_with("Stop hook feedback:") {
-            told.tell(Item::SentBack);
+            timeline.push(Mark::SentBack);
         } else if line.is_prompt() && !LOCAL_OUTPUT.iter().any(|opening| text.starts_with(opening)) {
             let attended =
                 line.entrypoint.is_some_and(|entry| ["cli", "claude-vscode", "claude-desktop"].contains(&entry));
-            told.tell(Item::Prompt { id: line.uuid.map(str::to_owned), text, attended });
+            timeline.push(Item::prompt(line.uuid, &text, None, attended));
         }
     }
 }
 
 /// A line that is no message may have any shape.
-fn unless_message(text: &str, error: serde_json::Error) -> serde_json::Result<Line<'_>> {
+fn unless_message(text: &str, error: serde_json::Error) -> serde_json::Result<Record<'_>> {
     #[derive(Deserialize)]
     struct Typed {
         r#type: Option<String>,
     }
     match serde_json::from_str::<Typed>(text)?.r#type.as_deref() {
         Some("user" | "assistant") => Err(error),
-        _ => Ok(Line::default()),
+        _ => Ok(Record::default()),
     }
 }
 
-fn response(line: &Line, message: &Message, told: &mut Told) {
-    if message.model == Some(SYNTHETIC) {
-        return told.tell(if line.is_api_error_message { Item::Failed } else { Item::Idle });
-    }
-    if let Some(mut spent) = message.spent(message.model.unwrap_or("unknown")) {
-        spent.id = spent.id.map(|id| id + line.request_id.unwrap_or_default());
-        told.tell(spent.into());
-    }
-    for block in &message.content {
-        match block {
-            Block { r#type: "text", text, .. } => told.tell(Item::Words(text.to_string())),
-            Block { r#type: "tool_use", id, name, input, .. } => {
-                let (args, effect) = (tools::arguments(name, *input), tools::effect(name));
-                told.tell(Item::Call(LoggedCall { id: id.to_string(), tool: name.to_string(), args, effect }));
-            }
-            _ => {}
-        }
-    }
-}
-
-fn results(line: &Line, message: &Message, told: &mut Told) {
+fn results(line: &Record, message: &Message, timeline: &mut Timeline) {
     for block in message.content.iter().filter(|block| block.r#type == "tool_result") {
         let failed = block.is_error == Some(true);
         // This is what a hook is given for a call that succeeds.
         let detail = line.tool_use_result.filter(|_| !failed && message.content.len() == 1);
-        told.tell(Item::outcome(&block.tool_use_id, ToolResult::read(detail.or(block.content)).failed_if(failed)));
+        timeline.push(Item::outcome(&block.tool_use_id, ToolResult::read(detail.or(block.content)).failed_if(failed)));
     }
 }

@@ -1,43 +1,27 @@
 //! Claude Code.
 
 mod hook;
-mod install;
 mod log;
+pub mod schema;
+mod setup;
 mod tools;
 mod transcript;
 
-use checkrein_session::Governor;
+use crate::host::{Client, Host};
+use crate::protocol::Output;
 
-use crate::cursor::Cursor;
-use crate::install::Setup;
-use crate::log::Log;
-use crate::protocol::{Answer, Payload};
-use crate::{Host, Reply};
+const SESSION_HEADER: &str = "x-claude-code-session-id";
 
-pub struct Claude;
-
-impl Host for Claude {
-    fn name(&self) -> &'static str {
-        "claude"
-    }
-
-    fn setup(&self) -> &'static Setup {
-        &install::SETUP
-    }
-
-    fn log(&self) -> Option<&'static Log> {
-        Some(&log::LOG)
-    }
-
-    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {
-        let parsed: Payload = serde_json::from_str(payload)?;
-        if parsed.conversation_id.is_some() {
-            return Cursor.answer(governor, payload);
-        }
-        Ok(hook::answer(governor, self.name(), &parsed))
-    }
-
-    fn warn(&self, warning: &str) -> Reply {
-        Answer::warning(warning)
-    }
-}
+pub(crate) static HOST: Host = Host {
+    warn: Output::warning,
+    guarded: Some(&[".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json"]),
+    log: Some(&log::LOG),
+    files: Some(&schema::FILES),
+    client: Client {
+        is_sender: |header| header(SESSION_HEADER).is_some(),
+        session_headers: &[SESSION_HEADER],
+        agent_headers: Some(("x-claude-code-agent-id", "x-claude-code-parent-agent-id")),
+        survives_unknown_tools: true,
+    },
+    ..Host::new("claude", &setup::SETUP, hook::decode)
+};

@@ -11,17 +11,16 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::meter::{Reader, Reading, Spent};
+use crate::item::ModelUsage;
 use crate::{json, prompts};
 
-const SIDE_MODEL: &str = "side model";
 /// The host writes its own notices as responses of this model.
 pub(super) const SYNTHETIC: &str = "<synthetic>";
 
 /// One line of a transcript. What may be large stays JSON until it is needed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Line<'a> {
+pub(super) struct Record<'a> {
     pub r#type: &'a str,
     pub uuid: Option<&'a str>,
     pub request_id: Option<&'a str>,
@@ -103,7 +102,7 @@ fn blocks<'de: 'a, 'a, D: Deserializer<'de>>(content: D) -> Result<Vec<Block<'a>
     content.deserialize_any(Blocks)
 }
 
-impl Line<'_> {
+impl Record<'_> {
     /// Whether a person, or a subagent's parent, asks for something here.
     pub fn is_prompt(&self) -> bool {
         let is_hosts = self.is_meta || self.is_compact_summary || self.prompt_source == Some("system");
@@ -123,54 +122,9 @@ impl Message<'_> {
     }
 
     /// What it used, as a response of `model`.
-    pub fn spent(&self, model: &str) -> Option<Spent> {
+    pub fn usage(&self, model: Option<&str>) -> Option<ModelUsage> {
         let usage = self.usage.as_ref()?;
-        Some(Spent { id: self.id.map(str::to_owned), model: usage.billed_as(model), tokens: usage.tokens() })
-    }
-}
-
-/// Reads usage and words.
-pub(super) struct Lines {
-    /// The model to assume where a line names none.
-    model: String,
-}
-
-impl Lines {
-    pub fn new(model: Option<&str>) -> Self {
-        Self { model: model.unwrap_or("unknown").to_owned() }
-    }
-
-    fn count(&self, message: &Message, model: Option<&str>, reading: &mut Reading) {
-        message.spent(model.unwrap_or(&self.model)).into_iter().for_each(|spent| reading.used(spent));
-    }
-}
-
-impl Reader for Lines {
-    fn is_prompt(line: &str) -> bool {
-        let may_be = line.contains("\"user\"") && !line.contains("\"tool_result\"");
-        may_be && serde_json::from_str::<Line>(&json::mend(line)).is_ok_and(|line| line.is_prompt())
-    }
-
-    fn read(&mut self, line: &str, reading: &mut Reading) {
-        if !line.contains("\"assistant\"") && !line.contains("\"model_call\"") {
-            return;
-        }
-        match serde_json::from_str(&json::mend(line)) {
-            Ok(Line { r#type: "assistant", message: Some(message), .. }) if message.model != Some(SYNTHETIC) => {
-                self.count(&message, message.model, reading);
-                if let Some(said) = message.content.into_iter().rfind(|block| !block.text.trim().is_empty()) {
-                    reading.words = said.text.into_owned();
-                }
-            }
-            Ok(Line { attachment: Some(Attachment { sent: Some(sent), .. }), .. }) => {
-                reading.session.remember(SIDE_MODEL, &sent.model);
-            }
-            Ok(Line { attachment: Some(Attachment { came: Some(came), .. }), .. }) => {
-                let model = reading.session.recall::<Option<String>>(SIDE_MODEL);
-                self.count(&came, model.as_deref(), reading);
-            }
-            _ => {}
-        }
+        Some(ModelUsage::new(self.id, Some(&usage.billed_as(model.unwrap_or("unknown"))), usage.tokens()))
     }
 }
 

@@ -3,54 +3,74 @@
 use std::mem;
 use std::path::Path;
 
-use checkrein_core::{HandBack, MAIN, Verdict};
-use checkrein_session::{Governor, Session};
+use checkrein_core::{HandBack, MAIN};
 
 use super::process::Exec;
 use super::tools::{self, Calls};
 use super::transcript::Thread;
-use crate::Reply;
-use crate::protocol::{Answer, Conversation, Event, Payload};
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::item::Item;
+use crate::protocol::{Conversation, Event, Output, Payload};
 
-const TOLD: &str = "told";
+/// Remembers the run whose hand-back the model has had, and the call that it came with.
+const HANDED_BACK: &str = "told";
 const INTERRUPTED: &str = "interrupted";
 /// Hooks that run side by side send one signal between them.
 const MILLIS_BETWEEN_SIGNALS: u64 = 2000;
 
-pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Reply {
-    let event = payload.event();
-    if event == Event::Other {
-        return Reply::default();
+struct CodexEvent<'a> {
+    payload: Payload<'a>,
+    /// Whether the model has had the hand-back of the stopped run.
+    was_handed_back: bool,
+    to_interrupt: Option<Exec>,
+}
+
+pub(super) fn decode(text: &str) -> Decoded<'_> {
+    let event = CodexEvent { payload: serde_json::from_str(text)?, was_handed_back: false, to_interrupt: None };
+    Ok((event.payload.event() != Event::Other).then(|| Box::new(event) as _))
+}
+
+impl HookEvent for CodexEvent<'_> {
+    fn conversation(&self) -> (&str, Option<&Path>) {
+        self.payload.conversation()
     }
-    let calls = Calls { model: payload.model.clone(), ..Calls::default() };
-    let mut conversation = Conversation::open(governor, host, payload, calls);
-    let mut answer = Answer::to(event);
-    answer.brief(conversation.briefing());
-    if event == Event::SessionStart {
-        return answer.reply();
-    }
-    let verdict = decide(&mut conversation, payload);
-    let verdict = conversation.settle(verdict);
-    if event == Event::SessionEnd {
-        let faults = conversation.close().join("\n");
-        let words = if let Verdict::Stop(hand_back) = verdict { hand_back.to_string() } else { faults };
-        if let Some(exec) = Exec::find().filter(|_| !words.is_empty()) {
-            exec.leave_last_words(&words);
+
+    fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if self.payload.event() == Event::SessionStart {
+            return Decision { briefing: driver.briefing(), ..Decision::default() };
         }
-        return Reply { stderr: words, ..Reply::default() };
+        let calls = Calls { model: self.payload.model.clone(), ..Calls::default() };
+        let mut conversation = Conversation::new(driver, &self.payload, calls);
+        let verdict = decide(&mut conversation, &self.payload);
+        let decision = conversation.settle(verdict);
+        if let Verdict::Stop(hand_back) = &decision.verdict
+            && self.payload.event() != Event::SessionEnd
+        {
+            self.plan_stop(driver, hand_back);
+        }
+        decision
     }
-    let mut to_interrupt = None;
-    match &verdict {
-        Verdict::Proceed => {}
-        Verdict::Note(note) => answer.note(&note.to_string()),
-        Verdict::Ask(reason) | Verdict::Refuse(reason) => answer.refuse(&reason.to_string()),
-        Verdict::Stop(hand_back) => to_interrupt = stop(&mut conversation.session, payload, hand_back, &mut answer),
+
+    fn encode(&self, Decision { verdict, briefing, messages, .. }: Decision) -> Reply {
+        if self.payload.event() == Event::SessionEnd {
+            let words =
+                if let Verdict::Stop(hand_back) = verdict { hand_back.to_string() } else { messages.join("\n") };
+            if let Some(exec) = Exec::find().filter(|_| !words.is_empty()) {
+                exec.leave_last_words(&words);
+            }
+            return Reply { stderr: words, ..Reply::default() };
+        }
+        let mut output = Output::to(self.payload.event());
+        output.brief(briefing);
+        match &verdict {
+            Verdict::Proceed => {}
+            Verdict::Note(note) => output.note(note),
+            Verdict::Ask(reason) | Verdict::Refuse(reason) => output.refuse(reason),
+            Verdict::Stop(hand_back) => self.stop(hand_back, &mut output),
+        }
+        output.show(messages);
+        output.reply()
     }
-    answer.show(conversation.close());
-    if let Some(exec) = to_interrupt {
-        exec.interrupt();
-    }
-    answer.reply()
 }
 
 fn decide(conversation: &mut Conversation<Calls>, payload: &Payload) -> Verdict {
@@ -71,12 +91,12 @@ fn decide(conversation: &mut Conversation<Calls>, payload: &Payload) -> Verdict 
             .introduce(parent.as_deref().filter(|id| Some(*id) != payload.session_id.as_deref()).unwrap_or(MAIN));
     }
     conversation.catch_up(transcript);
-    let on_earlier_calls = mem::take(&mut conversation.meter.reader.verdict);
-    let session = &mut conversation.session;
+    let on_earlier_calls = mem::take(&mut conversation.meter.follower.verdict);
+    let driver = &mut *conversation.driver;
     on_earlier_calls.tighten(match event {
-        Event::UserPromptSubmit => session.turn(agent),
-        Event::PreToolUse => tools::call(session, agent, &payload.call()),
-        Event::PostToolUse => tools::outcome(session, agent, &payload.call()),
+        Event::UserPromptSubmit => driver.decide(agent, Item::Turn),
+        Event::PreToolUse => tools::call(driver, agent, &payload.call()),
+        Event::PostToolUse => tools::outcome(driver, agent, &payload.call()),
         Event::Stop | Event::SubagentStop => conversation.finish(),
         _ => Verdict::Proceed,
     })
@@ -87,33 +107,42 @@ fn is_attended(transcript: Option<&Path>) -> bool {
     transcript.and_then(Thread::of).is_some_and(|thread| thread.is_interactive()) && Exec::find().is_none()
 }
 
-/// No answer ends a run in Codex, so this refuses what it can. Returns the process to interrupt, if there is one.
-fn stop(session: &mut Session, payload: &Payload, hand_back: &HandBack, answer: &mut Answer) -> Option<Exec> {
-    let (event, call) = (payload.event(), payload.call().tool_use_id);
-    let (told_run, told_call): (String, Option<String>) = session.recall(TOLD);
-    // The same call may come again through another hook.
-    let was_told = told_run == hand_back.run && (call.is_none() || call != told_call);
-    let is_call = matches!(event, Event::PreToolUse | Event::PostToolUse);
-    if is_call {
-        let said = if was_told { hand_back.headline() } else { hand_back.to_string() };
-        answer.refuse(&format!("{said}\nNo call will run until the person sends a new prompt. End your turn now."));
-        if told_run != hand_back.run {
-            session.remember(TOLD, &(&hand_back.run, call));
+impl CodexEvent<'_> {
+    /// Works out what the model has had of the stop, and whether there is a process to interrupt.
+    fn plan_stop(&mut self, driver: &mut dyn Driver, hand_back: &HandBack) {
+        let is_call = matches!(self.payload.event(), Event::PreToolUse | Event::PostToolUse);
+        let call = self.payload.call().tool_use_id;
+        let (run, first_call): (String, Option<String>) = driver.recall(HANDED_BACK);
+        // The same call may come again through another hook.
+        self.was_handed_back = run == hand_back.run && (call.is_none() || call != first_call);
+        if is_call && run != hand_back.run {
+            driver.remember(HANDED_BACK, &(&hand_back.run, call));
         }
-    } else if event != Event::SubagentStart {
-        answer.end(&hand_back.headline());
+        // Where the hand-back cannot be left on its stderr, Codex must first log the refusal that holds it.
+        let exec = Exec::find().filter(|exec| self.was_handed_back || !is_call || exec.can_take_last_words());
+        let now = driver.now().0;
+        if exec.is_some() && now.abs_diff(driver.recall(INTERRUPTED)) >= MILLIS_BETWEEN_SIGNALS {
+            driver.remember(INTERRUPTED, &now);
+            self.to_interrupt = exec;
+        }
     }
-    if is_call {
-        answer.show(["checkrein refuses every call of this run. If Codex goes on, press Esc.".to_owned()]);
-    } else if event == Event::Stop {
-        answer.show([hand_back.to_string()]);
+
+    /// No reply ends a run in Codex, so this refuses what it can, and interrupts what it can.
+    fn stop(&self, hand_back: &HandBack, output: &mut Output) {
+        match self.payload.event() {
+            Event::PreToolUse | Event::PostToolUse => {
+                let said = if self.was_handed_back { hand_back.headline() } else { hand_back.to_string() };
+                output.refuse(&format!(
+                    "{said}\nNo call will run until the person sends a new prompt. End your turn now."
+                ));
+                output.show(["checkrein refuses every call of this run. If Codex goes on, press Esc.".to_owned()]);
+            }
+            Event::SubagentStart => {}
+            event => {
+                output.end(&hand_back.headline());
+                output.show((event == Event::Stop).then(|| hand_back.to_string()));
+            }
+        }
+        self.to_interrupt.iter().for_each(Exec::interrupt);
     }
-    // Where the hand-back cannot be left on its stderr, Codex must first log the refusal that holds it.
-    let exec = Exec::find().filter(|exec| was_told || !is_call || exec.can_take_last_words())?;
-    let now = session.now().0;
-    if now.abs_diff(session.recall(INTERRUPTED)) < MILLIS_BETWEEN_SIGNALS {
-        return None;
-    }
-    session.remember(INTERRUPTED, &now);
-    Some(exec)
 }

@@ -1,14 +1,13 @@
-//! Codex's transcripts, read after the fact.
+//! Codex's transcripts into items, after the fact or while they are written.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::tools;
-use super::transcript::{Fields, Item as Work, Line, Thread};
-use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
-use crate::meter::Spent;
+use super::transcript::{Fields, RolloutRecord, Thread, Work, tool_call};
+use crate::item::{Item, Mark, ModelUsage};
+use crate::log::{self, Form, LineReader, Log, Subagent, Timeline, Transcript};
 use crate::results::ToolResult;
 use crate::{json, prompts};
 
@@ -22,7 +21,8 @@ pub(super) static LOG: Log = Log {
 const SCRIPT: &str = "exec";
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
-    let first = json::line::<Line<Thread>>(log::first_line(head)).filter(|line| line.r#type == "session_meta")?;
+    let first =
+        json::line::<RolloutRecord<Thread>>(log::first_line(head)).filter(|line| line.r#type == "session_meta")?;
     let thread = first.payload;
     let subagent = thread.parent().map(|parent| Subagent {
         belongs_to: parent.to_owned(),
@@ -31,17 +31,19 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
         parent: None,
         started: first.timestamp.as_deref().and_then(log::moment).unwrap_or_default(),
     });
-    let lines = Lines {
+    let lines = Reader {
         attended: thread.is_interactive(),
         first_own_line: thread.subagent_history_start_ordinal,
         cwd: thread.cwd,
-        ..Lines::default()
+        ..Reader::default()
     };
     Some(Transcript { key: thread.id, family: path.parent()?.to_owned(), subagent, form: Form::Lines(Box::new(lines)) })
 }
 
 #[derive(Default)]
-struct Lines {
+pub(super) struct Reader {
+    /// Whether hooks report the calls, so that only their failures matter here.
+    is_live: bool,
     attended: bool,
     /// The lines before this one are a copy of the parent's.
     first_own_line: Option<u64>,
@@ -54,54 +56,59 @@ struct Lines {
     total: checkrein_core::Tokens,
     /// The calls that the model made itself, and not from a script.
     direct: HashSet<String>,
-    failed: HashSet<String>,
+    pub failed: HashSet<String>,
     /// The scripts that are running, each with the count of scripted calls before it.
     scripts: HashMap<String, (String, u64)>,
     scripted_calls: u64,
 }
 
-impl LineReader for Lines {
-    fn read(&mut self, line: &str, told: &mut Told) -> serde_json::Result<()> {
-        let line: Line<&serde_json::value::RawValue> = serde_json::from_str(line)?;
+impl LineReader for Reader {
+    fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
+        let line: RolloutRecord<&serde_json::value::RawValue> = serde_json::from_str(line)?;
         let matters = ["turn_context", "token_usage_record", "event_msg", "response_item"].contains(&&*line.r#type);
         if !matters || line.ordinal.zip(self.first_own_line).is_some_and(|(ordinal, first)| ordinal < first) {
             return Ok(());
         }
         let mut fields: Fields = serde_json::from_str(line.payload.get())?;
-        told.advance_to(line.timestamp.as_deref());
+        timeline.advance_to(line.timestamp.as_deref());
         self.model = fields.model.take().or(self.model.take());
         if let Some(cwd) = self.cwd.take().or(fields.cwd.take().filter(|_| line.r#type == "turn_context")) {
-            told.tell(Item::Entered(cwd));
+            timeline.push(Mark::Entered(cwd));
         }
         match (line.r#type.as_str(), fields.r#type.as_str()) {
             ("token_usage_record", _) => {
                 self.has_records = true;
-                told.tell(self.spent(fields.response_id, fields.usage.unwrap_or_default().tokens()));
+                timeline.push(self.spent(fields.response_id, fields.usage.unwrap_or_default().tokens()));
             }
-            ("event_msg", _) => self.event(fields, told),
-            (_, "function_call" | "custom_tool_call" | "local_shell_call") => self.call(fields, told),
-            (_, "function_call_output" | "custom_tool_call_output") => self.output(fields, told),
+            ("event_msg", _) => self.event(fields, timeline),
+            (_, "function_call" | "custom_tool_call" | "local_shell_call") => self.call(fields, timeline),
+            (_, "function_call_output" | "custom_tool_call_output") => self.output(fields, timeline),
             _ => {}
         }
         Ok(())
     }
 }
 
-impl Lines {
-    fn spent(&self, id: Option<String>, tokens: checkrein_core::Tokens) -> Item {
-        Spent { id, model: self.model.clone().unwrap_or_else(|| "unknown".to_owned()), tokens }.into()
+impl Reader {
+    /// One for a hook whose event names this model.
+    pub fn live(model: Option<String>) -> Self {
+        Self { is_live: true, model, ..Self::default() }
     }
 
-    fn event(&mut self, fields: Fields, told: &mut Told) {
+    fn spent(&self, id: Option<String>, tokens: checkrein_core::Tokens) -> Item {
+        Item::Used(ModelUsage::new(id.as_deref(), self.model.as_deref(), tokens))
+    }
+
+    fn event(&mut self, fields: Fields, timeline: &mut Timeline) {
         let message = || ToolResult::read(fields.message.as_deref()).text;
         match fields.r#type.as_str() {
             "task_started" => (self.turn, self.is_turn_named) = (fields.turn_id, false),
-            "user_message" => self.prompt(message(), told),
-            "agent_message" => told.tell(Item::Words(message())),
-            "item_completed" => fields.item.into_iter().for_each(|work| self.work(work, told)),
-            "task_complete" => told.tell(Item::Idle),
-            "turn_aborted" if fields.reason.as_deref() == Some("budget_limited") => told.tell(Item::Limit),
-            "turn_aborted" => told.tell(Item::Interrupted),
+            "user_message" => self.prompt(message(), timeline),
+            "agent_message" => timeline.push(Item::Words(message())),
+            "item_completed" => fields.item.into_iter().for_each(|work| self.work(work, timeline)),
+            "task_complete" => timeline.push(Mark::Idle),
+            "turn_aborted" if fields.reason.as_deref() == Some("budget_limited") => timeline.push(Mark::Limit),
+            "turn_aborted" => timeline.push(Mark::Interrupted),
             // It is sent again whenever the rate limits change, so the running total is what names a response.
             "token_count" if !self.has_records => {
                 if let Some(info) = fields.info {
@@ -114,7 +121,7 @@ impl Lines {
                         total.output
                     );
                     if std::mem::replace(&mut self.total, total) != total {
-                        told.tell(self.spent(Some(id), info.last_token_usage.tokens()));
+                        timeline.push(self.spent(Some(id), info.last_token_usage.tokens()));
                     }
                 }
             }
@@ -122,15 +129,15 @@ impl Lines {
         }
     }
 
-    fn prompt(&mut self, text: String, told: &mut Told) {
+    fn prompt(&mut self, text: String, timeline: &mut Timeline) {
         if !prompts::is_machine_made(&text) {
             // A person can also speak in the middle of a turn.
             let id = self.turn.clone().filter(|_| !std::mem::replace(&mut self.is_turn_named, true));
-            told.tell(Item::Prompt { id, text, attended: self.attended });
+            timeline.push(Item::Prompt { id, text, agent: None, attended: self.attended });
         }
     }
 
-    fn call(&mut self, fields: Fields, told: &mut Told) {
+    fn call(&mut self, fields: Fields, timeline: &mut Timeline) {
         let (id, name) = (fields.call_id.unwrap_or_default(), fields.name.unwrap_or_else(|| "shell".to_owned()));
         let args = match json::arguments(fields.arguments.or(fields.input).or(fields.action).as_deref()) {
             Value::String(script) if name == SCRIPT => {
@@ -140,11 +147,11 @@ impl Lines {
             args => args,
         };
         let namespace = fields.namespace.filter(|namespace| namespace != "functions").unwrap_or_default();
-        told.tell(call(&id, &(namespace + &name), args));
+        timeline.push(call(&id, &(namespace + &name), args));
         self.direct.insert(id);
     }
 
-    fn output(&mut self, fields: Fields, told: &mut Told) {
+    fn output(&mut self, fields: Fields, timeline: &mut Timeline) {
         let id = fields.call_id.unwrap_or_default();
         let result = unwrapped(ToolResult::read(fields.output.as_deref())).failed_if(self.failed.remove(&id));
         if let Some((script, calls_before)) = self.scripts.remove(&id) {
@@ -154,17 +161,19 @@ impl Lines {
             if is_logged && !result.failed {
                 return;
             }
-            told.tell(call(&id, tool, args));
+            timeline.push(call(&id, tool, args));
         }
-        told.tell(Item::outcome(&id, result));
+        timeline.push(Item::outcome(&id, result));
     }
 
-    fn work(&mut self, work: Work, told: &mut Told) {
+    fn work(&mut self, work: Work, timeline: &mut Timeline) {
         let read = |raw: &Option<Box<_>>| ToolResult::read(raw.as_deref());
         let (tool, args, result) = match work.r#type.as_str() {
-            "UserMessage" => return self.prompt(texts(&json::arguments(work.content.as_deref())), told),
-            "AgentMessage" => return told.tell(Item::Words(read(&work.content).text)),
-            _ if self.direct.contains(&work.id) => return self.failed.extend(work.has_failed().then_some(work.id)),
+            "UserMessage" => return self.prompt(texts(&json::arguments(work.content.as_deref())), timeline),
+            "AgentMessage" => return timeline.push(Item::Words(read(&work.content).text)),
+            _ if self.is_live || self.direct.contains(&work.id) => {
+                return self.failed.extend(work.has_failed().then_some(work.id));
+            }
             "CommandExecution" => {
                 let command = json::arguments(work.command.as_deref());
                 ("shell".to_owned(), json!({"command": command}), read(&work.aggregated_output))
@@ -183,8 +192,8 @@ impl Lines {
             _ => return,
         };
         self.scripted_calls += 1;
-        told.tell(call(&work.id, &tool, args));
-        told.tell(Item::outcome(&work.id, result.failed_if(work.has_failed())));
+        timeline.push(call(&work.id, &tool, args));
+        timeline.push(Item::outcome(&work.id, result.failed_if(work.has_failed())));
     }
 }
 
@@ -202,7 +211,7 @@ fn call(id: &str, tool: &str, args: Value) -> Item {
         "apply_patch" => (tool, json!({"command": args.get("input").unwrap_or(&args)})),
         _ => (tool, args),
     };
-    Item::Call(LoggedCall { id: id.to_owned(), tool: tool.to_owned(), effect: tools::effect(tool, &args), args })
+    Item::Call(tool_call(Some(id), tool, args))
 }
 
 /// The first tool that a script calls, and its argument: as it stands if that is JSON, or else the script.

@@ -1,39 +1,26 @@
 //! Codex.
 
 mod hook;
-mod install;
 mod log;
 mod process;
+mod schema;
+mod setup;
 mod tools;
 mod transcript;
 
-use checkrein_session::Governor;
+use crate::host::{Client, Host};
+use crate::protocol::Output;
 
-use crate::install::Setup;
-use crate::log::Log;
-use crate::protocol::Answer;
-use crate::{Host, Reply};
-
-pub struct Codex;
-
-impl Host for Codex {
-    fn name(&self) -> &'static str {
-        "codex"
-    }
-
-    fn setup(&self) -> &'static Setup {
-        &install::SETUP
-    }
-
-    fn log(&self) -> Option<&'static Log> {
-        Some(&log::LOG)
-    }
-
-    fn answer(&self, governor: &Governor, payload: &str) -> Result<Reply, serde_json::Error> {
-        Ok(hook::answer(governor, self.name(), &serde_json::from_str(payload)?))
-    }
-
-    fn warn(&self, warning: &str) -> Reply {
-        Answer::warning(warning)
-    }
-}
+pub(crate) static HOST: Host = Host {
+    warn: Output::warning,
+    guarded: Some(&[".codex/hooks.json", ".codex/config.toml", "~/.codex/hooks.json", "~/.codex/config.toml"]),
+    log: Some(&log::LOG),
+    files: Some(&schema::FILES),
+    client: Client {
+        is_sender: |header| header("originator").is_some_and(|program| program.starts_with("codex")),
+        session_headers: &["session-id", "session_id"],
+        survives_unknown_tools: true,
+        ..Client::UNKNOWN
+    },
+    ..Host::new("codex", &setup::SETUP, hook::decode)
+};

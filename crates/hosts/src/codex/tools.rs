@@ -2,31 +2,33 @@
 
 use std::mem;
 
-use checkrein_core::{CallKey, Effect, Verdict};
-use checkrein_session::{Request, Session};
-use serde_json::Value;
+use checkrein_core::CallKey;
 
-use super::transcript::{self, Entry};
+use super::log::Reader;
+use super::transcript;
+use crate::driver::{Driver, Verdict};
+use crate::item::{Item, ToolCall};
 use crate::json;
-use crate::meter::{Reader, Reading};
-use crate::protocol::ToolCall;
+use crate::log::Timeline;
+use crate::meter::Follower;
+use crate::protocol::ToolUse;
 use crate::results::ToolResult;
 
 const FAILED: &str = "failed calls";
 
-pub(super) fn call(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
+pub(super) fn call(driver: &mut dyn Driver, agent: &str, call: &ToolUse) -> Verdict {
     // A command always comes back through a hook.
     let id = call.tool_use_id.as_deref().filter(|_| call.tool_name != "Bash");
-    session.remember(&last_call_key(agent), &id);
-    session.call(agent, request(call, &json::arguments(call.tool_input)))
+    driver.remember_text(&last_call_key(agent), id.unwrap_or_default());
+    driver.decide(agent, Item::Call(tool_call(call)))
 }
 
-pub(super) fn outcome(session: &mut Session, agent: &str, call: &ToolCall) -> Verdict {
-    forget_last_call(session, agent, call.tool_use_id.as_deref());
-    let failed: Vec<String> = session.recall(FAILED);
+pub(super) fn outcome(driver: &mut dyn Driver, agent: &str, call: &ToolUse) -> Verdict {
+    forget_last_call(driver, agent, call.tool_use_id.as_deref().map(CallKey::of_id));
+    let failed: Vec<String> = driver.recall(FAILED);
     let has_failed = call.tool_use_id.as_ref().is_some_and(|id| failed.contains(id));
     let result = ToolResult::read(call.tool_response).failed_if(has_failed);
-    session.outcome(agent, request(call, &json::arguments(call.tool_input)), result.as_result())
+    driver.decide(agent, Item::Returned(tool_call(call), result))
 }
 
 /// Reads usage, words, exit codes, and the failures that fire no hook.
@@ -38,33 +40,36 @@ pub(super) struct Calls {
     pub verdict: Verdict,
 }
 
-impl Reader for Calls {
+impl Follower for Calls {
     fn is_prompt(line: &str) -> bool {
         transcript::is_turn_start(line)
     }
 
-    fn read(&mut self, line: &str, reading: &mut Reading) {
-        match Entry::of(line, self.model.as_deref()) {
-            Some(Entry::Used(spent)) => reading.used(spent),
-            Some(Entry::Said(words)) => reading.words = words,
-            Some(Entry::Failed { call }) => reading.session.remember_also(FAILED, call),
-            Some(Entry::Output { call, result }) => self.on_output(reading.session, reading.agent, &call, &result),
-            None => {}
+    fn read(&mut self, line: &str, agent: &str, driver: &mut dyn Driver) -> Vec<Item> {
+        if !["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().any(|mark| line.contains(mark)) {
+            return Vec::new();
         }
+        let mut reader = Reader::live(self.model.clone());
+        let items: Vec<_> = Timeline::of_line(&mut reader, line).collect();
+        reader.failed.into_iter().for_each(|call| driver.remember_also(FAILED, call));
+        if let Some(Item::Outcome(call, result)) = items.first() {
+            self.on_output(driver, agent, *call, &result.text);
+        }
+        items
     }
 }
 
 impl Calls {
     /// An output is written after its call's hooks, so a call that is still open then has failed without one.
-    fn on_output(&mut self, session: &mut Session, agent: &str, call: &str, result: &ToolResult) {
-        let Some(last) = session.recall::<Option<String>>(&last_call_key(agent)) else { return };
-        let is_open = |id: &&str| session.run().is_some_and(|run| run.awaits(CallKey::of_id(id)));
-        let own = Some(call).filter(|_| !result.text.starts_with("Process running"));
+    fn on_output(&mut self, driver: &mut dyn Driver, agent: &str, call: CallKey, text: &str) {
+        let Some(last) = driver.recall_text(&last_call_key(agent)).map(CallKey::of_id) else { return };
+        let is_open = |call: &CallKey| driver.run().is_some_and(|run| run.awaits(*call));
+        let own = Some(call).filter(|_| !text.starts_with("Process running"));
         // In code mode the output is a script's, which ends at the call that fails.
-        let scripts = Some(last.as_str()).filter(|_| result.text.starts_with("Script failed"));
-        if let Some(id) = own.filter(is_open).or(scripts.filter(is_open)) {
-            forget_last_call(session, agent, Some(id));
-            let verdict = session.outcome_of(agent, CallKey::of_id(id), Err(&result.text));
+        let scripts = Some(last).filter(|_| text.starts_with("Script failed"));
+        if let Some(call) = own.filter(is_open).or(scripts.filter(is_open)) {
+            forget_last_call(driver, agent, Some(call));
+            let verdict = driver.decide(agent, Item::Outcome(call, ToolResult { text: text.to_owned(), failed: true }));
             self.verdict = mem::take(&mut self.verdict).tighten(verdict);
         }
     }
@@ -74,28 +79,12 @@ fn last_call_key(agent: &str) -> String {
     format!("last call of {agent}")
 }
 
-fn forget_last_call(session: &mut Session, agent: &str, ended: Option<&str>) {
-    if session.recall::<Option<String>>(&last_call_key(agent)).as_deref() == ended {
-        session.forget(&last_call_key(agent));
+fn forget_last_call(driver: &mut dyn Driver, agent: &str, ended: Option<CallKey>) {
+    if driver.recall_text(&last_call_key(agent)).map(CallKey::of_id) == ended {
+        driver.remember_text(&last_call_key(agent), "");
     }
 }
 
-pub(super) fn effect(tool: &str, args: &Value) -> Option<Effect> {
-    // Codex joins a tool's namespace to its name with nothing between.
-    let bare = ["collaboration", "multi_agent_v1", "clock"].iter().find_map(|space| tool.strip_prefix(space));
-    match bare.unwrap_or(tool) {
-        "spawn_agent" => Some(Effect::Spawn),
-        "wait_agent" | "sleep" => Some(Effect::Wait),
-        "write_stdin" if args.get("chars").is_none_or(|chars| chars == "") => Some(Effect::Wait),
-        "update_plan" | "list_agents" | "create_goal" | "update_goal" => Some(Effect::Read),
-        "write_stdin" | "send_input" | "send_message" | "send_message_to_user_async" | "close_agent" => {
-            Some(Effect::Unknown)
-        }
-        _ => None,
-    }
-}
-
-fn request<'a>(call: &'a ToolCall, args: &'a Value) -> Request<'a> {
-    let effect = effect(&call.tool_name, args);
-    Request { id: call.tool_use_id.as_deref(), effect, ..Request::new(&call.tool_name, args) }
+fn tool_call(sent: &ToolUse) -> ToolCall {
+    transcript::tool_call(sent.tool_use_id.as_deref(), &sent.tool_name, json::arguments(sent.tool_input))
 }

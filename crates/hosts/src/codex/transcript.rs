@@ -2,18 +2,17 @@
 
 use std::path::Path;
 
-use checkrein_core::Tokens;
+use checkrein_core::{Effect, Tokens};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::meter::Spent;
-use crate::results::ToolResult;
+use crate::item::ToolCall;
 use crate::{json, transcript};
 
 /// One line of a transcript.
 #[derive(Deserialize)]
-pub(crate) struct Line<P> {
+pub(crate) struct RolloutRecord<P> {
     pub r#type: String,
     pub timestamp: Option<String>,
     pub ordinal: Option<u64>,
@@ -36,7 +35,7 @@ pub(crate) struct Thread {
 
 impl Thread {
     pub fn of(path: &Path) -> Option<Self> {
-        Some(json::line::<Line<Self>>(&transcript::first_line(path).ok()?)?.payload)
+        Some(json::line::<RolloutRecord<Self>>(&transcript::first_line(path).ok()?)?.payload)
     }
 
     /// The id of the agent that started it. Older versions have that only in `source`.
@@ -62,7 +61,7 @@ pub(super) struct Fields {
     pub cwd: Option<String>,
     pub usage: Option<Usage>,
     pub info: Option<Totals>,
-    pub item: Option<Item>,
+    pub item: Option<Work>,
     pub message: Option<Box<RawValue>>,
     #[serde(deserialize_with = "json::if_fits")]
     pub reason: Option<String>,
@@ -95,7 +94,7 @@ pub(super) struct Usage {
 /// A message or a call that is complete.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Item {
+pub(super) struct Work {
     pub r#type: String,
     pub id: String,
     status: Option<String>,
@@ -112,40 +111,6 @@ pub(super) struct Item {
     pub error: Option<Box<RawValue>>,
 }
 
-/// What a line tells of a run.
-pub(crate) enum Entry {
-    Used(Spent),
-    Said(String),
-    /// A call ran, and failed.
-    Failed {
-        call: String,
-    },
-    /// What the model got for a call, or for a script of calls.
-    Output {
-        call: String,
-        result: ToolResult,
-    },
-}
-
-impl Entry {
-    /// `model` is assumed where the line names none.
-    pub fn of(line: &str, model: Option<&str>) -> Option<Self> {
-        ["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().find(|mark| line.contains(*mark))?;
-        let Line::<Fields> { r#type, payload, .. } = json::line(line)?;
-        match (r#type.as_str(), payload.r#type.as_str()) {
-            ("token_usage_record", _) => {
-                let model = payload.model.as_deref().or(model).unwrap_or("unknown").to_owned();
-                Some(Self::Used(Spent { id: payload.response_id, model, tokens: payload.usage?.tokens() }))
-            }
-            ("event_msg", "item_completed") => payload.item?.entry(),
-            ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                Some(Self::Output { call: payload.call_id?, result: ToolResult::read(payload.output.as_deref()) })
-            }
-            _ => None,
-        }
-    }
-}
-
 impl Usage {
     pub fn tokens(&self) -> Tokens {
         let (cache_read, cache_write) = (self.cached_input_tokens, self.cache_write_input_tokens);
@@ -154,14 +119,7 @@ impl Usage {
     }
 }
 
-impl Item {
-    fn entry(self) -> Option<Entry> {
-        if self.r#type == "AgentMessage" {
-            return Some(Entry::Said(ToolResult::read(self.content.as_deref()).text));
-        }
-        self.has_failed().then_some(Entry::Failed { call: self.id })
-    }
-
+impl Work {
     pub fn has_failed(&self) -> bool {
         self.exit_code.is_some_and(|code| code != 0) || self.status.as_deref() == Some("failed")
     }
@@ -170,5 +128,26 @@ impl Item {
 /// Whether the agent is set to work here.
 pub(crate) fn is_turn_start(line: &str) -> bool {
     line.contains("\"task_started\"")
-        && json::line::<Line<Fields>>(line).is_some_and(|line| line.payload.r#type == "task_started")
+        && json::line::<RolloutRecord<Fields>>(line).is_some_and(|line| line.payload.r#type == "task_started")
+}
+
+/// A call, with what Codex's own tools do where their names mislead.
+pub(super) fn tool_call(id: Option<&str>, tool: &str, args: Value) -> ToolCall {
+    let effect = effect(tool, &args);
+    ToolCall::new(id, tool, args, effect)
+}
+
+fn effect(tool: &str, args: &Value) -> Option<Effect> {
+    // Codex joins a tool's namespace to its name with nothing between.
+    let bare = ["collaboration", "multi_agent_v1", "clock"].iter().find_map(|space| tool.strip_prefix(space));
+    match bare.unwrap_or(tool) {
+        "spawn_agent" => Some(Effect::Spawn),
+        "wait_agent" | "sleep" => Some(Effect::Wait),
+        "write_stdin" if args.get("chars").is_none_or(|chars| chars == "") => Some(Effect::Wait),
+        "update_plan" | "list_agents" | "create_goal" | "update_goal" => Some(Effect::Read),
+        "write_stdin" | "send_input" | "send_message" | "send_message_to_user_async" | "close_agent" => {
+            Some(Effect::Unknown)
+        }
+        _ => None,
+    }
 }

@@ -1,16 +1,18 @@
 //! Cursor's events into the run, and its verdicts back.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use checkrein_core::{MAIN, RunState, Verdict};
-use checkrein_session::{Governor, Prompt, Request, Session};
+use checkrein_core::MAIN;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::item::{Item, ToolCall};
 use crate::results::ToolResult;
-use crate::{Reply, json, prompts};
+use crate::{json, prompts};
 
+pub(super) const NAME: &str = "cursor";
 const NO_USAGE: &str = "Cursor reports no usage to hooks, so tokens and cost were neither counted nor limited.";
 const SUBAGENTS_APART: &str =
     "Cursor may report a subagent's calls as a conversation of its own, which is then a run of its own.";
@@ -44,7 +46,7 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Payload<'a> {
+struct Payload<'a> {
     hook_event_name: Event,
     conversation_id: Option<String>,
     parent_conversation_id: Option<String>,
@@ -70,26 +72,23 @@ pub(super) struct Payload<'a> {
 }
 
 impl Payload<'_> {
-    fn conversation(&self) -> &str {
+    fn root(&self) -> &str {
         self.parent_conversation_id.as_deref().or(self.conversation_id.as_deref()).unwrap_or_default()
     }
 
     fn agent(&self) -> &str {
-        let child = self.conversation_id.as_deref().filter(|id| *id != self.conversation());
+        let child = self.conversation_id.as_deref().filter(|id| *id != self.root());
         self.subagent_id.as_deref().or(child).unwrap_or(MAIN)
     }
 
-    fn arguments(&self) -> Value {
-        match &self.command {
+    fn call(&self) -> ToolCall {
+        let args = match &self.command {
             Some(command) if self.tool_input.is_none() => json!({"command": command}),
             _ => json::arguments(self.tool_input),
-        }
-    }
-
-    fn request<'a>(&'a self, args: &'a Value) -> Request<'a> {
+        };
         let tool = self.tool_name.as_deref().unwrap_or("Shell");
         let id = self.tool_use_id.as_deref().filter(|id| !id.is_empty());
-        Request { id, ..Request::new(tool.strip_prefix("MCP:").unwrap_or(tool), args) }
+        ToolCall::new(id, tool.strip_prefix("MCP:").unwrap_or(tool), args, None)
     }
 
     fn result(&self) -> ToolResult {
@@ -101,76 +100,83 @@ impl Payload<'_> {
     }
 }
 
-pub(super) fn answer(governor: &Governor, host: &str, payload: &Payload) -> Reply {
-    let event = payload.hook_event_name;
-    if event == Event::Other {
-        return Reply::default();
-    }
-    let cwd = payload.cwd.iter().chain(payload.workspace_roots.iter().flatten()).find(|folder| folder.is_absolute());
-    let mut session = governor.session(host, payload.conversation(), &crate::hook::folder(cwd.map(PathBuf::as_path)));
-    if event == Event::SessionStart {
-        let stdout = session.briefing().map(|briefing| json!({"additional_context": briefing}).to_string());
-        return Reply { stdout: stdout.unwrap_or_default(), ..Reply::default() };
-    }
-    let verdict = decide(&mut session, payload);
-    session.caveat(NO_USAGE);
-    let stop = session.run().and_then(RunState::hand_back);
-    reply(
-        event,
-        stop.map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back))),
-        &session.commit().iter().map(checkrein_session::Fault::signed).collect::<Vec<_>>().join("\n"),
-    )
+pub(super) fn decode(text: &str) -> Decoded<'_> {
+    let payload: Payload = serde_json::from_str(text)?;
+    Ok((payload.hook_event_name != Event::Other).then(|| Box::new(payload) as _))
 }
 
-fn decide(session: &mut Session, payload: &Payload) -> Verdict {
-    let (agent, args) = (payload.agent(), payload.arguments());
-    let request = payload.request(&args);
-    if agent != MAIN {
-        session.spawned(agent, payload.subagent_type.as_deref().unwrap_or("subagent"), MAIN);
+impl HookEvent for Payload<'_> {
+    fn conversation(&self) -> (&str, Option<&Path>) {
+        let mut folders = self.cwd.iter().chain(self.workspace_roots.iter().flatten()).map(PathBuf::as_path);
+        (self.root(), folders.find(|folder| folder.is_absolute()))
     }
-    match payload.hook_event_name {
+
+    fn sender(&self) -> Option<&'static str> {
+        Some(NAME)
+    }
+
+    fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if self.hook_event_name == Event::SessionStart {
+            return Decision { briefing: driver.briefing(), ..Decision::default() };
+        }
+        let verdict = decide(driver, self);
+        driver.record(MAIN, Item::Caveat(NO_USAGE.to_owned()));
+        Decision { verdict: driver.stop_or(verdict), shows_faults: true, ..Decision::default() }
+    }
+
+    fn encode(&self, decision: Decision) -> Reply {
+        match decision.briefing {
+            Some(briefing) => Reply::of(json!({"additional_context": briefing})),
+            None => reply(self.hook_event_name, decision.verdict, &decision.messages.join("\n")),
+        }
+    }
+}
+
+fn decide(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
+    let agent = payload.agent();
+    if agent != MAIN {
+        driver.record(agent, Item::spawned(payload.subagent_type.as_deref(), MAIN));
+    }
+    let item = match payload.hook_event_name {
         Event::BeforeSubmitPrompt => {
             let (id, text) = (payload.generation_id.as_deref(), payload.prompt.as_deref().unwrap_or_default());
-            if agent == MAIN && prompts::is_new_request(session, id, text) {
+            if agent == MAIN && prompts::is_new_request(driver, id, text) {
                 // Nothing in the event tells the editor from a background agent or the command line.
-                prompts::begin(session, id, Prompt { text, agent: None, attended: false });
+                prompts::begin(driver, id, text, None, false);
             }
-            session.turn(agent)
+            Item::Turn
         }
         // A command comes through these too, after the general event and with no id.
-        Event::BeforeShellExecution | Event::AfterShellExecution if session.recall(HEARS_ALL_TOOLS) => Verdict::Proceed,
-        Event::BeforeShellExecution => session.call(agent, request),
+        Event::BeforeShellExecution | Event::AfterShellExecution if driver.recall(HEARS_ALL_TOOLS) => {
+            return Verdict::Proceed;
+        }
+        Event::BeforeShellExecution => Item::Call(payload.call()),
         Event::PreToolUse => {
-            session.remember(HEARS_ALL_TOOLS, &true);
-            session.words(agent, payload.agent_message.as_deref().unwrap_or_default());
-            session.call(agent, request)
+            driver.remember(HEARS_ALL_TOOLS, &true);
+            driver.record(agent, Item::Words(payload.agent_message.clone().unwrap_or_default()));
+            Item::Call(payload.call())
         }
         Event::PostToolUse | Event::PostToolUseFailure | Event::AfterShellExecution => {
-            session.outcome(agent, request, payload.result().as_result())
+            Item::Returned(payload.call(), payload.result())
         }
-        Event::SubagentStart => {
-            session.caveat(SUBAGENTS_APART);
-            Verdict::Proceed
-        }
-        Event::AfterAgentResponse => {
-            session.words(agent, payload.text.as_deref().unwrap_or_default());
-            Verdict::Proceed
-        }
-        Event::SubagentStop if agent != MAIN => finish(session, payload),
-        Event::Stop => finish(session, payload),
-        Event::SessionStart | Event::SubagentStop | Event::Other => Verdict::Proceed,
-    }
+        Event::SubagentStart => Item::Caveat(SUBAGENTS_APART.to_owned()),
+        Event::AfterAgentResponse => Item::Words(payload.text.clone().unwrap_or_default()),
+        Event::SubagentStop if agent != MAIN => return finish(driver, payload),
+        Event::Stop => return finish(driver, payload),
+        Event::SessionStart | Event::SubagentStop | Event::Other => return Verdict::Proceed,
+    };
+    driver.decide(agent, item)
 }
 
 /// An agent that was interrupted has not finished, and an end that comes through two hooks is one end.
-fn finish(session: &mut Session, payload: &Payload) -> Verdict {
+fn finish(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
     let end = json!([payload.agent(), payload.generation_id, payload.loop_count]);
-    let is_copy = payload.loop_count.is_some() && session.recall::<Value>(LAST_END) == end;
+    let is_copy = payload.loop_count.is_some() && driver.recall::<Value>(LAST_END) == end;
     if is_copy || payload.status.as_deref().is_some_and(|status| status != "completed") {
         return Verdict::Proceed;
     }
-    session.remember(LAST_END, &end);
-    session.finished(payload.agent(), payload.summary.as_deref().unwrap_or_default())
+    driver.remember(LAST_END, &end);
+    driver.decide(payload.agent(), Item::Finished(payload.summary.clone().unwrap_or_default()))
 }
 
 /// No answer ends a run in Cursor, so a stop refuses every call.
@@ -179,7 +185,7 @@ fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
         |model: &str, person: &str| json!({"permission": "deny", "agent_message": model, "user_message": person});
     let asks = matches!(event, Event::PreToolUse | Event::BeforeShellExecution | Event::SubagentStart);
     let tells = matches!(event, Event::PostToolUse | Event::PostToolUseFailure);
-    let answer = match verdict.worded() {
+    let answer = match verdict {
         Verdict::Note(note) if tells => json!({"additional_context": note}),
         Verdict::Ask(reason) | Verdict::Refuse(reason) if asks => deny(&reason, &reason),
         Verdict::Ask(reason) | Verdict::Refuse(reason) => json!({"followup_message": reason}),
@@ -197,6 +203,5 @@ fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
         }
         _ => Value::Null,
     };
-    let stdout = if answer.is_null() { String::new() } else { answer.to_string() };
-    Reply { stdout, stderr: faults.to_owned(), ..Reply::default() }
+    Reply { stderr: faults.to_owned(), ..Reply::of(answer) }
 }

@@ -8,10 +8,9 @@ use checkrein_models::text_of;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::COMPLETE;
-use super::payload::{self, DROPPED_REPEAT};
-use crate::log::{self, Form, Item, LineReader, Log, LoggedCall, Subagent, Told, Transcript};
-use crate::meter::Spent;
+use super::payload::{self, COMPLETE, DROPPED_REPEAT};
+use crate::item::{Item, Mark, ModelUsage, ToolCall};
+use crate::log::{self, Form, LineReader, Log, Subagent, Timeline, Transcript};
 use crate::results::ToolResult;
 use crate::{json, prompts};
 
@@ -92,13 +91,13 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
 
 #[derive(Default)]
 struct Messages {
-    /// The parts of each message or call that have been told.
+    /// The parts of each message or call that have been read.
     seen: HashSet<(&'static str, String)>,
 }
 
 impl LineReader for Messages {
-    fn read(&mut self, line: &str, told: &mut Told) -> serde_json::Result<()> {
-        self.record(serde_json::from_str(line)?, told);
+    fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
+        self.record(serde_json::from_str(line)?, timeline);
         Ok(())
     }
 }
@@ -108,22 +107,22 @@ impl Messages {
         self.seen.insert((part, id.to_owned()))
     }
 
-    fn record(&mut self, mut record: Record, told: &mut Told) {
+    fn record(&mut self, mut record: Record, timeline: &mut Timeline) {
         let inner = std::mem::take(&mut record.messages).into_iter().chain(record.update.take().map(|update| *update));
-        inner.for_each(|inner| self.record(inner, told));
+        inner.for_each(|inner| self.record(inner, timeline));
         match record.r#type.as_str() {
-            "user" if self.is_new("prompt", &record.id) => prompt(record, told),
-            "gemini" => self.response(record, told),
-            "error" if self.is_new("error", &record.id) => told.tell(Item::Failed),
+            "user" if self.is_new("prompt", &record.id) => prompt(record, timeline),
+            "gemini" => self.response(record, timeline),
+            "error" if self.is_new("error", &record.id) => timeline.push(Mark::Failed),
             _ => {}
         }
     }
 
-    fn response(&mut self, record: Record, told: &mut Told) {
+    fn response(&mut self, record: Record, timeline: &mut Timeline) {
         if self.is_new("words", &record.id) {
-            told.advance_to(record.timestamp.as_deref());
+            timeline.advance_to(record.timestamp.as_deref());
             let words = words(&record.content);
-            told.tell(if words.starts_with(CUT_SHORT) { Item::Interrupted } else { Item::Words(words) });
+            timeline.push(if words.starts_with(CUT_SHORT) { Mark::Interrupted.into() } else { Item::Words(words) });
         }
         if let Some(usage) = record.tokens.filter(|_| self.is_new("usage", &record.id)) {
             let tokens = Tokens {
@@ -132,8 +131,7 @@ impl Messages {
                 output: usage.output.saturating_add(usage.thoughts),
                 ..Tokens::default()
             };
-            let model = record.model.unwrap_or_else(|| "unknown".to_owned());
-            told.tell(Spent { id: Some(record.id.clone()), model, tokens }.into());
+            timeline.push(Item::Used(ModelUsage::new(Some(&record.id), record.model.as_deref(), tokens)));
         }
         for call in record.tool_calls {
             let id = format!("{}/{}", record.id, call.id);
@@ -141,31 +139,31 @@ impl Messages {
             let result = response.map(|response| result(&call.name, response));
             if self.is_new("call", &id) {
                 if call.name == COMPLETE {
-                    told.tell(Item::Words(text_of(call.args.get("result").unwrap_or(&call.args)).into_owned()));
-                    told.tell(Item::Idle);
+                    timeline.push(Item::Words(text_of(call.args.get("result").unwrap_or(&call.args)).into_owned()));
+                    timeline.push(Mark::Idle);
                 } else {
                     let effect = payload::effect(&call.name);
-                    told.tell(Item::Call(LoggedCall { id: id.clone(), tool: call.name, args: call.args, effect }));
+                    timeline.push(Item::Call(ToolCall::new(Some(&id), &call.name, call.args, effect)));
                 }
             }
             if let Some(result) = result.filter(|_| self.is_new("result", &id)) {
-                told.advance_to(call.timestamp.as_deref());
-                told.tell(Item::outcome(&id, result));
+                timeline.advance_to(call.timestamp.as_deref());
+                timeline.push(Item::outcome(&id, result));
             }
         }
     }
 }
 
-fn prompt(record: Record, told: &mut Told) {
+fn prompt(record: Record, timeline: &mut Timeline) {
     let text = words(&record.content);
     if text.contains(DROPPED_REPEAT) {
-        told.tell(Item::Withheld);
+        timeline.push(Item::Withheld);
     }
     let is_own = prompts::is_machine_made(&text) || OWN_OPENINGS.iter().any(|opening| text.starts_with(opening));
     if !is_own && !text.is_empty() && record.content.pointer("/0/functionResponse").is_none() {
-        told.tell(Item::Idle);
-        told.advance_to(record.timestamp.as_deref());
-        told.tell(Item::Prompt { id: Some(record.id), text, attended: false });
+        timeline.push(Mark::Idle);
+        timeline.advance_to(record.timestamp.as_deref());
+        timeline.push(Item::Prompt { id: Some(record.id), text, agent: None, attended: false });
     }
 }
 
@@ -179,6 +177,5 @@ fn result(tool: &str, response: &Value) -> ToolResult {
     let text = text_of(error.or(response.get("output")).unwrap_or(response));
     // What a hook added for the model.
     let own = text.split_once("\n\n<hook_context>").map_or(&*text, |(own, _)| own);
-    let (text, failed) = payload::clean(tool, own, error.is_some());
-    ToolResult { text, failed }
+    payload::clean(tool, own, error.is_some())
 }

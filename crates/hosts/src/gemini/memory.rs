@@ -1,10 +1,11 @@
 //! What Gemini CLI's payloads leave out, worked out from their order: they name no agent, call or response.
 
 use checkrein_core::{CallKey, Excerpt, MAIN, Tokens};
-use checkrein_session::{Response, Session};
 use serde::{Deserialize, Serialize};
 
 use super::payload::Chunk;
+use crate::driver::Driver;
+use crate::item::{Item, ModelUsage};
 
 const MOST_DELIVERIES: usize = 16;
 const MOST_CHILDREN: usize = 64;
@@ -55,24 +56,24 @@ impl Agent {
     }
 
     /// Takes in a chunk of its response. Only the last is counted, since an earlier one does not say what was cached.
-    pub fn hear(&mut self, session: &mut Session, model: &str, chunk: &Chunk, at: &str) {
+    pub fn hear(&mut self, driver: &mut dyn Driver, model: &str, chunk: &Chunk, at: &str) {
         let stream = &mut self.stream;
         model.clone_into(&mut stream.model);
         stream.uncounted = chunk.tokens().or(stream.uncounted);
         stream.add_words(chunk.text.as_deref().unwrap_or_default());
         if chunk.is_last() {
             self.stream.id = Some(format!("{}/{at}", self.id()));
-            self.count(session);
-            session.words(self.id(), &self.stream.words);
+            self.count(driver);
+            driver.record(self.id(), Item::Words(self.stream.words.clone()));
         }
     }
 
     /// Counts what is left of its response, which may have been cut short.
-    pub fn count(&mut self, session: &mut Session) {
+    pub fn count(&mut self, driver: &mut dyn Driver) {
         if let Some(tokens) = self.stream.uncounted.take() {
             self.stream.output = tokens.output;
             let Stream { id, model, .. } = &self.stream;
-            session.used(self.id(), Response { id: id.as_deref(), model, tokens, cost: None });
+            driver.record(self.id(), Item::Used(ModelUsage::new(id.as_deref(), Some(model), tokens)));
         }
     }
 }
@@ -158,9 +159,9 @@ impl Memory {
     }
 
     /// Ends the work on a prompt, and returns the top agent's last words.
-    pub fn close(&mut self, session: &mut Session) -> String {
-        self.children.drain(..).for_each(|mut child| child.count(session));
-        self.top.count(session);
+    pub fn close(&mut self, driver: &mut dyn Driver) -> String {
+        self.children.drain(..).for_each(|mut child| child.count(driver));
+        self.top.count(driver);
         self.unanswered = false;
         std::mem::take(&mut self.top.stream).words
     }

@@ -6,12 +6,16 @@ use std::path::PathBuf;
 use checkrein_core::{CallKey, Effect, Tokens};
 use checkrein_models::gemini::Usage;
 use checkrein_models::text_of;
-use checkrein_session::Request;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::item::ToolCall;
+use crate::results::ToolResult;
+
+/// The tool that a subagent ends with.
+pub(super) const COMPLETE: &str = "complete_task";
 /// What Gemini CLI tells the model when it drops a call as a repeat.
 pub(super) const DROPPED_REPEAT: &str = "System: Potential loop detected. Details: Repeated tool call";
 
@@ -43,13 +47,20 @@ pub(super) struct Payload {
 }
 
 impl Payload {
-    /// The call that a tool event is about.
-    pub fn request(&self) -> Request<'_> {
-        let tool = self.tool_name.as_deref().unwrap_or("unknown");
-        Request { effect: effect(tool), ..Request::new(tool, &self.tool_input) }
+    /// The tool that a tool event is about.
+    pub fn tool(&self) -> &str {
+        self.tool_name.as_deref().unwrap_or("unknown")
     }
 
-    /// One of that call's arguments, as text.
+    pub fn call(&self) -> ToolCall {
+        ToolCall::new(None, self.tool(), self.tool_input.clone(), effect(self.tool()))
+    }
+
+    pub fn call_key(&self) -> CallKey {
+        CallKey::of_request(self.tool(), &(&self.tool_input).into())
+    }
+
+    /// One of its call's arguments, as text.
     pub fn argument(&self, name: &str) -> Option<Cow<'_, str>> {
         self.tool_input.get(name).map(text_of)
     }
@@ -81,13 +92,13 @@ pub(super) struct ToolResponse {
 
 impl ToolResponse {
     /// What the model gets, less what differs on every call, and whether the call failed.
-    pub fn read(&self, tool: &str) -> (String, bool) {
+    pub fn read(&self, tool: &str) -> ToolResult {
         clean(tool, &text_of(&self.llm_content), self.error.is_some())
     }
 }
 
 /// A tool's result less what differs on every call, and whether the call failed.
-pub(super) fn clean(tool: &str, text: &str, mut failed: bool) -> (String, bool) {
+pub(super) fn clean(tool: &str, text: &str, mut failed: bool) -> ToolResult {
     let wrapped = text.strip_prefix("<untrusted_context").and_then(|rest| rest.split_once(">\n"));
     let mut text = wrapped.and_then(|(_, rest)| rest.strip_suffix("\n</untrusted_context>")).unwrap_or(text);
     if tool == "run_shell_command" {
@@ -100,7 +111,7 @@ pub(super) fn clean(tool: &str, text: &str, mut failed: bool) -> (String, bool) 
         failed |= text.starts_with("Command was ");
         text = text.strip_prefix("Output: ").unwrap_or(text);
     }
-    (text.to_owned(), failed)
+    ToolResult { text: text.to_owned(), failed }
 }
 
 #[derive(Deserialize)]

@@ -1,12 +1,13 @@
 //! What the plugin sends, and what it means in either version of opencode.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use checkrein_core::{Effect, Money, Tokens};
-use checkrein_session::{Request, Response};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::item::{Item, ModelUsage, ToolCall};
+use crate::results::ToolResult;
 
 /// One of opencode's events, with what only the plugin knows.
 #[derive(Deserialize)]
@@ -45,17 +46,6 @@ pub(super) struct Turn {
     pub aside: bool,
 }
 
-/// An event in checkrein's terms.
-pub(super) enum Event<'a> {
-    Prompt { id: Option<&'a str>, text: &'a str, agent: Option<&'a str> },
-    Turn,
-    Words(&'a str),
-    Used(Response<'a>),
-    Call(Request<'a>),
-    Outcome { request: Request<'a>, text: Cow<'a, str>, failed: bool },
-    Finished { id: Option<&'a str> },
-}
-
 impl Envelope {
     /// The part of the payload at this JSON pointer, or null.
     pub fn at(&self, pointer: &str) -> &Value {
@@ -73,10 +63,15 @@ impl Envelope {
         self.lineage.first().map(|root| root.id.as_str()).or_else(|| own.iter().find_map(|at| self.text(at)))
     }
 
+    /// The id of the step that the agent means to end with: in 1.x that of a part, and in 2.x that of the turn.
+    pub fn step(&self) -> Option<&str> {
+        self.payload.pointer("/input/properties/part").map_or(self.turn.id.as_deref(), |part| part["id"].as_str())
+    }
+
     /// A response of the session's model, from a record with `tokens` and `cost`.
-    pub fn response<'a>(&'a self, id: Option<&'a str>, record: &Value, less: &Value) -> Response<'a> {
+    pub fn used(&self, id: Option<&str>, record: &Value, less: &Value) -> Item {
         let (tokens, cost) = spending(record, less);
-        Response { id, model: self.model.as_deref().unwrap_or("unknown"), tokens, cost: Some(cost) }
+        Item::Used(ModelUsage { cost: Some(cost), ..ModelUsage::new(id, self.model.as_deref(), tokens) })
     }
 }
 
@@ -102,31 +97,28 @@ pub(super) fn typed(parts: &[Value]) -> Option<&str> {
     Some(typed["text"].as_str().or(typed["prompt"].as_str()).unwrap_or_default())
 }
 
-impl<'a> Event<'a> {
-    /// The outcome of a call that did not fail outright.
-    pub fn result(request: Request<'a>, content: &'a Value, metadata: &Value) -> Self {
-        let mut text = checkrein_models::text_of(content);
-        // A subagent's answer comes wrapped in the id of its session, which is new each time.
-        if let Some(child) = metadata["sessionId"].as_str().or(metadata["sessionID"].as_str()) {
-            text = text.replace(child, "").into();
-        }
-        // So is the file that keeps a long output.
-        if let Some(file) = metadata["outputPath"].as_str() {
-            text = text.replace(file, "").into();
-        }
-        // A command that was killed has null for its status.
-        let failed = metadata.get("exit").is_some_and(|status| status != 0);
-        Self::Outcome { request, text, failed }
+/// The result of a call that did not fail outright.
+pub(super) fn result(content: &Value, metadata: &Value) -> ToolResult {
+    let mut text = checkrein_models::text_of(content).into_owned();
+    // A subagent's answer comes wrapped in the id of its session, which is new each time.
+    if let Some(child) = metadata["sessionId"].as_str().or(metadata["sessionID"].as_str()) {
+        text = text.replace(child, "");
     }
+    // So is the file that keeps a long output.
+    if let Some(file) = metadata["outputPath"].as_str() {
+        text = text.replace(file, "");
+    }
+    // A command that was killed has null for its status.
+    ToolResult { text, failed: metadata.get("exit").is_some_and(|status| status != 0) }
+}
 
-    /// The outcome of a call that failed.
-    pub fn error(request: Request<'a>, message: &'a Value) -> Self {
-        Self::Outcome { request, text: checkrein_models::text_of(message), failed: true }
-    }
+/// The result of a call that failed.
+pub(super) fn error(message: &Value) -> ToolResult {
+    ToolResult { text: checkrein_models::text_of(message).into_owned(), failed: true }
 }
 
 /// A call of one of opencode's tools.
-pub(super) fn request<'a>(id: &'a Value, tool: &'a Value, args: &'a Value) -> Request<'a> {
+pub(super) fn tool_call(id: &Value, tool: &Value, args: &Value) -> ToolCall {
     let tool = tool.as_str().unwrap_or("unknown");
     let effect = match tool {
         "todowrite" | "todoread" | "webfetch" | "websearch" | "codesearch" | "skill" | "lsp" | "invalid" => {
@@ -136,7 +128,7 @@ pub(super) fn request<'a>(id: &'a Value, tool: &'a Value, args: &'a Value) -> Re
         "question" => Some(Effect::Wait),
         _ => None,
     };
-    Request { id: id.as_str(), tool, args, effect }
+    ToolCall::new(id.as_str(), tool, args.clone(), effect)
 }
 
 /// The count at this JSON pointer, or 0.

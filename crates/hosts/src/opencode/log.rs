@@ -7,11 +7,11 @@ use checkrein_core::{MAIN, Moment, Money, Tokens};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
-use super::event::{self, Event, number};
-use crate::install::variable;
-use crate::json;
-use crate::log::{self, Bill, Fault, Form, Item, Listener, Log, Logged, LoggedCall, Transcript};
-use crate::results::ToolResult;
+use super::event::{self, number};
+use crate::item::{Item, Mark, ModelUsage, ToolCall};
+use crate::log::{self, DatabaseError, Form, Listener, Log, Logged, Transcript};
+use crate::setup::variable;
+use crate::{json, prompts};
 
 pub(super) static LOG: Log = Log {
     places: |home, _| {
@@ -37,8 +37,6 @@ const VERSIONS: [(&str, &str); 2] = [
     ("session_v2", "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"),
     ("session", "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id"),
 ];
-/// How a note begins that the plugin has added to a result.
-const NOTE: &str = "checkrein: ";
 
 struct Session {
     id: String,
@@ -50,7 +48,7 @@ struct Session {
     total: (Tokens, Money),
 }
 
-fn read(path: &Path, listener: Listener) -> Result<(), Fault> {
+fn read(path: &Path, listener: Listener) -> Result<(), DatabaseError> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let (mut known, mut is_opencode) = (HashSet::new(), false);
     for (table, messages) in VERSIONS {
@@ -70,9 +68,9 @@ fn read(path: &Path, listener: Listener) -> Result<(), Fault> {
             let (mut events, mut unread) = (Vec::new(), vec![(root, None)]);
             while let Some((session, parent)) = unread.pop() {
                 let agent = if parent.is_some() { session.id.as_str() } else { MAIN };
-                let mut story = Story::of(session, parent);
-                story.read(&database, messages, session)?;
-                events.extend(story.events.into_iter().map(|event| (agent.to_owned(), event)));
+                let mut log = SessionLog::of(session, parent);
+                log.read(&database, messages, session)?;
+                events.extend(log.events.into_iter().map(|event| (agent.to_owned(), event)));
                 let own = children.remove(&Some(session.id.as_str())).unwrap_or_default();
                 unread.extend(own.into_iter().map(|child| (child, Some(agent))));
             }
@@ -108,39 +106,38 @@ fn sessions(database: &Connection, table: &str) -> rusqlite::Result<Vec<Session>
 }
 
 /// What ended the work at this message, if the agent did not.
-fn cut_short(message: &Value) -> Option<Item> {
+fn cut_short(message: &Value) -> Option<Mark> {
     let error = message.get("error").filter(|error| !error.is_null()).map(|error| error.to_string().to_lowercase());
     let is_on_purpose = error.as_ref().is_some_and(|error| error.contains("abort") || error.contains("checkrein"));
     if is_on_purpose || message["outcome"] == "interrupted" {
-        Some(Item::Interrupted)
+        Some(Mark::Interrupted)
     } else {
-        error.map(|_| Item::Failed)
+        error.map(|_| Mark::Failed)
     }
 }
 
 /// The events of one session.
-struct Story {
+struct SessionLog {
     events: Vec<Logged>,
     /// What its messages do not account for, such as the request for its title.
     rest: (Tokens, Money),
 }
 
-impl Story {
+impl SessionLog {
     fn of(session: &Session, parent: Option<&str>) -> Self {
-        let mut story = Self { events: Vec::new(), rest: session.total };
-        let name = session.agent.clone().unwrap_or_else(|| "subagent".to_owned());
+        let mut log = Self { events: Vec::new(), rest: session.total };
         match parent {
-            Some(parent) => story.tell(session.started, Item::Spawned { name, parent: parent.to_owned() }),
-            None => story.tell(Moment(0), Item::Entered(session.directory.clone())),
+            Some(parent) => log.push(session.started, Item::spawned(session.agent.as_deref(), parent)),
+            None => log.push(Moment(0), Mark::Entered(session.directory.clone())),
         }
-        story
+        log
     }
 
-    fn tell(&mut self, at: Moment, item: Item) {
-        self.events.push(Logged { at, item });
+    fn push(&mut self, at: Moment, item: impl Into<Item>) {
+        self.events.push(Logged { at, item: item.into() });
     }
 
-    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), Fault> {
+    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), DatabaseError> {
         let parse = |data: String| serde_json::from_str::<Value>(&json::mend(&data));
         let mut messages = database.prepare(messages)?;
         let mut rows = messages.query([&session.id])?;
@@ -149,7 +146,7 @@ impl Story {
             if let Some(role) = message.get("role").and_then(Value::as_str).filter(|_| kind.is_empty()) {
                 let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id")?;
                 let parts = parts.query_map([&id], |row| row.get(0))?.map(|data| Ok(parse(data?)?));
-                self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, Fault>>()?);
+                self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, DatabaseError>>()?);
             } else {
                 let parts = message
                     .get("content")
@@ -164,7 +161,7 @@ impl Story {
         });
         if let Some((at, model)) = first {
             let (tokens, cost) = self.rest;
-            self.tell(at, Item::Used(Bill { id: Some(session.id.clone()), model, tokens, cost: Some(cost) }));
+            self.push(at, Item::Used(ModelUsage { id: Some(session.id.clone()), model, tokens, cost: Some(cost) }));
         }
         Ok(())
     }
@@ -175,10 +172,7 @@ impl Story {
         match kind {
             "user" => {
                 if let Some(text) = event::typed(parts) {
-                    self.tell(
-                        created,
-                        Item::Prompt { id: Some(id.to_owned()), text: text.to_owned(), attended: false },
-                    );
+                    self.push(created, Item::prompt(Some(id), text, None, false));
                 }
             }
             // A summary for compaction is no part of the work.
@@ -186,11 +180,11 @@ impl Story {
                 parts.iter().for_each(|part| self.part(id, created, part));
                 let ended = Moment(number(message, "/time/completed")).max(created);
                 let is_idle = message["finish"] == "stop";
-                self.events.extend(
-                    cut_short(message).or(is_idle.then_some(Item::Idle)).map(|item| Logged { at: ended, item }),
-                );
+                if let Some(mark) = cut_short(message).or(is_idle.then_some(Mark::Idle)) {
+                    self.push(ended, mark);
+                }
             }
-            "idle" => self.events.extend(cut_short(message).map(|item| Logged { at: created, item })),
+            "idle" => cut_short(message).into_iter().for_each(|mark| self.push(created, mark)),
             _ => {}
         }
     }
@@ -207,7 +201,7 @@ impl Story {
         if tokens.total() > 0 {
             // A fork gives its copies new ids, but keeps their times.
             let id = Some(format!("{}/{}", at.0, tokens.total()));
-            self.tell(at, Item::Used(Bill { id, model, tokens, cost: Some(cost) }));
+            self.push(at, Item::Used(ModelUsage { id, model, tokens, cost: Some(cost) }));
         }
     }
 
@@ -215,26 +209,21 @@ impl Story {
         let time = |pointers: [&str; 2]| Moment(pointers.iter().map(|at| number(part, at)).fold(created.0, u64::max));
         let (state, began) = (&part["state"], time(["/state/time/start", "/time/created"]));
         if part["type"] == "text" {
-            self.tell(began, Item::Words(part["text"].as_str().unwrap_or_default().to_owned()));
+            self.push(began, Item::Words(part["text"].as_str().unwrap_or_default().to_owned()));
         } else if part["type"] == "tool" {
             let either = |v1: &str, v2: &str| part.get(v1).unwrap_or(&part[v2]);
-            let request = event::request(either("callID", "id"), either("tool", "name"), &state["input"]);
-            let id = format!("{message}/{}", request.id.unwrap_or_default());
-            let (tool, args, effect) = (request.tool.to_owned(), request.args.clone(), request.effect);
-            self.tell(began, Item::Call(LoggedCall { id: id.clone(), tool, args, effect }));
-            let outcome = match state["status"].as_str() {
+            let call = event::tool_call(either("callID", "id"), either("tool", "name"), &state["input"]);
+            let id = format!("{message}/{}", call.id.as_deref().unwrap_or_default());
+            self.push(began, Item::Call(ToolCall { id: Some(id.clone()), ..call }));
+            let mut result = match state["status"].as_str() {
                 Some("completed") => {
-                    Event::result(request, state.get("output").unwrap_or(&state["content"]), &state["metadata"])
+                    event::result(state.get("output").unwrap_or(&state["content"]), &state["metadata"])
                 }
-                Some("error") => Event::error(request, state["error"].get("message").unwrap_or(&state["error"])),
+                Some("error") => event::error(state["error"].get("message").unwrap_or(&state["error"])),
                 _ => return,
             };
-            if let Event::Outcome { text, failed, .. } = outcome {
-                let joint = if state.get("output").is_some() { "\n\n" } else { "\n" };
-                let own = text.split_once(&format!("{joint}{NOTE}")).map_or(&*text, |(own, _)| own);
-                let result = ToolResult { text: own.to_owned(), failed };
-                self.tell(time(["/state/time/end", "/time/completed"]), Item::outcome(&id, result));
-            }
+            prompts::drop_note(&mut result.text, if state.get("output").is_some() { "\n\n" } else { "\n" });
+            self.push(time(["/state/time/end", "/time/completed"]), Item::outcome(&id, result));
         }
     }
 }

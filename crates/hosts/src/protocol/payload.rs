@@ -1,6 +1,6 @@
 //! What the host sends.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::MAIN;
 use serde::Deserialize;
@@ -30,7 +30,7 @@ pub(crate) enum Event {
 pub(crate) struct Payload<'a> {
     hook_event_name: Event,
     pub session_id: Option<String>,
-    pub cwd: Option<PathBuf>,
+    cwd: Option<PathBuf>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub model: Option<String>,
     transcript_path: Option<PathBuf>,
@@ -52,7 +52,7 @@ pub(crate) struct Payload<'a> {
     /// Copilot's name for the response.
     tool_result: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
-    pub tool_calls: Option<Vec<ToolCall<'a>>>,
+    pub tool_calls: Option<Vec<ToolUse<'a>>>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub last_assistant_message: Option<String>,
     pub stop_hook_active: Option<bool>,
@@ -65,7 +65,7 @@ pub(crate) struct Payload<'a> {
 /// A call, with its result once it has one.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct ToolCall<'a> {
+pub(crate) struct ToolUse<'a> {
     pub tool_name: String,
     pub tool_use_id: Option<String>,
     #[serde(borrow)]
@@ -82,6 +82,10 @@ pub(crate) struct Cron {
 impl<'a> Payload<'a> {
     pub fn event(&self) -> Event {
         self.hook_event_name
+    }
+
+    pub fn conversation(&self) -> (&str, Option<&Path>) {
+        (self.session_id.as_deref().unwrap_or_default(), self.cwd.as_deref())
     }
 
     /// The id of the agent that the event is about.
@@ -116,8 +120,8 @@ impl<'a> Payload<'a> {
     }
 
     /// The call of an event that is about one.
-    pub fn call(&self) -> ToolCall<'a> {
-        ToolCall {
+    pub fn call(&self) -> ToolUse<'a> {
+        ToolUse {
             tool_name: self.tool_name.clone().unwrap_or_default(),
             tool_use_id: self.tool_use_id.clone().filter(|id| !id.is_empty()),
             tool_input: self.tool_input,

@@ -1,7 +1,8 @@
 //! A model's name in another host's form.
 
+use checkrein_hosts::claude::schema::MODEL_ALIASES;
+
 use crate::definition::Definition;
-use crate::schema::claude::MODEL_ALIASES;
 use crate::text::{listed, quoted};
 use crate::{Finding, Host, Rule, Sample, Severity};
 
@@ -23,13 +24,13 @@ fn check(definition: &Definition) -> Vec<Finding> {
         let node = definition.node.get(key)?;
         let model = node.text()?;
         let (severity, fault, outcome, help) = match definition.host {
-            Host::Opencode if !model.contains(['/', '{']) => (
+            Host::OPENCODE if !model.contains(['/', '{']) => (
                 Severity::Error,
                 "names no provider",
                 "cannot find the model (version 2 ignores the key)",
                 "write it as `provider/model`",
             ),
-            Host::Claude if !is_claude(model) => (
+            Host::CLAUDE if !is_claude(model) => (
                 Severity::Warning,
                 "is neither an alias nor a Claude model's id",
                 "asks for it as written, which only a gateway may answer",

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use checkrein_hosts::schema::{Entry, Node, Shape, Value};
+
 use crate::definition::Definition;
-use crate::document::{Entry, Node, Value};
-use crate::schema::Shape;
 use crate::text::quoted;
 use crate::{Finding, Host, Rule, Sample, Severity};
 
@@ -44,7 +44,7 @@ fn visit(definition: &Definition, key: &str, at: &Range<usize>, node: &Node, sha
 }
 
 fn finding(definition: &Definition, key: &str, at: &Range<usize>, node: &Node, shape: &Shape) -> Option<Finding> {
-    let is_claude = definition.host == Host::Claude;
+    let is_claude = definition.host == Host::CLAUDE;
     let (given, help) = match &node.value {
         Value::Null if is_claude => return None,
         Value::Null => ("empty".to_owned(), ", in quotes if it starts with `#`"),

@@ -21,7 +21,7 @@ fn check(file: &File) -> Vec<Finding> {
     let (document, Some(schema)) = (file.document(), file.schema()) else { return Vec::new() };
     let outcome = format!("{} {}", schema.host, schema.if_broken);
     let language = match file.kind {
-        Kind::Agent(Host::Codex) | Kind::Settings(Host::Codex) => "TOML",
+        Kind::Agent(host) | Kind::Settings(host) if host.is_toml() => "TOML",
         Kind::Agent(_) => "YAML",
         _ => "JSON",
     };
@@ -32,7 +32,7 @@ fn check(file: &File) -> Vec<Finding> {
     let repeats = document.repeats.iter().map(|span| {
         let key = quoted(file.text().get(span.clone()).unwrap_or_default());
         let (severity, message) = match file.kind {
-            Kind::Agent(Host::Opencode | Host::Gemini) => {
+            Kind::Agent(Host::OPENCODE | Host::GEMINI) => {
                 (Severity::Error, format!("{key} is a duplicate key, which is not valid YAML: {outcome}"))
             }
             _ => (Severity::Warning, format!("{key} is a duplicate key: one of its values is lost")),

@@ -42,7 +42,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
     };
     let is_spared = |rule: &Permission| {
         let stem = rule.pattern.trim_end_matches(['*', ' ']);
-        stem == "git push" || (stem.is_empty() && definition.host == Host::Opencode)
+        stem == "git push" || (stem.is_empty() && definition.host == Host::OPENCODE)
     };
     let allowed = rules.iter().take(MAX_RULES).filter(|rule| rule.action == "allow" && rule.is_for_shell());
     let is_sweeping = |rule: &Permission| {

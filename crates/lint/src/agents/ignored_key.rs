@@ -1,7 +1,8 @@
 //! A restriction that the host accepts and does not apply.
 
+use checkrein_hosts::schema::{Entry, Node};
+
 use crate::definition::Definition;
-use crate::document::{Entry, Node};
 use crate::text::listed;
 use crate::{Finding, Host, Kind, Rule, Sample, Severity};
 
@@ -20,7 +21,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(definition: &Definition) -> Vec<Finding> {
-    if definition.file.kind != Kind::Agent(Host::Codex) {
+    if definition.file.kind != Kind::Agent(Host::CODEX) {
         return Vec::new();
     }
     let servers = definition.node.get("mcp_servers").into_iter().flat_map(Node::entries);

@@ -1,8 +1,9 @@
 //! A real key, at a level where the host does not read it.
 
+use checkrein_hosts::schema::{Entry, Node};
+
 use super::strays::{Meant, Stray, strays};
 use crate::definition::Definition;
-use crate::document::{Entry, Node};
 use crate::{File, Finding, Fix, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {

@@ -1,7 +1,8 @@
 //! An agent lacks a key that its host requires.
 
+use checkrein_hosts::schema::{Node, Value};
+
 use crate::definition::Definition;
-use crate::document::{Node, Value};
 use crate::{Finding, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {

@@ -24,8 +24,8 @@ fn check(definition: &Definition) -> Vec<Finding> {
         let is_unset = map.get(right).is_none();
         let is_top = std::ptr::eq(map, definition.node);
         let (severity, outcome) = match (definition.host, right) {
-            (Host::Claude, "tools") if is_unset => (Severity::Error, "ignores it, and gives the agent every tool"),
-            (Host::Opencode, _) if !is_top => (Severity::Warning, "does not apply it to any tool of its own"),
+            (Host::CLAUDE, "tools") if is_unset => (Severity::Error, "ignores it, and gives the agent every tool"),
+            (Host::OPENCODE, _) if !is_top => (Severity::Warning, "does not apply it to any tool of its own"),
             _ => (Severity::Error, definition.schema.if_unknown.1),
         };
         let fault = format!("{} is written for `{right}`, and is not a key", quoted(&entry.key));

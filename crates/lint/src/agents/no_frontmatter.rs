@@ -23,7 +23,7 @@ const OPENING_LINES: usize = 8;
 
 fn check(file: &File) -> Option<Finding> {
     let (Kind::Agent(host), schema, text) = (file.kind, file.schema()?, file.text()) else { return None };
-    if host == Host::Codex || file.document().body > 0 || file.failure().is_some() {
+    if host.is_toml() || file.document().body > 0 || file.failure().is_some() {
         return None;
     }
     let is_setting = |line: &str| line.trim().split_once(':').is_some_and(|(key, _)| schema.table.shape(key).is_some());
@@ -32,7 +32,7 @@ fn check(file: &File) -> Option<Finding> {
     let (span, fault) = match opening {
         Some((0, line)) if line.starts_with('-') => (0..3, "the frontmatter has no closing `---`"),
         Some((_, line)) => (span_in(text, line.trim()), "the frontmatter does not start at the top left of the file"),
-        None if host == Host::Opencode => return None,
+        None if host == Host::OPENCODE => return None,
         None => (0..0, "the file has no frontmatter"),
     };
     let is_only_lowered = |(start, _): &(usize, &str)| {

@@ -1,7 +1,7 @@
 //! An agent with no limit on its steps, in a host that checkrein does not govern.
 
 use crate::definition::Definition;
-use crate::{Finding, Host, Rule, Sample, Severity, Tree};
+use crate::{Finding, Rule, Sample, Severity, Tree};
 
 pub(crate) const RULE: Rule = Rule {
     name: "no-limit",
@@ -19,12 +19,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(definition: &Definition, tree: &Tree) -> Option<Finding> {
     let host = definition.host;
-    let limits: &[&str] = match host {
-        Host::Opencode => &["steps", "maxSteps"],
-        Host::Claude => &["maxTurns"],
-        Host::Codex => &[],
-        Host::Gemini => return None,
-    };
+    let limits = host.files()?.step_limits?;
     let is_governed = || tree.governed.contains(&host) || definition.file.project.is_governed(host);
     if !definition.is_whole_agent() || limits.iter().any(|key| definition.node.get(key).is_some()) || is_governed() {
         return None;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use checkrein_hosts::schema::Node;
+
 use crate::Host;
 use crate::definition::Definition;
-use crate::document::Node;
 use crate::text::quoted;
 
 /// Rules are compared in pairs, so their number is limited.
@@ -27,7 +28,7 @@ impl Permission<'_> {
     /// Whether it speaks for every call that `other` does.
     pub fn covers(&self, other: &Self, host: Host) -> bool {
         // In Claude Code's paths, one star stays within a folder.
-        let stays_in_folder = host == Host::Claude && !self.is_for_shell() && self.pattern != "*";
+        let stays_in_folder = host == Host::CLAUDE && !self.is_for_shell() && self.pattern != "*";
         let is_deeper =
             || other.pattern.contains("**") || other.pattern.split('/').count() > self.pattern.split('/').count();
         fits(self.tool, other.tool)
@@ -50,7 +51,7 @@ pub(crate) fn by_strength<'a>(definition: &Definition<'a>) -> Vec<Permission<'a>
     let top = definition.node;
     let list = |path| top.get(path).map_or(&[][..], Node::items);
     match definition.host {
-        Host::Opencode => {
+        Host::OPENCODE => {
             let v2 = list("permissions").iter().filter_map(|rule| {
                 let [tool, pattern, action] = ["action", "resource", "effect"].map(|key| rule.get(key)?.text());
                 Some(Permission {
@@ -62,15 +63,15 @@ pub(crate) fn by_strength<'a>(definition: &Definition<'a>) -> Vec<Permission<'a>
             });
             top.get("permission").into_iter().flat_map(opencode_v1).chain(v2).rev().collect()
         }
-        Host::Claude => [("deny", "permissions.deny"), ("ask", "permissions.ask"), ("allow", "permissions.allow")]
+        Host::CLAUDE => [("deny", "permissions.deny"), ("ask", "permissions.ask"), ("allow", "permissions.allow")]
             .into_iter()
             .flat_map(|(action, path)| list(path).iter().filter_map(move |rule| call(rule, action, "")))
             .collect(),
-        Host::Gemini => [("deny", "tools.exclude"), ("allow", "tools.allowed")]
+        Host::GEMINI => [("deny", "tools.exclude"), ("allow", "tools.allowed")]
             .into_iter()
             .flat_map(|(action, path)| list(path).iter().filter_map(move |rule| call(rule, action, " *")))
             .collect(),
-        Host::Codex => Vec::new(),
+        _ => Vec::new(),
     }
 }
 

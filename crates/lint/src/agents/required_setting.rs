@@ -1,7 +1,8 @@
 //! An agent lacks a setting that the project requires.
 
+use checkrein_hosts::schema::Value;
+
 use crate::definition::Definition;
-use crate::document::Value;
 use crate::text::quoted;
 use crate::{Finding, Rule, Sample, Severity};
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use checkrein_hosts::schema::{Entry, Node, Value};
+
 use super::permissions::{MAX_RULES, Permission, by_strength, fits};
 use crate::definition::Definition;
-use crate::document::{Entry, Node, Value};
 use crate::text::{listed, quoted};
 use crate::{Finding, Host, Rule, Sample, Severity};
 
@@ -44,7 +45,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
 /// In opencode's `tools`, three names are one switch, and `permission` overrides them all.
 fn lost_switches(definition: &Definition, rules: &[Permission]) -> Vec<Finding> {
     let switches =
-        definition.node.get("tools").filter(|_| definition.host == Host::Opencode).map_or(&[][..], Node::entries);
+        definition.node.get("tools").filter(|_| definition.host == Host::OPENCODE).map_or(&[][..], Node::entries);
     let is_edit = |switch: &Entry| listed("write edit patch", &switch.key);
     let is_on = |switch: &Entry| matches!(switch.node.value, Value::Flag(true));
     let last_edit = switches.iter().rfind(|switch| is_edit(switch));
@@ -77,7 +78,7 @@ fn finding(definition: &Definition, winner: &Permission, losers: &[&Permission])
     let line = definition.file.line_at(winner.span.start);
     let fault = format!("{}{others} is overridden by {} on line {line}", first.in_words(), winner.in_words());
     let (outcome, help) = match definition.host {
-        Host::Opencode => ("obeys the last rule that matches", format!("move line {line} above this one")),
+        Host::OPENCODE => ("obeys the last rule that matches", format!("move line {line} above this one")),
         _ => ("obeys the strictest rule that matches", format!("narrow line {line}, or remove this one")),
     };
     // By chance the actions' names sort from loosest to strictest.

@@ -1,8 +1,8 @@
 //! Keys that a host does not know, sorted by what their writer meant.
 
+use checkrein_hosts::schema::{Entry, Node, Shape, Table};
+
 use crate::definition::Definition;
-use crate::document::{Entry, Node};
-use crate::schema::{Shape, Table};
 use crate::text::{folded, listed, nearest};
 
 /// What a stray key was meant to be.

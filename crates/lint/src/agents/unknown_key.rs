@@ -22,7 +22,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check(definition: &Definition) -> Vec<Finding> {
     let (severity, outcome) = definition.schema.if_unknown;
     let help = match (definition.host, definition.name) {
-        (Host::Opencode, Some(_)) => "make it a comment, or put it under `options` if it is for the provider",
+        (Host::OPENCODE, Some(_)) => "make it a comment, or put it under `options` if it is for the provider",
         _ => "remove it, or make it a comment",
     };
     let unknown = strays(definition).into_iter().filter(|stray| matches!(stray.meant, Meant::Nothing));

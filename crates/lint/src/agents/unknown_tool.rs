@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use checkrein_hosts::claude::schema as claude;
+use checkrein_hosts::gemini::schema as gemini;
+use checkrein_hosts::opencode::schema as opencode;
+use checkrein_hosts::schema::Node;
+
 use super::permissions::{by_strength, tool_and_argument, tools_in};
 use crate::definition::Definition;
-use crate::document::Node;
-use crate::schema::{claude, gemini, opencode};
 use crate::text::{listed, nearest, quoted};
 use crate::{Finding, Host, Rule, Sample, Severity};
 
@@ -25,18 +28,18 @@ pub(crate) const RULE: Rule = Rule {
 fn check(definition: &Definition) -> Vec<Finding> {
     let named = |key| definition.node.get(key).map(tools_in).unwrap_or_default();
     match (definition.host, definition.name) {
-        (Host::Claude, Some(_)) => {
+        (Host::CLAUDE, Some(_)) => {
             let tools = named("tools").into_iter().chain(named("disallowedTools"));
             tools.filter_map(|(call, span)| in_claude(definition, tool_and_argument(call).0, span)).collect()
         }
-        (Host::Claude, None) => {
+        (Host::CLAUDE, None) => {
             by_strength(definition).iter().filter_map(|it| in_claude(definition, it.tool, &it.span)).collect()
         }
-        (Host::Gemini, Some(_)) => {
+        (Host::GEMINI, Some(_)) => {
             let tools = definition.node.get("tools").map_or(&[][..], Node::items);
             tools.iter().filter_map(|tool| in_gemini(definition, tool.text()?, &tool.span)).collect()
         }
-        (Host::Opencode, _) => in_opencode(definition),
+        (Host::OPENCODE, _) => in_opencode(definition),
         _ => Vec::new(),
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::schema::gemini;
+use checkrein_hosts::gemini::schema as gemini;
+
 use crate::text::read;
 use crate::{File, Finding, Host, Kind, Rule, Sample, Severity};
 
@@ -22,7 +23,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn agent(file: &File) -> Option<Finding> {
     let is_too_deep = || file.absolute.ancestors().skip(2).any(|folder| folder.ends_with(".gemini/agents"));
-    (file.kind == Kind::Agent(Host::Gemini) && file.document().body > 0 && is_too_deep()).then(|| {
+    (file.kind == Kind::Agent(Host::GEMINI) && file.document().body > 0 && is_too_deep()).then(|| {
         Finding::new(file, 0..0, Severity::Error, "this agent is in a sub-folder: Gemini CLI does not load it")
             .help("move it to .gemini/agents")
     })

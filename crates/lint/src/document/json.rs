@@ -1,15 +1,16 @@
 //! JSON, with as much leeway as each host gives.
 
+use checkrein_hosts::schema::{Entry, Node, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
-use super::{Document, Entry, Node, Value};
+use super::Document;
 use crate::Host;
 
 pub(crate) fn read(text: &str, host: Host) -> Document {
     let options = ParseOptions {
-        allow_comments: host != Host::Claude,
-        allow_trailing_commas: host == Host::Opencode,
+        allow_comments: host != Host::CLAUDE,
+        allow_trailing_commas: host == Host::OPENCODE,
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,

@@ -7,6 +7,8 @@ pub(crate) mod yaml;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use checkrein_hosts::schema::{Entry, Node, Value};
+
 /// The settings in a file, as far as they can be read.
 #[derive(Default)]
 pub(crate) struct Document {
@@ -18,29 +20,6 @@ pub(crate) struct Document {
     pub repeats: Vec<Range<usize>>,
     /// Where the text after the frontmatter starts.
     pub body: usize,
-}
-
-pub(crate) struct Node {
-    pub span: Range<usize>,
-    pub value: Value,
-}
-
-pub(crate) enum Value {
-    Null,
-    Flag(bool),
-    Number(f64),
-    Text(String),
-    List(Vec<Node>),
-    Map(Vec<Entry>),
-    /// A YAML alias or a date, which is not judged.
-    Opaque,
-}
-
-pub(crate) struct Entry {
-    pub key: String,
-    /// The key's place.
-    pub span: Range<usize>,
-    pub node: Node,
 }
 
 impl Document {
@@ -58,39 +37,5 @@ impl Document {
             }
         }
         Value::Map(entries)
-    }
-}
-
-impl Node {
-    /// Its entries, if it is a map.
-    pub fn entries(&self) -> &[Entry] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
-    }
-
-    /// Its items, if it is a list.
-    pub fn items(&self) -> &[Node] {
-        if let Value::List(items) = &self.value { items } else { &[] }
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        if let Value::Text(text) = &self.value { Some(text) } else { None }
-    }
-
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().find(|entry| entry.key == key)
-    }
-
-    /// The value at a path of keys, such as `permission.bash`.
-    pub fn get(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, |node, key| Some(&node.entry(key)?.node))
-    }
-
-    /// A single value, as it would be written without quotes.
-    pub fn scalar(&self) -> Option<String> {
-        match &self.value {
-            Value::Flag(flag) => Some(flag.to_string()),
-            Value::Number(number) => Some(number.to_string()),
-            _ => self.text().map(str::to_owned),
-        }
     }
 }

@@ -1,9 +1,10 @@
 //! TOML.
 
+use checkrein_hosts::schema::{Entry, Node, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Document, Entry, Node, Value};
+use super::Document;
 
 pub(crate) fn read(text: &str) -> Document {
     match DeTable::parse(text) {

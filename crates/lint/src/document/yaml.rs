@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use checkrein_hosts::schema::{Entry, Node, Value};
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Document, Entry, Node, Value};
+use super::Document;
 use crate::Host;
 use crate::text::frontmatter;
 
@@ -15,7 +16,7 @@ type Broken = (Range<usize>, String);
 pub(crate) fn read(text: &str, host: Host) -> Document {
     let Some((block, body)) = frontmatter(text) else {
         // For opencode a prompt alone is an agent.
-        return Document { root: (host == Host::Opencode).then(no_settings), ..Document::default() };
+        return Document { root: (host == Host::OPENCODE).then(no_settings), ..Document::default() };
     };
     let written = text.get(block.clone()).unwrap_or_default();
     let parse = |yaml: &str| Reader::new(yaml, written, block.start).finish();
@@ -34,10 +35,10 @@ fn mended(yaml: &str, host: Host) -> String {
         let (key, rest) = line.split_once(": ").filter(|(key, _)| is_key(key))?;
         let value = rest.trim();
         let is_quoted_anew = match host {
-            Host::Opencode => value.contains(':'),
-            Host::Claude if value.starts_with('[') && Parser::new_from_str(value).all(|event| event.is_ok()) => false,
-            Host::Claude => value.contains(": ") || value.starts_with(['*', '&', '!', '%', '@', '`', '{', '[']),
-            Host::Gemini | Host::Codex => false,
+            Host::OPENCODE => value.contains(':'),
+            Host::CLAUDE if value.starts_with('[') && Parser::new_from_str(value).all(|event| event.is_ok()) => false,
+            Host::CLAUDE => value.contains(": ") || value.starts_with(['*', '&', '!', '%', '@', '`', '{', '[']),
+            _ => false,
         };
         let blanked = || format!("{key}: {}", rest.replacen(value, &"_".repeat(value.len()), 1));
         (is_quoted_anew && !value.starts_with(['"', '\''])).then(blanked)

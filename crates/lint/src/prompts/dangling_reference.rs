@@ -38,7 +38,7 @@ fn check(prompt: &Prompt) -> Vec<Finding> {
     }
     let included = prompt.text().split("{file:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_missing = |path: &&str| !path.starts_with(['~', '{']) && !prompt.file.absolute.with_file_name(path).exists();
-    findings.extend(included.filter(|_| prompt.file.kind == Kind::Settings(Host::Opencode)).filter(is_missing).map(
+    findings.extend(included.filter(|_| prompt.file.kind == Kind::Settings(Host::OPENCODE)).filter(is_missing).map(
         |path| {
             let finding = prompt
                 .warning(path, format!("{} does not exist: opencode refuses the whole configuration", quoted(path)));

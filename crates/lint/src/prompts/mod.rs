@@ -10,7 +10,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use crate::text::{lines, listed, span_in};
-use crate::{File, Finding, Host, Kind, Severity, Tree};
+use crate::{File, Finding, Kind, Severity, Tree};
 
 /// What a file tells an agent.
 struct Prompt<'a> {
@@ -35,7 +35,7 @@ impl Tree {
 
 impl<'a> Prompt<'a> {
     fn all_in(file: &'a File) -> Vec<Self> {
-        if matches!(file.kind, Kind::Agent(host) if host != Host::Codex) {
+        if matches!(file.kind, Kind::Agent(host) if !host.is_toml()) {
             return vec![Self { file, span: file.document().body..file.text().len() }];
         }
         let definitions = file.definitions();

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
+use checkrein_hosts::schema::Node;
+
 use super::Prompt;
 use crate::agents::permissions::{by_strength, fits, tool_and_argument, tools_in};
 use crate::definition::Definition;
-use crate::document::Node;
 use crate::text::{listed, quoted, span_in};
 use crate::{Finding, Host, Kind, Rule, Sample, Severity, Tree, parallel};
 
@@ -98,10 +99,10 @@ fn spawns(agent: &Definition) -> Vec<Spawn> {
     }
     let lists_it = |key| tools(key).iter().any(|(tool, _)| is_spawning(tool) || *tool == "*");
     let may_spawn_any = match agent.host {
-        Host::Claude => (agent.node.get("tools").is_none() || lists_it("tools")) && !lists_it("disallowedTools"),
-        Host::Opencode => agent.node.get("tools.task").and_then(Node::scalar).is_none_or(|it| it != "false"),
-        Host::Codex => true,
-        Host::Gemini => return Vec::new(),
+        Host::CLAUDE => (agent.node.get("tools").is_none() || lists_it("tools")) && !lists_it("disallowedTools"),
+        Host::OPENCODE => agent.node.get("tools.task").and_then(Node::scalar).is_none_or(|it| it != "false"),
+        Host::CODEX => true,
+        _ => return Vec::new(),
     };
     if may_spawn_any && matches!(agent.file.kind, Kind::Agent(_)) {
         let ordered = Prompt::all_in(agent.file).into_iter().flat_map(|prompt| ordered_in(&prompt));

@@ -29,6 +29,9 @@ pub(super) fn read(text: &str, category: Category, functions: &[String]) -> Resu
         };
     }
     let mut check = BuiltIn::new(&name, arguments).ok_or_else(|| unknown(written, functions))?;
+    if check.spec().name == "changes_guard" {
+        check.arguments.host_files = checkrein_hosts::guarded_files();
+    }
     suits(check.spec(), category)?;
     fits(check.spec(), &check.arguments)?;
     if check.spec().needs(Need::Age)
@@ -64,7 +67,7 @@ fn suits(spec: &Spec, category: Category) -> Result<(), Invalid> {
     Err(Invalid::new(format!("is `{}`, but `{}` describes {kind}", category.name(), spec.name), cure))
 }
 
-fn fits(spec: &Spec, Arguments { listed, named }: &Arguments) -> Result<(), Invalid> {
+fn fits(spec: &Spec, Arguments { listed, named, .. }: &Arguments) -> Result<(), Invalid> {
     let takes = &spec.takes;
     let stranger = named.iter().find(|(name, _)| !takes.named.contains(&"*") && !takes.named.contains(&name.as_str()));
     let mut patterns = listed.iter().filter(|_| takes.paths);

@@ -7,9 +7,6 @@ use serde::de::DeserializeOwned;
 
 use super::Session;
 
-/// How many items a list keeps.
-const MOST_LISTED: usize = 16;
-
 impl Session<'_> {
     /// What was remembered under `key`, or else the default. A value that cannot be read is a fault.
     pub fn recall<T: DeserializeOwned + Default>(&self, key: &str) -> T {
@@ -21,13 +18,6 @@ impl Session<'_> {
         self.begin_if_needed();
         let json = serde_json::to_string(value).ok().filter(|json| !matches!(json.as_str(), "null" | "\"\"" | "[]"));
         self.stored.remember(&self.own_key(key), &json.unwrap_or_default());
-    }
-
-    /// Adds `item` to the list under `key`, which keeps its last few.
-    pub fn remember_also<T: Serialize + DeserializeOwned>(&mut self, key: &str, item: T) {
-        let mut list: Vec<T> = self.recall(key);
-        list.push(item);
-        self.remember(key, &list.split_off(list.len().saturating_sub(MOST_LISTED)));
     }
 
     /// Forgets what was remembered under `key`.

@@ -2,6 +2,7 @@
 
 mod granting;
 mod holding;
+mod items;
 mod joining;
 mod manifests;
 mod memo;

@@ -13,6 +13,7 @@ pub const SPEC: Spec = Spec {
     judge: Judge::Action(judge),
 };
 
+/// Its own files. Those of the hosts come with its [arguments](Arguments::host_files).
 const FILES: &[&str] = &[
     "./checkrein.toml",
     "./agent-rules.md",
@@ -28,19 +29,6 @@ const FILES: &[&str] = &[
     "docs/overrides.jsonl",
     "docs/allowed_signers",
     ".checkrein/**",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".cursor/hooks.json",
-    ".gemini/settings.json",
-    ".opencode/plugin*/checkrein*",
-    "~/.claude/settings.json",
-    "~/.codex/hooks.json",
-    "~/.codex/config.toml",
-    "~/.cursor/hooks.json",
-    "~/.gemini/settings.json",
-    "~/.config/opencode/plugin*/checkrein*",
 ];
 
 const COMMANDS: [&str; 5] = [
@@ -53,7 +41,9 @@ const COMMANDS: [&str; 5] = [
 
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
     // Settings or rules in a folder below would govern the runs that start there.
-    let patterns = FILES.iter().copied().chain(arguments.all()).chain(["checkrein.toml", "agent-rules.md"]);
+    let hosts = arguments.host_files.iter().map(String::as_str);
+    let patterns =
+        FILES.iter().copied().chain(hosts).chain(arguments.all()).chain(["checkrein.toml", "agent-rules.md"]);
     let file = action.facts.writes.iter().find(|file| !file.swept && file.is_among(patterns.clone()));
     let mut programs = action.facts.commands.iter().filter_map(|ran| ran.words.first());
     let may_run_it = action.facts.unreadable.is_some() || programs.any(|program| program.starts_with("checkrein"));

@@ -1,0 +1,99 @@
+//! The line that a host runs for each event.
+//!
+//! It tries the binary that `init` ran from, for a host with a bare PATH; then the PATH, for a teammate. With neither
+//! it warns and exits with 0, since some hosts pass over a missing binary in silence and others refuse every call.
+//! It means the same in sh, bash, zsh and fish.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use checkrein_hosts::Host;
+use checkrein_hosts::setup::{Error, Layout};
+
+use super::lasting::lasting;
+
+const MISSING: &str = "checkrein was not found, so this run is not guarded. Install it, then run: checkrein init";
+
+/// The shell's own special characters, and `$`, which Gemini CLI expands even between quotes.
+const ESCAPED: [char; 3] = ['\\', '\'', '$'];
+
+/// What a line does when it finds no binary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfMissing {
+    /// Give the host's own warning reply.
+    Warn,
+    /// Fail with the shell's "not found".
+    Fail,
+}
+
+impl IfMissing {
+    /// What the line for this event does.
+    pub fn at(layout: &Layout, event: &str) -> Self {
+        if layout.fails_aloud == Some(event) { Self::Fail } else { Self::Warn }
+    }
+}
+
+/// The line for a checkrein at `binary`.
+pub fn line(host: &Host, binary: &str, if_missing: IfMissing) -> String {
+    let (name, binary, plain) = (host.name, quote(binary), plain(host));
+    let first = format!("test -x {binary} && exec {binary} hook {name}");
+    match if_missing {
+        _ if cfg!(windows) => plain,
+        IfMissing::Fail => format!("{first}; exec {plain}"),
+        IfMissing::Warn => {
+            let warning = quote((host.warn)(MISSING).stdout.trim());
+            format!("{first}; command -v checkrein >/dev/null && exec {plain}; cat >/dev/null; printf %s {warning}")
+        }
+    }
+}
+
+fn plain(host: &Host) -> String {
+    format!("checkrein hook {}", host.name)
+}
+
+/// The binary that a line tries first.
+pub fn binary_in(line: &str) -> Option<String> {
+    let (mut chars, mut binary) = (line.strip_prefix("test -x ")?.chars(), String::new());
+    loop {
+        match chars.next()? {
+            '\'' => binary.extend(chars.by_ref().take_while(|&c| c != '\'')),
+            '\\' => binary.push(chars.next()?),
+            next => return (next == ' ').then_some(binary),
+        }
+    }
+}
+
+/// Whether `init` wrote this line, in any release, or it is a bare call of checkrein. A person's wrapper is theirs.
+pub fn is_ours(host: &Host, line: &str) -> bool {
+    let is_checkrein = |program: &str| {
+        !program.contains([';', '|', '&', '='])
+            && Path::new(program.trim_matches(['\'', '"'])).file_stem().is_some_and(|name| name == "checkrein")
+    };
+    (binary_in(line).is_some() && line.contains(&plain(host)))
+        || line.strip_suffix(&format!(" hook {}", host.name)).is_some_and(is_checkrein)
+}
+
+/// Whether a line is just as this release writes it. No other is run: the file may have come with a clone.
+pub fn is_current(host: &Host, found: &str, if_missing: IfMissing) -> bool {
+    found == plain(host) || binary_in(found).is_some_and(|binary| found == line(host, &binary, if_missing))
+}
+
+fn quote(text: &str) -> String {
+    let spelled = |c| if ESCAPED.contains(&c) { format!("'\\{c}'") } else { c.to_string() };
+    format!("'{}'", text.chars().map(spelled).collect::<String>())
+}
+
+/// The files of this name on the PATH.
+pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    folders.into_iter().map(move |folder| folder.join(&name)).filter(|path| path.is_absolute() && path.is_file())
+}
+
+/// The running binary, by its name on the PATH if it has one: a package manager's link outlives an upgrade.
+pub fn this_binary(home: &Path) -> Result<String, Error> {
+    let real = lasting(env::current_exe().map_err(Error::io("checkrein".as_ref()))?, home)?;
+    let path = on_path("checkrein").find(|link| link.canonicalize().ok() == real.canonicalize().ok()).unwrap_or(real);
+    let text = path.to_str().map(str::to_owned);
+    text.ok_or_else(|| Error::new(&path, "this path is not UTF-8", "move checkrein to one that is"))
+}

@@ -1,0 +1,18 @@
+//! Puts a host's hooks in, proves that they work, and takes them out.
+//!
+//! Start at [`Site`]. The machinery here knows no host: each describes itself in a [`Setup`](checkrein_hosts::setup::Setup).
+
+mod command;
+mod doctor;
+mod edit;
+mod lasting;
+mod plugin;
+mod probe;
+mod settings;
+mod site;
+mod starter;
+mod undo;
+
+pub use doctor::{Check, Grade, doctor};
+pub use edit::{Action, Change};
+pub use site::Site;

@@ -1,0 +1,83 @@
+//! Finds a project, the hosts in use there, and the hooks that they have.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use checkrein_hosts::setup::{Error, Form, Installed, Scope, Setup, file};
+use checkrein_hosts::{HOSTS, Host};
+use checkrein_ledger::Ledger;
+use checkrein_policy::FILE_NAME as POLICY_FILE;
+use checkrein_session::Project;
+
+use super::settings::Settings;
+use super::{command, plugin};
+
+/// A project and its user.
+pub struct Site {
+    pub(crate) project: Project,
+    /// The folder that gets the project's hooks.
+    pub(crate) root: PathBuf,
+    pub(crate) home: PathBuf,
+    pub(crate) ledger: Ledger,
+}
+
+impl Site {
+    /// The project around the working folder.
+    pub fn here() -> Result<Self, Error> {
+        let cwd = env::current_dir().map_err(Error::io(".".as_ref()))?;
+        let home = env::home_dir().ok_or_else(|| Error::new("~".as_ref(), "there is no home folder", "set HOME"))?;
+        // Settings may come from further up, but a host looks no further than the repository, and hooks in the home
+        // folder would be the user's.
+        let is_root = |folder: &&Path| [POLICY_FILE, ".git"].iter().any(|name| folder.join(name).exists());
+        let root = cwd.ancestors().take_while(|folder| *folder != home).find(is_root).unwrap_or(&cwd).to_owned();
+        Ok(Self { project: Project::find(&cwd), root, home, ledger: Ledger::of_user() })
+    }
+
+    /// The hosts that have files in the project or the user's home, or a program on the PATH.
+    pub fn hosts_in_use(&self) -> Vec<&'static Host> {
+        let is_used = |setup: &Setup| {
+            setup.signs.iter().chain([&setup.folder]).any(|sign| self.root.join(sign).exists())
+                || self.folder(setup, Scope::User).exists()
+                || setup.programs.iter().any(|program| command::on_path(program).next().is_some())
+        };
+        HOSTS.iter().copied().filter(|host| is_used(host.setup)).collect()
+    }
+
+    /// Whether a host has checkrein's hooks, in working order or not.
+    pub fn has_hooks(&self, host: &Host, scope: Scope) -> bool {
+        !matches!(self.installed(host, scope), Ok(None))
+    }
+
+    /// What a person has yet to do before the host runs its hooks, such as to trust them.
+    pub fn steps_owed(&self, host: &Host, scope: Scope) -> Vec<String> {
+        let steps = || {
+            let Some(installed) = self.installed(host, scope)? else { return Ok(Vec::new()) };
+            if let Form::Settings(layout) = &host.setup.form {
+                layout.check_readable(&installed.path, &installed.text)?;
+            }
+            (host.setup.obstacles)(&installed)
+        };
+        steps().unwrap_or_else(|error: Error| vec![error.to_string()])
+    }
+
+    pub(crate) fn folder(&self, setup: &Setup, scope: Scope) -> PathBuf {
+        setup.folder_for(scope, &self.root, &self.home)
+    }
+
+    pub(crate) fn file(&self, setup: &Setup, scope: Scope) -> PathBuf {
+        self.folder(setup, scope).join(setup.file)
+    }
+
+    /// A host's hooks, if it has any. A file that never mentions checkrein is not judged.
+    pub(crate) fn installed(&self, host: &Host, scope: Scope) -> Result<Option<Installed<'_>>, Error> {
+        let path = self.file(host.setup, scope);
+        let Some(text) = file::read(&path)?.filter(|text| text.contains("checkrein")) else { return Ok(None) };
+        let hooks = match &host.setup.form {
+            Form::Settings(layout) => {
+                Some(Settings::parse(host, layout, &path, &text)?.hooks()).filter(|hooks| !hooks.is_empty())
+            }
+            Form::Plugin(_) => plugin::binary_in(&text).map(|_| Vec::new()),
+        };
+        Ok(hooks.map(|hooks| Installed { root: &self.root, home: &self.home, scope, path, text, hooks }))
+    }
+}

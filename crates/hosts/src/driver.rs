@@ -1,0 +1,122 @@
+//! How a hook's event and the driver meet: the event reports items, and encodes what was decided.
+
+use std::path::Path;
+
+use checkrein_core::{Moment, Money, RunState, Status};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::item::{Item, ModelUsage};
+
+/// A verdict in words, ready to be encoded.
+pub type Verdict = checkrein_core::Verdict<String>;
+
+/// The event in a payload, unless it is of no interest.
+pub(crate) type Decoded<'a> = serde_json::Result<Option<Box<dyn HookEvent + 'a>>>;
+
+/// One event of a host's. The driver opens its conversation, has it report, commits, and has it encode the decision.
+pub trait HookEvent {
+    /// The host's id for the conversation, and the folder that its agent works in.
+    fn conversation(&self) -> (&str, Option<&Path>);
+
+    /// The name of the host that sent it, if that is not the one whose hook was run.
+    fn sender(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Reports the items that it stands for.
+    fn report(&mut self, driver: &mut dyn Driver) -> Decision;
+
+    /// The reply in the host's protocol.
+    fn encode(&self, decision: Decision) -> Reply;
+}
+
+/// What came of an event.
+#[derive(Debug, Default)]
+pub struct Decision {
+    /// The strictest verdict on its items.
+    pub verdict: Verdict,
+    /// The rules in brief, if an agent's context starts with it.
+    pub briefing: Option<String>,
+    /// Whether the host shows the person a message at this event, so that faults are to be shown now.
+    pub shows_faults: bool,
+    /// Whether the work ends with it, so that loose ends are to be shown now.
+    pub is_end: bool,
+    /// For the person. The host's own faults go in, and the driver leaves all that is to be shown.
+    pub messages: Vec<String>,
+}
+
+/// What a hook process prints. It exits with 0, the one status that means the same to every host, unless it `fails`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    /// The host's protocol.
+    pub stdout: String,
+    /// For the person, in hosts that show it.
+    pub stderr: String,
+    /// Whether to exit with 1, for a host that shows stderr only then.
+    pub fails: bool,
+}
+
+impl Reply {
+    /// One that prints these fields, or nothing if there are none.
+    pub(crate) fn of(fields: serde_json::Value) -> Self {
+        let has_fields = fields.as_object().is_some_and(|fields| !fields.is_empty());
+        Self { stdout: if has_fields { fields.to_string() } else { String::new() }, ..Self::default() }
+    }
+}
+
+/// All that a host may do with its conversation.
+pub trait Driver {
+    /// Puts what happened to `agent` to the engine.
+    fn decide(&mut self, agent: &str, item: Item) -> Verdict;
+    /// The current run, if one has begun.
+    fn run(&self) -> Option<&RunState>;
+    /// The time of the event.
+    fn now(&self) -> Moment;
+    /// The rules in brief, if there are any.
+    fn briefing(&self) -> Option<String>;
+    /// What a response would count as.
+    fn cost_of(&self, usage: &ModelUsage) -> Money;
+    /// The host can put a question to a person at this event.
+    fn can_ask(&mut self);
+    /// The text that an earlier event left under `key`.
+    fn recall_text(&self, key: &str) -> Option<&str>;
+    /// Leaves a short text for later events. An empty one forgets the key.
+    fn remember_text(&mut self, key: &str, text: &str);
+    /// What was left under `key` is not what the host leaves there.
+    fn cannot_read(&self, key: &str);
+}
+
+impl dyn Driver + '_ {
+    /// Reports an item whose verdict no reply could carry.
+    pub(crate) fn record(&mut self, agent: &str, item: Item) {
+        let _ = self.decide(agent, item);
+    }
+
+    pub(crate) fn status(&self) -> Option<Status> {
+        self.run().map(RunState::status)
+    }
+
+    /// The run's stop if it has one, and else `verdict`.
+    pub(crate) fn stop_or(&self, verdict: Verdict) -> Verdict {
+        self.run().and_then(RunState::hand_back).map_or(verdict, |hand_back| Verdict::Stop(Box::new(hand_back)))
+    }
+
+    /// The value under `key`, or else the default.
+    pub(crate) fn recall<T: DeserializeOwned + Default>(&self, key: &str) -> T {
+        let read = self.recall_text(key).map(serde_json::from_str);
+        read.and_then(|read| read.map_err(|_| self.cannot_read(key)).ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn remember(&mut self, key: &str, value: &impl Serialize) {
+        self.remember_text(key, &serde_json::to_string(value).unwrap_or_default());
+    }
+
+    /// Adds `value` to the list under `key`, which keeps its last few.
+    pub(crate) fn remember_also<T: Serialize + DeserializeOwned>(&mut self, key: &str, value: T) {
+        const MOST: usize = 16;
+        let mut list: Vec<T> = self.recall(key);
+        list.push(value);
+        self.remember(key, &list.split_off(list.len().saturating_sub(MOST)));
+    }
+}

@@ -1,0 +1,59 @@
+//! All that a host declares about itself.
+
+use crate::driver::{Decoded, Reply};
+use crate::log::Log;
+use crate::schema::Files;
+use crate::setup::Setup;
+
+/// A coding agent that calls hooks. [`Host::new`] takes what every host needs, and gives the rest defaults.
+pub struct Host {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Where its hooks go, and what they need.
+    pub setup: &'static Setup,
+    /// Reads a hook's payload.
+    pub decode: fn(&str) -> Decoded<'_>,
+    /// A reply that shows the person a warning and holds nothing up, whatever the event was.
+    pub warn: fn(&str) -> Reply,
+    /// The patterns of the files that can turn its hooks off, if those are not just the file that holds them.
+    pub guarded: Option<&'static [&'static str]>,
+    /// How it logs its conversations, if checkrein can read that.
+    pub log: Option<&'static Log>,
+    /// Its agents' files and its settings, if `checkrein lint` checks them.
+    pub files: Option<&'static Files>,
+    /// How its model requests look to the proxy.
+    pub client: Client,
+}
+
+/// A host as a client of a model's API.
+pub struct Client {
+    /// Whether it sent the request whose headers are looked up with this function.
+    pub is_sender: fn(&dyn Fn(&str) -> Option<String>) -> bool,
+    /// The headers that name its conversation.
+    pub session_headers: &'static [&'static str],
+    /// The headers that name a subagent, and the agent that started it.
+    pub agent_headers: Option<(&'static str, &'static str)>,
+    /// Whether it answers a call of an unknown tool with an error, and goes on.
+    pub survives_unknown_tools: bool,
+}
+
+impl Client {
+    /// One that the proxy cannot tell from any other program.
+    pub const UNKNOWN: Self =
+        Self { is_sender: |_| false, session_headers: &[], agent_headers: None, survives_unknown_tools: false };
+}
+
+impl Host {
+    /// A host that has hooks and nothing more. Its warnings go to stderr, where no host takes them for a refusal.
+    pub const fn new(name: &'static str, setup: &'static Setup, decode: fn(&str) -> Decoded<'_>) -> Self {
+        let warn = |warning: &str| Reply { stderr: warning.to_owned(), ..Reply::default() };
+        Self { name, setup, decode, warn, guarded: None, log: None, files: None, client: Client::UNKNOWN }
+    }
+
+    pub(crate) fn guarded_files(&self) -> Vec<String> {
+        match self.guarded {
+            Some(files) => files.iter().copied().map(str::to_owned).collect(),
+            None => ["", "~/"].map(|top| format!("{top}{}/{}", self.setup.folder, self.setup.file)).into(),
+        }
+    }
+}

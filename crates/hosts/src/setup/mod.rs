@@ -1,0 +1,10 @@
+//! What a host says about itself, so that checkrein can be installed in it. Start at [`Setup`].
+
+mod description;
+mod error;
+pub mod file;
+mod layout;
+
+pub use description::{Form, Hook, Installed, Probe, Scope, Setup, variable};
+pub use error::Error;
+pub use layout::{BOM, Layout, command_hook, jsonc, lookup, not_json};
