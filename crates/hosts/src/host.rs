@@ -25,10 +25,13 @@ pub struct Host {
     pub client: Client,
 }
 
+/// Looks up a header of a request.
+type Headers<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// A host as a client of a model's API.
 pub struct Client {
-    /// Whether it sent the request whose headers are looked up with this function.
-    pub is_sender: fn(&dyn Fn(&str) -> Option<String>) -> bool,
+    /// Whether it sent the request with these headers.
+    pub is_sender: fn(Headers) -> bool,
     /// The headers that name its conversation.
     pub session_headers: &'static [&'static str],
     /// The headers that name a subagent, and the agent that started it.

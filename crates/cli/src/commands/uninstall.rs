@@ -33,7 +33,7 @@ impl Args {
                 (Scope::Project, "This project's hooks are still in place; drop `--user` to take those out.")
             }
         };
-        if hosts.iter().any(|host| site.has_hooks(*host, other)) {
+        if hosts.iter().any(|host| site.has_hooks(host, other)) {
             eprintln!("{advice}");
         }
         Ok(ExitCode::SUCCESS)

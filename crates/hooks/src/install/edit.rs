@@ -46,7 +46,7 @@ impl Site {
     /// Installs the hooks, and a `checkrein.toml` if none applies. If any host's file is broken, nothing is changed.
     pub fn init(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
         let binary = command::this_binary(self.ledger.home())?;
-        let mut edits = hosts.iter().map(|host| self.put_in(*host, scope, &binary)).collect::<Result<Vec<_>, _>>()?;
+        let mut edits = hosts.iter().map(|host| self.put_in(host, scope, &binary)).collect::<Result<Vec<_>, _>>()?;
         // A new file in the project would hide the user's own limits.
         let is_governed = scope == Scope::Project && self.project.settings.is_some();
         if let Some(path) = self.policy_file(scope).filter(|path| !is_governed && path.symlink_metadata().is_err()) {
@@ -60,14 +60,14 @@ impl Site {
     pub fn uninstall(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
         let mut edits = Vec::new();
         for host in hosts {
-            if let Some(Installed { path, text, .. }) = self.installed(*host, scope)? {
-                let new = Undo::load(&self.ledger, &path).restore(without(*host, &path, &text)?);
-                let new = new.or_else(|| path.is_symlink().then(|| "{}\n".to_owned()).filter(|_| is_json(*host)));
+            if let Some(Installed { path, text, .. }) = self.installed(host, scope)? {
+                let new = Undo::load(&self.ledger, &path).restore(without(host, &path, &text)?);
+                let new = new.or_else(|| path.is_symlink().then(|| "{}\n".to_owned()).filter(|_| is_json(host)));
                 edits.push(Edit { path, old: Some(text), new, undo: Some(Undo::default()) });
             }
         }
         let mut others = HOSTS.iter().filter(|other| hosts.iter().all(|host| host.name != other.name));
-        if !others.any(|other| self.has_hooks(*other, scope))
+        if !others.any(|other| self.has_hooks(other, scope))
             && let Some(path) = self.policy_file(scope)
             && let Ok(Some(old)) = file::read(&path)
         {
