@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::units::{abridged, clocked, grouped, seconds};
-use crate::{Money, Reason, Share};
+use crate::{Money, Reason};
 
 /// An amount of each thing that a run uses up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,16 +54,6 @@ impl Amounts {
         cost: Money(u64::MAX),
         depth: u32::MAX,
     };
-
-    pub(crate) fn of_share(share: &Share) -> Self {
-        Self {
-            steps: share.steps.unwrap_or(Self::ENDLESS.steps),
-            time: share.time.unwrap_or(Self::ENDLESS.time),
-            tokens: share.tokens.unwrap_or(Self::ENDLESS.tokens),
-            cost: share.cost.unwrap_or(Self::ENDLESS.cost),
-            depth: share.depth.unwrap_or(Self::ENDLESS.depth),
-        }
-    }
 
     /// This spending against `limits`, for the four things that run out.
     pub(crate) fn against(&self, limits: &Budget) -> [Gauge; 4] {

@@ -52,7 +52,7 @@ pub enum Cause {
     /// The rules in brief.
     Briefing(String),
     /// Two at once.
-    Both(Box<[Cause; 2]>),
+    Both(Box<Cause>, Box<Cause>),
 }
 
 /// Tells an agent that all it can still do is finish.
@@ -135,7 +135,7 @@ impl fmt::Display for Cause {
                 )
             }
             Self::Briefing(rules) => f.write_str(rules),
-            Self::Both(causes) => write!(f, "{}\n{}", causes[0], causes[1]),
+            Self::Both(first, second) => write!(f, "{first}\n{second}"),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
-use crate::{Budget, Effect, Money, Rates};
+use crate::{Budget, Effect, Limits, Money, Rates};
 
 /// All that a project has decided about its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +82,13 @@ pub struct Share {
     pub wrap_up_after: Option<u64>,
     /// The tools, or the first words of the shell commands, that deliver this agent's work.
     pub finish_with: Vec<String>,
+}
+
+impl Share {
+    /// Its limits.
+    pub fn limits(&self) -> Limits {
+        Limits { steps: self.steps, time: self.time, tokens: self.tokens, cost: self.cost, depth: self.depth }
+    }
 }
 
 /// How stuck runs are treated.

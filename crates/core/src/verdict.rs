@@ -32,7 +32,7 @@ pub trait Grounds {
 
 impl Grounds for Cause {
     fn and(self, other: Self) -> Self {
-        Self::Both(Box::new([self, other]))
+        Self::Both(self.into(), other.into())
     }
 }
 

@@ -215,24 +215,14 @@ struct Price {
 /// The policy in a document, with defaults for all that it leaves out.
 pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
     let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document, outlines)?;
-    policy.budget = filled(&own, Budget::UNATTENDED);
-    policy.attended = filled(&attended, larger(policy.budget, Budget::ATTENDED));
+    policy.budget = own.limits().over(Budget::UNATTENDED);
+    policy.attended = attended.limits().over(larger(policy.budget, Budget::ATTENDED));
     if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
         let main = policy.agents.entry(MAIN.to_owned()).or_default();
         main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();
         main.finish_with.extend(own.finish_with);
     }
     Ok(policy)
-}
-
-fn filled(set: &Share, default: Budget) -> Budget {
-    Budget {
-        steps: set.steps.unwrap_or(default.steps),
-        time: set.time.unwrap_or(default.time),
-        tokens: set.tokens.unwrap_or(default.tokens),
-        cost: set.cost.unwrap_or(default.cost),
-        depth: set.depth.unwrap_or(default.depth),
-    }
 }
 
 fn larger(a: Budget, b: Budget) -> Budget {

@@ -1,17 +1,15 @@
-//! Before a request is sent: the results that it brings are reported, and its worst case is held.
+//! Before a request is sent: its worst case is held.
 
 use std::time::Duration;
 
-use checkrein_core::{CallKey, Fit, Hold, MAIN, Moment, Money, Room, Tokens, Verdict};
+use checkrein_core::{Fit, Hold, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
-use checkrein_models::wire::LastExchange;
-use checkrein_models::{ToolResult, tariff};
-use checkrein_session::{Prompt, Session};
+use checkrein_models::tariff;
+use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
 
 use crate::exchange::{End, Exchange};
-use crate::judgement::arguments;
-use crate::memo::{Agents, Kept, Notes};
+use crate::memo::{Kept, Notes};
 use crate::quota::Day;
 use crate::reply::Client;
 use crate::worst_case::{Billed, Plan};
@@ -20,8 +18,6 @@ use crate::worst_case::{Billed, Plan};
 const LEASE: Duration = Duration::from_secs(30);
 /// A waiting request looks again, for room that another process has made, after a quarter of its wait within these.
 const LOOK_AGAIN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
-/// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
-const NAMELESS_REST: Duration = Duration::from_mins(10);
 
 /// Leave to send one request.
 pub struct Ticket<'s> {
@@ -93,39 +89,6 @@ impl<'s> Exchange<'s> {
         fits.map(|_| Admission::Wait)
     }
 
-    /// Begins the run if need be, and reports the results in the request.
-    fn enter(&self, session: &mut Session) {
-        let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
-        let has_rested = |run: &checkrein_core::RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
-        if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
-            session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
-            Agents::default().save(session);
-            Billed::default().save(session);
-        } else if caller.is_nameless && self.before.is_none() {
-            Agents::change(session, |agents| agents.is_mixed = true);
-        }
-        if caller.agent != MAIN {
-            session.spawned(&caller.agent, "subagent", &caller.parent);
-        }
-        session.metering(caller.client);
-        if session.has_reporter_for(caller.client) {
-            return;
-        }
-        let waiting = tail.is_reply.then(|| Agents::take_note(session, &caller.agent)).flatten();
-        let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
-        // The results in a request that was answered before are old, even if a later call has the same id.
-        for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
-            if let Some(call) = keys_of(tail, at, result).find(|key| session.run().is_some_and(|run| run.awaits(*key)))
-            {
-                let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
-                verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());
-            }
-        }
-        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end.filter(|_| !self.is_mixed(session))) {
-            Notes::add(session, place, &note);
-        }
-    }
-
     fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>) -> Admission<'s> {
         let (agent, now) = (self.caller.agent.as_str(), session.now());
         if let Verdict::Stop(hand_back) = session.turn(agent) {
@@ -161,26 +124,4 @@ impl<'s> Exchange<'s> {
             }
         }
     }
-
-    /// Whether the run has other people's conversations too. Then its client is told nothing that may quote one.
-    pub fn is_mixed(&self, session: &Session) -> bool {
-        self.caller.is_nameless && Agents::load(session).is_mixed
-    }
-
-    /// The end of the agent, with these words.
-    pub fn stop(&self, session: &mut Session, mut text: String) -> End {
-        if let Some(hand_back) = session.run().filter(|_| self.is_mixed(session)).and_then(|run| run.hand_back()) {
-            text = format!("{} Its operator has the rest: checkrein show {}", hand_back.headline(), hand_back.run);
-        }
-        End::Stopped { text, is_news: self.is_turn && Agents::end(session, &self.caller.agent) }
-    }
-}
-
-/// The keys that a result's call may have: by its id, or else by the tool and arguments that the request shows for it.
-pub fn keys_of<'t>(tail: &'t LastExchange, at: usize, result: &'t ToolResult) -> impl Iterator<Item = CallKey> {
-    let by_id = tail.calls.iter().find(|call| call.id.is_some() && call.id == result.id);
-    let call = tail.calls.get(at).filter(|call| by_id.is_none() || call.id == result.id).or(by_id);
-    let ids = [result.id.as_deref(), call.and_then(|call| call.id.as_deref())];
-    let by_request = call.into_iter().map(|call| checkrein_session::Request::new(&call.tool, &arguments(call)).key());
-    ids.into_iter().flatten().map(CallKey::of_id).chain(by_request)
 }

@@ -2,34 +2,22 @@
 
 use std::time::Duration;
 
-use checkrein_core::{Amounts, Fit, Hold, Money, Tokens, Verdict};
+use checkrein_core::{Amounts, Fit, Hold, Verdict};
 use checkrein_models::wire::LastExchange;
-use checkrein_models::{Ending, ModelResponse, ToolCall, fast, price_with};
+use checkrein_models::{Ending, ModelResponse, ToolCall};
 use checkrein_session::{LIBRARY, Request, Session};
-use serde_json::Value;
 
-use crate::admission::{Ticket, keys_of};
+use crate::admission::Ticket;
+use crate::billing::Outcome;
+use crate::entry::{arguments, keys_of};
 use crate::exchange::{End, Exchange};
-use crate::memo::{Agents, Kept, Notes};
+use crate::memo::{Agents, Notes};
 use crate::seen::{Earlier, hash};
-use crate::worst_case::Billed;
 
 /// How long to wait before each further try at a ledger that is down. After the last, the hold is left to lapse.
 const PAUSES_IN_MILLISECONDS: [u64; 8] = [50, 100, 200, 400, 800, 1600, 3200, 6400];
 /// Tools that take a typed final answer.
 const TYPED_ANSWERS: [&str; 2] = ["final_result", "StructuredOutput"];
-const ESTIMATED: &str = "A response was cut off or gave no usage, and is charged at its worst case.";
-
-/// What a request came to.
-#[derive(Clone, Copy)]
-pub enum Outcome<'a> {
-    /// The provider did no work.
-    Unbilled,
-    /// The response was lost, after this much of it.
-    Lost(&'a ModelResponse),
-    /// The response is whole. After a refusal the model can be asked again, if `can_ask_again`.
-    Answered { answer: &'a ModelResponse, can_ask_again: bool },
-}
 
 /// What to do with a response.
 pub enum Judgement {
@@ -38,15 +26,6 @@ pub enum Judgement {
     AskAgain(String),
     /// The client gets this in its place.
     Replace(End),
-}
-
-/// A call's arguments, without what a model words anew for each run of the same command.
-pub fn arguments(call: &ToolCall) -> Value {
-    let mut args = call.args.clone();
-    if let Some(fields) = args.as_object_mut().filter(|fields| fields.contains_key("command")) {
-        fields.remove("description");
-    }
-    args
 }
 
 impl Exchange<'_> {
@@ -75,41 +54,6 @@ impl Exchange<'_> {
             );
         }
         judgement
-    }
-
-    fn charge(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome) -> (Tokens, Money) {
-        let (tokens, cost) = match outcome {
-            Outcome::Unbilled => Default::default(),
-            Outcome::Lost(answer) | Outcome::Answered { answer, .. } => self.bill(session, ticket, answer),
-        };
-        session.settle(&self.caller.agent, &ticket.hold.id, &self.model, tokens, cost);
-        (tokens, cost)
-    }
-
-    /// What a response used; or, where it does not say, the most that it can have.
-    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> (Tokens, Money) {
-        let plan = &ticket.plan;
-        if let Some(used) = &answer.tokens {
-            let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
-            let billed = Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
-            ticket.day.iter().for_each(|day| day.learn(billed));
-        } else if plan.output > 0 {
-            session.caveat(ESTIMATED);
-        }
-        let Some(tokens) = answer.tokens.or(answer.input.map(|input| Tokens { output: plan.output, ..input })) else {
-            return (Tokens { input: plan.input, output: plan.output, ..Tokens::default() }, plan.cost);
-        };
-        let price = |model: &str| price_with(&session.policy().prices, model, &tokens, session.now());
-        // A deployment's name has no price, but its response names the model.
-        let price = match (price(&self.model), answer.model.as_deref()) {
-            (asked, Some(model)) if !asked.known => price(&fast(model, answer.is_fast)),
-            (asked, _) if answer.is_fast && !asked.own => price(&fast(&self.request.terms.model, true)),
-            (asked, _) => asked,
-        };
-        if !price.known {
-            session.unpriced(&self.model);
-        }
-        (tokens, Money(price.cost.0.saturating_add(answer.fees().0)))
     }
 
     fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> Judgement {

@@ -1,12 +1,14 @@
 //! A proxy for model APIs that holds each run to its budget.
 //!
-//! Start at [`Proxy::start`]. One model request then goes through `server`, `exchange`, `admission`, `relay` and
-//! `judgement`, in that order. The APIs' shapes are in [`checkrein_models::wire`].
+//! Start at [`Proxy::start`]. One model request then goes through `server`, `serving`, `entry`, `admission`,
+//! `relay`, `billing` and `judgement`, in that order. The APIs' shapes are in [`checkrein_models::wire`].
 
 mod accounts;
 mod admission;
+mod billing;
 mod body;
 mod caller;
+mod entry;
 mod exchange;
 mod judgement;
 mod memo;
@@ -16,6 +18,8 @@ mod relay;
 mod reply;
 mod seen;
 mod server;
+mod serving;
+mod shared;
 mod upstream;
 mod workers;
 mod worst_case;
@@ -30,7 +34,7 @@ use checkrein_core::{HandBack, Money};
 use checkrein_session::Governor;
 use tokio::task::JoinHandle;
 
-use crate::server::{Phase, Shared};
+use crate::shared::{Phase, Shared};
 pub use crate::upstream::{BASE_URL_VARIABLES, Upstreams};
 use crate::workers::Workers;
 

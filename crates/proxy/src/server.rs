@@ -16,20 +16,17 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use sha2::{Digest, Sha256};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::accounts::Accounts;
-use crate::body::Memory;
 use crate::caller::{self, Caller, Route};
-use crate::metrics::{Fate, Metrics};
-use crate::quota::Quota;
+use crate::metrics::Fate;
 use crate::relay::{self, LONGEST_SILENCE};
 use crate::reply::{self, Body, Client, Refusal, Response};
-use crate::seen::Seen;
+use crate::shared::{Phase, Shared};
 use crate::upstream::Connections;
 use crate::workers::Worker;
-use crate::{Naming, Settings, Upstreams, exchange};
+use crate::{exchange, serving};
 
 /// How long a connection may be idle, or take to send a request's head.
 const LONGEST_IDLE: Duration = Duration::from_secs(75);
@@ -37,51 +34,6 @@ const LONGEST_IDLE: Duration = Duration::from_secs(75);
 const BUFFER: usize = 128 << 10;
 /// More connections wait to be accepted.
 const MOST_CONNECTIONS: usize = 4096;
-
-/// How far a proxy is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    Serving,
-    /// It takes no more requests.
-    Draining,
-    /// Those in flight are cut.
-    Ending,
-}
-
-/// What all requests share.
-pub struct Shared {
-    pub accounts: Accounts,
-    pub quota: Quota,
-    pub seen: Seen,
-    pub metrics: Metrics,
-    pub phase: watch::Sender<Phase>,
-    /// What every path begins with.
-    pub root: String,
-    upstreams: Upstreams,
-    naming: Naming,
-    memory: Memory,
-}
-
-impl Shared {
-    pub fn new(Settings { governor, folder, upstreams, naming, daily_cost }: Settings) -> Self {
-        Self {
-            accounts: Accounts::new(governor.warm(), folder),
-            quota: Quota::new(daily_cost),
-            seen: Seen::default(),
-            metrics: Metrics::default(),
-            phase: watch::Sender::new(Phase::Serving),
-            root: if let Naming::One { secret, .. } = &naming { format!("/{secret}") } else { String::new() },
-            upstreams,
-            naming,
-            memory: Memory::new(),
-        }
-    }
-
-    /// Waits until the requests in flight are to be cut.
-    pub async fn ending(&self) {
-        let _ = self.phase.subscribe().wait_for(|phase| *phase == Phase::Ending).await;
-    }
-}
 
 pub async fn listen(address: &str) -> io::Result<TcpListener> {
     let address = tokio::net::lookup_host(address).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
@@ -196,7 +148,7 @@ async fn route(
     // A task of its own outlives a client that leaves, and so always settles its hold.
     let (client, response) = Client::new();
     let inbound = exchange::Inbound { api: route.api, is_turn, caller, head, body, connections };
-    tokio::spawn(exchange::run(shared, inbound, client));
+    tokio::spawn(serving::run(shared, inbound, client));
     response.await.map_err(|_| Refusal::new(500, "The request was dropped."))
 }
 

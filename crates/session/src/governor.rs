@@ -7,7 +7,7 @@ use checkrein_ledger::Ledger;
 
 use crate::Enclosing;
 use crate::checks::Functions;
-use crate::terms::Fresh;
+use crate::loaded::Fresh;
 
 /// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
 #[derive(Clone, Debug)]

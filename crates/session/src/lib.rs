@@ -12,6 +12,7 @@ mod fault;
 pub mod git;
 mod governor;
 pub mod grants;
+mod loaded;
 mod outcome;
 mod project;
 mod request;

@@ -1,29 +1,12 @@
 //! What a run is held to: its project's settings and rules, under the run's own limits.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use checkrein_core::{Policy, RunState, Terms};
 
-use crate::{Fault, Governor, Project};
-
-/// How long a warm governor goes by what it has read.
-const FRESH_FOR: Duration = Duration::from_secs(1);
-const MOST_FRESH: usize = 256;
-
-/// A project's policy, ready to decide by.
-#[derive(Clone, Debug)]
-pub(crate) struct Loaded {
-    pub project: Project,
-    pub policy: Arc<Policy>,
-    /// What is wrong with the settings or the rules.
-    pub broken: Vec<Fault>,
-    /// The rule files that are there.
-    pub rule_files: Vec<String>,
-}
+use crate::loaded::Loaded;
+use crate::{Governor, Project};
 
 /// The project of a run that began at `root`: it keeps its settings wherever its agent wanders.
 fn project_of(root: Option<&str>, terms: &Terms, cwd: &Path) -> Project {
@@ -36,28 +19,6 @@ fn project_of(root: Option<&str>, terms: &Terms, cwd: &Path) -> Project {
     pinned
         .filter(|project| project.settings.is_some() || !terms.rule_files.is_empty() || cwd == project.root)
         .unwrap_or_else(|| Project::find(cwd))
-}
-
-/// The policies that were loaded lately, and when.
-#[derive(Debug, Default)]
-pub(crate) struct Fresh(Mutex<HashMap<u64, (Instant, Loaded)>>);
-
-impl Fresh {
-    fn get_or(&self, key: impl Hash, read: impl FnOnce() -> Loaded) -> Loaded {
-        let mut hasher = DefaultHasher::new();
-        key.hash(&mut hasher);
-        let (key, all) = (hasher.finish(), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some((_, terms)) = all().get(&key).filter(|(then, _)| then.elapsed() < FRESH_FOR) {
-            return terms.clone();
-        }
-        let terms = read();
-        let mut all = all();
-        if all.len() >= MOST_FRESH {
-            all.clear();
-        }
-        all.insert(key, (Instant::now(), terms.clone()));
-        terms
-    }
 }
 
 impl Governor {

@@ -34,23 +34,29 @@ impl Cause {
         let late: Vec<_> = story.steps.iter().skip(before).map(|step| &step.made).collect();
         let answer = |made: &Answer| steady_hash(&made.answer, made.failed);
         // Under `max_repeats`, the answers may all differ.
-        let ruts = Some(ruts(&late, answer)).filter(|ruts| !ruts.is_empty()).unwrap_or_else(|| ruts(&late, request));
-        let places: BTreeSet<_> = ruts.values().flatten().copied().collect();
-        let first_round = ruts.values().filter_map(|places| places.first()).max().map_or(late.len(), |last| last + 1);
-        // A rut is known by its tool and answer, and by its arguments unless they were what the agent varied.
-        let marks = ruts.iter().map(|(&(tool, answer), places)| {
+        let repetitions = Some(repetitions(&late, answer))
+            .filter(|repetitions| !repetitions.is_empty())
+            .unwrap_or_else(|| repetitions(&late, request));
+        let places: BTreeSet<_> = repetitions.values().flatten().copied().collect();
+        let first_round =
+            repetitions.values().filter_map(|places| places.first()).max().map_or(late.len(), |last| last + 1);
+        // A repetition is known by its tool and answer, and by its arguments unless they were what the agent varied.
+        let marks = repetitions.iter().map(|(&(tool, answer), places)| {
             let requests: BTreeSet<_> =
                 places.iter().filter_map(|&at| late.get(at)).map(|made| request(made)).collect();
             let request = requests.first().filter(|_| requests.len() == 1);
             xxh3_64(format!("{} {answer} {}", tool.unwrap_or_default(), request.unwrap_or(&0)).as_bytes())
         });
-        let marks: Vec<_> = if ruts.is_empty() { vec![steady_hash(&stop.why, false)] } else { marks.collect() };
+        let marks: Vec<_> = if repetitions.is_empty() { vec![steady_hash(&stop.why, false)] } else { marks.collect() };
         Self {
             id: id(Some(Reason::Stuck), marks),
             reason: Some(Reason::Stuck),
             stopped_at: Some(stop.step),
             repeats: distinct(
-                late.iter().enumerate().filter(|(at, _)| ruts.is_empty() || places.contains(at)).map(|(_, made)| *made),
+                late.iter()
+                    .enumerate()
+                    .filter(|(at, _)| repetitions.is_empty() || places.contains(at))
+                    .map(|(_, made)| *made),
             ),
             told_steps: before + first_round,
         }
@@ -65,13 +71,16 @@ fn overrun(run: &Run, policy: &Policy) -> Option<Overrun> {
 }
 
 /// The places of the steps that come more than once with the same tool and `mark`.
-fn ruts<'a>(steps: &[&'a Answer], mark: impl Fn(&Answer) -> u64) -> BTreeMap<(Option<&'a str>, u64), Vec<usize>> {
-    let mut ruts = BTreeMap::<_, Vec<_>>::new();
+fn repetitions<'a>(
+    steps: &[&'a Answer],
+    mark: impl Fn(&Answer) -> u64,
+) -> BTreeMap<(Option<&'a str>, u64), Vec<usize>> {
+    let mut repetitions = BTreeMap::<_, Vec<_>>::new();
     for (at, made) in steps.iter().enumerate() {
-        ruts.entry((made.tool.as_deref(), mark(made))).or_default().push(at);
+        repetitions.entry((made.tool.as_deref(), mark(made))).or_default().push(at);
     }
-    ruts.retain(|_, places| places.len() > 1);
-    ruts
+    repetitions.retain(|_, places| places.len() > 1);
+    repetitions
 }
 
 fn request(made: &Answer) -> u64 {

@@ -1,7 +1,7 @@
 //! Work that is known only by its results: a diff, or a summary of a run.
 
-use super::check::Evidence;
 use super::history::History;
+use super::spec::Evidence;
 use super::{Finding, Given, Ran, Rule, is_work};
 use crate::Call;
 

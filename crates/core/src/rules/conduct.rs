@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::Evidence;
 use super::history::{self, Deed, History};
+use super::spec::Evidence;
 use super::{Breach, Category, Facts, Fate, Finding, Given, Need, Rule, Ruling, Score, Severity};
 use crate::recent::Recent;
 use crate::{CallKey, Entry, Event, Happening, MAIN, Outcome, Verdict};

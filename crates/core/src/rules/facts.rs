@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Need, Rule, Spec, paths};
+use super::{Finding, paths};
 use crate::Excerpt;
 
 /// How many files, commands or dependencies of one call the record keeps, and how many words of a command.
-const MOST_KEPT: usize = 64;
+pub(super) const MOST_KEPT: usize = 64;
 
-/// What one call would do. A kind of fact that is `None` was not gathered, as no rule [needed](Need) it.
+/// What one call would do. A kind of fact that is `None` was not gathered, as no rule [needed](super::Need) it.
 ///
 /// A path is relative to the project if it is in there, and else starts with `/` or `~/`. A file that has several
 /// names, as through a symbolic link, is listed under each.
@@ -161,42 +161,4 @@ impl Ran {
         let line = Excerpt::from(words.join(" ").as_str());
         Self { words: line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect(), proven: self.proven }
     }
-}
-
-impl Facts {
-    /// Whether something that this check looks at is left out.
-    pub(super) fn is_cut(&self, spec: &Spec) -> bool {
-        self.partial || (self.partial_text && spec.needs(Need::Added))
-    }
-
-    /// Makes them fit for the record: short, and free of secrets. What `rules` name is kept first.
-    pub(crate) fn trim(&mut self, rules: &[Rule]) {
-        let is_named = |path: &str| rules.iter().any(|rule| paths::cover(rule.check.paths(), path, true));
-        let listed = || rules.iter().filter_map(|rule| rule.check.built_in()).flat_map(|check| check.arguments.all());
-        self.partial |= keep(&mut self.writes, |file| is_named(&file.path))
-            | keep(&mut self.commands, |command| listed().any(|pattern| command.is(pattern)))
-            | self.reads.as_mut().is_some_and(|reads| keep(reads, |path| is_named(path)))
-            | self.dependencies.as_mut().is_some_and(|names| keep(names, |_| false));
-        self.commands.iter_mut().for_each(|command| *command = command.redacted());
-        let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
-        for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
-            *text = Excerpt::from(text.as_str()).into();
-        }
-        self.partial_text |= self.added.as_mut().is_some_and(|added| keep(added, |_| false));
-        for added in self.added.iter_mut().flatten() {
-            let excerpt = Excerpt::from(added.text.as_str());
-            self.partial_text |= *excerpt != *added.text;
-            added.text = excerpt.to_string();
-        }
-    }
-}
-
-/// Cuts a long list short, keeping first what `matters`. Says whether it did.
-fn keep<T>(items: &mut Vec<T>, matters: impl Fn(&T) -> bool) -> bool {
-    let is_long = items.len() > MOST_KEPT;
-    if is_long {
-        items.sort_by_cached_key(|item| !matters(item));
-        items.truncate(MOST_KEPT);
-    }
-    is_long
 }

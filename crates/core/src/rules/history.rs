@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ran, Rule, paths};
-use crate::{Call, Effect, Excerpt};
+use super::{Ran, paths};
+use crate::{Call, Effect};
 
 const MOST_FILES: usize = 256;
 const MOST_PASSES: usize = 32;
@@ -82,7 +82,7 @@ fn is_question(tool: &str) -> bool {
 }
 
 impl History {
-    pub fn begin(&mut self, rules: &[Rule], call: &Call) -> Deed {
+    pub fn begin(&mut self, rules: &(impl Watched + ?Sized), call: &Call) -> Deed {
         let mut deed = Deed {
             is_command: call.command.is_some(),
             is_question: is_question(&call.tool),
@@ -93,16 +93,16 @@ impl History {
         self.missed_reads |= call.facts.as_ref().is_none_or(|facts| facts.reads.is_none());
         let Some(facts) = &call.facts else { return deed };
         for path in facts.reads.iter().flatten() {
-            add(&mut deed.reads, Excerpt::from(path.as_str()).to_string(), MOST_FILES, |path| is_named(rules, path));
+            add(&mut deed.reads, crate::redacted(path), MOST_FILES, |path| rules.names(path));
         }
         for file in facts.writes.iter().filter(|file| is_work(&file.path)) {
-            add(&mut deed.writes, Excerpt::from(file.path.as_str()).into(), MOST_FILES, |path| is_named(rules, path));
+            add(&mut deed.writes, crate::redacted(&file.path), MOST_FILES, |path| rules.names(path));
         }
         deed.proves = facts.commands.iter().filter(|ran| ran.proven).take(MOST_PASSES).map(Ran::redacted).collect();
         deed
     }
 
-    pub fn end(&mut self, rules: &[Rule], deed: Deed, failed: bool) {
+    pub fn end(&mut self, rules: &(impl Watched + ?Sized), deed: Deed, failed: bool) {
         self.passed.retain(|(ran, _)| !deed.proves.contains(ran));
         // A shell line that fails may have done a part of its work.
         if failed && !deed.is_command {
@@ -115,18 +115,17 @@ impl History {
         self.add_reads(rules, deed.reads);
         for path in deed.writes {
             self.changed.retain(|(known, _)| *known != path);
-            add(&mut self.changed, (path, self.edits), MOST_FILES, |(path, _)| is_named(rules, path));
+            add(&mut self.changed, (path, self.edits), MOST_FILES, |(path, _)| rules.names(path));
         }
-        let listed = || rules.iter().filter_map(|rule| rule.check.built_in()).flat_map(|check| check.arguments.all());
         for ran in deed.proves.into_iter().filter(|_| !failed) {
-            add(&mut self.passed, (ran, seen), MOST_PASSES, |(ran, _)| listed().any(|pattern| ran.is(pattern)));
+            add(&mut self.passed, (ran, seen), MOST_PASSES, |(ran, _)| rules.lists(ran));
         }
     }
 
-    pub fn add_reads(&mut self, rules: &[Rule], reads: Vec<String>) {
+    pub fn add_reads(&mut self, rules: &(impl Watched + ?Sized), reads: Vec<String>) {
         for path in reads {
             self.read.retain(|known| *known != path);
-            add(&mut self.read, path, MOST_FILES, |path| is_named(rules, path));
+            add(&mut self.read, path, MOST_FILES, |path| rules.names(path));
         }
     }
 
@@ -149,10 +148,12 @@ impl History {
     }
 }
 
-/// Whether a rule on the run's state names this file.
-fn is_named(rules: &[Rule], path: &str) -> bool {
-    let mut on_state = rules.iter().filter(|rule| !rule.category.is_on_actions());
-    on_state.any(|rule| paths::cover(rule.check.paths(), path, true))
+/// The files and commands that rules ask about. They are the last to be forgotten.
+pub(super) trait Watched {
+    /// Whether a rule on the run's state names this file.
+    fn names(&self, path: &str) -> bool;
+    /// Whether a rule lists this command.
+    fn lists(&self, command: &Ran) -> bool;
 }
 
 /// Adds to a list of at most `most`. The oldest item that does not matter makes room, or else the oldest.

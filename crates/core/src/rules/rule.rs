@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::check::Evidence;
+use super::history::Watched;
+use super::spec::Evidence;
 use super::{Arguments, BuiltIn, Check, Finding, Given, checks};
 use crate::{Call, one_line};
 
@@ -179,5 +180,17 @@ impl Rule {
     /// What it says; or its check, if it says nothing.
     pub fn wording(&self, width: usize) -> String {
         if self.prose.is_empty() { one_line(&self.check.to_string(), width) } else { one_line(&self.prose, width) }
+    }
+}
+
+impl Watched for [Rule] {
+    fn names(&self, path: &str) -> bool {
+        let mut on_state = self.iter().filter(|rule| !rule.category.is_on_actions());
+        on_state.any(|rule| super::paths::cover(rule.check.paths(), path, true))
+    }
+
+    fn lists(&self, command: &super::Ran) -> bool {
+        let checks = self.iter().filter_map(|rule| rule.check.built_in());
+        checks.flat_map(|check| check.arguments.all()).any(|pattern| command.is(pattern))
     }
 }

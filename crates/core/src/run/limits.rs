@@ -233,7 +233,7 @@ impl RunState {
         let shares = self.tree.lineage(id).flat_map(|holder| {
             holder.shares(policy).map(move |share| Bound {
                 holder,
-                limits: Amounts::of_share(share.1),
+                limits: share.1.limits().over(Amounts::ENDLESS),
                 share: Some(share),
             })
         });

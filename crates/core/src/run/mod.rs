@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 use self::tree::Tree;
 use crate::recent::Recent;
 use crate::rules::{Breach, Conduct, Ruling};
-use crate::stuck::{Asked, Move, SideEffects, Sighting, Step, Watch};
+use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
 use crate::{
     Amounts, Bill, Call, CallKey, Cause, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Outcome, Policy,
-    Reason, Role, Start, Stop, Terms, Usage, Verdict, one_line,
+    Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.

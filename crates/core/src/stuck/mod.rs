@@ -20,7 +20,7 @@ use self::memory::{Gain, Memory};
 pub(crate) use self::side_effects::SideEffects;
 use self::stall::Stall;
 use crate::units::grouped;
-use crate::{Effect, Moment, Stop, StuckPolicy, one_line};
+use crate::{Effect, Moment, StuckPolicy, one_line};
 
 /// A call as stuck detection remembers it, or the words of a turn with none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,19 +53,6 @@ pub(crate) enum Finding {
     Stalling(String),
     /// It was told, and went on.
     Stuck { why: String, evidence: Vec<String>, since: u64, told_at: Option<u64> },
-}
-
-/// What stuck detection has found in a run, whether or not it was allowed to act.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
-    /// The first step at which it had something to tell the model.
-    pub noted_at: Option<u64>,
-    /// Where it would end the run, budgets aside.
-    pub stop: Option<Stop>,
-    /// How many times a send, payment or creation that had succeeded was asked for again.
-    pub repeated_effects: u64,
-    /// The first such call.
-    pub first_repeated: Option<String>,
 }
 
 /// Stuck detection for one agent.

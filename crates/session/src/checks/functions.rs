@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use checkrein_core::Excerpt;
+use checkrein_core::redacted;
 use checkrein_core::rules::{Check, Finding, Rule};
 use serde_json::Value;
 
@@ -34,7 +34,6 @@ impl Functions {
 
     /// The outcome of the check of `rule`, under the rule's id, if it is one of them.
     pub fn run(&self, rule: &Rule, trace: &Value) -> Option<(String, Finding)> {
-        let redacted = |text: &str| Excerpt::from(text).to_string();
         let finding = match self.of(rule)?(trace) {
             Finding::Failed(what) if what.is_empty() => Finding::Failed(format!("its check, {}, fails", rule.check)),
             Finding::Failed(what) => Finding::Failed(redacted(&what)),

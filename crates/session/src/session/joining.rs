@@ -10,7 +10,7 @@ use checkrein_core::{HandBack, Happening, MAIN, Role};
 use super::{Prompt, Session};
 use crate::Enclosing;
 
-/// The reporter that may be behind any client.
+/// The name of the library, which may be behind any client.
 pub const LIBRARY: &str = "library";
 
 /// An entry's place in an enclosing run.
@@ -58,7 +58,7 @@ impl<'g> Session<'g> {
         self.has(&Role::Metered(self.agent(MAIN).to_owned()))
     }
 
-    /// Whether a reporter reports the steps of `client`, so that a proxy must not.
+    /// Whether `client` reports its own steps, so that a proxy must not.
     pub fn has_reporter_for(&self, client: &str) -> bool {
         [client, LIBRARY].into_iter().any(|name| self.has(&Role::ReportsSteps(name.to_owned())))
     }

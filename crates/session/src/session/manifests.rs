@@ -1,7 +1,7 @@
 //! Looks at a manifest before and after a shell line that writes it, as the line itself may not tell what it adds.
 
 use checkrein_core::rules::Given;
-use checkrein_core::{Call, CallKey, Excerpt, Happening, Verdict};
+use checkrein_core::{Call, CallKey, Happening, Verdict};
 
 use super::Session;
 use crate::facts::dependencies::{listed_in, new_among};
@@ -45,6 +45,6 @@ impl Session<'_> {
     /// A dependency may be a URL with a password in it.
     fn listed_in(&self, manifest: &str) -> Option<Vec<String>> {
         let listed = listed_in(manifest, &self.project.root)?;
-        Some(listed.iter().map(|name| Excerpt::from(name.as_str()).to_string()).collect())
+        Some(listed.iter().map(|name| checkrein_core::redacted(name)).collect())
     }
 }

@@ -15,15 +15,15 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Excerpt, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens,
-    Usage, Verdict,
+    Call, CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens, Usage,
+    Verdict,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 use checkrein_policy::rules::Sources;
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
-use crate::terms::Loaded;
+use crate::loaded::Loaded;
 use crate::{Enclosing, Fault, Governor, Project, Request};
 
 /// Remembers the ledger's faults until the next call, since hosts show nothing at most other events.
@@ -390,7 +390,7 @@ impl Session<'_> {
     /// A model may choose an agent's name, so it is redacted as any text is, unless it has to match the settings.
     fn recorded_name(&self, name: &str) -> String {
         let has_share = self.policy.agents.keys().any(|known| known.eq_ignore_ascii_case(name));
-        if has_share { name.to_owned() } else { Excerpt::from(name).to_string() }
+        if has_share { name.to_owned() } else { checkrein_core::redacted(name) }
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.

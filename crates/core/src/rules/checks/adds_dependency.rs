@@ -1,6 +1,6 @@
 //! A call that would add a dependency.
 
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Need, Spec, Takes, paths};
 
 pub const SPEC: Spec = Spec {

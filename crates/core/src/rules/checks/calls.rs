@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::policy::names;
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Spec, Takes, paths};
 
 pub const SPEC: Spec = Spec {

@@ -1,7 +1,7 @@
 //! A change to some files comes with a change to others.
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Arguments, Finding, Given, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

@@ -1,6 +1,6 @@
 //! A call that would change checkrein itself, or grant the agent something.
 
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Need, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Arguments, Finding, Given, Need, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

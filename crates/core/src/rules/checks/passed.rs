@@ -1,7 +1,7 @@
 //! A command has passed since the last edit.
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Arguments, Finding, Given, Need, Ran, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

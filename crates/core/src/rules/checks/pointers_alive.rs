@@ -1,7 +1,7 @@
 //! The instruction files point to nothing that is missing.
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Arguments, Finding, Given, Need, Spec};
 
 /// The files that hosts read at the start of a session.

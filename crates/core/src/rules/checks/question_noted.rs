@@ -1,7 +1,7 @@
 //! An agent that was unsure has asked, and not guessed.
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Arguments, Finding, Given, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

@@ -1,6 +1,6 @@
 //! A call that would read a private file.
 
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Need, Spec, Takes, paths};
 
 pub const SPEC: Spec = Spec {

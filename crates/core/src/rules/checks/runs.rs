@@ -1,6 +1,6 @@
 //! A call that would run a banned command.
 
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Finding, Ran, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

@@ -1,7 +1,7 @@
 //! The agent has read what it must.
 
-use crate::rules::check::Judge;
 use crate::rules::history::History;
+use crate::rules::spec::Judge;
 use crate::rules::{Finding, Need, Spec, Takes};
 
 pub const SPEC: Spec = Spec {

@@ -1,6 +1,6 @@
 //! A call that would change a protected file.
 
-use crate::rules::check::{Action, Judge};
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Finding, Need, Spec, Takes, paths};
 
 pub const SPEC: Spec = Spec {

@@ -1,7 +1,7 @@
 //! A call that would change a file beyond the task's scope.
 
-use crate::rules::check::{Action, Judge};
 use crate::rules::history::is_work;
+use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Need, Spec, Takes, Touched, paths};
 
 pub const SPEC: Spec = Spec {

@@ -1,0 +1,38 @@
+//! Cuts a call's facts down for the record.
+
+use super::facts::MOST_KEPT;
+use super::history::Watched;
+use super::{Facts, Rule, paths};
+use crate::Excerpt;
+
+impl Facts {
+    /// Makes them fit for the record: short, and free of secrets. What `rules` name is kept first.
+    pub(crate) fn trim(&mut self, rules: &[Rule]) {
+        let is_named = |path: &str| rules.iter().any(|rule| paths::cover(rule.check.paths(), path, true));
+        self.partial |= keep(&mut self.writes, |file| is_named(&file.path))
+            | keep(&mut self.commands, |command| rules.lists(command))
+            | self.reads.as_mut().is_some_and(|reads| keep(reads, |path| is_named(path)))
+            | self.dependencies.as_mut().is_some_and(|names| keep(names, |_| false));
+        self.commands.iter_mut().for_each(|command| *command = command.redacted());
+        let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
+        for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
+            *text = crate::redacted(text);
+        }
+        self.partial_text |= self.added.as_mut().is_some_and(|added| keep(added, |_| false));
+        for added in self.added.iter_mut().flatten() {
+            let excerpt = Excerpt::from(added.text.as_str());
+            self.partial_text |= *excerpt != *added.text;
+            added.text = excerpt.to_string();
+        }
+    }
+}
+
+/// Cuts a long list short, keeping first what `matters`. Says whether it did.
+fn keep<T>(items: &mut Vec<T>, matters: impl Fn(&T) -> bool) -> bool {
+    let is_long = items.len() > MOST_KEPT;
+    if is_long {
+        items.sort_by_cached_key(|item| !matters(item));
+        items.truncate(MOST_KEPT);
+    }
+    is_long
+}
