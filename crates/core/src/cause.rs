@@ -92,7 +92,7 @@ impl fmt::Display for Cause {
             Self::TooDeep(why) => write!(f, "{REFUSED}. {why} Do this part of the work yourself."),
             Self::AgentEnded(why) => write!(f, "checkrein ended this agent. {why} Its work may be incomplete."),
             Self::MustWait => f.write_str("checkrein: this request must wait for those in flight."),
-            Self::Stalling(words) | Self::Warned(words) => write!(f, "checkrein: {words}"),
+            Self::Stalling(words) | Self::Warned(words) => write!(f, "{}{words}", Self::NOTE_OPENING),
             Self::AlreadyDone(step, result) => write!(
                 f,
                 "{REFUSED}: it already succeeded at step {}, and nothing has changed since. Its result was: {}",

@@ -79,10 +79,10 @@ pub trait Driver {
     fn cost_of(&self, usage: &ModelUsage) -> Money;
     /// The host can put a question to a person at this event.
     fn can_ask(&mut self);
-    /// The text that an earlier event left under `key`.
-    fn recall_text(&self, key: &str) -> Option<&str>;
-    /// Leaves a short text for later events. An empty one forgets the key.
-    fn remember_text(&mut self, key: &str, text: &str);
+    /// The JSON that an earlier event left under `key`.
+    fn recall_json(&self, key: &str) -> Option<&str>;
+    /// Leaves some JSON for later events. An empty text forgets the key.
+    fn remember_json(&mut self, key: &str, text: &str);
     /// What was left under `key` is not what the host leaves there.
     fn cannot_read(&self, key: &str);
 }
@@ -104,12 +104,16 @@ impl dyn Driver + '_ {
 
     /// The value under `key`, or else the default.
     pub(crate) fn recall<T: DeserializeOwned + Default>(&self, key: &str) -> T {
-        let read = self.recall_text(key).map(serde_json::from_str);
+        let read = self.recall_json(key).map(serde_json::from_str);
         read.and_then(|read| read.map_err(|_| self.cannot_read(key)).ok()).unwrap_or_default()
     }
 
     pub(crate) fn remember(&mut self, key: &str, value: &impl Serialize) {
-        self.remember_text(key, &serde_json::to_string(value).unwrap_or_default());
+        self.remember_json(key, &serde_json::to_string(value).unwrap_or_default());
+    }
+
+    pub(crate) fn forget(&mut self, key: &str) {
+        self.remember_json(key, "");
     }
 
     /// Adds `value` to the list under `key`, which keeps its last few.

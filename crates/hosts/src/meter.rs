@@ -118,7 +118,7 @@ impl<F: Follower> Meter<F> {
     /// A run has just begun: only what the top agent's `paths` get from now on belongs to it.
     pub fn restart(&mut self, driver: &mut dyn Driver, paths: impl IntoIterator<Item = PathBuf>) {
         let is_done = |followed: &mut Followed| followed.ended || followed.agent == MAIN;
-        self.followed.extract_if(.., is_done).for_each(|done| driver.remember_text(&done.key(), ""));
+        self.followed.extract_if(.., is_done).for_each(|done| driver.forget(&done.key()));
         for path in paths {
             let followed = Followed { agent: MAIN.to_owned(), path, ended: false };
             driver.remember(&followed.key(), &(Bookmark::at_end(&followed.path), None::<String>));
@@ -152,7 +152,7 @@ impl<F: Follower> Meter<F> {
         if let Some(at) = ended.or_else(oldest) {
             let done = self.followed.remove(at);
             self.read(driver, &done);
-            driver.remember_text(&done.key(), "");
+            driver.forget(&done.key());
         }
         driver.remember(FOLLOWED, &self.followed);
     }

@@ -43,7 +43,7 @@ impl Delivery {
         if let Some(file) = self.file.as_ref().filter(|file| holds_hand_back(file))
             && let Err(error) = fs::remove_file(file)
         {
-            tell(&format!("{} is the hand-back of an earlier run, and cannot be removed: {error}", file.display()));
+            tell(format!("{} is the hand-back of an earlier run, and cannot be removed: {error}", file.display()));
         }
     }
 
@@ -54,10 +54,10 @@ impl Delivery {
         if let Some(file) = &self.file
             && let Err(error) = write(file, hand_back, &text)
         {
-            tell(&format!("cannot write the hand-back to {}: {error}", file.display()));
+            tell(format!("cannot write the hand-back to {}: {error}", file.display()));
         }
         if let Some(Err(error)) = self.notifier.as_ref().map(|line| notify(line, text)) {
-            tell(&format!("the notifier failed: {error}"));
+            tell(format!("the notifier failed: {error}"));
         }
     }
 }

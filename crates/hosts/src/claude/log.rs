@@ -102,11 +102,11 @@ impl Follower for Live<'_> {
         if !line.contains("\"assistant\"") && !line.contains("\"model_call\"") {
             return Vec::new();
         }
-        let side_model = driver.recall_text(SIDE_MODEL).map(str::to_owned);
+        let side_model = driver.recall(SIDE_MODEL);
         let mut reader = Reader { side_model, model: self.0.map(str::to_owned), is_live: true, ..Reader::default() };
         let items = Timeline::of_line(&mut reader, line).collect();
-        if reader.side_model.as_deref() != driver.recall_text(SIDE_MODEL) {
-            driver.remember_text(SIDE_MODEL, &reader.side_model.unwrap_or_default());
+        if reader.side_model != driver.recall(SIDE_MODEL) {
+            driver.remember(SIDE_MODEL, &reader.side_model);
         }
         items
     }

@@ -19,7 +19,7 @@ const FAILED: &str = "failed calls";
 pub(super) fn call(driver: &mut dyn Driver, agent: &str, call: &ToolUse) -> Verdict {
     // A command always comes back through a hook.
     let id = call.tool_use_id.as_deref().filter(|_| call.tool_name != "Bash");
-    driver.remember_text(&last_call_key(agent), id.unwrap_or_default());
+    driver.remember(&last_call_key(agent), &id);
     driver.decide(agent, Item::Call(tool_call(call)))
 }
 
@@ -62,7 +62,9 @@ impl Follower for Calls {
 impl Calls {
     /// An output is written after its call's hooks, so a call that is still open then has failed without one.
     fn on_output(&mut self, driver: &mut dyn Driver, agent: &str, call: CallKey, text: &str) {
-        let Some(last) = driver.recall_text(&last_call_key(agent)).map(CallKey::of_id) else { return };
+        let Some(last) = driver.recall::<Option<String>>(&last_call_key(agent)).as_deref().map(CallKey::of_id) else {
+            return;
+        };
         let is_open = |call: &CallKey| driver.run().is_some_and(|run| run.awaits(*call));
         let own = Some(call).filter(|_| !text.starts_with("Process running"));
         // In code mode the output is a script's, which ends at the call that fails.
@@ -80,8 +82,8 @@ fn last_call_key(agent: &str) -> String {
 }
 
 fn forget_last_call(driver: &mut dyn Driver, agent: &str, ended: Option<CallKey>) {
-    if driver.recall_text(&last_call_key(agent)).map(CallKey::of_id) == ended {
-        driver.remember_text(&last_call_key(agent), "");
+    if driver.recall::<Option<String>>(&last_call_key(agent)).as_deref().map(CallKey::of_id) == ended {
+        driver.forget(&last_call_key(agent));
     }
 }
 

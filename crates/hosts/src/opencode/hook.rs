@@ -81,16 +81,16 @@ impl HookEvent for OpencodeEvent {
 
 fn decide(driver: &mut dyn Driver, sent: &Envelope, agent: &str, item: Item) -> Verdict {
     // A plugin that is loaded twice sends everything twice.
-    let is_again = |key, id: Option<&str>| id.is_some() && driver.recall_text(key) == id;
+    let is_again = |key, id: Option<&str>| id.is_some() && driver.recall::<Option<String>>(key).as_deref() == id;
     match &item {
         Item::Prompt { id, .. } if agent == MAIN && !is_again("prompt", id.as_deref()) => {
             let id = id.clone().unwrap_or_default();
             driver.record(agent, item);
-            driver.remember_text("prompt", &id);
+            driver.remember("prompt", &id);
             Verdict::Proceed
         }
         Item::Finished(_) if !is_again("finished", sent.step()) => {
-            driver.remember_text("finished", sent.step().unwrap_or_default());
+            driver.remember("finished", &sent.step());
             driver.decide(agent, item)
         }
         Item::Prompt { .. } | Item::Finished(_) => Verdict::Proceed,

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use checkrein_core::Money;
+use checkrein_core::{Money, Role, Start};
 use checkrein_ledger::Ledger;
 use serde_json::{Value, json};
 
@@ -59,4 +59,28 @@ fn an_account_has_what_it_spent() {
             children(&home.join("accounts")).into_iter().map(|account| fs::copy(account, &own).map(|_| spent().0));
         assert_eq!(Money(stored.map(Result::unwrap).sum()), Money(Money::DOLLAR.0 / 400));
     }
+}
+
+#[test]
+fn the_memo_of_format_1_becomes_terms_roles_and_json() {
+    let scratch = tempfile::tempdir().unwrap();
+    let ledger = Ledger::at(scratch.path());
+    let mut session = ledger.session("chat");
+    session.begin(Start::default());
+    assert!(session.commit().is_empty());
+    let folder = children(&scratch.path().join("sessions")).remove(0);
+    let mut first: Value = serde_json::from_slice(&fs::read(folder.join("1.jsonl")).unwrap()).unwrap();
+    let mut second = json!({"spent": first["spent"], "status": "open"});
+    first["format"] = json!(1);
+    first["memo"] = json!({"limits": r#"{"steps":7}"#, "guests": "claude library", "prompt": "msg_1"});
+    second["memo"] = json!({"guests": "library", "over": "yes"});
+    fs::write(folder.join("1.jsonl"), format!("{first}\n{second}\n")).unwrap();
+    fs::remove_file(folder.join("state")).unwrap();
+
+    let reopened = Ledger::at(scratch.path());
+    let session = reopened.session("chat");
+    let run = session.run().unwrap();
+    assert_eq!((run.terms().limits.steps, run.is_halted()), (Some(7), true));
+    assert_eq!(run.roles(), [Role::ReportsSteps("library".into())]);
+    assert_eq!((session.recall("prompt"), session.recall("limits")), (Some(r#""msg_1""#), None));
 }

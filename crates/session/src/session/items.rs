@@ -49,11 +49,11 @@ impl Driver for Session<'_> {
         self.has_prompt();
     }
 
-    fn recall_text(&self, key: &str) -> Option<&str> {
+    fn recall_json(&self, key: &str) -> Option<&str> {
         self.stored.recall(&self.own_key(key))
     }
 
-    fn remember_text(&mut self, key: &str, text: &str) {
+    fn remember_json(&mut self, key: &str, text: &str) {
         self.begin_if_needed();
         self.stored.remember(&self.own_key(key), text);
     }
