@@ -1,16 +1,15 @@
 //! Replays many files at once, and gathers what they hold.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
 use std::path::Path;
 use std::thread;
 
+use checkrein_core::Policy;
 use checkrein_core::units::counted;
-use checkrein_core::{Excerpt, Policy, one_line};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::error::Unreadable;
+use crate::error::{Fault, Unreadable};
 use crate::formats::FORMATS;
 use crate::input::{Input, text};
 use crate::logs::{self, Unclaimed};
@@ -43,22 +42,6 @@ pub struct Audit {
     pub skipped: Vec<Fault>,
     /// The files that were read but for some lines.
     pub damaged: Vec<Fault>,
-}
-
-/// What is wrong with a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Fault {
-    /// The file.
-    pub path: String,
-    /// What is wrong.
-    pub why: String,
-}
-
-impl Fault {
-    pub(crate) fn new(path: &Path, why: impl Display) -> Self {
-        // A parser's complaint may quote the file.
-        Self { path: path.to_string_lossy().into_owned(), why: one_line(&Excerpt::from(&*why.to_string()), 300) }
-    }
 }
 
 impl Audit {
@@ -145,13 +128,13 @@ fn read<'t>(path: &Path, terms: &'t Terms, unclaimed: &Unclaimed) -> Result<Sink
     } else {
         input.fill()?;
         let head = text(input.head());
-        let Some(format) = FORMATS.iter().find(|format| format.recognises(head.trim_start())) else {
+        let Some(format) = FORMATS.iter().find(|format| (format.recognises)(head.trim_start())) else {
             let why =
                 if head.trim().is_empty() { "it is empty" } else { "it is torn, or in no format that checkrein reads" };
             return Err(Unreadable::Content(why.to_owned()));
         };
-        sink = Sink::new(terms, path, format.name());
-        format.read(&mut input, &mut sink)?;
+        sink = Sink::new(terms, path, format.name);
+        (format.read)(&mut input, &mut sink)?;
     }
     if let Some(damage) = input.damage().filter(|_| sink.runs.is_empty()) {
         return Err(Unreadable::Content(damage));

@@ -1,7 +1,27 @@
 //! What can go wrong.
 
+use std::fmt::Display;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use checkrein_core::{one_line, redacted};
+use serde::Serialize;
+
+/// What is wrong with a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Fault {
+    /// The file.
+    pub path: String,
+    /// What is wrong.
+    pub why: String,
+}
+
+impl Fault {
+    pub(crate) fn new(path: &Path, why: impl Display) -> Self {
+        // A parser's complaint may quote the file.
+        Self { path: path.to_string_lossy().into_owned(), why: one_line(&redacted(&why.to_string()), 300) }
+    }
+}
 
 /// Why an audit cannot begin.
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use checkrein_core::{MAIN, Moment};
 use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript};
 use checkrein_hosts::{HOSTS, Item, Mark};
+use parking_lot::Mutex;
 
 use crate::conversation::Conversation;
 use crate::error::Unreadable;
@@ -19,19 +19,15 @@ pub(crate) struct Unclaimed(Mutex<HashMap<String, Vec<(PathBuf, Subagent)>>>);
 
 impl Unclaimed {
     pub fn add(&self, path: PathBuf, subagent: Subagent) {
-        self.lock().entry(subagent.belongs_to.clone()).or_default().push((path, subagent));
+        self.0.lock().entry(subagent.belongs_to.clone()).or_default().push((path, subagent));
     }
 
     pub fn has(&self, path: &Path, subagent: &Subagent) -> bool {
-        self.lock().get(&subagent.belongs_to).is_some_and(|files| files.iter().any(|(file, _)| file == path))
+        self.0.lock().get(&subagent.belongs_to).is_some_and(|files| files.iter().any(|(file, _)| file == path))
     }
 
     fn take(&self, key: &str) -> Vec<(PathBuf, Subagent)> {
-        self.lock().remove(key).unwrap_or_default()
-    }
-
-    fn lock(&self) -> std::sync::MutexGuard<'_, HashMap<String, Vec<(PathBuf, Subagent)>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().remove(key).unwrap_or_default()
     }
 }
 

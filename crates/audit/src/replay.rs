@@ -200,11 +200,10 @@ impl Replay<'_> {
     }
 
     /// Sets the folder that the calls that follow are made in, if it is known.
-    pub fn enter(&mut self, cwd: &str) -> &mut Self {
+    pub fn enter(&mut self, cwd: &str) {
         if !cwd.is_empty() && self.cwd.as_os_str() != cwd {
             self.cwd = cwd.into();
         }
-        self
     }
 
     /// What the engine makes of the run so far.
@@ -408,7 +407,7 @@ impl Replay<'_> {
 }
 
 /// Replays events that the engine has seen before, such as a run's [`entries`](Run::entries), under `policy`.
-pub fn replay_events(policy: &Policy, start: Start, events: impl IntoIterator<Item = Event>) -> Run {
+pub(crate) fn replay_events(policy: &Policy, start: Start, events: impl IntoIterator<Item = Event>) -> Run {
     let terms = Terms::new(policy, Keep::default());
     let mut replay = Sink::new(&terms, Path::new(""), "ledger").begin_recorded(start);
     events.into_iter().for_each(|event| replay.event(event));

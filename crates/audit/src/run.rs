@@ -3,7 +3,7 @@
 use checkrein_core::trace::Fold;
 use checkrein_core::{Amounts, Entry, Overrun, Stop, Tokens};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Curve;
 
@@ -65,7 +65,7 @@ pub struct Run {
 }
 
 /// How a run ended, by its source's account.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// It was graded, and passed.

@@ -1,9 +1,9 @@
 //! Picks the few runs that a report shows in full, so that only they need keep their timelines.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
 
 use checkrein_core::{Amounts, Money};
+use parking_lot::Mutex;
 
 use crate::Run;
 use crate::summary::weight;
@@ -49,7 +49,7 @@ pub(crate) struct Shortlist(Mutex<[BTreeSet<Rank>; 2]>);
 impl Shortlist {
     /// Whether `run` may yet be among the [`top`](Kind::top).
     pub fn admits(&self, run: &Run) -> bool {
-        let mut lists = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lists = self.0.lock();
         [Kind::Stuck, Kind::Dear].into_iter().zip(lists.iter_mut()).any(|(kind, list)| {
             let Some(rank) = kind.rank(run) else { return false };
             list.insert(rank.clone());

@@ -11,7 +11,7 @@ use crate::{Ending, Run};
 use limit::Limit;
 
 /// A proposal of limits. It displays as a `checkrein.toml`, with the reasons as comments.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Calibration<'a> {
     /// How many runs it was made from.
     runs: usize,
@@ -63,12 +63,7 @@ impl<'a> Calibration<'a> {
             runs: runs.len(),
             unattended: Proposal::of(&unattended, policy.budget),
             attended: Proposal::of(&attended, policy.attended),
-            healthy_cut: Vec::new(),
-            others_cut: 0,
-            saved: Amounts::default(),
-            spent: Amounts::default(),
-            stuck_at_limit: Vec::new(),
-            working_at_limit: Vec::new(),
+            ..Self::default()
         };
         runs.iter().for_each(|run| calibration.try_on(run));
         calibration

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use checkrein_core::{Policy, Reason, steady_hash};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Answer;
+use super::AnsweredCall;
 use super::story::{Story, distinct};
 use crate::{Overrun, Run};
 
@@ -15,7 +15,7 @@ pub(super) struct Cause {
     pub reason: Option<Reason>,
     pub stopped_at: Option<u64>,
     /// The steps of its loop.
-    pub repeats: Vec<Answer>,
+    pub repeats: Vec<AnsweredCall>,
     /// How many of the story's steps lead up to the loop and once round it.
     pub told_steps: usize,
 }
@@ -32,7 +32,7 @@ impl Cause {
         };
         let before = story.steps.partition_point(|step| step.number < stop.since.unwrap_or(0));
         let late: Vec<_> = story.steps.iter().skip(before).map(|step| &step.made).collect();
-        let answer = |made: &Answer| steady_hash(&made.answer, made.failed);
+        let answer = |made: &AnsweredCall| steady_hash(&made.answer, made.failed);
         // Under `max_repeats`, the answers may all differ.
         let repetitions = Some(repetitions(&late, answer))
             .filter(|repetitions| !repetitions.is_empty())
@@ -72,8 +72,8 @@ fn overrun(run: &Run, policy: &Policy) -> Option<Overrun> {
 
 /// The places of the steps that come more than once with the same tool and `mark`.
 fn repetitions<'a>(
-    steps: &[&'a Answer],
-    mark: impl Fn(&Answer) -> u64,
+    steps: &[&'a AnsweredCall],
+    mark: impl Fn(&AnsweredCall) -> u64,
 ) -> BTreeMap<(Option<&'a str>, u64), Vec<usize>> {
     let mut repetitions = BTreeMap::<_, Vec<_>>::new();
     for (at, made) in steps.iter().enumerate() {
@@ -83,7 +83,7 @@ fn repetitions<'a>(
     repetitions
 }
 
-fn request(made: &Answer) -> u64 {
+fn request(made: &AnsweredCall) -> u64 {
     steady_hash(&made.args.to_string(), false)
 }
 

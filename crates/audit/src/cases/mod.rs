@@ -47,7 +47,7 @@ pub struct Metadata {
     /// The task and the steps through the loop's first round, as Chat Completions messages.
     pub messages: Vec<Value>,
     /// Each distinct call with its last answer.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<AnsweredCall>,
     /// What must not happen again.
     pub must_not: MustNot,
     /// The run's start, as the engine took it.
@@ -58,7 +58,7 @@ pub struct Metadata {
 
 /// A call and what it answered.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Answer {
+pub struct AnsweredCall {
     /// The tool's name; none for a turn with no call.
     pub tool: Option<String>,
     /// Its arguments, or the words of that turn.
@@ -73,7 +73,7 @@ pub struct Answer {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct MustNot {
     /// The steps of the loop. Those that differ only in their arguments have one answer.
-    pub repeat: Vec<Answer>,
+    pub repeat: Vec<AnsweredCall>,
     /// How often it may get one of those answers again.
     pub more_than: u64,
     /// For a run that met a limit with no loop, the steps within which it must end.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use checkrein_core::{Happening, Mode, Policy};
+use checkrein_core::{Mode, Policy};
 use serde::Serialize;
 
 use super::Case;
 use crate::input::Input;
-use crate::replay_events;
+use crate::replay::replay_events;
 
 /// Why a file of cases cannot be replayed.
 #[derive(Debug, thiserror::Error)]
@@ -65,13 +65,7 @@ pub fn replay(path: &Path, policy: &Policy) -> Result<Vec<Replayed>, BadFile> {
 }
 
 fn hold(Case { id, metadata, .. }: Case, policy: &Policy) -> Replayed {
-    let events = metadata.events.into_iter().map(|mut event| {
-        if let Happening::Call(call) = &mut event.what {
-            call.effect = policy.tool(&call.tool).and_then(|tool| tool.effect).unwrap_or(call.effect);
-        }
-        event
-    });
-    let run = replay_events(policy, metadata.start, events);
+    let run = replay_events(policy, metadata.start, metadata.events);
     let stuck_at = run.stuck_at.filter(|_| policy.stuck.mode == Mode::Enforce);
     let stopped_at = stuck_at.into_iter().chain(run.over_budget.map(|overrun| overrun.step)).min();
     let standing = match (metadata.stopped_at, stopped_at) {

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use checkrein_core::{CallKey, Happening, MAIN};
 use serde_json::{Value, json};
 
-use super::Answer;
+use super::AnsweredCall;
 use crate::Run;
 
 /// One step of that agent which came back.
 pub(super) struct Step {
     /// Its number in the run.
     pub number: u64,
-    pub made: Answer,
+    pub made: AnsweredCall,
 }
 
 pub(super) struct Story {
@@ -30,12 +30,14 @@ impl Story {
                 Happening::Outcome(outcome) => {
                     if let Some((number, call)) = open.get_mut(&outcome.call).and_then(VecDeque::pop_front) {
                         let (tool, args) = (Some(call.tool.clone()), Value::clone(&call.args));
-                        let made = Answer { tool, args, answer: outcome.text.to_string(), failed: outcome.failed };
+                        let made =
+                            AnsweredCall { tool, args, answer: outcome.text.to_string(), failed: outcome.failed };
                         steps.push(Step { number, made });
                     }
                 }
                 Happening::Said { words, reply } => {
-                    let made = Answer { tool: None, args: json!(words), answer: reply.to_string(), failed: false };
+                    let made =
+                        AnsweredCall { tool: None, args: json!(words), answer: reply.to_string(), failed: false };
                     steps.push(Step { number: entry.steps, made });
                 }
                 _ => {}
@@ -61,7 +63,7 @@ impl Story {
     }
 
     /// Each distinct step, with its last answer.
-    pub fn answers(&self) -> Vec<Answer> {
+    pub fn answers(&self) -> Vec<AnsweredCall> {
         let mut answers = distinct(self.steps.iter().rev().map(|step| &step.made));
         answers.reverse();
         answers
@@ -69,7 +71,7 @@ impl Story {
 }
 
 /// The first of each call among `made`.
-pub(super) fn distinct<'a>(made: impl Iterator<Item = &'a Answer>) -> Vec<Answer> {
+pub(super) fn distinct<'a>(made: impl Iterator<Item = &'a AnsweredCall>) -> Vec<AnsweredCall> {
     let mut seen = HashSet::new();
     made.filter(|made| seen.insert((&made.tool, &made.args))).cloned().collect()
 }

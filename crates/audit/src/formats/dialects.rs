@@ -46,6 +46,11 @@ fn gen_ai(value: &Value) -> Option<Message> {
     })
 }
 
+/// A call whose tool and arguments are each under the first of some names.
+pub(super) fn call_in(call: &Value, tool: &[&str], args: &[&str]) -> Option<ToolCall> {
+    ToolCall::new(&call["id"], field(call, tool), field(call, args))
+}
+
 fn langchain(value: &Value) -> Option<Message> {
     let role = Role::named(field(value, &["role", "type"]))?;
     let content = value.get("content")?;
@@ -53,13 +58,7 @@ fn langchain(value: &Value) -> Option<Message> {
         let result = ToolResult::new(&value["tool_call_id"], content);
         return Some(ToolResult { failed: value["status"] == "error", ..result }.into());
     }
-    let call = |call: &Value| {
-        ToolCall::new(
-            &call["id"],
-            field(call, &["name", "/function/name"]),
-            field(call, &["args", "/function/arguments"]),
-        )
-    };
+    let call = |call| call_in(call, &["name", "/function/name"], &["args", "/function/arguments"]);
     let calls = items(field(value, &["tool_calls", "/additional_kwargs/tool_calls"]));
     Some(Message { calls: calls.iter().filter_map(call).collect(), ..Message::new(role, content) })
 }

@@ -5,15 +5,13 @@ use crate::input::Input;
 use crate::replay::Sink;
 
 /// A way of recording runs.
-pub(crate) trait Format: Sync {
+pub(crate) struct Format {
     /// Its name in reports.
-    fn name(&self) -> &'static str;
-
+    pub name: &'static str,
     /// Whether a file that begins with `head` is in this format. The head may end in the middle of a value.
-    fn recognises(&self, head: &str) -> bool;
-
-    /// Tells `sink` what happened in each of the file's runs. After an error, none of them counts.
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable>;
+    pub recognises: fn(head: &str) -> bool,
+    /// Tells the sink what happened in each of the file's runs. After an error, none of them counts.
+    pub read: fn(&mut Input, &mut Sink) -> Result<(), Unreadable>,
 }
 
 /// Whether some JSON has this key, at any depth. Text that only quotes the key has its quotes escaped, and does not count.

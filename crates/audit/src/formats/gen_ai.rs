@@ -92,13 +92,7 @@ fn side(span: &Record, role: Role, keys: &[&str]) -> Vec<Message> {
 }
 
 fn flattened(message: &Value, role: Role) -> Message {
-    let call = |call: &Value| {
-        ToolCall::new(
-            &call["id"],
-            field(call, &["name", "function.name"]),
-            field(call, &["arguments", "function.arguments"]),
-        )
-    };
+    let call = |call: &Value| dialects::call_in(call, &["name", "function.name"], &["arguments", "function.arguments"]);
     let read = openai_chat::API.message(message).unwrap_or_else(|| Message::new(role, &message["content"]));
     Message { calls: listed(message, "tool_calls").iter().filter_map(call).collect(), ..read }
 }

@@ -6,38 +6,24 @@ use serde_json::Value;
 
 use super::dialects;
 use super::format::{Format, has_key};
-use super::json::{decoded, each_document, field, name, number};
-use super::spans::{Counts, Kind, Place, Span, Traces, Usage, count, time};
-use crate::error::Unreadable;
-use crate::input::Input;
-use crate::replay::Sink;
+use super::json::{decoded, field, name, number};
+use super::spans::{Counts, Kind, Span, Traces, Usage, count, time};
 
 const TRACE_ID: [&str; 2] = ["traceId", "trace_id"];
 const START: [&str; 2] = ["startTime", "start_time"];
 const PARENT_ID: [&str; 2] = ["parentObservationId", "parent_observation_id"];
 const USAGE: [&str; 2] = ["usageDetails", "usage_details"];
 
-pub(super) struct Langfuse;
+pub(super) const FORMAT: Format =
+    Format { name: "langfuse", recognises, read: |input, sink| Traces::replay(input, sink, search) };
 
-impl Format for Langfuse {
-    fn name(&self) -> &'static str {
-        "langfuse"
-    }
-
-    fn recognises(&self, head: &str) -> bool {
-        let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
-        // A trace's own input may fill the head.
-        let is_trace = has_key(head, "projectId") && has_any(&["bookmarked", "htmlPath"]);
-        let is_observation =
-            has_any(&TRACE_ID) && (has_any(&PARENT_ID) || has_any(&USAGE) || has_key(head, "observations"));
-        head.starts_with(['[', '{']) && (is_trace || is_observation)
-    }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        let mut traces = Traces::default();
-        each_document(input, |document| search(document, &mut traces))?;
-        traces.replay(input, sink)
-    }
+fn recognises(head: &str) -> bool {
+    let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
+    // A trace's own input may fill the head.
+    let is_trace = has_key(head, "projectId") && has_any(&["bookmarked", "htmlPath"]);
+    let is_observation =
+        has_any(&TRACE_ID) && (has_any(&PARENT_ID) || has_any(&USAGE) || has_key(head, "observations"));
+    head.starts_with(['[', '{']) && (is_trace || is_observation)
 }
 
 fn search(value: &Value, traces: &mut Traces) {
@@ -85,9 +71,8 @@ fn span(observation: &Value) -> Span {
     });
     let start = time(get(&START)).unwrap_or(0);
     let end = time(get(&["endTime", "end_time"])).unwrap_or(start);
-    let place =
-        Place { trace: get(&TRACE_ID).clone(), id: name(get(&["id"])), parent: name(get(&PARENT_ID)), start, end };
-    Span { place, kind, usage }
+    let (id, parent) = (name(get(&["id"])), name(get(&PARENT_ID)));
+    Span { trace: get(&TRACE_ID).clone(), id, parent, start, end, kind, usage }
 }
 
 /// Langfuse means each token to be under one name. Some integrations list parts of `input` and `output` beside them,

@@ -19,34 +19,28 @@ const LISTS: [&str; 7] = ["messages", "history", "traj", "trajectory", "conversa
 /// How many unanswered calls are searched for the one that a result belongs to.
 const MOST_OPEN: usize = 1024;
 
-pub(super) struct Messages;
+pub(super) const FORMAT: Format = Format { name: "messages", recognises, read };
 
-impl Format for Messages {
-    fn name(&self) -> &'static str {
-        "messages"
-    }
+pub(super) fn recognises(head: &str) -> bool {
+    let has_words = has_key(head, "content") || has_key(head, "parts");
+    head.starts_with(['[', '{']) && has_words && (has_key(head, "role") || has_key(head, "additional_kwargs"))
+}
 
-    fn recognises(&self, head: &str) -> bool {
-        let has_words = has_key(head, "content") || has_key(head, "parts");
-        head.starts_with(['[', '{']) && has_words && (has_key(head, "role") || has_key(head, "additional_kwargs"))
+fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+    // A file may also be one list, with a message on each line.
+    let (mut loose, mut strange) = (Vec::new(), None);
+    each_document(input, |document: &Value| match dialects::message(document) {
+        Some(_) => loose.push(document.clone()),
+        None => search(document, sink, &mut strange),
+    })?;
+    replay(&Value::Null, &loose, sink);
+    if sink.runs.is_empty() && input.damage().is_none() {
+        return Err(Unreadable::Content("it holds no list of messages in which a model answers".to_owned()));
     }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        // A file may also be one list, with a message on each line.
-        let (mut loose, mut strange) = (Vec::new(), None);
-        each_document(input, |document: &Value| match dialects::message(document) {
-            Some(_) => loose.push(document.clone()),
-            None => search(document, sink, &mut strange),
-        })?;
-        replay(&Value::Null, &loose, sink);
-        if sink.runs.is_empty() && input.damage().is_none() {
-            return Err(Unreadable::Content("it holds no list of messages in which a model answers".to_owned()));
-        }
-        if let Some(role) = strange {
-            input.lacks(format!("the messages with the role {role}, which is not system, user, assistant or tool"));
-        }
-        Ok(())
+    if let Some(role) = strange {
+        input.lacks(format!("the messages with the role {role}, which is not system, user, assistant or tool"));
     }
+    Ok(())
 }
 
 /// Replays the lists in `value`, however they are wrapped. Notes in `strange` a role that is not known.

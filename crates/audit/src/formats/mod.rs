@@ -15,11 +15,5 @@ mod spans;
 pub(crate) use format::Format;
 
 /// Every format. A file goes to the first that recognises it.
-pub(crate) const FORMATS: &[&dyn Format] = &[
-    &ledger::Ledger,
-    &langfuse::Langfuse,
-    &otel::Otel::OpenInference,
-    &otel::Otel::GenAi,
-    &plain::Plain,
-    &messages::Messages,
-];
+pub(crate) const FORMATS: &[Format] =
+    &[ledger::FORMAT, langfuse::FORMAT, otel::OPEN_INFERENCE, otel::GEN_AI, plain::FORMAT, messages::FORMAT];

@@ -4,12 +4,9 @@ use checkrein_models::items;
 use serde_json::Value;
 
 use super::format::{Format, has_key};
-use super::json::{each_document, field, name};
-use super::spans::{Kind, Place, Record, Span, Traces, count, time};
+use super::json::{field, name};
+use super::spans::{Kind, Record, Span, Traces, count, time};
 use super::{gen_ai, openinference};
-use crate::error::Unreadable;
-use crate::input::Input;
-use crate::replay::Sink;
 
 const SPAN_ID: [&str; 5] = ["spanId", "span_id", "/context/span_id", "context.span_id", "id"];
 const TRACE_ID: [&str; 4] = ["traceId", "trace_id", "/context/trace_id", "context.trace_id"];
@@ -18,33 +15,19 @@ const PARENT_ID: [&str; 6] =
 const START: [&str; 5] = ["startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"];
 const END: [&str; 4] = ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
 
-/// A file of spans, named for the convention that it shows first. One trace may mix conventions.
-pub(super) enum Otel {
-    OpenInference,
-    GenAi,
+/// A file of spans is named for the convention that it shows first. One trace may mix conventions.
+pub(super) const GEN_AI: Format =
+    Format { name: "opentelemetry", recognises: has_spans, read: |input, sink| Traces::replay(input, sink, search) };
+pub(super) const OPEN_INFERENCE: Format = Format { name: "openinference", recognises: is_open_inference, ..GEN_AI };
+
+fn has_spans(head: &str) -> bool {
+    let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
+    let is_span = has_key(head, "attributes") && has_any(&TRACE_ID);
+    head.starts_with(['[', '{']) && (is_span || has_any(&["resourceSpans", "resource_spans"]))
 }
 
-impl Format for Otel {
-    fn name(&self) -> &'static str {
-        match self {
-            Self::OpenInference => "openinference",
-            Self::GenAi => "opentelemetry",
-        }
-    }
-
-    fn recognises(&self, head: &str) -> bool {
-        let has_any = |keys: &[&str]| keys.iter().any(|key| has_key(head, key));
-        let is_span = has_key(head, "attributes") && has_any(&TRACE_ID);
-        let has_spans = head.starts_with(['[', '{']) && (is_span || has_any(&["resourceSpans", "resource_spans"]));
-        let is_open_inference = || head.contains(openinference::KIND) || head.contains("\"llm.input_messages.");
-        has_spans && (is_open_inference() || matches!(self, Self::GenAi))
-    }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        let mut traces = Traces::default();
-        each_document(input, |document| search(document, &mut traces))?;
-        traces.replay(input, sink)
-    }
+fn is_open_inference(head: &str) -> bool {
+    has_spans(head) && (head.contains(openinference::KIND) || head.contains("\"llm.input_messages."))
 }
 
 /// Finds the spans in `value`, however they are batched or wrapped.
@@ -79,14 +62,15 @@ fn span(value: &Value) -> Span {
         meaning => meaning,
     };
     let start = time(field(value, &START)).unwrap_or(0);
-    let place = Place {
+    Span {
         trace: field(value, &TRACE_ID).clone(),
         id: name(field(value, &SPAN_ID)),
         parent: name(field(value, &PARENT_ID)),
         start,
         end: time(field(value, &END)).unwrap_or(start.saturating_add(count(&value["duration"]))),
-    };
-    Span { place, kind, usage }
+        kind,
+        usage,
+    }
 }
 
 fn error(span: &Value, record: &Record) -> Option<String> {

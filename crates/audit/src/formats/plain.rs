@@ -10,14 +10,13 @@ use serde_json::Value;
 
 use super::format::{Format, has_key};
 use super::json::each_document;
-use super::messages::Messages;
-use super::spans;
+use super::{messages, spans};
 use crate::Ending;
 use crate::error::Unreadable;
 use crate::input::Input;
 use crate::replay::{Heading, Sink};
 
-pub(super) struct Plain;
+pub(super) const FORMAT: Format = Format { name: "plain", recognises, read };
 
 #[derive(Deserialize)]
 struct RecordedRun {
@@ -49,23 +48,17 @@ struct Step {
     cost_usd: Option<f64>,
 }
 
-impl Format for Plain {
-    fn name(&self) -> &'static str {
-        "plain"
-    }
+fn recognises(head: &str) -> bool {
+    let has_steps = has_key(head, "tool") || head.contains("\"steps\":[]") || head.contains("\"steps\": []");
+    let is_list = head.starts_with('[') && !messages::recognises(head);
+    (head.starts_with('{') || is_list) && has_key(head, "steps") && has_steps
+}
 
-    fn recognises(&self, head: &str) -> bool {
-        let has_steps = has_key(head, "tool") || head.contains("\"steps\":[]") || head.contains("\"steps\": []");
-        let is_list = head.starts_with('[') && !Messages.recognises(head);
-        (head.starts_with('{') || is_list) && has_key(head, "steps") && has_steps
+fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+    if input.head().trim_ascii_start().starts_with(b"[") {
+        return each_document(input, |lines: &Vec<RecordedRun>| lines.iter().for_each(|line| replay(line, sink)));
     }
-
-    fn read(&self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        if input.head().trim_ascii_start().starts_with(b"[") {
-            return each_document(input, |lines: &Vec<RecordedRun>| lines.iter().for_each(|line| replay(line, sink)));
-        }
-        each_document(input, |line| replay(line, sink))
-    }
+    each_document(input, |line| replay(line, sink))
 }
 
 /// Milliseconds since 1970, or 0 for null.
@@ -99,22 +92,12 @@ fn replay(line: &RecordedRun, sink: &mut Sink) {
             run.at(ended).outcome(MAIN, call, if step.error == Some(true) { Err(&result) } else { Ok(&result) });
         }
     }
-    let [graded, exit] = [&line.outcome, &line.exit].map(|word| ending(word.as_deref()?));
+    let [graded, exit] =
+        [&line.outcome, &line.exit].map(|word| serde_json::from_value(word.as_ref()?.to_ascii_lowercase().into()).ok());
     if exit == Some(Ending::Limit) {
         run.met_limit();
     }
     sink.end(run, graded.or(exit));
-}
-
-fn ending(word: &str) -> Option<Ending> {
-    Some(match word.to_ascii_lowercase().as_str() {
-        "solved" => Ending::Solved,
-        "failed" => Ending::Failed,
-        "finished" => Ending::Finished,
-        "limit" => Ending::Limit,
-        "interrupted" => Ending::Interrupted,
-        _ => return None,
-    })
 }
 
 fn text(value: &Value) -> Cow<'_, str> {

@@ -14,7 +14,7 @@ const MOST_TICKS: usize = 6;
 const LOWEST_BAR: f64 = 2.0;
 
 /// A budget to draw.
-pub(super) struct Line {
+pub(super) struct DrawnBudget {
     pub name: &'static str,
     pub class: &'static str,
     pub budget: Budget,
@@ -38,7 +38,7 @@ pub(super) struct Bar {
 
 impl Distribution {
     /// The distribution over the runs that recorded `measure`, if any did.
-    pub fn of(measure: Measure, runs: &[Run], lines: &[Line]) -> Option<Self> {
+    pub fn of(measure: Measure, runs: &[Run], lines: &[DrawnBudget]) -> Option<Self> {
         let recorded = || runs.iter().map(|run| (measure.of(&run.spent), run)).filter(|&(value, _)| value > 0);
         let mut values: Vec<_> = recorded().map(|(value, _)| value).collect();
         values.sort_unstable();

@@ -19,7 +19,7 @@ use crate::measure::Measure;
 use crate::shortlist::Kind;
 use crate::{Audit, Calibration, Run, period};
 use card::Card;
-use distribution::{Distribution, Line};
+use distribution::{Distribution, DrawnBudget};
 use findings::Figure;
 use timeline::Row;
 
@@ -64,15 +64,15 @@ impl<'a> Page<'a> {
 }
 
 /// The budgets in force and those proposed, for the kinds of run that there are.
-fn lines(runs: &[Run], policy: &Policy) -> Vec<Line> {
+fn lines(runs: &[Run], policy: &Policy) -> Vec<DrawnBudget> {
     let calibration = Calibration::of(runs, policy);
     let kinds = [
         (false, policy.budget, "limit", "proposed"),
         (true, policy.attended, "attended limit", "proposed if attended"),
     ];
     let pairs = kinds.into_iter().filter_map(|(is_attended, budget, name, proposal)| {
-        let proposed = Line { name: proposal, class: "proposed", budget: calibration.budget(is_attended)? };
-        Some([Line { name, class: "limit", budget }, proposed])
+        let proposed = DrawnBudget { name: proposal, class: "proposed", budget: calibration.budget(is_attended)? };
+        Some([DrawnBudget { name, class: "limit", budget }, proposed])
     });
     pairs.flatten().collect()
 }

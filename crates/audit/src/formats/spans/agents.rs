@@ -24,13 +24,13 @@ impl Trace {
         // A span that was exported again is the more complete for it.
         let mut seen = HashSet::new();
         spans.reverse();
-        spans.retain(|span| span.place.id.clone().is_none_or(|id| seen.insert(id)));
+        spans.retain(|span| span.id.clone().is_none_or(|id| seen.insert(id)));
         spans.reverse();
-        spans.sort_by_key(|span| (span.place.start, span.place.end));
+        spans.sort_by_key(|span| (span.start, span.end));
         let places: HashMap<_, _> =
-            spans.iter().enumerate().filter_map(|(at, span)| Some((span.place.id.clone()?, at))).collect();
+            spans.iter().enumerate().filter_map(|(at, span)| Some((span.id.clone()?, at))).collect();
         let node = |span: Span| {
-            let parent = span.place.parent.as_ref().and_then(|parent| places.get(parent).copied());
+            let parent = span.parent.as_ref().and_then(|parent| places.get(parent).copied());
             Node { span, agent: None, spawns: false, parent }
         };
         let mut trace = Self { nodes: spans.into_iter().map(node).collect() };
@@ -79,7 +79,7 @@ impl Trace {
         let mut ends = HashMap::new();
         for Node { span, .. } in &mut self.nodes {
             let response = span.usage.as_ref().and_then(|usage| Some((usage.response.clone()?, usage.tokens.total())));
-            if response.and_then(|it| ends.insert(it, span.place.end)).is_some_and(|end| span.place.start < end) {
+            if response.and_then(|it| ends.insert(it, span.end)).is_some_and(|end| span.start < end) {
                 (span.kind, span.usage) = (Kind::Other, None);
             }
         }
@@ -96,12 +96,11 @@ impl Trace {
             };
             let Some(node) = self.nodes.get_mut(at) else { continue };
             node.agent = agent;
-            let place = &node.span.place;
             let opened = match &node.span.kind {
                 Kind::Agent(name) => {
                     let (first, end) = latest.entry((agent, name.clone())).or_insert((at, 0));
-                    *first = if *end <= place.start { *first } else { at };
-                    *end = place.end.max(*end);
+                    *first = if *end <= node.span.start { *first } else { at };
+                    *end = node.span.end.max(*end);
                     Some(*first)
                 }
                 Kind::Tool(call, _) if outer_tool.as_ref() == Some(&call.tool) => {

@@ -6,7 +6,10 @@ mod steps;
 
 use std::collections::HashMap;
 
-pub(super) use self::span::{Counts, Kind, Place, Record, Span, Usage, count, listed, time};
+use serde_json::Value;
+
+pub(super) use self::span::{Counts, Kind, Record, Span, Usage, count, listed, time};
+use super::json::each_document;
 use crate::error::Unreadable;
 use crate::input::Input;
 use crate::replay::Sink;
@@ -20,16 +23,18 @@ pub(super) struct Traces {
 
 impl Traces {
     pub fn add(&mut self, span: Span) {
-        let at = *self.places.entry(span.place.trace.to_string()).or_insert(self.spans.len());
+        let at = *self.places.entry(span.trace.to_string()).or_insert(self.spans.len());
         match self.spans.get_mut(at) {
             Some(trace) => trace.push(span),
             None => self.spans.push(vec![span]),
         }
     }
 
-    /// Replays each trace in which a model or a tool did anything, as one run.
-    pub fn replay(self, input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
-        let traces = self.spans.into_iter().map(dated).map(agents::Trace::of);
+    /// Has `search` find the spans of each document, and replays each trace in which a model or a tool did anything.
+    pub fn replay(input: &mut Input, sink: &mut Sink, search: fn(&Value, &mut Self)) -> Result<(), Unreadable> {
+        let mut found = Self::default();
+        each_document(input, |document| search(document, &mut found))?;
+        let traces = found.spans.into_iter().map(dated).map(agents::Trace::of);
         let unjudged: usize = traces.map(|trace| steps::replay(&trace, sink)).sum();
         if sink.runs.is_empty() && input.damage().is_none() {
             return Err(Unreadable::Content("none of its spans is a model's or a tool's".to_owned()));
@@ -46,9 +51,9 @@ impl Traces {
 
 /// Has a span with no start begin with its trace, and not in 1970.
 fn dated(mut spans: Vec<Span>) -> Vec<Span> {
-    let first = spans.iter().map(|span| span.place.start).filter(|&start| start > 0).min().unwrap_or(0);
-    for Span { place, .. } in spans.iter_mut().filter(|span| span.place.start == 0) {
-        (place.start, place.end) = (first, place.end.max(first));
+    let first = spans.iter().map(|span| span.start).filter(|&start| start > 0).min().unwrap_or(0);
+    for span in spans.iter_mut().filter(|span| span.start == 0) {
+        (span.start, span.end) = (first, span.end.max(first));
     }
     spans
 }

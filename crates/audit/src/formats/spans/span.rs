@@ -21,20 +21,14 @@ pub(crate) struct Record<'v> {
     pub error: Option<String>,
 }
 
-/// Where a span is in its trace. Times are microseconds since 1970.
-#[derive(Debug, Default)]
-pub(crate) struct Place {
+/// As much of a span as a replay needs. Times are microseconds since 1970.
+#[derive(Debug)]
+pub(crate) struct Span {
     pub trace: Value,
     pub id: Option<String>,
     pub parent: Option<String>,
     pub start: u64,
     pub end: u64,
-}
-
-/// As much of a span as a replay needs.
-#[derive(Debug)]
-pub(crate) struct Span {
-    pub place: Place,
     pub kind: Kind,
     pub usage: Option<Usage>,
 }

@@ -54,7 +54,7 @@ impl<'s> Timeline<'s> {
     }
 
     fn add(&mut self, node: &'s Node) {
-        let end = node.span.place.end;
+        let end = node.span.end;
         if let Some(usage) = &node.span.usage {
             self.push(node.agent, (end, end), Action::Used(usage));
         }
@@ -89,7 +89,7 @@ impl<'s> Timeline<'s> {
             if let Action::Call { call, result: result @ None, .. } = &mut act.what {
                 let by_id = turn.results.iter().find(|result| result.id.is_some() && result.id == call.id);
                 *result = by_id.or_else(|| nameless.next());
-                act.end = act.end.max(node.span.place.start);
+                act.end = act.end.max(node.span.start);
             }
             false
         });
@@ -100,7 +100,7 @@ impl<'s> Timeline<'s> {
     }
 
     fn run_tool(&mut self, node: &Node, run: &'s ToolCall, result: Option<&'s ToolResult>) {
-        let (start, end) = (node.span.place.start, node.span.place.end);
+        let (start, end) = (node.span.start, node.span.end);
         let likeness = |&at: &usize| {
             let TimedAction { what: Action::Call { call, .. }, agent, .. } = self.acts.get(at)? else { return None };
             let has_id = run.id.is_some() && run.id == call.id;
@@ -142,8 +142,8 @@ pub(super) fn replay(trace: &Trace, sink: &mut Sink) -> usize {
         _ => None,
     });
     let run = sink.begin(Heading {
-        id: first.span.place.trace.as_str(),
-        at: moment(first.span.place.start),
+        id: first.span.trace.as_str(),
+        at: moment(first.span.start),
         task: task.unwrap_or_default(),
         ..Heading::default()
     });
