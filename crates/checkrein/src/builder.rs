@@ -70,19 +70,8 @@ pub struct RunBuilder {
 impl Run {
     /// Sets up a run on `task`.
     pub fn builder(task: impl Into<String>) -> RunBuilder {
-        RunBuilder::new(task.into())
-    }
-
-    /// Starts a run on `task`, under the settings and rules of the project in the working folder.
-    pub fn start(task: impl Into<String>) -> Result<Self, Error> {
-        Self::builder(task).start()
-    }
-}
-
-impl RunBuilder {
-    fn new(task: String) -> Self {
-        Self {
-            task,
+        RunBuilder {
+            task: task.into(),
             agent: None,
             folder: ".".into(),
             key: None,
@@ -95,6 +84,13 @@ impl RunBuilder {
         }
     }
 
+    /// Starts a run on `task`, under the settings and rules of the project in the working folder.
+    pub fn start(task: impl Into<String>) -> Result<Self, Error> {
+        Self::builder(task).start()
+    }
+}
+
+impl RunBuilder {
     /// Limits the tool calls, and the turns that call no tool.
     pub fn steps(self, steps: u64) -> Self {
         self.limit("steps", &steps.to_string())

@@ -6,7 +6,7 @@ use checkrein_core::{Money, Tokens};
 use checkrein_models::by_shape::ResponseReader;
 use serde_json::Value;
 
-use crate::run::{Run, Stopped, locked, told};
+use crate::run::{Run, Stopped, told};
 use checkrein_session::Response;
 
 /// What the record has in place of a model's name, for the fees of the tools that a provider runs.
@@ -20,7 +20,7 @@ impl Run {
     /// If the last response called no tool and the agent goes on regardless, that counts as a step now.
     pub fn turn(&self) -> Result<Option<String>, Stopped> {
         self.agent.turns.fetch_add(1, Ordering::Relaxed);
-        let (agent, uncounted) = (&self.agent.id, locked(&self.agent.uncounted).take());
+        let (agent, uncounted) = (&self.agent.id, self.agent.uncounted.lock().take());
         told(self.update(|session| {
             let said = uncounted.map(|words| session.said(agent, &words, ""));
             said.unwrap_or_default().tighten(session.turn(agent)).worded()
@@ -54,7 +54,7 @@ impl Run {
 
     /// Counts a turn with no call after which the agent goes on, with what it was answered. `Some` is a note for it.
     pub fn said(&self, words: &str, reply: &str) -> Result<Option<String>, Stopped> {
-        locked(&self.agent.uncounted).take();
+        self.agent.uncounted.lock().take();
         told(self.update(|session| session.said(&self.agent.id, words, reply).worded()))
     }
 
@@ -99,6 +99,6 @@ impl Drop for Stream {
         let response =
             Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: None };
         self.run.count(response, answer.fees(), &answer.words);
-        *locked(&self.run.agent.uncounted) = (!answer.has_calls()).then_some(answer.words);
+        *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some(answer.words);
     }
 }

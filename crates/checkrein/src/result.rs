@@ -5,7 +5,7 @@ use std::fmt;
 use checkrein_core::{Amounts, Done, HandBack, Reason, RunState, Status, section};
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Run, locked};
+use crate::run::Run;
 
 /// What a run has come to. If it is neither finished nor stopped, it is under way or its loop ended without a word.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Run {
     /// What the run has come to so far.
     pub fn result(&self) -> RunResult {
         let (result, has_joined) = self.update(|session| (session.run().map(RunResult::of), session.has_joined()));
-        let (result, answer) = (result.unwrap_or_default(), locked(&self.agent.answer).clone());
+        let (result, answer) = (result.unwrap_or_default(), self.agent.answer.lock().clone());
         // The run of a `checkrein run` stays open until its command ends.
         let finished = result.finished || (has_joined && answer.is_some() && result.stopped.is_none());
         RunResult { finished, answer, ..result }

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use checkrein_core::{HandBack, one_line};
 
 use checkrein_ledger::Pin;
 use checkrein_session::{Governor, Session};
+use parking_lot::Mutex;
 
 /// How much of a fault tells it from another.
 const FAULT_WIDTH: usize = 200;
@@ -105,10 +106,10 @@ impl Run {
 
     /// Gives the agent's final answer. `Some` sends it back to work: give the model those words, and go on.
     pub fn finish(&self, answer: &str) -> Result<Option<String>, Stopped> {
-        locked(&self.agent.uncounted).take();
+        self.agent.uncounted.lock().take();
         let objection = told(self.update(|session| session.finished(&self.agent.id, answer).worded()));
         if !matches!(objection, Ok(Some(_))) {
-            *locked(&self.agent.answer) = Some(answer.to_owned());
+            *self.agent.answer.lock() = Some(answer.to_owned());
         }
         objection
     }
@@ -139,7 +140,7 @@ impl Run {
 impl Shared {
     /// Passes on the faults that the person has not heard of.
     pub(crate) fn tell(&self, faults: &[impl ToString]) {
-        let is_new = |fault: &String| locked(&self.faults_told).insert(one_line(fault, FAULT_WIDTH));
+        let is_new = |fault: &String| self.faults_told.lock().insert(one_line(fault, FAULT_WIDTH));
         faults.iter().map(ToString::to_string).filter(is_new).for_each(|fault| (self.on_fault)(&fault));
     }
 }
@@ -167,10 +168,6 @@ pub(crate) fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
         Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => Ok(Some(words)),
         Verdict::Stop(hand_back) => Err(hand_back),
     }
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A name that no other run or agent has.

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::{panic, thread};
 
-use crate::run::{Run, Stopped, Verdict, locked, told};
+use crate::run::{Run, Stopped, Verdict, told};
 use checkrein_session::{Outcome, Request};
 
 const REJECTED: &str = "checkrein: a person declined this call, so it did not run. Do not look for another way.";
@@ -41,7 +41,7 @@ impl Run {
     /// Answer an [`Ask`](Verdict::Ask) with [`settle`](Self::settle), or with [`approve`](Self::approve),
     /// [`reject`](Self::reject) or [`defer`](Self::defer).
     pub fn call(&self, call: Request) -> Verdict {
-        locked(&self.agent.uncounted).take();
+        self.agent.uncounted.lock().take();
         self.update(|session| session.call_or_resume(&self.agent.id, call).worded())
     }
 
@@ -103,7 +103,10 @@ impl Run {
     }
 
     fn answer(&self, call: Request, outcome: Outcome) -> Result<String, Stopped> {
-        told(self.report(call, &outcome)).map(|note| with_note(outcome.text.into_owned(), note))
+        Ok(match told(self.report(call, &outcome))? {
+            Some(note) => format!("{}\n\n{note}", outcome.text),
+            None => outcome.text.into_owned(),
+        })
     }
 
     fn end_unrun(&self, call: Request, why: &str) -> Verdict {
@@ -112,12 +115,5 @@ impl Run {
 
     fn report(&self, call: Request, outcome: &Outcome) -> Verdict {
         self.update(|session| session.ended(&self.agent.id, call, outcome).worded())
-    }
-}
-
-fn with_note(text: String, note: Option<String>) -> String {
-    match note {
-        Some(note) => format!("{text}\n\n{note}"),
-        None => text,
     }
 }

@@ -62,16 +62,6 @@ impl<'a> Entry<'a> {
         parse(&text).map_err(|invalid| invalid.at(self.value.span()))
     }
 
-    /// One of a few words, in any letter case.
-    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
-        let cure = || format!("use {}", either(choices.iter().map(|(word, _)| *word)));
-        let text = self.value.get_ref().as_str().ok_or_else(|| self.expected("a word in quotes", &cure()))?;
-        let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim()));
-        chosen.map(|(_, choice)| *choice).ok_or_else(|| {
-            Invalid::new(format!("`{}` cannot be {}", self.name(), quoted(text)), cure()).at(self.value.span())
-        })
-    }
-
     pub fn flag(self) -> Result<bool, Fault> {
         self.value.get_ref().as_bool().ok_or_else(|| self.expected("`true` or `false`", "write it without quotes"))
     }
@@ -91,7 +81,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn expected(self, wanted: &str, cure: &str) -> Fault {
+    pub fn expected(self, wanted: &str, cure: &str) -> Fault {
         let message = format!("{} takes {wanted}, not this {}", quoted(self.name()), self.value.get_ref().type_str());
         Invalid::new(message, cure).at(self.value.span())
     }

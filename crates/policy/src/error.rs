@@ -1,6 +1,5 @@
 //! What is wrong, where, and the cure: as data, as one line, and as an annotated snippet.
 
-use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +37,7 @@ pub(crate) struct Fault {
 
 /// A mistake in a file. It displays as `path:line:column: message; cure`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}: {message}; {cure}", path.display(), place.as_ref().map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default())]
 pub struct Error {
     /// The file.
     pub path: PathBuf,
@@ -62,16 +62,6 @@ impl Error {
             None => title.element(Origin::path(path)).element(Level::HELP.message(&self.cure)),
         };
         Renderer::plain().render(&[report])
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        if let Some(place) = &self.place {
-            write!(f, ":{}:{}", place.line, place.column)?;
-        }
-        write!(f, ": {}; {}", self.message, self.cure)
     }
 }
 

@@ -9,8 +9,8 @@ use checkrein_core::Money;
 use serde_json::{Value, json};
 
 use crate::amount;
-use crate::entry::Entry;
-use crate::error::Fault;
+use crate::entry::{Entry, either};
+use crate::error::{Fault, Invalid, quoted};
 
 /// One form of value, which is read as a `T`.
 pub(crate) struct Form<T> {
@@ -75,12 +75,17 @@ pub(crate) const NAMES: Form<Vec<String>> = Form {
     },
 };
 
-/// One of a few words, each with its meaning.
+/// One of a few words in any letter case, each with its meaning.
 pub(crate) struct Choice<T: 'static>(pub &'static [(&'static str, T)]);
 
 impl<T: Copy> Choice<T> {
     pub fn read(&self, entry: Entry) -> Result<T, Fault> {
-        entry.choice(self.0)
+        let cure = || format!("use {}", either(self.0.iter().map(|(word, _)| *word)));
+        let text = entry.value.get_ref().as_str().ok_or_else(|| entry.expected("a word in quotes", &cure()))?;
+        let chosen = self.0.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim()));
+        chosen.map(|(_, choice)| *choice).ok_or_else(|| {
+            Invalid::new(format!("`{}` cannot be {}", entry.name(), quoted(text)), cure()).at(entry.value.span())
+        })
     }
 
     /// An editor offers the `enum`; the pattern lets any letter case through.

@@ -1,7 +1,5 @@
 //! The limits that keep time, memory and stack bounded, and the reasons why a line is unreadable.
 
-use std::fmt;
-
 /// The longest line that is read, in bytes.
 pub const MAX_BYTES: usize = 1 << 20;
 /// The most words and operators in a script. A quotation or a here-document is one word.
@@ -13,25 +11,18 @@ pub(crate) const MAX_WORK: usize = 8 * MAX_BYTES;
 /// The most numbers that `{1..n}` or `seq` stands for. More are read as one unknown value.
 pub(crate) const MAX_RANGE: usize = 256;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, thiserror::Error)]
 pub(crate) enum Unreadable {
+    #[error("it is longer than {} MiB", MAX_BYTES >> 20)]
     TooLong,
+    #[error("it has more than {MAX_WORDS} words")]
     TooManyWords,
+    #[error("it nests more than {MAX_NESTING} levels deep")]
     TooDeep,
+    #[error("it expands to more than {} MiB", MAX_WORK >> 20)]
     TooMuchWork,
+    #[error("a closing {0} is missing")]
     Unclosed(char),
+    #[error("it is not valid Bash")]
     Syntax,
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TooLong => write!(f, "it is longer than {} MiB", MAX_BYTES >> 20),
-            Self::TooManyWords => write!(f, "it has more than {MAX_WORDS} words"),
-            Self::TooDeep => write!(f, "it nests more than {MAX_NESTING} levels deep"),
-            Self::TooMuchWork => write!(f, "it expands to more than {} MiB", MAX_WORK >> 20),
-            Self::Unclosed(closer) => write!(f, "a closing {closer} is missing"),
-            Self::Syntax => write!(f, "it is not valid Bash"),
-        }
-    }
 }

@@ -62,7 +62,8 @@ impl Site {
         for host in hosts {
             if let Some(Installed { path, text, .. }) = self.installed(host, scope)? {
                 let new = Undo::load(&self.ledger, &path).restore(without(host, &path, &text)?);
-                let new = new.or_else(|| path.is_symlink().then(|| "{}\n".to_owned()).filter(|_| is_json(host)));
+                let is_linked_json = || path.is_symlink() && matches!(host.setup.form, Form::Settings(_));
+                let new = new.or_else(|| is_linked_json().then(|| "{}\n".to_owned()));
                 edits.push(Edit { path, old: Some(text), new, undo: Some(Undo::default()) });
             }
         }
@@ -123,10 +124,6 @@ impl Site {
         undo.inspect(|undo| undo.save(&self.ledger, &path));
         Ok(Change { path, action })
     }
-}
-
-fn is_json(host: &Host) -> bool {
-    matches!(host.setup.form, Form::Settings(_))
 }
 
 /// What is left of a host's file without checkrein.

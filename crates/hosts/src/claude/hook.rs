@@ -50,8 +50,7 @@ impl HookEvent for ClaudeEvent<'_> {
         if event == Event::SessionEnd {
             return if self.was_attended { Reply::default() } else { parting_words(&verdict, messages) };
         }
-        let mut output = Output::to(event);
-        output.brief(briefing);
+        let mut output = Output::to(event, briefing);
         match &verdict {
             Verdict::Proceed => {}
             Verdict::Note(note) => output.note(note),

@@ -60,8 +60,7 @@ impl HookEvent for CodexEvent<'_> {
             }
             return Reply { stderr: words, ..Reply::default() };
         }
-        let mut output = Output::to(self.payload.event());
-        output.brief(briefing);
+        let mut output = Output::to(self.payload.event(), briefing);
         match &verdict {
             Verdict::Proceed => {}
             Verdict::Note(note) => output.note(note),

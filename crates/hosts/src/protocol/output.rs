@@ -14,8 +14,10 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub fn to(event: Event) -> Self {
-        Self { event, fields: Map::new(), specific: Map::new(), shown: Vec::new() }
+    /// One that gives any `briefing` to an agent that starts, or starts afresh.
+    pub fn to(event: Event, briefing: Option<String>) -> Self {
+        let specific = Map::from_iter(briefing.map(|briefing| ("additionalContext".into(), briefing.into())));
+        Self { event, fields: Map::new(), specific, shown: Vec::new() }
     }
 
     /// Adds to what the model reads, at the events that have room for it.
@@ -26,11 +28,6 @@ impl Output {
         ) {
             self.specific.insert("additionalContext".into(), note.into());
         }
-    }
-
-    /// Gives the rules to an agent that starts, or starts afresh.
-    pub fn brief(&mut self, briefing: Option<String>) {
-        self.specific.extend(briefing.map(|briefing| ("additionalContext".into(), briefing.into())));
     }
 
     /// Has the host ask a person about a call. Codex would run it unasked.
@@ -74,7 +71,7 @@ impl Output {
 
     /// Shows the person `warning`, whatever the event was.
     pub fn warning(warning: &str) -> Reply {
-        let mut output = Self::to(Event::Other);
+        let mut output = Self::to(Event::Other, None);
         output.show([warning.to_owned()]);
         output.reply()
     }
