@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use checkrein_lint::Severity;
 use serde_json::{Value, json};
 
 /// The form of a report of findings.
@@ -24,7 +25,7 @@ pub struct Finding<'a> {
     pub rule: &'a str,
     /// What that rule says.
     pub about: &'a str,
-    pub level: Level,
+    pub level: Severity,
     pub message: String,
     /// The file, from the top of the repository.
     pub path: String,
@@ -32,22 +33,12 @@ pub struct Finding<'a> {
     pub line: usize,
 }
 
-/// How much a finding matters.
-#[derive(Clone, Copy)]
-pub enum Level {
-    Error,
-    Warning,
-    Note,
-}
-
-impl Level {
-    /// Its name, given a format's word for a note.
-    fn name(self, note: &str) -> &str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => note,
-        }
+/// The name of a level, given a format's word for a note.
+fn name(level: Severity, note: &str) -> &str {
+    match level {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => note,
     }
 }
 
@@ -59,7 +50,7 @@ pub fn sarif(findings: &[Finding]) -> Value {
     let result = |Finding { rule, level, message, path, line, .. }: &Finding| {
         let place = json!({"artifactLocation": {"uri": uri(path)}, "region": {"startLine": line.max(&1)}});
         let locations = [json!({"physicalLocation": place})];
-        json!({"ruleId": rule, "level": level.name("note"), "message": sarif_text(message), "locations": locations})
+        json!({"ruleId": rule, "level": name(*level,"note"), "message": sarif_text(message), "locations": locations})
     };
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -90,7 +81,7 @@ pub fn annotation(Finding { rule, level, message, path, line, .. }: &Finding) ->
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     format!(
         "::{} file={},line={line},title={}::{}",
-        level.name("notice"),
+        name(*level, "notice"),
         property(path),
         property(rule),
         data(message)

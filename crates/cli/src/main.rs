@@ -10,7 +10,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{approve, audit, calibrate, cases, doctor, hook, init, runs, show, trust, uninstall};
+use commands::{
+    approve, audit, calibrate, cases, check, completions, doctor, hook, init, lint, man, proxy, rules, runs, show,
+    trust, uninstall,
+};
 
 const AFTER_HELP: &str = "\
 Limits are read from checkrein.toml, and rules from docs/agent-rules.md. Neither has to exist.
@@ -32,9 +35,9 @@ enum Command {
     /// Install the hooks in the hosts in use, and write a first checkrein.toml
     Init(init::Args),
     /// Prove that the guard is live, and name any step still owed
-    Doctor(doctor::Args),
+    Doctor(output::Args),
     /// Take out exactly what init put in
-    Uninstall(uninstall::Args),
+    Uninstall(init::Args),
     /// Let one held call run once, or list those that wait
     Approve(approve::Args),
     /// Let this project's own checks run, as they are now
@@ -43,7 +46,7 @@ enum Command {
     #[cfg(unix)]
     Run(commands::run::Args),
     /// Serve the model APIs, holding each run to its budget and each key to a daily ceiling
-    Proxy(commands::proxy::Args),
+    Proxy(proxy::Args),
     /// List the recorded runs, newest first
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
@@ -55,19 +58,20 @@ enum Command {
     /// Turn stopped runs into eval cases, or replay those against the present policy
     Cases(cases::Args),
     /// Score a run, a trace file or a git diff against the written rules
-    Check(commands::check::Args),
+    Check(check::Args),
     /// Look after the written rules in docs/agent-rules.md
-    Rules(commands::rules::Args),
+    #[command(subcommand)]
+    Rules(rules::Command),
     /// Find broken guards and invitations to loop in agent files, instruction files and source code
-    Lint(commands::lint::Args),
+    Lint(lint::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),
     /// Print the JSON Schema of checkrein.toml, for an editor
     Schema,
     /// Print the script that completes checkrein's arguments in a shell
-    Completions(commands::completions::Args),
+    Completions(completions::Args),
     /// Print the manual page, or write one for each command to a folder
-    Man(commands::man::Args),
+    Man(man::Args),
 }
 
 fn main() -> ExitCode {
@@ -77,7 +81,7 @@ fn main() -> ExitCode {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     // A hook stands in front of every tool call, so it does not wait for the parser to be built.
     if let Some(args) = hook::Args::recognise(env::args_os().skip(1)) {
-        return output::exit(args.run());
+        return output::exit(hook::run(args));
     }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -90,25 +94,27 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     output::exit(match cli.command {
-        Command::Init(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Doctor(args) => args.run(),
-        Command::Uninstall(args) => args.run(),
-        Command::Approve(args) => args.run(),
-        Command::Trust(args) => args.run(),
-        Command::Proxy(args) => args.run(),
+        Command::Init(args) => init::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Uninstall(args) => uninstall::run(args),
+        Command::Approve(args) => approve::run(args),
+        Command::Trust(args) => trust::run(args),
+        Command::Proxy(args) => proxy::run(args),
         #[cfg(unix)]
-        Command::Run(args) => args.run(),
-        Command::Runs(args) => args.run(),
-        Command::Show(args) => args.run(),
-        Command::Audit(args) => args.run(),
-        Command::Calibrate(args) => args.run(),
-        Command::Cases(args) => args.run(),
-        Command::Rules(args) => args.run(),
-        Command::Lint(args) => args.run(),
-        Command::Hook(args) => args.run(),
-        Command::Schema => commands::schema::run(),
-        Command::Completions(args) => args.run(Cli::command()),
-        Command::Man(args) => args.run(Cli::command()),
+        Command::Run(args) => commands::run::run(args),
+        Command::Runs(args) => runs::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
+        Command::Cases(args) => cases::run(args),
+        Command::Rules(args) => rules::run(args),
+        Command::Lint(args) => lint::run(args),
+        Command::Hook(args) => hook::run(args),
+        Command::Schema => {
+            output::json(&checkrein_policy::json_schema()).map(|()| ExitCode::SUCCESS).map_err(Into::into)
+        }
+        Command::Completions(args) => completions::run(args, Cli::command()),
+        Command::Man(args) => man::run(args, Cli::command()),
     })
 }

@@ -20,6 +20,13 @@ pub enum Format {
     Json,
 }
 
+// The arguments of a command that takes only the form of its report.
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
 /// Standard output, buffered. Flush it to learn whether the writing worked.
 pub fn stdout() -> impl Write {
     BufWriter::new(io::stdout().lock())
@@ -44,6 +51,11 @@ pub fn report(value: &(impl Serialize + Display), format: Format) -> io::Result<
         Format::Json => json(value),
         Format::Text => writeln!(io::stdout(), "{}", value.to_string().trim_end()),
     }
+}
+
+/// Passes over a closed pipe: a reader that has seen enough must not turn a failure into a pass.
+pub fn despite_closed_pipe(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// The exit status for an outcome. A reader that has seen enough, like `head`, is no error.

@@ -21,8 +21,8 @@ pub(crate) struct Definition<'a> {
 
 impl Definition<'_> {
     /// A finding that says what is wrong, then what the host does about it.
-    pub fn finding(&self, span: &Range<usize>, severity: Severity, fault: &str, outcome: &str) -> Finding {
-        Finding::new(self.file, span.clone(), severity, format!("{fault}: {} {outcome}", self.schema.host))
+    pub fn finding(&self, span: &Range<usize>, severity: Severity, fault: &str, outcome: &str, help: &str) -> Finding {
+        Finding::new(self.file, span.clone(), severity, format!("{fault}: {} {outcome}", self.schema.host), help)
     }
 
     /// Whether it makes an agent that can run, rather than adjusting or disabling one.

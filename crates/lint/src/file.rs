@@ -62,7 +62,12 @@ impl File {
         self.line_ends().partition_point(|end| *end < offset) + 1
     }
 
-    /// The bytes of that line, with its ending.
+    /// The bytes of its first line, without the ending.
+    pub(crate) fn first_line(&self) -> Range<usize> {
+        0..self.text().lines().next().map_or(0, str::len)
+    }
+
+    /// The bytes of the line that holds a byte, with its ending.
     pub(crate) fn line_around(&self, offset: usize) -> Range<usize> {
         let (above, below) = self.line_ends().split_at(self.line_at(offset) - 1);
         above.last().map_or(0, |end| end + 1)..below.first().map_or(self.text().len(), |end| end + 1)

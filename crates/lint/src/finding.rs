@@ -41,15 +41,9 @@ pub struct Fix {
 }
 
 impl Finding {
-    /// A finding at some bytes of a file's text.
-    pub fn new(file: &File, span: Range<usize>, severity: Severity, message: impl Into<String>) -> Self {
+    /// A finding at some bytes of a file's text, with its cure.
+    pub fn new(file: &File, span: Range<usize>, severity: Severity, message: impl Into<String>, help: &str) -> Self {
         let (path, line) = (file.path.clone(), file.line_at(span.start));
-        Self { path, line, rule: "", severity, message: message.into(), help: String::new(), span, fix: None }
-    }
-
-    /// Adds the cure.
-    #[must_use]
-    pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self { path, line, rule: "", severity, message: message.into(), help: help.to_owned(), span, fix: None }
     }
 }

@@ -34,13 +34,8 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Finds the files under `paths`.
-    pub fn walk(paths: &[PathBuf]) -> Result<Self, Error> {
-        Self::walk_as(paths, None)
-    }
-
-    /// Likewise, taking agents outside any host's folder for those of `host`.
-    pub fn walk_as(paths: &[PathBuf], host: Option<Host>) -> Result<Self, Error> {
+    /// Finds the files under `paths`, taking agents outside any host's folder for those of `host`.
+    pub fn walk(paths: &[PathBuf], host: Option<Host>) -> Result<Self, Error> {
         let (mut files, mut unlisted, mut projects) = (Vec::new(), Vec::new(), Projects::default());
         for top in paths {
             let absolute = located(top).map_err(|cause| Error { path: top.clone(), cause })?;
@@ -99,7 +94,7 @@ impl Tree {
     }
 
     /// What `check` finds in the files of one kind, in parallel.
-    pub fn each(&self, kind: Kind, check: impl Fn(&File) -> Vec<Finding> + Sync) -> Vec<Finding> {
+    pub fn each<I: IntoIterator<Item = Finding> + Send>(&self, kind: Kind, check: fn(&File) -> I) -> Vec<Finding> {
         parallel::map(&self.of_kind(kind), |file| check(file)).into_iter().flatten().collect()
     }
 }

@@ -24,7 +24,7 @@ fn project(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn walk(folder: &TempDir) -> Tree {
-    Tree::walk(&[folder.path().to_owned()]).unwrap()
+    Tree::walk(&[folder.path().to_owned()], None).unwrap()
 }
 
 fn findings(files: &[(&str, &str)]) -> Vec<Finding> {
@@ -203,8 +203,8 @@ fn the_walk_reads_agents_and_nothing_that_only_looks_like_one() {
     files.push((".gitignore", "old/"));
     assert_eq!(found(&files), "unknown-key:5");
     let folder = project(&files);
-    assert_eq!(Tree::walk(&[folder.path().join("docs/a.md")]).unwrap().files.len(), 1);
-    assert!(Tree::walk(&[folder.path().join("gone")]).is_err());
+    assert_eq!(Tree::walk(&[folder.path().join("docs/a.md")], None).unwrap().files.len(), 1);
+    assert!(Tree::walk(&[folder.path().join("gone")], None).is_err());
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn found(files: &[(&str, &str)]) -> Vec<String> {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let findings = Tree::walk(&[project.path().to_owned()]).unwrap().lint();
+    let findings = Tree::walk(&[project.path().to_owned()], None).unwrap().lint();
     findings.iter().map(|it| format!("{}:{} {}", it.path.file_name().unwrap().display(), it.line, it.rule)).collect()
 }
 

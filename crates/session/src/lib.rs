@@ -24,6 +24,7 @@ pub use clock::{now, pretend_now};
 pub use enclosing::Enclosing;
 pub use facts::plain as plain_path;
 pub use facts::revision::Revision;
+pub use facts::scope::contract as scope_contract;
 pub use fault::Fault;
 pub use governor::Governor;
 pub use outcome::Outcome;

@@ -24,17 +24,15 @@ struct Report {
     approvals: Vec<Approval>,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let ledger = Ledger::of_user();
-        let all = Approvals::new(&ledger, checkrein_session::now());
-        let approvals = match self.id {
-            Some(id) => vec![all.grant(&id)?],
-            None => all.list(),
-        };
-        output::report(&Report { approvals }, self.format)?;
-        Ok(ExitCode::SUCCESS)
-    }
+pub fn run(args: Args) -> Outcome {
+    let ledger = Ledger::of_user();
+    let all = Approvals::new(&ledger, checkrein_session::now());
+    let approvals = match args.id {
+        Some(id) => vec![all.grant(&id)?],
+        None => all.list(),
+    };
+    output::report(&Report { approvals }, args.format)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 impl fmt::Display for Report {

@@ -9,9 +9,9 @@ use checkrein_audit::{Audit, Keep, Page, Period, Sources, When};
 use checkrein_core::Policy;
 use checkrein_hosts::HOSTS;
 use checkrein_ledger::Ledger;
-use checkrein_session::Project;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::this_project;
 use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome, printable};
 
@@ -77,7 +77,7 @@ impl Recorded {
 
     /// Replays them under the policy of the project that the command runs in, and names the files with faults.
     pub fn audit(&self, keep: Keep) -> Result<(Audit, Policy), Box<dyn Error>> {
-        let policy = Project::find(&std::env::current_dir()?).policy()?;
+        let policy = this_project()?.policy()?;
         let scratch = tempfile::tempdir()?;
         let places = self.places(scratch.path())?;
         let sources = match places.as_slice() {
@@ -110,16 +110,14 @@ impl Recorded {
     }
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (audit, policy) = self.recorded.audit(Keep { timelines: self.html.is_some(), ..Keep::default() })?;
-        if let Some(file) = &self.html {
-            write_page(&Page::of(&audit, &policy), file)?;
-            eprintln!("Wrote the page to {}.", printable(&file.to_string_lossy()));
-        }
-        output::report(&audit, self.format)?;
-        Ok(ExitCode::from(u8::from(audit.has_findings())))
+pub fn run(args: Args) -> Outcome {
+    let (audit, policy) = args.recorded.audit(Keep { timelines: args.html.is_some(), ..Keep::default() })?;
+    if let Some(file) = &args.html {
+        write_page(&Page::of(&audit, &policy), file)?;
+        eprintln!("Wrote the page to {}.", printable(&file.to_string_lossy()));
     }
+    output::report(&audit, args.format)?;
+    Ok(ExitCode::from(u8::from(audit.has_findings())))
 }
 
 /// Writes the page, but over no file of another kind: `--html logs/*` would name a recorded run.

@@ -8,6 +8,7 @@ use checkrein_policy::FILE_NAME as POLICY_FILE;
 use checkrein_session::Project;
 
 use super::audit::Recorded;
+use super::this_project;
 use crate::output::{self, Format, Outcome, printable};
 
 #[derive(clap::Args)]
@@ -21,21 +22,19 @@ pub struct Args {
     write: bool,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (audit, policy) = self.recorded.audit(Keep::default())?;
-        let calibration = Calibration::of(&audit.runs, &policy);
-        if self.write {
-            write(&calibration)?;
-        }
-        output::report(&calibration, self.format)?;
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args) -> Outcome {
+    let (audit, policy) = args.recorded.audit(Keep::default())?;
+    let calibration = Calibration::of(&audit.runs, &policy);
+    if args.write {
+        write(&calibration)?;
     }
+    output::report(&calibration, args.format)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// A project that has no settings of its own gets a copy of the user's, which its file would otherwise hide.
 fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
-    let project = Project::find(&std::env::current_dir()?);
+    let project = this_project()?;
     let old = project.settings.as_deref().map(checkrein_policy::read).transpose()?.unwrap_or_default();
     let own = project.settings.filter(|path| Some(path) != Project::user_settings().as_ref());
     let path = own.unwrap_or_else(|| project.root.join(POLICY_FILE));

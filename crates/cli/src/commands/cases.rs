@@ -7,10 +7,10 @@ use std::process::ExitCode;
 
 use checkrein_audit::Keep;
 use checkrein_audit::cases::{self, Case, Replayed, Standing};
-use checkrein_session::Project;
 use serde_json::json;
 
 use super::audit::{Dates, Recorded};
+use super::this_project;
 use crate::ledger::Choice;
 use crate::output::{self, Format, Outcome, printable};
 
@@ -53,36 +53,32 @@ struct Export {
     format: Option<Format>,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        match self.command.unwrap_or(Command::Export(self.export)) {
-            Command::Export(export) => export.run(),
-            Command::Replay { file, format } => replay(&file, format),
-        }
+pub fn run(args: Args) -> Outcome {
+    match args.command.unwrap_or(Command::Export(args.export)) {
+        Command::Export(args) => export(args),
+        Command::Replay { file, format } => replay(&file, format),
     }
 }
 
-impl Export {
-    fn run(self) -> Outcome {
-        let (audit, policy) = Recorded::or_own_ledger(self.paths, self.ledger, self.dates)
-            .audit(Keep { entries: true, ..Keep::default() })?;
-        // `--out logs/*` would name a recorded run.
-        let is_taken = |path: &&Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-        if let Some(path) = self.out.as_deref().filter(is_taken).filter(|path| cases::replay(path, &policy).is_err()) {
-            return Err(format!("--out would overwrite {}, which is not a file of cases", path.display()).into());
-        }
-        let cases = cases::of(&audit.runs, &policy);
-        match &self.out {
-            _ if cases.is_empty() => {}
-            Some(path) => File::create(path)
-                .and_then(|file| write(&cases, BufWriter::new(file)))
-                .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
-            None => write(&cases, output::stdout())?,
-        }
-        let stopped: u64 = cases.iter().map(|case| case.metadata.count).sum();
-        eprintln!("Runs read: {}. Stopped or stuck: {stopped}. Cases written: {}.", audit.runs.len(), cases.len());
-        Ok(ExitCode::SUCCESS)
+fn export(args: Export) -> Outcome {
+    let (audit, policy) = Recorded::or_own_ledger(args.paths, args.ledger, args.dates)
+        .audit(Keep { entries: true, ..Keep::default() })?;
+    // `--out logs/*` would name a recorded run.
+    let is_taken = |path: &&Path| path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    if let Some(path) = args.out.as_deref().filter(is_taken).filter(|path| cases::replay(path, &policy).is_err()) {
+        return Err(format!("--out would overwrite {}, which is not a file of cases", path.display()).into());
     }
+    let cases = cases::of(&audit.runs, &policy);
+    match &args.out {
+        _ if cases.is_empty() => {}
+        Some(path) => File::create(path)
+            .and_then(|file| write(&cases, BufWriter::new(file)))
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+        None => write(&cases, output::stdout())?,
+    }
+    let stopped: u64 = cases.iter().map(|case| case.metadata.count).sum();
+    eprintln!("Runs read: {}. Stopped or stuck: {stopped}. Cases written: {}.", audit.runs.len(), cases.len());
+    Ok(ExitCode::SUCCESS)
 }
 
 fn write(cases: &[Case], mut out: impl Write) -> io::Result<()> {
@@ -94,7 +90,7 @@ fn write(cases: &[Case], mut out: impl Write) -> io::Result<()> {
 }
 
 fn replay(file: &Path, format: Format) -> Outcome {
-    let policy = Project::find(&std::env::current_dir()?).policy()?;
+    let policy = this_project()?.policy()?;
     let replayed = cases::replay(file, &policy)?;
     let regressions = replayed.iter().filter(|case| case.has_regressed()).count();
     if format == Format::Json {

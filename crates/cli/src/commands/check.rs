@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use checkrein_core::rules::Severity;
+use checkrein_lint::Severity as Level;
 use checkrein_rulebook::check::{self, Breach, Check, REPORT_FILE, Report, Row, Subject};
 
-use crate::findings::{self, Finding, Format, Level};
+use crate::findings::{self, Finding, Format};
 use crate::ledger::Choice;
 use crate::output::{self, Outcome};
 
@@ -46,32 +46,29 @@ pub struct Args {
     ledger: Choice,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let outputs: Vec<_> = [self.report.as_path()].into_iter().chain(self.sarif.as_deref()).collect();
-        let (cwd, ledger) = (&std::env::current_dir()?, &self.ledger.open()?);
-        let check = Check {
-            cwd,
-            ledger,
-            rules: self.rules.as_deref(),
-            scope: self.scope.as_deref(),
-            trust: self.trust,
-            outputs: &outputs,
-        };
-        let report = check.score(self.subject()).inspect_err(|error| {
-            check::retract(&self.report, error).unwrap_or_else(|error| eprintln!("warning: {error}"));
-        })?;
-        report.save(&self.report)?;
-        if let Some(path) = &self.sarif {
-            check::save_json(path, &findings::sarif(&findings_in(&report)))?;
-        }
-        // A reader that has seen enough must not turn a failure into a pass.
-        match self.print(&report) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(ExitCode::from(u8::from(report.blocked))),
-        }
+pub fn run(args: Args) -> Outcome {
+    let outputs: Vec<_> = [args.report.as_path()].into_iter().chain(args.sarif.as_deref()).collect();
+    let (cwd, ledger) = (&std::env::current_dir()?, &args.ledger.open()?);
+    let check = Check {
+        cwd,
+        ledger,
+        rules: args.rules.as_deref(),
+        scope: args.scope.as_deref(),
+        trust: args.trust,
+        outputs: &outputs,
+    };
+    let report = check.score(args.subject()).inspect_err(|error| {
+        check::retract(&args.report, error).unwrap_or_else(|error| eprintln!("warning: {error}"));
+    })?;
+    check::save_json(&args.report, &report.rules)?;
+    if let Some(path) = &args.sarif {
+        check::save_json(path, &findings::sarif(&findings_in(&report)))?;
     }
+    output::despite_closed_pipe(args.print(&report))?;
+    Ok(u8::from(report.blocked).into())
+}
 
+impl Args {
     fn subject(&self) -> Subject<'_> {
         let is_file = |name: &str| name.contains(['/', '\\']) || name.ends_with(".json") || Path::new(name).is_file();
         match (self.subject.as_deref(), self.base.as_deref()) {
@@ -115,12 +112,12 @@ fn findings_in<'a>(report: &'a Report) -> Vec<Finding<'a>> {
         let level = match row.severity {
             Severity::Block => Level::Error,
             Severity::Warn => Level::Warning,
-            Severity::Info => Level::Note,
+            Severity::Info => Level::Info,
         };
         let failing = row.breaches.iter().filter(|breach| breach.fails());
         findings
             .extend(failing.map(|breach| finding(row, level, format!("\"{}\" But: {breach}", row.says), Some(breach))));
-        findings.extend(row.why.iter().map(|why| finding(row, Level::Note, format!("Not judged: {why}."), None)));
+        findings.extend(row.why.iter().map(|why| finding(row, Level::Info, format!("Not judged: {why}."), None)));
     }
     findings
 }

@@ -13,12 +13,10 @@ pub struct Args {
     shell: Shell,
 }
 
-impl Args {
-    pub fn run(self, mut cli: clap::Command) -> Outcome {
-        // The generator panics if it cannot write, as to a closed pipe.
-        let (name, mut script) = (cli.get_name().to_owned(), Vec::new());
-        clap_complete::generate(self.shell, &mut cli, name, &mut script);
-        io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
-    }
+pub fn run(args: Args, mut cli: clap::Command) -> Outcome {
+    // The generator panics if it cannot write, as to a closed pipe.
+    let (name, mut script) = (cli.get_name().to_owned(), Vec::new());
+    clap_complete::generate(args.shell, &mut cli, name, &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

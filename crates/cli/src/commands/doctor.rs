@@ -6,24 +6,16 @@ use std::process::ExitCode;
 use checkrein_hooks::install::{Check, Grade, Site, doctor};
 use serde_json::json;
 
-use crate::output::{self, Format, Outcome};
+use crate::output::{self, Args, Format, Outcome};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-impl Args {
-    pub fn run(self) -> Outcome {
-        let checks = doctor(&Site::here()?);
-        let is_live = checks.iter().all(|check| check.grade != Grade::Problem);
-        match self.format {
-            Format::Json => output::json(&json!({"live": is_live, "checks": checks}))?,
-            Format::Text => print(&checks, is_live)?,
-        }
-        Ok(if is_live { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+pub fn run(args: Args) -> Outcome {
+    let checks = doctor(&Site::here()?);
+    let is_live = checks.iter().all(|check| check.grade != Grade::Problem);
+    match args.format {
+        Format::Json => output::json(&json!({"live": is_live, "checks": checks}))?,
+        Format::Text => print(&checks, is_live)?,
     }
+    Ok(if is_live { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn print(checks: &[Check], is_live: bool) -> io::Result<()> {

@@ -21,21 +21,21 @@ pub struct Args {
     host: &'static Host,
 }
 
+pub fn run(args: Args) -> Outcome {
+    let governor = Governor::new().inside(Enclosing::from_env());
+    let reply = checkrein_hooks::hook(args.host, &governor, Stdin);
+    // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
+    let _ = io::stderr().write_all(reply.stderr.as_bytes());
+    let _ = io::stdout().write_all(reply.stdout.as_bytes());
+    governor.ledger().finish_tidying(LONGEST_TIDY);
+    Ok(if reply.fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
 impl Args {
     /// The arguments, if they are exactly `hook HOST`.
     pub fn recognise(mut words: impl Iterator<Item = OsString>) -> Option<Self> {
         words.next().filter(|command| command == "hook")?;
         let host = checkrein_hosts::named(words.next()?.to_str()?)?;
         words.next().is_none().then_some(Self { host })
-    }
-
-    pub fn run(self) -> Outcome {
-        let governor = Governor::new().inside(Enclosing::from_env());
-        let reply = checkrein_hooks::hook(self.host, &governor, Stdin);
-        // A host that has stopped listening cannot be told so, and to most of them status 2 would mean a refusal.
-        let _ = io::stderr().write_all(reply.stderr.as_bytes());
-        let _ = io::stdout().write_all(reply.stdout.as_bytes());
-        governor.ledger().finish_tidying(LONGEST_TIDY);
-        Ok(if reply.fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }

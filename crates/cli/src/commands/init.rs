@@ -11,7 +11,7 @@ use crate::output::{self, Outcome};
 
 /// Which hooks a command is about.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct Args {
     /// Only this host; give it once for each
     #[arg(long = "host", value_name = "NAME", value_delimiter = ',', value_parser = super::host_parser())]
     hosts: Vec<&'static Host>,
@@ -20,7 +20,7 @@ pub struct Target {
     user: bool,
 }
 
-impl Target {
+impl Args {
     pub fn scope(&self) -> Scope {
         if self.user { Scope::User } else { Scope::Project }
     }
@@ -32,34 +32,26 @@ impl Target {
     }
 }
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    target: Target,
-}
-
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (site, scope) = (Site::here()?, self.target.scope());
-        let hosts = self.target.named().map_or_else(|| choose(site.hosts_in_use()), Ok)?;
-        if hosts.is_empty() {
-            let names = HOSTS.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
-            return Err(format!("no host to guard; run `checkrein init --host NAME`, with one of {names}").into());
-        }
-        let mut out = output::stdout();
-        list(&mut out, &site.init(scope, &hosts)?)?;
-        for host in hosts {
-            for step in site.steps_owed(host, scope) {
-                writeln!(out, "\nNot live yet in {}: {}", host.setup.title, output::printable(&step))?;
-            }
-        }
-        writeln!(out, "\nHosts read their hooks when they start. `checkrein doctor` proves that the guard is live.")?;
-        if let Some(advice) = site.rules_to_import() {
-            writeln!(out, "To hold agents to your own rules too: {advice}.")?;
-        }
-        out.flush()?;
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args) -> Outcome {
+    let (site, scope) = (Site::here()?, args.scope());
+    let hosts = args.named().map_or_else(|| choose(site.hosts_in_use()), Ok)?;
+    if hosts.is_empty() {
+        let names = HOSTS.iter().map(|host| host.name).collect::<Vec<_>>().join(", ");
+        return Err(format!("no host to guard; run `checkrein init --host NAME`, with one of {names}").into());
     }
+    let mut out = output::stdout();
+    list(&mut out, &site.init(scope, &hosts)?)?;
+    for host in hosts {
+        for step in site.steps_owed(host, scope) {
+            writeln!(out, "\nNot live yet in {}: {}", host.setup.title, output::printable(&step))?;
+        }
+    }
+    writeln!(out, "\nHosts read their hooks when they start. `checkrein doctor` proves that the guard is live.")?;
+    if let Some(advice) = site.rules_to_import() {
+        writeln!(out, "To hold agents to your own rules too: {advice}.")?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Those that a person at a terminal agrees to; with nobody there, all.

@@ -11,7 +11,7 @@ use checkrein_lint::{Finding, Host, Kind, RULES, Rule, Severity, Tree, no_such_r
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use crate::findings::{self, Format, Level};
+use crate::findings::{self, Format};
 use crate::output::{self, Outcome};
 
 /// One fix can bring the next to light.
@@ -43,44 +43,42 @@ struct Report<'a> {
     unread: Vec<&'a str>,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        if let Some(rule) = self.explain {
-            writeln!(io::stdout(), "{rule}")?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        let (mut tree, mut fixed) = (self.walk()?, 0);
-        let mut findings = tree.lint();
-        for _ in 0..FIX_ROUNDS {
-            if !self.fix || findings.iter().all(|finding| finding.fix.is_none()) {
-                break;
-            }
-            fixed += tree.fix(&findings)?;
-            tree = self.walk()?;
-            findings = tree.lint();
-        }
-        let unread = tree.unread();
-        let report = Report {
-            findings: &findings,
-            files_checked: tree.files.len() - unread.iter().filter(|(_, kind)| kind.is_some()).count(),
-            fixed,
-            unread: unread.iter().map(|(why, _)| why.as_str()).collect(),
-        };
-        // A reader that has seen enough must not turn a failure into a pass.
-        self.print(&tree, &report)
-            .or_else(|it| if it.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(it) })?;
-        for why in &report.unread {
-            eprintln!("warning: not checked: {}", output::printable(why));
-        }
-        eprintln!("{}", report.summary());
-        // Source that is huge or not text is generated. Any other file may hold a guard.
-        let is_incomplete = unread.iter().any(|(_, kind)| *kind != Some(Kind::Source));
-        let has_failed = findings.iter().any(|finding| finding.severity > Severity::Info);
-        Ok(ExitCode::from(if is_incomplete { 2 } else { u8::from(has_failed) }))
+pub fn run(args: Args) -> Outcome {
+    if let Some(rule) = args.explain {
+        writeln!(io::stdout(), "{rule}")?;
+        return Ok(ExitCode::SUCCESS);
     }
+    let (mut tree, mut fixed) = (args.walk()?, 0);
+    let mut findings = tree.lint();
+    for _ in 0..FIX_ROUNDS {
+        if !args.fix || findings.iter().all(|finding| finding.fix.is_none()) {
+            break;
+        }
+        fixed += tree.fix(&findings)?;
+        tree = args.walk()?;
+        findings = tree.lint();
+    }
+    let unread = tree.unread();
+    let report = Report {
+        findings: &findings,
+        files_checked: tree.files.len() - unread.iter().filter(|(_, kind)| kind.is_some()).count(),
+        fixed,
+        unread: unread.iter().map(|(why, _)| why.as_str()).collect(),
+    };
+    output::despite_closed_pipe(args.print(&tree, &report))?;
+    for why in &report.unread {
+        eprintln!("warning: not checked: {}", output::printable(why));
+    }
+    eprintln!("{}", report.summary());
+    // Source that is huge or not text is generated. Any other file may hold a guard.
+    let is_incomplete = unread.iter().any(|(_, kind)| *kind != Some(Kind::Source));
+    let has_failed = findings.iter().any(|finding| finding.severity > Severity::Info);
+    Ok(ExitCode::from(if is_incomplete { 2 } else { u8::from(has_failed) }))
+}
 
+impl Args {
     fn walk(&self) -> Result<Tree, Box<dyn std::error::Error>> {
-        let mut tree = Tree::walk_as(&self.paths, self.host)?;
+        let mut tree = Tree::walk(&self.paths, self.host)?;
         if let Ok(site) = Site::here() {
             let has_hooks =
                 |host: &Host| checkrein_hosts::named(host.name()).is_some_and(|it| site.has_hooks(it, Scope::User));
@@ -126,11 +124,7 @@ fn for_code_host(finding: &Finding) -> findings::Finding<'_> {
     findings::Finding {
         rule: finding.rule,
         about: rule_named(finding.rule).map_or("", |rule| rule.summary),
-        level: match finding.severity {
-            Severity::Error => Level::Error,
-            Severity::Warning => Level::Warning,
-            Severity::Info => Level::Note,
-        },
+        level: finding.severity,
         message: format!("{}; {}", finding.message, finding.help),
         path: finding.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
         line: finding.line,

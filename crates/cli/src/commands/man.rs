@@ -13,15 +13,13 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self, cli: clap::Command) -> Outcome {
-        let cli = cli.disable_help_subcommand(true);
-        match self.out {
-            None => clap_mangen::Man::new(cli).render(&mut io::stdout())?,
-            Some(folder) => fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(cli, &folder))
-                .map_err(|error| format!("{}: {error}; name a folder that you can write to", folder.display()))?,
-        }
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args, cli: clap::Command) -> Outcome {
+    let cli = cli.disable_help_subcommand(true);
+    match args.out {
+        None => clap_mangen::Man::new(cli).render(&mut io::stdout())?,
+        Some(folder) => fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(cli, &folder))
+            .map_err(|error| format!("{}: {error}; name a folder that you can write to", folder.display()))?,
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -17,13 +17,18 @@ pub mod rules;
 #[cfg(unix)]
 pub mod run;
 pub mod runs;
-pub mod schema;
 pub mod show;
 pub mod trust;
 pub mod uninstall;
 
 use checkrein_hosts::{HOSTS, Host};
+use checkrein_session::Project;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+/// The project that the command runs in.
+fn this_project() -> std::io::Result<Project> {
+    Ok(Project::find(&std::env::current_dir()?))
+}
 
 /// Reads a host's name.
 fn host_parser() -> impl TypedValueParser<Value = &'static Host> {

@@ -33,28 +33,26 @@ pub struct Args {
     daily_cost: Option<Money>,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (folder, limits) = (env::current_dir()?, Limits::from(&self.limits));
-        let project = Project::find(&folder);
-        let policy = project.policy()?;
-        project.rules().strict()?;
-        let cost = limits.over(policy.budget).cost;
-        let daily_cost = self.daily_cost.or(policy.daily_cost).unwrap_or(Money(cost.0.saturating_mul(RUNS_A_DAY)));
-        let settings = Settings {
-            governor: Governor::new().with_limits(limits),
-            folder,
-            upstreams: Upstreams::parse(&self.upstream)?,
-            naming: Naming::ByRequest,
-            daily_cost: Some(daily_cost),
-        };
-        let port = self.listen.trim_start_matches(':').parse::<u16>();
-        let address = port.map_or(self.listen, |port| format!("127.0.0.1:{port}"));
-        let proxy = Proxy::start(&address, settings)?;
-        proxy.until_signalled(|| {
-            eprintln!("checkrein: listening on http://{}; {cost} a run, {daily_cost} a key a day", proxy.address());
-        })?;
-        proxy.shut_down(GRACE);
-        Ok(ExitCode::SUCCESS)
-    }
+pub fn run(args: Args) -> Outcome {
+    let (folder, limits) = (env::current_dir()?, Limits::from(&args.limits));
+    let project = Project::find(&folder);
+    let policy = project.policy()?;
+    project.rules().strict()?;
+    let cost = limits.over(policy.budget).cost;
+    let daily_cost = args.daily_cost.or(policy.daily_cost).unwrap_or(Money(cost.0.saturating_mul(RUNS_A_DAY)));
+    let settings = Settings {
+        governor: Governor::new().with_limits(limits),
+        folder,
+        upstreams: Upstreams::parse(&args.upstream)?,
+        naming: Naming::ByRequest,
+        daily_cost: Some(daily_cost),
+    };
+    let port = args.listen.trim_start_matches(':').parse::<u16>();
+    let address = port.map_or(args.listen, |port| format!("127.0.0.1:{port}"));
+    let proxy = Proxy::start(&address, settings)?;
+    proxy.until_signalled(|| {
+        eprintln!("checkrein: listening on http://{}; {cost} a run, {daily_cost} a key a day", proxy.address());
+    })?;
+    proxy.shut_down(GRACE);
+    Ok(ExitCode::SUCCESS)
 }

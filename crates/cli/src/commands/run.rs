@@ -42,20 +42,18 @@ fn grace(text: &str) -> Result<Duration, String> {
     if ["0", "0s"].contains(&text) { Ok(Duration::ZERO) } else { amount::duration(text).map_err(|why| why.to_string()) }
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let mut words = self.command.into_iter();
-        let job = Job {
-            program: words.next().unwrap_or_default(),
-            args: words.collect(),
-            limits: (&self.limits).into(),
-            grace: self.grace,
-            ledger: self.ledger.ledger,
-            delivery: Delivery { file: self.hand_back, notifier: self.notify },
-        };
-        Ok(ExitCode::from(job.run().unwrap_or_else(|error| {
-            eprintln!("error: {error}");
-            error.status()
-        })))
-    }
+pub fn run(args: Args) -> Outcome {
+    let mut words = args.command.into_iter();
+    let job = Job {
+        program: words.next().unwrap_or_default(),
+        args: words.collect(),
+        limits: (&args.limits).into(),
+        grace: args.grace,
+        ledger: args.ledger.ledger,
+        delivery: Delivery { file: args.hand_back, notifier: args.notify },
+    };
+    Ok(ExitCode::from(job.run().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        error.status()
+    })))
 }

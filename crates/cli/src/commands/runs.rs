@@ -94,29 +94,27 @@ fn timestamp(at: Moment) -> Timestamp {
     Timestamp::from_millisecond(at.0.try_into().unwrap_or(i64::MAX)).unwrap_or(Timestamp::MAX)
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let ledger = self.ledger.open()?;
-        let listing = ledger.runs();
-        listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
-        let mut rows: Vec<_> =
-            listing.runs.iter().map(Row::from).filter(|row| !self.stopped || row.stopped.is_some()).collect();
-        let found = rows.len();
-        rows.truncate(self.limit.unwrap_or(if self.format == Format::Text { SCREENFUL } else { found }));
-        match self.format {
-            Format::Json => output::json(&json!({"runs": rows}))?,
-            Format::Text if found == 0 => eprintln!("No such runs in {ledger} yet."),
-            Format::Text => {
-                let titles =
-                    ["RUN", "STARTED", "HOST", "STATUS", "STEPS", "TIME", "TOKENS", "COST", "TASK"].map(str::to_owned);
-                print_table(&std::iter::once(titles).chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())?;
-                if found > rows.len() {
-                    eprintln!("{} more; `--limit {found}` lists them all.", found - rows.len());
-                }
+pub fn run(args: Args) -> Outcome {
+    let ledger = args.ledger.open()?;
+    let listing = ledger.runs();
+    listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
+    let mut rows: Vec<_> =
+        listing.runs.iter().map(Row::from).filter(|row| !args.stopped || row.stopped.is_some()).collect();
+    let found = rows.len();
+    rows.truncate(args.limit.unwrap_or(if args.format == Format::Text { SCREENFUL } else { found }));
+    match args.format {
+        Format::Json => output::json(&json!({"runs": rows}))?,
+        Format::Text if found == 0 => eprintln!("No such runs in {ledger} yet."),
+        Format::Text => {
+            let titles =
+                ["RUN", "STARTED", "HOST", "STATUS", "STEPS", "TIME", "TOKENS", "COST", "TASK"].map(str::to_owned);
+            print_table(&std::iter::once(titles).chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())?;
+            if found > rows.len() {
+                eprintln!("{} more; `--limit {found}` lists them all.", found - rows.len());
             }
         }
-        Ok(ExitCode::SUCCESS)
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print_table<const N: usize>(rows: &[[String; N]]) -> std::io::Result<()> {

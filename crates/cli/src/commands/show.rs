@@ -34,30 +34,28 @@ struct Report<'a> {
     trace: Vec<Fold>,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let ledger = self.ledger.open()?;
-        let id = self.run.or_else(|| latest(&ledger));
-        let id = id.ok_or_else(|| format!("no runs in {ledger} yet; `checkrein init` installs the hooks"))?;
-        let mut trace = Trace::default();
-        let record = ledger.read(&id, |entry| trace.add(entry))?;
-        if record.damaged > 0 {
-            eprintln!("warning: skipped {} damaged line(s) of this run's record", record.damaged);
-        }
-        let (run, summary) = (&record.run, Summary::of(&record.run));
-        let (row, hand_back) = (Row::from(&summary), run.hand_back());
-        let report = Report { row, hand_back, done: run.done(), caveats: run.caveats(), trace: trace.folded() };
-        match self.format {
-            Format::Json => output::json(&report)?,
-            Format::Text => {
-                let mut out = output::stdout();
-                writeln!(out, "{}\n", describe(run, &report.row)?)?;
-                report.trace.iter().try_for_each(|fold| writeln!(out, "{fold}"))?;
-                out.flush()?;
-            }
-        }
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args) -> Outcome {
+    let ledger = args.ledger.open()?;
+    let id = args.run.or_else(|| latest(&ledger));
+    let id = id.ok_or_else(|| format!("no runs in {ledger} yet; `checkrein init` installs the hooks"))?;
+    let mut trace = Trace::default();
+    let record = ledger.read(&id, |entry| trace.add(entry))?;
+    if record.damaged > 0 {
+        eprintln!("warning: skipped {} damaged line(s) of this run's record", record.damaged);
     }
+    let (run, summary) = (&record.run, Summary::of(&record.run));
+    let (row, hand_back) = (Row::from(&summary), run.hand_back());
+    let report = Report { row, hand_back, done: run.done(), caveats: run.caveats(), trace: trace.folded() };
+    match args.format {
+        Format::Json => output::json(&report)?,
+        Format::Text => {
+            let mut out = output::stdout();
+            writeln!(out, "{}\n", describe(run, &report.row)?)?;
+            report.trace.iter().try_for_each(|fold| writeln!(out, "{fold}"))?;
+            out.flush()?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn latest(ledger: &Ledger) -> Option<String> {

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use checkrein_ledger::Ledger;
-use checkrein_session::Project;
 use checkrein_session::checks::Checks;
 
+use super::this_project;
 use crate::output::{self, Outcome, printable};
 
 #[derive(clap::Args)]
@@ -16,23 +16,21 @@ pub struct Args {
     revoke: bool,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (project, ledger) = (Project::find(&std::env::current_dir()?), Ledger::of_user());
-        let (mut out, root) = (output::stdout(), printable(&project.root.to_string_lossy()));
-        let rules = if self.revoke { Vec::new() } else { project.rules().strict()? };
-        let checks = Checks::new(&project.root, &rules, &ledger);
-        if self.revoke {
-            checks.distrust(&ledger)?;
-            writeln!(out, "No check of {root} is trusted now.")?;
-        } else if checks.code.is_empty() {
-            writeln!(out, "The rules of {root} run no code of its own, so there is nothing to trust.")?;
-        } else {
-            checks.trust(&ledger)?;
-            writeln!(out, "Trusted in {root}, until one of these changes:")?;
-            checks.code.parts().iter().try_for_each(|part| writeln!(out, "  {}", printable(part)))?;
-        }
-        out.flush()?;
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args) -> Outcome {
+    let (project, ledger) = (this_project()?, Ledger::of_user());
+    let (mut out, root) = (output::stdout(), printable(&project.root.to_string_lossy()));
+    let rules = if args.revoke { Vec::new() } else { project.rules().strict()? };
+    let checks = Checks::new(&project.root, &rules, &ledger);
+    if args.revoke {
+        checks.distrust(&ledger)?;
+        writeln!(out, "No check of {root} is trusted now.")?;
+    } else if checks.code.is_empty() {
+        writeln!(out, "The rules of {root} run no code of its own, so there is nothing to trust.")?;
+    } else {
+        checks.trust(&ledger)?;
+        writeln!(out, "Trusted in {root}, until one of these changes:")?;
+        checks.code.parts().iter().try_for_each(|part| writeln!(out, "  {}", printable(part)))?;
     }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -27,7 +27,7 @@ proptest! {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, splice(text, &edits)).unwrap();
         }
-        let tree = Tree::walk(&[folder.path().to_owned()]).unwrap();
+        let tree = Tree::walk(&[folder.path().to_owned()], None).unwrap();
         let findings = tree.lint();
         for finding in &findings {
             prop_assert!(tree.file(finding).unwrap().text().get(finding.span.clone()).is_some(), "{finding:?}");

@@ -38,11 +38,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
             ),
             _ => return None,
         };
-        Some(
-            definition
-                .finding(&node.span, severity, &format!("the model {} {fault}", quoted(model)), outcome)
-                .help(help),
-        )
+        Some(definition.finding(&node.span, severity, &format!("the model {} {fault}", quoted(model)), outcome, help))
     };
     ["model", "small_model"].into_iter().filter_map(finding).collect()
 }

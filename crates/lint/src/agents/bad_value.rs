@@ -56,9 +56,6 @@ fn finding(definition: &Definition, key: &str, at: &Range<usize>, node: &Node, s
     };
     let severity = if is_claude && key == "color" { Severity::Warning } else { Severity::Error };
     let fault = format!("{} cannot be {given}", quoted(key));
-    Some(
-        definition
-            .finding(at, severity, &fault, definition.schema.if_invalid)
-            .help(format!("give {}{help}", shape.in_words())),
-    )
+    let help = format!("give {}{help}", shape.in_words());
+    Some(definition.finding(at, severity, &fault, definition.schema.if_invalid, &help))
 }

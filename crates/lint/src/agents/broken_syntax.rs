@@ -26,8 +26,8 @@ fn check(file: &File) -> Vec<Finding> {
         _ => "JSON",
     };
     let broken = document.broken.iter().map(|(span, why)| {
-        Finding::new(file, span.clone(), Severity::Error, format!("this is not valid {language} ({why}): {outcome}"))
-            .help("mend the indentation, quotes or punctuation here")
+        let message = format!("this is not valid {language} ({why}): {outcome}");
+        Finding::new(file, span.clone(), Severity::Error, message, "mend the indentation, quotes or punctuation here")
     });
     let repeats = document.repeats.iter().map(|span| {
         let key = quoted(file.text().get(span.clone()).unwrap_or_default());
@@ -37,7 +37,7 @@ fn check(file: &File) -> Vec<Finding> {
             }
             _ => (Severity::Warning, format!("{key} is a duplicate key: one of its values is lost")),
         };
-        Finding::new(file, span.clone(), severity, message).help("merge the two")
+        Finding::new(file, span.clone(), severity, message, "merge the two")
     });
     broken.chain(repeats).collect()
 }

@@ -34,11 +34,8 @@ fn check(definition: &Definition) -> Vec<Finding> {
         let command = commands(rule).find(|command| decides(rule, command))?;
         let (fault, outcome) =
             (format!("{} is dangerous", rule.in_words()), format!("runs {} unasked", quoted(&command)));
-        Some(
-            definition
-                .finding(&rule.span, Severity::Warning, &fault, &outcome)
-                .help("allow only the commands that are needed"),
-        )
+        let help = "allow only the commands that are needed";
+        Some(definition.finding(&rule.span, Severity::Warning, &fault, &outcome, help))
     };
     let is_spared = |rule: &Permission| {
         let stem = rule.pattern.trim_end_matches(['*', ' ']);

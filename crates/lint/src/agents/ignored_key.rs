@@ -33,7 +33,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
     let finding = |entry: &Entry| {
         let fault = format!("`{}` may not hold in an agent's file", entry.key);
         let outcome = "is reported to ignore it, and to give the agent what its parent has";
-        definition.finding(&entry.span, Severity::Warning, &fault, outcome).help("restrict the parent session instead")
+        definition.finding(&entry.span, Severity::Warning, &fault, outcome, "restrict the parent session instead")
     };
     definition.node.entry("sandbox_mode").into_iter().chain(restrictions).map(finding).collect()
 }

@@ -27,16 +27,14 @@ fn check(definition: &Definition) -> Vec<Finding> {
             Meant::AtTheTop => ("at the top level".to_owned(), Some(definition.node), "does not obey it here"),
             _ => return None,
         };
-        let finding = definition.finding(&entry.span, Severity::Error, &format!("`{key}` belongs {place}"), outcome);
         let twin = home.and_then(|home| home.get(key)).and_then(Node::scalar);
-        Some(if twin.is_some() && twin == entry.node.scalar() {
-            Finding {
-                fix: removal(definition.file, entry),
-                ..finding.help(format!("remove it; the one {place} stays"))
-            }
+        let (help, fix) = if twin.is_some() && twin == entry.node.scalar() {
+            (format!("remove it; the one {place} stays"), removal(definition.file, entry))
         } else {
-            finding.help(format!("move it {place}"))
-        })
+            (format!("move it {place}"), None)
+        };
+        let fault = format!("`{key}` belongs {place}");
+        Some(Finding { fix, ..definition.finding(&entry.span, Severity::Error, &fault, outcome, &help) })
     };
     strays(definition).into_iter().filter_map(finding).collect()
 }

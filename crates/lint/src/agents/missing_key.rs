@@ -22,9 +22,8 @@ fn check(definition: &Definition) -> Vec<Finding> {
     let is_blank =
         |node: &Node| matches!(node.value, Value::Null) || node.text().is_some_and(|it| it.trim().is_empty());
     let finding = |key| {
-        let fault = format!("the agent has no `{key}`");
-        let finding = definition.finding(&definition.span, Severity::Error, &fault, definition.schema.if_broken);
-        finding.help(format!("give it a `{key}`"))
+        let (fault, help) = (format!("the agent has no `{key}`"), format!("give it a `{key}`"));
+        definition.finding(&definition.span, Severity::Error, &fault, definition.schema.if_broken, &help)
     };
     let required = definition.schema.required.split_whitespace();
     required.filter(|key| definition.node.get(key).is_none_or(is_blank)).map(finding).collect()

@@ -32,10 +32,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
         let written = definition.file.text().get(entry.span.clone())?;
         let is_slip = is_unset && folded(&entry.key) == folded(right) && written.contains(&entry.key);
         let fix = is_slip.then(|| Fix { span: entry.span.clone(), text: written.replace(&entry.key, right) });
-        Some(Finding {
-            fix,
-            ..definition.finding(&entry.span, severity, &fault, outcome).help(format!("use `{right}`"))
-        })
+        Some(Finding { fix, ..definition.finding(&entry.span, severity, &fault, outcome, &format!("use `{right}`")) })
     };
     strays(definition).into_iter().filter_map(finding).collect()
 }

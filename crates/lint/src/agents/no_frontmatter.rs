@@ -1,7 +1,6 @@
 //! Frontmatter that is missing, unclosed, indented or not on the first line.
 
-use crate::text::frontmatter;
-use crate::text::{lines, span_in};
+use crate::text::{frontmatter, lines, span_in};
 use crate::{File, Finding, Fix, Host, Kind, Rule, Sample, Severity};
 
 pub(crate) const RULE: Rule = Rule {
@@ -40,6 +39,7 @@ fn check(file: &File) -> Option<Finding> {
             .is_some_and(|(above, rest)| above.trim().is_empty() && frontmatter(rest).is_some())
     };
     let fix = opening.filter(is_only_lowered).map(|(start, _)| Fix { span: 0..start, text: String::new() });
-    let finding = Finding::new(file, span, Severity::Error, format!("{fault}: {} {}", schema.host, schema.if_broken));
-    Some(Finding { fix, ..finding.help("put the settings between two unindented `---` lines, from line 1") })
+    let message = format!("{fault}: {} {}", schema.host, schema.if_broken);
+    let help = "put the settings between two unindented `---` lines, from line 1";
+    Some(Finding { fix, ..Finding::new(file, span, Severity::Error, message, help) })
 }

@@ -25,7 +25,6 @@ fn check(definition: &Definition, tree: &Tree) -> Option<Finding> {
         return None;
     }
     let or_set = limits.first().map(|key| format!(", or set `{key}`")).unwrap_or_default();
-    let finding =
-        definition.finding(&definition.span, Severity::Info, "the agent has no limit", "lets it run for ever");
-    Some(finding.help(format!("run `checkrein init --host {}`{or_set}", host.name())))
+    let help = format!("run `checkrein init --host {}`{or_set}", host.name());
+    Some(definition.finding(&definition.span, Severity::Info, "the agent has no limit", "lets it run for ever", &help))
 }

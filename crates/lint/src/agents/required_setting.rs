@@ -29,7 +29,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
         }
         let span = found.map_or(&definition.span, |node| &node.span).clone();
         let message = format!("the agent lacks {}, which checkrein.toml requires", quoted(setting));
-        Some(Finding::new(definition.file, span, Severity::Warning, message).help("set it"))
+        Some(Finding::new(definition.file, span, Severity::Warning, message, "set it"))
     };
     let settings = definition.file.project.settings().ok().filter(|_| definition.is_whole_agent());
     settings.and_then(|it| it.require.get(definition.host.name())).into_iter().flatten().filter_map(finding).collect()

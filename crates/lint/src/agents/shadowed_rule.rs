@@ -27,9 +27,7 @@ fn check(definition: &Definition) -> Vec<Finding> {
     let rules = by_strength(definition);
     if rules.len() > MAX_RULES {
         let message = format!("more than {MAX_RULES} permission rules are too many to check");
-        return vec![
-            Finding::new(definition.file, definition.span.clone(), Severity::Warning, message).help("merge some"),
-        ];
+        return vec![Finding::new(definition.file, definition.span.clone(), Severity::Warning, message, "merge some")];
     }
     let mut losers = BTreeMap::<usize, Vec<&Permission>>::new();
     for (rank, rule) in rules.iter().enumerate() {
@@ -62,11 +60,7 @@ fn lost_switches(definition: &Definition, rules: &[Permission]) -> Vec<Finding> 
             _ => return None,
         };
         let fault = format!("{} is overridden by line {}", quoted(&switch.key), definition.file.line_at(winner.start));
-        Some(
-            definition
-                .finding(&switch.span, Severity::Warning, &fault, outcome)
-                .help("say it once, under `permission`"),
-        )
+        Some(definition.finding(&switch.span, Severity::Warning, &fault, outcome, "say it once, under `permission`"))
     };
     switches.iter().take(MAX_RULES).filter_map(finding).collect()
 }
@@ -84,5 +78,5 @@ fn finding(definition: &Definition, winner: &Permission, losers: &[&Permission])
     // By chance the actions' names sort from loosest to strictest.
     let is_loosened = losers.iter().any(|loser| winner.action < loser.action);
     let severity = if is_loosened { Severity::Error } else { Severity::Warning };
-    Some(definition.finding(&first.span, severity, &fault, outcome).help(help))
+    Some(definition.finding(&first.span, severity, &fault, outcome, &help))
 }

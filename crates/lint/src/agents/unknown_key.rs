@@ -27,5 +27,5 @@ fn check(definition: &Definition) -> Vec<Finding> {
     };
     let unknown = strays(definition).into_iter().filter(|stray| matches!(stray.meant, Meant::Nothing));
     let fault = |key| format!("{} is not a key", quoted(key));
-    unknown.map(|it| definition.finding(&it.entry.span, severity, &fault(&it.entry.key), outcome).help(help)).collect()
+    unknown.map(|it| definition.finding(&it.entry.span, severity, &fault(&it.entry.key), outcome, help)).collect()
 }

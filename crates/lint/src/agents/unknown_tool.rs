@@ -55,11 +55,7 @@ fn in_claude(definition: &Definition, tool: &str, span: &Range<usize>) -> Option
         None if could_be_new => (Severity::Warning, "remove it, unless a later version has it".into()),
         None => (Severity::Error, "an MCP tool is `mcp__SERVER__TOOL`, and a program is run with `Bash`".into()),
     };
-    Some(
-        definition
-            .finding(span, severity, &not_a_tool(tool), "neither grants nor bans anything by that name")
-            .help(help),
-    )
+    Some(definition.finding(span, severity, &not_a_tool(tool), "neither grants nor bans anything by that name", &help))
 }
 
 fn in_gemini(definition: &Definition, tool: &str, span: &Range<usize>) -> Option<Finding> {
@@ -70,7 +66,7 @@ fn in_gemini(definition: &Definition, tool: &str, span: &Range<usize>) -> Option
         .map_or("use a name like `read_file`, `run_shell_command` or `mcp_SERVER_TOOL`".into(), |it| {
             format!("use `{it}`")
         });
-    Some(definition.finding(span, Severity::Error, &not_a_tool(tool), definition.schema.if_invalid).help(help))
+    Some(definition.finding(span, Severity::Error, &not_a_tool(tool), definition.schema.if_invalid, &help))
 }
 
 /// opencode takes any name, for a custom tool. These are ones that people expect to be its own.
@@ -81,7 +77,7 @@ fn in_opencode(definition: &Definition) -> Vec<Finding> {
         let is_covered = permission?.get(right).is_some_and(|it| it.scalar() == entry.node.scalar());
         let severity = if is_covered { Severity::Info } else { Severity::Warning };
         let fault = format!("`{wrong}` is not a permission");
-        Some(definition.finding(&entry.span, severity, &fault, "applies it to no tool").help(format!("use `{right}`")))
+        Some(definition.finding(&entry.span, severity, &fault, "applies it to no tool", &format!("use `{right}`")))
     };
     opencode::NOT_PERMISSIONS.into_iter().filter_map(finding).collect()
 }

@@ -23,22 +23,19 @@ pub(crate) const RULE: Rule = Rule {
 
 fn agent(file: &File) -> Option<Finding> {
     let is_too_deep = || file.absolute.ancestors().skip(2).any(|folder| folder.ends_with(".gemini/agents"));
-    (file.kind == Kind::Agent(Host::GEMINI) && file.document().body > 0 && is_too_deep()).then(|| {
-        Finding::new(file, 0..0, Severity::Error, "this agent is in a sub-folder: Gemini CLI does not load it")
-            .help("move it to .gemini/agents")
-    })
+    let message = "this agent is in a sub-folder: Gemini CLI does not load it";
+    (file.kind == Kind::Agent(Host::GEMINI) && file.document().body > 0 && is_too_deep())
+        .then(|| Finding::new(file, 0..0, Severity::Error, message, "move it to .gemini/agents"))
 }
 
-fn policy(file: &File) -> Vec<Finding> {
+fn policy(file: &File) -> Option<Finding> {
     let is_read = |folder: &Path| {
         std::env::home_dir().and_then(|home| home.canonicalize().ok()).as_deref() == folder.parent()
             || read(&folder.join("settings.json"))
                 .is_ok_and(|text| text.contains("policyPaths") || text.contains("adminPolicyPaths"))
     };
-    let finding = || {
-        let message = format!("{} does not load a project's policies: none of these rules holds", gemini::HOST);
-        Finding::new(file, 0..0, Severity::Warning, message)
-            .help("move it to ~/.gemini/policies, or list both folders under `policyPaths` in .gemini/settings.json")
-    };
-    file.absolute.ancestors().nth(2).filter(|folder| !is_read(folder)).map(|_| finding()).into_iter().collect()
+    file.absolute.ancestors().nth(2).filter(|folder| !is_read(folder))?;
+    let message = format!("{} does not load a project's policies: none of these rules holds", gemini::HOST);
+    let help = "move it to ~/.gemini/policies, or list both folders under `policyPaths` in .gemini/settings.json";
+    Some(Finding::new(file, 0..0, Severity::Warning, message, help))
 }

@@ -38,13 +38,11 @@ fn check(prompt: &Prompt) -> Vec<Finding> {
     }
     let included = prompt.text().split("{file:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
     let is_missing = |path: &&str| !path.starts_with(['~', '{']) && !prompt.file.absolute.with_file_name(path).exists();
-    findings.extend(included.filter(|_| prompt.file.kind == Kind::Settings(Host::OPENCODE)).filter(is_missing).map(
-        |path| {
-            let finding = prompt
-                .warning(path, format!("{} does not exist: opencode refuses the whole configuration", quoted(path)));
-            Finding { severity: Severity::Error, ..finding.help("give its path from this file's folder") }
-        },
-    ));
+    for path in included.filter(|_| prompt.file.kind == Kind::Settings(Host::OPENCODE)).filter(is_missing) {
+        let message = format!("{} does not exist: opencode refuses the whole configuration", quoted(path));
+        let finding = prompt.warning(path, message, "give its path from this file's folder");
+        findings.push(Finding { severity: Severity::Error, ..finding });
+    }
     findings
 }
 
@@ -89,9 +87,8 @@ fn missing_record(prompt: &Prompt, citation: &str, number: u32) -> Option<Findin
         true => (Severity::Info, "but this project keeps no decision records"),
         false => (Severity::Warning, "which is not among this project's decision records"),
     };
-    let finding = prompt
-        .warning(citation, format!("the prompt cites {citation}, {fault}: the model may search for it without end"));
-    Some(Finding { severity, ..finding.help("state the rule itself, or add the record") })
+    let message = format!("the prompt cites {citation}, {fault}: the model may search for it without end");
+    Some(Finding { severity, ..prompt.warning(citation, message, "state the rule itself, or add the record") })
 }
 
 fn missing_files(prompt: &Prompt, sentence: &Sentence, made: &HashSet<&str>) -> Vec<Finding> {
@@ -103,7 +100,7 @@ fn missing_files(prompt: &Prompt, sentence: &Sentence, made: &HashSet<&str>) -> 
             "the prompt points to {}, which does not exist: the model may search for it without end",
             quoted(path)
         );
-        prompt.warning(path, message).help("mend the path, or say what to do if the file is absent")
+        prompt.warning(path, message, "mend the path, or say what to do if the file is absent")
     };
     // A bare name may be anywhere, or in another project.
     let paths = documents(sentence).filter(|path| path.contains('/') && is_path(path) && !made.contains(name(path)));

@@ -43,7 +43,7 @@ fn check(prompt: &Prompt) -> Vec<Finding> {
         return Vec::new();
     }
     let message = "the agent is told to go on until it succeeds, with no way out if it cannot";
-    orders.iter().map(|it| prompt.warning(it.text, message).help("add: after 3 attempts, stop and report")).collect()
+    orders.iter().map(|it| prompt.warning(it.text, message, "add: after 3 attempts, stop and report")).collect()
 }
 
 fn is_endless(sentence: &Sentence) -> bool {

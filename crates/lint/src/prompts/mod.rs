@@ -67,8 +67,8 @@ impl<'a> Prompt<'a> {
     }
 
     /// A warning at a part of the text.
-    fn warning(&self, part: &str, message: impl Into<String>) -> Finding {
-        Finding::new(self.file, span_in(self.file.text(), part), Severity::Warning, message)
+    fn warning(&self, part: &str, message: impl Into<String>, help: &str) -> Finding {
+        Finding::new(self.file, span_in(self.file.text(), part), Severity::Warning, message, help)
     }
 }
 

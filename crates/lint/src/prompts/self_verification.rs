@@ -31,5 +31,5 @@ fn check(prompt: &Prompt) -> Vec<Finding> {
     let cues = ["your own", "your definition", "your agent", "your frontmatter", "this agent", &own_path];
     let orders = prompt.sentences_with(&cues).into_iter().filter(|it| it.orders(VERIFYING) && is_about_itself(it));
     let message = "the agent is told to verify its own definition, which no result can settle";
-    orders.map(|it| prompt.warning(it.text, message).help("leave that to `checkrein lint`")).collect()
+    orders.map(|it| prompt.warning(it.text, message, "leave that to `checkrein lint`")).collect()
 }

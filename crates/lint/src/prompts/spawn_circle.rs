@@ -58,7 +58,7 @@ fn finding(from: &Definition, to: &Definition, span: Range<usize>) -> Option<Fin
         true => format!("{spawner} can spawn itself, each time with a fresh limit"),
         false => format!("{spawner} can spawn {spawned}, which leads back to {spawner}, each time with a fresh limit"),
     };
-    Some(Finding::new(from.file, span, Severity::Warning, message).help("have this agent report back instead"))
+    Some(Finding::new(from.file, span, Severity::Warning, message, "have this agent report back instead"))
 }
 
 /// The edges that close a circle in a depth-first walk.

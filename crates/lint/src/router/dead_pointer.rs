@@ -23,8 +23,8 @@ prose are followed. URLs, patterns, code blocks, examples, files that git ignore
 fn check(file: &File) -> Vec<Finding> {
     let finding = |Pointer { path, span, .. }| {
         let path = &*Excerpt::from(path.as_str());
-        Finding::new(file, span, Severity::Warning, format!("`{path}` does not exist: the model will search for it"))
-            .help("mend the path, or remove the pointer")
+        let message = format!("`{path}` does not exist: the model will search for it");
+        Finding::new(file, span, Severity::Warning, message, "mend the path, or remove the pointer")
     };
     file.project.files.dead(&file.absolute, file.text()).into_iter().map(finding).collect()
 }

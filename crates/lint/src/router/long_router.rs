@@ -1,7 +1,6 @@
 //! An instruction file that is a manual, not a map.
 
-use crate::tenfold;
-use crate::{File, Finding, Kind, Rule, Sample, Severity};
+use crate::{File, Finding, Kind, Rule, Sample, Severity, tenfold};
 
 pub const RULE: Rule = Rule {
     name: "long-router",
@@ -20,17 +19,9 @@ and move each topic to a document that it points to. It is reported past 60 line
 
 const MOST_LINES: usize = 60;
 
-fn check(file: &File) -> Vec<Finding> {
+fn check(file: &File) -> Option<Finding> {
     let lines = file.text().lines().filter(|line| !line.trim().is_empty()).count();
-    let finding = || {
-        let first_line = 0..file.text().lines().next().map_or(0, str::len);
-        Finding::new(
-            file,
-            first_line,
-            Severity::Info,
-            format!("{lines} lines are sent with every request; a map needs about 50"),
-        )
-        .help("move each topic to a document of its own, and point to it from here")
-    };
-    (lines > MOST_LINES).then(finding).into_iter().collect()
+    let message = format!("{lines} lines are sent with every request; a map needs about 50");
+    let help = "move each topic to a document of its own, and point to it from here";
+    (lines > MOST_LINES).then(|| Finding::new(file, file.first_line(), Severity::Info, message, help))
 }

@@ -59,11 +59,8 @@ fn unreached(router: &File) -> Option<Finding> {
     let more = lost.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
     lost.truncate(MOST_NAMED);
     let message = format!("two hops from here do not reach {}{}", lost.join(", "), more.unwrap_or_default());
-    let first_line = 0..router.text().lines().next().map_or(0, str::len);
-    Some(
-        Finding::new(router, first_line, severity, message)
-            .help("point to each from here, or from an index that this file names"),
-    )
+    let help = "point to each from here, or from an index that this file names";
+    Some(Finding::new(router, router.first_line(), severity, message, help))
 }
 
 fn is_topic(path: &str) -> bool {

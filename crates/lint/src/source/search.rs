@@ -15,7 +15,7 @@ impl Tree {
     ) -> Vec<Finding> {
         let finding = |piece: Piece| {
             let (message, file) = (check(self.program(), piece)?, self.files.get(piece.outline.file)?);
-            Some(Finding::new(file, piece.first_line(), Severity::Warning, message).help(help))
+            Some(Finding::new(file, piece.first_line(), Severity::Warning, message, help))
         };
         self.program().pieces().filter(|it| it.is(role)).filter_map(finding).collect()
     }

@@ -16,9 +16,8 @@ const MINIFIED: &str = tenfold!(tenfold!(tenfold!("llm();")));
 
 fn check(tree: &Tree) -> Vec<Finding> {
     let finding = |(file, why): &(usize, String)| {
-        let finding =
-            Finding::new(tree.files.get(*file)?, 0..0, Severity::Info, format!("not searched for loops: {why}"));
-        Some(finding.help("if it is generated, add it to `.gitignore` or `.ignore`"))
+        let help = "if it is generated, add it to `.gitignore` or `.ignore`";
+        Some(Finding::new(tree.files.get(*file)?, 0..0, Severity::Info, format!("not searched for loops: {why}"), help))
     };
     tree.program().skipped.iter().filter_map(finding).collect()
 }

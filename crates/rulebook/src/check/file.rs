@@ -7,17 +7,10 @@ use checkrein_policy::Draft;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Error, Report, inert};
+use super::{Error, inert};
 
 /// Where the report goes by default.
 pub const REPORT_FILE: &str = "rule_report.json";
-
-impl Report {
-    /// Writes its rows to `path`.
-    pub fn save(&self, path: &Path) -> Result<(), Error> {
-        save_json(path, &self.rules)
-    }
-}
 
 /// Makes an earlier report at `path` say that scoring failed, so that no gate takes it for this one.
 pub fn retract(path: &Path, error: &Error) -> Result<(), Error> {

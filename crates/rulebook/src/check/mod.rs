@@ -20,7 +20,6 @@ use checkrein_core::rules::{Account, Facts, Finding, Rule, Scope};
 use checkrein_core::{Call, Effect, Excerpt, one_line};
 use checkrein_ledger::{Error as LedgerError, Ledger};
 use checkrein_policy::rules::{CHECKER_FILES, Sources, functions_in};
-use checkrein_session::Project;
 
 pub use error::Error;
 pub use file::{REPORT_FILE, retract, save_json};
@@ -90,7 +89,7 @@ impl Check<'_> {
     }
 
     fn scope_at(&self, root: &Path) -> Result<Option<Scope>, Error> {
-        self.scope.map_or_else(|| Ok(Project::scope_at(root)), |path| read_scope(path).map(Some))
+        self.scope.map_or_else(|| Ok(checkrein_session::scope_contract(root)), |path| read_scope(path).map(Some))
     }
 }
 

@@ -90,8 +90,7 @@ impl Checks {
 
     /// What runs a check, and its standard input.
     fn command(&self, check: &Check, trace: &Value) -> Option<(Command, Value)> {
-        let program = |words: [&str; 3]| {
-            let [program, option, code] = words;
+        let program = |[program, option, code]: [&str; 3]| {
             let mut command = Command::new(program);
             command.args([option, code]);
             command

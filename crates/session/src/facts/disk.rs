@@ -84,29 +84,22 @@ impl<'a> Disk<'a> {
         found.retain(|path| !target.except.iter().any(|except| glob_match(except, &*plain(path).to_string_lossy())));
         let mut touched = Vec::new();
         for path in found {
-            let paths = match &target.entry {
-                Some(entry) if path.is_dir() => vec![path.join(entry)],
-                _ => vec![path],
+            let path = match &target.entry {
+                Some(entry) if path.is_dir() => path.join(entry),
+                _ => path,
             };
-            for path in paths {
-                if let Some(file) = self.unlinked_file(&path) {
-                    touched.push(file);
-                    continue;
-                }
-                let kind = if follows { path.metadata() } else { path.symlink_metadata() };
-                let exists = kind.as_ref().is_ok_and(|kind| kind.is_file());
-                let tree = target.tree && kind.map_or(true, |kind| kind.is_dir());
-                let own = || Some(real(path.parent()?).join(path.file_name()?));
-                let (name, other) =
-                    (self.name(&path), self.name(&own().filter(|_| !follows).unwrap_or_else(|| real(&path))));
-                let other = Some(other).filter(|other| *other != name);
-                touched.extend([name].into_iter().chain(other).map(|path| Touched {
-                    path,
-                    tree,
-                    exists,
-                    swept: false,
-                }));
+            if let Some(file) = self.unlinked_file(&path) {
+                touched.push(file);
+                continue;
             }
+            let kind = if follows { path.metadata() } else { path.symlink_metadata() };
+            let exists = kind.as_ref().is_ok_and(|kind| kind.is_file());
+            let tree = target.tree && kind.map_or(true, |kind| kind.is_dir());
+            let own = || Some(real(path.parent()?).join(path.file_name()?));
+            let (name, other) =
+                (self.name(&path), self.name(&own().filter(|_| !follows).unwrap_or_else(|| real(&path))));
+            let other = Some(other).filter(|other| *other != name);
+            touched.extend([name].into_iter().chain(other).map(|path| Touched { path, tree, exists, swept: false }));
         }
         touched
     }

@@ -6,7 +6,7 @@ mod disk;
 mod edits;
 mod manifests;
 pub(crate) mod revision;
-mod scope;
+pub(crate) mod scope;
 mod sed;
 mod tools;
 

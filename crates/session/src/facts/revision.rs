@@ -1,11 +1,8 @@
 //! The facts of a change that has been made already, as a diff shows it.
 
-use std::path::Path;
+use checkrein_core::rules::{Added, Facts, Need, Rule, Touched};
 
-use checkrein_core::rules::{Added, Facts, Need, Rule, Scope, Touched};
-
-use super::{dependencies, edits, manifests, needs, scope};
-use crate::Project;
+use super::{dependencies, edits, manifests, needs};
 
 /// One file's text before and after a change.
 #[derive(Clone, Copy, Debug)]
@@ -39,12 +36,5 @@ impl Revision<'_> {
             added: Some(vec![added]),
             ..Facts::default()
         }
-    }
-}
-
-impl Project {
-    /// The scope contract of the task in hand, in the project at `root`.
-    pub fn scope_at(root: &Path) -> Option<Scope> {
-        scope::contract(root)
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::edits::text_of;
 
 /// The contract of the task that `agent_state.json` calls active, or else the project's one contract.
-pub(super) fn contract(root: &Path) -> Option<Scope> {
+pub fn contract(root: &Path) -> Option<Scope> {
     let state: Option<Value> =
         text_of(&root.join("agent_state.json")).and_then(|text| serde_json::from_str(&text).ok());
     let task =

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use checkrein_rulebook::import::Import;
 
+use crate::commands::this_project;
 use crate::output::{self, Format, Outcome};
 
 #[derive(clap::Args)]
@@ -26,17 +27,15 @@ pub struct Args {
     format: Format,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let mut import = Import::read(&super::this_project()?.root, &self.files, super::today())?;
-        let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal() && self.format == Format::Text;
-        if is_attended && !self.no_interview && !self.dry_run {
-            import.interview(io::stdin().lock(), io::stderr())?;
-        }
-        if self.stubs {
-            import.stub_firm_wishes();
-        }
-        output::report(&import.finish(self.dry_run)?, self.format)?;
-        Ok(ExitCode::SUCCESS)
+pub fn run(args: Args) -> Outcome {
+    let mut import = Import::read(&this_project()?.root, &args.files, super::today())?;
+    let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal() && args.format == Format::Text;
+    if is_attended && !args.no_interview && !args.dry_run {
+        import.interview(io::stdin().lock(), io::stderr())?;
     }
+    if args.stubs {
+        import.stub_firm_wishes();
+    }
+    output::report(&import.finish(args.dry_run)?, args.format)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ use checkrein_rulebook::lock::Lock;
 use checkrein_rulebook::{Rulebook, commit_hook};
 use serde_json::json;
 
+use crate::commands::this_project;
 use crate::output::{self, Format, Outcome};
 
 #[derive(clap::Args)]
@@ -23,28 +24,26 @@ pub struct Args {
     format: Format,
 }
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let root = super::this_project()?.root;
-        let lock = if self.staged { Lock::of_staged(&root)? } else { Some(Lock::of(&Rulebook::open(&root)?)?) };
-        let Some(mut lock) = lock else {
-            match self.format {
-                Format::Json => output::json(&json!({"path": null, "rules": 0, "differences": [], "written": false}))?,
-                Format::Text => println!("Git's index has no rule file."),
-            }
-            return Ok(ExitCode::SUCCESS);
-        };
-        if self.install_hook {
-            let hook = commit_hook::install(&root, &std::env::current_exe()?.to_string_lossy())?;
-            eprintln!("{} now locks the staged rules at each commit.", hook.display());
+pub fn run(args: Args) -> Outcome {
+    let root = this_project()?.root;
+    let lock = if args.staged { Lock::of_staged(&root)? } else { Some(Lock::of(&Rulebook::open(&root)?)?) };
+    let Some(mut lock) = lock else {
+        match args.format {
+            Format::Json => output::json(&json!({"path": null, "rules": 0, "differences": [], "written": false}))?,
+            Format::Text => println!("Git's index has no rule file."),
         }
-        if !self.check {
-            lock.write(&root)?;
-        }
-        if self.staged {
-            lock.stage(&root)?;
-        }
-        output::report(&lock, self.format)?;
-        Ok(u8::from(lock.is_stale()).into())
+        return Ok(ExitCode::SUCCESS);
+    };
+    if args.install_hook {
+        let hook = commit_hook::install(&root, &std::env::current_exe()?.to_string_lossy())?;
+        eprintln!("{} now locks the staged rules at each commit.", hook.display());
     }
+    if !args.check {
+        lock.write(&root)?;
+    }
+    if args.staged {
+        lock.stage(&root)?;
+    }
+    output::report(&lock, args.format)?;
+    Ok(u8::from(lock.is_stale()).into())
 }

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use checkrein_ledger::Ledger;
-use checkrein_session::Project;
 use checkrein_session::grants::{Chain, Link, Overrides, Scope, Standing};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::commands::this_project;
 use crate::output::{self, Format, Outcome, printable};
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, requires = "rule")]
     reason: Option<String>,
     /// How long it lasts
-    #[arg(long, default_value = "1d", value_parser = duration)]
+    #[arg(long, default_value = "1d", value_parser = checkrein_policy::amount::duration)]
     expires: Duration,
     /// Only for the files that these patterns name
     #[arg(long, alias = "path", num_args = 1.., requires = "rule")]
@@ -50,28 +50,22 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report(Chain);
 
-impl Args {
-    pub fn run(self) -> Outcome {
-        let (project, ledger) = (Project::find(&std::env::current_dir()?), Ledger::of_user());
-        let overrides = Overrides::new(&project, &ledger);
-        let chain = match self.rule.zip(self.reason) {
-            Some((rule, reason)) => {
-                let scope = Scope { paths: self.paths, command: self.command, commit: self.commit };
-                let link = overrides.add(&rule, &reason, scope, self.expires, self.key.as_deref())?;
-                eprintln!("Added to {}. Commit it, for CI to see it.", printable(&overrides.path().to_string_lossy()));
-                Chain { links: vec![link], ..Chain::default() }
-            }
-            None if self.accept => overrides.accept(Timestamp::now())?,
-            None => overrides.verify(Timestamp::now()),
-        };
-        let status = if chain.broken.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-        output::report(&Report(chain), self.format)?;
-        Ok(status)
-    }
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    checkrein_policy::amount::duration(text).map_err(|invalid| format!("{}; {}", invalid.message, invalid.cure))
+pub fn run(args: Args) -> Outcome {
+    let (project, ledger) = (this_project()?, Ledger::of_user());
+    let overrides = Overrides::new(&project, &ledger);
+    let chain = match args.rule.zip(args.reason) {
+        Some((rule, reason)) => {
+            let scope = Scope { paths: args.paths, command: args.command, commit: args.commit };
+            let link = overrides.add(&rule, &reason, scope, args.expires, args.key.as_deref())?;
+            eprintln!("Added to {}. Commit it, for CI to see it.", printable(&overrides.path().to_string_lossy()));
+            Chain { links: vec![link], ..Chain::default() }
+        }
+        None if args.accept => overrides.accept(Timestamp::now())?,
+        None => overrides.verify(Timestamp::now()),
+    };
+    let status = if chain.broken.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    output::report(&Report(chain), args.format)?;
+    Ok(status)
 }
 
 impl fmt::Display for Report {
