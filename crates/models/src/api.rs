@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::ending::Reply;
+use crate::framing::Framing;
 use crate::json::{self, Edits, Object, Unreadable};
 use crate::message::Message;
 use crate::response::ModelResponse;
@@ -47,6 +48,11 @@ pub trait Api: Sync + std::fmt::Debug {
     /// Whether a stream that is asked for with this query comes as events, and not as one JSON list.
     fn streams_events(&self, _query: &str) -> bool {
         true
+    }
+
+    /// How its streams are framed. Whatever that is, it writes its own events as server-sent ones.
+    fn framing(&self) -> Framing {
+        Framing::Events
     }
 
     /// Lowers a request's output cap, or gives it one.

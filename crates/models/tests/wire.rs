@@ -143,7 +143,7 @@ fn a_request_that_holds_no_conversation_is_metered_and_ended_by_an_error() {
         let request = Request::read(api, path, body, &[]).unwrap();
         assert!(request.last_word("Stop").is_none() && !request.tail.is_reply, "{path}");
         let ending = StreamGate::new(&request).close(&request.reply(Ending::Text("Stop".to_owned())));
-        assert!(ending.starts_with(r#"data: {"error""#), "{ending}");
+        assert!(ending.starts_with(br#"data: {"error""#), "{path}");
         request
     };
     for path in ["/v1/embeddings/", "/v1beta/models/m:embedContent", "/v1beta/models/m:batchEmbedContents"] {

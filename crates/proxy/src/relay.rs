@@ -132,7 +132,9 @@ impl Exchange<'_> {
         }
         let kind = String::from_utf8_lossy(head.headers.get(CONTENT_TYPE).map_or(&[], |kind| kind.as_bytes()))
             .to_ascii_lowercase();
-        if kind.contains("event-stream") || (self.request.terms.is_streamed && !kind.contains("json")) {
+        if kind.contains("event-stream")
+            || (self.request.terms.is_streamed && !kind.replace("ndjson", "").contains("json"))
+        {
             if head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
                 return lost("The upstream compressed a stream, though it was asked not to.");
             }
@@ -182,7 +184,7 @@ async fn stream(
             Err(why) => return unreadable(&why),
         };
         if passed.is_empty() && spoke_at.elapsed() >= KEEP_ALIVE_EVERY {
-            passed = watch.keep_alive().into();
+            passed = watch.keep_alive();
         }
         if !passed.is_empty() {
             spoke_at = Instant::now();

@@ -48,7 +48,7 @@ impl hyper::body::Body for Body {
 }
 
 /// A response of the proxy's own.
-pub fn own(status: u16, kind: &'static str, body: String) -> Response {
+pub fn own(status: u16, kind: &'static str, body: impl Into<Bytes>) -> Response {
     let mut response = Response::new(Body::Whole(Some(body.into())));
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));

@@ -132,7 +132,7 @@ impl Exchange<'_> {
             Some(reply)
                 if self.request.terms.is_streamed && api.streams_events(self.head.uri.query().unwrap_or_default()) =>
             {
-                client.respond(reply::own(200, "text/event-stream", watch.close(&reply))).await;
+                client.respond(reply::own(200, api.framing().content_type(), watch.close(&reply))).await;
             }
             Some(reply) => {
                 let whole = if self.request.terms.is_streamed { json!([api.whole(&reply)]) } else { api.whole(&reply) };

@@ -1,18 +1,18 @@
 //! A stream of events as it passes. Words go on at once; from the first call on, all waits for the verdict.
 
-use memchr::memchr;
 use serde_json::Value;
 
 use super::request::Request;
 use crate::api::{Api, EventKind, Sent};
 use crate::ending::{Reply, data};
-use crate::json::{self, Unreadable};
+use crate::framing::{Frames, Payload};
+use crate::json::Unreadable;
 use crate::response::ModelResponse;
 
 /// The most that is kept of a stream at once.
 const MOST_KEPT: usize = 64 << 20;
 
-/// Reads a stream of server-sent events, and decides which bytes may go on.
+/// Reads a stream of events, and decides which bytes may go on.
 #[derive(Debug)]
 pub struct StreamGate {
     /// The response so far.
@@ -20,10 +20,7 @@ pub struct StreamGate {
     api: &'static dyn Api,
     hides_usage: bool,
     is_single: bool,
-    /// The bytes of an event that is not whole yet, and where in them the last line begins and the search goes on.
-    unread: Vec<u8>,
-    line: usize,
-    searched: usize,
+    frames: Frames,
     held: Vec<u8>,
     is_over: bool,
     sent: Sent,
@@ -40,36 +37,28 @@ impl StreamGate {
     }
 
     fn of(api: &'static dyn Api, hides_usage: bool, is_single: bool) -> Self {
-        let (answer, unread, line, searched, held, is_over, sent, words_sent, before) = Default::default();
-        Self { answer, api, hides_usage, is_single, unread, line, searched, held, is_over, sent, words_sent, before }
+        let (answer, frames, held, is_over, sent, words_sent, before) = Default::default();
+        Self { answer, api, hides_usage, is_single, frames, held, is_over, sent, words_sent, before }
     }
 
     /// Takes in the next bytes, and returns those that may go on now.
     pub fn feed(&mut self, bytes: &[u8]) -> Result<Vec<u8>, Unreadable> {
-        let (mut unread, mut passed, mut start) = (std::mem::take(&mut self.unread), Vec::new(), 0);
-        unread.extend_from_slice(bytes);
-        while let Some(found) = unread.get(self.searched..).and_then(|rest| memchr(b'\n', rest)) {
-            self.searched += found + 1;
-            let line = unread.get(std::mem::replace(&mut self.line, self.searched)..self.searched);
-            if matches!(line, Some(b"\n" | b"\r\n")) {
-                self.take(
-                    unread.get(std::mem::replace(&mut start, self.line)..self.line).unwrap_or_default(),
-                    &mut passed,
-                )?;
-            }
+        let (mut frames, mut passed) = (std::mem::take(&mut self.frames), Vec::new());
+        frames.push(bytes);
+        while let Some(frame) = frames.next(self.api.framing()) {
+            self.take(frame, &mut passed)?;
         }
-        unread.drain(..start);
-        (self.line, self.searched, self.unread) = (self.line - start, unread.len(), unread);
-        if self.unread.len() + self.held.len() + self.answer.words.len() > MOST_KEPT {
+        self.frames = frames;
+        if self.frames.rest().len() + self.held.len() + self.answer.words.len() > MOST_KEPT {
             return Err(Unreadable(format!("it is larger than {} MiB", MOST_KEPT >> 20)));
         }
         Ok(passed)
     }
 
-    /// Takes in a last event that had no blank line after it, and returns what of that may go on now.
+    /// Takes in a last event that had no line end after it, and returns what of that may go on now.
     pub fn end(&mut self) -> Result<Vec<u8>, Unreadable> {
-        let (rest, mut passed) = (std::mem::take(&mut self.unread), Vec::new());
-        self.take(&rest, &mut passed).map(|()| passed)
+        let (frames, mut passed) = (std::mem::take(&mut self.frames), Vec::new());
+        self.take(frames.rest(), &mut passed).map(|()| passed)
     }
 
     /// Whether the provider has sent its last event.
@@ -78,13 +67,13 @@ impl StreamGate {
     }
 
     /// What to send a client whose stream is being held up. Nothing if it is not.
-    pub fn keep_alive(&self) -> &'static str {
-        if self.held.is_empty() { "" } else { self.api.keep_alive() }
+    pub fn keep_alive(&self) -> Vec<u8> {
+        self.api.framing().write(if self.held.is_empty() { "" } else { self.api.keep_alive() })
     }
 
     /// The bytes that were held back, now that they are judged.
     pub fn release(&mut self) -> Vec<u8> {
-        [std::mem::take(&mut self.held), std::mem::take(&mut self.unread)].concat()
+        [&std::mem::take(&mut self.held), std::mem::take(&mut self.frames).rest()].concat()
     }
 
     /// The words of the answer that the client has not had.
@@ -93,12 +82,13 @@ impl StreamGate {
     }
 
     /// The events that end the stream with `reply`, in place of what was held back.
-    pub fn close(&self, reply: &Reply) -> String {
-        if reply.is_error {
+    pub fn close(&self, reply: &Reply) -> Vec<u8> {
+        let events = if reply.is_error {
             data([self.api.error(402, &reply.ending.text())])
         } else {
             self.api.close(reply, &self.sent)
-        }
+        };
+        self.api.framing().write(&events)
     }
 
     /// Whether another response, to a conversation with a note added, could carry on from what the client has had.
@@ -113,17 +103,10 @@ impl StreamGate {
     }
 
     fn take(&mut self, frame: &[u8], passed: &mut Vec<u8>) -> Result<(), Unreadable> {
-        let lines = frame.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
-        let data = lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().join(&b'\n');
-        let mut event = Value::Null;
-        let part = match data.as_slice() {
-            b"[DONE]" => EventKind::Last,
-            [b'{', ..] => {
-                event =
-                    json::value(&data).ok_or_else(|| Unreadable("one of its events is not valid JSON".to_owned()))?;
-                self.api.read_event(&event, &mut self.answer)
-            }
-            _ => EventKind::Content,
+        let (part, mut event) = match self.api.framing().read(frame)? {
+            Payload::Event(event) => (self.api.read_event(&event, &mut self.answer), event),
+            Payload::Done => (EventKind::Last, Value::Null),
+            Payload::Nothing => (EventKind::Content, Value::Null),
         };
         self.is_over |= part == EventKind::Last;
         let is_open = self.before.as_ref().is_some_and(|before| before.is_open);
@@ -132,7 +115,8 @@ impl StreamGate {
         }
         let before = self.before.as_ref().filter(|_| event.is_object());
         let continued = before.and_then(|before| self.api.continued(&mut event, before));
-        let frame = continued.as_ref().map_or(frame, String::as_bytes);
+        let continued = continued.map(|event| self.api.framing().write(&event));
+        let frame = continued.as_deref().unwrap_or(frame);
         let waits = matches!(part, EventKind::Call | EventKind::Last) || (part == EventKind::Finish && self.is_single);
         if waits || !self.held.is_empty() {
             self.held.extend_from_slice(frame);

@@ -87,7 +87,7 @@ fn a_mutated_response_is_refused_or_can_be_ended_with_events_that_are_json() {
                 let _ = (watch.feed(&stream), watch.answer.calls(), watch.answer.fees());
                 watch.go_on();
                 let _ = (watch.feed(&stream), watch.end());
-                let ending = watch.close(&request.reply(Ending::Text(NOTE.to_owned())));
+                let ending = String::from_utf8(watch.close(&request.reply(Ending::Text(NOTE.to_owned())))).unwrap();
                 let events = ending.lines().filter_map(|line| line.strip_prefix("data: "));
                 events.filter(|data| *data != "[DONE]").for_each(|data| assert_json(data.as_bytes()));
             }
