@@ -34,9 +34,15 @@ SOURCES = {
     "meta": "",
     "mistral": "",
     "cursor": "composer",
+    "cohere": "embed",
+    "voyageai": "voyage",
+    "aws": "amazon.titan-embed",
     "openrouter": "qwen/|meta-llama/|amazon/|cohere/|xiaomi/",
 }
 FAST = {"speed": "fast", "service_tier": "fast"}
+PRIORITY = {"service_tier": "priority"}
+# What Gemini's priority tier costs beside the standard one, where the package has no price for it.
+PRIORITY_FACTOR = Decimal("1.8")
 EPOCH = date(1970, 1, 1)
 
 Rates = tuple[Decimal, ...]
@@ -59,7 +65,21 @@ class Listing:
     @property
     def context(self) -> dict[str, str] | None:
         """The request settings that select its prices."""
-        return FAST if self.fast else None
+        if not self.fast:
+            return None
+        return PRIORITY if self.provider.id == "google" else FAST
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the package has prices for its speed."""
+        variants = self.model.price_variants or ()
+        context = self.context
+        return context is None or any(v.when.items() <= context.items() for v in variants)
+
+    @property
+    def is_embedding(self) -> bool:
+        """Whether it is billed for input alone."""
+        return "embed" in self.model.id or self.provider.id == "voyageai"
 
     def days(self) -> list[date]:
         """List the days on which the price may have changed."""
@@ -92,9 +112,15 @@ class Listing:
         ]
         starts = sorted({0, *(tier.start + 1 for rate in tiered for tier in rate.tiers)})
         return {
-            start: tuple(map(max, zip(*(rates(p, start) for p in prices), strict=True)))
+            start: tuple(map(max, zip(*(self.rates(p, start) for p in prices), strict=True)))
             for start in starts
         }
+
+    def rates(self, price: types.ModelPrice, input_tokens: int) -> Rates:
+        """Give its five rates. An embedding has no output, and gets the input's rate for it."""
+        *inputs, output = rates(price, input_tokens)
+        output = output or (inputs[0] if self.is_embedding else output)
+        return tuple(rate * (1 if self.is_listed else PRIORITY_FACTOR) for rate in (*inputs, output))
 
     def is_priced(self) -> bool:
         """Tell whether no rate is ever zero or missing."""
@@ -133,11 +159,10 @@ def listings() -> dict[str, Listing]:
             name for model in models for name in literals(model.match)
         ]:
             model = provider.find_model(name.lower())
-            if model is None or not re.fullmatch(r"[\w./-]*\w", name):
+            if model is None or not re.fullmatch(r"[\w./-]*\w(:0)?", name):
                 continue
-            has_fast = any(
-                variant.when.items() <= FAST.items() for variant in model.price_variants or ()
-            )
+            quick = Listing(name, provider, model, fast=True)
+            has_fast = quick.is_listed or (provider_id == "google" and not quick.is_embedding)
             for fast in {False, has_fast}:
                 listing = Listing(name, provider, model, fast)
                 key = re.sub("[._]", "-", listing.spelling.rpartition("/")[2].lower())
@@ -163,13 +188,13 @@ def bill(listing: Listing, rng: random.Random) -> Iterator[str]:
     """Yield the package's own charge for a random response, at the edge of a date and a tier."""
     day = rng.choice(listing.days()[1:] or [date(2027, 1, 1)]) - timedelta(days=rng.randrange(2))
     price, *later = listing.hourly_prices(day)
-    if any(other != price for other in later) or price.requests_kcount:
+    if any(other != price for other in later) or price.requests_kcount or not listing.is_listed:
         return
     edge = rng.choice(list(listing.tiers(day)))
     total = edge - rng.randrange(2) if edge else rng.randrange(4, 120_000)
     read, write, long_write = (rng.randrange(total // 4 + 1) for _ in range(3))
     long_write = long_write if price.cache_write_1h_mtok else 0
-    output = rng.randrange(8000)
+    output = 0 if listing.is_embedding else rng.randrange(8000)
     usage = Usage(
         input_tokens=total,
         cache_read_tokens=read,

@@ -95,9 +95,12 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         let answer = std::mem::take(&mut self.reader).finish();
+        if answer.is_rejection() {
+            return;
+        }
         let model = &answer.billed_as(answer.model.as_deref().unwrap_or("an unnamed model"));
         let response =
-            Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: None };
+            Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: answer.cost };
         self.run.count(response, answer.fees(), &answer.words);
         *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some(answer.words);
     }

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::units::abridged;
 use crate::{Amounts, Budget, CallKey, Hold, Moment, Money, Reason, Tokens, Usage};
 
 /// What is spent for good, and what is set aside.
@@ -73,6 +74,38 @@ impl Account {
     /// Counts what was spent.
     pub fn charge(&mut self, more: &Amounts) {
         self.spent = self.spent.plus(more);
+    }
+}
+
+/// What is set aside for requests in flight, and not spent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Held {
+    /// How many requests.
+    pub requests: usize,
+    /// The most tokens that they can use.
+    pub tokens: u64,
+    /// The most that they can cost.
+    #[serde(rename = "cost_usd")]
+    pub cost: Money,
+}
+
+impl Held {
+    /// What an account holds.
+    pub fn of(account: &Account) -> Self {
+        let Amounts { tokens, cost, .. } = account.held();
+        Self { requests: account.holds.len(), tokens, cost }
+    }
+
+    /// Whether no request is in flight.
+    pub fn is_empty(&self) -> bool {
+        self.requests == 0
+    }
+
+    /// This in words, unless it is nothing.
+    pub fn describe(&self) -> Option<String> {
+        let requests = if self.requests == 1 { "1 request".to_owned() } else { format!("{} requests", self.requests) };
+        (!self.is_empty())
+            .then(|| format!("up to {} tokens and {} for {requests} in flight", abridged(self.tokens), self.cost))
     }
 }
 

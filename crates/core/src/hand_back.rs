@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::units::grouped;
-use crate::{Amounts, Budget, Done, Reason};
+use crate::{Amounts, Budget, Done, Held, Reason};
 
 /// Why and where a run was stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,9 @@ pub struct HandBack {
     pub done: Done,
     /// What was spent.
     pub spent: Amounts,
+    /// What was set aside beside that.
+    #[serde(default, skip_serializing_if = "Held::is_empty")]
+    pub held: Held,
     /// What weakened the guard or these figures.
     pub caveats: Vec<String>,
 }
@@ -66,6 +69,7 @@ impl fmt::Display for HandBack {
         section(f, "Where", [format!("agent {}, {steps}{told}", stop.agent)])?;
         section(f, "Done", self.done.lines())?;
         section(f, "Spent", [self.spent.describe(Some(&stop.budget))])?;
+        section(f, "Held", self.held.describe())?;
         section(f, "Mind", &self.caveats)?;
         section(f, "Next", [&stop.next, &format!("Every step: checkrein show {}", self.run)])
     }

@@ -23,7 +23,7 @@ pub mod trace;
 pub mod units;
 mod verdict;
 
-pub use account::{Account, Bill, Fit, Room};
+pub use account::{Account, Bill, Fit, Held, Room};
 pub use budget::{Amounts, Budget, Gauge, Overrun};
 pub use cause::{Cause, Order};
 pub use done::{Done, Listed};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use checkrein_core::{Amounts, Entry, Policy, RunState, Start, Status};
+use checkrein_core::{Amounts, Entry, Held, Policy, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -30,6 +30,9 @@ pub struct RecordLine {
     /// The events, each with its verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Entry>,
+    /// What the run had set aside after the update.
+    #[serde(default, skip_serializing_if = "Held::is_empty")]
+    pub held: Held,
     /// The run's totals after the update.
     pub spent: Amounts,
     /// Where the run then stood.
@@ -48,7 +51,7 @@ impl RecordLine {
         let after_label = |at| bytes.get(at..)?.strip_prefix(br#""spent":"#);
         let totals = (0..bytes.len()).rev().find_map(after_label).map(serde_json::Deserializer::from_slice);
         let spent = totals.and_then(|mut totals| Amounts::deserialize(&mut totals).ok()).unwrap_or_default();
-        Self { format, start, memo, entries: field(line, "entries"), spent, status: Status::default() }
+        Self { format, start, memo, entries: field(line, "entries"), spent, ..Self::default() }
     }
 }
 
@@ -132,6 +135,8 @@ pub struct Summary {
     pub start: Start,
     /// What it has spent.
     pub spent: Amounts,
+    /// What it has set aside.
+    pub held: Held,
     /// Where it stands.
     pub status: Status,
 }
@@ -139,14 +144,14 @@ pub struct Summary {
 impl Summary {
     /// The summary of a run.
     pub fn of(run: &RunState) -> Self {
-        Self { start: run.start().clone(), spent: *run.spent(), status: run.status() }
+        Self { start: run.start().clone(), spent: *run.spent(), held: Held::of(run.account()), status: run.status() }
     }
 
     /// Reads it from the two ends of a record; none if they are not enough, and the whole must be read.
     pub(crate) fn of_ends(first: &[u8], last: &[u8]) -> Option<Self> {
         let first: RecordLine =
             serde_json::from_slice(first).ok().filter(|line: &RecordLine| line.format <= Some(FORMAT))?;
-        let RecordLine { spent, status, .. } = serde_json::from_slice(last).ok()?;
-        Some(Self { start: first.start?, spent, status })
+        let RecordLine { spent, held, status, .. } = serde_json::from_slice(last).ok()?;
+        Some(Self { start: first.start?, spent, held, status })
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_core::{Account, Entry, Policy};
+use checkrein_core::{Account, Entry, Held, Policy};
 
 use crate::id::{Name, RunId};
 use crate::{Error, FORMAT, Fault, Listing, Record, RecordLine};
@@ -117,7 +117,8 @@ impl PendingRun {
     /// The line to add, with its end, if there is anything to say.
     pub fn take_line(&mut self) -> Option<Vec<u8>> {
         let run = self.has_news().then_some(&self.record.run)?;
-        let mut line = RecordLine { spent: *run.spent(), status: run.status(), ..std::mem::take(&mut self.line) };
+        let (spent, held, status) = (*run.spent(), Held::of(run.account()), run.status());
+        let mut line = RecordLine { spent, held, status, ..std::mem::take(&mut self.line) };
         if self.is_new() {
             (line.format, line.start, line.memo) = (Some(FORMAT), Some(run.start().clone()), self.record.memo.clone());
         } else if self.record.format < FORMAT {

@@ -6,7 +6,7 @@ use crate::ending::Reply;
 use crate::framing::Framing;
 use crate::json::{self, Edits, Object, Unreadable};
 use crate::message::Message;
-use crate::response::ModelResponse;
+use crate::response::{ModelResponse, is_error};
 
 /// One model API: how it is recognised, read, edited and answered.
 pub trait Api: Sync + std::fmt::Debug {
@@ -58,6 +58,16 @@ pub trait Api: Sync + std::fmt::Debug {
     /// Lowers a request's output cap, or gives it one.
     fn cap(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable>;
 
+    /// As [`cap`](Self::cap), for a server that has refused the usual field.
+    fn cap_otherwise(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
+        self.cap(request, cap, edits)
+    }
+
+    /// Asks for the usage of a stream that [would have none](RequestTerms::hides_usage).
+    fn ask_for_usage(&self, _request: &Object, _edits: &mut Edits) -> Result<(), Unreadable> {
+        Ok(())
+    }
+
     /// Makes the edits that any request of this API may need.
     fn prepare(&self, _request: &Object, _terms: &RequestTerms, _edits: &mut Edits) -> Result<(), Unreadable> {
         Ok(())
@@ -87,7 +97,7 @@ impl dyn Api {
     /// Reads the body of a response that is not streamed.
     pub fn response(&self, body: &[u8]) -> Result<ModelResponse, Unreadable> {
         let response = json::value(body).ok_or_else(|| Unreadable("it is not valid JSON".to_owned()))?;
-        let has_failed = response.get("error").is_some_and(Value::is_object);
+        let has_failed = is_error(&response);
         let mut answer = ModelResponse { is_finished: true, has_failed, ..ModelResponse::default() };
         self.read(&response, &mut answer);
         Ok(answer)

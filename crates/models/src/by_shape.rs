@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::api::{Api, Shape};
 use crate::apis::{APIS, openai_chat};
 use crate::message::Message;
-use crate::response::ModelResponse;
+use crate::response::{ModelResponse, is_error};
 
 /// A stream's words past this many bytes are not kept.
 const MOST_WORDS: usize = 64 * 1024;
@@ -39,6 +39,7 @@ impl ResponseReader {
             return events.iter().filter(|event| event.is_object()).for_each(|event| self.add(event));
         }
         let (kept, answer) = (self.0.words.len(), &mut self.0);
+        answer.has_failed |= is_error(part);
         if let Some(api) = api_of(Shape::Event, part) {
             api.read_event(part, answer);
         } else if let Some(api) = api_of(Shape::Response, part) {

@@ -4,7 +4,7 @@
 use checkrein_models::anthropic::API as ANTHROPIC;
 use checkrein_models::openai_chat::API as CHAT;
 use checkrein_models::openai_responses::API as RESPONSES;
-use checkrein_models::wire::{Request, StreamGate};
+use checkrein_models::wire::{Dialect, Request, StreamGate};
 use checkrein_models::{Ending, Endpoint, endpoint};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -60,7 +60,7 @@ proptest! {
         all.push(json!({"role": "tool", "tool_call_id": "c", "content": result}));
         let original = body(&all);
         let request = read(&original);
-        let edited = request.edited(Some(40), [(request.tail.end.unwrap(), note.as_str())].into_iter());
+        let edited = request.edited(Some(40), Dialect::default(), [(request.tail.end.unwrap(), note.as_str())].into_iter());
         all.last_mut().unwrap()["content"] = format!("{result}\n\n{note}").into();
         prop_assert_eq!(edited.unwrap().unwrap(), json!({"max_tokens": 40, "messages": all, "model": "m"}).to_string().into_bytes());
     }
@@ -152,5 +152,11 @@ fn a_request_that_holds_no_conversation_is_metered_and_ended_by_an_error() {
     assert_eq!(read("/v1/responses/compact").terms.least_cap, None);
     let legacy = read("/v1/completions");
     assert_eq!(legacy.terms.copies, 2);
-    assert!(legacy.edited(Some(9), std::iter::empty()).unwrap().unwrap().ends_with(br#""max_tokens":9}"#));
+    assert!(
+        legacy
+            .edited(Some(9), Dialect::default(), std::iter::empty())
+            .unwrap()
+            .unwrap()
+            .ends_with(br#""max_tokens":9}"#)
+    );
 }

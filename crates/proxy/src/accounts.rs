@@ -67,6 +67,12 @@ impl Accounts {
         })
     }
 
+    /// An update of a blank run with the same settings and rules, for while the ledger is down. Nothing is kept.
+    pub fn stand_in<T>(&self, caller: &Caller, change: impl FnOnce(&mut Session) -> T) -> T {
+        let governor = self.governor.stand_in();
+        tokio::task::block_in_place(|| change(&mut governor.session(&caller.host, &caller.session, &self.folder)))
+    }
+
     /// One atomic update of an account.
     pub fn account<T>(&self, name: &str, change: impl FnOnce(&mut Account) -> T) -> Result<T, LedgerError> {
         self.wait_for(false, || self.governor.ledger().account(name, change))
@@ -103,7 +109,7 @@ impl Accounts {
     }
 
     /// Tells the person of a fault, once.
-    fn report(&self, fault: String) {
+    pub fn report(&self, fault: String) {
         let mut faults = lock(&self.faults);
         if faults.len() >= MOST_FAULTS {
             faults.clear();

@@ -1,23 +1,30 @@
 //! Before a request is sent: its worst case is held.
 
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use checkrein_core::{Fit, Hold, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
-use checkrein_models::tariff;
 use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
 
+use crate::accounts::lock;
+use crate::billing::tariff_of;
+use crate::estimate::Trip;
 use crate::exchange::{End, Exchange};
 use crate::memo::{Kept, Notes};
+use crate::metrics::Held;
 use crate::quota::Day;
 use crate::reply::Client;
-use crate::worst_case::{Billed, Plan};
+use crate::worst_case::{Billed, Outlook, Plan};
 
 /// A hold that is not renewed lapses after this long.
 const LEASE: Duration = Duration::from_secs(30);
 /// A waiting request looks again, for room that another process has made, after a quarter of its wait within these.
 const LOOK_AGAIN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
+
+const SLOWED: &str = "Some model requests waited for others, because their worst cases did not fit the budget \
+    together. That money is only held, not spent. To run more at once, lower their output cap or raise the limit.";
 
 /// Leave to send one request.
 pub struct Ticket<'s> {
@@ -29,10 +36,21 @@ pub struct Ticket<'s> {
     pub deadline: Instant,
     /// Whether its project has checks of its own, which may take a while.
     pub has_own_checks: bool,
+    trip: Mutex<Trip>,
+    _held: Held<'s>,
+}
+
+impl Ticket<'_> {
+    /// What has been seen of its request so far.
+    pub fn trip(&self) -> MutexGuard<'_, Trip> {
+        lock(&self.trip)
+    }
 }
 
 enum Admission<'s> {
     Granted(Box<Ticket<'s>>),
+    /// Its price is in the way, and its server may be one that does not bill.
+    AskServer,
     Wait,
     Denied(End),
 }
@@ -45,12 +63,20 @@ pub fn lease(now: Moment) -> Moment {
 impl<'s> Exchange<'s> {
     /// Waits until there is room for the request, or it is clear that there never will be.
     pub async fn admit(&self, client: &mut Client, mut is_new: bool) -> Result<Box<Ticket<'s>>, End> {
-        let (since, mut place) = (Instant::now(), None);
+        let (since, mut place, mut may_ask) = (Instant::now(), None, self.server.is_worth_asking());
         loop {
             let settlement = self.shared.accounts.settlement();
-            match self.try_admit(std::mem::take(&mut is_new)).map_err(|_| End::NoLedger)? {
+            match self
+                .try_admit(std::mem::take(&mut is_new), std::mem::take(&mut may_ask))
+                .map_err(|_| End::NoLedger)?
+            {
                 Admission::Granted(ticket) => return Ok(ticket),
                 Admission::Denied(end) => return Err(end),
+                Admission::AskServer => {
+                    self.server.ask(self.connections, self.head, &self.request.terms.model).await;
+                    continue;
+                }
+                Admission::Wait if place.is_none() => self.shared.metrics.wait(),
                 Admission::Wait => {}
             }
             // Only the first of a run's waiting requests looks again, or each settlement would send all to the ledger.
@@ -68,15 +94,16 @@ impl<'s> Exchange<'s> {
         }
     }
 
-    fn try_admit(&self, is_new: bool) -> Result<Admission<'s>, LedgerError> {
+    fn try_admit(&self, is_new: bool, may_ask: bool) -> Result<Admission<'s>, LedgerError> {
         let (accounts, agent) = (&self.shared.accounts, self.caller.agent.as_str());
+        self.shared.arrears.pay(accounts)?;
         let day = self.shared.quota.today(accounts, &self.caller.tenant);
         let day_room = day.as_ref().map(Day::room).transpose()?.flatten();
         let admission = accounts.update(self.caller, false, |session| {
             if is_new {
                 self.enter(session);
             }
-            self.ask(session, day, day_room)
+            self.ask(session, day, day_room, may_ask)
         })?;
         let Admission::Granted(ticket) = &admission else { return Ok(admission) };
         let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(&ticket.hold, &ticket.plan));
@@ -89,7 +116,7 @@ impl<'s> Exchange<'s> {
         fits.map(|_| Admission::Wait)
     }
 
-    fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>) -> Admission<'s> {
+    fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>, may_ask: bool) -> Admission<'s> {
         let (agent, now) = (self.caller.agent.as_str(), session.now());
         if let Verdict::Stop(hand_back) = session.turn(agent) {
             return Admission::Denied(self.stop(session, hand_back.to_string()));
@@ -98,20 +125,36 @@ impl<'s> Exchange<'s> {
         let room = day_room.map_or(run_room, |day_room| run_room.within(&day_room));
         let (notes, billed) =
             (Notes::load(session), Billed::load(session).with(day.as_ref().and_then(|day| day.billed)));
-        let rates = |input| tariff(&session.policy().prices, &self.model, input, now).rates;
-        let plan = Plan::new(&self.request, &self.input, notes.tokens(), &billed, &room, rates);
+        let known = self.server.known();
+        let model = &self.expected_model(session, &known);
+        let takes_a_cap = known.dialect.unwrap_or_default().takes_a_cap();
+        let outlook = Outlook { model, billed, takes_a_cap, longest: known.pace.longest };
+        let rates = |input| known.rates(tariff_of(session, model, input));
+        let plan = Plan::new(&self.request, &self.input, notes.tokens(), &outlook, &room, rates);
         let (id, tokens) = (self.shared.accounts.new_hold(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
         let (holds, is_untried) =
             session.run().map_or((0, true), |run| (run.account().holds.len(), run.spent().tokens == 0));
         let in_run = run_room.fit(&hold, &plan.unseen(if is_untried { holds as u64 + 1 } else { 0 }));
-        match (in_run, day.as_ref().zip(day_room).map(|(day, room)| (day, room.fit(&hold, &day.margin(&plan))))) {
+        let in_day = day.as_ref().zip(day_room).map(|(day, room)| (day, room.fit(&hold, &day.margin(&plan))));
+        let is_hindered = plan.cap.is_some() || in_run != Fit::Now || in_day.is_some_and(|(_, fit)| fit != Fit::Now);
+        if may_ask && is_hindered && plan.cost.0 > 0 {
+            return Admission::AskServer;
+        }
+        match (in_run, in_day) {
             // The engine says what becomes of the run.
             (Fit::Never(_), _) => {}
             (_, Some((day, Fit::Never(_)))) => {
                 return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
             }
-            (Fit::Later, _) | (_, Some((_, Fit::Later))) => return Admission::Wait,
+            (Fit::Later, _) | (_, Some((_, Fit::Later))) => {
+                // A wait for the last steps, or for a place among the requests in flight, is not about money.
+                if room.free.steps > 0 {
+                    session.caveat(SLOWED);
+                    self.shared.accounts.report(SLOWED.to_owned());
+                }
+                return Admission::Wait;
+            }
             _ => {}
         }
         match session.set_aside(agent, hold.clone()) {
@@ -120,7 +163,8 @@ impl<'s> Exchange<'s> {
             _ => {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
                 let has_own_checks = session.policy().rules.iter().any(|rule| rule.check.spec().is_none());
-                Admission::Granted(Box::new(Ticket { hold, plan, notes, day, deadline, has_own_checks }))
+                let (trip, _held) = (Mutex::default(), self.shared.metrics.hold(hold.cost));
+                Admission::Granted(Box::new(Ticket { hold, plan, notes, day, deadline, has_own_checks, trip, _held }))
             }
         }
     }

@@ -1,20 +1,21 @@
 //! What a request is charged.
 
 use checkrein_core::{Money, Tokens};
-use checkrein_models::{ModelResponse, fast, price_with};
+use checkrein_models::{ModelResponse, Tariff, fast, free, tariff};
 use checkrein_session::Session;
 
 use crate::admission::Ticket;
 use crate::exchange::Exchange;
 use crate::memo::Kept;
+use crate::servers::Known;
 use crate::worst_case::Billed;
 
-const ESTIMATED: &str = "A response was cut off or gave no usage, and is charged at its worst case.";
+const ESTIMATED: &str = "A response was cut off or gave no usage. It is charged what the model can have produced.";
 
 /// What a request came to.
 #[derive(Clone, Copy)]
 pub enum Outcome<'a> {
-    /// The provider did no work.
+    /// The provider did no work: it rejected the request, in whatever shape, or never had it.
     Unbilled,
     /// The response was lost, after this much of it.
     Lost(&'a ModelResponse),
@@ -22,40 +23,101 @@ pub enum Outcome<'a> {
     Answered { answer: &'a ModelResponse, can_ask_again: bool },
 }
 
+/// What a request is charged.
+#[derive(Clone, Debug, Default)]
+pub struct Charge {
+    /// The name that it is priced under.
+    model: String,
+    pub tokens: Tokens,
+    pub cost: Money,
+    /// Whether its tokens are an estimate.
+    pub is_estimate: bool,
+    /// Whether its price is a guess.
+    is_unpriced: bool,
+}
+
+impl Charge {
+    /// Ends a hold at this charge. Doing so again changes nothing.
+    pub fn settle(&self, session: &mut Session, agent: &str, hold: &str) {
+        if self.is_estimate {
+            session.caveat(ESTIMATED);
+        }
+        if self.is_unpriced {
+            session.unpriced(&self.model);
+        }
+        session.settle(agent, hold, &self.model, self.tokens, self.cost);
+    }
+}
+
 impl Exchange<'_> {
-    /// Ends the ticket's hold at what its request came to.
-    pub fn charge(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome) -> (Tokens, Money) {
-        let (tokens, cost) = match outcome {
-            Outcome::Unbilled => Default::default(),
+    /// What the ticket's request came to.
+    pub fn charge(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome) -> Charge {
+        match outcome {
+            Outcome::Unbilled => Charge { model: self.model.clone(), ..Charge::default() },
             Outcome::Lost(answer) | Outcome::Answered { answer, .. } => self.bill(session, ticket, answer),
-        };
-        session.settle(&self.caller.agent, &ticket.hold.id, &self.model, tokens, cost);
-        (tokens, cost)
+        }
     }
 
-    /// What a response used; or, where it does not say, the most that it can have.
-    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> (Tokens, Money) {
-        let plan = &ticket.plan;
+    /// The name that the request is expected to be priced under.
+    pub fn expected_model(&self, session: &Session, known: &Known) -> String {
+        self.priced_as(session, known.answers_as.as_deref(), self.request.terms.is_fast, known.is_local)
+    }
+
+    fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> Charge {
+        let (known, is_local) = (self.server.known(), self.server.ran_locally(answer));
+        let is_fast = answer.is_fast || (self.request.terms.is_fast && !answer.is_standard);
+        let model = self.priced_as(session, answer.model.as_deref().or(known.answers_as.as_deref()), is_fast, is_local);
+        let (plan, trip) = (&ticket.plan, *ticket.trip());
+        let tokens = answer.tokens.unwrap_or_else(|| {
+            let input =
+                answer.input.unwrap_or(Tokens { input: known.pace.input(&self.input, plan), ..Tokens::default() });
+            Tokens { output: known.pace.output(&trip, answer, plan), ..input }
+        });
+        let tariff = tariff_of(session, &model, tokens.total() - tokens.output);
+        let listed = Money(tariff.rates.cost(&tokens).0.saturating_add(answer.fees().0));
+        let stated = answer.cost.filter(|_| !tariff.own);
+        let cost = stated.unwrap_or_else(|| match (answer.tokens, answer.input) {
+            (Some(_), _) => listed,
+            (_, Some(_)) => known.rates(tariff).cost(&tokens).max(listed),
+            _ => plan.cost_at(known.rates(tariff), &tokens).min(plan.cost),
+        });
         if let Some(used) = &answer.tokens {
             let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
             let billed = Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
             ticket.day.iter().for_each(|day| day.learn(billed));
-        } else if plan.output > 0 {
-            session.caveat(ESTIMATED);
         }
-        let Some(tokens) = answer.tokens.or(answer.input.map(|input| Tokens { output: plan.output, ..input })) else {
-            return (Tokens { input: plan.input, output: plan.output, ..Tokens::default() }, plan.cost);
-        };
-        let price = |model: &str| price_with(&session.policy().prices, model, &tokens, session.now());
-        // A deployment's name has no price, but its response names the model.
-        let price = match (price(&self.model), answer.model.as_deref()) {
-            (asked, Some(model)) if !asked.known => price(&fast(model, answer.is_fast)),
-            (asked, _) if answer.is_fast && !asked.own => price(&fast(&self.request.terms.model, true)),
-            (asked, _) => asked,
-        };
-        if !price.known {
-            session.unpriced(&self.model);
-        }
-        (tokens, Money(price.cost.0.saturating_add(answer.fees().0)))
+        let answers_as = dearer(session, known.answers_as, answer.model.as_ref());
+        self.server.learn(|known| {
+            (known.is_local, known.answers_as) = (is_local, answers_as);
+            answer.tokens.iter().for_each(|used| known.pace.learn(&self.input, &trip, answer, used));
+            answer.tokens.zip(stated).iter().for_each(|(used, stated)| known.was_billed(used, listed, *stated));
+        });
+        let is_estimate = answer.tokens.is_none() && plan.output > 0;
+        Charge { model, tokens, cost, is_estimate, is_unpriced: !tariff.known && stated.is_none() }
     }
+
+    /// The project's own price comes first. A deployment, or a name with no price, has that of the model that `answered`.
+    fn priced_as(&self, session: &Session, answered: Option<&str>, is_fast: bool, is_local: bool) -> String {
+        let (name, asked) = (&self.request.terms.model, tariff_of(session, &self.model, 0));
+        let answered = answered.filter(|_| !asked.known || self.server.is_deployment).map(|name| fast(name, is_fast));
+        match answered {
+            _ if asked.own => self.model.clone(),
+            _ if is_local => free(name),
+            Some(answered) if tariff_of(session, &answered, 0).known => answered,
+            _ => fast(name, is_fast),
+        }
+    }
+}
+
+/// Of the models that have answered for one name, as for a router, the one that later holds must allow for.
+fn dearer(session: &Session, before: Option<String>, now: Option<&String>) -> Option<String> {
+    if before.as_ref() == now {
+        return before;
+    }
+    before.into_iter().chain(now.cloned()).max_by_key(|name| tariff_of(session, name, 0).rates.output)
+}
+
+/// The rates of `model` in the session's project, for a request with so much `input`.
+pub fn tariff_of(session: &Session, model: &str, input: u64) -> Tariff {
+    tariff(&session.policy().prices, model, input, session.now())
 }

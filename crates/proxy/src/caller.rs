@@ -96,6 +96,7 @@ fn has_encoded_mark(part: &str) -> bool {
 }
 
 /// Who a model request is from.
+#[derive(Clone)]
 pub struct Caller {
     /// A digest of its key, from which the key cannot be had.
     pub tenant: String,

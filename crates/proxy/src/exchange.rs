@@ -10,6 +10,7 @@ use hyper::http::request::Parts;
 use crate::body::Received;
 use crate::caller::Caller;
 use crate::reply::{Refusal, Response};
+use crate::servers::Server;
 use crate::shared::Shared;
 use crate::upstream::Connections;
 use crate::worst_case::Input;
@@ -35,6 +36,7 @@ pub struct Exchange<'s> {
     pub is_turn: bool,
     /// The name that its model is priced under.
     pub model: String,
+    pub server: Arc<Server>,
     pub input: Input,
     /// The mark of the request that it goes on from.
     pub before: Option<Bookmark>,
@@ -74,6 +76,7 @@ impl<'s> Exchange<'s> {
             caller,
             head,
             sent: &body.sent,
+            server: shared.servers.of(&head.uri, &caller.tenant, &request.terms.model),
             request,
             is_turn: *is_turn,
             model,

@@ -8,14 +8,16 @@ use checkrein_models::{Ending, ModelResponse, ToolCall};
 use checkrein_session::{LIBRARY, Request, Session};
 
 use crate::admission::Ticket;
-use crate::billing::Outcome;
+use crate::billing::{Charge, Outcome};
 use crate::entry::{arguments, keys_of};
 use crate::exchange::{End, Exchange};
 use crate::memo::{Agents, Notes};
 use crate::seen::{Earlier, hash};
 
-/// How long to wait before each further try at a ledger that is down. After the last, the hold is left to lapse.
-const PAUSES_IN_MILLISECONDS: [u64; 8] = [50, 100, 200, 400, 800, 1600, 3200, 6400];
+/// How long to wait before a second try at the ledger.
+const PAUSE: Duration = Duration::from_millis(100);
+const UNRECORDED: &str = "The ledger was down when an answer arrived. It was judged by the rules alone, without the \
+    run's history or budget, and recorded later.";
 /// Tools that take a typed final answer.
 const TYPED_ANSWERS: [&str; 2] = ["final_result", "StructuredOutput"];
 
@@ -35,15 +37,25 @@ impl Exchange<'_> {
         let accounts = &self.shared.accounts;
         let update = || {
             accounts.update(self.caller, ticket.has_own_checks, |session| {
-                (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, &calls))
+                let charge = self.charge(session, ticket, outcome);
+                charge.settle(session, &self.caller.agent, &ticket.hold.id);
+                (charge, self.decide(session, ticket, outcome, &calls))
             })
         };
-        let Some(((tokens, cost), judgement)) = persist(update).await else { return Judgement::Replace(End::NoLedger) };
-        if let Some(day) = &ticket.day {
-            persist(|| day.settle(&ticket.hold.id, cost)).await;
+        let mut done = update();
+        if done.is_err() {
+            tokio::time::sleep(PAUSE).await;
+            done = update();
+        }
+        let (charge, judgement) = done.unwrap_or_else(|_| self.judge_without_ledger(ticket, outcome, &calls));
+        let Charge { tokens, cost, is_estimate, .. } = charge;
+        if let Some(settle) = ticket.day.as_ref().map(|day| day.settlement(&ticket.hold.id, cost))
+            && settle(accounts).is_err()
+        {
+            self.shared.arrears.add(settle);
         }
         accounts.has_settled();
-        self.shared.metrics.charge(tokens.total(), cost);
+        self.shared.metrics.charge(tokens.total(), cost, is_estimate);
         if let Outcome::Answered { answer, .. } = outcome {
             let (mark, model) = (self.request.mark, hash(&self.request.terms.model));
             let (response, input) = (hash(answer.id.as_deref().unwrap_or_default()), tokens.total() - tokens.output);
@@ -54,6 +66,43 @@ impl Exchange<'_> {
             );
         }
         judgement
+    }
+
+    /// An answer that is paid for goes to the client if the rules allow it. It is recorded when the ledger is back.
+    fn judge_without_ledger(&self, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> (Charge, Judgement) {
+        let (outcome, words) = match outcome {
+            Outcome::Answered { answer, .. } => {
+                self.shared.accounts.report(UNRECORDED.to_owned());
+                (Outcome::Answered { answer, can_ask_again: false }, Some(answer.words.clone()))
+            }
+            other => (other, None),
+        };
+        let (charge, judgement) = self.shared.accounts.stand_in(self.caller, |session| {
+            (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, calls))
+        });
+        let (caller, hold, owed) = (self.caller.clone(), ticket.hold.id.clone(), charge.clone());
+        let (calls, is_step) = (calls.to_vec(), self.is_turn && matches!(judgement, Judgement::Pass));
+        let record = move |session: &mut Session| {
+            // An update that was in doubt may have been kept after all.
+            let is_new = session.run().is_some_and(|run| run.account().is_holding(&hold));
+            owed.settle(session, &caller.agent, &hold);
+            let Some(words) = &words else { return };
+            session.caveat(UNRECORDED);
+            if !(is_new && is_step) || session.has_reporter_for(caller.client) {
+                return;
+            }
+            if calls.is_empty() {
+                let _ = session.said(&caller.agent, words, "");
+            }
+            for call in &calls {
+                let args = arguments(call);
+                let _ =
+                    session.call(&caller.agent, Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) });
+            }
+        };
+        let (caller, is_slow) = (self.caller.clone(), ticket.has_own_checks);
+        self.shared.arrears.add(move |accounts| accounts.update(&caller, is_slow, &record));
+        (charge, judgement)
     }
 
     fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> Judgement {
@@ -162,15 +211,4 @@ fn news_in<'t>(tail: &'t LastExchange, session: &Session) -> &'t str {
     let Some((at, result)) = tail.results.iter().enumerate().next_back() else { return &tail.words };
     let is_known = session.run().is_some_and(|run| keys_of(tail, at, result).any(|key| run.has_answered(key)));
     if is_known { "" } else { &result.text }
-}
-
-/// Tries an update of the ledger until it is confirmed. Settling twice charges once.
-async fn persist<T, E>(mut update: impl FnMut() -> Result<T, E>) -> Option<T> {
-    for pause in PAUSES_IN_MILLISECONDS {
-        if let Ok(done) = update() {
-            return Some(done);
-        }
-        tokio::time::sleep(Duration::from_millis(pause)).await;
-    }
-    update().ok()
 }

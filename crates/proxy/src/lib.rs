@@ -5,10 +5,12 @@
 
 mod accounts;
 mod admission;
+mod arrears;
 mod billing;
 mod body;
 mod caller;
 mod entry;
+mod estimate;
 mod exchange;
 mod judgement;
 mod memo;
@@ -18,6 +20,7 @@ mod relay;
 mod reply;
 mod seen;
 mod server;
+mod servers;
 mod serving;
 mod shared;
 mod upstream;
@@ -101,6 +104,8 @@ impl Proxy {
             let listener = workers.first.block_on(server::listen(address))?;
             let (address, shared) = (listener.local_addr()?, Arc::new(Shared::new(settings)));
             let server = workers.first.spawn(server::serve(listener, shared.clone(), workers.in_turn()));
+            let debtor = shared.clone();
+            workers.first.spawn(async move { debtor.arrears.keep_paying(&debtor.accounts).await });
             Ok(Self { address, shared, server, workers })
         };
         start().map_err(|source| Error::Listen { address: address.to_owned(), source })
@@ -153,6 +158,9 @@ impl Proxy {
                 let _ = tokio::time::timeout(TO_SETTLE, server).await;
             }
         });
+        if shared.arrears.pay(&shared.accounts).is_err() {
+            shared.accounts.report("some answers were never recorded, and will be charged at their worst case".into());
+        }
         workers.stop();
     }
 }

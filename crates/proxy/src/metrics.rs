@@ -36,6 +36,18 @@ pub struct Metrics {
     fates: [AtomicU64; FATES.len()],
     tokens: AtomicU64,
     cost: AtomicU64,
+    estimated: AtomicU64,
+    held: AtomicU64,
+    waits: AtomicU64,
+}
+
+/// Counts money as held, until it is dropped.
+pub struct Held<'m>(&'m Metrics, Money);
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.held.fetch_sub(self.1.0, Relaxed);
+    }
 }
 
 impl Metrics {
@@ -47,7 +59,17 @@ impl Metrics {
         self.fates.get(fate as usize).map(|count| count.fetch_add(1, Relaxed));
     }
 
-    pub fn charge(&self, tokens: u64, cost: Money) {
+    pub fn wait(&self) {
+        self.waits.fetch_add(1, Relaxed);
+    }
+
+    pub fn hold(&self, cost: Money) -> Held<'_> {
+        self.held.fetch_add(cost.0, Relaxed);
+        Held(self, cost)
+    }
+
+    pub fn charge(&self, tokens: u64, cost: Money, is_estimate: bool) {
+        self.estimated.fetch_add(if is_estimate { cost.0 } else { 0 }, Relaxed);
         self.tokens.fetch_add(tokens, Relaxed);
         self.cost.fetch_add(cost.0, Relaxed);
     }
@@ -60,12 +82,21 @@ impl Metrics {
         let fates = self.fates.each_ref().map(|count| count.load(Relaxed));
         let by_fate = FATES.iter().zip(fates).map(|(fate, count)| format!("{{outcome=\"{fate}\"}} {count}")).collect();
         let one = |value: f64| vec![format!(" {value}")];
+        let dollars = |sum: &AtomicU64| one(Money(sum.load(Relaxed)).usd());
         let in_flight = self.requests().saturating_sub(fates.iter().sum());
         let families = [
             ("requests_total", "counter", "Model requests, by what became of them.", by_fate),
             ("requests_in_flight", "gauge", "Model requests under way or waiting.", one(in_flight as f64)),
             ("tokens_total", "counter", "Tokens charged to runs.", one(self.tokens.load(Relaxed) as f64)),
-            ("cost_usd_total", "counter", "Dollars charged to runs.", one(Money(self.cost.load(Relaxed)).usd())),
+            ("cost_usd_total", "counter", "Dollars charged to runs.", dollars(&self.cost)),
+            (
+                "estimated_usd_total",
+                "counter",
+                "Those of them that were charged by estimate.",
+                dollars(&self.estimated),
+            ),
+            ("held_usd", "gauge", "Dollars set aside for requests in flight, and not spent.", dollars(&self.held)),
+            ("waits_total", "counter", "Requests that had to wait for room.", one(self.waits.load(Relaxed) as f64)),
         ];
         let mut page = String::new();
         for (name, kind, help, samples) in families {

@@ -78,8 +78,10 @@ impl Day<'_> {
         self.accounts.account(&self.name, |account| account.renew(&hold.id, hold.until))
     }
 
-    pub fn settle(&self, hold: &str, cost: Money) -> Result<(), LedgerError> {
-        self.accounts.account(&self.name, |account| account.settle(hold, &Amounts { cost, ..Amounts::default() }))
+    /// The update that ends a hold at `cost`.
+    pub fn settlement(&self, hold: &str, cost: Money) -> impl Fn(&Accounts) -> Result<(), LedgerError> + use<> {
+        let (name, hold, used) = (self.name.clone(), hold.to_owned(), Amounts { cost, ..Amounts::default() });
+        move |accounts| accounts.account(&name, |account| account.settle(&hold, &used))
     }
 
     /// Takes in what a run's bills have shown, so that a fresh run does not have to find it out again.

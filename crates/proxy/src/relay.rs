@@ -3,15 +3,18 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use checkrein_core::{Hold, Verdict};
-use checkrein_models::wire::StreamGate;
+use checkrein_core::{Hold, Money, Verdict};
+use checkrein_models::local::Origin;
+use checkrein_models::wire::{Dialect, StreamGate};
 use checkrein_models::{ModelResponse, Unreadable};
 use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use hyper::http::response::Parts;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::admission::{Ticket, lease};
+use crate::estimate::Trip;
 use crate::exchange::{End, Exchange};
 use crate::reply::{Body, Client, Refusal, Response};
 use crate::upstream::Failure;
@@ -22,6 +25,7 @@ pub const LONGEST_SILENCE: Duration = Duration::from_mins(15);
 const RENEW_EVERY: Duration = Duration::from_secs(10);
 /// How often a client hears something while a call is held back.
 const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(10);
+const TO_READ_AN_ERROR: Duration = Duration::from_secs(30);
 /// How long a response is still read after its client has gone, for the sake of its real usage.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -73,12 +77,22 @@ async fn while_wanted<T>(
 impl Exchange<'_> {
     /// Sends the request and takes in its response. The words of a stream go to the client as they come.
     pub async fn relay(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut StreamGate) -> Arrival {
-        tokio::select! {
+        let arrival = tokio::select! {
             biased;
             arrival = self.fetch(ticket, client, watch) => arrival,
             () = self.keep(ticket) => Arrival::Lost(End::Abandoned),
             () = self.shared.ending() => lost("The proxy is shutting down."),
+        };
+        ticket.trip().end();
+        let answer = match &arrival {
+            Arrival::Whole(_, answer) => answer,
+            _ => &watch.answer,
+        };
+        let shows_nothing = answer.tokens.is_some() && answer.origin == Origin::Unknown && answer.cost.is_none();
+        if shows_nothing && self.server.is_worth_asking() {
+            self.server.ask(self.connections, self.head, &self.request.terms.model).await;
         }
+        arrival
     }
 
     /// Renews the hold, until the run is stopped and its time is up. Any other stop lets a paid response arrive.
@@ -103,33 +117,71 @@ impl Exchange<'_> {
     }
 
     async fn fetch(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut StreamGate) -> Arrival {
-        let request = match self.outbound(ticket) {
-            Ok(request) => request,
-            Err(why) => return Arrival::Unbilled(End::Invalid(why)),
+        let (terms, known, mut left_at) = (&self.request.terms, self.server.known().dialect, None);
+        let (mut dialect, cap) = (known.unwrap_or_default(), ticket.plan.cap);
+        let adds_fields = dialect.adds_to(terms, cap);
+        // Each turn leaves out or renames a field of the proxy's, so there are few.
+        let (head, body) = loop {
+            let (head, mut body) = match self.send(ticket, dialect, client, &mut left_at).await {
+                Ok(response) => response,
+                Err(arrival) => return arrival,
+            };
+            if head.status.is_success() {
+                break (head, body);
+            }
+            if !(matches!(head.status.as_u16(), 400 | 422) && dialect.adds_to(terms, cap)) {
+                return turned_down(Response::from_parts(head, Body::Passed(body)));
+            }
+            let Ok(Ok(bytes)) = timeout(TO_READ_AN_ERROR, body::read(&mut body)).await else {
+                return Arrival::Unbilled(End::Failed(Refusal::new(502, "The upstream's error was cut off.")));
+            };
+            let plain = body::decoded(&bytes, &head.headers).ok().flatten();
+            let next = dialect.after(&String::from_utf8_lossy(plain.as_ref().unwrap_or(&bytes)), terms, cap);
+            match next.or_else(|| dialect.plainer(terms).filter(|_| known.is_none())) {
+                Some(next) => dialect = next,
+                None => return turned_down(Response::from_parts(head, Body::Whole(Some(bytes)))),
+            }
         };
-        let mut left_at = None;
+        if adds_fields && known != Some(dialect) {
+            self.server.learn(|known| known.dialect = Some(dialect));
+        }
+        self.take_in(ticket, (head, body), client, &mut left_at, watch).await
+    }
+
+    /// Sends the request in `dialect`, and waits for the head of its response.
+    async fn send(
+        &self,
+        ticket: &Ticket<'_>,
+        dialect: Dialect,
+        client: &mut Client,
+        left_at: &mut Option<Instant>,
+    ) -> Result<(Parts, Incoming), Arrival> {
+        let request = self.outbound(ticket, dialect).map_err(|why| Arrival::Unbilled(End::Invalid(why)))?;
+        // A provider learns that nobody waits for an answer only when it streams one.
+        *ticket.trip() = Trip::begin(!self.request.terms.is_streamed);
         let sent = timeout(LONGEST_SILENCE, self.connections.send(request));
-        let (mut head, mut body) = match while_wanted(client, &mut left_at, sent).await {
-            Some(Ok(Ok(response))) => response.into_parts(),
-            Some(Ok(Err(failure))) if failure.was_sent => return Arrival::Lost(End::Failed(unreachable(&failure))),
-            Some(Ok(Err(failure))) => return Arrival::Unbilled(End::Failed(unreachable(&failure))),
-            Some(Err(_)) => return Arrival::Lost(End::Failed(silence())),
-            None => return Arrival::Lost(End::Abandoned),
+        let sent = while_wanted(client, left_at, sent).await.ok_or(Arrival::Lost(End::Abandoned))?;
+        let sent = sent.map_err(|_| Arrival::Lost(End::Failed(silence())))?;
+        ticket.trip().may_go_on = false;
+        let (mut head, body) = match sent {
+            Ok(response) => response.into_parts(),
+            Err(failure) if failure.was_sent => return Err(Arrival::Lost(End::Failed(unreachable(&failure)))),
+            Err(failure) => return Err(Arrival::Unbilled(End::Failed(unreachable(&failure)))),
         };
         caller::strip(&mut head.headers);
         head.version = hyper::Version::HTTP_11;
-        if !head.status.is_success() {
-            let (status, rejection) = (head.status, End::Rejected(Response::from_parts(head, Body::Passed(body))));
-            return match status.as_u16() {
-                // The client would follow it, out of the proxy's sight.
-                300..400 => {
-                    Arrival::Unbilled(End::Failed(Refusal::new(502, "The upstream redirects. Name its new address.")))
-                }
-                // A gateway gave up on the model, which may have gone on working.
-                504 | 524 => Arrival::Lost(rejection),
-                _ => Arrival::Unbilled(rejection),
-            };
-        }
+        Ok((head, body))
+    }
+
+    /// Takes in the body of a response whose status says that all is well.
+    async fn take_in(
+        &self,
+        ticket: &Ticket<'_>,
+        (head, mut body): (Parts, Incoming),
+        client: &mut Client,
+        left_at: &mut Option<Instant>,
+        watch: &mut StreamGate,
+    ) -> Arrival {
         let kind = String::from_utf8_lossy(head.headers.get(CONTENT_TYPE).map_or(&[], |kind| kind.as_bytes()))
             .to_ascii_lowercase();
         if kind.contains("event-stream")
@@ -138,23 +190,33 @@ impl Exchange<'_> {
             if head.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
                 return lost("The upstream compressed a stream, though it was asked not to.");
             }
+            read_headers(&head, &mut watch.answer);
             client.open(head);
-            return stream(body, client, &mut left_at, watch).await;
+            return stream(body, ticket, client, left_at, watch).await;
         }
-        let bytes = match while_wanted(client, &mut left_at, timeout(LONGEST_SILENCE, body::read(&mut body))).await {
+        match body.size_hint().exact() {
+            Some(length) => ticket.trip().unread = length,
+            None => ticket.trip().may_go_on = true,
+        }
+        let bytes = match while_wanted(client, left_at, timeout(LONGEST_SILENCE, body::read(&mut body))).await {
             Some(Ok(Ok(bytes))) => bytes,
             _ => return lost("The upstream's response was cut off, or is too large."),
         };
         let plain = body::decoded(&bytes, &head.headers).ok().flatten();
-        match self.request.api.response(plain.as_ref().unwrap_or(&bytes)) {
-            Ok(answer) => Arrival::Whole(Response::from_parts(head, Body::Whole(Some(bytes))), Box::new(answer)),
-            Err(why) => unreadable(&why),
-        }
+        let answer = self.request.api.response(plain.as_ref().unwrap_or(&bytes));
+        ticket.trip().arrived(if answer.is_ok() { 0 } else { bytes.len() as u64 });
+        let mut answer = match answer {
+            Ok(answer) => answer,
+            Err(why) => return unreadable(&why),
+        };
+        read_headers(&head, &mut answer);
+        let response = Response::from_parts(head, Body::Whole(Some(bytes)));
+        if answer.is_rejection() { turned_down(response) } else { Arrival::Whole(response, Box::new(answer)) }
     }
 
-    fn outbound(&self, ticket: &Ticket) -> Result<hyper::Request<Full<Bytes>>, Unreadable> {
+    fn outbound(&self, ticket: &Ticket, dialect: Dialect) -> Result<hyper::Request<Full<Bytes>>, Unreadable> {
         let mut head = self.head.clone();
-        let edited = self.request.edited(ticket.plan.cap, ticket.notes.iter())?;
+        let edited = self.request.edited(ticket.plan.cap, dialect, ticket.notes.iter())?;
         if edited.is_some() {
             head.headers.remove(CONTENT_ENCODING);
         }
@@ -162,8 +224,32 @@ impl Exchange<'_> {
     }
 }
 
+/// What comes of a response that is no answer.
+fn turned_down(response: Response) -> Arrival {
+    match response.status().as_u16() {
+        // The client would follow it, out of the proxy's sight.
+        300..400 => Arrival::Unbilled(End::Failed(Refusal::new(502, "The upstream redirects. Name its new address."))),
+        // A gateway gave up on the model, which was working until then.
+        504 | 524 => Arrival::Lost(End::Rejected(response)),
+        _ => Arrival::Unbilled(End::Rejected(response)),
+    }
+}
+
+/// Takes in what a response's head says of its bill.
+fn read_headers(head: &Parts, answer: &mut ModelResponse) {
+    let text = |name: &str| head.headers.get(name)?.to_str().ok();
+    // LiteLLM says zero where it does not know.
+    let stated = text("x-litellm-response-cost").and_then(|usd| usd.parse().ok()).filter(|usd| *usd > 0.0);
+    answer.cost = answer.cost.or(stated.map(Money::from_usd));
+    answer.is_standard |= text("x-gemini-service-tier") == Some("standard");
+    if text("server") == Some("llama.cpp") {
+        answer.origin = answer.origin.max(Origin::Local);
+    }
+}
+
 async fn stream(
     mut body: Incoming,
+    ticket: &Ticket<'_>,
     client: &mut Client,
     left_at: &mut Option<Instant>,
     watch: &mut StreamGate,
@@ -177,8 +263,11 @@ async fn stream(
             }
             Some(Ok(None)) => (watch.end(), true),
             Some(Err(_)) if heard_at.elapsed() < LONGEST_SILENCE => (Ok(Vec::new()), false),
+            // Some servers break the connection after an error.
+            Some(Ok(Some(Err(_)))) if watch.answer.has_failed => return Arrival::Streamed(None),
             _ => return lost("The stream was cut off."),
         };
+        ticket.trip().hear(&watch.answer);
         let mut passed = match passed {
             Ok(passed) => passed,
             Err(why) => return unreadable(&why),

@@ -66,6 +66,7 @@ impl Exchange<'_> {
         let can_ask_again = asked < ASKS_AGAIN && watch.can_go_on();
         let outcome = match &arrival {
             Arrival::Whole(_, answer) => Outcome::Answered { answer, can_ask_again },
+            Arrival::Streamed(_) if watch.answer.is_rejection() => Outcome::Unbilled,
             Arrival::Streamed(_) => Outcome::Answered { answer: &watch.answer, can_ask_again },
             Arrival::Unbilled(_) => Outcome::Unbilled,
             Arrival::Lost(_) => Outcome::Lost(&watch.answer),

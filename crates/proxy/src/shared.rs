@@ -3,10 +3,12 @@
 use tokio::sync::watch;
 
 use crate::accounts::Accounts;
+use crate::arrears::Arrears;
 use crate::body::Memory;
 use crate::metrics::Metrics;
 use crate::quota::Quota;
 use crate::seen::Seen;
+use crate::servers::Servers;
 use crate::{Naming, Settings, Upstreams};
 
 /// How far a proxy is in its life.
@@ -22,7 +24,9 @@ pub enum Phase {
 /// What all requests share.
 pub struct Shared {
     pub accounts: Accounts,
+    pub arrears: Arrears,
     pub quota: Quota,
+    pub servers: Servers,
     pub seen: Seen,
     pub metrics: Metrics,
     pub phase: watch::Sender<Phase>,
@@ -37,7 +41,9 @@ impl Shared {
     pub fn new(Settings { governor, folder, upstreams, naming, daily_cost }: Settings) -> Self {
         Self {
             accounts: Accounts::new(governor.warm(), folder),
+            arrears: Arrears::default(),
             quota: Quota::new(daily_cost),
+            servers: Servers::default(),
             seen: Seen::default(),
             metrics: Metrics::default(),
             phase: watch::Sender::new(Phase::Serving),

@@ -13,6 +13,10 @@ const UNCAPPED: u64 = 131_072;
 const LEAST_USEFUL: u64 = 32;
 /// A request that has no cap is given at least this, while there is room for it.
 const AMPLE: u64 = 4_096;
+/// Beside other requests it is given at least this, or four times the longest answer so far.
+const AMPLE_IN_A_CROWD: u64 = 8_192;
+/// The smallest part of the free room that it is given beside them.
+const MOST_PARTS: u64 = 64;
 /// The allowance for what frames a request's messages, the proxy's own edits among it.
 const FRAMING: u64 = 64;
 /// The allowance for files and stored context: the largest context window.
@@ -121,12 +125,27 @@ impl Input {
         Self { by_bytes: alone.by_bytes.filter(|_| !size.is_open), by_growth, is_open: added.is_open }
     }
 
+    /// Its size at one token a byte, if it brings in nothing else.
+    pub fn bytes(&self) -> Option<u64> {
+        self.by_bytes.filter(|_| !self.is_open)
+    }
+
     fn bound(&self, billed: &Billed) -> u64 {
         let by_bytes = self.by_bytes.map(|tokens| tokens.saturating_add(billed.over_bytes));
         let by_growth = self.by_growth.map(|tokens| tokens.saturating_add(billed.over_growth));
         let stored = if self.is_open && by_growth.is_none() { billed.stored } else { 0 };
         by_bytes.into_iter().chain(by_growth).min().unwrap_or(0).saturating_add(stored).saturating_add(FRAMING)
     }
+}
+
+/// What is known of a request's server when it is planned.
+pub struct Outlook<'a> {
+    /// The model that is expected to answer.
+    pub model: &'a str,
+    pub billed: Billed,
+    pub takes_a_cap: bool,
+    /// The tokens of its longest answer so far.
+    pub longest: u64,
 }
 
 /// How a request is to be sent, and the most that it can then use.
@@ -137,8 +156,13 @@ pub struct Plan {
     /// Whether that cap takes all that is left.
     pub is_last: bool,
     pub input: u64,
+    /// How much of that input is the proxy's own notes.
+    pub notes: u64,
     pub output: u64,
+    /// How many answers that output is of.
+    pub copies: u64,
     pub cost: Money,
+    may_cache_long: bool,
     /// The rates that this cost is at.
     rates: Rates,
 }
@@ -150,45 +174,67 @@ impl Plan {
         Amounts { tokens, cost: self.rates.cost(&Tokens { input: tokens, ..Tokens::default() }), ..Amounts::default() }
     }
 
+    /// What `tokens` cost at `rates`, if all their input is of the dearest kind that the request can have.
+    pub fn cost_at(&self, rates: Rates, tokens: &Tokens) -> Money {
+        Dearest::of(rates, self.may_cache_long).cost(tokens.input, tokens.output)
+    }
+
     /// Fits a request to the room. One that cannot be fitted gets its smallest plan, for the engine to turn down.
     /// `notes` are tokens added to it, and `rates` gives those of a request with so much input.
     pub fn new(
         request: &Request,
         input: &Input,
         notes: u64,
-        billed: &Billed,
+        outlook: &Outlook,
         room: &Room,
         rates: impl Fn(u64) -> Rates,
     ) -> Self {
-        let rates = |input: u64| {
-            let all = rates(input);
-            let is_spared = all.cache_write_long > all.cache_write && !request.may_cache_long();
-            if is_spared { Rates { cache_write_long: all.cache_write, ..all } } else { all }
-        };
-        let (terms, known) = (&request.terms, input.bound(billed).saturating_add(notes));
-        let (copies, dearest) = (terms.copies.max(1), Dearest::of(rates(known)));
+        let (terms, billed) = (&request.terms, &outlook.billed);
+        let known = input.bound(billed).saturating_add(notes);
+        let own = rates(known);
+        let may_cache_long = own.cache_write_long > own.cache_write && request.may_cache_long();
+        let (copies, dearest) = (terms.copies.max(1), Dearest::of(own, may_cache_long));
+        let least_cap = terms.least_cap.filter(|_| terms.cap.is_some() || outlook.takes_a_cap);
         let affordable = |room| dearest.output_within(room, known) / copies;
         let wanted = terms.cap.unwrap_or(UNCAPPED);
-        // Others in flight are waited for: they are no reason to cut an answer short.
+        // Others in flight are waited for: they are no reason to lower a request's own cap.
         let alone = affordable(&room.left);
         // With no cap of its own it must leave most of the room to other requests, and to a retry if it is cut off.
-        let each = if alone / 4 >= wanted && affordable(&room.free) >= wanted {
+        let mut each = if alone / 4 >= wanted && affordable(&room.free) >= wanted {
             wanted
         } else {
-            let share = || (alone / 8).max(AMPLE).min(highest_cap(&terms.model));
-            let least = terms.least_cap.map_or(AMPLE, |least| least.max(LEAST_USEFUL));
-            terms.cap.or(terms.least_cap.map(|_| share())).unwrap_or(UNCAPPED).min(alone).max(least.min(wanted))
+            let share = || (alone / 8).max(AMPLE).min(highest_cap(outlook.model));
+            let least = least_cap.map_or(AMPLE, |least| least.max(LEAST_USEFUL));
+            terms.cap.or(least_cap.map(|_| share())).unwrap_or(UNCAPPED).min(alone).max(least.min(wanted))
         };
+        // The more requests are in flight, the smaller a part it takes, so that there is room for as many again.
+        if terms.cap.is_none() && least_cap.is_some() && room.free != room.left {
+            let others = room.left.steps - room.free.steps;
+            let part = affordable(&room.free) / others.saturating_add(1).saturating_mul(2).min(MOST_PARTS);
+            let part = part.max(AMPLE_IN_A_CROWD).max(outlook.longest.saturating_mul(4));
+            each = if part < each { part.min(highest_cap(outlook.model)) } else { each };
+        }
         let output = each.saturating_mul(copies).max(billed.output * u64::from(wanted > 0));
-        let cap = (each < wanted && terms.least_cap.is_some()).then_some(each);
+        let cap = (each < wanted && least_cap.is_some()).then_some(each);
         let cost = dearest.cost(known, output);
-        let firm = Self { cap, is_last: each >= alone, input: known, output, cost, rates: dearest.0 };
+        let firm = Self {
+            cap,
+            is_last: each >= alone,
+            input: known,
+            notes,
+            output,
+            copies,
+            cost,
+            may_cache_long,
+            rates: dearest.0,
+        };
         if !input.is_open {
             return firm;
         }
         // What cannot be measured gets a whole context window, or else all that there is.
         let input = known.saturating_add(CONTEXT).min(room.left.tokens.saturating_sub(output)).max(known);
-        Self { input, cost: Dearest::of(rates(input)).cost(input, output).min(room.left.cost).max(firm.cost), ..firm }
+        let cost = Dearest::of(rates(input), may_cache_long).cost(input, output);
+        Self { input, cost: cost.min(room.left.cost).max(firm.cost), ..firm }
     }
 }
 
@@ -200,11 +246,9 @@ fn highest_cap(model: &str) -> u64 {
 struct Dearest(Rates);
 
 impl Dearest {
-    fn of(rates: Rates) -> Self {
-        Self(Rates {
-            input: rates.input.max(rates.cache_read).max(rates.cache_write).max(rates.cache_write_long),
-            ..rates
-        })
+    fn of(rates: Rates, may_cache_long: bool) -> Self {
+        let write = if may_cache_long { rates.cache_write.max(rates.cache_write_long) } else { rates.cache_write };
+        Self(Rates { input: rates.input.max(rates.cache_read).max(write), ..rates })
     }
 
     fn cost(&self, input: u64, output: u64) -> Money {

@@ -77,6 +77,12 @@ impl Governor {
         Self { enclosing: enclosing.map(Arc::new), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
     }
 
+    /// One with the same settings and rules and no runs, which records nothing that lasts.
+    #[must_use]
+    pub fn stand_in(&self) -> Self {
+        Self { ledger: Ledger::memory().with_home(self.ledger.home()), ..self.clone() }.inside(None)
+    }
+
     /// Whether it was started inside a `checkrein run`.
     pub fn is_enclosed(&self) -> bool {
         self.enclosing.is_some()

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use checkrein_core::units::{abridged, clocked, grouped};
-use checkrein_core::{Amounts, Moment, Reason, Status, one_line};
+use checkrein_core::{Amounts, Held, Moment, Reason, Status, one_line};
 use checkrein_ledger::Summary;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -42,12 +42,13 @@ pub struct Row<'a> {
     attended: bool,
     #[serde(flatten)]
     spent: Amounts,
+    pub held: Held,
     pub status: &'static str,
     stopped: Option<Reason>,
 }
 
 impl<'a> From<&'a Summary> for Row<'a> {
-    fn from(Summary { start, spent, status }: &'a Summary) -> Self {
+    fn from(Summary { start, spent, held, status }: &'a Summary) -> Self {
         let (status, stopped) = match *status {
             Status::Open => ("open", None),
             Status::Finished => ("finished", None),
@@ -63,6 +64,7 @@ impl<'a> From<&'a Summary> for Row<'a> {
             task,
             attended: start.attended,
             spent: *spent,
+            held: *held,
             status,
             stopped,
         }

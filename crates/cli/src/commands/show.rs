@@ -73,6 +73,7 @@ fn describe(run: &RunState, row: &Row) -> Result<String, std::fmt::Error> {
         writeln!(text, "This run {status}.")?;
         section(&mut text, "Done", run.done().lines())?;
         section(&mut text, "Spent", [run.spent().describe(None)])?;
+        section(&mut text, "Held", row.held.describe())?;
         section(&mut text, "Mind", run.caveats())?;
         text.push('\n');
     }

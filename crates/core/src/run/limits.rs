@@ -8,7 +8,8 @@ use crate::budget::Gauge;
 use crate::policy::names;
 use crate::units::clocked;
 use crate::{
-    Amounts, Budget, COMMAND, Call, Cause, Effect, HandBack, MAIN, Moment, Order, Policy, Reason, Share, Stop, Verdict,
+    Amounts, Budget, COMMAND, Call, Cause, Effect, HandBack, Held, MAIN, Moment, Order, Policy, Reason, Share, Stop,
+    Verdict,
 };
 
 /// How many calls an agent may try after its `wrap_up_after` before the run is stopped.
@@ -75,7 +76,8 @@ impl RunState {
             })?;
             let own = self.bounds(policy, id).filter(|bound| bound.holder.id == id);
             let budget = own.fold(stop.budget, |least, bound| least.least(&bound.limits));
-            Some(HandBack { spent: self.tree.spent_by(agent), ..self.hand_back_with(Stop { budget, ..stop }) })
+            let (spent, held) = (self.tree.spent_by(agent), Held::of(&agent.account));
+            Some(HandBack { spent, held, ..self.hand_back_with(Stop { budget, ..stop }) })
         })
     }
 

@@ -15,7 +15,7 @@ use crate::recent::Recent;
 use crate::rules::{Breach, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
 use crate::{
-    Amounts, Bill, Call, CallKey, Cause, Done, Entry, Event, HandBack, Happening, MAIN, Moment, Outcome, Policy,
+    Amounts, Bill, Call, CallKey, Cause, Done, Entry, Event, HandBack, Happening, Held, MAIN, Moment, Outcome, Policy,
     Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
 };
 
@@ -282,7 +282,7 @@ impl RunState {
 
     fn hand_back_with(&self, stop: Stop) -> HandBack {
         let (run, done, caveats) = (self.start.id.clone(), self.done.clone(), self.caveats.clone());
-        HandBack { run, stop, done, spent: *self.spent(), caveats }
+        HandBack { run, stop, done, spent: *self.spent(), held: Held::of(self.account()), caveats }
     }
 
     /// Whether this agent has been heard of.

@@ -9,7 +9,7 @@ use crate::ending::{Ending, Reply, named};
 use crate::json::{Edits, Object, Unreadable};
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
 use crate::prices::fast;
-use crate::response::{ModelResponse, PartialCall};
+use crate::response::{ModelResponse, PartialCall, is_error};
 
 /// The least `thinking.budget_tokens`, which must also be below the cap.
 const LEAST_THINKING: u64 = 1024;
@@ -124,7 +124,7 @@ impl Api for Messages {
         fields.extend(given.map(|(name, value)| (name.clone(), value.clone())));
         let usage = Value::Object(fields);
         answer.count(&usage, Usage::tokens);
-        answer.is_fast = usage["speed"] == "fast";
+        answer.ran_in(&usage["speed"]);
         answer.searches = usage["server_tool_use"]["web_search_requests"].as_u64().unwrap_or(0);
         answer.usage = usage;
     }
@@ -148,7 +148,7 @@ impl Api for Messages {
             "content_block_start" if block["type"] == "tool_use" => {
                 let (id, args) = (block["id"].clone(), block["input"].clone());
                 let name = block["name"].as_str().unwrap_or_default().to_owned();
-                answer.pieces.insert(place, PartialCall { id, name, args, text: String::new() });
+                answer.pieces.insert(place, PartialCall { id, name, args, ..PartialCall::default() });
                 EventKind::Call
             }
             "content_block_start" => {
@@ -157,6 +157,7 @@ impl Api for Messages {
             }
             "content_block_delta" => {
                 answer.say(&delta["text"]);
+                answer.reason(&delta["thinking"]);
                 if let Some((call, piece)) = answer.pieces.get_mut(&place).zip(delta["partial_json"].as_str()) {
                     call.text.push_str(piece);
                 }
@@ -177,11 +178,7 @@ impl Api for Messages {
                 EventKind::Last
             }
             "message_stop" => EventKind::Last,
-            "error" => {
-                // All output is in blocks, even thinking that is not shown.
-                if !answer.has_begun {
-                    answer.tokens = answer.input.or(Some(Tokens::default()));
-                }
+            _ if is_error(event) => {
                 answer.fail();
                 EventKind::Last
             }

@@ -4,11 +4,12 @@ use checkrein_core::Tokens;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::partial_args;
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, Reply, data};
 use crate::json::{Edits, Object, Unreadable};
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
-use crate::response::ModelResponse;
+use crate::response::{ModelResponse, PartialCall, is_error, is_fast_tier};
 use crate::usage::{CacheDetails, split_input};
 
 const ENDPOINTS: &[(&str, Endpoint)] = &[
@@ -81,6 +82,7 @@ impl Api for Gemini {
         let is_embedding = matches!(self.endpoint(path), Some(Endpoint::Metered(_)));
         Ok(RequestTerms {
             model: model_in(path),
+            is_fast: request.text("serviceTier").is_some_and(|tier| is_fast_tier(&tier)),
             is_streamed: path.contains(":stream"),
             takes_no_reply: is_embedding,
             cap: if is_embedding { Some(0) } else { count("maxOutputTokens")?.filter(|&cap| cap > 0) },
@@ -113,6 +115,8 @@ impl Api for Gemini {
     }
 
     fn read_bill(&self, _: &Value, usage: &Value, answer: &mut ModelResponse) {
+        answer.ran_in(field(usage, "trafficType", "traffic_type"));
+        answer.ran_in(field(usage, "serviceTier", "service_tier"));
         answer.count(usage, Usage::tokens);
     }
 
@@ -123,14 +127,25 @@ impl Api for Gemini {
     }
 
     fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
-        if event["error"].is_object() {
+        if is_error(event) {
             answer.fail();
             return EventKind::Last;
         }
         answer.name(field(event, "responseId", "response_id"), field(event, "modelVersion", "model_version"));
         answer.is_finished |= event["promptFeedback"]["blockReason"].is_string();
         for candidate in items(&event["candidates"]) {
-            answer.hear(Some(message(Role::Assistant, &candidate["content"]["parts"])));
+            let parts = &candidate["content"]["parts"];
+            answer.words.push_str(&Message::new(Role::Assistant, parts).text);
+            for part in items(parts) {
+                if part["thought"] == true {
+                    answer.reason(&part["text"]);
+                }
+                add_call(
+                    answer,
+                    candidate["index"].as_u64().unwrap_or(0),
+                    field(part, "functionCall", "function_call"),
+                );
+            }
             answer.is_finished |= candidate["finishReason"].is_string();
         }
         if usage_of(event).is_object() {
@@ -141,7 +156,7 @@ impl Api for Gemini {
             self.read_bill(event, &answer.usage.clone(), answer);
         }
         match answer.is_finished {
-            _ if !answer.calls.is_empty() => EventKind::Call,
+            _ if answer.has_calls() => EventKind::Call,
             true => EventKind::Finish,
             false => EventKind::Content,
         }
@@ -208,6 +223,36 @@ fn message(role: Role, parts: &Value) -> Message {
         }
     }
     message
+}
+
+/// Takes in a `functionCall` of a response. One with a name begins a call, unless it repeats that of one that is open.
+fn add_call(answer: &mut ModelResponse, candidate: u64, call: &Value) {
+    let name = call["name"].as_str().unwrap_or_default();
+    let last = answer.pieces.range((candidate, 0)..=(candidate, u64::MAX)).next_back();
+    if !call.is_object() || (name.is_empty() && last.is_none()) {
+        return;
+    }
+    let goes_on = |known: &PartialCall| {
+        name.is_empty() || (known.is_open && known.name == name && (call["id"].is_null() || call["id"] == known.id))
+    };
+    let place = last.map_or(0, |(&(_, place), known)| place + u64::from(!goes_on(known)));
+    let begun = || PartialCall { id: call["id"].clone(), name: name.to_owned(), ..PartialCall::default() };
+    let known = answer.pieces.entry((candidate, place)).or_insert_with(begun);
+    known.is_open = field(call, "willContinue", "will_continue") == true;
+    match (known.args.as_object_mut(), &call["args"]) {
+        (Some(fields), Value::Object(more)) => fields.extend(more.clone()),
+        (None, args) => known.args = args.clone(),
+        _ => {}
+    }
+    for piece in items(field(call, "partialArgs", "partial_args")) {
+        let kinds = [("stringValue", "string_value"), ("numberValue", "number_value"), ("boolValue", "bool_value")];
+        let value = kinds.into_iter().map(|(camel, snake)| field(piece, camel, snake)).find(|value| !value.is_null());
+        // A piece with no value only says that its string has ended.
+        if value.is_some() || piece.get("nullValue").is_some() || piece["null_value"].is_string() {
+            let path = field(piece, "jsonPath", "json_path").as_str().unwrap_or_default();
+            partial_args::put(&mut known.args, path, value.cloned().unwrap_or_default());
+        }
+    }
 }
 
 /// Google's Python SDK saves names in snake case.

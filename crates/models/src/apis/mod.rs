@@ -5,6 +5,7 @@ pub mod anthropic;
 pub mod gemini;
 pub mod openai_chat;
 pub mod openai_responses;
+mod partial_args;
 
 use crate::api::{Api, Endpoint};
 

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, Reply, data, seconds_now};
 use crate::json::{Edits, Object, Unreadable};
+use crate::local::Origin;
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
-use crate::response::ModelResponse;
+use crate::response::{ModelResponse, is_error, is_fast_tier};
 use crate::usage::{CacheDetails, split_input};
 
 const ENDPOINTS: &[(&str, Endpoint)] = &[
@@ -90,22 +91,21 @@ impl Api for Chat {
             edits.set(request, name, request.count(name)?.map_or(cap, |own| own.min(cap)));
         }
         if given.is_empty() {
-            // OpenAI's reasoning models refuse the old name, and many other servers ignore the new one.
-            let model = request.text("model").unwrap_or_default();
-            let is_new =
-                matches!(model.as_bytes(), [b'o', b'1'..=b'9', ..] | [b'g', b'p', b't', b'-', b'4'..=b'9', ..]);
-            edits.set(
-                request,
-                if is_new && !request.has("prompt") { "max_completion_tokens" } else { "max_tokens" },
-                cap,
-            );
+            edits.set(request, cap_names(request).0, cap);
         }
         Ok(())
     }
 
-    fn prepare(&self, request: &Object, terms: &RequestTerms, edits: &mut Edits) -> Result<(), Unreadable> {
+    fn cap_otherwise(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
+        if CAPS.into_iter().any(|name| request.has(name)) {
+            return self.cap(request, cap, edits);
+        }
+        edits.set(request, cap_names(request).1, cap);
+        Ok(())
+    }
+
+    fn ask_for_usage(&self, request: &Object, edits: &mut Edits) -> Result<(), Unreadable> {
         match request.object("stream_options")? {
-            _ if !terms.hides_usage => {}
             Some(options) => edits.set(&options, "include_usage", true),
             None => edits.set(request, "stream_options", json!({"include_usage": true})),
         }
@@ -118,7 +118,8 @@ impl Api for Chat {
     }
 
     fn read_bill(&self, response: &Value, usage: &Value, answer: &mut ModelResponse) {
-        answer.is_fast |= is_fast(&response["service_tier"]);
+        answer.ran_in(&response["service_tier"]);
+        answer.origin = answer.origin.max(Origin::of(response));
         answer.count(usage, Usage::tokens);
     }
 
@@ -126,13 +127,17 @@ impl Api for Chat {
         answer.name(&response["id"], &response["model"]);
         self.read_bill(response, &response["usage"], answer);
         for choice in items(&response["choices"]) {
+            if is_error(choice) || choice["finish_reason"] == "error" {
+                answer.fail();
+            }
             answer.say(&choice["text"]);
             answer.hear(said_by(Role::Assistant, &choice["message"]).into());
         }
     }
 
     fn read_event(&self, event: &Value, answer: &mut ModelResponse) -> EventKind {
-        if event["error"].is_object() {
+        if is_error(event) {
+            self.read_bill(event, &event["usage"], answer);
             answer.fail();
             return EventKind::Last;
         }
@@ -143,6 +148,8 @@ impl Api for Chat {
         for choice in choices {
             let delta = &choice["delta"];
             answer.say(&delta["content"]);
+            answer
+                .reason(delta.get("reasoning_content").filter(|text| text.is_string()).unwrap_or(&delta["reasoning"]));
             if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
                 answer.is_finished = true;
                 part = if part == EventKind::Call { part } else { EventKind::Finish };
@@ -215,12 +222,16 @@ pub(super) fn asks_for_fast(request: &Object) -> Result<bool, Unreadable> {
         tier if tier == "ultrafast" => {
             Err(Unreadable("it asks for the `ultrafast` tier, which has no price here".into()))
         }
-        tier => Ok(is_fast(&tier)),
+        tier => Ok(tier.as_str().is_some_and(is_fast_tier)),
     }
 }
 
-pub(super) fn is_fast(tier: &Value) -> bool {
-    tier == "priority" || tier == "fast"
+/// The likelier name for a cap, and the other. OpenAI's reasoning models refuse the old name, and many other servers
+/// ignore the new one.
+fn cap_names(request: &Object) -> (&'static str, &'static str) {
+    let ([new, old], model) = (CAPS, request.text("model").unwrap_or_default());
+    let is_new = matches!(model.as_bytes(), [b'o', b'1'..=b'9', ..] | [b'g', b'p', b't', b'-', b'4'..=b'9', ..]);
+    if is_new && !request.has("prompt") { (new, old) } else { (old, new) }
 }
 
 fn said_by(role: Role, value: &Value) -> Message {

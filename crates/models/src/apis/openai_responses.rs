@@ -5,12 +5,13 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::openai_chat::{self, asks_for_fast, is_fast};
+use super::openai_chat::{self, asks_for_fast};
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, OURS, Reply, named, seconds_now};
 use crate::json::{Edits, Object, Unreadable};
+use crate::local::Origin;
 use crate::message::{Message, Role, ToolCall, ToolResult, items, text_of};
-use crate::response::ModelResponse;
+use crate::response::{ModelResponse, is_error};
 use crate::usage::{CacheDetails, split_input};
 
 const ENDPOINTS: &[(&str, Endpoint)] = &[
@@ -162,7 +163,8 @@ impl Api for Responses {
     }
 
     fn read_bill(&self, response: &Value, usage: &Value, answer: &mut ModelResponse) {
-        answer.is_fast = is_fast(&response["service_tier"]);
+        answer.ran_in(&response["service_tier"]);
+        answer.origin = answer.origin.max(Origin::of(response));
         answer.count(usage, Usage::tokens);
         answer.searches =
             items(&response["output"]).iter().filter(|item| item["type"] == "web_search_call").count() as u64;
@@ -179,6 +181,7 @@ impl Api for Responses {
         let (item, response) = (&event["item"], &event["response"]);
         let kind = event["type"].as_str().unwrap_or_default();
         let calls = self.message(item).map(|message| message.calls).unwrap_or_default();
+        answer.has_begun |= item.is_object();
         match kind.strip_prefix("response.").unwrap_or(kind) {
             "created" | "in_progress" | "queued" => {
                 answer.name(&response["id"], &response["model"]);
@@ -195,7 +198,16 @@ impl Api for Responses {
                 answer.say(&event["delta"]);
                 EventKind::Content
             }
-            "completed" | "incomplete" | "failed" | "done" => {
+            "reasoning_text.delta" | "reasoning_summary_text.delta" => {
+                answer.reason(&event["delta"]);
+                EventKind::Content
+            }
+            kind if kind.ends_with(".delta") => {
+                answer.draft(&event["delta"]);
+                EventKind::Content
+            }
+            kind @ ("completed" | "incomplete" | "failed" | "done") => {
+                answer.has_failed |= kind == "failed";
                 let streamed = std::mem::take(&mut answer.words);
                 let known = std::mem::take(&mut answer.calls);
                 self.read(response, answer);
@@ -208,7 +220,7 @@ impl Api for Responses {
                 answer.is_finished = true;
                 EventKind::Last
             }
-            "error" => {
+            _ if is_error(event) => {
                 answer.fail();
                 EventKind::Finish
             }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use checkrein_core::{Moment, Money, Rates, Tokens};
 
-pub use name::fast;
+pub use name::{fast, free};
 
 /// The cost of a response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,14 @@ const UNKNOWN: Rates = Rates {
     cache_write: cents(1875),
     cache_write_long: cents(3000),
     output: cents(7500),
+};
+
+const NOTHING: Rates = Rates {
+    input: Money(0),
+    cache_read: Money(0),
+    cache_write: Money(0),
+    cache_write_long: Money(0),
+    output: Money(0),
 };
 
 const fn cents(count: u64) -> Money {
@@ -62,6 +70,8 @@ pub fn tariff(own: &BTreeMap<String, Rates>, model: &str, input: u64, at: Moment
     let keys = name::keys(model);
     let own_rates = |key: &String| own.iter().find(|(name, _)| name::fold(name) == *key).map(|(_, rates)| *rates);
     let own = keys.iter().find_map(own_rates);
-    let rates = own.or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
+    let rates = own
+        .or(name::is_free(model).then_some(NOTHING))
+        .or_else(|| keys.iter().find_map(|key| table::rates(key, input, at)));
     Tariff { rates: rates.unwrap_or(UNKNOWN), known: rates.is_some(), own: own.is_some() }
 }

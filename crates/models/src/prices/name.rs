@@ -7,6 +7,9 @@ use std::iter::successors;
 /// Ends the name of a model that was run in its dearer, fast mode.
 const FAST: &str = "[fast]";
 
+/// Ends the name of a model that its server does not bill for.
+const FREE: &str = "[free]";
+
 /// Endings that name a release or a context size of the same model. `#` is any digit.
 const ENDINGS: &[&str] = &[
     "[#m]",
@@ -31,6 +34,16 @@ pub fn fast(model: &str, is_fast: bool) -> String {
     [model, if is_fast { FAST } else { "" }].concat()
 }
 
+/// The name that `model` is priced under where its server does not bill for it.
+pub fn free(model: &str) -> String {
+    [model, FREE].concat()
+}
+
+/// Whether a name is marked so, or is that of a free variant at OpenRouter.
+pub(super) fn is_free(model: &str) -> bool {
+    model.ends_with(FREE) || (model.contains('/') && model.trim_end_matches(FAST).ends_with(":free"))
+}
+
 /// A name without the differences of letter case and punctuation that hosts bring in.
 pub(super) fn fold(name: &str) -> String {
     name.trim().to_ascii_lowercase().replace(['.', '_', '@', ' '], "-")
@@ -41,6 +54,7 @@ pub(super) fn keys(model: &str) -> Vec<String> {
     if model.len() > MAX_BYTES {
         return Vec::new();
     }
+    let model = model.strip_suffix(FREE).unwrap_or(model);
     let (model, speed) = model.strip_suffix(FAST).map_or((model, ""), |model| (model, FAST));
     let mut keys = Vec::new();
     for name in successors(Some(model), |name| without_provider(name)).map(fold) {

@@ -3,11 +3,13 @@
 //! Start at [`Request::read`]. A streamed response then passes a [`StreamGate`].
 #![expect(clippy::indexing_slicing, reason = "a JSON value gives null for what it lacks")]
 
+mod dialect;
 mod history;
 mod media;
 mod request;
 mod stream;
 
+pub use dialect::Dialect;
 pub use history::Bookmark;
 pub use request::{InputSize, LastExchange, Request};
 pub use stream::StreamGate;

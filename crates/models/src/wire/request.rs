@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::dialect::{CapField, Dialect};
 use super::history::{Bookmark, History};
 use super::media::Media;
 use crate::api::{Api, RequestTerms};
@@ -152,12 +153,18 @@ impl<'b> Request<'b> {
     pub fn edited<'n>(
         &self,
         cap: Option<u64>,
+        dialect: Dialect,
         notes: impl ExactSizeIterator<Item = ((usize, u64), &'n str)>,
     ) -> Result<Option<Vec<u8>>, Unreadable> {
         let mut edits = Edits::default();
         self.api.prepare(&self.top, &self.terms, &mut edits)?;
-        if let Some(cap) = cap {
-            self.api.cap(&self.top, cap, &mut edits)?;
+        if dialect.adds_usage(&self.terms) {
+            self.api.ask_for_usage(&self.top, &mut edits)?;
+        }
+        match cap.filter(|&cap| self.terms.cap.is_some() || dialect.adds(cap)) {
+            Some(cap) if dialect.cap_field == CapField::Other => self.api.cap_otherwise(&self.top, cap, &mut edits)?,
+            Some(cap) => self.api.cap(&self.top, cap, &mut edits)?,
+            None => {}
         }
         let items = if notes.len() > 0 && !self.history.span.is_empty() {
             self.history.all(self.top.bytes)?

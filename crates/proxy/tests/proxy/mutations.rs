@@ -1,6 +1,6 @@
 //! Each value of each API's requests and responses is replaced in turn with odd ones, and each byte dropped.
 
-use checkrein_models::wire::{Request, StreamGate};
+use checkrein_models::wire::{Dialect, Request, StreamGate};
 use checkrein_models::{Ending, Endpoint};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -63,7 +63,9 @@ fn a_mutated_request_is_refused_or_stays_json_when_it_is_edited() {
         for body in mutants(&original) {
             let Ok(request) = Request::read(wire, "", &body, &[mark]) else { continue };
             let _ = (request.size(), request.growth(), request.task(), request.last_word(NOTE));
-            if let Ok(Some(edited)) = request.edited(Some(2000), request.tail.end.map(|end| (end, NOTE)).into_iter()) {
+            if let Ok(Some(edited)) =
+                request.edited(Some(2000), Dialect::default(), request.tail.end.map(|end| (end, NOTE)).into_iter())
+            {
                 assert_json(&edited);
                 edits += 1;
             }

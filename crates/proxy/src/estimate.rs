@@ -1,0 +1,109 @@
+//! What a request can have used, when no usage came: what has arrived, and what the model had time to write unseen.
+
+use std::time::Duration;
+
+use checkrein_core::Tokens;
+use checkrein_models::ModelResponse;
+use tokio::time::Instant;
+
+use crate::worst_case::{Input, Plan};
+
+/// The tokens a second that are allowed for until a model has finished a response, and the least after that.
+const UNKNOWN_SPEED: f64 = 2_000.0;
+const LEAST_SPEED: f64 = 500.0;
+/// How far a model may be ahead of what has arrived.
+const LAG: Duration = Duration::from_millis(100);
+/// A longer pause between the pieces of an answer may be reasoning.
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// The bytes that a token of output takes in a body, at the least.
+const BYTES_A_TOKEN: u64 = 3;
+/// Input is never taken to have fewer tokens a byte than plain prose has.
+const LEAST_DENSITY: f64 = 0.25;
+
+/// What was seen of a request on its way.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Trip {
+    /// How long the model showed no words or calls.
+    silence: Duration,
+    /// When it was sent, or last showed more.
+    since: Option<Instant>,
+    /// The [`ModelResponse::progress`] at that time.
+    progress: usize,
+    /// The size of a body that could not be read.
+    pub unread: u64,
+    /// Whether the model may still be working on it.
+    pub may_go_on: bool,
+}
+
+impl Trip {
+    /// That of a request that is sent now.
+    pub fn begin(may_go_on: bool) -> Self {
+        Self { since: Some(Instant::now()), may_go_on, ..Self::default() }
+    }
+
+    /// Its body has come whole, and so many bytes of it could not be read.
+    pub fn arrived(&mut self, unread: u64) {
+        (self.unread, self.may_go_on) = (unread, false);
+    }
+
+    /// Takes in how far its streamed answer has come.
+    pub fn hear(&mut self, answer: &ModelResponse) {
+        let progress = answer.progress();
+        let before = std::mem::replace(&mut self.progress, progress);
+        if progress != before {
+            let pause = self.lap();
+            self.silence += if before == 0 || pause > LONGEST_PAUSE { pause } else { Duration::ZERO };
+        }
+    }
+
+    /// Nothing more is to come.
+    pub fn end(&mut self) {
+        let pause = self.lap();
+        self.silence += pause;
+    }
+
+    fn lap(&mut self) -> Duration {
+        self.since.replace(Instant::now()).map(|since| since.elapsed()).unwrap_or_default()
+    }
+}
+
+/// The most that a model's finished responses have shown it to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    /// Tokens a second of output that did not show.
+    speed: Option<f64>,
+    /// Tokens a byte of input.
+    density: Option<f64>,
+    /// Tokens in one answer.
+    pub longest: u64,
+}
+
+impl Pace {
+    pub fn learn(&mut self, input: &Input, trip: &Trip, answer: &ModelResponse, used: &Tokens) {
+        let unseen = used.output.saturating_sub(answer.shown_tokens());
+        let speed = unseen as f64 / trip.silence.as_secs_f64().max(0.001);
+        self.speed = Some(self.speed.unwrap_or(0.0).max(speed));
+        if let Some(bytes) = input.bytes() {
+            let density = (used.total() - used.output) as f64 / bytes as f64;
+            self.density = Some(self.density.unwrap_or(LEAST_DENSITY).max(density));
+        }
+        self.longest = self.longest.max(used.output);
+    }
+
+    /// A high estimate of a request's input: a tenth denser than any before it.
+    pub fn input(&self, input: &Input, plan: &Plan) -> u64 {
+        let by_density = input.bytes().zip(self.density).map(|(bytes, density)| (bytes as f64 * density * 1.1).ceil());
+        by_density.map_or(plan.input, |tokens| (tokens as u64).saturating_add(plan.notes).min(plan.input))
+    }
+
+    /// A high estimate of its output: what has arrived, and what its silence had time for at twice the speed seen.
+    pub fn output(&self, trip: &Trip, answer: &ModelResponse, plan: &Plan) -> u64 {
+        if trip.may_go_on {
+            return plan.output;
+        }
+        let speed = self.speed.map_or(UNKNOWN_SPEED, |speed| (2.0 * speed).max(LEAST_SPEED));
+        let unseen = (speed * (trip.silence + LAG).as_secs_f64()) as u64;
+        let shown = answer.shown_tokens().saturating_add(trip.unread / BYTES_A_TOKEN);
+        unseen.saturating_mul(plan.copies).saturating_add(shown).min(plan.output)
+    }
+}
