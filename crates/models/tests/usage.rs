@@ -1,7 +1,9 @@
 //! Each API's usage object into tokens, with none counted twice or left out.
 
-use checkrein_core::Tokens;
-use checkrein_models::{anthropic, gemini, openai_chat, openai_responses};
+use checkrein_core::{Moment, Tokens};
+use checkrein_models::by_shape::{self, ResponseReader};
+use checkrein_models::{anthropic, gemini, openai_chat, openai_responses, price};
+use serde_json::{Value, json};
 
 /// Input, cache reads, cache writes, long cache writes and output, as an API's module reads them.
 macro_rules! counts {
@@ -93,4 +95,38 @@ fn nulls_are_zero_and_a_cache_larger_than_the_input_is_still_counted() {
     assert_eq!(counts!(openai_chat, {"prompt_tokens": null, "prompt_tokens_details": null}), [0; 5]);
     let counts = counts!(openai_responses, {"input_tokens": 5, "input_tokens_details": {"cached_tokens": 60}});
     assert_eq!(counts, [0, 60, 0, 0, 0]);
+}
+
+#[test]
+fn geminis_arguments_in_pieces_are_joined_into_whole_calls() {
+    let piece = |path: &str, kind: &str, value: Value| json!({"partialArgs": [{"jsonPath": path, kind: value}], "willContinue": true});
+    let calls = [
+        json!({"name": "run", "willContinue": true}),
+        piece("$.command", "stringValue", "cat .e".into()),
+        piece("$.command", "stringValue", "nv".into()),
+        piece("$.command", "willContinue", false.into()),
+        piece("$.env[0]['a.b']", "numberValue", 2.into()),
+        piece("$.env[4000000000]", "stringValue", "far".into()),
+        json!({}),
+        json!({"name": "run", "args": {"command": "ls"}}),
+        json!({"name": "run", "will_continue": true, "partial_args": [{"json_path": "$.dry", "bool_value": true}]}),
+    ];
+    let mut reader = ResponseReader::default();
+    calls
+        .iter()
+        .for_each(|call| reader.add(&json!({"candidates": [{"content": {"parts": [{"functionCall": call}]}}]})));
+    let args: Vec<_> = reader.finish().calls().into_iter().map(|call| call.args).collect();
+    let joined = json!({"command": "cat .env", "env": [{"a.b": 2}], "$.env[4000000000]": "far"});
+    assert_eq!(args, [joined, json!({"command": "ls"}), json!({"dry": true})]);
+}
+
+#[test]
+fn geminis_priority_tier_is_priced_as_its_fast_mode() {
+    let cost = |field: &str, tier: &str| {
+        let bill =
+            by_shape::bill(&Value::Null, &json!({"promptTokenCount": 1000, "candidatesTokenCount": 1000, field: tier}));
+        price(&bill.billed_as("gemini-3.5-flash"), &bill.tokens.unwrap(), Moment(0)).cost.0
+    };
+    let standard = cost("trafficType", "ON_DEMAND");
+    assert_eq!([cost("serviceTier", "priority"), cost("trafficType", "ON_DEMAND_PRIORITY")], [standard / 10 * 18; 2]);
 }

@@ -1,10 +1,11 @@
 //! What a request is charged.
 
-use checkrein_core::{Money, Tokens};
+use checkrein_core::{Money, Rates, Tokens};
 use checkrein_models::{ModelResponse, Tariff, fast, free, tariff};
 use checkrein_session::Session;
 
 use crate::admission::Ticket;
+use crate::estimate::{self, Pace, Spared};
 use crate::exchange::Exchange;
 use crate::memo::Kept;
 use crate::servers::Known;
@@ -67,33 +68,64 @@ impl Exchange<'_> {
         let (known, is_local) = (self.server.known(), self.server.ran_locally(answer));
         let is_fast = answer.is_fast || (self.request.terms.is_fast && !answer.is_standard);
         let model = self.priced_as(session, answer.model.as_deref().or(known.answers_as.as_deref()), is_fast, is_local);
-        let (plan, trip) = (&ticket.plan, *ticket.trip());
-        let tokens = answer.tokens.unwrap_or_else(|| {
-            let input =
-                answer.input.unwrap_or(Tokens { input: known.pace.input(&self.input, plan), ..Tokens::default() });
-            Tokens { output: known.pace.output(&trip, answer, plan), ..input }
-        });
-        let tariff = tariff_of(session, &model, tokens.total() - tokens.output);
-        let listed = Money(tariff.rates.cost(&tokens).0.saturating_add(answer.fees().0));
+        let answers_as = dearer(session, known.answers_as.clone(), answer.model.as_ref());
+        self.server.learn(|known| (known.is_local, known.answers_as) = (is_local, answers_as));
+        let input = answer.tokens.or(answer.input).map_or(ticket.plan.input, |used| used.total() - used.output);
+        let tariff = tariff_of(session, &model, input);
         let stated = answer.cost.filter(|_| !tariff.own);
-        let cost = stated.unwrap_or_else(|| match (answer.tokens, answer.input) {
-            (Some(_), _) => listed,
-            (_, Some(_)) => known.rates(tariff).cost(&tokens).max(listed),
-            _ => plan.cost_at(known.rates(tariff), &tokens).min(plan.cost),
-        });
-        if let Some(used) = &answer.tokens {
-            let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
-            let billed = Billed::change(session, |billed| billed.learn(&self.input, plan, used, is_stored));
-            ticket.day.iter().for_each(|day| day.learn(billed));
-        }
-        let answers_as = dearer(session, known.answers_as, answer.model.as_ref());
-        self.server.learn(|known| {
-            (known.is_local, known.answers_as) = (is_local, answers_as);
-            answer.tokens.iter().for_each(|used| known.pace.learn(&self.input, &trip, answer, used));
-            answer.tokens.zip(stated).iter().for_each(|(used, stated)| known.was_billed(used, listed, *stated));
-        });
-        let is_estimate = answer.tokens.is_none() && plan.output > 0;
+        let (tokens, cost) = match answer.tokens {
+            Some(used) => {
+                let listed = Money(tariff.rates.cost(&used).0.saturating_add(answer.fees().0));
+                stated.iter().for_each(|&stated| self.server.learn(|known| known.was_billed(&used, listed, stated)));
+                let due = self.learn(session, ticket, answer, &used);
+                let cost = Money(stated.unwrap_or(listed).0.saturating_add(due.cost.0));
+                (Tokens { output: used.output.saturating_add(due.output), ..used }, cost)
+            }
+            None => {
+                let (tokens, cost) = self.estimate(session, ticket, answer, &known.pace, known.rates(tariff));
+                (tokens, stated.unwrap_or(cost))
+            }
+        };
+        let is_estimate = answer.tokens.is_none() && stated.is_none();
         Charge { model, tokens, cost, is_estimate, is_unpriced: !tariff.known && stated.is_none() }
+    }
+
+    /// Takes in what a response with its usage shows of its server. Returns what earlier estimates now fall short by.
+    fn learn(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse, used: &Tokens) -> Spared {
+        let (trip, unseen) = (*ticket.trip(), estimate::unseen(answer, used, &ticket.plan));
+        self.server.learn(|known| known.pace.learn(&self.input, &trip, used, unseen));
+        let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
+        let billed = Billed::change(session, |billed| {
+            billed.outruns_the_clock |= trip.outran_the_clock(unseen);
+            billed.learn(&self.input, &ticket.plan, used, is_stored)
+        });
+        ticket.day.iter().for_each(|day| day.learn(billed));
+        if billed.outruns_the_clock { Spared::change(session, std::mem::take) } else { Spared::default() }
+    }
+
+    /// What a response with no usage can have used.
+    fn estimate(
+        &self,
+        session: &mut Session,
+        ticket: &Ticket,
+        answer: &ModelResponse,
+        pace: &Pace,
+        rates: Rates,
+    ) -> (Tokens, Money) {
+        let (plan, billed) = (&ticket.plan, Billed::load(session).with(ticket.day.as_ref().and_then(|day| day.billed)));
+        let output = if billed.outruns_the_clock { plan.output } else { pace.output(&ticket.trip(), answer, plan) };
+        let input = answer.input.unwrap_or(Tokens { input: pace.input(&self.input, plan), ..Tokens::default() });
+        let cost_of = |output| match answer.input {
+            Some(_) => rates.cost(&Tokens { output, ..input }),
+            None => plan.cost_at(rates, &Tokens { output, ..input }).min(plan.cost),
+        };
+        if !pace.is_known() {
+            Spared::change(session, |spared| {
+                spared.output = spared.output.saturating_add(plan.output - output);
+                spared.cost.0 = spared.cost.0.saturating_add(cost_of(plan.output).0 - cost_of(output).0);
+            });
+        }
+        (Tokens { output, ..input }, Money(cost_of(output).0.saturating_add(answer.fees().0)))
     }
 
     /// The project's own price comes first. A deployment, or a name with no price, has that of the model that `answered`.

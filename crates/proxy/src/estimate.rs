@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use checkrein_core::Tokens;
+use checkrein_core::{Money, Tokens};
 use checkrein_models::ModelResponse;
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+use crate::memo::Kept;
 use crate::worst_case::{Input, Plan};
 
 /// The tokens a second that are allowed for until a model has finished a response, and the least after that.
@@ -17,6 +19,8 @@ const LAG: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// The bytes that a token of output takes in a body, at the least.
 const BYTES_A_TOKEN: u64 = 3;
+/// The tokens of an answer that frame it, and never show.
+const FRAMING: u64 = 32;
 /// Input is never taken to have fewer tokens a byte than plain prose has.
 const LEAST_DENSITY: f64 = 0.25;
 
@@ -25,6 +29,8 @@ const LEAST_DENSITY: f64 = 0.25;
 pub struct Trip {
     /// How long the model showed no words or calls.
     silence: Duration,
+    /// How long it took in all.
+    time: Duration,
     /// When it was sent, or last showed more.
     since: Option<Instant>,
     /// The [`ModelResponse::progress`] at that time.
@@ -62,9 +68,33 @@ impl Trip {
         self.silence += pause;
     }
 
-    fn lap(&mut self) -> Duration {
-        self.since.replace(Instant::now()).map(|since| since.elapsed()).unwrap_or_default()
+    /// Whether more tokens were billed `unseen` than any model is allowed for in the time that it took.
+    pub fn outran_the_clock(&self, unseen: u64) -> bool {
+        unseen as f64 > UNKNOWN_SPEED * self.time.as_secs_f64()
     }
+
+    fn lap(&mut self) -> Duration {
+        let lap = self.since.replace(Instant::now()).map(|since| since.elapsed()).unwrap_or_default();
+        self.time += lap;
+        lap
+    }
+}
+
+/// The tokens of each answer in a finished response that were billed and did not show.
+pub fn unseen(answer: &ModelResponse, used: &Tokens, plan: &Plan) -> u64 {
+    (used.output.saturating_sub(answer.shown_tokens()) / plan.copies).saturating_sub(FRAMING)
+}
+
+/// What a run was spared by estimates for models that had not yet finished a response. It is charged after all if a
+/// response then outruns the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spared {
+    pub output: u64,
+    pub cost: Money,
+}
+
+impl Kept for Spared {
+    const KEY: &str = "proxy spared";
 }
 
 /// The most that a model's finished responses have shown it to do.
@@ -79,8 +109,7 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn learn(&mut self, input: &Input, trip: &Trip, answer: &ModelResponse, used: &Tokens) {
-        let unseen = used.output.saturating_sub(answer.shown_tokens());
+    pub fn learn(&mut self, input: &Input, trip: &Trip, used: &Tokens, unseen: u64) {
         let speed = unseen as f64 / trip.silence.as_secs_f64().max(0.001);
         self.speed = Some(self.speed.unwrap_or(0.0).max(speed));
         if let Some(bytes) = input.bytes() {
@@ -88,6 +117,10 @@ impl Pace {
             self.density = Some(self.density.unwrap_or(LEAST_DENSITY).max(density));
         }
         self.longest = self.longest.max(used.output);
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.speed.is_some()
     }
 
     /// A high estimate of a request's input: a tenth denser than any before it.

@@ -56,6 +56,9 @@ pub struct Billed {
     output: u64,
     /// The largest context that a provider has stored or fetched.
     stored: u64,
+    /// Whether output was billed faster than any model is allowed for, so that time sets no bound on a cut response.
+    #[serde(default)]
+    pub outruns_the_clock: bool,
 }
 
 impl Kept for Billed {
@@ -87,6 +90,7 @@ impl Billed {
             over_growth: self.over_growth.max(others.over_growth),
             output: self.output.max(others.output),
             stored: self.stored,
+            outruns_the_clock: self.outruns_the_clock || others.outruns_the_clock,
         }
     }
 }

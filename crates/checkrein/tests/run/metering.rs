@@ -140,3 +140,21 @@ fn a_last_event_an_unfinished_stream_and_snake_case_are_counted() {
         assert_eq!(run.result().spent.tokens, 120, "{response}");
     }
 }
+
+#[test]
+fn a_stated_cost_wins_and_a_local_model_or_a_rejection_is_free() {
+    let usage = json!({"prompt_tokens": 100, "completion_tokens": 20});
+    let stating = |cost: f64| json!({"prompt_tokens": 100, "completion_tokens": 20, "cost": cost});
+    for (response, tokens, billionths) in [
+        (json!({"model": "lark", "choices": [], "usage": stating(0.002)}), 120, 2_000_000),
+        (json!({"model": "lark", "choices": [], "usage": stating(0.0)}), 120, 0),
+        (json!({"model": "lark:8b", "choices": [], "usage": usage, "system_fingerprint": "fp_ollama"}), 120, 0),
+        (json!({"error": {"message": "Busy"}}), 0, 0),
+    ] {
+        let site = Site::new();
+        let run = site.run();
+        run.meter(&response);
+        assert_eq!((run.result().spent.tokens, run.result().spent.cost.0), (tokens, billionths), "{response}");
+        assert_eq!(site.faults(), [""; 0]);
+    }
+}

@@ -25,13 +25,12 @@ use checkrein_core::Money;
 
 use crate::provider::Provider;
 use crate::server::Server;
-use crate::trial::{Cuts, pick};
+use crate::trial::{CUTS, pick};
 
 const SETTINGS: &str = "[budget]\nsteps = 100000\n[stuck]\nmode = \"observe\"\n\
     [prices.mock]\ninput = 2\ncache_write = 2\ncache_write_long = 2\noutput = 10\n";
 /// Trials side by side, each lane with a database of its own.
 const LANES: u64 = 20;
-const CUTS: [Cuts; 3] = [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere];
 
 fn checkrein(folder: &Path, ledger: &str) -> Command {
     let mut command = Command::new(env::var_os("CHECKREIN_BIN").unwrap_or(env!("CARGO_BIN_EXE_checkrein").into()));
@@ -67,7 +66,7 @@ impl Drop for Gateway {
 
 /// Returns the share of its limit that the run was billed.
 fn trial(seed: u64, database: &mut Server) -> f64 {
-    let (agents, cuts) = (64 >> (seed % 7), CUTS[seed as usize % 3]);
+    let (agents, cuts) = (64 >> (seed % 7), CUTS[seed as usize % CUTS.len()]);
     // What was in flight at a fault is charged in full, so the limit must be large beside that.
     let limit = Money((600 + 30 * agents + pick(seed, "limit", 200)) * 1_000_000);
     let (kill_at, crash_at) = (pick(seed, "kill", 60) as usize, pick(seed, "crash", 60) as usize);
@@ -129,7 +128,7 @@ fn a_fleet_never_passes_the_limit_and_can_use_most_of_it() {
         let mut database = Server::start();
         (first..trials)
             .step_by(LANES as usize)
-            .map(|seed| (CUTS[seed as usize % 3], trial(seed, &mut database)))
+            .map(|seed| (CUTS[seed as usize % CUTS.len()], trial(seed, &mut database)))
             .collect::<Vec<_>>()
     };
     let shares: Vec<_> = thread::scope(|scope| {

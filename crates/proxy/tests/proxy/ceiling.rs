@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::http;
 use crate::provider::{Api, Fault, Turn, every_way};
 use crate::site::{RUN, Site};
-use crate::trial::{self, Cuts, pick};
+use crate::trial::{self, CUTS, Cuts, pick};
 
 const OBSERVE: &str = "[stuck]\nmode = \"observe\"\n";
 
@@ -40,12 +40,12 @@ fn trial(seed: u64, cuts: Cuts) -> f64 {
 
 #[test]
 fn parallel_requests_cut_streams_and_retries_never_pass_the_limit_and_can_use_most_of_it() {
-    let trials: u64 = env::var("CEILING_TRIALS").map_or(3, |count| count.parse().unwrap());
+    let trials: u64 = env::var("CEILING_TRIALS").map_or(4, |count| count.parse().unwrap());
     let series = |first: u64, cuts: Cuts| {
-        trial::sum_up(cuts, (first..trials).step_by(3).map(|seed| trial(seed, cuts)).collect())
+        trial::sum_up(cuts, (first..trials).step_by(CUTS.len()).map(|seed| trial(seed, cuts)).collect())
     };
     thread::scope(|scope| {
-        for (first, cuts) in (0..).zip([Cuts::None, Cuts::AtTheCap, Cuts::Anywhere]) {
+        for (first, cuts) in (0..).zip(CUTS) {
             scope.spawn(move || series(first, cuts));
         }
     });

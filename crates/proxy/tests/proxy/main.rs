@@ -1,6 +1,7 @@
 //! The proxy between a plain HTTP client and a scripted provider, both on loopback.
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 
+mod bills;
 mod ceiling;
 mod endings;
 mod faults;

@@ -5,10 +5,18 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::http::Message;
+
+/// One token of a model that writes out what it bills.
+const TOKEN: &str = "the ";
+/// How long it takes over a token of reasoning: 400 a second.
+const TO_REASON: Duration = Duration::from_micros(2_500);
+/// The bytes of words in one event of a stream.
+const PIECE: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Api {
@@ -46,12 +54,21 @@ pub struct Turn {
     pub input: u64,
     /// What it would write, if its cap lets it.
     pub output: u64,
+    /// If given, so much of its output is unseen reasoning, which takes time, and the rest is sent as its words. A cut
+    /// stream then ends inside the last piece that it wrote. Otherwise its output is billed at once, and never sent.
+    pub reasons: Option<u64>,
+    /// A body to send in place of the API's own: JSON, or events.
+    pub body: Option<String>,
     pub fault: Fault,
 }
 
 impl Turn {
     pub fn says(words: &str) -> Self {
         Self { words: words.to_owned(), input: 20, output: 10, ..Self::default() }
+    }
+
+    pub fn sends(body: impl ToString) -> Self {
+        Self { body: Some(body.to_string()), ..Self::default() }
     }
 
     pub fn runs(command: &str) -> Self {
@@ -115,6 +132,10 @@ fn serve(mut stream: TcpStream, log: &Mutex<Log>, script: &dyn Fn(usize, &Messag
     let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let caps = ["/max_tokens", "/max_completion_tokens", "/max_output_tokens", "/generationConfig/maxOutputTokens"];
     turn.output = caps.iter().filter_map(|cap| body.pointer(cap)?.as_u64()).fold(turn.output, u64::min);
+    if let Some(unseen) = turn.reasons.map(|unseen| unseen.min(turn.output)) {
+        thread::sleep(TO_REASON * unseen as u32);
+        turn.words = TOKEN.repeat((turn.output - unseen) as usize);
+    }
     let api = APIS.into_iter().find(|api| request.head.contains(api.mark())).unwrap_or(Api::Chat);
     let (whole, events) = api.response(&turn, number, body["stream_options"]["include_usage"] == true);
     let is_streamed = body["stream"] == true || request.head.contains(":stream");
@@ -123,6 +144,8 @@ fn serve(mut stream: TcpStream, log: &Mutex<Log>, script: &dyn Fn(usize, &Messag
         _ if is_streamed => (200, "text/event-stream", events),
         _ => (200, "application/json", serde_json::to_string_pretty(&whole).unwrap()),
     };
+    let kind_of = |body: &str| if body.starts_with("data:") { "text/event-stream" } else { "application/json" };
+    let (kind, text) = turn.body.clone().map_or((kind, text), |body| (kind_of(&body), body));
     {
         let mut log = log.lock().unwrap();
         log.responses.push(text.clone());
@@ -134,7 +157,12 @@ fn serve(mut stream: TcpStream, log: &Mutex<Log>, script: &dyn Fn(usize, &Messag
         "HTTP/1.1 {status} x\r\ncontent-type: {kind}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
         text.len()
     );
-    let sent = if matches!(turn.fault, Fault::Cut | Fault::Stall) { text.len() / 2 } else { text.len() };
+    let last_piece = turn.reasons.filter(|_| is_streamed).and_then(|_| {
+        // A Responses stream ends with all of its words again.
+        text[..text.find("response.output_item.done").unwrap_or(text.len())].rfind(TOKEN)
+    });
+    let is_cut = matches!(turn.fault, Fault::Cut | Fault::Stall);
+    let sent = if is_cut { last_piece.unwrap_or(text.len() / 2) } else { text.len() };
     let _ = stream.write_all(&[head.as_bytes(), &text.as_bytes()[..sent]].concat());
     if turn.fault == Fault::Stall {
         let _ = stream.read(&mut [0]);
@@ -208,13 +236,16 @@ impl Api {
     pub fn response(self, turn: &Turn, number: usize, has_usage: bool) -> (Value, String) {
         let call = turn.command.as_ref().map(|command| self.call(&format!("call_{number}"), command));
         let (words, id) = (&turn.words, format!("resp_{number}"));
+        let mut pieces = words.as_bytes().chunks(PIECE).map(String::from_utf8_lossy);
+        let (first, rest) = (pieces.next().unwrap_or_default(), pieces.collect::<Vec<_>>());
         let usage = json!({"input_tokens": turn.input, "output_tokens": turn.output});
         let (whole, events) = match self {
             Self::Chat => {
                 let usage = json!({"prompt_tokens": turn.input, "completion_tokens": turn.output});
                 let calls = call.map(|call| call["tool_calls"].clone());
                 let chunk = |delta, end: Option<&str>| json!({"id": id, "choices": [{"index": 0, "delta": delta, "finish_reason": end}]});
-                let mut events = vec![chunk(json!({"role": "assistant", "content": words}), None)];
+                let mut events = vec![chunk(json!({"role": "assistant", "content": first}), None)];
+                events.extend(rest.iter().map(|piece| chunk(json!({"content": piece}), None)));
                 if let Some(calls) = &calls {
                     let (start, end) = calls[0]["function"]["arguments"].as_str().unwrap().split_at(14);
                     let first =
@@ -234,9 +265,13 @@ impl Api {
                 let whole = json!({"id": id, "output": output, "usage": usage});
                 let mut events = vec![json!({"type": "response.created", "response": {"id": id}})];
                 for (at, item) in output.iter().enumerate() {
-                    events.push(json!({"type": "response.output_item.added", "output_index": at, "item": item}));
-                    let delta = json!({"type": "response.output_text.delta", "output_index": at, "delta": words});
-                    events.extend((item["type"] == "message").then_some(delta));
+                    let is_said = item["type"] == "message";
+                    let begun =
+                        if is_said { &json!({"type": "message", "role": "assistant", "content": []}) } else { item };
+                    events.push(json!({"type": "response.output_item.added", "output_index": at, "item": begun}));
+                    let delta =
+                        |piece| json!({"type": "response.output_text.delta", "output_index": at, "delta": piece});
+                    events.extend([&first].into_iter().chain(&rest).filter(|_| is_said).map(delta));
                     events.push(json!({"type": "response.output_item.done", "output_index": at, "item": item}));
                 }
                 events.push(json!({"type": "response.completed", "response": whole}));
@@ -253,7 +288,10 @@ impl Api {
                 for (at, block) in blocks.iter().enumerate() {
                     let mut block = block.clone();
                     let input = block.get_mut("input").map(|input| std::mem::replace(input, json!({})).to_string());
+                    let is_said = block.get_mut("text").map(|text| *text = json!(first)).is_some();
                     events.push(json!({"type": "content_block_start", "index": at, "content_block": block}));
+                    let delta = |piece| json!({"type": "content_block_delta", "index": at, "delta": {"text": piece}});
+                    events.extend(rest.iter().filter(|_| is_said).map(delta));
                     events.extend(input.map(
                         |input| json!({"type": "content_block_delta", "index": at, "delta": {"partial_json": input}}),
                     ));
@@ -270,8 +308,9 @@ impl Api {
                 let parts: Vec<_> =
                     [json!({"text": words})].into_iter().chain(call.map(|call| call["parts"][0].clone())).collect();
                 let last = |parts| json!({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}], "usageMetadata": usage});
-                let first = json!({"candidates": [{"content": {"parts": parts[..1]}}], "usageMetadata": {"promptTokenCount": 1}});
-                (last(&parts[..]), vec![first, last(&parts[1..])])
+                let chunk = |piece| json!({"candidates": [{"content": {"parts": [{"text": piece}]}}], "usageMetadata": {"promptTokenCount": 1}});
+                let chunks = [&first].into_iter().chain(&rest).map(chunk);
+                (last(&parts[..]), chunks.chain([last(&parts[1..])]).collect())
             }
         };
         let end = if self == Self::Gemini { "\r\n\r\n" } else { "\n\n" };

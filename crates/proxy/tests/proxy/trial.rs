@@ -12,13 +12,19 @@ pub fn pick(seed: u64, name: impl std::fmt::Debug, bound: u64) -> u64 {
     xxh3_64_with_seed(format!("{name:?}").as_bytes(), seed) % bound
 }
 
-/// How much the model had written of the responses that are cut off, one in ten. The proxy cannot tell.
+/// How much the model had written of the responses that are cut off, one in ten.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cuts {
     None,
+    /// All that its cap allows. It bills its output at once and never sends it, so the proxy cannot tell.
     AtTheCap,
+    /// Any amount, and again the proxy cannot tell.
+    Unseen,
+    /// Any amount. It sends what it writes, and one response in four begins with unseen reasoning that takes time.
     Anywhere,
 }
+
+pub const CUTS: [Cuts; 4] = [Cuts::AtTheCap, Cuts::None, Cuts::Anywhere, Cuts::Unseen];
 
 /// What the model does with the request of this number.
 pub fn turn(seed: u64, cuts: Cuts, number: usize, request: &Message) -> Turn {
@@ -30,7 +36,14 @@ pub fn turn(seed: u64, cuts: Cuts, number: usize, request: &Message) -> Turn {
     };
     let output = if fault == Fault::Cut && cuts == Cuts::AtTheCap { 131_072 } else { 1 + pick(seed, number, 1200) };
     let input = request.body.len() as u64 / (1 + pick(seed, "bytes a token", 4));
-    Turn { input, output, fault, ..Turn::runs(&format!("cat part_{number}")) }
+    let unseen = if pick(seed, ("reasons", number), 4) == 0 { pick(seed, ("unseen", number), 100) } else { 0 };
+    Turn {
+        input,
+        output,
+        fault,
+        reasons: (cuts == Cuts::Anywhere).then_some(unseen),
+        ..Turn::runs(&format!("cat part_{number}"))
+    }
 }
 
 /// The output cap of an agent's requests, if it sets one.
@@ -69,12 +82,16 @@ pub fn work(seed: u64, agent: u64, cap: Option<u64>, open: impl Fn(&str, &str, &
     }
 }
 
-/// Prints the shares of their limits that trials of one kind were billed, and holds them to nine tenths. A response
-/// that is cut anywhere is charged far more than it was billed, so those trials may fall short.
+/// Prints the shares of their limits that trials of one kind were billed, and holds them to the least for that kind.
 pub fn sum_up(cuts: Cuts, mut shares: Vec<f64>) {
     shares.sort_by(f64::total_cmp);
     let (Some(least), Some(median)) = (shares.first(), shares.get(shares.len() / 2)) else { return };
     let short = shares.iter().filter(|share| **share < 0.9).count();
     println!("{cuts:?}: {} trials billed at least {least:.4}, median {median:.4}; {short} under 0.9", shares.len());
-    assert!(short == 0 || cuts == Cuts::Anywhere);
+    match cuts {
+        Cuts::None | Cuts::AtTheCap => assert_eq!(short, 0),
+        Cuts::Anywhere => assert!(*least >= 0.8),
+        // Each cut response is charged all the output that was held for it.
+        Cuts::Unseen => {}
+    }
 }
