@@ -135,7 +135,9 @@ impl Pace {
             return plan.output;
         }
         let speed = self.speed.map_or(UNKNOWN_SPEED, |speed| (2.0 * speed).max(LEAST_SPEED));
-        let unseen = (speed * (trip.silence + LAG).as_secs_f64()) as u64;
+        // A body of known size was whole before it was sent.
+        let lag = if trip.unread > 0 { Duration::ZERO } else { LAG };
+        let unseen = (speed * (trip.silence + lag).as_secs_f64()) as u64;
         let shown = answer.shown_tokens().saturating_add(trip.unread / BYTES_A_TOKEN);
         unseen.saturating_mul(plan.copies).saturating_add(shown).min(plan.output)
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use checkrein_core::{Money, Rates, Tokens};
 use checkrein_models::local::{self, Origin};
 use checkrein_models::wire::Dialect;
-use checkrein_models::{ModelResponse, Tariff};
+use checkrein_models::{ModelResponse, Tariff, price};
 use http_body_util::Full;
 use hyper::http::request::Parts;
 use hyper::{Method, Uri, header};
@@ -77,10 +77,11 @@ impl Server {
         let host = address.host().unwrap_or_default();
         let can_be_local = is_private(host) && !local::is_cloud(model);
         let has_local_port = address.port_u16().is_some_and(|port| LOCAL_PORTS.contains(&port));
+        let is_unlisted = || !price(model, &Tokens::default(), checkrein_session::now()).known;
         Self {
             is_deployment: address.path().contains("/deployments/") || host.ends_with(".azure.com"),
             can_be_local,
-            looks_local: can_be_local && (has_local_port || local::is_named_as_a_download(model)),
+            looks_local: can_be_local && (has_local_port || (local::is_named_as_a_download(model) && is_unlisted())),
             is_listed_as_local: OnceCell::new(),
             known: Mutex::default(),
         }

@@ -18,12 +18,14 @@ mod trial;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::{RwLock, mpsc};
+use std::sync::{Arc, Mutex, RwLock, mpsc};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use checkrein_core::Money;
 
-use crate::provider::Provider;
+use crate::http::Message;
+use crate::provider::{Api, Provider, Turn};
 use crate::server::Server;
 use crate::trial::{CUTS, pick};
 
@@ -137,5 +139,34 @@ fn a_fleet_never_passes_the_limit_and_can_use_most_of_it() {
     });
     for cuts in CUTS {
         trial::sum_up(cuts, shares.iter().filter(|(kind, _)| *kind == cuts).map(|(_, share)| *share).collect());
+    }
+}
+
+#[test]
+fn an_answer_outlasts_the_database_but_a_forbidden_call_does_not() {
+    const RULES: &str = "## keep\n- category: forbidden\n- check: writes(\"release.sh\")\n\nKeep it.\n";
+    let (database, folder) = (Arc::new(Mutex::new(Server::start())), tempfile::tempdir().unwrap());
+    let (url, stopped) = (database.lock().unwrap().url.clone(), Arc::downgrade(&database));
+    let provider = Provider::new(move |number, _| {
+        stopped.upgrade().unwrap().lock().unwrap().does("stop");
+        Turn::runs(["cat notes.md", "rm release.sh"][number])
+    });
+    fs::write(folder.path().join("checkrein.toml"), SETTINGS).unwrap();
+    fs::write(folder.path().join("agent-rules.md"), RULES).unwrap();
+    let gateway = Gateway::start(folder.path(), &url, &provider, Money::DOLLAR);
+    let body = Api::Chat.request(false, Some(1000), "Fix it.", &[]).to_string();
+    for (passes, tokens) in [(true, 30), (false, 60)] {
+        let open =
+            http::open(&gateway.address, "POST /v1/chat/completions", &["x-checkrein-run: one"], body.as_bytes());
+        let response = Message::read(&open);
+        assert_eq!((response.status(), response.text().contains("\"bash\"")), (200, passes), "{}", response.text());
+        database.lock().unwrap().does("start");
+        let shown = (0..100).find_map(|_| {
+            thread::sleep(Duration::from_millis(100));
+            let shown = checkrein(folder.path(), &url).args(["show", "--format", "json"]).output().unwrap();
+            serde_json::from_slice::<serde_json::Value>(&shown.stdout).ok().filter(|run| run["tokens"] == tokens)
+        });
+        let shown = shown.unwrap();
+        assert!(shown["steps"] == 1 && shown["caveats"].to_string().contains("The ledger was down"), "{shown}");
     }
 }

@@ -1,13 +1,12 @@
 //! Money that was never spent is not charged, and a field that the proxy adds breaks no request.
 
-use std::sync::{Arc, Barrier, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use checkrein_core::Money;
 use serde_json::{Value, json};
 
-use crate::http::Message;
 use crate::provider::{APIS, Api, Fault, Turn, every_way};
 use crate::site::{RUN, Site};
 
@@ -128,7 +127,7 @@ fn a_stated_cost_wins_and_a_model_is_free_only_by_its_servers_signs() {
 fn a_local_server_is_asked_for_its_models_once_when_a_guessed_price_would_stop_the_run() {
     for (owner, served) in [("library", 2), ("acme", 0)] {
         let site =
-            Site::new("[budget]\ncost = 0.01", move |_, request| match request.head.starts_with("get /v1/models") {
+            Site::new("[budget]\ncost = 0.001", move |_, request| match request.head.starts_with("get /v1/models") {
                 true => Turn::sends(json!({"data": [{"id": "lark:8b", "owned_by": owner}]})),
                 false => Turn::sends(completion("lark:8b", &json!({}))),
             });
@@ -217,28 +216,6 @@ fn the_person_is_told_when_holds_make_a_request_wait() {
         drop(release);
     });
     assert!(shown(&site).contains("only held, not spent"));
-}
-
-#[test]
-fn an_answer_outlasts_the_ledger_but_a_forbidden_call_does_not() {
-    for (command, passes) in [("cat notes.md", true), ("rm release.sh", false)] {
-        let home = Arc::new(OnceLock::<std::path::PathBuf>::new());
-        let known = home.clone();
-        let site = Site::new("", move |_, _: &Message| {
-            let home = known.get().unwrap();
-            fs::rename(home, home.with_extension("away")).unwrap();
-            fs::write(home, "a file in the folder's place").unwrap();
-            Turn::runs(command)
-        });
-        site.write("agent-rules.md", "## keep\n- category: forbidden\n- check: writes(\"release.sh\")\n\nKeep it.\n");
-        let home = home.get_or_init(|| site.ledger().home().to_owned());
-        let response = site.ask(Api::Chat, false, &[RUN]);
-        assert_eq!((response.status(), response.text().contains("\"bash\"")), (200, passes), "{}", response.text());
-        fs::remove_file(home).unwrap();
-        fs::rename(home.with_extension("away"), home).unwrap();
-        eventually(|| site.runs()[0].spent.cost == site.bill());
-        assert!(shown(&site).contains("The ledger was down") && site.runs()[0].spent.steps == u64::from(passes));
-    }
 }
 
 fn eventually(is_so: impl Fn() -> bool) {
