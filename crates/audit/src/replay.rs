@@ -311,7 +311,11 @@ impl Replay<'_> {
         let verdict = self.state.decide(&self.terms.policy, &event).worded();
         let spent = *self.state.spent();
         match event.what {
-            Happening::Used(_) | Happening::Words(_) | Happening::Caveat(_) | Happening::Turn => {}
+            Happening::Used(_)
+            | Happening::Words(_)
+            | Happening::Caveat(_)
+            | Happening::Unread(_)
+            | Happening::Turn => {}
             Happening::Finished(_) => self.run.curve.add(spent),
             Happening::Call(_) => {
                 let calls = spent.steps - before.steps;

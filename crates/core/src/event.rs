@@ -76,6 +76,8 @@ pub enum Happening {
     },
     /// Its host held a call back, as one repeat too many, without saying which. This is a step.
     Withheld,
+    /// It may have done more than its calls show, for this reason. No rule on its work can pass after that.
+    Unread(String),
     /// It means to end, with these words. A refusal sends it back to work.
     Finished(Excerpt),
     /// The program that ran it has ended in an error, which this describes.

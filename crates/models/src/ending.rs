@@ -6,11 +6,16 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use crate::json::Object;
-use crate::message::items;
+use crate::message::{items, text_of};
 
 /// Tools by which frameworks take an agent's last words.
-const FINISHING_TOOLS: [&str; 7] =
+pub(crate) const FINISHING_TOOLS: [&str; 7] =
     ["final_answer", "finish", "attempt_completion", "task_complete", "task_done", "done", "submit_answer"];
+/// Tools that take a typed final answer.
+const TYPED_ANSWERS: [&str; 2] = ["final_result", "StructuredOutput"];
+/// Names that mean an end only if the tool's description says so. A form is submitted too.
+const MAY_FINISH: [&str; 5] = ["submit", "terminate", "complete", "end", "exit"];
+const TELLS_OF_THE_END: [&str; 4] = ["final output", "final answer", "final result", "the task"];
 
 /// What such a reply holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,15 +48,23 @@ pub struct Reply {
 }
 
 impl Ending {
-    /// A call of the request's finishing tool; else text, if the client will take that.
-    pub(crate) fn for_request(request: &Object, text: &str) -> Option<Self> {
+    /// A call of the request's finishing tool; else of its shell, with the `command` that its prompt names for an end;
+    /// else text, if the client will take that.
+    pub(crate) fn for_request(request: &Object, text: &str, command: impl FnOnce() -> Option<String>) -> Option<Self> {
         let tools = request.get("tools");
-        let declared = items(&tools).iter().flat_map(|tool| {
-            let group = tool.get("functionDeclarations").or(tool.get("function_declarations"));
-            group.map_or(std::slice::from_ref(tool.get("function").unwrap_or(tool)), items)
+        let call = declared(&tools).find_map(|tool| finishing_call(tool, text));
+        let call = call.or_else(|| {
+            let tool = declared(&tools).find(|tool| is_shell(tool))?["name"].as_str()?.to_owned();
+            let line = format!("{} && echo '{}'", command()?, text.trim().replace('\'', r"'\''"));
+            Some(Self::Call { tool, args: json!({"command": line}) })
         });
-        let call = declared.into_iter().find_map(|tool| finishing_call(tool, text));
         call.or_else(|| (!is_typed(request)).then(|| Self::Text(text.to_owned())))
+    }
+
+    /// Whether a call of this tool of a request is an agent's final answer, in words or typed.
+    pub(crate) fn is_answer(request: &Object, tool: &str) -> bool {
+        let is_declared_so = || declared(&request.get("tools")).any(|it| it["name"] == tool && finishes(it));
+        Self::is_finishing(tool) || TYPED_ANSWERS.contains(&tool) || (MAY_FINISH.contains(&tool) && is_declared_so())
     }
 
     pub(crate) fn text(&self) -> String {
@@ -62,33 +75,56 @@ impl Ending {
     }
 
     /// Whether a call of this tool is an agent's final answer.
-    pub fn is_finishing(tool: &str) -> bool {
+    pub(crate) fn is_finishing(tool: &str) -> bool {
         FINISHING_TOOLS.contains(&tool)
     }
 }
 
+/// The declarations in a request's `tools`.
+fn declared(tools: &Value) -> impl Iterator<Item = &Value> {
+    items(tools).iter().flat_map(|tool| {
+        let group = tool.get("functionDeclarations").or(tool.get("function_declarations"));
+        group.map_or(std::slice::from_ref(tool.get("function").unwrap_or(tool)), items)
+    })
+}
+
+fn finishes(tool: &Value) -> bool {
+    let (name, description) = (tool["name"].as_str().unwrap_or_default(), text_of(&tool["description"]).to_lowercase());
+    Ending::is_finishing(name)
+        || (MAY_FINISH.contains(&name) && TELLS_OF_THE_END.iter().any(|phrase| description.contains(phrase)))
+}
+
+fn is_shell(tool: &Value) -> bool {
+    text_fields(tool).is_some_and(|fields| fields == ["command"])
+}
+
 /// A call of `tool` with `text`, if it is a finishing tool that needs nothing else. No value is ever invented.
 fn finishing_call(tool: &Value, text: &str) -> Option<Ending> {
-    let name = tool["name"].as_str().filter(|name| Ending::is_finishing(name))?;
+    let fields = finishes(tool).then(|| text_fields(tool)).flatten()?;
+    let args = fields.into_iter().map(|field| (field, text)).collect();
+    Some(Ending::Call { tool: tool["name"].as_str()?.to_owned(), args })
+}
+
+/// The parameters that a call of `tool` must have, or its only one, if they all take any text.
+fn text_fields(tool: &Value) -> Option<Vec<&str>> {
     let schemas = ["parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema"];
     let schema = schemas.iter().find_map(|field| tool.get(field))?;
     let properties = schema["properties"].as_object()?;
-    let field = match items(&schema["required"]) {
-        [] if properties.len() == 1 => properties.keys().next()?,
-        [only] => only.as_str()?,
-        _ => return None,
+    let fields: Vec<_> = match items(&schema["required"]) {
+        [] if properties.len() == 1 => properties.keys().map(String::as_str).collect(),
+        required => required.iter().filter_map(Value::as_str).collect(),
     };
-    let property = properties.get(field)?;
     let is_text = |kind: &Value| matches!(kind.as_str(), Some("string" | "STRING" | "any"));
-    let is_free = ["enum", "const", "pattern", "format", "$ref", "anyOf", "oneOf"]
-        .iter()
-        .all(|rule| property.get(rule).is_none());
-    let takes_text = property.get("type").is_none_or(|kind| is_text(kind) || items(kind).iter().any(is_text));
-    (is_free && takes_text).then(|| Ending::Call { tool: name.to_owned(), args: json!({field: text}) })
+    let takes_text = |property: &Value| {
+        ["enum", "const", "pattern", "format", "$ref", "anyOf", "oneOf"].iter().all(|rule| property.get(rule).is_none())
+            && property.get("type").is_none_or(|kind| is_text(kind) || items(kind).iter().any(is_text))
+    };
+    let all_do = fields.iter().all(|field| properties.get(*field).is_some_and(takes_text));
+    (all_do && !fields.is_empty()).then_some(fields)
 }
 
 /// Whether a request asks for JSON, or for a call and nothing else.
-fn is_typed(request: &Object) -> bool {
+pub(crate) fn is_typed(request: &Object) -> bool {
     let inner =
         |outer: &str, name: &str| request.object(outer).ok().flatten().map(|it| it.get(name)).unwrap_or_default();
     let formats = [

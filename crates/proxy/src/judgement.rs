@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use checkrein_core::{Amounts, Fit, Hold, Verdict};
 use checkrein_models::wire::LastExchange;
-use checkrein_models::{Ending, ModelResponse, ToolCall};
+use checkrein_models::{Actions, ModelResponse, ToolCall};
 use checkrein_session::{LIBRARY, Request, Session};
 
 use crate::admission::Ticket;
@@ -18,8 +18,6 @@ use crate::seen::{Earlier, hash};
 const PAUSE: Duration = Duration::from_millis(100);
 const UNRECORDED: &str = "The ledger was down when an answer arrived. It was judged by the rules alone, without the \
     run's history or budget, and recorded later.";
-/// Tools that take a typed final answer.
-const TYPED_ANSWERS: [&str; 2] = ["final_result", "StructuredOutput"];
 
 /// What to do with a response.
 pub enum Judgement {
@@ -33,13 +31,17 @@ pub enum Judgement {
 impl Exchange<'_> {
     /// Settles the ticket, and judges the response in the same update.
     pub async fn judge(&self, ticket: &Ticket<'_>, outcome: Outcome<'_>) -> Judgement {
-        let calls = if let Outcome::Answered { answer, .. } = outcome { answer.calls() } else { Vec::new() };
+        let actions = if let Outcome::Answered { answer, .. } = outcome {
+            self.request.actions(answer)
+        } else {
+            Actions::default()
+        };
         let accounts = &self.shared.accounts;
         let update = || {
             accounts.update(self.caller, ticket.has_own_checks, |session| {
                 let charge = self.charge(session, ticket, outcome);
                 charge.settle(session, &self.caller.agent, &ticket.hold.id);
-                (charge, self.decide(session, ticket, outcome, &calls))
+                (charge, self.decide(session, ticket, outcome, &actions))
             })
         };
         let mut done = update();
@@ -47,7 +49,7 @@ impl Exchange<'_> {
             tokio::time::sleep(PAUSE).await;
             done = update();
         }
-        let (charge, judgement) = done.unwrap_or_else(|_| self.judge_without_ledger(ticket, outcome, &calls));
+        let (charge, judgement) = done.unwrap_or_else(|_| self.judge_without_ledger(ticket, outcome, &actions));
         let Charge { tokens, cost, is_estimate, .. } = charge;
         if let Some(settle) = ticket.day.as_ref().map(|day| day.settlement(&ticket.hold.id, cost))
             && settle(accounts).is_err()
@@ -69,7 +71,7 @@ impl Exchange<'_> {
     }
 
     /// An answer that is paid for goes to the client if the rules allow it. It is recorded when the ledger is back.
-    fn judge_without_ledger(&self, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> (Charge, Judgement) {
+    fn judge_without_ledger(&self, ticket: &Ticket, outcome: Outcome, actions: &Actions) -> (Charge, Judgement) {
         let (outcome, words) = match outcome {
             Outcome::Answered { answer, .. } => {
                 self.shared.accounts.report(UNRECORDED.to_owned());
@@ -78,10 +80,11 @@ impl Exchange<'_> {
             other => (other, None),
         };
         let (charge, judgement) = self.shared.accounts.stand_in(self.caller, |session| {
-            (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, calls))
+            (self.charge(session, ticket, outcome), self.decide(session, ticket, outcome, actions))
         });
         let (caller, hold, owed) = (self.caller.clone(), ticket.hold.id.clone(), charge.clone());
-        let (calls, is_step) = (calls.to_vec(), self.is_turn && matches!(judgement, Judgement::Pass));
+        let (Actions { calls, unread }, is_step) =
+            (actions.clone(), self.is_turn && matches!(judgement, Judgement::Pass));
         let record = move |session: &mut Session| {
             // An update that was in doubt may have been kept after all.
             let is_new = session.run().is_some_and(|run| run.account().is_holding(&hold));
@@ -91,6 +94,7 @@ impl Exchange<'_> {
             if !(is_new && is_step) || session.has_reporter_for(caller.client) {
                 return;
             }
+            unread.iter().for_each(|why| session.unread(&caller.agent, why));
             if calls.is_empty() {
                 let _ = session.said(&caller.agent, words, "");
             }
@@ -105,7 +109,7 @@ impl Exchange<'_> {
         (charge, judgement)
     }
 
-    fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, calls: &[ToolCall]) -> Judgement {
+    fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, actions: &Actions) -> Judgement {
         let agent = self.caller.agent.as_str();
         let verdict = match outcome {
             Outcome::Answered { answer, can_ask_again } if self.is_turn => {
@@ -113,10 +117,17 @@ impl Exchange<'_> {
                 if let Verdict::Refuse(why) = verdict {
                     return Judgement::Replace(self.stop(session, why));
                 }
-                match calls {
-                    _ if !verdict.is_proceed() || session.has_reporter_for(self.caller.client) => verdict,
-                    [] => return self.hear(session, answer, can_ask_again),
-                    _ => self.put_calls(session, answer, calls),
+                if !verdict.is_proceed() || session.has_reporter_for(self.caller.client) {
+                    verdict
+                } else {
+                    let verdict = self.put_calls(session, answer, &actions.calls);
+                    if let Some(why) = actions.unread.filter(|_| verdict.is_proceed()) {
+                        session.unread(agent, why);
+                    }
+                    if actions.calls.is_empty() {
+                        return self.hear(session, answer, can_ask_again && actions.unread.is_none());
+                    }
+                    verdict
                 }
             }
             Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline => session.turn(agent).worded(),
@@ -164,7 +175,7 @@ impl Exchange<'_> {
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
         let may_be_final = self.caller.client == LIBRARY
             && session.has_rules_for_the_end()
-            && self.request.offers_tools()
+            && (self.request.offers_tools() || self.request.acts_in_text())
             && !self.is_mixed(session);
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
             && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words).worded()
@@ -178,14 +189,16 @@ impl Exchange<'_> {
     /// The calls of a response reach the client all together, or not at all.
     fn put_calls(&self, session: &mut Session, answer: &ModelResponse, calls: &[ToolCall]) -> Verdict<String> {
         let (agent, mut allowed) = (self.caller.agent.as_str(), Vec::new());
-        session.words(agent, &answer.words);
+        if !calls.is_empty() {
+            session.words(agent, &answer.words);
+        }
         for call in calls {
             let args = arguments(call);
             let named = Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) };
             // Some servers use an id again, which the engine would take for the same call.
             let is_taken = !self.is_repeat && session.run().is_some_and(|run| run.awaits(named.key()));
             let request = Request { id: named.id.filter(|_| !is_taken), ..named };
-            let is_answer = Ending::is_finishing(&call.tool) || TYPED_ANSWERS.contains(&call.tool.as_str());
+            let is_answer = self.request.is_answer(call);
             match if is_answer { session.answer(agent, request) } else { session.call(agent, request) } {
                 Verdict::Proceed | Verdict::Note(_) => allowed.push(request.key()),
                 Verdict::Stop(hand_back) => return Verdict::Stop(hand_back),

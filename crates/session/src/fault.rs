@@ -35,6 +35,8 @@ pub enum Fault {
     Waiting(String),
     /// The check of this rule could not run, for this reason.
     Unenforced(String, String),
+    /// Some of the agent's actions could not be read, for this reason.
+    Unread(String),
     /// This rule, which only warns, was broken in this way.
     Warned(String, String),
 }
@@ -43,7 +45,9 @@ impl Fault {
     /// The sentence for a place where others write too, with checkrein's name in front if it has none in it.
     pub fn signed(&self) -> String {
         match self {
-            Self::Waiting(_) | Self::Unenforced(..) | Self::Warned(..) => format!("checkrein: {self}"),
+            Self::Waiting(_) | Self::Unenforced(..) | Self::Unread(_) | Self::Warned(..) => {
+                format!("checkrein: {self}")
+            }
             _ => self.to_string(),
         }
     }
@@ -67,6 +71,7 @@ impl fmt::Display for Fault {
             Self::Unenforced(rule, why) => {
                 f.write_str(&checkrein_core::one_line(&format!("rule `{rule}` is NOT enforced, as {why}."), 490))
             }
+            Self::Unread(why) => write!(f, "this run's rules are NOT judged, as {why}. Its limits still held."),
             Self::Warned(rule, what) => write!(f, "this run broke the rule `{rule}`, which only warns: {what}"),
             Self::Ledger(fault) => fault.fmt(f),
             Self::Earlier(words) | Self::Transcript(words) | Self::Override(words) | Self::Waiting(words) => {

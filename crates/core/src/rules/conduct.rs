@@ -20,6 +20,8 @@ pub struct Conduct {
     open: Recent<Open, 64>,
     tallies: Vec<Tally>,
     sent_back: u32,
+    /// Why some of the run's actions are not known, if they are not.
+    unread: Option<String>,
 }
 
 /// A call that has not come back.
@@ -93,9 +95,18 @@ impl Conduct {
                 Category::Startup if self.history.edits > 0 => self.find(rule, None),
                 _ => Finding::Passed,
             });
+            let finding = match &self.unread {
+                Some(why) if finding == Finding::Passed && rule.rests_on_actions() => Finding::not_judged(why),
+                _ => finding,
+            };
             Score { rule: rule.id.clone(), category: rule.category, severity: rule.severity, finding, breaches, count }
         };
         rules.iter().map(score).collect()
+    }
+
+    /// Why some of the run's actions are not known, if they are not.
+    pub fn unread(&self) -> Option<&str> {
+        self.unread.as_deref()
     }
 
     /// Why this rule could not be judged, if that was tried.
@@ -178,6 +189,7 @@ impl Conduct {
                 return Vec::new();
             }
             Happening::Words(words) | Happening::Said { words, .. } => self.history.hear(words),
+            Happening::Unread(why) => self.unread = Some(crate::one_line(why, 300)),
             Happening::Outcome(outcome) => self.on_outcome(rules, outcome),
             Happening::Call(call) => {
                 let fate = match verdict {
@@ -291,6 +303,11 @@ impl Conduct {
 }
 
 impl Rule {
+    /// Whether it takes knowing what the agent did to say that it holds.
+    fn rests_on_actions(&self) -> bool {
+        !self.check.spec().is_some_and(|spec| spec.needs(Need::Age) || spec.needs(Need::Pointers))
+    }
+
     /// Whether a call changes only the files that this rule names, as when it brings a stale state file up to date.
     fn is_mended_by(&self, call: &crate::Call) -> bool {
         let writes = call.facts.as_ref().map_or(&[][..], |facts| &facts.writes);

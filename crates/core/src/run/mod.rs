@@ -165,6 +165,7 @@ impl RunState {
             Happening::Left(role) => self.has(role),
             Happening::Outcome(outcome) => self.awaits(outcome.call),
             Happening::Caveat(caveat) => !self.caveats.contains(&one_line(caveat, CAVEAT_WIDTH)),
+            Happening::Unread(_) => self.conduct.unread().is_none(),
             Happening::Hold(hold) => !was_stopped || self.account().is_holding(&hold.id),
             _ if was_stopped => false,
             _ if !self.knows_agent(&event.agent) => true,
@@ -320,6 +321,7 @@ impl RunState {
         match what {
             Happening::Used(usage) => self.on_usage(id, usage),
             Happening::Caveat(caveat) => self.add_caveat(caveat),
+            Happening::Unread(why) => self.add_caveat(&format!("Rules are not judged, as {why}.")),
             Happening::Words(words) => self.done.hear(words),
             Happening::Bound(terms) => self.terms.clone_from(terms),
             Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),

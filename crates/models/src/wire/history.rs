@@ -78,6 +78,17 @@ impl History {
         Ok(Self::read(&mut Cursor { bytes, at: self.span.start }, &[])?.items)
     }
 
+    /// The first `count` items, whether or not they were skipped.
+    pub fn first(&self, bytes: &[u8], count: usize) -> Vec<Span> {
+        let mut cursor = Cursor { bytes, at: self.span.start };
+        let next = || {
+            let item = (cursor.at < self.span.end).then(|| cursor.skip().ok()).flatten();
+            cursor.eat(b',');
+            item
+        };
+        std::iter::from_fn(next).take(count).collect()
+    }
+
     /// The media in the first `count` of `items`, and in all that was skipped.
     pub fn media_to(&self, bytes: &[u8], count: usize) -> Media {
         media_in(bytes, self.items.get(..count).unwrap_or_default(), self.known.unwrap_or_default().1.media)

@@ -5,6 +5,7 @@
 
 mod dialect;
 mod history;
+mod instructions;
 mod media;
 mod request;
 mod stream;

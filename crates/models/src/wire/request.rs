@@ -4,15 +4,21 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::dialect::{CapField, Dialect};
 use super::history::{Bookmark, History};
+use super::instructions;
 use super::media::Media;
 use crate::api::{Api, RequestTerms};
 use crate::ending::{Ending, Reply};
 use crate::json::{self, Cursor, Edits, Object, Span, Unreadable, is_same_name};
 use crate::message::{Message, Role, ToolCall, ToolResult};
 use crate::prices::fast;
+use crate::protocols::{Actions, Openers, Prompt, Step, TextAgent, retold};
+use crate::response::ModelResponse;
 
 /// The most items that are parsed at the end of a conversation.
 const LONGEST_TAIL: usize = 512;
+/// How many items at its start may be instructions, and how many at its end are searched for an action in text.
+const HEAD: usize = 4;
+const RECENT: usize = 12;
 /// The most tokens that one image takes, on all but one model.
 const IMAGE: u64 = 8_000;
 /// That model bills images at its larger sibling's price, by counting them 33 times.
@@ -59,6 +65,8 @@ pub struct Request<'b> {
     top: Object<'b>,
     history: History,
     history_field: &'static str,
+    /// How its client acts in text, if it does.
+    text_agent: Option<TextAgent>,
 }
 
 impl<'b> Request<'b> {
@@ -79,12 +87,15 @@ impl<'b> Request<'b> {
             return Err(Unreadable(format!("more follows its JSON object, at byte {}", cursor.at)));
         }
         let terms = api.terms(&top, path)?;
-        let mut request =
-            Self { api, terms, tail: LastExchange::default(), mark: Bookmark::default(), top, history, history_field };
-        let tail = request.read_tail();
+        let (tail, mark, text_agent) = Default::default();
+        let mut request = Self { api, terms, tail, mark, top, history, history_field, text_agent };
+        let (tail, said) = request.read_tail();
         // The conversation has taken another way since the mark, and the model's last turn is in what was skipped.
         if !request.tail.is_reply && request.history.skipped() > 0 {
             return Self::read(api, path, body, &[]);
+        }
+        if request.tail.calls.is_empty() && request.tail.results.is_empty() {
+            request.read_text(&said)?;
         }
         request.tail.is_reply |= request.terms.parent.is_some() || !request.tail.results.is_empty();
         let (before, after) = (body.get(..request.history.span.start), body.get(request.history.span.end..));
@@ -111,6 +122,35 @@ impl<'b> Request<'b> {
         let choice = self.top.get("tool_choice");
         self.top.objects("tools").is_ok_and(|tools| !tools.is_empty())
             && choice.get("type").unwrap_or(&choice) != "none"
+    }
+
+    /// Whether its client runs what the model writes in text.
+    pub fn acts_in_text(&self) -> bool {
+        self.text_agent.is_some()
+    }
+
+    /// What a response to it asks the client to do, in native calls or in text.
+    pub fn actions(&self, answer: &ModelResponse) -> Actions {
+        match &self.text_agent {
+            Some(agent) if !answer.has_calls() => agent.read(&answer.words),
+            _ => answer.calls().into(),
+        }
+    }
+
+    /// Whether a call is how its client takes the agent's final answer.
+    pub fn is_answer(&self, call: &ToolCall) -> bool {
+        let command = call.args["command"].as_str().filter(|command| command.starts_with("echo "));
+        let is_closing = |command: &str| {
+            command.contains(|c: char| c.is_ascii_uppercase())
+                && !command.contains(['"', '>', '|'])
+                && self.prompt().closing_command().is_some_and(|closing| closing == command)
+        };
+        Ending::is_answer(&self.top, &call.tool) || command.is_some_and(is_closing)
+    }
+
+    /// The marks from which the words of a response to it may be an action.
+    pub(super) fn openers(&self) -> Option<Openers> {
+        self.text_agent.as_ref().map(TextAgent::openers)
     }
 
     /// The mark that it goes on from.
@@ -184,7 +224,9 @@ impl<'b> Request<'b> {
 
     /// The reply that ends the client's run with `text`. None if it would take no text and has no finishing tool.
     pub fn last_word(&self, text: &str) -> Option<Reply> {
-        Ending::for_request(&self.top, text).filter(|_| !self.terms.takes_no_reply).map(|ending| self.reply(ending))
+        let in_text = self.text_agent.as_ref().and_then(|agent| agent.last_word(text)).map(Ending::Text);
+        let ending = in_text.or_else(|| Ending::for_request(&self.top, text, || self.prompt().closing_command()));
+        ending.filter(|_| !self.terms.takes_no_reply).map(|ending| self.reply(ending))
     }
 
     /// A reply to it that no model wrote.
@@ -205,14 +247,52 @@ impl<'b> Request<'b> {
         self.api.message(&json::value(item)?)
     }
 
-    /// Reads the tail, and returns the first of the history's `items` that is part of it.
-    fn read_tail(&mut self) -> usize {
+    fn messages(&self, items: &[Span]) -> Vec<Message> {
+        if self.history.span.is_empty() {
+            return vec![Message::new(Role::User, &self.tail.words.as_str().into())];
+        }
+        items.iter().filter_map(|item| self.message(item)).collect()
+    }
+
+    fn prompt(&self) -> Prompt {
+        instructions::prompt(&self.top, &self.messages(&self.history.first(self.top.bytes, HEAD)))
+    }
+
+    /// Looks in the words of a tail with no native call for the last actions and their results.
+    fn read_text(&mut self, said: &str) -> Result<(), Unreadable> {
+        let has_tools = ["tools", "functions", "toolConfig"]
+            .iter()
+            .any(|field| self.top.raw(field).is_some_and(|raw| raw.contains(&b'"')));
+        let step = if has_tools {
+            retold(said, &self.tail.words)
+        } else {
+            self.text_agent = TextAgent::of(self.prompt(), said, &self.tail.words);
+            let Some(agent) = &self.text_agent else { return Ok(()) };
+            let items =
+                if self.history.skipped() > 0 { self.history.all(self.top.bytes)? } else { self.history.items.clone() };
+            let recent = self.messages(items.get(items.len().saturating_sub(RECENT)..).unwrap_or_default());
+            // CrewAI puts a result in the model's own message.
+            self.tail.end = self.tail.end.or_else(|| Some((items.len().checked_sub(1)?, fingerprint(recent.last()?))));
+            agent.last_step(&recent)
+        };
+        if let Some(Step { calls, results }) = step {
+            (self.tail.calls, self.tail.results) = (calls, results);
+        }
+        Ok(())
+    }
+
+    /// Reads the tail. Returns the first of the history's `items` that is part of it, and the model's last words.
+    fn read_tail(&mut self) -> (usize, String) {
+        let mut said = String::new();
         let (mut tail, mut first) = (LastExchange::default(), self.history.items.len());
         for (at, item) in self.history.items.iter().enumerate().rev().take(LONGEST_TAIL) {
             let Some(message) = self.message(item) else { continue };
             if message.role == Role::Assistant {
                 tail.is_reply = true;
                 tail.calls.splice(..0, message.calls);
+                if said.is_empty() {
+                    said = message.text;
+                }
             } else if tail.is_reply {
                 break;
             } else if message.role != Role::System {
@@ -232,7 +312,7 @@ impl<'b> Request<'b> {
             tail.end = (!tail.words.is_empty()).then(|| (0, xxh3_64(tail.words.as_bytes())));
         }
         self.tail = tail;
-        first
+        (first, said)
     }
 
     fn measure(&self, bytes: usize, media: Media) -> InputSize {

@@ -1,12 +1,14 @@
-//! A stream of events as it passes. Words go on at once; from the first call on, all waits for the verdict.
+//! A stream of events as it passes. Words go on at once; from the first call on, or the first sign of an action in
+//! text, all waits for the verdict.
 
 use serde_json::Value;
 
 use super::request::Request;
 use crate::api::{Api, EventKind, Sent};
-use crate::ending::{Reply, data};
+use crate::ending::{Reply, data, named};
 use crate::framing::{Frames, Payload};
 use crate::json::Unreadable;
+use crate::protocols::{Openers, Sign};
 use crate::response::ModelResponse;
 
 /// The most that is kept of a stream at once.
@@ -21,7 +23,15 @@ pub struct StreamGate {
     hides_usage: bool,
     is_single: bool,
     frames: Frames,
+    /// The marks of an action, if the client acts in text.
+    openers: Option<Openers>,
     held: Vec<u8>,
+    /// Whether all waits for the verdict. Until then, what is held may yet prove to be prose.
+    is_waiting: bool,
+    /// A held event that ends the client's open block, and has none of its words.
+    block_end: Vec<u8>,
+    /// Whether the next words must be set apart from those of a response that was dropped.
+    needs_gap: bool,
     is_over: bool,
     sent: Sent,
     /// How many bytes of the answer's words the client has had.
@@ -33,12 +43,28 @@ pub struct StreamGate {
 impl StreamGate {
     /// A gate for the response to `request`.
     pub fn new(request: &Request) -> Self {
-        Self::of(request.api, request.terms.hides_usage, request.terms.copies <= 1)
+        Self::of(request.api, request.terms.hides_usage, request.terms.copies <= 1, request.openers())
     }
 
-    fn of(api: &'static dyn Api, hides_usage: bool, is_single: bool) -> Self {
-        let (answer, frames, held, is_over, sent, words_sent, before) = Default::default();
-        Self { answer, api, hides_usage, is_single, frames, held, is_over, sent, words_sent, before }
+    fn of(api: &'static dyn Api, hides_usage: bool, is_single: bool, openers: Option<Openers>) -> Self {
+        let (answer, frames, held, is_waiting, block_end, needs_gap, is_over, sent, words_sent, before) =
+            Default::default();
+        Self {
+            answer,
+            api,
+            hides_usage,
+            is_single,
+            frames,
+            openers,
+            held,
+            is_waiting,
+            block_end,
+            needs_gap,
+            is_over,
+            sent,
+            words_sent,
+            before,
+        }
     }
 
     /// Takes in the next bytes, and returns those that may go on now.
@@ -76,9 +102,9 @@ impl StreamGate {
         [&std::mem::take(&mut self.held), std::mem::take(&mut self.frames).rest()].concat()
     }
 
-    /// The words of the answer that the client has not had.
+    /// The words of the answer that the client has not had, unless it would take them for an action.
     pub fn unsent_words(&self) -> &str {
-        self.answer.words.get(self.words_sent..).unwrap_or_default()
+        self.answer.words.get(self.words_sent..).filter(|_| self.openers.is_none()).unwrap_or_default()
     }
 
     /// The events that end the stream with `reply`, in place of what was held back.
@@ -93,16 +119,29 @@ impl StreamGate {
 
     /// Whether another response, to a conversation with a note added, could carry on from what the client has had.
     pub fn can_go_on(&self) -> bool {
-        !self.sent.has_sealed && self.sent.open_block.is_none()
+        !self.sent.has_sealed && (self.sent.open_block.is_none() || self.openers.is_some())
     }
 
     /// Drops what was held back, and gets ready for that other response.
     pub fn go_on(&mut self) {
-        let (sent, fresh) = (self.sent.clone(), Self::of(self.api, self.hides_usage, self.is_single));
-        *self = Self { before: Some(sent.clone()), sent, ..fresh };
+        let (sent, fresh) =
+            (self.sent.clone(), Self::of(self.api, self.hides_usage, self.is_single, self.openers.take()));
+        let needs_gap = fresh.openers.is_some() && (self.needs_gap || self.words_sent > 0);
+        *self = Self {
+            before: Some(sent.clone()),
+            sent,
+            block_end: std::mem::take(&mut self.block_end),
+            needs_gap,
+            ..fresh
+        };
     }
 
     fn take(&mut self, frame: &[u8], passed: &mut Vec<u8>) -> Result<(), Unreadable> {
+        if !self.is_waiting && !self.block_end.is_empty() {
+            passed.append(&mut self.block_end);
+            self.sent.open_block = None;
+        }
+        let known = self.answer.words.len();
         let (part, mut event) = match self.api.framing().read(frame)? {
             Payload::Event(event) => (self.api.read_event(&event, &mut self.answer), event),
             Payload::Done => (EventKind::Last, Value::Null),
@@ -113,14 +152,30 @@ impl StreamGate {
         if (part == EventKind::Usage && self.hides_usage) || (part == EventKind::Opening && is_open) {
             return Ok(());
         }
+        let new = self.answer.words.get(known..).unwrap_or_default();
+        let has_gap = self.needs_gap && !new.is_empty() && set_apart(&mut event, new);
+        self.needs_gap &= new.is_empty();
         let before = self.before.as_ref().filter(|_| event.is_object());
         let continued = before.and_then(|before| self.api.continued(&mut event, before));
+        let written = || if event["type"].is_string() { named([event.clone()]) } else { data([event.clone()]) };
+        let continued = continued.or_else(|| has_gap.then(written));
         let continued = continued.map(|event| self.api.framing().write(&event));
         let frame = continued.as_deref().unwrap_or(frame);
         let waits = matches!(part, EventKind::Call | EventKind::Last) || (part == EventKind::Finish && self.is_single);
-        if waits || !self.held.is_empty() {
+        let openers = self.openers.as_ref().filter(|_| !self.is_waiting);
+        let sign = openers.map_or(Sign::Prose, |openers| openers.sign(&self.answer.words, known));
+        self.is_waiting |= waits || sign == Sign::Action || (sign == Sign::Unclear && part != EventKind::Content);
+        if self.is_waiting || sign == Sign::Unclear {
             self.held.extend_from_slice(frame);
+            if part == EventKind::Ends
+                && self.sent.open_block.is_some()
+                && self.block_end.is_empty()
+                && event.get("item").is_none()
+            {
+                self.block_end = frame.to_vec();
+            }
         } else {
+            passed.append(&mut self.held);
             passed.extend_from_slice(frame);
             self.note_sent(part, event);
         }
@@ -146,5 +201,18 @@ impl StreamGate {
             }
             _ => {}
         }
+    }
+}
+
+/// Puts a blank line before the `words` in an event, and says whether they were found.
+fn set_apart(event: &mut Value, words: &str) -> bool {
+    match event {
+        Value::String(text) if text == words => {
+            text.insert_str(0, "\n\n");
+            true
+        }
+        Value::Array(items) => items.iter_mut().any(|item| set_apart(item, words)),
+        Value::Object(fields) => fields.values_mut().any(|field| set_apart(field, words)),
+        _ => false,
     }
 }

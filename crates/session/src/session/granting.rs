@@ -32,7 +32,9 @@ impl Session<'_> {
             }
             _ => None,
         });
-        waiting.chain(unjudged).chain(broken).collect()
+        let has_rules = self.policy.rules.iter().any(|rule| !Rule::is_built_in(&rule.id));
+        let unread = run.conduct().unread().filter(|_| has_rules).map(|why| Fault::Unread(why.to_owned()));
+        waiting.chain(unjudged).chain(unread).chain(broken).collect()
     }
 
     /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.

@@ -332,6 +332,11 @@ impl Session<'_> {
         self.decide(agent, Happening::Withheld)
     }
 
+    /// The agent may have done more than its calls show, for this reason.
+    pub fn unread(&mut self, agent: &str, why: &str) {
+        let _ = self.decide(agent, Happening::Unread(why.to_owned()));
+    }
+
     /// The agent means to end, with these words. A refusal sends it back to work, a bounded number of times.
     pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
         let what = Happening::Finished(words.into());

@@ -17,6 +17,7 @@ mod waits;
 mod wrappers;
 
 pub use builtins::declares;
+pub use inline::tokens::{Token, python_tokens};
 
 use crate::Command;
 use crate::args::Args;

@@ -2,7 +2,7 @@
 //!
 //! This finds the plain cases, not all of them, so a line with such a script is always opaque.
 
-mod tokens;
+pub mod tokens;
 
 use std::collections::BTreeMap;
 

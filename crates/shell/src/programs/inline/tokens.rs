@@ -5,12 +5,20 @@ use crate::expand::unescape;
 use crate::marks::UNKNOWN;
 use crate::scope::split_name;
 
+/// A piece of a script.
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
+    /// A name, a keyword or digits.
     Name(&'a str),
-    /// A string literal. What it interpolates is unknown.
+    /// A string literal. What it interpolates is [`UNKNOWN`].
     Text(String),
+    /// Any other character but a blank.
     Sign(char),
+}
+
+/// Python without its comments.
+pub fn python_tokens(code: &str) -> Vec<Token<'_>> {
+    tokens(code, Language::Python)
 }
 
 pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {

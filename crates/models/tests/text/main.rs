@@ -1,0 +1,8 @@
+//! Agents that act in text: what is read of them, and what they are given.
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
+
+mod actions;
+mod agent;
+mod endings;
+mod histories;
+mod streams;
