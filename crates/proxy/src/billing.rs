@@ -100,7 +100,13 @@ impl Exchange<'_> {
             billed.learn(&self.input, &ticket.plan, used, is_stored)
         });
         ticket.day.iter().for_each(|day| day.learn(billed));
-        if billed.outruns_the_clock { Spared::change(session, std::mem::take) } else { Spared::default() }
+        let due = if billed.outruns_the_clock { Spared::change(session, std::mem::take) } else { Spared::default() };
+        if due == Spared::default() {
+            return due;
+        }
+        // It is a worst case too, and so no reason to say that the limit was passed.
+        let free = session.room(&self.caller.agent).free;
+        Spared { output: due.output.min(free.tokens), cost: due.cost.min(free.cost) }
     }
 
     /// What a response with no usage can have used.

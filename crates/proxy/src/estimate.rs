@@ -13,6 +13,8 @@ use crate::worst_case::{Input, Plan};
 /// The tokens a second that are allowed for until a model has finished a response, and the least after that.
 const UNKNOWN_SPEED: f64 = 2_000.0;
 const LEAST_SPEED: f64 = 500.0;
+/// How many times its fastest so far a model may be.
+const MARGIN: f64 = 2.0;
 /// How far a model may be ahead of what has arrived.
 const LAG: Duration = Duration::from_millis(100);
 /// A longer pause between the pieces of an answer may be reasoning.
@@ -68,9 +70,9 @@ impl Trip {
         self.silence += pause;
     }
 
-    /// Whether more tokens were billed `unseen` than any model is allowed for in the time that it took.
+    /// Whether more tokens were billed `unseen` than an estimate could allow for, with its margin, in that time.
     pub fn outran_the_clock(&self, unseen: u64) -> bool {
-        unseen as f64 > UNKNOWN_SPEED * self.time.as_secs_f64()
+        unseen as f64 * MARGIN > UNKNOWN_SPEED * self.time.as_secs_f64()
     }
 
     fn lap(&mut self) -> Duration {
@@ -129,12 +131,12 @@ impl Pace {
         by_density.map_or(plan.input, |tokens| (tokens as u64).saturating_add(plan.notes).min(plan.input))
     }
 
-    /// A high estimate of its output: what has arrived, and what its silence had time for at twice the speed seen.
+    /// A high estimate of its output: what has arrived, and what its silence had time for.
     pub fn output(&self, trip: &Trip, answer: &ModelResponse, plan: &Plan) -> u64 {
         if trip.may_go_on {
             return plan.output;
         }
-        let speed = self.speed.map_or(UNKNOWN_SPEED, |speed| (2.0 * speed).max(LEAST_SPEED));
+        let speed = self.speed.map_or(UNKNOWN_SPEED, |speed| (MARGIN * speed).max(LEAST_SPEED));
         // A body of known size was whole before it was sent.
         let lag = if trip.unread > 0 { Duration::ZERO } else { LAG };
         let unseen = (speed * (trip.silence + lag).as_secs_f64()) as u64;

@@ -56,7 +56,7 @@ pub struct Billed {
     output: u64,
     /// The largest context that a provider has stored or fetched.
     stored: u64,
-    /// Whether output was billed faster than any model is allowed for, so that time sets no bound on a cut response.
+    /// Whether output was billed faster than an estimate allows for, so that time sets no bound on a cut response.
     #[serde(default)]
     pub outruns_the_clock: bool,
 }

@@ -131,6 +131,7 @@ impl Api for Chat {
                 answer.fail();
             }
             answer.say(&choice["text"]);
+            answer.reason(reasoning_in(&choice["message"]));
             answer.hear(said_by(Role::Assistant, &choice["message"]).into());
         }
     }
@@ -148,8 +149,7 @@ impl Api for Chat {
         for choice in choices {
             let delta = &choice["delta"];
             answer.say(&delta["content"]);
-            answer
-                .reason(delta.get("reasoning_content").filter(|text| text.is_string()).unwrap_or(&delta["reasoning"]));
+            answer.reason(reasoning_in(delta));
             if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
                 answer.is_finished = true;
                 part = if part == EventKind::Call { part } else { EventKind::Finish };
@@ -232,6 +232,11 @@ fn cap_names(request: &Object) -> (&'static str, &'static str) {
     let ([new, old], model) = (CAPS, request.text("model").unwrap_or_default());
     let is_new = matches!(model.as_bytes(), [b'o', b'1'..=b'9', ..] | [b'g', b'p', b't', b'-', b'4'..=b'9', ..]);
     if is_new && !request.has("prompt") { (new, old) } else { (old, new) }
+}
+
+/// The reasoning that a message or a delta shows, under either of its names.
+fn reasoning_in(message: &Value) -> &Value {
+    message.get("reasoning_content").filter(|text| text.is_string()).unwrap_or(&message["reasoning"])
 }
 
 fn said_by(role: Role, value: &Value) -> Message {
