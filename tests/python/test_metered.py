@@ -52,6 +52,13 @@ def gemini(url):
     assert list(metered(client.models.generate_content_stream)(**GEMINI))
 
 
+def interactions(url):
+    client = genai.Client(api_key=KEY, vertexai=False, http_options={"base_url": url})
+    ask = {"model": GEMINI["model"], "input": "Hello"}
+    assert metered(client.interactions.create)(**ask).output_text
+    assert list(metered(client.interactions.create)(**ask, **STREAM))
+
+
 def asynchronously(url):
     async def ask():
         async with openai.AsyncOpenAI(base_url=f"{url}/v1", api_key=KEY) as client:
@@ -67,7 +74,7 @@ def asynchronously(url):
     asyncio.run(ask())
 
 
-@pytest.mark.parametrize("ask", [chat, responses, messages, gemini, asynchronously])
+@pytest.mark.parametrize("ask", [chat, responses, messages, gemini, interactions, asynchronously])
 def test_usage_is_the_bill(project, ask):
     player = Player({"usage": {"input": 3000, "cached": 1000, "cache_write": 500}})
     with serve(player) as url, Run("Ask") as run:

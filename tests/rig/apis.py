@@ -1,12 +1,17 @@
 """Writes a reply in the shape of each model API, both whole and as a stream of events."""
 
+import base64
 import json
+import struct
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from .reply import Call, Reply, new_id
 from .script import Json
+
+_AWS_STREAM = "application/vnd.amazon.eventstream"
 
 
 @dataclass(frozen=True)
@@ -14,7 +19,8 @@ class Response:
     """The body of a response, and that of the same response streamed."""
 
     whole: Json
-    stream: str
+    stream: str | bytes
+    stream_type: str = "text/event-stream"
 
 
 def _data(events: list[Json]) -> str:
@@ -23,6 +29,23 @@ def _data(events: list[Json]) -> str:
 
 def _named(events: list[Json]) -> str:
     return "".join(f"event: {event['type']}\n{_data([event])}" for event in events)
+
+
+def _aws(events: list[Json]) -> bytes:
+    """Frame events, each of the form {TYPE: PAYLOAD}, as AWS's event stream."""
+
+    def checked(data: bytes) -> bytes:
+        return data + struct.pack(">I", zlib.crc32(data))
+
+    def message(kind: str, payload: Json) -> bytes:
+        headers = b"".join(
+            struct.pack(f">B{len(name)}sBH", len(name), name, 7, len(value)) + value
+            for name, value in [(b":event-type", kind.encode()), (b":message-type", b"event")]
+        )
+        rest = headers + json.dumps(payload).encode()
+        return checked(checked(struct.pack(">II", len(rest) + 16, len(headers))) + rest)
+
+    return b"".join(message(*item) for event in events for item in event.items())
 
 
 def anthropic(reply: Reply, model: str) -> Response:
@@ -155,6 +178,82 @@ def gemini(reply: Reply, model: str) -> Response:
     return Response(whole, _data([whole]))
 
 
+def interactions(reply: Reply, model: str) -> Response:
+    """Gemini Interactions."""
+    said = {"type": "text", "text": reply.text}
+    steps: list[Json] = [{"type": "model_output", "content": [said]}] if reply.text else []
+    steps += [
+        {"type": "function_call", "id": call.id, "name": call.name, "arguments": call.args}
+        for call in reply.calls
+    ]
+    usage = {
+        "total_input_tokens": reply.usage.input,
+        "total_cached_tokens": reply.usage.cached,
+        "total_output_tokens": reply.usage.output,
+    }
+    head = {"id": new_id("v1_"), "object": "interaction", "model": model, "status": "in_progress"}
+    end = {**head, "status": "requires_action" if reply.calls else "completed", "usage": usage}
+    events: list[Json] = [{"event_type": "interaction.created", "interaction": head}]
+    for index, step in enumerate(steps):
+        start, delta = {"type": step["type"]}, said
+        if step["type"] == "function_call":
+            start = {**step, "arguments": {}}
+            delta = {"type": "arguments_delta", "arguments": json.dumps(step["arguments"])}
+        events += [
+            {"event_type": "step.start", "index": index, "step": start},
+            {"event_type": "step.delta", "index": index, "delta": delta},
+            {"event_type": "step.stop", "index": index},
+        ]
+    events.append({"event_type": "interaction.completed", "interaction": end})
+    return Response({**end, "steps": steps}, _data(events) + "event: done\ndata: [DONE]\n\n")
+
+
+def converse(reply: Reply, _: str) -> Response:
+    """Bedrock Converse."""
+    blocks: list[Json] = [{"text": reply.text}] if reply.text else []
+    blocks += [
+        {"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.args}}
+        for call in reply.calls
+    ]
+    usage = {
+        "inputTokens": reply.usage.uncached,
+        "cacheReadInputTokens": reply.usage.cached,
+        "outputTokens": reply.usage.output,
+        "totalTokens": reply.usage.total,
+    }
+    ending = {"stopReason": "tool_use" if reply.calls else "end_turn"}
+    bill = {"usage": usage, "metrics": {"latencyMs": 1}}
+    events: list[Json] = [{"messageStart": {"role": "assistant"}}]
+    for index, block in enumerate(blocks):
+        at, delta = {"contentBlockIndex": index}, block
+        if call := block.get("toolUse"):
+            start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+            events.append({"contentBlockStart": {**at, "start": start}})
+            delta = {"toolUse": {"input": json.dumps(call["input"])}}
+        events += [{"contentBlockDelta": {**at, "delta": delta}}, {"contentBlockStop": at}]
+    events += [{"messageStop": ending}, {"metadata": bill}]
+    whole = {"output": {"message": {"role": "assistant", "content": blocks}}, **ending, **bill}
+    return Response(whole, _aws(events), _AWS_STREAM)
+
+
+def invoke(reply: Reply, model: str) -> Response:
+    """Bedrock InvokeModel, for one of Anthropic's models."""
+    inner = anthropic(reply, model)
+    lines = [line.partition("data: ")[2] for line in str(inner.stream).splitlines()]
+    chunks = [{"bytes": base64.b64encode(line.encode()).decode()} for line in lines if line]
+    return Response(inner.whole, _aws([{"chunk": chunk} for chunk in chunks]), _AWS_STREAM)
+
+
+def ollama(reply: Reply, model: str) -> Response:
+    """Ollama's own chat."""
+    calls = [{"function": {"name": call.name, "arguments": call.args}} for call in reply.calls]
+    silent = {"model": model, "message": {"role": "assistant", "content": ""}, "done": False}
+    said = {"message": {"role": "assistant", "content": reply.text or "", "tool_calls": calls}}
+    end = {"done": True, "prompt_eval_count": reply.usage.input, "eval_count": reply.usage.output}
+    lines = "".join(f"{json.dumps(silent | line)}\n" for line in (said, end))
+    return Response(silent | said | end, lines, "application/x-ndjson")
+
+
 # The API that a path with each ending belongs to.
 ROUTES: dict[str, Callable[[Reply, str], Response]] = {
     "/messages": anthropic,
@@ -162,4 +261,10 @@ ROUTES: dict[str, Callable[[Reply, str], Response]] = {
     "/responses": responses,
     ":generateContent": gemini,
     ":streamGenerateContent": gemini,
+    "/interactions": interactions,
+    "/converse": converse,
+    "/converse-stream": converse,
+    "/invoke": invoke,
+    "/invoke-with-response-stream": invoke,
+    "/api/chat": ollama,
 }

@@ -41,8 +41,9 @@ class Request:
 
     @property
     def model(self) -> str:
-        """The model asked for, which Gemini names in the path."""
-        return self.body.get("model") or self.path.split(":")[0].split("/")[-1]
+        """The model asked for, which Gemini and Bedrock name in the path."""
+        in_path = re.search(r"/models?/([^/:]+)", self.path)
+        return self.body.get("model") or (in_path[1] if in_path else "")
 
     @property
     def history(self) -> list[Json]:
@@ -53,21 +54,21 @@ class Request:
     @cached_property
     def tools(self) -> dict[str, Tool]:
         """The tools on offer, by name. Responses may also list them inside the history."""
-        holders = [self.body, *self.history]
+        holders = [self.body, self.body.get("toolConfig", {}), *self.history]
         return dict(self._tools_in([tool for at in holders for tool in at.get("tools") or []]))
 
     def _tools_in(
         self, tools: list[Json], namespace: str | None = None
     ) -> Iterator[tuple[str, Tool]]:
         for entry in tools:
-            tool = entry.get("function", entry)
+            tool = entry.get("function") or entry.get("toolSpec") or entry
             if tool.get("type") == "namespace":
                 yield from self._tools_in(tool.get("tools", []), tool["name"])
             elif "name" in tool:
-                keys = ("input_schema", "parameters", "parametersJsonSchema")
+                keys = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
                 schema: Json = next((tool[key] for key in keys if tool.get(key)), {})
                 custom = self.api == "responses" and tool.get("type") == "custom"
-                yield tool["name"], Tool(schema, custom, namespace)
+                yield tool["name"], Tool(schema.get("json", schema), custom, namespace)
             else:
                 yield from self._tools_in(tool.get("functionDeclarations", []))
 

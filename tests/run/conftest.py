@@ -11,6 +11,7 @@ from tests.rig.server import serve
 AGENTS = Path(__file__).parent / "agents"
 PLAIN = [sys.executable, str(AGENTS / "plain.py")]
 PRICES = "[prices.mock]\ninput = 2\noutput = 10\n"
+BEDROCK_URLS = ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "ANTHROPIC_BEDROCK_BASE_URL"]
 TOKENS_A_REQUEST, COST_A_REQUEST = 1050, 0.0025
 WORKS_FOR_EVER = {"steps": [{"shell": "echo {n} > part-{n}; ls"}], "loop_from": 0}
 
@@ -37,6 +38,10 @@ def run(project):
         with serve(model) as url:
             sdks = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"], "dummy")
             sdks |= dict.fromkeys(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"], url)
+            sdks |= dict.fromkeys([*BEDROCK_URLS, "OLLAMA_HOST"], url)
+            sdks |= dict.fromkeys(["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID"], "dummy")
+            sdks |= {"AWS_SECRET_ACCESS_KEY": "dummy", "AWS_DEFAULT_REGION": "us-east-1"}
+            sdks |= {"AWS_EC2_METADATA_DISABLED": "true"}
             done = subprocess.run(
                 ["checkrein", "run", *args],
                 cwd=project.root,

@@ -17,7 +17,7 @@ RUNTIMES = {
     "node": [shutil.which("node"), str(AGENTS / "agent.mjs")],
 }
 SDKS = [f"{runtime}-{api}" for runtime in RUNTIMES for api in ("chat", "responses", "anthropic")]
-SDKS.append("python-gemini")
+SDKS += [f"python-{api}" for api in ("gemini", "interactions", "converse", "invoke", "ollama")]
 MODES = ["whole", "streamed"]
 STOPS = {
     "steps": (["--steps", "4"], WORKS_FOR_EVER),
@@ -71,7 +71,8 @@ def test_a_forbidden_call_never_reaches_the_agent_and_the_rest_do(project, run, 
 def test_an_agent_that_wants_typed_output_gets_an_error(run, sdk):
     ran = run("--steps", "2", *agent(sdk, "typed"))
     assert (ran.status, ran.stdout, ran.requests) == (124, "", 2)
-    assert any("402" in line and "checkrein stopped" in line for line in ran.stderr.splitlines())
+    sign = "AccessDenied" if sdk == "python-converse" else "402"
+    assert any(sign in line and "checkrein stopped" in line for line in ran.stderr.splitlines())
 
 
 FETCH = """

@@ -52,8 +52,9 @@ def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
     if not (note := run.turn()):
         return request
     message = {"role": "user", "content": note}
+    step = _as_interaction(note, request.get("input")) or message
     content = {"role": "user", "parts": [{"text": note}]}
-    for name, item in (("messages", message), ("input", message), ("contents", content)):
+    for name, item in (("messages", message), ("input", step), ("contents", content)):
         if isinstance(history := request.get(name), str):
             return request | {name: f"{history}\n\n{note}"}
         if isinstance(history, list | tuple):
@@ -63,6 +64,16 @@ def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
         "as `messages`, `input` or `contents`."
     )
     return request
+
+
+def _as_interaction(note: str, history: object) -> dict[str, Any] | None:
+    """Give a note the form of the items of `history`, if those are of Gemini's Interactions API."""
+    items = history if isinstance(history, list | tuple) else ()
+    kinds = {it.get("type") if isinstance(it, dict) else getattr(it, "type", None) for it in items}
+    text = {"type": "text", "text": note}
+    if kinds & {"user_input", "function_result"}:
+        return {"type": "user_input", "content": [text]}
+    return text if kinds & {"text", "image", "audio", "video", "document"} else None
 
 
 def _meter(run: Run, response: T) -> T:

@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::run::{Run, Stopped, told};
 use checkrein_session::Response;
 
-/// What the record has in place of a model's name, for the fees of the tools that a provider runs.
-const FEES: &str = "web search";
+/// What the record has in place of a model's name, for what a response costs beyond its text.
+const FEES: &str = "searches and media";
 const NO_USAGE: &str = "A model response came with no usage, so the tokens and the cost are more than was counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";
 
@@ -29,7 +29,7 @@ impl Run {
 
     /// Counts a response just as its API gave it, and keeps its words for the hand-back.
     ///
-    /// It may be of OpenAI's Chat Completions or Responses, of Anthropic's Messages, or of Gemini: a whole response,
+    /// It may be of any API of OpenAI, Anthropic, Gemini, Bedrock or Ollama that the proxy reads: a whole response,
     /// the last event of a stream, or a list of a stream's events. One with no usage becomes a caveat.
     pub fn meter(&self, response: &Value) {
         self.stream().push(response);
@@ -101,7 +101,7 @@ impl Drop for Stream {
         let model = &answer.billed_as(answer.model.as_deref().unwrap_or("an unnamed model"));
         let response =
             Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: answer.cost };
-        self.run.count(response, answer.fees(), &answer.words);
+        self.run.count(response, answer.fees(model), &answer.words);
         *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some(answer.words);
     }
 }

@@ -29,7 +29,7 @@ pub use cause::{Cause, Order};
 pub use done::{Done, Listed};
 pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
 pub use hand_back::{HandBack, Stop, section};
-pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy};
+pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded};
 pub use reason::Reason;
 pub use run::{RunState, Status};
 pub use sighting::Sighting;

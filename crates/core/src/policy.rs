@@ -25,6 +25,8 @@ pub struct Policy {
     pub prices: BTreeMap<String, Rates>,
     /// What one key may spend in a day through `checkrein proxy`, if the project says.
     pub daily_cost: Option<Money>,
+    /// What the proxy forwards though it can spend without bound.
+    pub allow_unmetered: Vec<Unbounded>,
     /// The written rules, in their file's order.
     pub rules: Vec<Rule>,
 }
@@ -39,6 +41,7 @@ impl Default for Policy {
             tools: BTreeMap::new(),
             prices: BTreeMap::new(),
             daily_cost: None,
+            allow_unmetered: Vec::new(),
             rules: Vec::new(),
         }
     }
@@ -122,6 +125,40 @@ pub enum Mode {
     Enforce,
     /// Record what would have happened; say and stop nothing.
     Observe,
+}
+
+/// A kind of request that starts work at a provider, where no budget can follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unbounded {
+    /// Batches of requests, and runs of evals.
+    Batches,
+    /// Training a model.
+    FineTuning,
+    /// Assistants' runs, and other agents that the provider hosts.
+    Agents,
+    /// A response that is made after its request has been answered.
+    Background,
+    /// Making video.
+    Video,
+    /// Live sessions, and the keys to them.
+    Realtime,
+}
+
+impl Unbounded {
+    /// Each kind, by its name in the settings.
+    pub const NAMED: &[(&str, Self)] = &[
+        ("batches", Self::Batches),
+        ("fine-tuning", Self::FineTuning),
+        ("agents", Self::Agents),
+        ("background", Self::Background),
+        ("video", Self::Video),
+        ("realtime", Self::Realtime),
+    ];
+
+    /// Its name in the settings.
+    pub fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|(_, kind)| *kind == self).map_or("", |(name, _)| name)
+    }
 }
 
 /// What a project says about one tool.

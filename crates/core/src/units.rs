@@ -98,7 +98,7 @@ impl Tokens {
 }
 
 /// What a model charges for a million tokens of each kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the fields are those of `Tokens`")]
 pub struct Rates {
     pub input: Money,

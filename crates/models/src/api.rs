@@ -1,11 +1,13 @@
 //! What each model API must declare.
 
+use checkrein_core::Unbounded;
 use serde_json::Value;
 
 use crate::ending::Reply;
 use crate::framing::Framing;
 use crate::json::{self, Edits, Object, Unreadable};
 use crate::message::Message;
+use crate::prices::Quote;
 use crate::response::{ModelResponse, is_error};
 
 /// One model API: how it is recognised, read, edited and answered.
@@ -39,6 +41,16 @@ pub trait Api: Sync + std::fmt::Debug {
 
     /// What a request to `path` asks for.
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable>;
+
+    /// The tools that a request offers, each with its `name` and its schema.
+    fn tools(&self, request: &Object) -> Value {
+        request.get("tools")
+    }
+
+    /// Whether a request asks for JSON, or for a call and nothing else, in a way that only this API has.
+    fn is_typed(&self, _request: &Object) -> bool {
+        false
+    }
 
     /// Whether a request may write to a long-lived cache.
     fn may_cache_long(&self, _body: &[u8]) -> bool {
@@ -124,10 +136,12 @@ pub struct Provider {
 pub enum Endpoint {
     /// It is a turn of a conversation.
     Turn(&'static dyn Api),
-    /// It spends tokens, and is no step.
+    /// It has a price, and is no step.
     Metered(&'static dyn Api),
     /// It costs nothing.
     Free,
+    /// What it costs is not known. It may be of a kind that can spend without bound.
+    Unmetered(Option<Unbounded>),
 }
 
 impl Endpoint {
@@ -156,6 +170,10 @@ pub enum Shape {
 pub struct RequestTerms {
     /// The model.
     pub model: String,
+    /// How its cost is found.
+    pub pricing: Pricing,
+    /// Whether its API is that of a server which runs the model itself, so that nobody bills for it.
+    pub is_local: bool,
     /// Whether it asks for the model's dearer, fast mode.
     pub is_fast: bool,
     /// Whether the response is to be streamed.
@@ -178,6 +196,30 @@ pub struct RequestTerms {
     pub has_stored_context: bool,
 }
 
+impl RequestTerms {
+    /// Those of a request that can use no more than `quote`.
+    pub(crate) fn quoted(model: String, quote: Quote) -> Self {
+        Self { model, pricing: Pricing::Quoted(quote), ..Self::default() }
+    }
+
+    /// Those of a request whose cost cannot be seen.
+    pub fn unmetered(kind: Option<Unbounded>) -> Self {
+        Self { pricing: Pricing::Unmetered(kind), takes_no_reply: true, ..Self::default() }
+    }
+}
+
+/// How a request's cost is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pricing {
+    /// From the tokens of its input and its output.
+    #[default]
+    Tokens,
+    /// From what its response says that it used, or else from this.
+    Quoted(Quote),
+    /// It is not. The request may be of a kind that can spend without bound.
+    Unmetered(Option<Unbounded>),
+}
+
 /// What an event of a stream does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
@@ -185,6 +227,8 @@ pub enum EventKind {
     Opening,
     /// It begins a block, which is sealed if it is only valid after the very conversation that it was made for.
     Begins { is_sealed: bool },
+    /// It adds to a block, and begins one if none is open.
+    Within { is_sealed: bool },
     /// It adds to a block, or is of no account.
     Content,
     /// It ends a block.

@@ -50,20 +50,24 @@ pub struct Reply {
 impl Ending {
     /// A call of the request's finishing tool; else of its shell, with the `command` that its prompt names for an end;
     /// else text, if the client will take that.
-    pub(crate) fn for_request(request: &Object, text: &str, command: impl FnOnce() -> Option<String>) -> Option<Self> {
-        let tools = request.get("tools");
-        let call = declared(&tools).find_map(|tool| finishing_call(tool, text));
+    pub(crate) fn for_request(
+        tools: &Value,
+        takes_text: bool,
+        text: &str,
+        command: impl FnOnce() -> Option<String>,
+    ) -> Option<Self> {
+        let call = declared(tools).find_map(|tool| finishing_call(tool, text));
         let call = call.or_else(|| {
-            let tool = declared(&tools).find(|tool| is_shell(tool))?["name"].as_str()?.to_owned();
+            let tool = declared(tools).find(|tool| is_shell(tool))?["name"].as_str()?.to_owned();
             let line = format!("{} && echo '{}'", command()?, text.trim().replace('\'', r"'\''"));
             Some(Self::Call { tool, args: json!({"command": line}) })
         });
-        call.or_else(|| (!is_typed(request)).then(|| Self::Text(text.to_owned())))
+        call.or_else(|| takes_text.then(|| Self::Text(text.to_owned())))
     }
 
     /// Whether a call of this tool of a request is an agent's final answer, in words or typed.
-    pub(crate) fn is_answer(request: &Object, tool: &str) -> bool {
-        let is_declared_so = || declared(&request.get("tools")).any(|it| it["name"] == tool && finishes(it));
+    pub(crate) fn is_answer(tools: impl Fn() -> Value, tool: &str) -> bool {
+        let is_declared_so = || declared(&tools()).any(|it| it["name"] == tool && finishes(it));
         Self::is_finishing(tool) || TYPED_ANSWERS.contains(&tool) || (MAY_FINISH.contains(&tool) && is_declared_so())
     }
 

@@ -238,6 +238,21 @@ impl Edits {
         }
     }
 
+    /// Gives a value to a field of the object in the field `outer`, adding that too if need be.
+    pub(crate) fn set_inside(
+        &mut self,
+        object: &Object,
+        outer: &str,
+        name: &str,
+        value: u64,
+    ) -> Result<(), Unreadable> {
+        match object.object(outer)? {
+            Some(inner) => self.set(&inner, name, value),
+            None => self.set(object, outer, serde_json::json!({name: value})),
+        }
+        Ok(())
+    }
+
     /// Adds `text` to a field that is a string, or `part` to one that is a list. An absent one becomes `text`.
     pub(crate) fn append(&mut self, object: &Object, name: &str, text: &str, part: Value) {
         match (object.raw(name), object.span_of(name)) {

@@ -18,12 +18,15 @@ mod response;
 mod usage;
 pub mod wire;
 
-pub use api::{Api, Endpoint, Provider, RequestTerms};
-pub use apis::{APIS, anthropic, endpoint, gemini, openai_chat, openai_responses};
+pub use api::{Api, Endpoint, Pricing, Provider, RequestTerms};
+pub use apis::{
+    APIS, anthropic, bedrock_converse, bedrock_invoke, endpoint, gemini, gemini_interactions, ollama, openai_chat,
+    openai_responses,
+};
 pub use ending::{Ending, Reply};
 pub use framing::Framing;
 pub use json::{Unreadable, mend_surrogates};
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
-pub use prices::{Price, Tariff, fast, free, price, price_with, tariff};
+pub use prices::{MediaUse, Price, Quote, Tariff, fast, free, price, price_with, tariff, with_media};
 pub use protocols::Actions;
 pub use response::ModelResponse;

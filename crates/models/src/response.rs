@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::local::Origin;
 use crate::message::{Message, ToolCall};
-use crate::prices::{fast, free};
+use crate::prices::{MediaUse, fast, free};
 use crate::usage::{most_tokens, stated_cost};
 
 /// What Anthropic and OpenAI charge for one search by their own tool.
@@ -31,6 +31,8 @@ pub struct ModelResponse {
     pub cost: Option<Money>,
     /// What it shows of the program that served it.
     pub origin: Origin,
+    /// Its images and sound.
+    pub media: MediaUse,
     /// Whether the provider says that it ran in fast mode.
     pub is_fast: bool,
     /// Whether it says that it ran at the standard speed, whatever was asked for.
@@ -108,9 +110,10 @@ impl ModelResponse {
         if is_free { free(model) } else { fast(model, self.is_fast) }
     }
 
-    /// What it costs beside its tokens, unless its stated cost has that already.
-    pub fn fees(&self) -> Money {
-        Money(if self.cost.is_some() { 0 } else { self.searches.saturating_mul(SEARCH.0) })
+    /// What it costs on `model` beyond its tokens' rates for text, unless its stated cost has that already.
+    pub fn fees(&self, model: &str) -> Money {
+        let fees = || self.searches.saturating_mul(SEARCH.0).saturating_add(self.media.cost(model).0.0);
+        Money(if self.cost.is_some() { 0 } else { fees() })
     }
 
     pub(crate) fn hear(&mut self, message: Option<Message>) {

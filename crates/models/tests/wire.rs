@@ -5,7 +5,7 @@ use checkrein_models::anthropic::API as ANTHROPIC;
 use checkrein_models::openai_chat::API as CHAT;
 use checkrein_models::openai_responses::API as RESPONSES;
 use checkrein_models::wire::{Dialect, Request, StreamGate};
-use checkrein_models::{Ending, Endpoint, endpoint};
+use checkrein_models::{Ending, endpoint};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -139,7 +139,7 @@ fn a_tier_with_no_price_is_refused() {
 fn a_request_that_holds_no_conversation_is_metered_and_ended_by_an_error() {
     let body = br#"{"model": "gpt-5", "prompt": ["a", "b"], "input": [{"role": "assistant", "content": "c"}]}"#;
     let read = |path| {
-        let Some(Endpoint::Turn(api) | Endpoint::Metered(api)) = endpoint(path) else { unreachable!() };
+        let api = endpoint(path).1.unwrap();
         let request = Request::read(api, path, body, &[]).unwrap();
         assert!(request.last_word("Stop").is_none() && !request.tail.is_reply, "{path}");
         let ending = StreamGate::new(&request).close(&request.reply(Ending::Text("Stop".to_owned())));

@@ -62,6 +62,12 @@ impl<'a> Entry<'a> {
         parse(&text).map_err(|invalid| invalid.at(self.value.span()))
     }
 
+    /// The items of a list. Any other value is its own one item.
+    pub fn listed(self) -> impl Iterator<Item = Self> {
+        let items = self.value.get_ref().as_array().map_or(std::slice::from_ref(self.value), |list| list);
+        items.iter().map(move |value| Self { value, ..self })
+    }
+
     pub fn flag(self) -> Result<bool, Fault> {
         self.value.get_ref().as_bool().ok_or_else(|| self.expected("`true` or `false`", "write it without quotes"))
     }
@@ -75,10 +81,7 @@ impl<'a> Entry<'a> {
                 Err(Invalid::new(message, "write them like [\"post_review\", \"git push\"]").at(value.span()))
             }
         };
-        match self.value.get_ref().as_array() {
-            Some(list) => list.iter().map(name).collect(),
-            None => Ok(vec![name(self.value)?]),
-        }
+        self.listed().map(|one| name(one.value)).collect()
     }
 
     pub fn expected(self, wanted: &str, cure: &str) -> Fault {

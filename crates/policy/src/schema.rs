@@ -3,7 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy};
+use checkrein_core::{
+    Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded,
+};
 use serde_json::{Value, json};
 use toml::de::DeTable;
 
@@ -26,8 +28,8 @@ const TOP: Table<File> = Table {
         tools: TOOLS => |to, it| to.rest.tools = it,
         /// By a model's name, its price, ahead of the built-in table.
         prices: PRICES => |to, it| to.rest.prices = it,
-        /// Settings for `checkrein proxy`.
-        proxy: PROXY => |to, it| to.rest.daily_cost = it,
+        /// Settings for the proxy.
+        proxy: PROXY => |to, it| (to.rest.daily_cost, to.rest.allow_unmetered) = (it.daily_cost, it.allow_unmetered),
         /// Settings for `checkrein lint`.
         lint: LINT => |to, it| to.lint = it,
     }],
@@ -121,13 +123,22 @@ const PRICE: Table<Price> = Table {
     }],
 };
 
-const PROXY: Table<Option<Money>> = Table {
+const PROXY: Table<Proxy> = Table {
     place: "in `[proxy]`",
     keys: &[keys! {
         /// What one key may spend in a day, over all its runs. By default 10 times a run's `cost`.
-        daily_cost: MONEY => |to, it| *to = Some(it),
+        daily_cost: MONEY => |to, it| to.daily_cost = Some(it),
+        /// The kinds of request that are forwarded, unmetered, though they can spend without bound.
+        allow_unmetered: ALLOWED => |to, it| to.allow_unmetered = it,
     }],
 };
+
+const ALLOWED: Form<Vec<Unbounded>> = Form {
+    read: |entry| entry.listed().map(|one| UNBOUNDED.read(one)).collect(),
+    schema: || json!({"anyOf": [{"type": "array", "items": UNBOUNDED.schema()}, UNBOUNDED.schema()]}),
+};
+
+const UNBOUNDED: Choice<Unbounded> = Choice(Unbounded::NAMED);
 
 const LINT: Table<LintSettings> = Table {
     place: "in `[lint]`",
@@ -201,6 +212,12 @@ struct File {
 struct Limits {
     own: Share,
     attended: Share,
+}
+
+#[derive(Default)]
+struct Proxy {
+    daily_cost: Option<Money>,
+    allow_unmetered: Vec<Unbounded>,
 }
 
 #[derive(Default)]

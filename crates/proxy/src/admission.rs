@@ -101,7 +101,11 @@ impl<'s> Exchange<'s> {
         let day_room = day.as_ref().map(Day::room).transpose()?.flatten();
         let admission = accounts.update(self.caller, false, |session| {
             if is_new {
+                if let Some(refusal) = self.forbidden(session) {
+                    return Admission::Denied(End::Forbidden(refusal));
+                }
                 self.enter(session);
+                self.disclose(session);
             }
             self.ask(session, day, day_room, may_ask)
         })?;
@@ -129,8 +133,11 @@ impl<'s> Exchange<'s> {
         let model = &self.expected_model(session, &known);
         let takes_a_cap = known.dialect.unwrap_or_default().takes_a_cap();
         let outlook = Outlook { model, billed, takes_a_cap, longest: known.pace.longest };
-        let rates = |input| known.rates(tariff_of(session, model, input));
-        let plan = Plan::new(&self.request, &self.input, notes.tokens(), &outlook, &room, rates);
+        let rates = |input| self.dearest_rates(&known, model, tariff_of(session, model, input));
+        let plan = match self.fixed_charge(session, model) {
+            Some(most) => Plan::fixed(&most.tokens, most.cost),
+            None => Plan::new(&self.request, &self.input, notes.tokens(), &outlook, &room, rates),
+        };
         let (id, tokens) = (self.shared.accounts.new_hold(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
         let (holds, is_untried) =

@@ -1,7 +1,7 @@
 //! What a request is charged.
 
 use checkrein_core::{Money, Rates, Tokens};
-use checkrein_models::{ModelResponse, Tariff, fast, free, tariff};
+use checkrein_models::{ModelResponse, Pricing, Quote, Tariff, fast, free, tariff, with_media};
 use checkrein_session::Session;
 
 use crate::admission::Ticket;
@@ -38,6 +38,16 @@ pub struct Charge {
 }
 
 impl Charge {
+    /// That for what `model` has `used`. A model whose tokens are free is free in all else.
+    fn of(session: &Session, model: &str, used: Quote) -> Self {
+        let (Quote { tokens, media }, tariff) = (used, tariff_of(session, model, 0));
+        let is_free = tariff.rates.input.0 == 0 && tariff.rates.output.0 == 0;
+        let (fee, is_listed) = if is_free { (Money(0), true) } else { media.cost(model) };
+        let cost = Money(tariff.rates.cost(&tokens).0.saturating_add(fee.0));
+        let is_unpriced = if tokens.total() > 0 { !tariff.known } else { !is_listed };
+        Self { model: model.to_owned(), tokens, cost, is_estimate: false, is_unpriced }
+    }
+
     /// Ends a hold at this charge. Doing so again changes nothing.
     pub fn settle(&self, session: &mut Session, agent: &str, hold: &str) {
         if self.is_estimate {
@@ -55,13 +65,42 @@ impl Exchange<'_> {
     pub fn charge(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome) -> Charge {
         match outcome {
             Outcome::Unbilled => Charge { model: self.model.clone(), ..Charge::default() },
-            Outcome::Lost(answer) | Outcome::Answered { answer, .. } => self.bill(session, ticket, answer),
+            Outcome::Lost(answer) | Outcome::Answered { answer, .. } => match self.request.terms.pricing {
+                Pricing::Tokens => self.bill(session, ticket, answer),
+                Pricing::Quoted(quote) => self.bill_quoted(session, quote, answer),
+                Pricing::Unmetered(_) => Charge::default(),
+            },
         }
     }
 
     /// The name that the request is expected to be priced under.
     pub fn expected_model(&self, session: &Session, known: &Known) -> String {
         self.priced_as(session, known.answers_as.as_deref(), self.request.terms.is_fast, known.is_local)
+    }
+
+    /// The most that the request can be charged on `model`, where no cap can lower that.
+    pub fn fixed_charge(&self, session: &Session, model: &str) -> Option<Charge> {
+        match self.request.terms.pricing {
+            Pricing::Tokens => None,
+            Pricing::Quoted(quote) => Some(Charge::of(session, model, quote)),
+            Pricing::Unmetered(_) => Some(Charge::default()),
+        }
+    }
+
+    /// The rates to allow for, given the listed ones of `model`.
+    pub fn dearest_rates(&self, known: &Known, model: &str, listed: Tariff) -> Rates {
+        with_media(known.rates(listed), model, self.input.may_have_media())
+    }
+
+    fn bill_quoted(&self, session: &Session, quote: Quote, answer: &ModelResponse) -> Charge {
+        let is_told = answer.tokens.is_some() || !answer.media.is_empty();
+        let used =
+            if is_told { Quote { tokens: answer.tokens.unwrap_or_default(), media: answer.media } } else { quote };
+        let listed = Charge::of(session, &self.expected_model(session, &self.server.known()), used);
+        match answer.cost {
+            Some(cost) => Charge { cost, is_unpriced: false, ..listed },
+            None => listed,
+        }
     }
 
     fn bill(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> Charge {
@@ -75,14 +114,15 @@ impl Exchange<'_> {
         let stated = answer.cost.filter(|_| !tariff.own);
         let (tokens, cost) = match answer.tokens {
             Some(used) => {
-                let listed = Money(tariff.rates.cost(&used).0.saturating_add(answer.fees().0));
+                let listed = Money(tariff.rates.cost(&used).0.saturating_add(answer.fees(&model).0));
                 stated.iter().for_each(|&stated| self.server.learn(|known| known.was_billed(&used, listed, stated)));
                 let due = self.learn(session, ticket, answer, &used);
                 let cost = Money(stated.unwrap_or(listed).0.saturating_add(due.cost.0));
                 (Tokens { output: used.output.saturating_add(due.output), ..used }, cost)
             }
             None => {
-                let (tokens, cost) = self.estimate(session, ticket, answer, &known.pace, known.rates(tariff));
+                let (tokens, cost) =
+                    self.estimate(session, ticket, answer, &known.pace, self.dearest_rates(&known, &model, tariff));
                 (tokens, stated.unwrap_or(cost))
             }
         };
@@ -131,7 +171,7 @@ impl Exchange<'_> {
                 spared.cost.0 = spared.cost.0.saturating_add(cost_of(plan.output).0 - cost_of(output).0);
             });
         }
-        (Tokens { output, ..input }, Money(cost_of(output).0.saturating_add(answer.fees().0)))
+        (Tokens { output, ..input }, Money(cost_of(output).0.saturating_add(answer.fees(&self.model).0)))
     }
 
     /// The project's own price comes first. A deployment, or a name with no price, has that of the model that `answered`.
@@ -140,7 +180,7 @@ impl Exchange<'_> {
         let answered = answered.filter(|_| !asked.known || self.server.is_deployment).map(|name| fast(name, is_fast));
         match answered {
             _ if asked.own => self.model.clone(),
-            _ if is_local => free(name),
+            _ if is_local || self.request.terms.is_local => free(name),
             Some(answered) if tariff_of(session, &answered, 0).known => answered,
             _ => fast(name, is_fast),
         }

@@ -28,7 +28,7 @@ pub struct Memory(Arc<Semaphore>);
 pub struct Received {
     /// As it was sent.
     pub sent: Bytes,
-    /// Without its compression.
+    /// As it is read: without its compression, and in JSON if it was a form.
     pub plain: Bytes,
     _share: OwnedSemaphorePermit,
 }

@@ -1,18 +1,16 @@
-//! What a request's head says: where it goes, whose key it has, and which run and agent it is of.
-
-use std::borrow::Cow;
+//! What a request's head says: whose key it has, and which run and agent it is of.
 
 use checkrein_core::MAIN;
 use checkrein_hosts::BY_NAME;
-use checkrein_models::{APIS, Api, Endpoint, Provider, endpoint, openai_chat};
+use checkrein_models::Api;
 use checkrein_session::LIBRARY;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
-use hyper::{Method, Uri};
 use sha2::{Digest, Sha256};
 
+use crate::Naming;
 use crate::reply::Refusal;
-use crate::{Naming, Upstreams};
+use crate::route::{Route, in_query, signer};
 
 /// The host of the runs that a shared proxy begins.
 const HOST: &str = "proxy";
@@ -32,68 +30,6 @@ const HOP_BY_HOP: [&str; 10] = [
     "expect",
     "http2-settings",
 ];
-
-/// Where a request goes.
-pub struct Route {
-    pub address: Uri,
-    /// None if it could spend anything.
-    pub endpoint: Option<Endpoint>,
-    /// The API in whose shape it gets errors.
-    pub api: &'static dyn Api,
-    /// The run that its path names.
-    run: Option<String>,
-}
-
-impl Route {
-    /// Reads `[/run/NAME][/UPSTREAM]/PATH`.
-    pub fn of(head: &Parts, upstreams: &Upstreams) -> Result<Self, Refusal> {
-        let path = head.uri.path();
-        let is_odd = |part: &str| part == ".." || part == "." || part.contains([';', '\\']) || has_encoded_mark(part);
-        if head.uri.authority().is_some() || !path.starts_with('/') || path.split('/').any(is_odd) {
-            return Err(Refusal::new(400, "This is a base URL for model SDKs, and takes only plain paths."));
-        }
-        let (run, path) =
-            path.strip_prefix("/run").and_then(first_part).map_or((None, path), |(run, rest)| (Some(run), rest));
-        let named = first_part(path).filter(|(name, _)| upstreams.get(name).is_some());
-        let path = named.map_or(path, |(_, rest)| rest);
-        let is_free = matches!(head.method, Method::GET | Method::HEAD | Method::OPTIONS | Method::DELETE);
-        let endpoint = if is_free { Some(Endpoint::Free) } else { endpoint(path) };
-        let api = api_of(head);
-        let owns_path = |api: &&dyn Api| api.provider().path_prefix.is_some_and(|prefix| path.starts_with(prefix));
-        let provider = APIS.iter().copied().find(owns_path).unwrap_or(api).provider();
-        let name = named.map_or(provider.name, |(name, _)| name);
-        let address = upstreams.address(name, path, head.uri.query(), named.is_some());
-        let address = address.ok_or_else(|| Refusal::new(400, "This path cannot be forwarded."))?;
-        Ok(Self { address, endpoint, api, run: run.map(str::to_owned) })
-    }
-}
-
-/// The API that a request is of, or else that of its client's SDK.
-pub fn api_of(head: &Parts) -> &'static dyn Api {
-    let is_sdk_of = |provider: &Provider| {
-        provider.sdk_header.is_some_and(|name| head.headers.contains_key(name))
-            || key_in_query(head, provider).is_some()
-    };
-    match endpoint(head.uri.path()) {
-        Some(Endpoint::Turn(api) | Endpoint::Metered(api)) => api,
-        _ => APIS.iter().copied().find(|api| is_sdk_of(api.provider())).unwrap_or(openai_chat::API),
-    }
-}
-
-fn key_in_query<'h>(head: &'h Parts, provider: &Provider) -> Option<Cow<'h, str>> {
-    let wanted = provider.key_parameter?;
-    form_urlencoded::parse(head.uri.query()?.as_bytes()).find(|(name, _)| name == wanted).map(|(_, key)| key)
-}
-
-fn first_part(path: &str) -> Option<(&str, &str)> {
-    let path = path.strip_prefix('/')?;
-    Some(path.split_at(path.find('/')?))
-}
-
-fn has_encoded_mark(part: &str) -> bool {
-    part.contains('%')
-        && ["%2e", "%3f", "%23", "%3b", "%5c"].iter().any(|mark| part.to_ascii_lowercase().contains(mark))
-}
 
 /// Who a model request is from.
 #[derive(Clone)]
@@ -154,10 +90,15 @@ impl Caller {
 /// A digest of the key that the provider will go by, however it is sent.
 fn tenant(head: &Parts, api: &dyn Api) -> String {
     let header = |name: &str| Some(head.headers.get(name)?.as_bytes().trim_ascii()).filter(|key| !key.is_empty());
-    let in_query = key_in_query(head, api.provider());
+    let in_query = api.provider().key_parameter.and_then(|name| in_query(head, name));
     let own = api.provider().key_header.and_then(header).or(in_query.as_deref().map(str::as_bytes));
     let bearer = || header("authorization")?.rsplit(u8::is_ascii_whitespace).next();
-    let key = own.or_else(bearer).or_else(|| header("api-key")).or_else(|| header("x-api-key"));
+    let key = signer(&head.headers)
+        .map(str::as_bytes)
+        .or(own)
+        .or_else(bearer)
+        .or_else(|| header("api-key"))
+        .or_else(|| header("x-api-key"));
     let digest = Sha256::new().chain_update("checkrein tenant ").chain_update(key.unwrap_or_default()).finalize();
     format!("{:032x}", digest.iter().take(16).fold(0, |all, &byte| all << 8 | u128::from(byte)))
 }
@@ -176,5 +117,7 @@ pub fn prepare(headers: &mut HeaderMap) {
     strip(headers);
     headers.remove(header::HOST);
     headers.remove(header::CONTENT_LENGTH);
-    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    if signer(headers).is_none() {
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use checkrein_models::wire::{Bookmark, Request};
-use checkrein_models::{Api, Unreadable};
+use checkrein_models::{Api, Endpoint, Pricing, RequestTerms, Unreadable};
 use hyper::http::request::Parts;
 
 use crate::body::Received;
 use crate::caller::Caller;
 use crate::reply::{Refusal, Response};
+use crate::route;
 use crate::servers::Server;
 use crate::shared::Shared;
 use crate::upstream::Connections;
@@ -18,7 +19,7 @@ use crate::worst_case::Input;
 /// A model request as it came, with its head made ready for the upstream.
 pub struct Inbound {
     pub api: &'static dyn Api,
-    pub is_turn: bool,
+    pub endpoint: Endpoint,
     pub caller: Caller,
     pub head: Parts,
     pub body: Received,
@@ -56,6 +57,8 @@ pub enum End {
     /// The provider's own error.
     Rejected(Response),
     Failed(Refusal),
+    /// It could spend without bound.
+    Forbidden(Refusal),
     Invalid(Unreadable),
     NoLedger,
     /// The client has gone, the proxy is going, or the run's time is up.
@@ -64,10 +67,17 @@ pub enum End {
 
 impl<'s> Exchange<'s> {
     pub fn read(shared: &'s Shared, inbound: &'s Inbound) -> Result<Self, Unreadable> {
-        let Inbound { api, is_turn, caller, head, body, connections } = inbound;
+        let Inbound { api, endpoint, caller, head, body, connections } = inbound;
         let earlier = shared.seen.of(&caller.session);
         let marks: Vec<_> = earlier.iter().map(|earlier| earlier.mark).collect();
-        let request = Request::read(*api, head.uri.path(), &body.plain, &marks)?;
+        let mut request = Request::read(*api, head.uri.path(), &body.plain, &marks)?;
+        if let Endpoint::Unmetered(kind) = endpoint {
+            request.terms = RequestTerms::unmetered(*kind);
+        }
+        if route::signer(&head.headers).is_some() {
+            request.seal();
+        }
+        let is_turn = matches!(endpoint, Endpoint::Turn(_)) && request.terms.pricing == Pricing::Tokens;
         let (input, model, before) = (Input::of(&request, &earlier), request.billed_as(), request.goes_on_from());
         let is_repeat = caller.is_retry && marks.contains(&request.mark);
         Ok(Self {
@@ -78,7 +88,7 @@ impl<'s> Exchange<'s> {
             sent: &body.sent,
             server: shared.servers.of(&head.uri, &caller.tenant, &request.terms.model),
             request,
-            is_turn: *is_turn,
+            is_turn,
             model,
             input,
             before,

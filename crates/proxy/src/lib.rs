@@ -18,11 +18,13 @@ mod metrics;
 mod quota;
 mod relay;
 mod reply;
+mod route;
 mod seen;
 mod server;
 mod servers;
 mod serving;
 mod shared;
+mod unmetered;
 mod upstream;
 mod workers;
 mod worst_case;
@@ -38,7 +40,7 @@ use checkrein_session::Governor;
 use tokio::task::JoinHandle;
 
 use crate::shared::{Phase, Shared};
-pub use crate::upstream::{BASE_URL_VARIABLES, Upstreams};
+pub use crate::upstream::{AZURE, BASE_URL_VARIABLES, Upstreams};
 use crate::workers::Workers;
 
 /// A reason that a proxy cannot start.

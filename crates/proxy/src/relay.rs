@@ -6,7 +6,7 @@ use bytes::Bytes;
 use checkrein_core::{Hold, Money, Verdict};
 use checkrein_models::local::Origin;
 use checkrein_models::wire::{Dialect, StreamGate};
-use checkrein_models::{ModelResponse, Unreadable};
+use checkrein_models::{ModelResponse, Pricing, Unreadable};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body as _, Incoming};
 use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE};
@@ -184,6 +184,14 @@ impl Exchange<'_> {
     ) -> Arrival {
         let kind = String::from_utf8_lossy(head.headers.get(CONTENT_TYPE).map_or(&[], |kind| kind.as_bytes()))
             .to_ascii_lowercase();
+        let is_read = match self.request.terms.pricing {
+            Pricing::Tokens => true,
+            Pricing::Quoted(_) => kind.contains("json") || kind.contains("event-stream"),
+            Pricing::Unmetered(_) => false,
+        };
+        if !is_read {
+            return Arrival::Whole(Response::from_parts(head, Body::Passed(body)), Box::default());
+        }
         if kind.contains("event-stream")
             || (self.request.terms.is_streamed && !kind.replace("ndjson", "").contains("json"))
         {

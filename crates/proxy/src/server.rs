@@ -5,8 +5,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use checkrein_models::Endpoint;
-use http_body_util::Full;
+use checkrein_models::wire::form_as_json;
 use hyper::body::Incoming;
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
@@ -19,10 +20,11 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::caller::{self, Caller, Route};
+use crate::caller::{self, Caller};
 use crate::metrics::Fate;
 use crate::relay::{self, LONGEST_SILENCE};
 use crate::reply::{self, Body, Client, Refusal, Response};
+use crate::route::{self, Route};
 use crate::shared::{Phase, Shared};
 use crate::upstream::Connections;
 use crate::workers::Worker;
@@ -97,7 +99,7 @@ async fn answer(
     let (mut head, body) = request.into_parts();
     if !shared.root.is_empty() {
         let Some(rest) = below(&shared.root, &head.uri) else {
-            return Ok(Refusal::new(404, "This proxy is private to one command.").response(caller::api_of(&head)));
+            return Ok(Refusal::new(404, "This proxy is private to one command.").response(route::api_of(&head)));
         };
         head.uri = rest;
     }
@@ -108,8 +110,8 @@ async fn answer(
         },
         (&Method::GET, "/metrics") => reply::own(200, "text/plain; version=0.0.4", shared.metrics.render()),
         _ => {
-            let api = caller::api_of(&head);
-            route(shared, connections, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
+            let api = route::api_of(&head);
+            forward(shared, connections, head, body).await.unwrap_or_else(|refusal| refusal.response(api))
         }
     })
 }
@@ -120,42 +122,48 @@ fn below(root: &str, address: &Uri) -> Option<Uri> {
     (Sha256::digest(given) == Sha256::digest(root) && rest.starts_with('/')).then(|| rest.parse().ok())?
 }
 
-async fn route(
+async fn forward(
     shared: Arc<Shared>,
     connections: Arc<Connections>,
     mut head: Parts,
     body: Incoming,
 ) -> Result<Response, Refusal> {
-    let route = Route::of(&head, &shared.upstreams)?;
+    let route = Route::of(&head, &shared.upstreams, !shared.root.is_empty())?;
     if head.headers.get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
         return Err(Refusal::new(426, "A WebSocket cannot be metered. Send the request over HTTP."));
     }
-    let body = shared.memory.receive(body, &head.headers).await;
-    let caller = Caller::of(&head, &route, &shared.naming);
+    let (caller, base_url) = (Caller::of(&head, &route, &shared.naming), route.base_url(&head, &shared.root));
     caller::prepare(&mut head.headers);
     (head.uri, head.version) = (route.address, hyper::Version::HTTP_11);
-    let is_turn = match route.endpoint {
-        Some(Endpoint::Turn(_)) => Ok(true),
-        Some(Endpoint::Metered(_)) => Ok(false),
-        Some(Endpoint::Free) => return pass(&connections, Request::from_parts(head, Full::new(body?.sent))).await,
-        None => {
-            Err(Refusal::new(403, "This endpoint could spend money that cannot be metered, so it is not forwarded."))
-        }
-    };
+    if let Endpoint::Free = route.endpoint {
+        return pass(&connections, Request::from_parts(head, body), base_url).await;
+    }
+    let body = shared.memory.receive(body, &head.headers).await;
     shared.metrics.begin();
-    let checked = is_turn.and_then(|is_turn| Ok((is_turn, body?, caller?)));
-    let (is_turn, body, caller) = checked.inspect_err(|_| shared.metrics.end(Fate::Invalid))?;
+    let checked = body.and_then(|body| Ok((body, caller?)));
+    let (mut body, caller) = checked.inspect_err(|_| shared.metrics.end(Fate::Invalid))?;
+    let kind = head.headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    body.plain = match route.endpoint {
+        Endpoint::Unmetered(_) => Bytes::from_static(b"{}"),
+        Endpoint::Metered(_) => form_as_json(kind, &body.plain).map_or(body.plain, Bytes::from),
+        _ => body.plain,
+    };
     // A task of its own outlives a client that leaves, and so always settles its hold.
     let (client, response) = Client::new();
-    let inbound = exchange::Inbound { api: route.api, is_turn, caller, head, body, connections };
+    let inbound = exchange::Inbound { api: route.api, endpoint: route.endpoint, caller, head, body, connections };
     tokio::spawn(serving::run(shared, inbound, client));
     response.await.map_err(|_| Refusal::new(500, "The request was dropped."))
 }
 
-/// Forwards a request that costs nothing.
-async fn pass(connections: &Connections, request: Request<Full<bytes::Bytes>>) -> Result<Response, Refusal> {
-    let response = timeout(LONGEST_SILENCE, connections.send(request)).await.map_err(|_| relay::silence())?;
+/// Forwards a request that costs nothing, as it arrives and whatever its size.
+async fn pass(
+    connections: &Connections,
+    request: Request<Incoming>,
+    base_url: Option<String>,
+) -> Result<Response, Refusal> {
+    let response = timeout(LONGEST_SILENCE, connections.pass(request)).await.map_err(|_| relay::silence())?;
     let (mut head, body) = response.map_err(|failure| relay::unreachable(&failure))?.into_parts();
     caller::strip(&mut head.headers);
+    base_url.iter().for_each(|base| route::redirect_upload(&mut head.headers, base));
     Ok(Response::from_parts(head, Body::Passed(body)))
 }

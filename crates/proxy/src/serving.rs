@@ -105,6 +105,7 @@ impl Exchange<'_> {
                 return Fate::Rejected;
             }
             End::Failed(refusal) => (refusal, Fate::Cut),
+            End::Forbidden(refusal) => (refusal, Fate::Invalid),
             End::Invalid(why) => (invalid(&why), Fate::Invalid),
             End::NoLedger => {
                 (Refusal::new(503, "The ledger cannot be reached, so nothing can be spent."), Fate::NoLedger)

@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::{Either, Full};
 use hyper::body::Incoming;
 use hyper::{Request, Response, Uri};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -21,6 +21,7 @@ use tokio::net::TcpStream;
 use tower_service::Service;
 
 use crate::Error;
+use crate::reply::Refusal;
 
 /// The variables by which SDKs take a base URL, each with its provider. Of two that are set, the first counts.
 pub const BASE_URL_VARIABLES: &[(&str, &str)] = &[
@@ -30,11 +31,19 @@ pub const BASE_URL_VARIABLES: &[(&str, &str)] = &[
     ("GOOGLE_GEMINI_BASE_URL", "gemini"),
 ];
 
+/// The name of the upstream that takes what Azure's SDKs send to `/openai/`.
+pub const AZURE: &str = "azure";
+
 const MAKERS: [(&str, &str); 3] = [
     ("openai", "https://api.openai.com/v1"),
     ("anthropic", "https://api.anthropic.com"),
     ("gemini", "https://generativelanguage.googleapis.com"),
 ];
+
+/// The name of the upstream of the providers that have none of their own. No path can name it.
+const OTHERS: &str = "/";
+/// How the paths of Anthropic's API begin, after their version.
+const ANTHROPICS: [&str; 4] = ["messages", "files", "models", "skills"];
 
 const TO_CONNECT: Duration = Duration::from_secs(30);
 /// Under the five seconds after which common servers close an idle connection. A request lost to that is charged.
@@ -64,7 +73,8 @@ impl Upstreams {
         given.sort_by_key(|(name, _)| !name.is_empty());
         let mut upstreams = Self::default();
         for (name, url) in given {
-            let names = if name.is_empty() { MAKERS.map(|(name, _)| name).into() } else { vec![name] };
+            let all = || MAKERS.iter().map(|(name, _)| *name).chain([OTHERS]).collect();
+            let names = if name.is_empty() { all() } else { vec![name] };
             names
                 .iter()
                 .try_for_each(|name| upstreams.set(name, url))
@@ -102,16 +112,33 @@ impl Upstreams {
         self.0.iter().find(|(known, _)| known == name).map(|(_, url)| url.as_str())
     }
 
+    /// Whether the base URL of this name has no path.
+    pub(crate) fn is_host(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|url| url.split('/').count() == 3)
+    }
+
     /// The address of `path` at an upstream. A base URL that has a version, as SDKs take it, does not get a second.
-    pub(crate) fn address(&self, name: &str, path: &str, query: Option<&str>, is_prefixed: bool) -> Option<Uri> {
-        let base = self.get(name)?;
+    pub(crate) fn address(
+        &self,
+        name: &str,
+        path: &str,
+        query: Option<&str>,
+        is_prefixed: bool,
+    ) -> Result<Uri, Refusal> {
+        let missing = || {
+            Refusal::new(404, format!("This proxy has no upstream for {name}. Start it with --upstream {name}=URL."))
+        };
+        let base = self.get(name).or(self.get(OTHERS)).ok_or_else(missing)?;
         let is_version = |part: &str| matches!(part.as_bytes(), [b'v', b'0'..=b'9', ..]);
         let has_version = base.split('/').skip(3).any(is_version);
         let first = path.split('/').nth(1).unwrap_or_default();
         // The `/v1` of `Proxy::base_url` stands for the whole of the base URL that the SDK had before.
         let is_spare = is_version(first) && (has_version || (is_prefixed && name == "openai"));
-        let path = path.get(if is_spare { first.len() + 1 } else { 0 }..)?;
-        [base, path, if query.is_some() { "?" } else { "" }, query.unwrap_or_default()].concat().try_into().ok()
+        let path = path.get(if is_spare { first.len() + 1 } else { 0 }..).unwrap_or_default();
+        // The Vercel AI SDK adds the version only to Anthropic's own URL, which it no longer sees.
+        let version = if name == "anthropic" && self.is_host(name) && ANTHROPICS.contains(&first) { "/v1" } else { "" };
+        let address = [base, version, path, if query.is_some() { "?" } else { "" }, query.unwrap_or_default()].concat();
+        address.try_into().map_err(|_| Refusal::new(400, "This path cannot be forwarded."))
     }
 }
 
@@ -123,11 +150,13 @@ pub(crate) struct Failure {
     pub why: String,
 }
 
-type SecureClient = Client<HttpsConnector<Egress>, Full<Bytes>>;
+/// A body that has been read, or one that is still arriving.
+type Outgoing = Either<Full<Bytes>, Incoming>;
+type SecureClient = Client<HttpsConnector<Egress>, Outgoing>;
 
 /// Pools of connections. Redirects are never followed.
 pub(crate) struct Connections {
-    plain: Client<HttpConnector, Full<Bytes>>,
+    plain: Client<HttpConnector, Outgoing>,
     /// Reading the system's roots takes a while, so it waits until they are needed.
     secure: OnceLock<Result<SecureClient, String>>,
 }
@@ -138,6 +167,14 @@ impl Connections {
     }
 
     pub async fn send(&self, request: Request<Full<Bytes>>) -> Result<Response<Incoming>, Failure> {
+        self.request(request.map(Either::Left)).await
+    }
+
+    pub async fn pass(&self, request: Request<Incoming>) -> Result<Response<Incoming>, Failure> {
+        self.request(request.map(Either::Right)).await
+    }
+
+    async fn request(&self, request: Request<Outgoing>) -> Result<Response<Incoming>, Failure> {
         let response = if request.uri().scheme_str() == Some("https") {
             let secure = self.secure.get_or_init(secure_client).as_ref();
             secure.map_err(|why| Failure { was_sent: false, why: why.clone() })?.request(request)

@@ -134,6 +134,11 @@ impl Input {
         self.by_bytes.filter(|_| !self.is_open)
     }
 
+    /// Whether it has files or stored context, which may be sound.
+    pub fn may_have_media(&self) -> bool {
+        self.is_open || self.by_bytes.is_none()
+    }
+
     fn bound(&self, billed: &Billed) -> u64 {
         let by_bytes = self.by_bytes.map(|tokens| tokens.saturating_add(billed.over_bytes));
         let by_growth = self.by_growth.map(|tokens| tokens.saturating_add(billed.over_growth));
@@ -153,7 +158,7 @@ pub struct Outlook<'a> {
 }
 
 /// How a request is to be sent, and the most that it can then use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Plan {
     /// The cap to give it, in place of its own.
     pub cap: Option<u64>,
@@ -172,6 +177,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// That of a request whose worst case follows from itself.
+    pub fn fixed(tokens: &Tokens, cost: Money) -> Self {
+        Self { input: tokens.input, output: tokens.output, cost, ..Self::default() }
+    }
+
     /// The margin for so many `requests` like it, to a server that may add a prompt of its own.
     pub fn unseen(&self, requests: u64) -> Amounts {
         let tokens = UNSEEN_PROMPT.saturating_mul(requests);

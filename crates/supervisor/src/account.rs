@@ -15,7 +15,8 @@ use crate::family::Exit;
 use crate::{Error, random_name, tell};
 
 const UNGUARDED: &str = "No model request came through checkrein, so no ceiling held its tokens or its cost. \
-    If the command made any, it must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL.";
+    If the command made any, it must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL. \
+    For Azure, Ollama or Bedrock, export AZURE_OPENAI_ENDPOINT, OLLAMA_HOST or AWS_BEARER_TOKEN_BEDROCK.";
 const NO_LEDGER: &str = "The ledger could not be reached, so these figures are from the start of the command.";
 
 pub struct Account {
@@ -59,13 +60,16 @@ impl Account {
         Ok(variables)
     }
 
-    pub fn begin(&mut self, line: &str) -> Result<(), LedgerError> {
+    /// Begins the command with this line. `gaps` say which of its requests will not be governed.
+    pub fn begin(&mut self, line: &str, gaps: &[String]) -> Result<(), LedgerError> {
         let (left, at_deadline) = self.update(|session| {
             session.begin_command(line);
+            gaps.iter().for_each(|gap| session.caveat(gap));
             let _ = session.turn(MAIN);
             let left = session.room(MAIN).left.time;
             (left, session.run().and_then(|run| out_of_time(session, run.start(), left)))
         })?;
+        gaps.iter().for_each(tell);
         self.deadline = Instant::now().checked_add(left).map(|deadline| (deadline, at_deadline));
         Ok(())
     }

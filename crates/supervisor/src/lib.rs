@@ -10,6 +10,7 @@ mod delivery;
 mod family;
 mod processes;
 mod routes;
+mod services;
 mod signals;
 
 use std::ffi::OsString;
@@ -119,13 +120,14 @@ impl Job {
             naming: Naming::One { host, id, secret: random_name()? },
             daily_cost: None,
         };
+        let gaps = std::mem::take(&mut routes.gaps);
         let proxy = Proxy::start("127.0.0.1:0", settings)?;
         let mut command = Command::new(&self.program);
         command.args(codex.added_to(&self.args, &proxy)).envs(routes.variables(&proxy));
         command.envs(account.variables(self.ledger.as_deref())?);
 
         let mut family = Family::prepare()?;
-        account.begin(&self.line())?;
+        account.begin(&self.line(), &gaps)?;
         if let Err(source) = family.start(&mut command) {
             let error = Error::Start { program: self.program, source };
             account.abandon(&error.to_string());

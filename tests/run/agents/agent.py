@@ -6,6 +6,7 @@ Usage: agent.py API MODE…, where each mode is `whole`, `streamed` or `typed`, 
 import json
 import subprocess
 import sys
+from collections import defaultdict
 
 TASK = "Do the task."
 SCHEMA = {"type": "object", "properties": {"command": {"type": "string"}}}
@@ -63,10 +64,10 @@ def responses(mode):
             )
 
 
-def anthropic(mode):
-    from anthropic import Anthropic
+def anthropic(mode, client="Anthropic"):
+    import anthropic
 
-    client, messages = Anthropic(), [{"role": "user", "content": TASK}]
+    client, messages = getattr(anthropic, client)(), [{"role": "user", "content": TASK}]
     ask = {"model": "mock", "max_tokens": CAP, "tools": [{"name": "bash", "input_schema": SCHEMA}]}
     if mode == "typed":
         ask["output_config"] = {"format": {"type": "json_schema", "schema": SCHEMA}}
@@ -111,7 +112,100 @@ def gemini(mode):
         contents += [{"role": "model", "parts": parts}, {"role": "user", "parts": results}]
 
 
+def invoke(mode):
+    return anthropic(mode, "AnthropicBedrock")
+
+
+def interactions(mode):
+    from google import genai
+
+    client, news = genai.Client(), {"input": TASK}
+    ask = {"model": "mock", "tools": [{"type": "function", **TOOL}]}
+    ask["generation_config"] = {"max_output_tokens": CAP}
+    if mode == "typed":
+        ask["response_format"] = {"type": "text", "mime_type": "application/json"}
+    while True:
+        if mode == "streamed":
+            steps, pieces = {}, defaultdict(str)
+            for event in client.interactions.create(stream=True, **news, **ask):
+                if event.event_type == "step.start":
+                    assert steps.setdefault(event.index, event.step) is event.step
+                elif event.event_type == "step.delta":
+                    pieces[event.index] += getattr(event.delta, "text", "") or event.delta.arguments
+                elif event.event_type == "interaction.completed":
+                    done = event.interaction
+            calls = {at: step for at, step in steps.items() if step.type == "function_call"}
+            calls = [(call.id, json.loads(pieces[at])) for at, call in calls.items()]
+            text = "".join(pieces.values())
+        else:
+            done = client.interactions.create(**news, **ask)
+            calls = [step for step in done.steps if step.type == "function_call"]
+            calls, text = [(call.id, call.arguments) for call in calls], done.output_text
+        if not calls:
+            return text
+        results = [
+            {"type": "function_result", "call_id": call, "result": bash(**args)}
+            for call, args in calls
+        ]
+        news = {"previous_interaction_id": done.id, "input": results}
+
+
+def blocks_in(stream):
+    starts, pieces = {}, defaultdict(str)
+    for event in stream:
+        if start := event.get("contentBlockStart"):
+            starts[start["contentBlockIndex"]] = start["start"]["toolUse"]
+        elif piece := event.get("contentBlockDelta"):
+            delta = piece["delta"]
+            pieces[piece["contentBlockIndex"]] += delta.get("text") or delta["toolUse"]["input"]
+    return [
+        {"toolUse": {**starts[at], "input": json.loads(text)}} if at in starts else {"text": text}
+        for at, text in pieces.items()
+    ]
+
+
+def converse(mode):
+    import boto3
+
+    client = boto3.client("bedrock-runtime")
+    messages = [{"role": "user", "content": [{"text": TASK}]}]
+    tools = {"tools": [{"toolSpec": {"name": "bash", "inputSchema": {"json": SCHEMA}}}]}
+    ask = {"modelId": "mock", "inferenceConfig": {"maxTokens": CAP}, "toolConfig": tools}
+    if mode == "typed":
+        tools["toolChoice"] = {"any": {}}
+    while True:
+        if mode == "streamed":
+            blocks = blocks_in(client.converse_stream(messages=messages, **ask)["stream"])
+        else:
+            blocks = client.converse(messages=messages, **ask)["output"]["message"]["content"]
+        results = [
+            {"toolResult": {"toolUseId": use["toolUseId"], "content": [{"text": bash(**use["input"])}]}}
+            for block in blocks
+            if (use := block.get("toolUse"))
+        ]
+        if not results:
+            return "".join(block["text"] for block in blocks)
+        messages += [{"role": "assistant", "content": blocks}, {"role": "user", "content": results}]
+
+
+def ollama(mode):
+    from ollama import chat
+
+    messages = [{"role": "user", "content": TASK}]
+    ask = {"tools": [{"type": "function", "function": TOOL}], "options": {"num_predict": CAP}}
+    if mode == "typed":
+        ask["format"] = SCHEMA
+    while True:
+        response = chat("mock", messages, stream=mode == "streamed", **ask)
+        said = [part.message for part in (response if mode == "streamed" else [response])]
+        calls = [call for part in said for call in part.tool_calls or []]
+        if not calls:
+            return "".join(part.content for part in said)
+        messages.append({"role": "assistant", "tool_calls": calls})
+        messages += [{"role": "tool", "content": bash(**call.function.arguments)} for call in calls]
+
+
 if __name__ == "__main__":
-    agent = {each.__name__: each for each in (chat, responses, anthropic, gemini)}[sys.argv[1]]
+    agent = globals()[sys.argv[1]]
     for mode in sys.argv[2:]:
         print(agent(mode))

@@ -97,7 +97,7 @@ impl<'t> Conversation<'t> {
         let Some(tokens) = bill.tokens else { return false };
         let model = field(holder, &["model", "/response_metadata/model_name"]).as_str().or(wrapper["model"].as_str());
         let model = &bill.billed_as(model.unwrap_or("unknown"));
-        self.run.used_with_fees(MAIN, Response { id: None, model, tokens, cost: bill.cost }, bill.fees());
+        self.run.used_with_fees(MAIN, Response { id: None, model, tokens, cost: bill.cost }, bill.fees(model));
         true
     }
 

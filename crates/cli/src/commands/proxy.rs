@@ -22,8 +22,8 @@ pub struct Args {
     /// The address to listen on. A port alone is on loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4141")]
     listen: String,
-    /// Where to forward to: a URL for all, or NAME=URL for openai, anthropic, gemini or the path /NAME/
-    /// [default: the makers' own]
+    /// Where to forward to: a URL for all, or NAME=URL for openai, anthropic, gemini, azure, bedrock, ollama or the
+    /// path /NAME/ [default: the makers' own]
     #[arg(long, value_name = "URL")]
     upstream: Vec<String>,
     #[command(flatten)]

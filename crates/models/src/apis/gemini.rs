@@ -9,6 +9,7 @@ use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, Reply, data};
 use crate::json::{Edits, Object, Unreadable};
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
+use crate::prices::MediaUse;
 use crate::response::{ModelResponse, PartialCall, is_error, is_fast_tier};
 use crate::usage::{CacheDetails, split_input};
 
@@ -18,7 +19,7 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     (":embedContent", Endpoint::Metered(API)),
     (":batchEmbedContents", Endpoint::Metered(API)),
     (":countTokens", Endpoint::Free),
-    ("/v1beta/files", Endpoint::Free),
+    (":computeTokens", Endpoint::Free),
 ];
 const CONFIG: &str = "generationConfig";
 
@@ -75,10 +76,6 @@ impl Api for Gemini {
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
         let config = request.object(CONFIG)?;
         let count = |name| config.as_ref().map_or(Ok(None), |config| config.count(name));
-        let kinds = config.as_ref().map(|config| config.get("responseModalities")).unwrap_or_default();
-        if items(&kinds).iter().filter_map(Value::as_str).any(|kind| !kind.eq_ignore_ascii_case("text")) {
-            return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
-        }
         let is_embedding = matches!(self.endpoint(path), Some(Endpoint::Metered(_)));
         Ok(RequestTerms {
             model: model_in(path),
@@ -98,11 +95,7 @@ impl Api for Gemini {
     }
 
     fn cap(&self, request: &Object, cap: u64, edits: &mut Edits) -> Result<(), Unreadable> {
-        match request.object(CONFIG)? {
-            Some(config) => edits.set(&config, "maxOutputTokens", cap),
-            None => edits.set(request, CONFIG, json!({"maxOutputTokens": cap})),
-        }
-        Ok(())
+        edits.set_inside(request, CONFIG, "maxOutputTokens", cap)
     }
 
     fn annotate(&self, item: &Object, note: &str, edits: &mut Edits) -> Result<(), Unreadable> {
@@ -118,6 +111,9 @@ impl Api for Gemini {
         answer.ran_in(field(usage, "trafficType", "traffic_type"));
         answer.ran_in(field(usage, "serviceTier", "service_tier"));
         answer.count(usage, Usage::tokens);
+        let input = field(usage, "promptTokensDetails", "prompt_tokens_details");
+        let output = field(usage, "candidatesTokensDetails", "candidates_tokens_details");
+        answer.media = MediaUse::by_modality([input, output], |entry| field(entry, "tokenCount", "token_count"));
     }
 
     fn read(&self, response: &Value, answer: &mut ModelResponse) {
@@ -265,7 +261,7 @@ fn usage_of(response: &Value) -> &Value {
 }
 
 /// The model in `…/models/NAME:generateContent`.
-fn model_in(path: &str) -> String {
+pub(super) fn model_in(path: &str) -> String {
     let last = path.rsplit('/').next().unwrap_or_default();
     last.rsplit_once(':').map_or(last, |(model, _)| model).to_owned()
 }

@@ -9,6 +9,7 @@ use crate::ending::{Ending, Reply, data, seconds_now};
 use crate::json::{Edits, Object, Unreadable};
 use crate::local::Origin;
 use crate::message::{Message, Role, ToolCall, ToolResult, items};
+use crate::prices::{MediaUse, Unit};
 use crate::response::{ModelResponse, is_error, is_fast_tier};
 use crate::usage::{CacheDetails, split_input};
 
@@ -16,8 +17,6 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("/chat/completions", Endpoint::Turn(API)),
     ("/completions", Endpoint::Turn(API)),
     ("/embeddings", Endpoint::Metered(API)),
-    ("/moderations", Endpoint::Free),
-    ("/v1/files", Endpoint::Free),
 ];
 const CAPS: [&str; 2] = ["max_completion_tokens", "max_tokens"];
 
@@ -65,9 +64,6 @@ impl Api for Chat {
     }
 
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
-        if items(&request.get("modalities")).iter().any(|kind| kind != "text") {
-            return Err(Unreadable("it asks for sound or images, which have no price here".to_owned()));
-        }
         let is_streamed = request.get("stream") == true;
         let [new_cap, old_cap] = CAPS.map(|name| request.count(name));
         let (cap, is_embedding) = (new_cap?.max(old_cap?), path.ends_with("/embeddings"));
@@ -121,6 +117,15 @@ impl Api for Chat {
         answer.ran_in(&response["service_tier"]);
         answer.origin = answer.origin.max(Origin::of(response));
         answer.count(usage, Usage::tokens);
+        if usage.is_object() {
+            let (input, output) = (&usage["prompt_tokens_details"], &usage["completion_tokens_details"]);
+            let counts = [
+                (Unit::AudioInput, &input["audio_tokens"]),
+                (Unit::AudioOutput, &output["audio_tokens"]),
+                (Unit::ImageOutput, &output["image_tokens"]),
+            ];
+            answer.media = MediaUse::of(counts.map(|(unit, count)| (unit, count.as_u64().unwrap_or(0))));
+        }
     }
 
     fn read(&self, response: &Value, answer: &mut ModelResponse) {

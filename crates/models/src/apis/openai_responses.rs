@@ -1,11 +1,12 @@
 //! OpenAI's Responses API.
 
-use checkrein_core::Tokens;
+use checkrein_core::{Tokens, Unbounded};
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::openai_chat::{self, asks_for_fast};
+use super::stored::{LOST, is_made_up, made_up_id, real_parent};
 use crate::api::{Api, Endpoint, EventKind, Provider, RequestTerms, Sent, Shape};
 use crate::ending::{Ending, OURS, Reply, named, seconds_now};
 use crate::json::{Edits, Object, Unreadable};
@@ -18,14 +19,8 @@ const ENDPOINTS: &[(&str, Endpoint)] = &[
     ("/responses", Endpoint::Turn(API)),
     ("/responses/compact", Endpoint::Metered(API)),
     ("/responses/input_tokens", Endpoint::Free),
-    ("/conversations", Endpoint::Free),
-    ("/cancel", Endpoint::Free),
 ];
 const PARENT: &str = "previous_response_id";
-/// Parts the pieces of a made-up response id: its own, its real parent, and the calls that the parent still awaits.
-const APART: char = '~';
-/// What a model is given in place of a result that was never forwarded, or a reply that it never made.
-const LOST: &str = "checkrein ended the run at this point.";
 
 /// The API.
 pub const API: &dyn Api = &Responses;
@@ -39,8 +34,7 @@ impl Api for Responses {
     }
 
     fn endpoint(&self, path: &str) -> Option<Endpoint> {
-        let stores_items = path.contains("/conversations/") && path.ends_with("/items");
-        if stores_items { Some(Endpoint::Free) } else { Endpoint::by_ending(path, ENDPOINTS) }
+        Endpoint::by_ending(path, ENDPOINTS)
     }
 
     fn recognises(&self, shape: Shape, value: &Value) -> bool {
@@ -85,9 +79,7 @@ impl Api for Responses {
 
     fn terms(&self, request: &Object, path: &str) -> Result<RequestTerms, Unreadable> {
         if request.get("background") == true {
-            return Err(Unreadable(
-                "it would run in the `background`, where its cost and calls are not seen".to_owned(),
-            ));
+            return Ok(RequestTerms::unmetered(Some(Unbounded::Background)));
         }
         let is_compaction = path.ends_with("/compact");
         Ok(RequestTerms {
@@ -289,28 +281,13 @@ impl Usage {
     }
 }
 
-fn is_made_up(id: &str) -> bool {
-    id.split_once('_').is_some_and(|(_, rest)| rest.starts_with(OURS))
-}
-
-/// For a made-up response id: the last real response, or nothing, and the calls that it still awaits.
-fn real_parent(id: &str) -> Option<(&str, impl Iterator<Item = &str>)> {
-    let mut pieces = id.split(APART).skip(1);
-    is_made_up(id).then(|| (pieces.next().unwrap_or_default(), pieces))
-}
-
 fn response(reply: &Reply, status: &str, output: Value) -> Value {
-    let mut id = vec![reply.id("resp_")];
-    if let Some(parent) = &reply.parent {
-        id.extend(parent.split(APART).skip(is_made_up(parent).into()).map(str::to_owned));
-        id.extend(reply.unanswered.iter().filter(|call| !is_made_up(call)).cloned());
-    }
     let usage = json!({
         "input_tokens": 0, "input_tokens_details": {"cached_tokens": 0},
         "output_tokens": 0, "output_tokens_details": {"reasoning_tokens": 0}, "total_tokens": 0,
     });
     json!({
-        "id": id.join(&APART.to_string()), "object": "response", "created_at": seconds_now(), "model": reply.model,
+        "id": made_up_id(reply, "resp_"), "object": "response", "created_at": seconds_now(), "model": reply.model,
         "status": status, "output": output, "usage": (status == "completed").then_some(usage),
         "parallel_tool_calls": true, "tool_choice": "auto", "tools": [],
     })

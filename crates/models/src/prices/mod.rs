@@ -1,5 +1,6 @@
 //! What a response costs.
 
+mod media;
 mod name;
 mod table;
 
@@ -7,6 +8,8 @@ use std::collections::BTreeMap;
 
 use checkrein_core::{Moment, Money, Rates, Tokens};
 
+pub(crate) use media::Unit;
+pub use media::{MediaUse, Quote, with_media};
 pub use name::{fast, free};
 
 /// The cost of a response.

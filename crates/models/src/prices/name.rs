@@ -5,7 +5,7 @@
 use std::iter::successors;
 
 /// Ends the name of a model that was run in its dearer, fast mode.
-const FAST: &str = "[fast]";
+pub(super) const FAST: &str = "[fast]";
 
 /// Ends the name of a model that its server does not bill for.
 const FREE: &str = "[free]";

@@ -6,9 +6,10 @@ use memchr::memmem::Finder;
 use serde_json::Value;
 
 use crate::json;
+use crate::message::items;
 
 /// With their quotes, these cannot occur inside a string. Only an item that has one is parsed.
-const SIGNS: [&str; 10] = [
+const SIGNS: [&str; 12] = [
     "\"image_url\"",
     "\"source\"",
     "\"file_",
@@ -19,6 +20,8 @@ const SIGNS: [&str; 10] = [
     "\"video_url\"",
     "\"audio_url\"",
     "\"item_reference\"",
+    "\"mime_type\"",
+    "\"images\"",
 ];
 
 /// The measure of some items.
@@ -61,19 +64,33 @@ impl Media {
             "document" if matches!(value["source"]["type"].as_str(), Some("text" | "content")) => {
                 self.add(&value["source"]);
             }
-            "document" | "file" | "input_file" | "input_audio" | "video_url" | "audio_url" => self.add_file(value),
+            "audio" | "video" | "document" | "file" | "input_file" | "input_audio" | "video_url" | "audio_url" => {
+                self.add_file(value)
+            }
             _ if blob.is_some_and(Value::is_object) => self.add_file(value),
+            // Bedrock's blocks have no type, and Ollama's messages list their images.
+            _ if value["image"]["source"].is_object() => self.add_image(value),
+            _ if ["document", "video", "audio"].iter().any(|kind| value[kind]["source"].is_object()) => {
+                self.add_file(value)
+            }
+            _ if value["role"].is_string() && value["images"].is_array() => self.add_images(&value["images"]),
             // A tool's arguments and structured results are text, whatever they look like.
             "tool_use" => {}
             _ => match value {
                 Value::Array(items) => items.iter().for_each(|item| self.add(item)),
                 Value::Object(fields) => {
-                    let parts = fields.iter().filter(|(name, _)| !matches!(name.as_str(), "args" | "response"));
+                    let parts = fields.iter().filter(|(name, _)| {
+                        !matches!(name.as_str(), "args" | "response" | "arguments" | "toolUse" | "json")
+                    });
                     parts.for_each(|(_, inner)| self.add(inner));
                 }
                 _ => {}
             },
         }
+    }
+
+    pub fn add_images(&mut self, list: &Value) {
+        items(list).iter().for_each(|image| self.add_image(image));
     }
 
     fn add_image(&mut self, part: &Value) {

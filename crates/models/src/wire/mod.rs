@@ -4,6 +4,7 @@
 #![expect(clippy::indexing_slicing, reason = "a JSON value gives null for what it lacks")]
 
 mod dialect;
+mod form;
 mod history;
 mod instructions;
 mod media;
@@ -11,6 +12,7 @@ mod request;
 mod stream;
 
 pub use dialect::Dialect;
+pub use form::form_as_json;
 pub use history::Bookmark;
 pub use request::{InputSize, LastExchange, Request};
 pub use stream::StreamGate;

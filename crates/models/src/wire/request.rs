@@ -7,9 +7,9 @@ use super::history::{Bookmark, History};
 use super::instructions;
 use super::media::Media;
 use crate::api::{Api, RequestTerms};
-use crate::ending::{Ending, Reply};
+use crate::ending::{Ending, Reply, is_typed};
 use crate::json::{self, Cursor, Edits, Object, Span, Unreadable, is_same_name};
-use crate::message::{Message, Role, ToolCall, ToolResult};
+use crate::message::{Message, Role, ToolCall, ToolResult, items};
 use crate::prices::fast;
 use crate::protocols::{Actions, Openers, Prompt, Step, TextAgent, retold};
 use crate::response::ModelResponse;
@@ -107,6 +107,11 @@ impl<'b> Request<'b> {
         Ok(request)
     }
 
+    /// Keeps it from being given a cap or a note, as when its bytes are signed.
+    pub fn seal(&mut self) {
+        (self.terms.least_cap, self.tail.end) = (self.terms.cap, None);
+    }
+
     /// The name that its model is priced under.
     pub fn billed_as(&self) -> String {
         fast(&self.terms.model, self.terms.is_fast)
@@ -120,8 +125,7 @@ impl<'b> Request<'b> {
     /// Whether the model may call a tool.
     pub fn offers_tools(&self) -> bool {
         let choice = self.top.get("tool_choice");
-        self.top.objects("tools").is_ok_and(|tools| !tools.is_empty())
-            && choice.get("type").unwrap_or(&choice) != "none"
+        !items(&self.api.tools(&self.top)).is_empty() && choice.get("type").unwrap_or(&choice) != "none"
     }
 
     /// Whether its client runs what the model writes in text.
@@ -145,7 +149,7 @@ impl<'b> Request<'b> {
                 && !command.contains(['"', '>', '|'])
                 && self.prompt().closing_command().is_some_and(|closing| closing == command)
         };
-        Ending::is_answer(&self.top, &call.tool) || command.is_some_and(is_closing)
+        Ending::is_answer(|| self.api.tools(&self.top), &call.tool) || command.is_some_and(is_closing)
     }
 
     /// The marks from which the words of a response to it may be an action.
@@ -160,7 +164,9 @@ impl<'b> Request<'b> {
 
     /// The size of its input, without its parent's.
     pub fn size(&self) -> InputSize {
-        let media = self.history.media_to(self.top.bytes, self.history.items.len());
+        let mut media = self.history.media_to(self.top.bytes, self.history.items.len());
+        media.add_images(&self.top.get("images"));
+        self.top.raw(self.history_field).filter(|raw| raw.starts_with(b"{")).inspect(|one| media.add_item(one));
         let size = self.measure(self.top.bytes.len(), media);
         InputSize { is_open: size.is_open || self.terms.has_stored_context || size.has_references, ..size }
     }
@@ -225,7 +231,9 @@ impl<'b> Request<'b> {
     /// The reply that ends the client's run with `text`. None if it would take no text and has no finishing tool.
     pub fn last_word(&self, text: &str) -> Option<Reply> {
         let in_text = self.text_agent.as_ref().and_then(|agent| agent.last_word(text)).map(Ending::Text);
-        let ending = in_text.or_else(|| Ending::for_request(&self.top, text, || self.prompt().closing_command()));
+        let (tools, takes_text) = (self.api.tools(&self.top), !is_typed(&self.top) && !self.api.is_typed(&self.top));
+        let ending =
+            in_text.or_else(|| Ending::for_request(&tools, takes_text, text, || self.prompt().closing_command()));
         ending.filter(|_| !self.terms.takes_no_reply).map(|ending| self.reply(ending))
     }
 

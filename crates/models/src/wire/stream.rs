@@ -191,7 +191,8 @@ impl StreamGate {
         }
         match part {
             EventKind::Opening => sent.is_open = true,
-            EventKind::Begins { is_sealed } => {
+            EventKind::Within { .. } if sent.open_block.is_some() => {}
+            EventKind::Begins { is_sealed } | EventKind::Within { is_sealed } => {
                 (sent.blocks, sent.open_block) = (sent.blocks + 1, Some(is_sealed));
                 sent.has_sealed |= is_sealed;
             }

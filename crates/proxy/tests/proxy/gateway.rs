@@ -79,11 +79,10 @@ fn what_cannot_be_metered_is_not_forwarded() {
     let large = format!("content-length: {}", 65 << 20);
     for (line, header, body, status) in [
         ("POST /v1/batches", "a: b", "{}", 403),
-        ("POST /v1/images/generations", "a: b", "{}", 403),
         ("POST /v1/messages/batches", "a: b", "{}", 403),
         ("POST /v1/threads/1/runs", "a: b", "{}", 403),
         ("GET /v1/responses", "upgrade: websocket", "", 426),
-        ("POST /v1/responses", "a: b", r#"{"background": true}"#, 400),
+        ("POST /v1/responses", "a: b", r#"{"background": true}"#, 403),
         ("POST /v1/batches/../messages/count_tokens", "a: b", "{}", 400),
         (&elsewhere, "a: b", "{}", 400),
         (CHAT, "a: b", r#"{"max_tokens": 1, "max_t\u006fkens": 99999}"#, 400),

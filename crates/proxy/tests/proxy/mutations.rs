@@ -1,7 +1,7 @@
 //! Each value of each API's requests and responses is replaced in turn with odd ones, and each byte dropped.
 
+use checkrein_models::Ending;
 use checkrein_models::wire::{Dialect, Request, StreamGate};
-use checkrein_models::{Ending, Endpoint};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -38,8 +38,7 @@ fn mutants(value: &Value) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn wire_of(api: Api) -> &'static dyn checkrein_models::Api {
-    let Some(Endpoint::Turn(wire)) = checkrein_models::endpoint(&api.path(false)) else { unreachable!() };
-    wire
+    checkrein_models::endpoint(&api.path(false)).1.unwrap()
 }
 
 fn request(api: Api) -> Value {
@@ -86,7 +85,7 @@ fn a_mutated_response_is_refused_or_can_be_ended_with_events_that_are_json() {
             for mutant in mutants(&serde_json::from_str(event).unwrap()) {
                 let (stream, mut watch) =
                     ([before.as_bytes(), &mutant, after.as_bytes()].concat(), StreamGate::new(&request));
-                let _ = (watch.feed(&stream), watch.answer.calls(), watch.answer.fees());
+                let _ = (watch.feed(&stream), watch.answer.calls(), watch.answer.fees("mock"));
                 watch.go_on();
                 let _ = (watch.feed(&stream), watch.end());
                 let ending = String::from_utf8(watch.close(&request.reply(Ending::Text(NOTE.to_owned())))).unwrap();
