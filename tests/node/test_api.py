@@ -1,6 +1,8 @@
 import json
 
-from .conftest import HERE
+import pytest
+
+from .conftest import AI_SDKS, HERE
 
 WORK = {"steps": [{"tool": "read", "args": {"page": page}} for page in "ab"]}
 USAGE = {"input": 1200, "cached": 200, "cache_write": 100, "output": 70}
@@ -23,6 +25,25 @@ REQUESTS = [
 def test_the_api(app):
     app.project.write("docs/agent-rules.md", (HERE / "rules.md").read_text())
     app.run((HERE / "api.mjs").read_text())
+
+
+@pytest.mark.parametrize("ai_sdk", AI_SDKS)
+def test_in_a_server(app):
+    app.run((HERE / "server.mjs").read_text(), {**WORK, "loop_from": 0})
+
+
+def test_a_scripts_stop_holds_for_what_outlives_its_agent(app):
+    code = """
+        import { govern } from "checkrein";
+        import { setTimeout as sleep } from "node:timers/promises";
+        let later;
+        await govern("Read", { steps: 2 }, async (run) => {
+          later = sleep(20).then(() => govern("Read on", (run) => run.guard("read", {}, Date)));
+          for (let page = 0; ; page++) await run.guard("read", { page }, () => page);
+        });
+        console.log(JSON.stringify((await later).stopped));
+    """
+    assert app.report(code) == "steps"
 
 
 def test_official_sdks_are_metered_as_they_are(app):

@@ -144,10 +144,15 @@ def test_plain_threads_join_the_only_open_run():
 
 
 def test_a_thread_does_not_guess_between_runs():
-    with Run("One") as one, Run("Other", join=False) as other, ThreadPoolExecutor() as pool:
+    def work():
         with pytest.raises(checkrein.Error, match=r"run\.bind"):
-            pool.submit(save, "a").result()
-        pool.submit(one.bind(save), "a").result()
+            save("a")
+        one.bind(save)("a")
+
+    with Run("One") as one, Run("Other", join=False) as other:
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
         assert (one.result.spent.steps, other.result.spent.steps) == (1, 0)
 
 

@@ -1,6 +1,8 @@
 // Runs an agent's function, and sees that it ends.
 /** @import * as api from "../types/index.js" */
-const { Run, context } = require("./run.js");
+const { isGeneratorObject } = require("node:util").types;
+const { context } = require("./context.js");
+const { Run } = require("./run.js");
 const { Stopped } = require("./tree.js");
 
 /** A stopped agent is left behind after this many milliseconds, or once it has been told this many times. */
@@ -33,8 +35,13 @@ function patience({ tree }) {
 async function play(run, agent) {
   /** @type {{ value?: unknown }} */
   const ending = {};
+  const scope = { run, isOpen: true };
+  run.tree.playing++;
   try {
-    ending.value = await context.run({ run }, agent, run);
+    ending.value = await context.run(scope, agent, run);
+    if (isGeneratorObject(ending.value) || ending.value instanceof ReadableStream) {
+      run.caveat("The agent returned a stream, whose work goes on after the run has ended. Use `governStream`.");
+    }
     run.countStreams();
     const objection = run.hasFinished ? undefined : await run.finish(ending.value);
     if (objection) run.caveat(`The agent returned before it was done. ${objection}`);
@@ -42,6 +49,9 @@ async function play(run, agent) {
   } catch (error) {
     if (!run.tree.stop) throw error;
     return error instanceof Stopped ? ending : { error };
+  } finally {
+    scope.isOpen = false;
+    run.tree.playing--;
   }
 }
 
@@ -58,7 +68,17 @@ async function govern(task, options, agent) {
       "`govern` takes a task, any options, and the agent: govern(task, { steps: 40 }, async (run) => {})",
     );
   }
-  const run = Run.open(task, options);
+  return conduct(Run.open(task, options), agent);
+}
+
+/**
+ * Plays an agent until it ends or is left behind.
+ * @param {Run} run
+ * @param {(run: api.Run) => unknown} agent
+ * @returns {Promise<api.RunResult<any>>}
+ */
+async function conduct(run, agent) {
+  if (run.isTop) run.tree.open();
   const { spent, end } = patience(run);
   // The limit stops even an agent that hangs outside any guarded call.
   let release = () => {};
@@ -68,6 +88,7 @@ async function govern(task, options, agent) {
     ending = await Promise.race([play(run, agent), spent]);
   } finally {
     run.hasEnded = true;
+    if (run.isTop) run.tree.close();
     run.countStreams();
     release();
     end();
@@ -75,4 +96,4 @@ async function govern(task, options, agent) {
   return Object.assign(run.result(), ending);
 }
 
-module.exports = { govern };
+module.exports = { conduct, govern };

@@ -1,8 +1,11 @@
 // The package's entry. Start at govern.js. It is CommonJS, so that `import` and `require` share one context.
 /** @import * as api from "../types/index.js" */
+const { context, here } = require("./context.js");
 const { govern } = require("./govern.js");
-const { context } = require("./run.js");
+const { governStream } = require("./stream.js");
 const { Stopped } = require("./tree.js");
+
+const CURE = "call it inside `govern` or `governStream`, or wrap the callback in `run.bind`";
 
 /** @type {typeof api.tool} */
 function tool(fn, { name = fn.name, effect, params } = {}) {
@@ -23,8 +26,11 @@ function tool(fn, { name = fn.name, effect, params } = {}) {
    * @param {Parameters<typeof fn>} values
    */
   function guarded(...values) {
-    const run = context.getStore()?.run;
-    if (!run) throw new Error(`the tool \`${name}\` was called outside any run; call it inside \`govern\``);
+    const run = here()?.run;
+    if (!run) {
+      const where = context.getStore() ? "by code that has outlived its run" : "outside any run";
+      throw new Error(`the tool \`${name}\` was called ${where}; ${CURE}`);
+    }
     return run.guard(name, named(values), () => fn.apply(this, values), options);
   }
   return Object.defineProperty(guarded, "name", { value: name });
@@ -32,11 +38,11 @@ function tool(fn, { name = fn.name, effect, params } = {}) {
 
 /** @type {typeof api.changed} */
 function changed(change) {
-  const call = context.getStore()?.call;
+  const call = here()?.call;
   if (call) call.changed = String(change);
 }
 
 /** @type {typeof api.currentRun} */
-const currentRun = () => context.getStore()?.run;
+const currentRun = () => here()?.run;
 
-module.exports = { Stopped, changed, currentRun, govern, tool };
+module.exports = { Stopped, changed, currentRun, govern, governStream, tool };

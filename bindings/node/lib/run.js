@@ -1,7 +1,7 @@
-// One agent's handle on a run, and the context through which its tools and subagents find it.
+// One agent's handle on a run.
 /** @import { Agent, Verdict } from "./native.js" */
 /** @import * as api from "../types/index.js" */
-const { AsyncLocalStorage } = require("node:async_hooks");
+const { context, here, inside } = require("./context.js");
 const { fromJson, toJson, toText } = require("./convert.js");
 const { meter } = require("./meter.js");
 const { given, start } = require("./start.js");
@@ -16,9 +16,6 @@ const { Tree } = require("./tree.js");
  */
 
 /** @typedef {{ kind: "returned" | "threw" | "refused", value: any, note?: string }} Ending */
-
-/** The agent that code is running for, and the call if it is in one. @type {AsyncLocalStorage<{ run: Run, call?: Call }>} */
-const context = new AsyncLocalStorage();
 
 /**
  * @param {string} tool
@@ -59,6 +56,13 @@ function withNote(error, note) {
 const errorText = (error) =>
   error instanceof Error ? `${error.name}: ${messages.get(error) ?? error.message}` : error;
 
+const OUTLIVED =
+  "Work that outlived this stopped run began a run of its own. Wrap it in `run.bind` so that the stop holds, " +
+  "or give it `join: false` if it is somebody else's.";
+const LEFT_BEHIND =
+  "The agent was left behind, so calls from what it started never settle. " +
+  "A queue that serves other runs too needs `run.bind`, or `join: false`, for each job.";
+
 /** @implements {api.Run} */
 class Run {
   hasFinished = false;
@@ -79,10 +83,14 @@ class Run {
     this.isTop = isTop;
   }
 
-  /** The context of a run that is under way or stopped. A timer or a queue may carry that of one long finished. */
-  static enclosing() {
-    const around = context.getStore();
-    return around && (!around.run.hasEnded || around.run.tree.stop) ? around : undefined;
+  /**
+   * The scope of the run that a new agent is part of.
+   * @param {api.Options} options
+   * @returns {{ run: Run, call?: { tool: string } } | undefined}
+   */
+  static enclosing({ join = true }) {
+    const around = join ? here() : undefined;
+    return around && (around.isOpen || !around.run.hasEnded || around.run.tree.stop) ? around : undefined;
   }
 
   /**
@@ -90,9 +98,10 @@ class Run {
    * @param {string} task
    * @param {api.Options} options
    */
-  static open(task, options) {
-    const parent = Run.enclosing();
+  static open(task, options, parent = Run.enclosing(options)) {
     if (!parent) {
+      const left = context.getStore()?.run;
+      if (left?.tree.stop && options.join !== false) left.caveat(OUTLIVED);
       const agent = start(task, options);
       return new Run(agent, new Tree(agent), options.approver, true);
     }
@@ -108,7 +117,7 @@ class Run {
    * @param {string} cure
    */
   passOver(options, cure) {
-    const names = given(options).flatMap(([name]) => (name === "agent" || name === "approver" ? [] : name));
+    const names = given(options).flatMap(([name]) => (["agent", "approver", "join"].includes(name) ? [] : name));
     if (names.length > 0) this.caveat(`These options have no effect inside another run: ${names.join(", ")}. ${cure}`);
   }
 
@@ -118,6 +127,20 @@ class Run {
 
   get signal() {
     return this.tree.signal;
+  }
+
+  /**
+   * @template {(...args: any[]) => any} F
+   * @param {F} fn
+   * @returns {F}
+   */
+  bind(fn) {
+    const run = this;
+    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+    function bound(...args) {
+      return inside({ run, isOpen: true }, () => fn.apply(this, args));
+    }
+    return /** @type {F} */ (bound);
   }
 
   /**
@@ -157,13 +180,13 @@ class Run {
    */
   attempt(call, tool, approver) {
     const { agent, tree } = this;
-    if (tree.isAbandoned) return never();
+    if (tree.isAbandoned) return this.#hold();
     const act = (/** @type {Verdict} */ verdict) => (verdict ? this.#refused(verdict) : this.#execute(call, tool));
     const verdict = agent.call(call.json);
     if (verdict?.kind !== "ask") return act(verdict);
     if (!approver) return act(agent.settle(call.json));
     const decided = tree.within(approver(verdict.words, { tool: call.tool, args: call.args }));
-    return decided.then((mayRun) => (tree.isAbandoned ? never() : act(agent.settle(call.json, mayRun === true))));
+    return decided.then((mayRun) => (tree.isAbandoned ? this.#hold() : act(agent.settle(call.json, mayRun === true))));
   }
 
   /**
@@ -172,21 +195,28 @@ class Run {
    * @returns {Ending | Promise<Ending>}
    */
   #execute(call, tool) {
+    const scope = { run: this, call, isOpen: true };
+    /** @type {(kind: "returned" | "threw", value: unknown) => Ending} */
+    const end = (kind, value) => {
+      scope.isOpen = false;
+      return this.report(call, kind, value);
+    };
     let value;
     try {
-      value = /** @type {any} */ (context.run({ run: this, call }, tool, this.signal));
+      value = /** @type {any} */ (context.run(scope, tool, this.signal));
     } catch (error) {
-      return this.report(call, "threw", error);
+      return end("threw", error);
     }
-    if (typeof value?.then !== "function") return this.report(call, "returned", value);
+    if (typeof value?.then !== "function") return end("returned", value);
     let isLate = false;
     const giveUp = () => {
       isLate = true;
+      scope.isOpen = false;
       return this.#refused(this.agent.timedOut(call.json));
     };
     return this.tree.within(value, giveUp).then(
-      (result) => (isLate ? result : this.report(call, "returned", result)),
-      (error) => (isLate ? Promise.reject(error) : this.report(call, "threw", error)),
+      (result) => (isLate ? result : end("returned", result)),
+      (error) => (isLate ? Promise.reject(error) : end("threw", error)),
     );
   }
 
@@ -210,18 +240,27 @@ class Run {
     return { kind: "refused", value: this.tree.hear(verdict) };
   }
 
+  /**
+   * Holds an agent that was left behind, without keeping the process alive.
+   * @returns {Promise<never>}
+   */
+  #hold() {
+    this.caveat(LEFT_BEHIND);
+    return new Promise(() => {});
+  }
+
   async turn() {
-    return this.tree.isAbandoned ? never() : this.tree.hear(this.agent.turn());
+    return this.tree.isAbandoned ? this.#hold() : this.tree.hear(this.agent.turn());
   }
 
   /** @param {string} words */
   async said(words, reply = "") {
-    return this.tree.isAbandoned ? never() : this.tree.hear(this.agent.said(words, reply));
+    return this.tree.isAbandoned ? this.#hold() : this.tree.hear(this.agent.said(words, reply));
   }
 
   /** @param {unknown} [answer] */
   async finish(answer) {
-    if (this.tree.isAbandoned) return never();
+    if (this.tree.isAbandoned) return this.#hold();
     const objection = this.tree.hear(this.agent.finish(toText(answer)));
     this.hasFinished = objection === undefined;
     return objection;
@@ -268,12 +307,5 @@ class Run {
   }
 }
 
-/**
- * Holds an agent that was left behind, without keeping the process alive.
- * @returns {Promise<never>}
- */
-const never = () => new Promise(() => {});
-
 exports.Run = Run;
-exports.context = context;
 exports.describe = describe;

@@ -4,7 +4,7 @@ const { fromJson, toJson } = require("./convert.js");
 const native = require("./native.js");
 
 const LIMITS = ["steps", "time", "tokens", "cost", "depth"];
-const NAMES = [...LIMITS, "agent", "folder", "ledger", "key", "checks", "approver", "onFault"];
+const NAMES = [...LIMITS, "agent", "folder", "ledger", "key", "join", "checks", "approver", "onFault"];
 
 /**
  * The options that have a value. A misspelt limit must not pass for none.

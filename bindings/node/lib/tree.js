@@ -7,6 +7,10 @@ const { fromJson } = require("./convert.js");
 /** Node would fire a longer timer at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** How many runs this process has started, and how many of them `govern` has under way. */
+let started = 0;
+let underWay = 0;
+
 /** @implements {api.Stopped} */
 class Stopped extends Error {
   name = "Stopped";
@@ -29,6 +33,11 @@ class Tree {
   onStop = new Set();
   /** Whether `govern` has returned without its stopped agent. */
   isAbandoned = false;
+  /** How many of its agents' functions have not ended. One that was left behind may never. */
+  playing = 0;
+  #isOpen = false;
+  #number = ++started;
+  #beganAlone = underWay === 0;
   #top;
   #controller = new AbortController();
   signal = this.#controller.signal;
@@ -54,6 +63,25 @@ class Tree {
     this.stop = new Stopped(verdict.words, fromJson(verdict.handBack));
     this.onStop.forEach((listener) => listener());
     throw this.stop;
+  }
+
+  open() {
+    this.#isOpen = true;
+    underWay++;
+  }
+
+  close() {
+    this.#isOpen = false;
+    underWay--;
+  }
+
+  /**
+   * Whether the timers and callbacks that were started in this run still work for it. After its end they do only in
+   * a script with no other run. In a server they may be shared ones, which the first request happened to start.
+   */
+  keepsItsWork() {
+    if (this.#isOpen || (this.isAbandoned && this.playing > 0)) return true;
+    return this.#beganAlone && this.#number === started && !process.getActiveResourcesInfo().includes("TCPServerWrap");
   }
 
   abandon() {

@@ -24,6 +24,8 @@ export interface Options {
   ledger?: string;
   /** Goes on with the run that has this key, if the ledger has one. */
   key?: string;
+  /** `false` starts a run of its own inside another. */
+  join?: boolean;
   /** The checks that rules call by name. */
   checks?: Record<string, Check>;
   /** Says whether a call that needs approval may run. Only `true` lets it. */
@@ -143,6 +145,8 @@ export interface Run {
   readonly key: string;
   /** Aborted at the time limit, and when a stopped agent is left behind. */
   readonly signal: AbortSignal;
+  /** Makes a callback work for this agent, whoever calls it and whenever. */
+  bind<F extends (...args: any[]) => any>(fn: F): F;
   /** Takes a turn: asks first, holds `request` to the time limit, and meters its response or stream. */
   model<T>(request: (turn: { signal: AbortSignal; note?: string }) => T): Promise<Awaited<T>>;
   /** Runs `tool` if the call may run. A refusal, or a result with a note, comes back as text for the model. */
@@ -175,6 +179,20 @@ export interface Run {
 /** Runs `agent` under the governor. Inside another run, it is a subagent that spends that run's budget. */
 export function govern<T>(task: string, options: Options, agent: (run: Run) => T): Promise<RunResult<Awaited<T>>>;
 export function govern<T>(task: string, agent: (run: Run) => T): Promise<RunResult<Awaited<T>>>;
+
+/** What a governed generator yields. It ends when the agent does, or at a stop. */
+export interface RunStream<Item, T = unknown> extends AsyncIterableIterator<Item> {
+  /** Settles when the run has ended. If the reader left early, it is neither finished nor stopped. */
+  readonly result: Promise<RunResult<T>>;
+}
+
+/** As `govern`, for an agent that is a generator. Each of its steps is in the run, whoever reads it. */
+export function governStream<Item, T>(
+  task: string,
+  options: Options,
+  agent: (run: Run) => AsyncIterator<Item, T>,
+): RunStream<Item, T>;
+export function governStream<Item, T>(task: string, agent: (run: Run) => AsyncIterator<Item, T>): RunStream<Item, T>;
 
 /** Wraps a function so that each call is guarded by the run that it is made in. */
 export function tool<A extends unknown[], T>(

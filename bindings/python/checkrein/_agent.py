@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 import uuid
 from collections.abc import Awaitable, Callable
-from contextvars import Token
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, TypeVar
+from typing import ClassVar, TypeVar
 
 from . import _native
 from ._deadline import Overdue, awithin, within
@@ -21,10 +21,11 @@ Approver = Callable[[str], bool | Awaitable[bool]]
 _FRESH_FOR = 1.0
 
 
-@dataclass
+@dataclass(eq=False)
 class Tree:
     """What all of a run's agents have in common."""
 
+    key: str
     approver: Approver | None
     ledger_blocks: bool
     # How to decline each call that waits for a person, by agent and id.
@@ -33,6 +34,43 @@ class Tree:
     fresh_until: float = 0
     # Whether its block has ended, with no stop and nothing held.
     is_over: bool = False
+    # How many of its top agent's blocks are open, and the task or thread that opened the last.
+    blocks: int = 0
+    opener: asyncio.Task[object] | threading.Thread | None = None
+    # Which of the process's openings that was, if no other run was open then.
+    opened_alone: object = None
+    last_opening: ClassVar[object] = object()
+
+    def open(self) -> None:
+        Tree.last_opening = object()
+        task = asyncio._get_running_loop() and asyncio.current_task()
+        self.opener = task or threading.current_thread()
+        self.is_over = False
+        self.blocks += 1
+        open_trees.add(self)
+        self.opened_alone = Tree.last_opening if len(open_trees) == 1 else None
+
+    def close(self) -> None:
+        self.blocks -= 1
+        if not self.blocks:
+            open_trees.discard(self)
+
+    def keeps_its_tasks(self) -> bool:
+        """Say whether the tasks that were started in this run still work for it.
+
+        After its block they do only in a script, which goes on and has no other run. In a server
+        such a task may be a shared worker, which the first request happened to start.
+        """
+        if self.blocks:
+            return True
+        if self.opened_alone is not Tree.last_opening:
+            return False
+        if isinstance(self.opener, asyncio.Future):
+            return not self.opener.done()
+        return self.opener is threading.main_thread()
+
+
+open_trees: set[Tree] = set()
 
 
 class Agent:
@@ -41,7 +79,6 @@ class Agent:
     def _begin(self, native: _native.Agent, tree: Tree, id: str) -> None:
         self._native, self._tree, self._id = native, tree, id
         self._notes: list[str] = []
-        self._entered: list[Token[Any]] = []
         self._has_answered = False
 
     def _join(self, parent: Agent, name: str, id: str | None) -> None:

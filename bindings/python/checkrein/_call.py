@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
 from ._agent import Agent
 from ._deadline import Overdue, awithin, within
 from ._errors import Error, Stopped
+from ._scope import Scope
 
 T = TypeVar("T")
 Effect = Literal["read", "write", "external", "wait", "spawn"]
@@ -28,14 +28,11 @@ class Verdict(NamedTuple):
 
 
 PROCEED = Verdict("proceed")
-# The agent that the running code belongs to, and the tool call that it is in.
-scope: ContextVar[tuple[Agent, Call | None] | None] = ContextVar("checkrein", default=None)
 
 
-def at_work() -> Agent | None:
-    """Return the agent of the scope, or the subagent that works inside its call."""
-    agent, call = scope.get() or (None, None)
-    return call._subagent or agent if call else agent
+def at_work(scope: Scope) -> Agent:
+    """Return the agent of a scope, or the subagent that works inside its call."""
+    return (scope.call and scope.call._subagent) or scope.agent
 
 
 class Call:
@@ -126,28 +123,24 @@ class Call:
         self, work: Callable[[], T], same_thread: bool = False, pauses: Any = ()
     ) -> T | Refusal:
         """Do the work in time, and report any failure. With one of `pauses` it is not over."""
-        token = scope.set((self._run, self))
-        try:
-            return within(self._run._deadline(), work, same_thread)
-        except Overdue:
-            return _refusal(self._native.timed_out())
-        except BaseException as error:
-            self._fail(error, pauses)
-            raise
-        finally:
-            scope.reset(token)
+        with Scope(self._run, self):
+            try:
+                return within(self._run._deadline(), work, same_thread)
+            except Overdue:
+                return _refusal(self._native.timed_out())
+            except BaseException as error:
+                self._fail(error, pauses)
+                raise
 
     async def _ado(self, work: Callable[[], Awaitable[T]], pauses: Any = ()) -> T | Refusal:
-        token = scope.set((self._run, self))
-        try:
-            return await awithin(self._run._deadline(), work())
-        except Overdue:
-            return _refusal(await self._run._off_loop(self._native.timed_out))
-        except BaseException as error:
-            self._fail(error, pauses)
-            raise
-        finally:
-            scope.reset(token)
+        with Scope(self._run, self):
+            try:
+                return await awithin(self._run._deadline(), work())
+            except Overdue:
+                return _refusal(await self._run._off_loop(self._native.timed_out))
+            except BaseException as error:
+                self._fail(error, pauses)
+                raise
 
     def _fail(self, error: BaseException, pauses: Any) -> None:
         if isinstance(error, (Stopped, pauses)):

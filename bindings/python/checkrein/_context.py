@@ -1,36 +1,41 @@
 """Which run the code that is running now belongs to."""
 
-import threading
 from typing import cast
 
-from ._call import Call, at_work, scope
+from ._agent import open_trees
+from ._call import Call, at_work
 from ._errors import Error
-from ._run import Run, open_runs
+from ._handover import lender, own_scope
+from ._run import Run
+from ._scope import Scope, innermost
+
+_CURE = (
+    "put it inside `with checkrein.Run(task):`, in the generator itself if it is one, "
+    "or hand over `run.bind(function)` in place of `function`"
+)
 
 
-def here() -> tuple[Run, Call | None]:
-    """Return the scope. A plain thread has none, so it joins the open run if there is just one."""
-    if found := scope.get():
-        return cast(Run, found[0]), found[1]
-    runs = open_runs.copy()
-    if len({run.key for run, _ in runs}) > 1:
-        raise Error(
-            "several runs are open, and this code is in none of them; "
-            "give its thread `run.bind(function)` in place of `function`"
-        )
-    if not runs or runs[0][1] == threading.get_ident():
-        raise Error("no run is open here; put this inside `with checkrein.Run(task):`")
-    return runs[0][0], None
+def here() -> Scope:
+    """Return the scope, or else that of the agent which gave this thread its work."""
+    if scope := own_scope():
+        return scope
+    if innermost():
+        raise Error(f"this code has outlived the run that started it; {_CURE}")
+    if agent := lender():
+        return Scope(agent)
+    where = "this code is in none of the open runs" if open_trees else "no run is open here"
+    raise Error(f"{where}; {_CURE}")
 
 
 def current() -> Run:
     """Return the agent that this code works for."""
-    return cast(Run, at_work() or here()[0])
+    return cast(Run, at_work(here()))
 
 
 def speaker(name: str | None = None) -> Run:
     """Return the agent that asks a model here. Inside a tool call, that is a subagent."""
-    run, call = here()
+    scope = here()
+    run, call = cast(Run, scope.agent), cast(Call | None, scope.call)
     if call is None:
         return run
     if call._subagent is None:  # A call that is resumed gets the same one again.
@@ -45,7 +50,7 @@ def subagent(name: str) -> Run:
 
 def changed(change: str) -> None:
     """Say what this tool call changed. The hand-back lists it, and a new one counts as progress."""
-    _, call = scope.get() or (None, None)
+    call = scope.call if (scope := own_scope()) else None
     if call is None:
         raise Error("`changed` was called outside a tool; wrap the tool in `checkrein.guard`")
     call._changed = f"{call._changed}; {change}" if call._changed else change

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Gener
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
-from ._call import Call, Effect, Refusal, scope
-from ._context import current
+from ._call import Call, Effect, Refusal, at_work
+from ._context import here
 from ._errors import Error
 from ._stream import astream, stream
 
@@ -79,10 +79,10 @@ def guard(
 
     def describe(args: tuple[Any, ...], kwargs: Arguments) -> Call | None:
         """None if a framework's adapter has taken this very call through the run already."""
-        _, outer = scope.get() or (None, None)
-        if outer and outer._is_adapted and outer._tool == known_as:
+        scope = here()
+        if (outer := scope.call) and outer._is_adapted and outer._tool == known_as:
             return None
-        return Call(current(), known_as, name_arguments(args, kwargs), None, effect)
+        return Call(at_work(scope), known_as, name_arguments(args, kwargs), None, effect)
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
         if (call := describe(args, kwargs)) is None:

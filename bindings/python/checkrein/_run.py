@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import logging
 import os
-import threading
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import AsyncIterator, Callable, Generator, Mapping
+from contextlib import aclosing
 from datetime import timedelta
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from . import _native
 from ._agent import Agent, Approver, Tree
-from ._call import Call, Effect, at_work, scope
+from ._call import Call, Effect, at_work
 from ._checks import Check, judging
 from ._errors import Stopped
+from ._handover import follow_tasks, follow_threads, own_scope
 from ._result import Result
+from ._scope import Scope, innermost, is_generator, owner
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 log = logging.getLogger("checkrein")
-# The top agents whose `with` block is open, each with its thread.
-open_runs: list[tuple[Run, int]] = []
 
 
 class Run(Agent):
@@ -51,7 +53,7 @@ class Run(Agent):
     ) -> None:
         given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost, "depth": depth}
         limits = {name: _amount(name, it) for name, it in given.items() if it is not None}
-        if join and key is None and (parent := at_work()) and not parent._tree.is_over:
+        if join and key is None and (parent := _parent()):
             self._join(parent, agent or "subagent", None)
             if limits or checks or approver:
                 self.caveat(
@@ -65,7 +67,11 @@ class Run(Agent):
             {name: judging(check) for name, check in (checks or {}).items()},
             functools.partial(log.warning, "checkrein: %s"),
         )
-        self._begin(native, Tree(approver, ledger_blocks), "")
+        self._begin(native, Tree(native.key(), approver, ledger_blocks), "")
+
+    def _begin(self, native: _native.Agent, tree: Tree, id: str) -> None:
+        super()._begin(native, tree, id)
+        self._blocks: list[Scope] = []
 
     @property
     def key(self) -> str:
@@ -141,23 +147,46 @@ class Run(Agent):
         return child
 
     def bind(self, function: Callable[P, T]) -> Callable[P, T]:
-        """Make a sync `function` work for this agent, in whichever thread it is called."""
+        """Make `function` work for this agent, wherever and whenever it is called."""
+        work: Any = function
 
-        @functools.wraps(function)
-        def bound(*args: P.args, **kwargs: P.kwargs) -> T:
-            token = scope.set((self, None))
-            try:
-                return function(*args, **kwargs)
-            finally:
-                scope.reset(token)
+        def bound(*args: Any, **kwargs: Any) -> Any:
+            with Scope(self):
+                return work(*args, **kwargs)
 
-        return bound
+        async def abound(*args: Any, **kwargs: Any) -> Any:
+            with Scope(self):
+                return await work(*args, **kwargs)
+
+        def generating(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+            follow_tasks()
+            with Scope(self, frame=sys._getframe()):
+                return (yield from work(*args, **kwargs))
+
+        async def agenerating(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+            follow_tasks()
+            with Scope(self, frame=sys._getframe()):
+                async with aclosing(work(*args, **kwargs)) as items:
+                    async for item in items:
+                        yield item
+
+        wrapper: Any = abound if inspect.iscoroutinefunction(function) else bound
+        if inspect.isgeneratorfunction(function):
+            wrapper = generating
+        if inspect.isasyncgenfunction(function):
+            wrapper = agenerating
+        return cast(Callable[P, T], functools.wraps(function)(wrapper))
 
     def __enter__(self) -> Run:
-        self._entered.append(scope.set((self, None)))
+        frame = owner(sys._getframe())
+        follow_threads()
+        if is_generator(frame):
+            follow_tasks()
+        block = Scope(self, frame=frame)
+        block.__enter__()
+        self._blocks.append(block)
         if not self._id:
-            self._tree.is_over = False
-            open_runs.append((self, threading.get_ident()))
+            self._tree.open()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
@@ -169,12 +198,18 @@ class Run(Agent):
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         self._leave()
+        if isinstance(error, GeneratorExit):  # What is being collected cannot wait.
+            return self._conclude(error)
         return await self._off_loop(self._conclude, error)
 
     def _leave(self) -> None:
-        scope.reset(self._entered.pop())
+        """End this frame's block. Other threads and generators may have one open too."""
+        frame, blocks = owner(sys._getframe(1)), self._blocks[::-1]
+        block = next((it for it in blocks if it.frame is frame), blocks[0])
+        self._blocks.remove(block)
+        block.__exit__()
         if not self._id:
-            open_runs.remove((self, threading.get_ident()))
+            self._tree.close()
 
     def _conclude(self, error: BaseException | None) -> bool:
         """Finish, unless the block failed or waits for a person. Say whether to swallow `error`."""
@@ -187,10 +222,22 @@ class Run(Agent):
         if self._id:
             return False
         if not (hand_back := self.result.hand_back):
-            self._tree.is_over = not (self._entered or self._tree.held)
+            self._tree.is_over = not (self._blocks or self._tree.held)
             return False
         log.warning("%s See `checkrein show %s`.", hand_back.headline, hand_back.run)
         return _is_stop_of(hand_back.run, error)
+
+
+def _parent() -> Agent | None:
+    """Return the agent whose subagent a run that is opened here is."""
+    if scope := own_scope():
+        return None if scope.agent._tree.is_over else at_work(scope)
+    if (left := innermost()) and (ended := cast(Run, left.agent)).result.stopped:
+        ended.caveat(
+            "A task outlived this stopped run and opened a run of its own. Cancel the run's "
+            "tasks when it ends, or give them `run.bind(function)` so that the stop holds."
+        )
+    return None
 
 
 def _amount(name: str, amount: object) -> str:

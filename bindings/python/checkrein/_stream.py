@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from functools import partial
 from typing import Any
 
-from ._call import Call, Refusal, scope
+from ._call import Call, Refusal
+from ._scope import Scope
 
 
 def stream(
@@ -16,10 +17,13 @@ def stream(
     step: Callable[[], Any] = items.__next__
     # Each step may be on another thread, and must find what the last one set.
     context = contextvars.copy_context()
-    context.run(scope.set, (call._run, call))
+
+    def in_call(work: Callable[[], Any]) -> Any:
+        with Scope(call._run, call):
+            return work()
 
     def advance() -> None:
-        seen.append(context.run(step))
+        seen.append(context.run(in_call, step))
 
     while True:
         try:
@@ -33,7 +37,7 @@ def stream(
         try:
             step = partial(items.send, (yield seen[-1]))
         except GeneratorExit:
-            context.run(items.close)
+            context.run(in_call, items.close)
             _report(call, seen)
             raise
         except BaseException as error:
@@ -51,7 +55,8 @@ async def astream(call: Call, items: AsyncGenerator[Any, Any]) -> AsyncGenerator
         while (late := await call._ado(advance, pauses=StopAsyncIteration)) is None:
             yield seen[-1]
     except (StopAsyncIteration, GeneratorExit):
-        await items.aclose()
+        with Scope(call._run, call):
+            await items.aclose()
         await call._run._off_loop(_report, call, seen)
     else:
         yield late

@@ -19,10 +19,13 @@ function taskOf({ prompt, messages = prompt }) {
 /**
  * @param {any} settings
  * @param {Options} options
+ * @param {ReturnType<typeof Run.enclosing>} madeIn `streamText` returns at once, so that run may have ended by now.
  */
-function join(settings, options) {
-  const around = Run.enclosing();
-  if (!around || around.call || options.agent) return new Conversation(Run.open(taskOf(settings), options), true);
+function join(settings, options, madeIn) {
+  const around = Run.enclosing(options) ?? madeIn;
+  if (!around || around.call || options.agent) {
+    return new Conversation(Run.open(taskOf(settings), options, around), true);
+  }
   around.run.passOver(options, "Give them to `govern`.");
   return new Conversation(around.run, false, options.approver);
 }
@@ -36,7 +39,8 @@ function forOneCall(settings, options) {
   /** @type {Conversation | undefined} */
   let joined;
   let calls = 0;
-  const conversation = () => (joined ??= join(settings, options));
+  const madeIn = Run.enclosing(options);
+  const conversation = () => (joined ??= join(settings, options, madeIn));
   const tools = Object.entries(settings.tools ?? {}).map(([name, tool]) => [name, guardTool(name, tool, conversation)]);
   return {
     ...settings,
