@@ -182,6 +182,14 @@ def test_a_job_belongs_to_whoever_gave_it_to_the_pool():
     assert (saved(ann), saved(bob)) == (["ann"], ["bob"])
 
 
+def test_a_jobs_callback_is_in_its_run():
+    go = threading.Event()
+    with Run("ann") as run, ThreadPoolExecutor() as pool:
+        pool.submit(go.wait).add_done_callback(lambda _: save("done"))
+        go.set()
+    assert saved(run) == ["done"]
+
+
 def test_a_thread_is_in_the_run_that_started_it_and_in_no_other():
     jobs, answers = queue.Queue(), queue.Queue()
     worker = threading.Thread(target=lambda: [answers.put(job()) for job in iter(jobs.get, None)])

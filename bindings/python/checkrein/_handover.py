@@ -7,6 +7,7 @@ may not have a generator's scope. So the three methods are wrapped, once they ar
 import asyncio
 import functools
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,7 +19,7 @@ from ._scope import Scope, carried, innermost, last_seen, tied
 
 # It is set in the thread's own context, so a job that brings another context does not see it.
 _starter: ContextVar[Agent | None] = ContextVar("checkrein_starter", default=None)
-# Its `giver` is the agent that submitted the job which this thread of a pool is doing.
+# Its `giver` refers to the agent that submitted this thread's latest job, for its callbacks too.
 _job = threading.local()
 _wrapping = threading.Lock()
 _wrapped: set[tuple[type, str]] = set()
@@ -33,7 +34,7 @@ def own_scope() -> Scope | None:
 def lender() -> Agent | None:
     """Return the agent that handed this thread its work, while that agent's run is open."""
     if hasattr(_job, "giver"):
-        agent: Agent | None = _job.giver
+        agent: Agent | None = _job.giver and _job.giver()
         return agent if agent and agent._tree in open_trees else None
     # A thread may go on to serve others through a queue, so it needs its run to be the only one.
     agent = _starter.get()
@@ -91,12 +92,8 @@ def _submit(submit: Callable[..., Any], pool: Any, job: Any, /, *args: Any, **kw
 
 
 def _do_job(giver: Agent | None, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    _starter.set(None)  # Whoever made the pool start this thread has no claim on it.
-    _job.giver = giver
-    try:
-        return job(*args, **kwargs)
-    finally:
-        del _job.giver
+    _job.giver = giver and weakref.ref(giver)
+    return job(*args, **kwargs)
 
 
 def _create_task(create_task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
