@@ -53,6 +53,10 @@ pub enum Happening {
         /// The id of the agent that started it.
         parent: String,
     },
+    /// Its next events are of the conversation with this id, which is not zero.
+    InConversation(u64),
+    /// It sends a model request that it has sent before.
+    Resent(Resent),
     /// It is about to ask its model for the next turn.
     Turn,
     /// It is about to send a model request, or is still waiting for one.
@@ -99,6 +103,15 @@ impl Happening {
     pub fn is_of_terms(&self) -> bool {
         matches!(self, Self::Bound(_) | Self::Joined(_) | Self::Left(_) | Self::Halted)
     }
+}
+
+/// A model request that comes again, with nothing else in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resent {
+    /// How often it came before.
+    pub times: u64,
+    /// Whether the provider rejected it each time, or else answered it.
+    pub was_rejected: bool,
 }
 
 /// What a call does to the world.

@@ -27,7 +27,7 @@ pub use account::{Account, Bill, Fit, Held, Room};
 pub use budget::{Amounts, Budget, Gauge, Overrun};
 pub use cause::{Cause, Order};
 pub use done::{Done, Listed};
-pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Start, Usage};
+pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Resent, Start, Usage};
 pub use hand_back::{HandBack, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded};
 pub use reason::Reason;

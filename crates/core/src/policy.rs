@@ -13,6 +13,8 @@ use crate::{Budget, Effect, Limits, Money, Rates};
 pub struct Policy {
     /// The limits of an unattended run.
     pub budget: Budget,
+    /// Whether nobody has set its limit on steps, which then binds each conversation by itself.
+    pub has_default_steps: bool,
     /// The limits of a run that a person is watching.
     pub attended: Budget,
     /// Smaller shares, by the agent's name. The one named [`MAIN`](crate::MAIN) binds the top agent of any name.
@@ -35,6 +37,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             budget: Budget::UNATTENDED,
+            has_default_steps: true,
             attended: Budget::ATTENDED,
             agents: BTreeMap::new(),
             stuck: StuckPolicy::default(),

@@ -52,6 +52,9 @@ pub struct Trace {
     notes: Vec<(u64, String)>,
     open: HashMap<CallKey, Vec<usize>>,
     names: HashMap<String, String>,
+    /// The number of each conversation, and of each agent's current one.
+    numbers: HashMap<u64, usize>,
+    conversations: HashMap<String, usize>,
 }
 
 impl Trace {
@@ -60,6 +63,12 @@ impl Trace {
         match (&entry.event.what, &entry.verdict) {
             (Happening::Spawned { name, .. }, _) => {
                 drop(self.names.insert(entry.event.agent.clone(), one_line(name, 40)))
+            }
+            (Happening::InConversation(id), _) => {
+                let next = self.numbers.len() + 1;
+                let number = *self.numbers.entry(*id).or_insert(next);
+                let current = self.conversations.entry(entry.event.agent.clone());
+                current.and_modify(|current| *current = number).or_insert(1);
             }
             (Happening::Call(_), Verdict::Stop(_)) => {}
             (Happening::Call(call), verdict) => {
@@ -90,6 +99,10 @@ impl Trace {
 
     fn push(&mut self, entry: &Entry, request: CallKey, call: String, result: Option<&str>, failed: bool) {
         let agent = self.names.get(&entry.event.agent).cloned().unwrap_or_else(|| one_line(&entry.event.agent, 40));
+        let agent = match self.conversations.get(&entry.event.agent) {
+            Some(number @ 2..) => format!("{agent} #{number}"),
+            _ => agent,
+        };
         let mut step = Step { number: entry.steps, agent, call, result: None, failed, identity: (request, 0) };
         if let Some(result) = result {
             step.answer(result, failed);

@@ -70,6 +70,7 @@ impl Session<'_> {
             && matches!(
                 event.what,
                 Happening::Turn
+                    | Happening::Resent(_)
                     | Happening::Joined(_)
                     | Happening::Left(_)
                     | Happening::Spawned { .. }

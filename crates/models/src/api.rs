@@ -98,6 +98,11 @@ pub trait Api: Sync + std::fmt::Debug {
         ": checkrein\n\n"
     }
 
+    /// What ends a stream that has begun with an error, which its client will raise.
+    fn broken_off(&self, message: &str) -> String {
+        format!("event: error\ndata: {}\n\n", self.error(402, message))
+    }
+
     /// The body of a reply that is not streamed.
     fn whole(&self, reply: &Reply) -> Value;
 

@@ -233,6 +233,7 @@ struct Price {
 pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
     let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document, outlines)?;
     policy.budget = own.limits().over(Budget::UNATTENDED);
+    policy.has_default_steps = own.steps.is_none();
     policy.attended = attended.limits().over(larger(policy.budget, Budget::ATTENDED));
     if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
         let main = policy.agents.entry(MAIN.to_owned()).or_default();

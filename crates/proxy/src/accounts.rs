@@ -28,7 +28,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Accounts {
     governor: Governor,
     folder: PathBuf,
-    next_hold: AtomicU64,
+    next_id: AtomicU64,
     /// Wakes the requests that wait for room.
     settled: Notify,
     queues: Mutex<HashMap<String, Arc<Queue>>>,
@@ -38,14 +38,14 @@ pub struct Accounts {
 
 impl Accounts {
     pub fn new(governor: Governor, folder: PathBuf) -> Self {
-        let next_hold = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
+        let next_id = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
         let (settled, queues, last_stop, faults) = Default::default();
-        Self { governor, folder, next_hold, settled, queues, last_stop, faults }
+        Self { governor, folder, next_id, settled, queues, last_stop, faults }
     }
 
-    /// An id that no other hold has, in any process.
-    pub fn new_hold(&self) -> u64 {
-        self.next_hold.fetch_add(1, Ordering::Relaxed)
+    /// An id that no other hold or conversation has, in any process.
+    pub fn new_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
     }
 
     /// One atomic update of the caller's run. `is_slow` if it may run a project's own checks.
@@ -56,7 +56,7 @@ impl Accounts {
         change: impl FnOnce(&mut Session) -> T,
     ) -> Result<T, LedgerError> {
         self.wait_for(is_slow, || {
-            let mut session = self.governor.try_session(&caller.host, &caller.session, &self.folder)?;
+            let mut session = self.governor.try_session(&caller.host, &caller.run_session(), &self.folder)?;
             let answer = change(&mut session);
             let stop = session.run().and_then(|run| run.hand_back());
             session.try_commit()?.into_iter().for_each(|fault| self.report(fault.to_string()));
@@ -70,7 +70,7 @@ impl Accounts {
     /// An update of a blank run with the same settings and rules, for while the ledger is down. Nothing is kept.
     pub fn stand_in<T>(&self, caller: &Caller, change: impl FnOnce(&mut Session) -> T) -> T {
         let governor = self.governor.stand_in();
-        tokio::task::block_in_place(|| change(&mut governor.session(&caller.host, &caller.session, &self.folder)))
+        tokio::task::block_in_place(|| change(&mut governor.session(&caller.host, &caller.run_session(), &self.folder)))
     }
 
     /// One atomic update of an account.

@@ -138,7 +138,7 @@ impl<'s> Exchange<'s> {
             Some(most) => Plan::fixed(&most.tokens, most.cost),
             None => Plan::new(&self.request, &self.input, notes.tokens(), &outlook, &room, rates),
         };
-        let (id, tokens) = (self.shared.accounts.new_hold(), plan.input.saturating_add(plan.output));
+        let (id, tokens) = (self.shared.accounts.new_id(), plan.input.saturating_add(plan.output));
         let hold = Hold { id: format!("{id:x}"), is_turn: self.is_turn, tokens, cost: plan.cost, until: lease(now) };
         let (holds, is_untried) =
             session.run().map_or((0, true), |run| (run.account().holds.len(), run.spent().tokens == 0));

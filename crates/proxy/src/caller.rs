@@ -1,5 +1,9 @@
 //! What a request's head says: whose key it has, and which run and agent it is of.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use checkrein_core::MAIN;
 use checkrein_hosts::BY_NAME;
 use checkrein_models::Api;
@@ -36,11 +40,13 @@ const HOP_BY_HOP: [&str; 10] = [
 pub struct Caller {
     /// A digest of its key, from which the key cannot be had.
     pub tenant: String,
-    /// The host and id of its session in the ledger.
+    /// The host and id of its session in the ledger. The nameless requests of a key have the same.
     pub host: String,
     pub session: String,
-    /// Whether it named no run, and so shares one with the key's other nameless requests.
+    /// Whether it named no run, so that its conversation is a run of its own.
     pub is_nameless: bool,
+    /// Its conversation, once its body has been read.
+    conversation: Arc<AtomicU64>,
     pub agent: String,
     pub parent: String,
     /// Whether its SDK says that it has tried this request before.
@@ -74,11 +80,30 @@ impl Caller {
             host,
             session,
             is_nameless: run.is_none() && *naming == Naming::ByRequest,
+            conversation: Arc::default(),
             agent: agent.unwrap_or_else(|| MAIN.to_owned()),
             parent: parent.unwrap_or_else(|| MAIN.to_owned()),
             is_retry: text("x-stainless-retry-count").is_some_and(|count| count != "0"),
             client: BY_NAME.iter().find(|host| (host.client.is_sender)(&header)).map_or(LIBRARY, |host| host.name),
         })
+    }
+
+    pub fn conversation(&self) -> u64 {
+        self.conversation.load(Relaxed)
+    }
+
+    /// Keeps the 53 bits of `id` that any JSON reader holds exactly.
+    pub fn set_conversation(&self, id: u64) {
+        self.conversation.store((id % (1 << 53)).max(1), Relaxed);
+    }
+
+    /// The id of its run's session in the ledger.
+    pub fn run_session(&self) -> Cow<'_, str> {
+        if self.is_nameless {
+            format!("{}#{:x}", self.tenant, self.conversation()).into()
+        } else {
+            self.session.as_str().into()
+        }
     }
 
     /// Whether it is a host that answers a call of an unknown tool with an error, and goes on.

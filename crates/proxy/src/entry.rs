@@ -1,39 +1,63 @@
 //! A request enters its run, and the results that it brings are reported.
 
+use std::time::Duration;
+
+use checkrein_core::{CallKey, MAIN, RunState, Verdict};
+use checkrein_models::wire::LastExchange;
+use checkrein_models::{ToolCall, ToolResult};
+use checkrein_session::{LIBRARY, Prompt, Session};
+use serde_json::Value;
+
+use crate::conversations::id_by_opening;
 use crate::exchange::{End, Exchange};
 use crate::memo::{Agents, Kept, Notes};
 use crate::worst_case::Billed;
-use checkrein_core::{CallKey, MAIN, Verdict};
-use checkrein_models::ToolCall;
-use checkrein_models::ToolResult;
-use checkrein_models::wire::LastExchange;
-use checkrein_session::{Prompt, Session};
-use serde_json::Value;
-use std::time::Duration;
 
-/// A key's nameless requests begin a new run once the last has been idle, or stopped, for this long.
+/// A conversation with no name begins a new run once its last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
 
 impl Exchange<'_> {
+    /// Finds the run of a nameless conversation that another proxy has served, or this one before a restart.
+    pub fn find_run(&self) {
+        if !self.caller.is_nameless || self.is_sequel || self.request.tail.results.is_empty() {
+            return;
+        }
+        let own = self.caller.conversation();
+        self.caller.set_conversation(id_by_opening(&self.request));
+        // Somebody else's may have opened in the same way.
+        let is_known = |run: &RunState| self.result_keys().any(|key| run.awaits(key) || run.has_answered(key));
+        let is_its = self.shared.accounts.update(self.caller, false, |session| session.run().is_none_or(is_known));
+        if !is_its.unwrap_or(false) {
+            self.caller.set_conversation(own);
+        }
+    }
+
     /// Begins the run if need be, and reports the results in the request.
     pub fn enter(&self, session: &mut Session) {
         let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
-        let has_rested = |run: &checkrein_core::RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
+        let has_rested = |run: &RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
         if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
             session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
             Agents::default().save(session);
             Billed::default().save(session);
-        } else if caller.is_nameless && self.before.is_none() {
-            Agents::change(session, |agents| agents.is_mixed = true);
         }
         if caller.agent != MAIN {
             session.spawned(&caller.agent, "subagent", &caller.parent);
         }
         session.metering(caller.client);
+        if let Some(resent) = self.resent.filter(|resent| resent.was_rejected || self.request.is_agent()) {
+            let _ = session.resent(&caller.agent, resent);
+        }
         if session.has_reporter_for(caller.client) {
             return;
         }
-        let waiting = tail.is_reply.then(|| Agents::take_note(session, &caller.agent)).flatten();
+        // A conversation that this process has not seen is known by the call that it answers.
+        if let Some(run) = session.run().filter(|_| !self.is_sequel && !caller.is_nameless) {
+            let awaiting = self.result_keys().find_map(|key| run.conversation_awaiting(key));
+            awaiting.into_iter().for_each(|conversation| caller.set_conversation(conversation));
+        }
+        self.converse(session);
+        let waiting = tail.is_reply.then(|| Agents::take_note(session, caller)).flatten();
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
@@ -43,22 +67,29 @@ impl Exchange<'_> {
                 verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());
             }
         }
-        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end.filter(|_| !self.is_mixed(session))) {
+        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end) {
             Notes::add(session, place, &note);
         }
     }
 
-    /// Whether the run has other people's conversations too. Then its client is told nothing that may quote one.
-    pub fn is_mixed(&self, session: &Session) -> bool {
-        self.caller.is_nameless && Agents::load(session).is_mixed
+    /// Makes its conversation its agent's current one, unless that is the run's only one or the proxy reports no steps.
+    pub fn converse(&self, session: &mut Session) {
+        if self.is_turn && !self.caller.is_nameless && !session.has_reporter_for(self.caller.client) {
+            session.converse(&self.caller.agent, self.caller.conversation());
+        }
     }
 
-    /// The end of the agent, with these words.
-    pub fn stop(&self, session: &mut Session, mut text: String) -> End {
-        if let Some(hand_back) = session.run().filter(|_| self.is_mixed(session)).and_then(|run| run.hand_back()) {
-            text = format!("{} Its operator has the rest: checkrein show {}", hand_back.headline(), hand_back.run);
-        }
-        End::Stopped { text, is_news: self.is_turn && Agents::end(session, &self.caller.agent) }
+    /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.
+    pub fn stop(&self, session: &mut Session, text: String) -> End {
+        let is_talking = self.is_sequel || !self.request.tail.results.is_empty() || self.request.is_agent();
+        let takes_message =
+            self.caller.client != LIBRARY || (is_talking && !session.run().is_some_and(RunState::is_job));
+        End::Stopped { text, is_news: self.is_turn && takes_message && Agents::end(session, &self.caller.agent) }
+    }
+
+    fn result_keys(&self) -> impl Iterator<Item = CallKey> {
+        let tail = &self.request.tail;
+        tail.results.iter().enumerate().flat_map(move |(at, result)| keys_of(tail, at, result))
     }
 }
 

@@ -1,16 +1,20 @@
 //! One model request, and what its client may get in place of a response.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use checkrein_core::{Resent, Tokens};
 use checkrein_models::wire::{Bookmark, Request};
-use checkrein_models::{Api, Endpoint, Pricing, RequestTerms, Unreadable};
+use checkrein_models::{Api, Endpoint, ModelResponse, Pricing, RequestTerms, ToolCall, Unreadable};
 use hyper::http::request::Parts;
 
+use crate::accounts::lock;
 use crate::body::Received;
 use crate::caller::Caller;
+use crate::conversations::{Scope, Tip};
 use crate::reply::{Refusal, Response};
 use crate::route;
+use crate::seen::{Earlier, hash};
 use crate::servers::Server;
 use crate::shared::Shared;
 use crate::upstream::Connections;
@@ -43,6 +47,14 @@ pub struct Exchange<'s> {
     pub before: Option<Bookmark>,
     /// Whether it is an SDK's retry of a request whose response was judged, and then lost on its way.
     pub is_repeat: bool,
+    /// Whether it is known to continue a conversation.
+    pub is_sequel: bool,
+    /// Whether it has come before, with no other request in between.
+    pub resent: Option<Resent>,
+    /// The end of its conversation, until that is filed again.
+    tip: Mutex<Option<Tip>>,
+    /// Its body without any compression.
+    plain: &'s [u8],
 }
 
 /// What a client gets in place of a model's response.
@@ -68,7 +80,7 @@ pub enum End {
 impl<'s> Exchange<'s> {
     pub fn read(shared: &'s Shared, inbound: &'s Inbound) -> Result<Self, Unreadable> {
         let Inbound { api, endpoint, caller, head, body, connections } = inbound;
-        let earlier = shared.seen.of(&caller.session);
+        let mut earlier = shared.seen.of(&caller.session);
         let marks: Vec<_> = earlier.iter().map(|earlier| earlier.mark).collect();
         let mut request = Request::read(*api, head.uri.path(), &body.plain, &marks)?;
         if let Endpoint::Unmetered(kind) = endpoint {
@@ -78,8 +90,22 @@ impl<'s> Exchange<'s> {
             request.seal();
         }
         let is_turn = matches!(endpoint, Endpoint::Turn(_)) && request.terms.pricing == Pricing::Tokens;
+
+        let (conversations, scope) = (&shared.conversations, scope_of(caller));
+        let continued = is_turn.then(|| conversations.take(scope, &request)).flatten();
+        let repeated = (continued.is_none() && caller.is_retry).then(|| conversations.take_repeated(scope, &request));
+        let is_repeat = matches!(repeated, Some(Some(_)));
+        let tip =
+            continued.or(repeated.flatten()).unwrap_or_else(|| Tip::new(scope, shared.accounts.new_id(), &request));
+        caller.set_conversation(tip.id);
+
+        let same = earlier.first().filter(|last| last.mark == request.mark && !caller.is_nameless && !is_repeat);
+        let resent = match (tip.rejections, same) {
+            (0, same) => same.map(|same| Resent { times: same.times, was_rejected: false }),
+            (times, _) => Some(Resent { times, was_rejected: true }),
+        };
+        earlier.extend(tip.last);
         let (input, model, before) = (Input::of(&request, &earlier), request.billed_as(), request.goes_on_from());
-        let is_repeat = caller.is_retry && marks.contains(&request.mark);
         Ok(Self {
             shared,
             connections,
@@ -93,6 +119,47 @@ impl<'s> Exchange<'s> {
             input,
             before,
             is_repeat,
+            is_sequel: tip.last.is_some(),
+            resent,
+            tip: Mutex::new(Some(tip)),
+            plain: &body.plain,
         })
     }
+
+    /// Remembers an answer that used these `tokens`. If it `is_delivered`, the conversation goes on from there.
+    pub fn remember(&self, answer: &ModelResponse, calls: &[ToolCall], tokens: Tokens, is_delivered: bool) {
+        if answer.has_failed {
+            return self.leave_unanswered(true);
+        }
+        let earlier = Earlier {
+            mark: self.request.mark,
+            model: hash(&self.request.terms.model),
+            response: hash(answer.id.as_deref().unwrap_or_default()),
+            input: tokens.total() - tokens.output,
+            output: tokens.output,
+            times: self.resent.filter(|resent| !resent.was_rejected).map_or(1, |resent| resent.times + 1),
+        };
+        self.shared.seen.add(&self.caller.session, earlier, self.before);
+        if let Some(tip) = lock(&self.tip).take_if(|_| is_delivered && self.is_turn) {
+            self.file(tip.after(scope_of(self.caller), &self.request, self.plain, earlier, answer, calls));
+        }
+    }
+
+    /// Lets the conversation go on from where it was. Its client may try again at once, so this comes before the reply.
+    pub fn leave_unanswered(&self, was_rejected: bool) {
+        // A first request that was turned away here may come next from somebody else.
+        if let Some(mut tip) = lock(&self.tip).take().filter(|_| self.is_turn && (self.is_sequel || was_rejected)) {
+            tip.rejections = if was_rejected { tip.rejections + 1 } else { 0 };
+            self.file(tip);
+        }
+    }
+
+    fn file(&self, mut tip: Tip) {
+        tip.id = self.caller.conversation();
+        self.shared.conversations.put(tip);
+    }
+}
+
+fn scope_of(caller: &Caller) -> Scope<'_> {
+    Scope { name: &caller.session, agent: &caller.agent, is_shared: caller.is_nameless }
 }

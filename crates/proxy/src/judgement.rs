@@ -12,7 +12,6 @@ use crate::billing::{Charge, Outcome};
 use crate::entry::{arguments, keys_of};
 use crate::exchange::{End, Exchange};
 use crate::memo::{Agents, Notes};
-use crate::seen::{Earlier, hash};
 
 /// How long to wait before a second try at the ledger.
 const PAUSE: Duration = Duration::from_millis(100);
@@ -59,13 +58,7 @@ impl Exchange<'_> {
         accounts.has_settled();
         self.shared.metrics.charge(tokens.total(), cost, is_estimate);
         if let Outcome::Answered { answer, .. } = outcome {
-            let (mark, model) = (self.request.mark, hash(&self.request.terms.model));
-            let (response, input) = (hash(answer.id.as_deref().unwrap_or_default()), tokens.total() - tokens.output);
-            self.shared.seen.add(
-                &self.caller.session,
-                Earlier { mark, model, response, input, output: tokens.output },
-                self.before,
-            );
+            self.remember(answer, &actions.calls, tokens, matches!(judgement, Judgement::Pass));
         }
         judgement
     }
@@ -94,6 +87,7 @@ impl Exchange<'_> {
             if !(is_new && is_step) || session.has_reporter_for(caller.client) {
                 return;
             }
+            session.converse(&caller.agent, caller.conversation());
             unread.iter().for_each(|why| session.unread(&caller.agent, why));
             if calls.is_empty() {
                 let _ = session.said(&caller.agent, words, "");
@@ -111,6 +105,7 @@ impl Exchange<'_> {
 
     fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, actions: &Actions) -> Judgement {
         let agent = self.caller.agent.as_str();
+        self.converse(session);
         let verdict = match outcome {
             Outcome::Answered { answer, can_ask_again } if self.is_turn => {
                 let verdict = self.check_length(session, ticket, answer).worded();
@@ -141,7 +136,7 @@ impl Exchange<'_> {
                 if self.request.tail.end.is_some_and(|place| can_ask_again && Notes::add(session, place, &why)) {
                     return Judgement::AskAgain(why);
                 }
-                Agents::leave_note(session, agent, why.clone());
+                Agents::leave_note(session, self.caller, why.clone());
                 Judgement::Replace(End::CallRefused(why))
             }
         }
@@ -170,13 +165,12 @@ impl Exchange<'_> {
             return Judgement::Pass;
         }
         if let Verdict::Note(note) = session.said(agent, &answer.words, news_in(tail, session)) {
-            Agents::leave_note(session, agent, note.to_string());
+            Agents::leave_note(session, self.caller, note.to_string());
         }
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
         let may_be_final = self.caller.client == LIBRARY
             && session.has_rules_for_the_end()
-            && (self.request.offers_tools() || self.request.acts_in_text())
-            && !self.is_mixed(session);
+            && (self.request.offers_tools() || self.request.acts_in_text());
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
             && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words).worded()
             && Notes::add(session, place, &why)
@@ -208,7 +202,6 @@ impl Exchange<'_> {
                         allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
                     let stop = closed.fold(Verdict::Proceed, Verdict::tighten).worded();
                     let label = checkrein_core::one_line(&format!("{}({args})", call.tool), 200);
-                    let why = if self.is_mixed(session) { "Go on without it.".to_owned() } else { why.to_string() };
                     let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
                     return Verdict::Refuse(format!("checkrein: your call {label} was not run.{others}\n{why}"))
                         .tighten(stop);

@@ -9,6 +9,7 @@ mod arrears;
 mod billing;
 mod body;
 mod caller;
+mod conversations;
 mod entry;
 mod estimate;
 mod exchange;

@@ -7,6 +7,8 @@ use checkrein_session::Session;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::caller::Caller;
+
 const MOST_NOTES: usize = 64;
 const LONGEST_NOTE: usize = 8_000;
 /// Only a note this old may make way for another: a conversation that loses one of its notes can become invalid.
@@ -86,13 +88,10 @@ impl Notes {
 /// What each agent is owed or has had.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Agents {
-    /// Notes that wait for the agent's next request.
+    /// Notes that wait for the next request of a conversation.
     waiting: Vec<(String, String)>,
     /// Those that have had a final message. If they come back, they get an error.
     ended: Vec<String>,
-    /// Whether clients that named no run have brought it more than one conversation.
-    #[serde(default)]
-    pub is_mixed: bool,
 }
 
 impl Kept for Agents {
@@ -100,16 +99,18 @@ impl Kept for Agents {
 }
 
 impl Agents {
-    pub fn leave_note(session: &mut Session, agent: &str, note: String) {
+    pub fn leave_note(session: &mut Session, caller: &Caller, note: String) {
+        let address = address(caller);
         Self::change(session, |Self { waiting, .. }| {
-            waiting.retain(|(known, _)| known != agent);
+            waiting.retain(|(known, _)| *known != address);
             waiting.truncate(MOST_AGENTS - 1);
-            waiting.insert(0, (agent.to_owned(), note));
+            waiting.insert(0, (address, note));
         });
     }
 
-    pub fn take_note(session: &mut Session, agent: &str) -> Option<String> {
-        Self::change(session, |agents| Some(agents.waiting.extract_if(.., |(known, _)| known == agent).next()?.1))
+    pub fn take_note(session: &mut Session, caller: &Caller) -> Option<String> {
+        let is_its = |(known, _): &mut (String, String)| *known == address(caller);
+        Self::change(session, |agents| Some(agents.waiting.extract_if(.., is_its).next()?.1))
     }
 
     /// Marks an agent as ended, and says whether that is news to it.
@@ -119,4 +120,8 @@ impl Agents {
             is_news.then(|| ended.push(agent.to_owned())).is_some()
         })
     }
+}
+
+fn address(caller: &Caller) -> String {
+    format!("{:x}", caller.conversation())
 }

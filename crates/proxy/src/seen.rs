@@ -22,6 +22,8 @@ pub struct Earlier {
     pub response: u64,
     pub input: u64,
     pub output: u64,
+    /// How often in a row this very request has been answered.
+    pub times: u64,
 }
 
 #[derive(Default)]

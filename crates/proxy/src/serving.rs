@@ -1,5 +1,11 @@
 //! The way of one model request, from the client's bytes to its reply: admit, relay, judge.
 
+use std::sync::Arc;
+
+use checkrein_models::wire::StreamGate;
+use checkrein_models::{Ending, Unreadable};
+use serde_json::json;
+
 use crate::billing::Outcome;
 use crate::exchange::{End, Exchange, Inbound};
 use crate::judgement::Judgement;
@@ -7,10 +13,6 @@ use crate::metrics::Fate;
 use crate::relay::{self, Arrival};
 use crate::reply::{self, Client, Refusal};
 use crate::shared::Shared;
-use checkrein_models::wire::StreamGate;
-use checkrein_models::{Ending, Unreadable};
-use serde_json::json;
-use std::sync::Arc;
 
 /// How often the model is asked again for one request, after a call of its was refused.
 const ASKS_AGAIN: usize = 3;
@@ -34,6 +36,7 @@ fn invalid(why: &Unreadable) -> Refusal {
 
 impl Exchange<'_> {
     async fn serve(&self, client: &mut Client) -> Fate {
+        self.find_run();
         let (mut watch, mut refusal) = (StreamGate::new(&self.request), None);
         for asked in 0.. {
             let end = match self.ask_once(client, &mut watch, asked).await {
@@ -91,6 +94,7 @@ impl Exchange<'_> {
     }
 
     async fn end(&self, client: &mut Client, watch: &StreamGate, end: End) -> Fate {
+        self.leave_unanswered(matches!(end, End::Rejected(_)));
         let (refusal, fate) = match end {
             End::Stopped { text, is_news } => return self.conclude(client, watch, text, is_news, Fate::Stopped).await,
             End::CallRefused(_) if self.caller.survives_unknown_tools() && client.is_streaming() => {
@@ -128,6 +132,7 @@ impl Exchange<'_> {
         let (api, has_words) = (self.request.api, !watch.answer.words.trim().is_empty());
         let words = if has_words { format!("{}\n\n{text}", watch.unsent_words()) } else { text.clone() };
         match self.request.last_word(&words).filter(|_| may_reply) {
+            _ if client.is_streaming() && !may_reply => _ = client.send(api.broken_off(&text)).await,
             reply if client.is_streaming() => {
                 client.send(watch.close(&reply.unwrap_or_else(|| self.request.reply(Ending::Text(words))))).await;
             }

@@ -5,6 +5,7 @@ use tokio::sync::watch;
 use crate::accounts::Accounts;
 use crate::arrears::Arrears;
 use crate::body::Memory;
+use crate::conversations::Conversations;
 use crate::metrics::Metrics;
 use crate::quota::Quota;
 use crate::seen::Seen;
@@ -28,6 +29,7 @@ pub struct Shared {
     pub quota: Quota,
     pub servers: Servers,
     pub seen: Seen,
+    pub conversations: Conversations,
     pub metrics: Metrics,
     pub phase: watch::Sender<Phase>,
     /// What every path begins with.
@@ -45,6 +47,7 @@ impl Shared {
             quota: Quota::new(daily_cost),
             servers: Servers::default(),
             seen: Seen::default(),
+            conversations: Conversations::default(),
             metrics: Metrics::default(),
             phase: watch::Sender::new(Phase::Serving),
             root: if let Naming::One { secret, .. } = &naming { format!("/{secret}") } else { String::new() },

@@ -22,7 +22,7 @@ impl Exchange<'_> {
     pub fn disclose(&self, session: &mut Session) {
         let caveat = if let Pricing::Unmetered(_) = self.request.terms.pricing {
             // Its response is not read, so none is known to be the same as another.
-            let response = format!("response {:x}", self.shared.accounts.new_hold());
+            let response = format!("response {:x}", self.shared.accounts.new_id());
             let _ = session.said(&self.caller.agent, &self.endpoint_name(), &response);
             format!(
                 "{} is not metered. Each request is a step, and what it costs is not counted.",

@@ -41,6 +41,7 @@ impl Governor {
             }
         };
         policy.agents.extend(self.enclosing.iter().flat_map(|enclosing| enclosing.shares()));
+        policy.has_default_steps &= terms.limits.steps.or(self.ceiling.steps).is_none();
         [policy.budget, policy.attended] =
             [policy.budget, policy.attended].map(|it| self.ceiling.under(terms.limits.over(it)));
         Loaded { project, policy: Arc::new(policy), broken, rule_files }

@@ -68,7 +68,7 @@ impl RunState {
     }
 
     fn room_in(&self, policy: &Policy, id: &str, bound: &Bound) -> Room {
-        let mut left = bound.limits.beyond(&self.tree.spent_by(bound.holder));
+        let mut left = bound.limits.beyond(&bound.spent);
         // A finishing call still gets its chance, and a subagent its last word, one request at a time.
         if left.steps == 0 && (self.is_anything_owed(policy) || self.may_answer(id, bound)) {
             left.steps = 1;
@@ -82,7 +82,7 @@ impl RunState {
 
     fn shortfall(&self, bound: &Bound, of: Reason, need: &Amounts) -> String {
         let gauge = |of_amounts: &Amounts| of_amounts.against(&bound.limits).into_iter().find(|gauge| gauge.of == of);
-        match gauge(&self.tree.spent_by(bound.holder)).zip(gauge(need)) {
+        match gauge(&bound.spent).zip(gauge(need)) {
             Some((spent, need)) if spent.used < spent.limit => format!(
                 "{} has {} left of its {}, and its next model request could take {}.",
                 bound.who(),

@@ -47,6 +47,8 @@ impl Kind {
 pub(super) struct Bound<'a> {
     pub holder: &'a Agent,
     pub limits: Budget,
+    /// What counts against them.
+    pub spent: Amounts,
     /// The share and its name; none for the run's budget.
     share: Option<(&'a String, &'a Share)>,
 }
@@ -67,8 +69,7 @@ impl RunState {
         self.hand_back().or_else(|| {
             let agent = self.tree.get(id);
             let extra = if self.is_anything_owed(policy) { TIME_TO_FINISH } else { Duration::ZERO };
-            let is_late =
-                |bound: &Bound| self.tree.spent_by(bound.holder).time.saturating_sub(extra) >= bound.limits.time;
+            let is_late = |bound: &Bound| bound.spent.time.saturating_sub(extra) >= bound.limits.time;
             let stop = agent.cut_off.as_deref().cloned().or_else(|| {
                 let bound = self.bounds(policy, id).find(is_late)?;
                 let why = format!("{} has used its {}.", bound.who(), clocked(bound.limits.time));
@@ -136,7 +137,7 @@ impl RunState {
                 return Verdict::Note(Cause::MustFinish(self.order_to_finish(id, stop, kind, owed)));
             }
         }
-        let gauges = self.bounds(policy, id).flat_map(|bound| self.tree.spent_by(bound.holder).against(&bound.limits));
+        let gauges = self.bounds(policy, id).flat_map(|bound| bound.spent.against(&bound.limits));
         let low: Vec<_> = gauges.filter(|gauge| agent.warned_at.is_none() && gauge.is_low()).collect();
         let Some(lowest) = low.iter().min_by_key(|gauge| {
             u128::from(gauge.limit.saturating_sub(gauge.used)) * 1000 / u128::from(gauge.limit.max(1))
@@ -221,21 +222,26 @@ impl RunState {
             since: None,
             told_at: agent.warned_at.or(agent.closed_at),
             next,
-            budget: *self.budget(policy),
+            budget: self.budget(policy),
         }
     }
 
-    pub(super) fn budget<'p>(&self, policy: &'p Policy) -> &'p Budget {
-        if self.start.attended { &policy.attended } else { &policy.budget }
+    /// The limits on all that the run spends.
+    pub(super) fn budget(&self, policy: &Policy) -> Budget {
+        let budget = if self.start.attended { policy.attended } else { policy.budget };
+        Budget { steps: budget.steps.saturating_add(self.uncounted_steps(policy)), ..budget }
     }
 
     /// The run's budget, then the shares of the agent and its ancestors.
     pub(super) fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
-        let run = Bound { holder: self.tree.get(MAIN), limits: *self.budget(policy), share: None };
-        let shares = self.tree.lineage(id).flat_map(|holder| {
+        let uncounted = Amounts { steps: self.uncounted_steps(policy), ..Amounts::default() };
+        let (limits, spent) = (self.budget(policy).beyond(&uncounted), self.spent().beyond(&uncounted));
+        let run = Bound { holder: self.tree.get(MAIN), limits, spent, share: None };
+        let shares = self.tree.lineage(id).flat_map(move |holder| {
             holder.shares(policy).map(move |share| Bound {
                 holder,
                 limits: share.1.limits().over(Amounts::ENDLESS),
+                spent: self.tree.spent_by(holder),
                 share: Some(share),
             })
         });
@@ -249,13 +255,15 @@ impl RunState {
         }
         let mut strictest: Option<Closing> = None;
         for bound in self.bounds(policy, id) {
-            let spent = self.tree.spent_by(bound.holder);
+            let spent = bound.spent;
             let soon = Amounts { steps: spent.steps.saturating_add(more), ..spent };
             let wrap_up = bound.share.and_then(|(_, share)| share.wrap_up_after).filter(|&after| soon.steps > after);
             let closing = if spent.depth > bound.limits.depth {
                 self.depth_closing(policy, id, &bound, Kind::Run)
             } else if let Some(gauge) = soon.against(&bound.limits).into_iter().find(Gauge::is_spent) {
-                let why = format!("{} has used its {}.", bound.who(), gauge.amount(gauge.limit));
+                let is_of_part = gauge.of == Reason::Steps && spent.steps < bound.holder.account.spent.steps;
+                let who = if is_of_part { "One conversation".to_owned() } else { bound.who() };
+                let why = format!("{who} has used its {}.", gauge.amount(gauge.limit));
                 let kind = if bound.holder.id == MAIN { Kind::Run } else { Kind::Share };
                 Closing { stop: self.stop_here(policy, id, gauge.of, why, self.raise(gauge.of.name(), &bound)), kind }
             } else if let Some(after) = wrap_up.filter(|_| strictest.is_none()) {

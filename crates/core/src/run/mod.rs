@@ -1,5 +1,6 @@
 //! The state of one run, and the way of an event through it.
 
+mod conversations;
 mod holds;
 mod limits;
 mod ruling;
@@ -56,6 +57,8 @@ pub struct RunState {
     answered: Recent<CallKey, 128>,
     bills: Recent<Bill, 64>,
     side_effects: SideEffects,
+    /// The steps of the conversations that are not their agent's current one.
+    parked_steps: u64,
     sighting: Sighting,
     done: Done,
     conduct: Conduct,
@@ -71,6 +74,7 @@ struct OpenCall {
     key: CallKey,
     request: CallKey,
     agent: String,
+    conversation: u64,
     made: Move,
     finishes: bool,
     /// Whether stuck detection is to see its outcome.
@@ -96,6 +100,7 @@ impl RunState {
             answered: Recent::default(),
             bills: Recent::default(),
             side_effects: SideEffects::default(),
+            parked_steps: 0,
             sighting: Sighting::default(),
             done: Done::default(),
             conduct: Conduct::default(),
@@ -132,6 +137,7 @@ impl RunState {
                 Verdict::Proceed
             }
             Happening::Given(_) => ruling.in_hindsight(),
+            Happening::Resent(resent) => self.on_resent(policy, id, resent),
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
             Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
@@ -161,6 +167,7 @@ impl RunState {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
+            Happening::InConversation(id) => *id != self.conversation(&event.agent),
             Happening::Joined(role) => !self.has(role),
             Happening::Left(role) => self.has(role),
             Happening::Outcome(outcome) => self.awaits(outcome.call),
@@ -171,6 +178,7 @@ impl RunState {
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } => event.agent == MAIN && self.status() == Status::Finished,
             Happening::Turn => false,
+            Happening::Resent(resent) => resent.is_endless() && self.sighting.stop.is_none(),
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
             Happening::Said { .. } | Happening::Withheld | Happening::Failed(_) | Happening::Given(_) => true,
             Happening::Finished(_) => !self.tree.get(&event.agent).ended,
@@ -326,6 +334,7 @@ impl RunState {
             Happening::Bound(terms) => self.terms.clone_from(terms),
             Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),
             Happening::Left(role) => self.roles.retain(|known| known != role),
+            Happening::InConversation(conversation) => self.switch_conversation(id, *conversation),
             Happening::Halted => self.is_halted = true,
             _ => {}
         }
@@ -392,6 +401,7 @@ impl RunState {
             key,
             request,
             agent,
+            conversation: self.conversation(id),
             made,
             finishes,
             is_watched,

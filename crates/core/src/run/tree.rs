@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::conversations::{Conversation, Parked};
 use crate::stuck::Watch;
 use crate::{Account, Amounts, MAIN, Policy, Share, Stop, one_line};
 
@@ -40,7 +41,11 @@ pub(super) struct Agent {
     pub deferred: Option<Stop>,
     /// Why its share let it send no more model requests.
     pub cut_off: Option<Box<Stop>>,
+    /// Its current conversation, and what stuck detection knows of that.
+    pub conversation: Conversation,
     pub watch: Watch,
+    /// Its other conversations, the latest last.
+    pub parked: Vec<Parked>,
 }
 
 impl Agent {
@@ -124,6 +129,7 @@ impl Tree {
     }
 
     pub fn charge(&mut self, id: &str, more: Amounts) {
+        self.get_mut(id).conversation.steps += more.steps;
         self.update_lineage(id, |agent| agent.account.charge(&more));
     }
 

@@ -37,7 +37,7 @@ impl RunState {
         finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
     }
 
-    fn act_on(&mut self, policy: &Policy, id: &str, finding: Finding) -> Verdict {
+    pub(super) fn act_on(&mut self, policy: &Policy, id: &str, finding: Finding) -> Verdict {
         let steps = self.spent().steps;
         let is_first_note = *self.sighting.noted_at.get_or_insert(steps) == steps;
         match (finding, policy.stuck.mode) {

@@ -13,7 +13,7 @@ const GLANCE: usize = 256;
 const CACHE_MARKED: usize = 4;
 
 /// What is remembered of a request, so that the next one of its conversation is read and sized by what it adds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bookmark {
     /// The part of the list that the next request is sure to repeat, and does not need to parse.
     settled: Stretch,
@@ -26,7 +26,7 @@ pub struct Bookmark {
     pub(super) frame: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Stretch {
     length: usize,
     hash: u64,
@@ -122,12 +122,22 @@ impl History {
 }
 
 impl Bookmark {
+    /// Whether `list` begins with all of its request's; none if not even with the settled part, unless that `is_known`.
+    pub(super) fn begins(&self, list: &[u8], is_known: bool) -> Option<bool> {
+        let (settled, rest) = list.split_at_checked(self.settled.length)?;
+        (is_known || (glance(settled) == self.glance && xxh3_64(settled) == self.settled.hash))
+            .then(|| self.has_recent(rest))
+    }
+
+    fn has_recent(&self, rest: &[u8]) -> bool {
+        rest.get(..self.recent.length).is_some_and(|recent| !recent.is_empty() && xxh3_64(recent) == self.recent.hash)
+    }
+
     /// How many bytes at the start of `list` its request had too, if that is any use; and the settled part's hash.
     fn fits(&self, list: &[u8]) -> Option<(usize, Xxh3Default)> {
         let (settled, rest) = list.split_at_checked(self.settled.length)?;
         (glance(settled) == self.glance).then_some(())?;
-        let has_recent = rest.get(..self.recent.length).is_some_and(|recent| xxh3_64(recent) == self.recent.hash);
-        let length = settled.len() + if has_recent { self.recent.length } else { 0 };
+        let length = settled.len() + if self.has_recent(rest) { self.recent.length } else { 0 };
         let mut hasher = Xxh3Default::new();
         hasher.update(settled);
         (length > 0 && hasher.digest() == self.settled.hash).then_some((length, hasher))

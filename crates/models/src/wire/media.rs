@@ -25,7 +25,7 @@ const SIGNS: [&str; 12] = [
 ];
 
 /// The measure of some items.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Media {
     pub images: u64,
     /// The bytes that those take up.

@@ -3,6 +3,7 @@
 //! Start at [`Request::read`]. A streamed response then passes a [`StreamGate`].
 #![expect(clippy::indexing_slicing, reason = "a JSON value gives null for what it lacks")]
 
+mod continuation;
 mod dialect;
 mod form;
 mod history;
@@ -11,6 +12,7 @@ mod media;
 mod request;
 mod stream;
 
+pub use continuation::{PastTurn, Repeated};
 pub use dialect::Dialect;
 pub use form::form_as_json;
 pub use history::Bookmark;

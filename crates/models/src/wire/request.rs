@@ -62,9 +62,9 @@ pub struct Request<'b> {
     pub tail: LastExchange,
     /// What to remember of it.
     pub mark: Bookmark,
-    top: Object<'b>,
-    history: History,
-    history_field: &'static str,
+    pub(super) top: Object<'b>,
+    pub(super) history: History,
+    pub(super) history_field: &'static str,
     /// How its client acts in text, if it does.
     text_agent: Option<TextAgent>,
 }
@@ -126,6 +126,12 @@ impl<'b> Request<'b> {
     pub fn offers_tools(&self) -> bool {
         let choice = self.top.get("tool_choice");
         !items(&self.api.tools(&self.top)).is_empty() && choice.get("type").unwrap_or(&choice) != "none"
+    }
+
+    /// Whether its client is an agent: one that lets the model choose what to do next.
+    pub fn is_agent(&self) -> bool {
+        let is_forced = || matches!(self.top.get("tool_choice")["type"].as_str(), Some("tool" | "function" | "custom"));
+        self.acts_in_text() || (self.offers_tools() && !is_forced())
     }
 
     /// Whether its client runs what the model writes in text.
@@ -250,7 +256,7 @@ impl<'b> Request<'b> {
         }
     }
 
-    fn message(&self, item: &Span) -> Option<Message> {
+    pub(super) fn message(&self, item: &Span) -> Option<Message> {
         let item = self.top.bytes.get(item.clone()).filter(|_| !self.terms.takes_no_reply)?;
         self.api.message(&json::value(item)?)
     }
@@ -332,7 +338,7 @@ impl<'b> Request<'b> {
 }
 
 /// The same for an item wherever its client puts its cache marks.
-fn fingerprint(message: &Message) -> u64 {
+pub(super) fn fingerprint(message: &Message) -> u64 {
     let results = message.results.iter().flat_map(|result| [result.id.as_deref().unwrap_or_default(), &result.text]);
     let words = message.results.is_empty().then_some(message.text.as_str());
     results.chain(words).fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash))

@@ -109,18 +109,18 @@ fn ids_that_the_proxy_made_up_never_reach_the_provider() {
 #[test]
 fn a_client_that_shares_a_key_is_told_nothing_of_another() {
     for (api, is_streamed) in every_way() {
-        let site = Site::new("[budget]\nsteps = 3", |number, _| match number {
+        let site = Site::new("[budget]\nsteps = 1", |number, _| match number {
             0 => Turn { words: "Ana's diagnosis".into(), ..Turn::runs("cat ana.txt > diagnosis.txt") },
             _ => Turn::says("Hello."),
         });
         let ask =
             |task, steps: &[_]| site.post(&api.path(is_streamed), &[], &api.request(is_streamed, None, task, steps));
         ask("What does my letter say?", &[]);
-        ask("What does my letter say?", &[("call_0".into(), "cat ana.txt > diagnosis.txt".into(), "diagnosis".into())]);
+        let read = [("call_0".into(), "cat ana.txt > diagnosis.txt".into(), "diagnosis".into())];
+        assert!(ask("What does my letter say?", &read).text().contains("out of steps"), "{api:?}");
         for task in ["Hi.", "Good morning.", "Is anybody there?"] {
             let told = ask(task, &[]).text() + &site.provider.requests().last().unwrap().text();
-            assert!(!told.contains("diagnosis"), "{api:?}: {told}");
+            assert!(told.contains("Hello.") && !told.contains("diagnosis"), "{api:?}: {told}");
         }
-        assert_eq!(site.runs()[0].status, Status::Stopped(Reason::Steps));
     }
 }

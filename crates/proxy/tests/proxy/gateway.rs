@@ -24,7 +24,7 @@ fn a_run_is_named_by_header_or_path_among_those_of_its_key() {
     assert!(is_served("/v1/chat/completions", &[ann, RUN]));
     assert!(!is_served("/run/one/v1/chat/completions", &[ann]));
     assert!(is_served("/run/one/openai/v1/chat/completions", &[bob]));
-    assert!(is_served("/v1/chat/completions", &[ann]) && !is_served("/v1/chat/completions", &[ann]));
+    assert!(is_served("/v1/chat/completions", &[ann]) && is_served("/v1/chat/completions", &[ann]));
     assert!(site.provider.requests().iter().all(|sent| !sent.head.contains("checkrein") && sent.head.contains("sk-")));
 }
 

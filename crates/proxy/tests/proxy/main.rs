@@ -3,6 +3,7 @@
 
 mod bills;
 mod ceiling;
+mod conversations;
 mod endings;
 mod faults;
 mod gateway;

@@ -1,6 +1,6 @@
 //! Stuck detection and rules, on the calls and results in the traffic.
 
-use checkrein_core::{MAIN, Reason, Status, Verdict};
+use checkrein_core::{MAIN, Status, Verdict};
 use checkrein_ledger::Ledger;
 use checkrein_session::Governor;
 use serde_json::json;
@@ -47,14 +47,12 @@ fn a_note_is_given_again_after_a_restart_and_only_in_its_own_conversation() {
 }
 
 #[test]
-fn a_retry_is_not_a_loop_but_the_same_words_for_ever_are() {
+fn a_retry_is_not_a_step() {
     let site = Site::new("", |_, _| Turn::says("I cannot do that."));
     for attempt in 0..10 {
         site.ask(Api::Chat, false, &[RUN, &format!("x-stainless-retry-count: {attempt}")]);
     }
     assert_eq!((site.runs()[0].spent.steps, site.runs()[0].status), (1, Status::Open));
-    (0..30).for_each(|_| drop(site.ask(Api::Chat, false, &[RUN])));
-    assert_eq!(site.runs()[0].status, Status::Stopped(Reason::Stuck));
 }
 
 #[test]
@@ -87,6 +85,7 @@ fn words_after_a_result_are_stopped_where_any_other_entry_stops_them() {
     site.ask(Api::Anthropic, false, &[RUN]);
     let mut request = Api::Anthropic.request(false, Some(9), "Go.", &[("call_0".into(), "ls".into(), "a.py".into())]);
     while !site.post("/v1/messages", &[RUN], &request).text().contains("it is stuck") {
+        assert!(site.provider.requests().len() < 20, "it was never stopped");
         request["messages"].as_array_mut().unwrap().push(json!({"role": "assistant", "content": "I will do it now."}));
     }
     let governor = Governor::with_ledger(Ledger::memory());

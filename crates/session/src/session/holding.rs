@@ -1,7 +1,7 @@
 //! For a caller that sends model requests itself: the worst case is held before each, and settled after.
 
 use checkrein_core::rules::Category;
-use checkrein_core::{Happening, Hold, MAIN, Money, Room, Tokens, Usage, Verdict};
+use checkrein_core::{Happening, Hold, MAIN, Money, Resent, Room, Tokens, Usage, Verdict};
 
 use super::Session;
 
@@ -28,6 +28,18 @@ impl Session<'_> {
     pub fn settle(&mut self, agent: &str, hold: &str, model: &str, tokens: Tokens, cost: Money) {
         let model = checkrein_core::one_line(model, 100);
         let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, tokens, cost }));
+    }
+
+    /// The agent's next events are of this conversation, which stuck detection sees apart from its others.
+    pub fn converse(&mut self, agent: &str, conversation: u64) {
+        if self.run().is_none_or(|run| run.conversation(self.agent(agent)) != conversation) {
+            let _ = self.decide(agent, Happening::InConversation(conversation));
+        }
+    }
+
+    /// The agent sends a request again. The verdict is to proceed or to stop.
+    pub fn resent(&mut self, agent: &str, resent: Resent) -> Verdict {
+        self.decide(agent, Happening::Resent(resent))
     }
 
     /// Whether any rule is about how a run ends.
