@@ -120,7 +120,9 @@ class Listing:
         """Give its five rates. An embedding has no output, and gets the input's rate for it."""
         *inputs, output = rates(price, input_tokens)
         output = output or (inputs[0] if self.is_embedding else output)
-        return tuple(rate * (1 if self.is_listed else PRIORITY_FACTOR) for rate in (*inputs, output))
+        return tuple(
+            rate * (1 if self.is_listed else PRIORITY_FACTOR) for rate in (*inputs, output)
+        )
 
     def is_priced(self) -> bool:
         """Tell whether no rate is ever zero or missing."""

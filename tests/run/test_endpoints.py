@@ -107,7 +107,8 @@ PRICED = {
         0.007,
     ),
     "sound in chat": (
-        OPENAI + f"client.chat.completions.create(model='gpt-audio', modalities=['audio'], {HELLO})",
+        OPENAI
+        + f"client.chat.completions.create(model='gpt-audio', modalities=['audio'], {HELLO})",
         CHAT | {"usage": HEARD | SPOKEN},
         0.096,
     ),
@@ -205,7 +206,7 @@ AZURE = "/openai/deployments/mock/chat/completions?api-version=1"
     "code",
     [
         f"import openai; openai.AzureOpenAI().chat.completions.create(model='mock', {HELLO})",
-        "from langchain_openai import AzureChatOpenAI as A; A(azure_deployment='mock').invoke('Hi')",
+        "from langchain_openai import AzureChatOpenAI as A; A(azure_deployment='mock').invoke('a')",
         # As the JavaScript SDK does.
         POST + f"post('OPENAI_BASE_URL', '{AZURE.removeprefix('/openai')}')",
     ],
@@ -233,6 +234,13 @@ def test_signed_requests_to_bedrock_are_left_alone_and_the_person_is_told(python
     ran = python(code, AWS_BEARER_TOKEN_BEDROCK="")
     assert ran.status == 0
     assert "Requests to Bedrock are not governed" in ran.stderr
+
+
+def test_boto3_keeps_its_https_endpoint_and_the_person_is_told(python):
+    code = f"import os; assert not os.environ['{BEDROCK_URLS[0]}']"
+    ran = python(code, **{BEDROCK_URLS[0]: ""})
+    assert ran.status == 0
+    assert "by AWS's own SDKs are not governed" in ran.stderr
 
 
 def test_a_signed_request_that_comes_anyway_is_metered_and_not_edited(project, python, server):

@@ -71,7 +71,7 @@ def test_a_forbidden_call_never_reaches_the_agent_and_the_rest_do(project, run, 
 def test_an_agent_that_wants_typed_output_gets_an_error(run, sdk):
     ran = run("--steps", "2", *agent(sdk, "typed"))
     assert (ran.status, ran.stdout, ran.requests) == (124, "", 2)
-    sign = "AccessDenied" if sdk == "python-converse" else "402"
+    sign = {"python-converse": "AccessDenied", "python-ollama": "ResponseError"}.get(sdk, "402")
     assert any(sign in line and "checkrein stopped" in line for line in ran.stderr.splitlines())
 
 

@@ -39,11 +39,13 @@ impl Exchange<'_> {
 
     fn refusal(&self, kind: Unbounded) -> Refusal {
         let why = format!(
-            "This request to {} can spend without bound, where no budget can follow, so it is not forwarded. \
+            "{} can spend without bound, where no budget can follow, so it is not forwarded. \
             To let it through unmetered, put `allow_unmetered = [\"{}\"]` under [proxy] in checkrein.toml.",
             self.endpoint_name(),
             kind.name(),
         );
+        // Many programs show an error's status and not its words.
+        self.shared.accounts.report(why.clone());
         Refusal::new(403, why)
     }
 

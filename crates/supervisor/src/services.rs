@@ -14,8 +14,9 @@ const IF_SET: [&str; 6] = [
     "OLLAMA_BASE_URL",
 ];
 const OPENROUTER: [&str; 2] = ["OPENROUTER_BASE_URL", "OPENROUTER_API_BASE"];
-const BEDROCK: [&str; 3] =
-    ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "ANTHROPIC_BEDROCK_BASE_URL", "AWS_BEDROCK_RUNTIME_ENDPOINT"];
+/// That of AWS's own SDKs. boto3 will not send a Bedrock API key to a plain HTTP address, such as the proxy's.
+const AWS_SDKS: &str = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME";
+const BEDROCK: [&str; 3] = [AWS_SDKS, "ANTHROPIC_BEDROCK_BASE_URL", "AWS_BEDROCK_RUNTIME_ENDPOINT"];
 const BEDROCK_KEY: &str = "AWS_BEARER_TOKEN_BEDROCK";
 
 /// A variable's value, unless it is blank.
@@ -29,25 +30,37 @@ pub fn urls() -> Vec<(&'static str, String)> {
     let set = IF_SET.map(|name| usual(name, None));
     let openrouter = OPENROUTER.map(|name| usual(name, Some("https://openrouter.ai/api/v1".to_owned())));
     let ollama = variable("OLLAMA_HOST").map(|host| ("OLLAMA_HOST", ollama_url(&host)));
-    let bedrock = BEDROCK.map(|name| usual(name, bedrock_url()).filter(|_| variable(BEDROCK_KEY).is_some()));
+    let bedrock = BEDROCK.map(|name| Some((name, bedrock_url(name)?)));
     set.into_iter().chain(openrouter).chain([ollama]).chain(bedrock).flatten().collect()
 }
 
-/// Why Bedrock is not routed, if the command seems to use it.
+/// Which requests to Bedrock are not routed and why, if the command seems to use it.
 pub fn why_not_bedrock() -> Option<String> {
     let has_url = BEDROCK.into_iter().any(|name| variable(name).is_some());
     let is_chosen = variable("CLAUDE_CODE_USE_BEDROCK").is_some_and(|flag| !["0", "false"].contains(&flag.as_str()));
     let why = match variable(BEDROCK_KEY) {
-        None if has_url || is_chosen => format!("AWS's signature covers their address. Set {BEDROCK_KEY}"),
-        Some(_) if !has_url && bedrock_url().is_none() => "their region is not known. Set AWS_REGION".to_owned(),
+        None if has_url || is_chosen => {
+            format!("are not governed, since AWS's signature covers their address. Use a key in {BEDROCK_KEY}")
+        }
+        Some(_) if BEDROCK.into_iter().all(|name| bedrock_url(name).is_none()) && !has_url => {
+            "are not governed, since their region is not known. Set AWS_REGION".to_owned()
+        }
+        Some(_) if bedrock_url(AWS_SDKS).is_none() => {
+            "by AWS's own SDKs are not governed, since boto3 sends its key only over HTTPS".to_owned()
+        }
         _ => return None,
     };
-    Some(format!("Requests to Bedrock are not governed, since {why} to route them."))
+    Some(format!("Requests to Bedrock {why}."))
 }
 
-fn bedrock_url() -> Option<String> {
+/// The URL behind one of Bedrock's variables, if its readers can be routed.
+fn bedrock_url(name: &str) -> Option<String> {
+    variable(BEDROCK_KEY)?;
+    if name == AWS_SDKS {
+        return variable(name).filter(|url| url.starts_with("http://"));
+    }
     let region = variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"));
-    variable("AWS_ENDPOINT_URL").or(region.map(|region| format!("https://bedrock-runtime.{region}.amazonaws.com")))
+    variable(name).or(region.map(|region| format!("https://bedrock-runtime.{region}.amazonaws.com")))
 }
 
 /// `OLLAMA_HOST` may leave out its scheme, and then its host or its port.

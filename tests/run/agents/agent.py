@@ -166,8 +166,11 @@ def blocks_in(stream):
 
 def converse(mode):
     import boto3
+    from botocore import UNSIGNED
+    from botocore.config import Config
 
-    client = boto3.client("bedrock-runtime")
+    # It sends an API key only over HTTPS.
+    client = boto3.client("bedrock-runtime", config=Config(signature_version=UNSIGNED))
     messages = [{"role": "user", "content": [{"text": TASK}]}]
     tools = {"tools": [{"toolSpec": {"name": "bash", "inputSchema": {"json": SCHEMA}}}]}
     ask = {"modelId": "mock", "inferenceConfig": {"maxTokens": CAP}, "toolConfig": tools}
@@ -179,7 +182,12 @@ def converse(mode):
         else:
             blocks = client.converse(messages=messages, **ask)["output"]["message"]["content"]
         results = [
-            {"toolResult": {"toolUseId": use["toolUseId"], "content": [{"text": bash(**use["input"])}]}}
+            {
+                "toolResult": {
+                    "toolUseId": use["toolUseId"],
+                    "content": [{"text": bash(**use["input"])}],
+                }
+            }
             for block in blocks
             if (use := block.get("toolUse"))
         ]
