@@ -132,7 +132,9 @@ impl Exchange<'_> {
         let (api, has_words) = (self.request.api, !watch.answer.words.trim().is_empty());
         let words = if has_words { format!("{}\n\n{text}", watch.unsent_words()) } else { text.clone() };
         match self.request.last_word(&words).filter(|_| may_reply) {
-            _ if client.is_streaming() && !may_reply => _ = client.send(api.broken_off(&text)).await,
+            _ if client.is_streaming() && !may_reply => {
+                _ = client.send(api.framing().write(&api.broken_off(&text))).await
+            }
             reply if client.is_streaming() => {
                 client.send(watch.close(&reply.unwrap_or_else(|| self.request.reply(Ending::Text(words))))).await;
             }
