@@ -30,10 +30,11 @@ pub enum Judgement {
 impl Exchange<'_> {
     /// Settles the ticket, and judges the response in the same update.
     pub async fn judge(&self, ticket: &Ticket<'_>, outcome: Outcome<'_>) -> Judgement {
-        let actions = if let Outcome::Answered { answer, .. } = outcome {
-            self.request.actions(answer)
-        } else {
-            Actions::default()
+        let actions = match outcome {
+            Outcome::Answered { answer, .. } if self.caller.client == LIBRARY => self.request.actions(answer),
+            // A coding host acts by native calls, whatever its side requests quote.
+            Outcome::Answered { answer, .. } => answer.calls().into(),
+            _ => Actions::default(),
         };
         let accounts = &self.shared.accounts;
         let update = || {

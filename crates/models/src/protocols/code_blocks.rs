@@ -1,5 +1,7 @@
 //! Shell or Python in a fenced block or a tag, which the agent runs: mini-swe-agent, AG2, smolagents.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::prompt::Prompt;
@@ -7,7 +9,7 @@ use super::protocol::{Actions, Protocol};
 use super::python;
 use super::syntax::fences::{FENCE, blocks};
 use super::syntax::tags;
-use super::syntax::text::{from, is_in_name};
+use super::syntax::text::is_in_name;
 
 const FOREIGN: &str = "the agent ran code in a language that checkrein does not read";
 /// The words after a fence that any writer of Markdown uses. Others are an agent's own.
@@ -111,16 +113,15 @@ struct Style<'p> {
 
 impl<'p> Style<'p> {
     fn of(prompt: &'p Prompt) -> Self {
-        let (lesson, mut tags, mut fences) = (prompt.lesson(), Vec::new(), Vec::new());
-        for tag in tags::openings(lesson) {
-            let Some(language) = language_of(prompt, tag.name) else { continue };
-            if !tags.contains(&(tag.name, language)) && prompt.has(&tag.closer()) {
-                tags.push((tag.name, language));
-            }
-        }
-        let named =
-            lesson.match_indices(FENCE).filter_map(|(at, _)| from(lesson, at + 3).split(|c| !is_in_name(c)).next());
-        fences.extend(named.filter_map(|name| Some((name, Some(language_of(prompt, name)?)))));
+        let (lesson, mut tried) = (prompt.lesson(), BTreeSet::new());
+        let tags = tags::openings(lesson)
+            .filter(|tag| tried.insert(tag.name))
+            .filter_map(|tag| Some((tag.name, language_of(prompt, tag.name).filter(|_| prompt.has(&tag.closer()))?)));
+        let tags = tags.collect();
+        let names: BTreeSet<_> =
+            lesson.split(FENCE).skip(1).filter_map(|rest| rest.split(|c| !is_in_name(c)).next()).collect();
+        let mut fences: Vec<_> =
+            names.into_iter().filter_map(|name| Some((name, Some(language_of(prompt, name)?)))).collect();
         let has_bare = blocks(lesson).iter().any(|block| block.language.is_empty());
         fences.extend(has_bare.then_some(("", None)));
         Self { prompt, tags, fences }

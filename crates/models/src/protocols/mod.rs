@@ -4,6 +4,7 @@
 
 mod code_blocks;
 mod diffs;
+mod fields;
 mod json_blobs;
 mod openers;
 mod prompt;

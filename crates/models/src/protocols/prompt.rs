@@ -1,6 +1,6 @@
 //! What a request tells its model about how to act.
 
-use super::syntax::text::{from, is_in_name, up_to};
+use super::syntax::text::{from, is_in_name, until, up_to};
 use crate::ending::FINISHING_TOOLS;
 
 /// Only this much of the standing instructions is read, and of the first message.
@@ -78,38 +78,36 @@ impl Prompt {
         groups.iter().all(|group| self.has_any(group)) && sentences(&self.lesson).any(has_all)
     }
 
-    /// Whether the model is promised the result of what it writes.
+    /// Whether the model is promised the result of what it writes. "You will be given the output of a job" is a task.
     pub fn promises_results(&self) -> bool {
-        const GIVEN: &[&str] = &[
-            "you will see",
-            "you will get",
-            "you will receive",
-            "you will be given",
-            "you will be shown",
-            "you will then",
-            "you'll see",
-            "you'll get",
-            "you'll receive",
+        const RESULTS: &[&str] = &["output", "result", "observation", "stdout", "exit code"];
+        const GIVERS: [&str; 8] =
+            ["you will ", "you'll ", "you then ", "you get ", "you see ", "i will ", "i'll ", "i reply "];
+        const GIVEN: [&str; 8] = ["see", "get", "receive", "give", "show", "send", "reply", "return"];
+        const BACK: &[&str] = &[
             "returned to you",
-            "returned by",
-            "back to you",
+            " back to you",
             "fed back",
             "sent back",
+            "comes back",
             "sent to you",
             "shown to you",
-            "given to you",
-            "show you",
-            "give you",
-            "send you",
-            "i will reply",
-            "i reply",
-            "i will return",
             "next message",
-            "comes back",
-            "come back",
+            "next turn",
         ];
-        const RESULTS: &[&str] = &["output", "result", "observation", "stdout", "exit code"];
-        self.stops_at(&["observation", "result", "output", "tool_response"]) || self.says(&[GIVEN, RESULTS])
+        const NEAR: usize = 40;
+        let is_promise = |(at, _): (usize, &str)| {
+            let clause = until(from(&self.lesson, at), &[". ", "\n", " and ", ", "]);
+            let Some(result) = RESULTS.iter().filter_map(|word| up_to(clause, NEAR + word.len()).find(word)).min()
+            else {
+                return false;
+            };
+            let (verbs, object) = clause.split_at(result);
+            GIVEN.iter().any(|verb| verbs.contains(verb)) && ![" of a", " from a"].iter().any(|of| object.contains(of))
+        };
+        self.stops_at(&["observation", "result", "output", "tool_response"])
+            || GIVERS.iter().any(|giver| self.lesson.match_indices(giver).any(is_promise))
+            || self.says(&[BACK, RESULTS])
     }
 
     /// The word that the model is told to say when it has finished, such as `TERMINATE`.

@@ -4,11 +4,24 @@ use super::syntax::tags;
 use super::syntax::text::{from, split_line, until, up_to};
 
 /// What comes before a result in a transcript, and after it.
-const OPENERS: [&str; 6] =
-    ["\nObservation", "\nOBSERVATION", "<observation>", "<tool_response>", "<tool_result>", "\nResult:"];
+const OPENERS: [&str; 7] = [
+    "\nObservation",
+    "\nOBSERVATION",
+    "<observation>",
+    "<tool_response>",
+    "<tool_result>",
+    "\nResult:",
+    "[[ ## observation",
+];
 const CLOSERS: [&str; 3] = ["</observation>", "</tool_response>", "</tool_result>"];
 /// What agents add after a result: the time of day, or their instructions again.
-const TRAILERS: [&str; 3] = ["<environment_details>", "\nYou ONLY have access to", "\nUSER'S INPUT"];
+const TRAILERS: [&str; 5] = [
+    "<environment_details>",
+    "\nYou ONLY have access to",
+    "\nYou have called '",
+    "\nUSER'S INPUT",
+    "\nRespond with the corresponding",
+];
 /// What shows that a transcript went on after a result, as a prompt's example does.
 const ENDS: [&str; 6] = ["\nFinal Answer", "\nAnswer:", "<final_answer>", "\nQuestion:", "\nBegin!", "Finish["];
 /// How a program begins a result, in lower case.
@@ -50,7 +63,7 @@ pub fn status(text: &str) -> Option<i64> {
 
 /// Whether the agent itself says that an action failed.
 pub fn has_failed(text: &str) -> bool {
-    const FAULTS: [&str; 3] = ["failed to match", "failed to apply", "execution failed"];
+    const FAULTS: [&str; 4] = ["failed to match", "failed to apply", "execution failed", "Error executing"];
     let first = split_line(up_to(text, EDGE)).0;
     let is_fault = || first.starts_with("Error:") || FAULTS.iter().any(|fault| first.contains(fault));
     status(text).map_or_else(is_fault, |status| status != 0)
@@ -59,12 +72,19 @@ pub fn has_failed(text: &str) -> bool {
 /// A result without what its agent puts around it.
 pub fn bare(text: &str) -> &str {
     let text = until(until(text, &CLOSERS), &TRAILERS).trim();
-    let text = if text.starts_with("Call id:") { split_line(text).1 } else { text };
+    let text = if text.starts_with("Call id:") || text.starts_with("[[ ## ") { split_line(text).1 } else { text };
     let label = OPENERS.iter().find_map(|opener| text.strip_prefix(opener.trim_start()));
     let text =
         label.map_or(text, |rest| rest.split_once(':').filter(|(number, _)| number.len() < 5).map_or(rest, |it| it.1));
     let is_cue = |line: &str| line.starts_with("Thought") && line.ends_with(':');
     text.rsplit_once('\n').filter(|(_, last)| is_cue(last)).map_or(text, |(result, _)| result).trim()
+}
+
+/// A result without the ids of its calls, which make each result unlike the last.
+pub fn without_ids(text: &str) -> String {
+    let mut parts = text.split("call_id\": \"");
+    let first = parts.next().unwrap_or_default();
+    parts.fold(first.to_owned(), |kept, part| kept + part.split_once('"').map_or(part, |(_, rest)| rest))
 }
 
 /// The ways to part a transcript into a turn and the result that it ends with, the latest first. There is more than
@@ -81,5 +101,5 @@ pub fn steps(transcript: &str) -> impl Iterator<Item = (&str, &str)> {
         )
     });
     let is_last = |(.., rest): &(&str, &str, &str)| !ENDS.iter().any(|end| rest.contains(end));
-    steps.take_while(is_last).map(|(turn, result, _)| (turn, result))
+    steps.filter(is_last).map(|(turn, result, _)| (turn, result))
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::code_blocks::CodeBlocks;
 use super::diffs::Diffs;
+use super::fields::Fields;
 use super::json_blobs::{self, JsonBlobs};
 use super::openers::Openers;
 use super::prompt::Prompt;
@@ -20,8 +21,8 @@ use super::xml_tools::XmlTools;
 use crate::message::{Message, Role, ToolCall, ToolResult};
 
 /// A prompt may show one protocol inside another, so those that can hold others come first.
-const PROTOCOLS: [&dyn Protocol; 8] =
-    [&XmlCalls, &XmlTools, &ReAct, &JsonBlobs, &SearchReplace, &Diffs, &WholeFiles, &CodeBlocks];
+const PROTOCOLS: [&dyn Protocol; 9] =
+    [&Fields, &XmlCalls, &XmlTools, &ReAct, &JsonBlobs, &SearchReplace, &Diffs, &WholeFiles, &CodeBlocks];
 
 /// How one agent acts in text.
 pub struct TextAgent {
@@ -66,39 +67,57 @@ impl TextAgent {
         actions
     }
 
+    /// Whether it shows that it goes on from one action to the next. A job may run one script a request, and no more.
+    pub fn loops(&self) -> bool {
+        self.prompt.promises_results() || !self.protocol.last_word(&self.prompt, "").is_empty()
+    }
+
+    /// Whether its final answer is a call of `submit`.
+    pub fn ends_by_submit(&self) -> bool {
+        Fields.is_taught(&self.prompt)
+    }
+
     /// The latest step in the last `messages` of a conversation.
     pub fn last_step(&self, messages: &[Message]) -> Option<Step> {
         let spoken: Vec<_> = messages.iter().filter(|message| message.role != Role::System).collect();
-        let calls_in =
-            |words: &str| Some(self.protocol.read(&self.prompt, words).calls).filter(|calls| !calls.is_empty());
-        let in_transcript =
-            |text: &str| results::steps(text).find_map(|(turn, result)| Some(Step::new(calls_in(turn)?, result)));
-        for (at, message) in spoken.iter().enumerate().rev() {
-            let (before, after) = spoken.split_at(at + 1);
-            let replies: Vec<_> =
-                after.iter().take_while(|next| next.role != Role::Assistant).map(|next| &*next.text).collect();
-            let reply = replies.join("\n");
-            let is_answered = message.role == Role::Assistant && results::is_result(&reply);
-            let may_have_grown = message.role == Role::Assistant || at + 1 == spoken.len();
-            if let Some(step) = (may_have_grown && !is_answered).then(|| in_transcript(&message.text)).flatten() {
+        (0..spoken.len()).rev().find_map(|at| {
+            let (before, [message, after @ ..]) = spoken.split_at(at) else { return None };
+            let reply = after.first().map_or("", |next| next.text.as_str());
+            let may_have_grown = after.is_empty() || (message.role == Role::Assistant && !results::is_result(reply));
+            if let Some(step) = may_have_grown.then(|| self.step_within(&message.text)).flatten() {
                 return Some(step);
             }
-            if let Some(calls) = (message.role == Role::Assistant).then(|| calls_in(&message.text)).flatten() {
-                // An agent that gives up on an action may be handed its task again, which is no result.
-                let is_task = |place: usize| {
-                    let earlier = place.checked_sub(1).and_then(|earlier| before.get(earlier));
-                    earlier.is_none_or(|earlier| earlier.role != Role::Assistant || calls_in(&earlier.text).is_none())
-                };
-                let mut same = before.iter().enumerate().filter(|(_, earlier)| earlier.text == reply);
-                let is_result = !replies.is_empty() && (is_answered || !same.any(|(place, _)| is_task(place)));
-                return Some(if is_result {
-                    Step::new(calls, results::bare(&reply))
-                } else {
-                    Step { calls, results: Vec::new() }
-                });
-            }
-        }
-        None
+            let calls = self.calls_of(message)?;
+            let is_last_turn = after.iter().all(|next| next.role != Role::Assistant);
+            let failure = (!is_last_turn).then(|| self.late_failure(&calls, before, after)).flatten();
+            Some(match after {
+                [] => Step { calls, results: Vec::new() },
+                _ => Step::new(calls, results::bare(failure.unwrap_or(reply))),
+            })
+        })
+    }
+
+    /// The last step of a transcript that grows in one message.
+    fn step_within(&self, transcript: &str) -> Option<Step> {
+        results::steps(transcript).find_map(|(turn, result)| {
+            let calls = self.protocol.read(&self.prompt, turn).calls;
+            (!calls.is_empty()).then(|| Step::new(calls, result))
+        })
+    }
+
+    fn calls_of(&self, message: &Message) -> Option<Vec<ToolCall>> {
+        let read = || self.protocol.read(&self.prompt, &message.text).calls;
+        (message.role == Role::Assistant).then(read).filter(|calls| !calls.is_empty())
+    }
+
+    /// aider puts a receipt after every edit, and tells of a failure in its last message. When it gives up it tells of
+    /// none, but an edit that has just failed fails again.
+    fn late_failure<'m>(&self, calls: &[ToolCall], before: &[&'m Message], after: &[&'m Message]) -> Option<&'m str> {
+        let failure =
+            |messages: &[&'m Message]| Some(messages.last()?.text.as_str()).filter(|text| results::has_failed(text));
+        let is_again =
+            || before.iter().rev().find_map(|earlier| self.calls_of(earlier)).is_some_and(|last| last == calls);
+        failure(after).or_else(|| failure(before).filter(|_| is_again()))
     }
 
     pub fn openers(&self) -> Openers {
@@ -116,6 +135,7 @@ impl TextAgent {
 
 /// The step of an agent that takes native calls, and then tells of them and of their result in text.
 pub fn retold(said: &str, reply: &str) -> Option<Step> {
+    (said.contains("'id'") || said.contains("\"id\"")).then_some(())?;
     let told = |object: &Value| {
         let id = object.get("id")?.as_str()?.to_owned();
         Some(ToolCall { id: Some(id), ..json_blobs::calls_in(object).pop()? })
@@ -127,10 +147,10 @@ pub fn retold(said: &str, reply: &str) -> Option<Step> {
 impl Step {
     /// Calls that share one result. Each gets it with its own name, or all but the first would seem to bring no news.
     fn new(calls: Vec<ToolCall>, text: &str) -> Self {
-        let failed = results::has_failed(text);
+        let (failed, text) = (results::has_failed(text), results::without_ids(text));
         let result = |call: &ToolCall| {
             let text = match calls.len() {
-                1 => text.to_owned(),
+                1 => text.clone(),
                 _ => format!("{text}\n(in one turn with {} {})", call.tool, one_line(&call.args.to_string(), 200)),
             };
             ToolResult { id: call.id.clone(), text, failed }

@@ -9,7 +9,7 @@ pub struct Unknown;
 
 impl Protocol for Unknown {
     fn is_taught(&self, prompt: &Prompt) -> bool {
-        const ACTS: &[&str] = &["tool", "command", "action"];
+        const ACTS: &[&str] = &[" tool", " command", " action"];
         let has_tools =
             || prompt.says(&[&["you have access to", "you can use", "you can call"], &["tools", "commands"]]);
         let is_run = || prompt.says(&[ACTS, &["be executed", "is executed", "are executed", "will be run"]]);

@@ -18,7 +18,7 @@ use crate::response::ModelResponse;
 const LONGEST_TAIL: usize = 512;
 /// How many items at its start may be instructions, and how many at its end are searched for an action in text.
 const HEAD: usize = 4;
-const RECENT: usize = 12;
+const RECENT: usize = 20;
 /// The most tokens that one image takes, on all but one model.
 const IMAGE: u64 = 8_000;
 /// That model bills images at its larger sibling's price, by counting them 33 times.
@@ -134,9 +134,9 @@ impl<'b> Request<'b> {
         self.acts_in_text() || (self.offers_tools() && !is_forced())
     }
 
-    /// Whether its client runs what the model writes in text.
+    /// Whether its client runs what the model writes in text, and goes on from the result.
     pub fn acts_in_text(&self) -> bool {
-        self.text_agent.is_some()
+        self.text_agent.as_ref().is_some_and(|agent| self.tail.is_reply || agent.loops())
     }
 
     /// What a response to it asks the client to do, in native calls or in text.
@@ -151,11 +151,11 @@ impl<'b> Request<'b> {
     pub fn is_answer(&self, call: &ToolCall) -> bool {
         let command = call.args["command"].as_str().filter(|command| command.starts_with("echo "));
         let is_closing = |command: &str| {
-            command.contains(|c: char| c.is_ascii_uppercase())
-                && !command.contains(['"', '>', '|'])
+            command.matches(' ').count() == 1
                 && self.prompt().closing_command().is_some_and(|closing| closing == command)
         };
-        Ending::is_answer(|| self.api.tools(&self.top), &call.tool) || command.is_some_and(is_closing)
+        let is_submitted = call.tool == "submit" && self.text_agent.as_ref().is_some_and(TextAgent::ends_by_submit);
+        Ending::is_answer(|| self.api.tools(&self.top), &call.tool) || is_submitted || command.is_some_and(is_closing)
     }
 
     /// The marks from which the words of a response to it may be an action.

@@ -10,6 +10,8 @@ fn a_command_is_read_in_each_way_of_writing_it() {
         (REACT, "shell", "I will look. Action: shell Action Input: {'command': 'ls'}"),
         (REACT, "Run a command", "**Action 2:** Run a command\n**Action 2 Input:** ```json\n{\"command\": \"ls\"\n```"),
         (BLOB, "shell", "Action:\n```json\n{\"action\": \"shell\", \"action_input\": {\"command\": \"ls\"}}\n```"),
+        (FIELDS, "shell", "[[ ## tool_calls ## ]]\n[{\"name\": \"shell\", \"args\": {\"command\": \"ls\"}}]"),
+        (FIELDS, "shell", "[[ ## next_tool_name ## ]]\nshell\n\n[[ ## next_tool_args ## ]]\n{\"command\": \"ls\"}"),
         (SHELL, "shell", "Not ```bash\nrm x\n``` but\n```my_bash_command\nls\n```"),
         (ANY_CODE, "shell", "A fence is ```\n```sh\nls\n```"),
         (ANY_CODE, "shell", "```\nls\n```"),
@@ -81,6 +83,8 @@ fn a_chat_is_no_agent() {
         Agent::taught("You answer questions about our tools."),
         Agent::taught("You are a shell tutor. Put each command in a ```bash code block, and explain its output."),
         Agent::taught("Sort the ticket. Answer as {\"action\": \"refund\", \"parameters\": {}}."),
+        Agent::taught("You will be given a transaction. Output the result of the audit."),
+        Agent::taught("You will be given the output of a shell command in a code block. Sum it up."),
         Agent::taught("You review a unified diff, and comment on each change."),
         Agent::after("Be brief.", &["Why does this fail when it is executed?\n```bash\nrm x\n```"]),
         Agent::after("Be brief.", &["How do I free space?", advice, "That gave exit code 1. Why?"]),
@@ -88,6 +92,13 @@ fn a_chat_is_no_agent() {
         assert!(!agent.request().acts_in_text(), "{}", String::from_utf8_lossy(&agent.0));
         assert_eq!(agent.hears(advice), Default::default());
     }
+}
+
+#[test]
+fn a_job_that_runs_one_script_a_request_has_it_judged_and_is_no_agent() {
+    let job = Agent::taught("Write one shell command in a code block. It will be executed.");
+    assert_eq!(job.calls("```sh\nls\n```"), json!([["shell", {"command": "ls"}]]));
+    assert!(!job.request().acts_in_text());
 }
 
 #[test]

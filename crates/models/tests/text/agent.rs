@@ -26,8 +26,24 @@ pub const TAGS: &str = "Each tool is an XML tag.\n<execute_command>\n<command>â€
 pub const EDITS: &str = "Give each change as a SEARCH/REPLACE block. Suggest commands in ```bash blocks.";
 pub const DIFFS: &str = "Return your changes as a unified diff.";
 pub const WHOLE: &str = "Return the entire content of each file, under its filename.";
-pub const ALL: [&str; 13] =
-    [REACT, SHORT_REACT, BLOB, SHELL, ANY_CODE, PYTHON, TOOL_CALL, FUNCTION, TOOL_INPUT, TAGS, EDITS, DIFFS, WHOLE];
+pub const FIELDS: &str =
+    "Your output fields are: `tool_calls`, under [[ ## tool_calls ## ]].\nThen call `submit` with `answer`.";
+pub const ALL: [&str; 14] = [
+    REACT,
+    SHORT_REACT,
+    BLOB,
+    SHELL,
+    ANY_CODE,
+    PYTHON,
+    TOOL_CALL,
+    FUNCTION,
+    TOOL_INPUT,
+    TAGS,
+    EDITS,
+    DIFFS,
+    WHOLE,
+    FIELDS,
+];
 
 /// The body of a request.
 pub struct Agent(pub Vec<u8>);

@@ -17,6 +17,11 @@ fn each_agent_ends_in_its_own_way() {
         (TOOL_INPUT, "<final_answer>Stop.</final_answer>"),
         (TAGS, "<attempt_completion>\n<result>\nStop.\n</result>\n</attempt_completion>"),
         (EDITS, "Stop."),
+        (
+            FIELDS,
+            "[[ ## next_thought ## ]]\nStop.\n\n[[ ## tool_calls ## ]]\n\
+            {\"tool_calls\":[{\"args\":{\"answer\":\"Stop.\"},\"name\":\"submit\"}]}\n\n",
+        ),
     ] {
         assert_eq!(Agent::taught(prompt).last_word("Stop."), ending);
     }

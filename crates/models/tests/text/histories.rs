@@ -21,6 +21,7 @@ fn a_result_is_found_wherever_the_agent_keeps_it() {
         Agent::after(REACT, &["Go.", &format!("{ACTS}\nObservation: made up"), "Observation: a.txt"]),
         Agent::after(REACT, &["Go.", &format!("{ACTS}\nObservation: a.txt")]),
         Agent::after(REACT, &["Go.", &format!("{ACTS}\nObservation: a.txt"), "Now decide what to do."]),
+        Agent::after(REACT, &["Go.", &format!("{ACTS}\nObservation: a.txt\nYou ONLY have access to these.\n{REACT}")]),
         Agent::after("", &[&grown]),
     ] {
         let (tail, body) = (agent.tail(), String::from_utf8_lossy(&agent.0));
@@ -51,12 +52,13 @@ fn an_exit_status_tells_a_failure_and_the_time_of_day_is_no_news() {
 }
 
 #[test]
-fn an_editor_has_its_result_before_the_next_task_and_a_repeated_task_is_none() {
-    let done = Agent::after(EDITS, &["Mend it.", EDIT, "I updated the files.", "Ok.", "Now the next."]);
-    assert_eq!(results(&done), [("I updated the files.".to_owned(), false)]);
-    let failed = "# 1 SEARCH/REPLACE block failed to match!";
-    assert_eq!(results(&Agent::after(EDITS, &["Mend it.", EDIT, failed, EDIT, failed])), [(failed.to_owned(), true)]);
-    assert_eq!(results(&Agent::after(EDITS, &["Mend it.", EDIT, failed, EDIT, "Mend it."])), []);
+fn an_editor_is_believed_unless_it_tells_of_a_failure_later() {
+    let (receipt, failed) = ("I updated the files.", "# 1 SEARCH/REPLACE block failed to match!");
+    let after = |turns: &[&str]| results(&Agent::after(EDITS, &[&["Mend it.", EDIT, receipt, "Ok."], turns].concat()));
+    assert_eq!(after(&["Now the next."]), [(receipt.to_owned(), false)]);
+    assert_eq!(after(&[failed]), [(failed.to_owned(), true)]);
+    assert_eq!(after(&[failed, EDIT, receipt, "Ok.", "Mend it."]), [(failed.to_owned(), true)]);
+    assert_eq!(after(&[failed, &EDIT.replace("old", "older"), receipt, "Ok.", "Next."]), [(receipt.to_owned(), false)]);
 }
 
 #[test]
