@@ -43,7 +43,7 @@ class Player:
     def answer(self, request: Request) -> Reply:
         """Reply to a request. Side requests do not advance the script."""
         with self._lock:
-            agent = request.agent
+            agent = MAIN_AGENT if self._script.get("in_text") else request.agent
             step = self._next_step(agent, request) if agent else self._side_step(request)
             reply = self._play(step, request)
             exchange = Exchange(request, reply)

@@ -67,7 +67,7 @@ fn a_native_call_that_is_retold_in_text_gets_its_result() {
         "Calling tools:\n[{'id': 'c1', 'type': 'function', 'function': {'name': 'ls', 'arguments': {'all': True}}}]";
     let messages = json!([{"role": "assistant", "content": told}, {"role": "user", "content": "Observation:\na.txt"}]);
     let agent = Agent::sending(json!({"messages": messages, "tools": [{"function": {"name": "ls"}}]}));
-    assert_eq!((agent.tail().results[0].id.as_deref(), &results(&agent)[0].0[..]), (Some("c1"), "a.txt"));
+    assert_eq!((agent.tail().results[0].id.as_deref(), results(&agent)[0].0.as_str()), (Some("c1"), "a.txt"));
     assert!(!agent.request().acts_in_text());
 }
 

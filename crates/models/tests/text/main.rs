@@ -1,5 +1,5 @@
 //! Agents that act in text: what is read of them, and what they are given.
-#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
+#![expect(clippy::unwrap_used, reason = "tests")]
 
 mod actions;
 mod agent;
