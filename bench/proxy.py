@@ -208,6 +208,27 @@ def weigh(port: int, pid: int, runs: int) -> None:
             print(f"{megabytes(pid, 'VmRSS'):.0f} MB after {first + batch:,} runs", flush=True)
 
 
+def crowd(port: int, pid: int, count: int) -> None:
+    """Print the time of a request and the memory, as nameless conversations on one key add up."""
+    client = Client(port)
+    talks: list[list[Json]] = []
+
+    def turn(messages: list[Json]) -> float:
+        message, took = client.ask("", request(messages))
+        call = message["tool_calls"][0]["id"]
+        messages += [message, {"role": "tool", "tool_call_id": call, "content": f"Found {took}."}]
+        return took
+
+    for first in range(0, count, batch := count // 5):
+        talks += [[{"role": "user", "content": f"Parcel {first + n}?"}] for n in range(batch)]
+        opening = statistics.median(map(turn, talks[first:]))
+        later = statistics.median(map(turn, talks[:: len(talks) // batch]))
+        print(
+            f"{len(talks):,} live conversations: {opening:.0f} µs to begin one,",
+            f"{later:.0f} µs to go on, {megabytes(pid, 'VmHWM'):.0f} MB at most",
+        )
+
+
 def main() -> None:
     """Start the upstream and the gateways, and measure."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -220,6 +241,8 @@ def main() -> None:
     with started(build(), peers) as (ports, pids):
         compare(ports)
         weigh(ports["checkrein"], pids["checkrein"], args.runs)
+    with started(build(), {}) as (ports, pids):
+        crowd(ports["checkrein"], pids["checkrein"], args.runs // 10)
 
 
 if __name__ == "__main__":

@@ -87,7 +87,9 @@ struct Index {
 
 impl Conversations {
     /// Takes out the end that `request` continues. No other request can then have it, until it is put back.
-    pub fn take(&self, scope: Scope, request: &Request) -> Option<Tip> {
+    ///
+    /// One that `is_resent` in its run was followed by none, so only its ids are tried.
+    pub fn take(&self, scope: Scope, request: &Request, is_resent: bool) -> Option<Tip> {
         let take = |clue: Clue, is_proof: &dyn Fn(&Tip) -> bool| self.take_by(scope, clue, is_proof);
         let repeats = |tip: &Tip| tip.last.map_or(Repeated::Nothing, |last| request.repeats(&last.mark));
         let by_id = || {
@@ -135,13 +137,14 @@ impl Conversations {
                 .or_else(|| take(Clue::Answer(action), &is_ours))
         };
         let by_summary = || {
-            let opening = request.opening();
+            let opening = request.tail.results.is_empty().then(|| request.opening())?;
             let mut quotes = opening.iter().flat_map(|message| line_ends(&message.text)).take(MOST_LINES);
             quotes.find_map(|quote| take(Clue::Quote(quote), &|_| true))
         };
         let by_parent = || take(Clue::Id(request.terms.parent.as_deref()?), &|_| true);
         let unanswered = || take(Clue::Unanswered(hashed(request.mark)), &|_| true);
-        by_parent().or_else(by_id).or_else(by_turn).or_else(by_action).or_else(unanswered).or_else(by_summary)
+        let by_content = || by_turn().or_else(by_action).or_else(by_summary);
+        unanswered().or_else(by_parent).or_else(by_id).or_else(|| (!is_resent).then(by_content)?)
     }
 
     /// Takes out the end that came of this very request.

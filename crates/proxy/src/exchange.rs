@@ -92,15 +92,15 @@ impl<'s> Exchange<'s> {
         let is_turn = matches!(endpoint, Endpoint::Turn(_)) && request.terms.pricing == Pricing::Tokens;
 
         let (conversations, scope) = (&shared.conversations, scope_of(caller));
-        let continued = is_turn.then(|| conversations.take(scope, &request)).flatten();
+        let same = earlier.first().filter(|last| last.mark == request.mark && !caller.is_nameless);
+        let continued = is_turn.then(|| conversations.take(scope, &request, same.is_some())).flatten();
         let repeated = (continued.is_none() && caller.is_retry).then(|| conversations.take_repeated(scope, &request));
         let is_repeat = matches!(repeated, Some(Some(_)));
         let tip =
             continued.or(repeated.flatten()).unwrap_or_else(|| Tip::new(scope, shared.accounts.new_id(), &request));
         caller.set_conversation(tip.id);
 
-        let same = earlier.first().filter(|last| last.mark == request.mark && !caller.is_nameless && !is_repeat);
-        let resent = match (tip.rejections, same) {
+        let resent = match (tip.rejections, same.filter(|_| !is_repeat)) {
             (0, same) => same.map(|same| Resent { times: same.times, was_rejected: false }),
             (times, _) => Some(Resent { times, was_rejected: true }),
         };

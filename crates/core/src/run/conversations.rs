@@ -85,7 +85,7 @@ impl RunState {
 
     /// A client that sends one request for ever takes no step that stuck detection could see.
     pub(super) fn on_resent(&mut self, policy: &Policy, agent: &str, resent: &Resent) -> Verdict {
-        if !resent.is_endless() {
+        if !resent.is_endless() || self.sighting.stop.is_some() {
             return Verdict::Proceed;
         }
         let (times, since) = (grouped(resent.times), self.spent().steps);

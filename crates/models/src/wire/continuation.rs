@@ -2,7 +2,7 @@
 
 use super::history::Bookmark;
 use super::request::{Request, fingerprint};
-use crate::json::Span;
+use crate::json::{Cursor, Span};
 use crate::message::{Message, Role};
 
 /// How many items at an end of a conversation are looked at.
@@ -65,10 +65,14 @@ impl Request<'_> {
 
     /// Its messages up to the model's first turn, and that turn. A history that is one text is one message.
     pub fn opening(&self) -> Vec<Message> {
-        let items = if self.history.skipped() > 0 { self.first_items(MOST_ITEMS) } else { self.history.items.clone() };
+        let items = if self.history.skipped() > 0 {
+            self.first_items(MOST_ITEMS)
+        } else {
+            self.history.items.iter().take(MOST_ITEMS).cloned().collect()
+        };
         let text = self.top.text(self.history_field).map(|text| Message::new(Role::User, &text.into()));
         let mut opening = Vec::from_iter(text);
-        for message in items.iter().take(MOST_ITEMS).filter_map(|item| self.message(item)) {
+        for message in items.iter().filter_map(|item| self.message(item)) {
             if opening.push_mut(message).role == Role::Assistant {
                 break;
             }
@@ -77,8 +81,8 @@ impl Request<'_> {
     }
 
     fn first_items(&self, count: usize) -> Vec<Span> {
-        let mut items = if count > 0 { self.history.all(self.top.bytes).unwrap_or_default() } else { Vec::new() };
-        items.truncate(count);
-        items
+        let mut cursor = Cursor { bytes: self.top.bytes, at: self.history.span.start };
+        let next = |_| cursor.skip().ok().inspect(|_| _ = cursor.eat(b','));
+        (0..count.min(self.length())).map_while(next).collect()
     }
 }
