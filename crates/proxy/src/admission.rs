@@ -8,7 +8,7 @@ use checkrein_ledger::Error as LedgerError;
 use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
 
-use crate::accounts::lock;
+use crate::accounts::{Accounts, lock};
 use crate::billing::tariff_of;
 use crate::estimate::Trip;
 use crate::exchange::{End, Exchange};
@@ -95,10 +95,11 @@ impl<'s> Exchange<'s> {
     }
 
     fn try_admit(&self, is_new: bool, may_ask: bool) -> Result<Admission<'s>, LedgerError> {
-        let (accounts, agent) = (&self.shared.accounts, self.caller.agent.as_str());
+        let accounts = &self.shared.accounts;
         self.shared.arrears.pay(accounts)?;
         let day = self.shared.quota.today(accounts, &self.caller.tenant);
         let day_room = day.as_ref().map(Day::room).transpose()?.flatten();
+        let mut granted = None;
         let admission = accounts.update(self.caller, false, |session| {
             if is_new {
                 if let Some(refusal) = self.forbidden(session) {
@@ -107,17 +108,39 @@ impl<'s> Exchange<'s> {
                 self.enter(session);
                 self.disclose(session);
             }
-            self.ask(session, day, day_room, may_ask)
-        })?;
-        let Admission::Granted(ticket) = &admission else { return Ok(admission) };
-        let fits = ticket.day.as_ref().map_or(Ok(true), |day| day.hold(&ticket.hold, &ticket.plan));
-        if matches!(fits, Ok(true)) {
-            return Ok(admission);
+            let admission = self.ask(session, day, day_room, may_ask);
+            if let Admission::Granted(ticket) = &admission {
+                granted = Some(ticket.hold.id.clone());
+            }
+            admission
+        });
+        if let (Err(LedgerError::InDoubt(_)), Some(hold)) = (&admission, granted) {
+            self.shared.arrears.add(self.release(hold));
         }
-        let release = |session: &mut Session| session.settle(agent, &ticket.hold.id, "", Tokens::default(), Money(0));
-        accounts.update(self.caller, false, release)?;
+        let Ok(Admission::Granted(ticket)) = &admission else { return admission };
+        let Some(day) = &ticket.day else { return admission };
+        let fits = day.hold(&ticket.hold, &ticket.plan);
+        match fits {
+            Ok(true) => return admission,
+            Err(LedgerError::InDoubt(_)) => self.shared.arrears.add(day.settlement(&ticket.hold.id, Money(0))),
+            _ => {}
+        }
+        let release = self.release(ticket.hold.id.clone());
+        release(accounts).inspect_err(|_| self.shared.arrears.add(release))?;
         accounts.has_settled();
         fits.map(|_| Admission::Wait)
+    }
+
+    /// The update that ends the hold of a request that was never sent, which would else lapse and be charged.
+    fn release(&self, hold: String) -> impl Fn(&Accounts) -> Result<(), LedgerError> + use<> {
+        let caller = self.caller.clone();
+        move |accounts| {
+            accounts.update(&caller, false, |session| {
+                if session.run().is_some_and(|run| run.account().is_holding(&hold)) {
+                    session.settle(&caller.agent, &hold, "", Tokens::default(), Money(0));
+                }
+            })
+        }
     }
 
     fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>, may_ask: bool) -> Admission<'s> {

@@ -56,6 +56,8 @@ impl Framing {
     pub(crate) fn read(self, frame: &[u8]) -> Result<Payload, Unreadable> {
         match self {
             _ if frame.is_empty() => Ok(Payload::Nothing),
+            // Some gateways give an error as plain JSON under the head of a stream.
+            Self::Events if frame.starts_with(b"{") => Payload::of(frame.trim_ascii()),
             Self::Events => {
                 let lines = frame.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
                 Payload::of(&lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().join(&b'\n'))

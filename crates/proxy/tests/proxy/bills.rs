@@ -61,7 +61,7 @@ fn a_rejection_with_status_200_is_free_and_no_step_in_every_shape() {
     let any = APIS.into_iter().flat_map(|api| errors.clone().map(|error| (api, error)));
     let events = |events: Vec<Value>| events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>();
     let streams = any.clone().map(|(api, error)| (api, vec![error])).chain(streams);
-    let whole = any.map(|(api, error)| (api, false, error.to_string()));
+    let whole = any.flat_map(|(api, error)| [false, true].map(|is_streamed| (api, is_streamed, error.to_string())));
     let cases: Vec<_> = whole.chain(streams.map(|(api, all)| (api, true, events(all)))).collect();
     let bodies: Vec<_> = cases.iter().map(|(.., body)| body.clone()).collect();
     let site = Site::new("", move |number, _| Turn::sends(&bodies[number]));

@@ -144,8 +144,8 @@ fn serve(mut stream: TcpStream, log: &Mutex<Log>, script: &dyn Fn(usize, &Messag
         _ if is_streamed => (200, "text/event-stream", events),
         _ => (200, "application/json", serde_json::to_string_pretty(&whole).unwrap()),
     };
-    let kind_of = |body: &str| if body.starts_with("data:") { "text/event-stream" } else { "application/json" };
-    let (kind, text) = turn.body.clone().map_or((kind, text), |body| (kind_of(&body), body));
+    let kind_of_body = if is_streamed { "text/event-stream" } else { "application/json" };
+    let (kind, text) = turn.body.clone().map_or((kind, text), |body| (kind_of_body, body));
     {
         let mut log = log.lock().unwrap();
         log.responses.push(text.clone());
