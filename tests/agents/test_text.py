@@ -25,6 +25,7 @@ AGENTS = {
 }
 AIDER = [ENVIRONMENTS / "aider/bin/aider", "--model=openai/gpt-4o", "--no-git", "--yes-always"]
 AIDER += ["--no-check-update", "--no-analytics", "--no-pretty", "--no-fancy-input"]
+AIDER += ["--no-show-release-notes", "--no-show-model-warnings"]  # Either would open a browser.
 # Each of aider's formats, and a turn in which its model changes FILE from `old` to `new`.
 EDITS = {
     "diff": "FILE\n```\n<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n```\n",
