@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use checkrein_core::{CallKey, MAIN, RunState, Verdict};
 use checkrein_models::wire::LastExchange;
-use checkrein_models::{ToolCall, ToolResult};
+use checkrein_models::{Pricing, ToolCall, ToolResult};
 use checkrein_session::{LIBRARY, Prompt, Session};
 use serde_json::Value;
 
@@ -61,8 +61,9 @@ impl Exchange<'_> {
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
-            if let Some(call) = keys_of(tail, at, result).find(|key| session.run().is_some_and(|run| run.awaits(*key)))
-            {
+            // Some servers give the calls of two conversations one id.
+            let awaited = keys_of(tail, at, result).filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
+            if let Some((call, _)) = awaited.min_by_key(|(_, conversation)| *conversation != caller.conversation()) {
                 let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
                 verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());
             }
@@ -74,7 +75,8 @@ impl Exchange<'_> {
 
     /// Makes its conversation its agent's current one, unless that is the run's only one or the proxy reports no steps.
     pub fn converse(&self, session: &mut Session) {
-        if self.is_turn && !self.caller.is_nameless && !session.has_reporter_for(self.caller.client) {
+        let is_step = self.is_turn || matches!(self.request.terms.pricing, Pricing::Unmetered(_));
+        if is_step && !self.caller.is_nameless && !session.has_reporter_for(self.caller.client) {
             session.converse(&self.caller.agent, self.caller.conversation());
         }
     }

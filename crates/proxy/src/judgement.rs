@@ -58,8 +58,12 @@ impl Exchange<'_> {
         }
         accounts.has_settled();
         self.shared.metrics.charge(tokens.total(), cost, is_estimate);
-        if let Outcome::Answered { answer, .. } = outcome {
-            self.remember(answer, &actions.calls, tokens, matches!(judgement, Judgement::Pass));
+        match outcome {
+            Outcome::Answered { answer, .. } => {
+                self.remember(answer, &actions.calls, tokens, matches!(judgement, Judgement::Pass));
+            }
+            Outcome::Unbilled => self.leave_unanswered(true),
+            Outcome::Lost(_) => self.leave_unanswered(false),
         }
         judgement
     }

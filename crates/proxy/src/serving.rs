@@ -94,7 +94,7 @@ impl Exchange<'_> {
     }
 
     async fn end(&self, client: &mut Client, watch: &StreamGate, end: End) -> Fate {
-        self.leave_unanswered(matches!(end, End::Rejected(_)));
+        self.leave_unanswered(false);
         let (refusal, fate) = match end {
             End::Stopped { text, is_news } => return self.conclude(client, watch, text, is_news, Fate::Stopped).await,
             End::CallRefused(_) if self.caller.survives_unknown_tools() && client.is_streaming() => {
