@@ -62,7 +62,8 @@ impl Exchange<'_> {
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
             // Some servers give the calls of two conversations one id.
-            let awaited = keys_of(tail, at, result).filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
+            let awaited =
+                keys_of(tail, at, result).filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
             if let Some((call, _)) = awaited.min_by_key(|(_, conversation)| *conversation != caller.conversation()) {
                 let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
                 verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());

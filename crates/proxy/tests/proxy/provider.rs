@@ -159,7 +159,7 @@ fn serve(mut stream: TcpStream, log: &Mutex<Log>, script: &dyn Fn(usize, &Messag
     );
     let last_piece = turn.reasons.filter(|_| is_streamed).and_then(|_| {
         // A Responses stream ends with all of its words again.
-        text[..text.find("response.output_item.done").unwrap_or(text.len())].rfind(TOKEN)
+        text.split("response.output_item.done").next()?.rfind(TOKEN)
     });
     let is_cut = matches!(turn.fault, Fault::Cut | Fault::Stall);
     let sent = if is_cut { last_piece.unwrap_or(text.len() / 2) } else { text.len() };
