@@ -29,7 +29,7 @@ fn the_first_settings_are_the_defaults_with_or_without_their_comment_marks() {
     for key in ["steps", "time", "tokens", "cost", "depth", "mode"] {
         sandbox.edit("checkrein.toml", &format!("# {key} ="), &format!("{key} ="));
     }
-    assert_eq!(policy(), Policy::default());
+    assert_eq!(policy(), Policy { has_default_steps: false, ..Policy::default() });
 }
 
 #[test]
