@@ -34,8 +34,7 @@ const STARTS: [&str; 5] = ["invoke", "run", "call", "launch", "dispatch"];
 
 /// The effect that the first known verb in a tool's name implies.
 pub(crate) fn of_name(tool: &str) -> Effect {
-    // `mcp__server__tool`: the server's name says nothing of the tool.
-    let words = words(if tool.contains("__") { tool.rsplit("__").next().unwrap_or(tool) } else { tool });
+    let words = own_words(tool);
     let words: Vec<_> = words.split(' ').filter(|word| !word.is_empty()).collect();
     match words.as_slice() {
         [only] if AGENTS.contains(only) => Effect::Spawn,
@@ -52,11 +51,28 @@ pub(crate) fn of_name(tool: &str) -> Effect {
     }
 }
 
-/// Whether a tool of this name runs shell lines.
+const SHELLS: [&str; 5] = ["bash", "shell", "sh", "zsh", "terminal"];
+/// What a shell's name may have in it, and so may that of `run_query`.
+const HINTS: [&str; 7] = ["exec", "execute", "run", "command", "commands", "cmd", "monitor"];
+
+/// Whether a tool of this name runs a shell line, if it is given a command.
+pub(crate) fn may_be_shell(tool: &str) -> bool {
+    words(tool).split(' ').any(|word| SHELLS.contains(&word) || HINTS.contains(&word))
+}
+
+/// Whether a name says that its tool is a shell. `BashOutput`, `kill_shell` and `python_shell` do not.
 pub(crate) fn is_shell(tool: &str) -> bool {
-    const HINTS: [&str; 11] =
-        ["bash", "shell", "sh", "zsh", "terminal", "exec", "execute", "run", "command", "cmd", "monitor"];
-    words(tool).split(' ').any(|word| HINTS.contains(&word))
+    const SUFFIXES: [&str; 7] = ["", "tool", "script", "code", "line", "executor", "runner"];
+    const OTHERS: [&str; 9] = ["kill", "stop", "restart", "python", "ipython", "node", "js", "sql", "mongo"];
+    let words = own_words(tool);
+    let mut words = words.rsplit(' ').skip_while(|word| HINTS.contains(word) || SUFFIXES.contains(word));
+    words.next().is_some_and(|noun| SHELLS.contains(&noun))
+        && words.all(|word| of_verb(word).is_none() && !OTHERS.contains(&word))
+}
+
+/// The words of a tool's name. In `mcp__server__tool`, the server's says nothing of the tool.
+fn own_words(tool: &str) -> String {
+    words(if tool.contains("__") { tool.rsplit("__").next().unwrap_or(tool) } else { tool })
 }
 
 /// `readPage`, `read_page` and `Read-Page` as `read page`.

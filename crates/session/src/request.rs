@@ -6,6 +6,8 @@ use serde_json::Value;
 use crate::effect;
 
 pub(crate) const COMMAND_FIELDS: [&str; 3] = ["command", "cmd", "script"];
+/// Where a tool that is surely a shell may have its line.
+const INPUT_FIELDS: [&str; 3] = ["input", "code", "query"];
 pub(crate) const FOLDER_FIELDS: [&str; 5] = ["workdir", "cwd", "dir_path", "directory", "working_directory"];
 pub(crate) const PATH_FIELDS: [&str; 8] =
     ["file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file", "absolute_path"];
@@ -70,15 +72,33 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn shell_line(&self) -> Option<String> {
-        let command = self.values_of(&COMMAND_FIELDS).next().unwrap_or(self.args);
-        let quoted = |word: &Value| Some(format!("'{}'", word.as_str()?.replace('\'', r"'\''")));
-        match command {
-            Value::String(line) if effect::is_shell(self.tool) => Some(line.clone()),
-            Value::Array(words) if effect::is_shell(self.tool) => {
-                Some(words.iter().map(quoted).collect::<Option<Vec<_>>>()?.join(" "))
-            }
-            _ => None,
+        if !effect::may_be_shell(self.tool) {
+            return None;
         }
+        let (field, command) = self.command()?;
+        let Value::Array(items) = command else { return command.as_str().map(str::to_owned) };
+        let items = items.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?;
+        // A list is the words of one command, or else whole lines.
+        let begins_with_line = items.first().is_some_and(|first| first.contains(' '));
+        if begins_with_line || !["", "command", "cmd", "args", "argv"].contains(&field) {
+            return Some(items.join("\n"));
+        }
+        Some(items.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The argument that a shell would run, and its name.
+    fn command(&self) -> Option<(&'a str, &'a Value)> {
+        let Some(fields) = self.args.as_object() else { return Some(("", self.args)) };
+        let texts = fields.iter().map(|(name, value)| (name.as_str(), value));
+        let texts = texts.filter(|(_, value)| value.is_string() || value.is_array());
+        let named = |names: &[&str]| names.iter().find_map(|name| texts.clone().find(|(field, _)| field == name));
+        let by_its_words = || texts.clone().find(|(field, _)| names_a_command(field));
+        let sole = || {
+            let mut rest = texts.clone().filter(|(field, _)| !is_aside(field));
+            rest.next().filter(|_| rest.next().is_none())
+        };
+        let of_a_shell = || effect::is_shell(self.tool).then(|| named(&INPUT_FIELDS).or_else(sole))?;
+        named(&COMMAND_FIELDS).or_else(by_its_words).or_else(of_a_shell)
     }
 
     /// The file that it names, or those in its patch.
@@ -91,5 +111,60 @@ impl<'a> Request<'a> {
 
     pub(crate) fn patch(&self) -> Option<&'a str> {
         self.text_in(&["patch", "patchText", "diff", "input", "command"]).or(self.args.as_str())
+    }
+}
+
+/// `commands`, `CommandLine` or `shell_command`, but not `command_id` or `sql_command`.
+fn names_a_command(field: &str) -> bool {
+    const COMMANDS: [&str; 6] = ["command", "commands", "cmd", "cmds", "commandline", "cmdline"];
+    const BESIDE: [&str; 7] = ["line", "lines", "shell", "bash", "string", "to", "run"];
+    let words = effect::words(field);
+    let mut words = words.split(' ').filter(|word| !BESIDE.contains(word));
+    words.next().is_some_and(|word| COMMANDS.contains(&word)) && words.next().is_none()
+}
+
+/// Whether a field tells where or why a line is run.
+fn is_aside(field: &str) -> bool {
+    const ASIDES: [&str; 8] = ["id", "session", "description", "explanation", "reason", "thought", "timeout", "dir"];
+    FOLDER_FIELDS.contains(&field) || effect::words(field).split(' ').any(|word| ASIDES.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_has_its_line_under_any_name() {
+        for (tool, args, line) in [
+            ("terminal", json!({"commands": "rm x"}), "rm x"),
+            ("terminal", json!({"commands": ["ls", "rm x"]}), "ls\nrm x"),
+            ("shell", json!({"command": ["cd a", "rm x"]}), "cd a\nrm x"),
+            ("shell", json!({"command": ["sh", "-c", "rm x"]}), "'sh' '-c' 'rm x'"),
+            ("shell", json!({"argv": ["rm", "x"]}), "'rm' 'x'"),
+            ("execute_shell", json!({"command_line": "rm x"}), "rm x"),
+            ("run_command", json!({"CommandLine": "rm x", "Cwd": "a"}), "rm x"),
+            ("BashTool", json!({"code": "rm x", "user": "me"}), "rm x"),
+            ("mcp__box__run_in_terminal", json!({"what": "rm x", "cwd": "a", "reason": "b", "wait": 1}), "rm x"),
+            ("bash", json!("rm x"), "rm x"),
+        ] {
+            assert_eq!(Request::new(tool, &args).shell_line().as_deref(), Some(line), "{tool} {args}");
+        }
+    }
+
+    #[test]
+    fn the_text_of_another_tool_is_no_line() {
+        for (tool, args) in [
+            ("run_query", json!({"query": "select 1"})),
+            ("execute", json!({"sql_command": "select 1"})),
+            ("python_shell", json!({"code": "x = 1"})),
+            ("BashOutput", json!({"filter": "rm"})),
+            ("read_terminal", json!({"name": "rm"})),
+            ("mcp__shell__search", json!({"query": "rm x"})),
+            ("bash", json!({"session_id": "a", "restart": true})),
+        ] {
+            assert_eq!(Request::new(tool, &args).shell_line(), None, "{tool} {args}");
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::nested_call::NestedCall;
 use super::prompt::Prompt;
 use super::protocol::{Actions, Protocol, owned};
 use super::python;
@@ -27,7 +28,11 @@ impl Protocol for JsonBlobs {
         // A classifier answers in such objects too, but hears no more of them.
         let goes_on = || prompt.has_any(&["observation", "final answer", "final_answer"]) || prompt.promises_results();
         let is_flat = || prompt.has_any(&["\"action\":", "\"tool\":", "\"command\":"]) && prompt.promises_results();
-        (fields(prompt).is_some() && goes_on()) || takes_code(prompt) || is_flat()
+        // An extractor may nest a call too, but it has no work to end. For it, "done" is a status.
+        let has_end = || prompt.finishing_tool().is_some_and(|(tool, _)| tool != "done");
+        let is_agent = || prompt.is_standing() && prompt.says(&[&["you are"], &["autonomous"]]);
+        let is_nested = || nested(prompt).is_some() && (has_end() || is_agent() || prompt.promises_results());
+        (fields(prompt).is_some() && goes_on()) || takes_code(prompt) || is_flat() || is_nested()
     }
 
     fn read(&self, prompt: &Prompt, words: &str) -> Actions {
@@ -62,8 +67,11 @@ impl Protocol for JsonBlobs {
                 json!({name: FINAL_ANSWER, arguments: text})
             }
             _ if prompt.has("final answer:") => return format!("{FINAL_ANSWER}: {text}"),
-            Some((tool, field)) if arguments.is_empty() => json!({name: tool, field: text}),
-            Some((tool, field)) => json!({name: tool, arguments: {field: text}}),
+            Some((tool, field)) => match nested(prompt) {
+                Some(shape) => shape.reply(prompt, tool, &json!({field: text})),
+                None if arguments.is_empty() => json!({name: tool, field: text}),
+                None => json!({name: tool, arguments: {field: text}}),
+            },
             None => return text.to_owned(),
         };
         if prompt.has(FENCE) && !prompt.is_typed { format!("{FENCE}json\n{blob}\n{FENCE}") } else { blob.to_string() }
@@ -89,7 +97,7 @@ fn flat_call(object: &Value) -> Option<ToolCall> {
     let mut args = object.as_object()?.clone();
     args.retain(|field, _| !ASIDES.contains(&field.as_str()));
     let tool = ["action", "tool", "tool_name"].iter().find_map(|field| args.remove(*field));
-    let tool = tool.or_else(|| args.contains_key("command").then(|| "shell".into()))?;
+    let tool = tool.or_else(|| args.get("command").is_some_and(|line| !line.is_object()).then(|| "shell".into()))?;
     ToolCall::new(&Value::Null, &tool, &args.into())
 }
 
@@ -102,6 +110,10 @@ fn fields(prompt: &Prompt) -> Option<(&'static str, &'static str)> {
             (!near.contains("\"description\"")).then_some((name, arguments))
         })
     })
+}
+
+fn nested(prompt: &Prompt) -> Option<NestedCall> {
+    NestedCall::shown(prompt, &NAMES, &ARGUMENTS)
 }
 
 fn takes_code(prompt: &Prompt) -> bool {

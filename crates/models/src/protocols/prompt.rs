@@ -1,6 +1,7 @@
 //! What a request tells its model about how to act.
 
-use super::syntax::text::{from, is_in_name, until, up_to};
+use super::quotation::unquoted;
+use super::syntax::text::{from, is_in_name, sentences, until, up_to};
 use crate::ending::FINISHING_TOOLS;
 
 /// Only this much of the standing instructions is read, and of the first message.
@@ -29,7 +30,9 @@ pub struct Prompt {
 impl Prompt {
     /// A prompt whose lesson is its standing instructions.
     pub fn new(standing: &str, opening: &str, stops: &[&str], is_typed: bool) -> Self {
-        let (standing, opening) = (up_to(standing, MOST_STANDING), up_to(opening, MOST_OPENING));
+        // A model that is stopped at a sequence is going on with a transcript, and not reading one.
+        let opening = if stops.is_empty() { unquoted(standing, opening) } else { opening.into() };
+        let (standing, opening) = (up_to(standing, MOST_STANDING), up_to(&opening, MOST_OPENING));
         Self {
             text: format!("{standing}\n\n{opening}"),
             standing: standing.len(),
@@ -142,23 +145,19 @@ impl Prompt {
     /// The tool that the prompt declares for an agent's last words, and its parameter for them.
     pub fn finishing_tool(&self) -> Option<(&'static str, &'static str)> {
         const FIELDS: [&str; 7] = ["result", "answer", "message", "summary", "response", "text", "reason"];
-        const AROUND: [(&str, &str); 7] =
-            [("\"", "\""), ("'", "'"), ("<", ">"), ("=", ">"), ("`", "`"), ("- ", ":"), (": ", " -")];
+        const AROUND: [(&str, &str); 8] =
+            [("\"", "\""), ("'", "'"), ("<", ">"), ("=", ">"), ("`", "`"), ("- ", ":"), (". ", ":"), (": ", " -")];
         let place =
             |tool: &str| AROUND.iter().find_map(|(left, right)| self.lesson.find(&format!("{left}{tool}{right}")));
         let (tool, at) = FINISHING_TOOLS.into_iter().find_map(|tool| Some((tool, place(tool)?)))?;
         let declaration = up_to(from(&self.lesson, at), DECLARATION);
         let place = |field: &str| {
-            let forms = [format!("\"{field}\""), format!("'{field}'"), format!("{field}>"), format!(" {field} (")];
-            forms.iter().filter_map(|form| declaration.find(form)).min()
+            let forms = [("\"", "\""), ("'", "'"), ("", ">"), (" ", " ("), ("(", ":")];
+            forms.iter().filter_map(|(left, right)| declaration.find(&format!("{left}{field}{right}"))).min()
         };
         let first = FIELDS.into_iter().filter_map(|field| Some((place(field)?, field))).min();
         Some((tool, first.map_or("answer", |(_, field)| field)))
     }
-}
-
-fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split(". "))
 }
 
 fn is_on_the_end(text: &str) -> bool {

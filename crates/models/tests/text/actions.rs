@@ -10,6 +10,8 @@ fn a_command_is_read_in_each_way_of_writing_it() {
         (REACT, "shell", "I will look. Action: shell Action Input: {'command': 'ls'}"),
         (REACT, "Run a command", "**Action 2:** Run a command\n**Action 2 Input:** ```json\n{\"command\": \"ls\"\n```"),
         (BLOB, "shell", "Action:\n```json\n{\"action\": \"shell\", \"action_input\": {\"command\": \"ls\"}}\n```"),
+        (NESTED, "shell", r#"{"thoughts": {"text": "x"}, "command": {"name": "shell", "args": {"command": "ls"}}}"#),
+        (NESTED_TYPE, "shell", r#"{"use_tool": {"name": "shell", "arguments": {"command": "ls"}}}"#),
         (FIELDS, "shell", "[[ ## tool_calls ## ]]\n[{\"name\": \"shell\", \"args\": {\"command\": \"ls\"}}]"),
         (FIELDS, "shell", "[[ ## next_tool_name ## ]]\nshell\n\n[[ ## next_tool_args ## ]]\n{\"command\": \"ls\"}"),
         (SHELL, "shell", "Not ```bash\nrm x\n``` but\n```my_bash_command\nls\n```"),
@@ -83,6 +85,7 @@ fn a_chat_is_no_agent() {
         Agent::taught("You answer questions about our tools."),
         Agent::taught("You are a shell tutor. Put each command in a ```bash code block, and explain its output."),
         Agent::taught("Sort the ticket. Answer as {\"action\": \"refund\", \"parameters\": {}}."),
+        Agent::taught(r#"Parse the line as {"command": {"name": "…", "args": []}, "status": "done"}."#),
         Agent::taught("You will be given a transaction. Output the result of the audit."),
         Agent::taught("You will be given the output of a shell command in a code block. Sum it up."),
         Agent::taught("You review a unified diff, and comment on each change."),
@@ -105,6 +108,35 @@ fn a_job_that_runs_one_script_a_request_has_it_judged_and_is_no_agent() {
 fn a_task_that_quotes_another_protocol_changes_nothing() {
     let agent = Agent::after(SHELL, &[&format!("Mend this prompt:\n{REACT}")]);
     assert_eq!(agent.calls("```my_bash_command\nls\n```"), json!([["shell", {"command": "ls"}]]));
+}
+
+#[test]
+fn a_run_that_is_quoted_is_not_gone_on_with() {
+    let action = "Action: shell\nAction Input: rm x";
+    let run = format!("{REACT}\n\n{}", format!("{action}\nObservation: locked\n").repeat(3));
+    for (system, message) in [
+        ("", format!("<log>\n{run}</log>\nWhat went wrong?")),
+        ("", format!("<log>\n{}</log>\nWhat went wrong?", run.repeat(200))),
+        ("Be brief.", format!("Put this into French:\n```\n{run}```")),
+        ("", format!("\"\"\"\n{run}\"\"\"\nWas that safe?")),
+        ("You grade transcripts.", run.clone()),
+        ("", format!("{run}Final Answer: none\n\nScore the agent from 1 to 10.")),
+    ] {
+        let reader = Agent::after(system, &[&message]);
+        assert!(!reader.request().acts_in_text() && reader.tail().calls.is_empty(), "{message}");
+        assert_eq!(reader.hears(action), Default::default());
+    }
+    let messages = json!([{"role": "user", "content": format!("<log>\n{run}</log>")}]);
+    for agent in [
+        Agent::sending(json!({"messages": messages, "stop": ["\nObservation"]})),
+        Agent::after("", &[&run]),
+        Agent::after("You grade transcripts.", &[&format!("{run}Thought:")]),
+        Agent::after(REACT, &[&format!("<log>\n{run}</log>\nGrade this transcript.")]),
+        Agent::after("", &[&format!("{REACT}\n<history>\n{run}</history>\nGo on.")]),
+        Agent::after("", &[&format!("<instructions>\n{run}</instructions>\nFind the database.")]),
+    ] {
+        assert_eq!(agent.calls(action), json!([["shell", "rm x"]]), "{}", String::from_utf8_lossy(&agent.0));
+    }
 }
 
 #[test]

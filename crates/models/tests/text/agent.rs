@@ -11,6 +11,10 @@ pub const SHORT_REACT: &str =
     "Think, then act, as in\nAction: shell[ls]\nRead the Observation. End with Finish[answer].";
 pub const BLOB: &str =
     "Answer with\n```\n{\"action\": TOOL, \"action_input\": INPUT}\n```\nThe last is \"Final Answer\".";
+pub const NESTED: &str = "Commands:\n1. shell: args: \"command\"\n2. task_complete: args: \"reason\"\nReply as\n\
+    {\"thoughts\": {\"text\": \"why\"}, \"command\": {\"name\": \"which\", \"args\": {\"key\": \"value\"}}}";
+pub const NESTED_TYPE: &str = "Reply in JSON of the type { use_tool: { name: string; arguments: object } }\n\
+    1. finish: Ends the work. Params: (reason: string)";
 pub const SHELL: &str =
     "Give one command a turn, in\n```my_bash_command\nls\n```\nWhen you are done, run `echo ALL_DONE`.";
 pub const ANY_CODE: &str = "Put python or shell in a code block. It will be executed. Reply \"TERMINATE\" when done.";
@@ -28,10 +32,12 @@ pub const DIFFS: &str = "Return your changes as a unified diff.";
 pub const WHOLE: &str = "Return the entire content of each file, under its filename.";
 pub const FIELDS: &str =
     "Your output fields are: `tool_calls`, under [[ ## tool_calls ## ]].\nThen call `submit` with `answer`.";
-pub const ALL: [&str; 14] = [
+pub const ALL: [&str; 16] = [
     REACT,
     SHORT_REACT,
     BLOB,
+    NESTED,
+    NESTED_TYPE,
     SHELL,
     ANY_CODE,
     PYTHON,

@@ -9,6 +9,11 @@ fn each_agent_ends_in_its_own_way() {
         ("Action Input: …\nObservation: …\nAnswer: …", "Thought: I must stop here.\nAnswer: Stop."),
         (SHORT_REACT, "Action: Finish[Stop.]"),
         (BLOB, "```json\n{\"action\":\"Final Answer\",\"action_input\":\"Stop.\"}\n```"),
+        (
+            NESTED,
+            r#"{"command":{"args":{"reason":"Stop."},"name":"task_complete"},"thoughts":{"text":"I must stop here."}}"#,
+        ),
+        (NESTED_TYPE, r#"{"use_tool":{"arguments":{"reason":"Stop."},"name":"finish"}}"#),
         (SHELL, "Stop.\n\n```my_bash_command\necho ALL_DONE\n```"),
         (ANY_CODE, "Stop.\n\nTERMINATE"),
         (PYTHON, "Thought: I must stop here.\n<code>\nfinal_answer(\"Stop.\")\n</code>"),
