@@ -55,6 +55,8 @@ pub enum Happening {
     },
     /// Its next events are of the conversation with this id, which is not zero.
     InConversation(u64),
+    /// It has answered, and is now sent a message whose words have this hash.
+    Prompted(u64),
     /// It sends a model request that it has sent before.
     Resent(Resent),
     /// It is about to ask its model for the next turn.

@@ -197,6 +197,8 @@ pub struct RequestTerms {
     pub preamble: u64,
     /// The stored response that it carries on from.
     pub parent: Option<String>,
+    /// The conversation that the provider stores it in.
+    pub conversation: Option<String>,
     /// Whether it names other stored context.
     pub has_stored_context: bool,
 }

@@ -27,7 +27,7 @@ const MOST_LINES: usize = 400;
 /// What a later request may show of an answer.
 #[derive(Hash)]
 enum Clue<'a> {
-    /// The id of the response, or of its call.
+    /// The id of the response, of its call, or of a conversation that the provider stores.
     Id(&'a str),
     /// Its words, or else its call, after the item with this fingerprint.
     Exchange(u64, u64),
@@ -56,6 +56,9 @@ pub struct Tip {
     /// The bytes of that request's last words, and of its answer's.
     asked: usize,
     said: usize,
+    /// The hashes of its last two answers' words, and the bytes of the earlier.
+    words: Option<u64>,
+    earlier: Option<(u64, usize)>,
     has_calls: bool,
     /// The hash of its first call's id.
     call: Option<u64>,
@@ -117,12 +120,18 @@ impl Conversations {
                     Repeated::Whole => true,
                 };
                 let is_long = |tip: &Tip| tip.has_calls || tip.asked + tip.said >= UNIQUE / 2;
+                let has_earlier = |tip: &Tip| {
+                    let is_shown = |words| request.past_turns().any(|turn| hashed(spoken(&turn.message.text)) == words);
+                    tip.earlier.is_some_and(|(words, said)| {
+                        said + tip.said >= UNIQUE && tip.words != Some(words) && is_shown(words)
+                    })
+                };
                 let take = |clue, is_proof: &dyn Fn(&Tip) -> bool| take(clue, &|tip| is_proof(tip) && !is_behind(tip));
                 answers(&turn.message.text, &turn.message.calls).find_map(|answer| {
                     take(Clue::Exchange(answer, turn.input), &follows)
                         .or_else(|| take(Clue::Exchange(answer, turn.input), &is_long))
                         .or_else(|| take(Clue::Answer(answer), &follows))
-                        .or_else(|| take(Clue::Answer(answer), &is_ours))
+                        .or_else(|| take(Clue::Answer(answer), &|tip| is_ours(tip) || has_earlier(tip)))
                 })
             })
         };
@@ -141,7 +150,8 @@ impl Conversations {
             let mut quotes = opening.iter().flat_map(|message| line_ends(&message.text)).take(MOST_LINES);
             quotes.find_map(|quote| take(Clue::Quote(quote), &|_| true))
         };
-        let by_parent = || take(Clue::Id(request.terms.parent.as_deref()?), &|_| true);
+        let by_parent =
+            || take(Clue::Id(request.terms.conversation.as_ref().or(request.terms.parent.as_ref())?), &|_| true);
         let unanswered = || take(Clue::Unanswered(hashed(request.mark)), &|_| true);
         let by_content = || by_turn().or_else(by_action).or_else(by_summary);
         unanswered().or_else(by_parent).or_else(by_id).or_else(|| (!is_resent).then(by_content)?)
@@ -196,8 +206,9 @@ impl Tip {
         answer: &ModelResponse,
         calls: &[ToolCall],
     ) -> Self {
-        let (words, input) = (answer.words.trim(), request.tail.end.unwrap_or_default().1);
-        let ids = [&answer.id].into_iter().chain(calls.first().map(|call| &call.id)).flatten();
+        let (words, input) = (spoken(&answer.words), request.tail.end.unwrap_or_default().1);
+        let ids =
+            [&answer.id, &request.terms.conversation].into_iter().chain(calls.first().map(|call| &call.id)).flatten();
         let by_answer = answers(words, calls).flat_map(|answer| [Clue::Exchange(answer, input), Clue::Answer(answer)]);
         // What the model was shown itself, such as a page of a manual, may be shown to others too.
         let may_be_summary = calls.is_empty() && self.last.is_some();
@@ -213,6 +224,8 @@ impl Tip {
             length: request.length(),
             asked: request.tail.words.len(),
             said: words.len(),
+            words: Some(hashed(words)),
+            earlier: self.words.map(|words| (words, self.said)),
             has_calls: !calls.is_empty(),
             call: calls.first().and_then(|call| call.id.as_ref()).map(hashed),
             prompt: prompt.flatten().map(|prompt| (prompt.len(), hashed(prompt.as_bytes()))),
@@ -231,7 +244,12 @@ pub fn id_by_opening(request: &Request) -> u64 {
 fn answers(words: &str, calls: &[ToolCall]) -> impl Iterator<Item = u64> + use<> {
     let call = calls.first().map(|call| hashed((&call.tool, call.args.to_string())));
     let has_id = calls.first().is_some_and(|call| call.id.is_some());
-    call.into_iter().chain(Some(words.trim()).filter(|words| !words.is_empty() && !has_id).map(hashed))
+    call.into_iter().chain(Some(spoken(words)).filter(|words| !words.is_empty() && !has_id).map(hashed))
+}
+
+/// An answer's words without the reasoning that some servers put before them, and clients take out.
+fn spoken(words: &str) -> &str {
+    words.rsplit("</think>").next().unwrap_or(words).trim()
 }
 
 /// The user's only message.

@@ -57,6 +57,9 @@ impl Exchange<'_> {
             awaiting.into_iter().for_each(|conversation| caller.set_conversation(conversation));
         }
         self.converse(session);
+        if self.is_sequel && tail.results.is_empty() && !tail.words.is_empty() && !self.request.acts_in_text() {
+            session.prompted(&caller.agent, &tail.words);
+        }
         let waiting = tail.is_reply.then(|| Agents::take_note(session, caller)).flatten();
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.

@@ -27,6 +27,8 @@ pub(super) struct Conversation {
     /// Zero until it is told apart from any other.
     pub id: u64,
     pub steps: u64,
+    /// The hashes of the last messages that it was sent, the latest first.
+    prompts: [u64; 4],
 }
 
 /// One that is not the agent's current one, with what stuck detection knows of it.
@@ -81,6 +83,16 @@ impl RunState {
             parked.remove(parked.iter().position(has_just_begun).unwrap_or(0));
         }
         parked.iter_mut().rev().nth(MOST_FULLY_WATCHED).into_iter().for_each(|it| it.1.shorten());
+    }
+
+    /// What a new question asks for is no repeat, even if it takes the same call as the last.
+    pub(super) fn on_prompted(&mut self, agent: &str, words: u64) {
+        let agent = self.tree.get_mut(agent);
+        if !agent.conversation.prompts.contains(&words) {
+            let [first, second, third, _] = agent.conversation.prompts;
+            agent.conversation.prompts = [words, first, second, third];
+            (agent.watch, self.side_effects) = Default::default();
+        }
     }
 
     /// A client that sends one request for ever takes no step that stuck detection could see.

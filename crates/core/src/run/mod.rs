@@ -168,6 +168,7 @@ impl RunState {
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
+            Happening::Prompted(_) => !was_stopped,
             Happening::Joined(role) => !self.has(role),
             Happening::Left(role) => self.has(role),
             Happening::Outcome(outcome) => self.awaits(outcome.call),
@@ -335,6 +336,7 @@ impl RunState {
             Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),
             Happening::Left(role) => self.roles.retain(|known| known != role),
             Happening::InConversation(conversation) => self.switch_conversation(id, *conversation),
+            Happening::Prompted(words) => self.on_prompted(id, *words),
             Happening::Halted => self.is_halted = true,
             _ => {}
         }

@@ -91,6 +91,7 @@ impl Api for Responses {
             least_cap: (!is_compaction).then_some(16),
             copies: 1,
             parent: request.text(PARENT),
+            conversation: request.text("conversation").or(request.object("conversation")?.and_then(|it| it.text("id"))),
             has_stored_context: request.has("conversation") || request.has("prompt"),
             ..RequestTerms::default()
         })

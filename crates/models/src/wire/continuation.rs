@@ -2,7 +2,6 @@
 
 use super::history::Bookmark;
 use super::request::{Request, fingerprint};
-use crate::json::{Cursor, Span};
 use crate::message::{Message, Role};
 
 /// How many items at an end of a conversation are looked at.
@@ -49,7 +48,7 @@ impl Request<'_> {
     /// The model's last few turns, the latest first. Each is parsed only when it is asked for.
     pub fn past_turns(&self) -> impl Iterator<Item = PastTurn> {
         let (skipped, parsed) = (self.history.skipped(), &self.history.items);
-        let earlier = std::iter::once_with(move || self.first_items(skipped)).flatten();
+        let earlier = std::iter::once_with(move || self.history.first(self.top.bytes, skipped)).flatten();
         let items = earlier.chain(parsed.iter().cloned()).rev().zip((0..self.length()).rev()).take(MOST_ITEMS);
         let mut messages = items.filter_map(|(item, at)| Some((self.message(&item)?, at))).peekable();
         let is_models = |(message, _): &(Message, usize)| message.role == Role::Assistant;
@@ -58,6 +57,11 @@ impl Request<'_> {
             let mut turn = vec![messages.find(is_models)?];
             turn.extend(std::iter::from_fn(|| messages.next_if(is_models)));
             let (input, place) = messages.peek().map_or((0, 0), |(input, at)| (fingerprint(input), at + 1));
+            // Google's SDK keeps each piece of a stream as an item.
+            if let [(last, at), _, ..] = turn.as_slice() {
+                let text = turn.iter().rev().map(|(piece, _)| piece.text.as_str()).collect();
+                turn.insert(0, (Message { text, ..last.clone() }, *at));
+            }
             Some(turn.into_iter().map(move |(message, _)| PastTurn { message, input, place }))
         });
         turns.flatten()
@@ -65,11 +69,7 @@ impl Request<'_> {
 
     /// Its messages up to the model's first turn, and that turn. A history that is one text is one message.
     pub fn opening(&self) -> Vec<Message> {
-        let items = if self.history.skipped() > 0 {
-            self.first_items(MOST_ITEMS)
-        } else {
-            self.history.items.iter().take(MOST_ITEMS).cloned().collect()
-        };
+        let items = self.history.first(self.top.bytes, MOST_ITEMS);
         let text = self.top.text(self.history_field).map(|text| Message::new(Role::User, &text.into()));
         let mut opening = Vec::from_iter(text);
         for message in items.iter().filter_map(|item| self.message(item)) {
@@ -78,11 +78,5 @@ impl Request<'_> {
             }
         }
         opening
-    }
-
-    fn first_items(&self, count: usize) -> Vec<Span> {
-        let mut cursor = Cursor { bytes: self.top.bytes, at: self.history.span.start };
-        let next = |_| cursor.skip().ok().inspect(|_| _ = cursor.eat(b','));
-        (0..count.min(self.length())).map_while(next).collect()
     }
 }

@@ -199,3 +199,50 @@ fn a_spent_quota_is_not_retried_for_ever() {
         assert_eq!((tries, steps(&site)), (Some(500), vec![0]));
     }
 }
+
+#[test]
+fn a_person_who_asks_again_in_other_words_is_no_loop() {
+    for (questions, is_left_alone) in
+        [(["Where?", "And now?", "Any news?", "Still?", "Check", "Well?"], true), (["Go on."; 6], false)]
+    {
+        let site =
+            Site::new("", |number, _| if number % 2 == 0 { Turn::runs("track 77") } else { Turn::says("Not yet.") });
+        let mut messages = Vec::new();
+        for question in questions {
+            talk(&site, &mut messages, question);
+            let call = messages.last().unwrap()["tool_calls"][0]["id"].clone();
+            messages.push(json!({"role": "tool", "tool_call_id": call, "content": "in transit"}));
+            messages.push(chat(&site, NAMELESS, &messages).json()["choices"][0]["message"].clone());
+        }
+        assert_eq!(was_untouched(&site), is_left_alone);
+    }
+}
+
+#[test]
+fn an_answer_is_known_in_pieces_and_without_its_reasoning_or_its_question() {
+    let answer = |number: usize| format!("Point {number} stands, and so does the next. ").repeat(3);
+    let site = Site::new("", move |number, _| Turn::says(&format!("<think>Hm.</think>\n{}", answer(number))));
+    let mut history = Vec::new();
+    for turn in 0..5 {
+        let (clock, asked) =
+            (said("system", &format!("It is 14:0{turn}.")), said("user", &format!("Context. Why {turn}?")));
+        chat(&site, NAMELESS, &[&[clock], &history[history.len().saturating_sub(6)..], &[asked]].concat());
+        let words = answer(turn);
+        let (first, rest) = words.split_at(20);
+        history.extend([said("user", &format!("Why {turn}?")), said("assistant", first), said("assistant", rest)]);
+    }
+    assert_eq!(steps(&site), [5]);
+}
+
+#[test]
+fn a_conversation_that_the_provider_stores_is_known_by_its_id() {
+    let site = Site::new("", |_, _| Turn::says("Hello!"));
+    for (turn, id) in [json!("conv_a"), json!("conv_b"), json!({"id": "conv_a"})].iter().enumerate() {
+        site.post(
+            "/v1/responses",
+            NAMELESS,
+            &json!({"model": "mock", "input": format!("Hi {turn}"), "conversation": id}),
+        );
+    }
+    assert_eq!(steps(&site), [1, 2]);
+}

@@ -37,6 +37,12 @@ impl Session<'_> {
         }
     }
 
+    /// The agent has answered, and is sent these `words` in the same conversation.
+    pub fn prompted(&mut self, agent: &str, words: &str) {
+        // Any JSON reader holds 53 bits exactly.
+        let _ = self.decide(agent, Happening::Prompted(checkrein_core::steady_hash(words, false) >> 11));
+    }
+
     /// The agent sends a request again. The verdict is to proceed or to stop.
     pub fn resent(&mut self, agent: &str, resent: Resent) -> Verdict {
         self.decide(agent, Happening::Resent(resent))
