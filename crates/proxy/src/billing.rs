@@ -116,9 +116,13 @@ impl Exchange<'_> {
             Some(used) => {
                 let listed = Money(tariff.rates.cost(&used).0.saturating_add(answer.fees(&model).0));
                 stated.iter().for_each(|&stated| self.server.learn(|known| known.was_billed(&used, listed, stated)));
-                let due = self.learn(session, ticket, answer, &used);
-                let cost = Money(stated.unwrap_or(listed).0.saturating_add(due.cost.0));
-                (Tokens { output: used.output.saturating_add(due.output), ..used }, cost)
+                let (cost, billed) = (stated.unwrap_or(listed), self.learn(session, ticket, answer, &used));
+                let due =
+                    if billed.outruns_the_clock { self.due(session, ticket, &used, cost) } else { Spared::default() };
+                (
+                    Tokens { output: used.output.saturating_add(due.output), ..used },
+                    Money(cost.0.saturating_add(due.cost.0)),
+                )
             }
             None => {
                 let (tokens, cost) =
@@ -130,8 +134,8 @@ impl Exchange<'_> {
         Charge { model, tokens, cost, is_estimate, is_unpriced: !tariff.known && stated.is_none() }
     }
 
-    /// Takes in what a response with its usage shows of its server. Returns what earlier estimates now fall short by.
-    fn learn(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse, used: &Tokens) -> Spared {
+    /// Takes in what a response with its usage shows of its server.
+    fn learn(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse, used: &Tokens) -> Billed {
         let (trip, unseen) = (*ticket.trip(), estimate::unseen(answer, used, &ticket.plan));
         self.server.learn(|known| known.pace.learn(&self.input, &trip, used, unseen));
         let is_stored = answer.id.as_ref().is_some_and(|id| id.starts_with("resp_"));
@@ -140,13 +144,19 @@ impl Exchange<'_> {
             billed.learn(&self.input, &ticket.plan, used, is_stored)
         });
         ticket.day.iter().for_each(|day| day.learn(billed));
-        let due = if billed.outruns_the_clock { Spared::change(session, std::mem::take) } else { Spared::default() };
-        if due == Spared::default() {
-            return due;
+        billed
+    }
+
+    /// What earlier estimates fall short by, as far as the free budget and the rest of this ticket's hold go.
+    /// It is a worst case too, and so no reason to say that the limit was passed.
+    fn due(&self, session: &mut Session, ticket: &Ticket, used: &Tokens, cost: Money) -> Spared {
+        if Spared::load(session) == Spared::default() {
+            return Spared::default();
         }
-        // It is a worst case too, and so no reason to say that the limit was passed.
-        let free = session.room(&self.caller.agent).free;
-        Spared { output: due.output.min(free.tokens), cost: due.cost.min(free.cost) }
+        let (free, plan) = (session.room(&self.caller.agent).free, &ticket.plan);
+        let tokens = free.tokens.saturating_add(plan.input.saturating_add(plan.output).saturating_sub(used.total()));
+        let money = Money(free.cost.0.saturating_add(plan.cost.0.saturating_sub(cost.0)));
+        Spared::change(session, |spared| spared.take(tokens, money))
     }
 
     /// What a response with no usage can have used.

@@ -95,6 +95,15 @@ pub struct Spared {
     pub cost: Money,
 }
 
+impl Spared {
+    /// Takes out as much as fits. The rest stays due.
+    pub fn take(&mut self, tokens: u64, money: Money) -> Self {
+        let taken = Self { output: self.output.min(tokens), cost: self.cost.min(money) };
+        *self = Self { output: self.output - taken.output, cost: Money(self.cost.0 - taken.cost.0) };
+        taken
+    }
+}
+
 impl Kept for Spared {
     const KEY: &str = "proxy spared";
 }

@@ -52,6 +52,20 @@ fn parallel_requests_cut_streams_and_retries_never_pass_the_limit_and_can_use_mo
 }
 
 #[test]
+fn an_estimate_that_proves_low_is_made_up_though_the_whole_budget_is_held() {
+    let site = Site::new(&format!("[budget]\ntokens = 100000\n{OBSERVE}"), |number, _| Turn {
+        output: 30_000,
+        fault: if number == 0 { Fault::Cut } else { Fault::None },
+        ..Turn::says("Done.")
+    });
+    for cap in [30_000, 120_000] {
+        site.post(&Api::Chat.path(true), &[RUN], &Api::Chat.request(true, Some(cap), "Write.", &[]));
+    }
+    let billed = site.provider.log.lock().map(|log| log.input + log.output).unwrap();
+    assert!((60_000..=site.runs()[0].spent.tokens).contains(&billed), "{billed}");
+}
+
+#[test]
 fn parallel_requests_do_not_pass_the_step_limit() {
     let site = Site::new(&format!("[budget]\nsteps = 7\n{OBSERVE}"), |_, _| Turn::says("Done."));
     thread::scope(|scope| (0..32).for_each(|_| drop(scope.spawn(|| site.ask(Api::Chat, false, &[RUN])))));
