@@ -9,14 +9,13 @@ use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
 
 use crate::accounts::{Accounts, lock};
-use crate::billing::tariff_of;
 use crate::estimate::Trip;
 use crate::exchange::{End, Exchange};
 use crate::memo::{Kept, Notes};
 use crate::metrics::Held;
 use crate::quota::Day;
 use crate::reply::Client;
-use crate::worst_case::{Billed, Outlook, Plan};
+use crate::worst_case::{Billed, Outlook, Plan, tariff_of};
 
 /// A hold that is not renewed lapses after this long.
 const LEASE: Duration = Duration::from_secs(30);

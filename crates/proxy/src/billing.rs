@@ -1,7 +1,7 @@
 //! What a request is charged.
 
 use checkrein_core::{Money, Rates, Tokens};
-use checkrein_models::{ModelResponse, Pricing, Quote, Tariff, fast, free, tariff, with_media};
+use checkrein_models::{ModelResponse, Pricing, Quote, Tariff, fast, free, with_media};
 use checkrein_session::Session;
 
 use crate::admission::Ticket;
@@ -9,7 +9,7 @@ use crate::estimate::{self, Pace, Spared};
 use crate::exchange::Exchange;
 use crate::memo::Kept;
 use crate::servers::Known;
-use crate::worst_case::Billed;
+use crate::worst_case::{Billed, tariff_of};
 
 const ESTIMATED: &str = "A response was cut off or gave no usage. It is charged what the model can have produced.";
 
@@ -203,9 +203,4 @@ fn dearer(session: &Session, before: Option<String>, now: Option<&String>) -> Op
         return before;
     }
     before.into_iter().chain(now.cloned()).max_by_key(|name| tariff_of(session, name, 0).rates.output)
-}
-
-/// The rates of `model` in the session's project, for a request with so much `input`.
-pub fn tariff_of(session: &Session, model: &str, input: u64) -> Tariff {
-    tariff(&session.policy().prices, model, input, session.now())
 }

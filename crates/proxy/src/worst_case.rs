@@ -2,6 +2,8 @@
 
 use checkrein_core::{Amounts, Money, Rates, Room, Tokens};
 use checkrein_models::wire::Request;
+use checkrein_models::{Tariff, tariff};
+use checkrein_session::Session;
 use serde::{Deserialize, Serialize};
 
 use crate::memo::Kept;
@@ -275,4 +277,9 @@ impl Dearest {
         let by_cost = money.checked_div(self.0.output.0.into()).and_then(|tokens| tokens.try_into().ok());
         by_cost.unwrap_or(u64::MAX).min(room.tokens.saturating_sub(input))
     }
+}
+
+/// The rates of `model` in the session's project, for a request with so much `input`.
+pub fn tariff_of(session: &Session, model: &str, input: u64) -> Tariff {
+    tariff(&session.policy().prices, model, input, session.now())
 }
