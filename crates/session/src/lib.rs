@@ -2,6 +2,7 @@
 //!
 //! Start at [`Governor::session`]. The hooks, the proxy, the commands and the `checkrein` crate all go through it.
 
+mod checkout;
 pub mod checks;
 mod clock;
 mod describe;
@@ -20,6 +21,7 @@ mod rules;
 mod session;
 mod terms;
 
+pub use checkout::Checkout;
 pub use clock::{now, pretend_now};
 pub use enclosing::Enclosing;
 pub use facts::plain as plain_path;

@@ -13,6 +13,8 @@ pub struct Command {
     pub words: Vec<String>,
     /// If the line exits with 0, this command ran and passed. Not so in `pytest | tail` or `pytest || true`.
     pub proven: bool,
+    /// The folder that it works in, spelt as a [path](crate::Target::path). None if that is not known.
+    pub folder: Option<String>,
     pub(crate) wrappers: Vec<Arc<[String]>>,
 }
 

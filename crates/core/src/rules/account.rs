@@ -79,7 +79,7 @@ impl Account {
             history.read.extend(rule.check.paths().map(str::to_owned));
         }
         if testimony.tests_passed {
-            history.passed.push((Ran { words: vec!["make".to_owned(), "test".to_owned()], proven: true }, 1));
+            history.passed.push((Ran { words: vec!["make".to_owned(), "test".to_owned()], ..Ran::default() }, 1));
         }
         History { doubt: testimony.doubt.clone(), has_asked: testimony.has_asked, ..history }
     }

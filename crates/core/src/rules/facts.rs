@@ -72,6 +72,9 @@ pub struct Ran {
     /// If the call succeeds, this command has passed, and no later part of the line has changed the project.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub proven: bool,
+    /// The folder that it works in: empty for the project's root, and `*` if it is not known.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub folder: String,
 }
 
 /// The lines that a call would add to one file.
@@ -159,6 +162,7 @@ impl Ran {
         let words = self.words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
         let words: Vec<_> = words.map(|word| word.replace(' ', "\u{a0}")).collect();
         let line = Excerpt::from(words.join(" ").as_str());
-        Self { words: line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect(), proven: self.proven }
+        let words = line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect();
+        Self { words, proven: self.proven, folder: crate::redacted(&self.folder) }
     }
 }

@@ -140,7 +140,9 @@ fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {
         reading.order.iter().rfind(|(path, _)| is_work(&disk.name(Path::new(path)))).map_or(0, |&(_, command)| command);
     let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
         let proven = command.proven && is_waited_for && index >= last_edit;
-        command.layers().map(move |words| Ran { words: words.to_vec(), proven })
+        let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
+        let folder = if folder == "." { String::new() } else { folder };
+        command.layers().map(move |words| Ran { words: words.to_vec(), proven, folder: folder.clone() })
     });
     ran.collect()
 }

@@ -70,7 +70,9 @@ impl Shell {
             return output;
         }
         let proven = context.proven && !self.scope.may_have_left;
-        self.reading.runs.push(Command { words: self.shown(command), proven, wrappers: self.wrappers.clone() });
+        let folder = crate::Target::new(&self.scope.cwd, crate::target::Extent::File).filter(|folder| !folder.glob);
+        let folder = folder.map(|folder| folder.path);
+        self.reading.runs.push(Command { words: self.shown(command), proven, folder, wrappers: self.wrappers.clone() });
 
         let call = Call { program, words, args: Args::parse(program, words), context };
         let complete = EFFECTS.iter().find_map(|effects| effects(self, &call));
