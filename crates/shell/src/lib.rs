@@ -35,7 +35,7 @@ pub use command::{Command, is_instance};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
 pub use marks::UNKNOWN;
 pub use patch::{Hunk, hunks, patched_files};
-pub use programs::{Token, python_tokens};
+pub use programs::{Token, is_idle, python_tokens};
 pub use target::{How, Put, Target};
 
 /// The facts about one shell line. Every branch counts, since any might be taken.

@@ -251,3 +251,44 @@ fn git_runs_the_commands_that_it_is_given() {
         &["git rebase --onto 'git reset --hard'", "git submodule foreach echo git reset --hard"],
     );
 }
+
+#[test]
+fn help_and_rehearsals_do_nothing() {
+    sort(
+        |reading| reading.runs.iter().all(|command| command.layers().all(checkrein_shell::is_idle)),
+        &[
+            "make test -h",
+            "make -sn test",
+            "make test --dry-run",
+            "make --version test",
+            "uv run python -m pytest --co -q",
+            "cargo test --no-run",
+            "cargo test -- --list",
+            "npm test -- --listTests",
+            "npm publish --dry-run",
+            "go test -list . ./...",
+            "terraform apply -help",
+            "git clean -fdn",
+            "kubectl delete pod web --dry-run=client",
+            "aws s3 rm help",
+            "./deploy -h",
+        ],
+        &[
+            "make -j4 test",
+            "make help test",
+            "pytest -n 4",
+            "pytest -k --help",
+            "psql -h db",
+            "shutdown -h",
+            "rsync -avh a b",
+            "git commit -n",
+            "git commit -m --dry-run",
+            "git push --dry-run --no-dry-run",
+            "helm install a --version 2",
+            "npm publish --dry-run=false",
+            "npm run deploy --dry-run",
+            "kubectl delete pod web --dry-run=none",
+            "rm -- --help",
+        ],
+    );
+}

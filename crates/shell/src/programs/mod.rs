@@ -7,6 +7,7 @@ mod external;
 mod files;
 mod find;
 mod git;
+mod idle;
 mod inline;
 mod interpreters;
 pub mod options;
@@ -17,6 +18,7 @@ mod waits;
 mod wrappers;
 
 pub use builtins::declares;
+pub use idle::is_idle;
 pub use inline::tokens::{Token, python_tokens};
 
 use crate::Command;

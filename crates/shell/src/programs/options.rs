@@ -62,7 +62,7 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("terraform" | "tofu" | "find" | "java", _) => "-",
         ("openssl", _) => "- in out key keyout",
         ("gpg" | "age", _) => "o r u output recipient",
-        ("make", _) => "C f I o W directory file",
+        ("make", _) => "C f I o W j? l? O? directory file",
         ("pytest", _) => "k m c p n o W r",
         ("cc" | "gcc" | "g++" | "clang" | "clang++" | "rustc", _) => "- o",
         ("curl", _) => {

@@ -109,18 +109,11 @@ impl Wrapped<'_> {
         if let Some(script) = self.script() {
             return shell.child_script(&script, &Args::default(), &[], context);
         }
-        let mut command = self.command.to_vec();
-        match self.program {
-            "xargs" => return self.xargs(shell, context),
-            "python" => command.insert(0, self.options.value("m")?.to_owned()),
-            "uv" | "coverage" if command.first()?.ends_with(".py") => command.insert(0, "python".to_owned()),
-            _ => {}
+        if self.program == "xargs" {
+            return self.xargs(shell, context);
         }
-        // `npx prettier@3` runs `prettier`.
-        let name = command.first_mut()?;
-        name.truncate(name.rfind('@').filter(|&at| at > 0 && !name.starts_with(['/', '.'])).unwrap_or(name.len()));
         let slept = shell.reading.sleeps;
-        let output = shell.run(&command, context.proven_if(self.program != "setsid"));
+        let output = shell.run(&self.words(), context.proven_if(self.program != "setsid"));
         if let ("timeout", [limit]) = (self.program, self.settings)
             && let Some(limit) = super::waits::duration(limit)
         {
@@ -129,6 +122,25 @@ impl Wrapped<'_> {
         // A module such as `python -m base64` is not the program of the same name.
         shell.reading.opaque |= self.program == "python";
         output
+    }
+
+    /// The words of the command. There are none if it is given as text for a shell.
+    pub fn words(&self) -> Vec<String> {
+        if is_shell(self.program) || self.script().is_some() {
+            return Vec::new();
+        }
+        let is_python = self.command.first().is_some_and(|name| name.ends_with(".py"));
+        let first = match self.program {
+            "python" => self.options.value("m"),
+            "uv" | "coverage" if is_python => Some("python"),
+            _ => None,
+        };
+        let mut words: Vec<_> = first.map(str::to_owned).into_iter().chain(self.command.iter().cloned()).collect();
+        // `npx prettier@3` runs `prettier`.
+        if let Some(name) = words.first_mut().filter(|name| !name.starts_with(['/', '.'])) {
+            name.truncate(name.rfind('@').filter(|&at| at > 0).unwrap_or(name.len()));
+        }
+        words
     }
 
     /// The command, if it is given as text for a shell.
