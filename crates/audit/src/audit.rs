@@ -69,7 +69,8 @@ impl Audit {
         Self { skipped: sources.faults.clone(), ..Self::default() }.with(readings, &sources.period)
     }
 
-    fn with(mut self, readings: Vec<Result<Sink, Fault>>, period: &Period) -> Self {
+    fn with(mut self, mut readings: Vec<Result<Sink, Fault>>, period: &Period) -> Self {
+        copies::drop_parts(&mut readings);
         let (mut replayed, mut answers) = (Vec::new(), Answers::default());
         for reading in readings {
             match reading {
@@ -120,13 +121,13 @@ fn subagent_in(file: &Source) -> Option<checkrein_hosts::log::Subagent> {
 /// The runs of one file.
 fn read<'t>(path: &Path, terms: &'t Terms, unclaimed: &Unclaimed) -> Result<Sink<'t>, Unreadable> {
     let mut input = Input::open(path)?;
+    input.fill()?;
     let mut sink;
     if let Some((host, transcript)) = logs::recognise(&mut input)? {
         sink = Sink::new(terms, path, host);
         sink.may_hold_copies = true;
         logs::replay(&mut input, transcript, unclaimed, &mut sink)?;
     } else {
-        input.fill()?;
         let head = text(input.head());
         let Some(format) = FORMATS.iter().find(|format| (format.recognises)(head.trim_start())) else {
             let why =

@@ -5,10 +5,25 @@ use std::collections::{HashMap, HashSet};
 
 use checkrein_core::Money;
 
-use crate::replay::Replayed;
+use crate::Fault;
+use crate::replay::{Replayed, Sink};
 
 /// How far apart, in seconds, the ledger and a host's log may put the start of one run.
 const MOST_SKEW: u64 = 30;
+
+/// Drops each file that has also been read as a part of another.
+pub(crate) fn drop_parts(readings: &mut Vec<Result<Sink, Fault>>) {
+    let real = |sink: &Sink| sink.source.canonicalize().unwrap_or_default();
+    let mut wholes: Vec<_> = readings.iter().flatten().filter(|sink| !sink.parts.is_empty()).collect();
+    wholes.sort_by_key(|sink| Reverse(sink.parts.len()));
+    let mut parts = HashSet::new();
+    for whole in wholes {
+        if !parts.contains(&real(whole)) {
+            parts.extend(whole.parts.iter().cloned());
+        }
+    }
+    readings.retain(|reading| parts.is_empty() || !reading.as_ref().is_ok_and(|sink| parts.contains(&real(sink))));
+}
 
 /// Drops each run that is all within a longer one, and takes off the others what a longer one has counted.
 pub(crate) fn discount(runs: &mut Vec<Replayed>) {

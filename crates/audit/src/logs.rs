@@ -33,9 +33,15 @@ impl Unclaimed {
 
 /// The host whose file this is, and what it is.
 pub(crate) fn recognise(input: &mut Input) -> std::io::Result<Option<(&'static str, Transcript)>> {
+    let by_head = |input: &Input| {
+        let head = text(input.head());
+        HOSTS.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
+    };
     input.read_first_line()?;
-    let head = text(input.head());
-    Ok(HOSTS.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?))))
+    match by_head(input) {
+        None if input.fill()? > 0 => Ok(by_head(input)),
+        found => Ok(found),
+    }
 }
 
 /// Replays the conversations in `input`, with their subagents.
@@ -65,7 +71,7 @@ pub(crate) fn replay(
     };
     let mut top = Thread::new(MAIN, reader);
     let mut subagents = Subagents { unclaimed, waiting: Vec::new(), open: Vec::new(), read: Vec::new() };
-    subagents.adopt(&transcript.key, MAIN);
+    subagents.adopt(&transcript.keys, MAIN);
     let mut conversation = Conversation::new(sink);
     loop {
         let next = top.peek(input)?;
@@ -113,8 +119,8 @@ struct Subagents<'u> {
 }
 
 impl Subagents<'_> {
-    fn adopt(&mut self, key: &str, parent: &str) {
-        for (path, mut subagent) in self.unclaimed.take(key) {
+    fn adopt(&mut self, keys: &[String], parent: &str) {
+        for (path, mut subagent) in keys.iter().flat_map(|key| self.unclaimed.take(key)) {
             subagent.parent.get_or_insert_with(|| parent.to_owned());
             self.waiting.push((path, subagent));
         }
@@ -141,10 +147,10 @@ impl Subagents<'_> {
 
     fn start(&mut self, path: &Path, Subagent { id, name, parent, started, .. }: Subagent) -> Result<(), Unreadable> {
         let mut input = Input::open(path)?;
-        let Some((_, Transcript { key, form: Form::Lines(reader), .. })) = recognise(&mut input)? else {
+        let Some((_, Transcript { keys, form: Form::Lines(reader), .. })) = recognise(&mut input)? else {
             return Err(Unreadable::Content("it changed while it was read".to_owned()));
         };
-        self.adopt(&key, &id);
+        self.adopt(&keys, &id);
         let mut thread = Thread::new(&id, reader);
         thread.timeline.now = started;
         thread.timeline.push(Item::Spawned { name, parent: parent.unwrap_or_default() });

@@ -71,7 +71,9 @@ pub(crate) struct Heading<'a> {
 #[derive(Debug)]
 pub(crate) struct Sink<'t> {
     terms: &'t Terms,
-    source: PathBuf,
+    pub source: PathBuf,
+    /// The other files that its runs go on in, which hold no runs of their own.
+    pub parts: Vec<PathBuf>,
     format: &'static str,
     begun: u64,
     /// Whether a response's id names it in any file, so that one run may prove a copy of another.
@@ -106,7 +108,7 @@ pub(crate) struct Receipt {
 impl<'t> Sink<'t> {
     pub fn new(terms: &'t Terms, source: &Path, format: &'static str) -> Self {
         let (source, runs, damaged) = (source.to_owned(), Vec::new(), Vec::new());
-        Self { terms, source, format, begun: 0, may_hold_copies: false, runs, files: 0, damaged }
+        Self { terms, source, parts: Vec::new(), format, begun: 0, may_hold_copies: false, runs, files: 0, damaged }
     }
 
     /// Counts a file that the runs are from.

@@ -7,7 +7,7 @@ use checkrein_hosts::HOSTS;
 use walkdir::WalkDir;
 
 use crate::input::Input;
-use crate::{Error, Fault, Period, logs};
+use crate::{Error, Fault, Period, formats, logs};
 
 const ANY_DEPTH: usize = usize::MAX;
 
@@ -97,5 +97,5 @@ fn is_beside_the_point(path: &Path) -> bool {
         path.ends_with("state") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("sessions"));
     let is_no_record = !path.ends_with("sessions") && path.parent().is_some_and(is_ledger);
     let is_companion = HOSTS.iter().filter_map(|host| host.log).any(|log| (log.is_companion)(path));
-    path.ends_with(".git") || is_state || is_no_record || is_companion
+    path.ends_with(".git") || is_state || is_no_record || is_companion || formats::is_beside_a_trajectory(path)
 }

@@ -4,9 +4,15 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::Moment;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use crate::item::Item;
+use crate::item::{Item, ToolCall};
 use crate::json;
+use crate::results::ToolResult;
+
+/// How many of a file's lines are looked at to know it by. The first may be torn, or of a kind that is new.
+const OPENING_LINES: usize = 32;
 
 /// How one host logs its conversations.
 pub struct Log {
@@ -16,12 +22,16 @@ pub struct Log {
     pub is_companion: fn(&Path) -> bool,
     /// What a file is, if it is one of them, by the text that it begins with.
     pub recognise: fn(&Path, head: &str) -> Option<Transcript>,
+    /// A call that another program has copied out of them, as a hook would have been given it.
+    pub call: fn(id: &str, tool: &str, args: Value) -> ToolCall,
+    /// The same for the text of a tool's result.
+    pub result: fn(tool: &str, text: &str) -> ToolResult,
 }
 
 /// One file of a host's.
 pub struct Transcript {
-    /// What its subagents' files know it by.
-    pub key: String,
+    /// What its subagents' files may know it by.
+    pub keys: Vec<String>,
     /// The folder that those files are in.
     pub family: PathBuf,
     /// Whose it is, if not a top agent's.
@@ -33,7 +43,7 @@ pub struct Transcript {
 /// An agent whose work belongs to another's conversation.
 #[derive(Clone, Debug)]
 pub struct Subagent {
-    /// The [`Transcript::key`] of the file that it belongs to.
+    /// One of the [`Transcript::keys`] of the file that it belongs to.
     pub belongs_to: String,
     /// Its id.
     pub id: String,
@@ -114,6 +124,11 @@ pub(crate) fn moment(timestamp: &str) -> Option<Moment> {
 
 pub(crate) fn first_line(head: &str) -> &str {
     head.trim_start().lines().next().unwrap_or_default()
+}
+
+/// Those of a file's first lines that have the shape of `T`.
+pub(crate) fn opening_lines<T: DeserializeOwned>(head: &str) -> impl Iterator<Item = T> {
+    head.trim_start().lines().take(OPENING_LINES).filter_map(json::line)
 }
 
 pub(crate) fn key_of(path: &Path) -> String {

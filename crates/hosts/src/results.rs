@@ -39,7 +39,8 @@ impl ToolResult {
         if self.failed { Err(&self.text) } else { Ok(&self.text) }
     }
 
-    fn passed(text: String) -> Self {
+    /// A result that nothing marks as a failure.
+    pub fn passed(text: String) -> Self {
         Self { text, failed: false }
     }
 }
@@ -72,7 +73,7 @@ fn of_file(json: &str) -> Option<ToolResult> {
     Some(ToolResult::passed(read.file.content))
 }
 
-fn of_text(text: String) -> ToolResult {
+pub(crate) fn of_text(text: String) -> ToolResult {
     let start = text.split_at(text.floor_char_boundary(300)).0;
     let Some((head, _)) = start.split_once("\nOutput:\n").filter(|(head, _)| head.contains("Wall time")) else {
         return ToolResult::passed(text);

@@ -28,5 +28,5 @@ pub use framing::Framing;
 pub use json::{Unreadable, mend_surrogates};
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
 pub use prices::{MediaUse, Price, Quote, Tariff, fast, free, price, price_with, tariff, with_media};
-pub use protocols::Actions;
+pub use protocols::{Actions, leading_literal};
 pub use response::ModelResponse;

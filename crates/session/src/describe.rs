@@ -44,7 +44,7 @@ impl Request<'_> {
                 call.effect = Effect::Wait;
             }
         }
-        call.effect = stated.unwrap_or(call.effect);
+        call.effect = stated.unwrap_or(if self.polls() { Effect::Wait } else { call.effect });
         call.writes = files.iter().take(100).map(|file| within(root, &cwd.join(file))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
@@ -106,6 +106,9 @@ mod tests {
             ("send_report", json!({"path": "report.pdf"}), Effect::External, vec![]),
             ("str_replace_editor", json!({"command": "view", "path": "a.rs"}), Effect::Read, vec![]),
             ("Read", json!({"file_path": "a.rs"}), Effect::Read, vec![]),
+            ("write_stdin", json!({"session_id": "7", "yield_time_ms": 1000}), Effect::Wait, vec![]),
+            ("write_stdin", json!({"session_id": 7, "chars": "y\n"}), Effect::Unknown, vec![]),
+            ("bash_command", json!({"keystrokes": "", "duration": 30}), Effect::Wait, vec![]),
         ] {
             let call = Request::new(tool, &args).describe(&Policy::default(), "/repo".as_ref(), "/repo/src".as_ref());
             assert_eq!(

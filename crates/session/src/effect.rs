@@ -26,7 +26,7 @@ const NOUNS: [&str; 13] = [
 /// What is moved without being changed.
 const POINTERS: [&str; 9] = ["cursor", "mouse", "player", "up", "down", "left", "right", "forward", "back"];
 /// What is sent to a keyboard or a terminal is a move, which may well be made twice.
-const INPUTS: [&str; 5] = ["key", "keys", "input", "stdin", "keystrokes"];
+pub(crate) const INPUTS: [&str; 6] = ["key", "keys", "input", "stdin", "keystrokes", "chars"];
 
 /// Names that mean a subagent when they stand alone or after one of these verbs: `Task`, `invoke_agent`.
 const AGENTS: [&str; 2] = ["agent", "task"];
@@ -39,7 +39,7 @@ pub(crate) fn of_name(tool: &str) -> Effect {
     match words.as_slice() {
         [only] if AGENTS.contains(only) => Effect::Spawn,
         [verb, "agent"] if STARTS.contains(verb) => Effect::Spawn,
-        [.., "send" | "write", what] if INPUTS.contains(what) => Effect::Unknown,
+        [.., what] if INPUTS.contains(what) && is_input(tool) => Effect::Unknown,
         ["pause" | "delay"] => Effect::Wait,
         ["move"] => Effect::Unknown,
         [.., "move", what] | [.., what, "move"] if POINTERS.contains(what) => Effect::Unknown,
@@ -49,6 +49,13 @@ pub(crate) fn of_name(tool: &str) -> Effect {
             words.iter().find_map(|word| of_verb(word)).or_else(by_noun).unwrap_or_default()
         }
     }
+}
+
+/// Whether a tool of this name types into a program that is running.
+pub(crate) fn is_input(tool: &str) -> bool {
+    let words = own_words(tool);
+    let mut words = words.rsplit(' ');
+    words.next().is_some_and(|what| INPUTS.contains(&what)) && matches!(words.next(), Some("send" | "write"))
 }
 
 const SHELLS: [&str; 5] = ["bash", "shell", "sh", "zsh", "terminal"];

@@ -101,6 +101,15 @@ impl<'a> Request<'a> {
         named(&COMMAND_FIELDS).or_else(by_its_words).or_else(of_a_shell)
     }
 
+    /// Whether it types nothing into a running program, and so only asks what that has printed since.
+    pub(crate) fn polls(&self) -> bool {
+        let Some(fields) = self.args.as_object() else { return false };
+        let is_text = |value: &Value| value.is_array() || value.as_str().is_some_and(|text| !text.is_empty());
+        let types = fields.iter().any(|(name, value)| is_text(value) && !is_aside(name));
+        !types
+            && (effect::is_input(self.tool) || (effect::is_shell(self.tool) && self.text_in(&effect::INPUTS).is_some()))
+    }
+
     /// The file that it names, or those in its patch.
     pub(crate) fn files(&self) -> Vec<String> {
         if let Some(path) = self.text_in(&PATH_FIELDS) {

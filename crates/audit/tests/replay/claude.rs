@@ -24,6 +24,11 @@ impl Log {
         self
     }
 
+    fn with(mut self, field: &str, value: impl Into<Value> + Copy) -> Self {
+        self.lines.iter_mut().for_each(|line| line[field] = value.into());
+        self
+    }
+
     fn hears(self, text: &str) -> Self {
         self.line("user", json!({"content": text}))
     }
@@ -88,8 +93,32 @@ fn a_subagent_counts_in_the_older_layout_and_without_its_conversation() {
     let shelf = Shelf::new();
     shelf.lines("p/s.jsonl", &Log::default().hears("one").runs("ls").lines);
     shelf.lines("p/agent-a.jsonl", &Log::from(20).hears("beside").says("Found.").lines);
-    shelf.lines("p/lost/subagents/agent-b.jsonl", &Log::from(40).hears("orphan").says("Found.").lines);
+    let orphan = Log::from(40).hears("orphan").says("Found.").with("sessionId", "lost");
+    shelf.lines("p/lost/subagents/agent-b.jsonl", &orphan.lines);
     assert_eq!(tasks_and_tokens(&shelf.audit()), [("one", 200), ("orphan", 100)]);
+}
+
+#[test]
+fn a_transcript_and_its_subagent_are_known_wherever_they_are_kept() {
+    let main = Log::default().hears("one").runs("ls").with("isSidechain", false);
+    let subagent = Log::from(20).hears("look").says("Found.").with("isSidechain", true);
+    for name in ["full.jsonl", "agent-7.jsonl", "subagents/log.txt", "projects/shop/memory/monday"] {
+        let shelf = Shelf::new();
+        shelf.lines(name, &main.lines);
+        shelf.lines("tasks/1/helper.log", &subagent.lines);
+        assert_eq!(tasks_and_tokens(&shelf.audit()), [("one", 200)], "{name}");
+    }
+}
+
+#[test]
+fn a_transcript_is_known_though_its_first_line_is_torn_or_new() {
+    for first in [r#"d":"u0"}"#, r#"{"type":"something-new"}"#] {
+        let shelf = Shelf::new();
+        let lines: String =
+            Log::default().hears("one").runs("ls").lines.iter().map(|line| format!("\n{line}")).collect();
+        shelf.write("tail", format!("{first}{lines}"));
+        assert_eq!(tasks_and_tokens(&shelf.audit()), [("one", 100)], "{first}");
+    }
 }
 
 #[test]

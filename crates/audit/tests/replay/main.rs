@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "tests")]
 
+mod atif;
 mod claude;
 mod files;
 mod other_hosts;

@@ -22,6 +22,8 @@ pub(super) static LOG: Log = Log {
     places: |home, settings| vec![settings.join("projects"), home.join(".config/claude/projects")],
     is_companion,
     recognise,
+    call: |id, tool, args| tools::call_with(Some(id), tool, args),
+    result: |_, text| ToolResult::passed(text.to_owned()),
 };
 
 const SIDE_MODEL: &str = "side model";
@@ -29,51 +31,76 @@ const SIDE_MODEL: &str = "side model";
 const LOCAL_OUTPUT: [&str; 3] = ["<local-command-", "<bash-stdout>", "<bash-stderr>"];
 
 fn is_companion(path: &Path) -> bool {
-    let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    let name = name_of(path);
+    // A project's folder is named after its path, with a dash for each separator.
+    let is_project = |folder: &Path| {
+        let name = name_of(folder);
+        (name.starts_with('-') || name.get(1..3) == Some("--"))
+            && folder.parent().is_some_and(|it| it.ends_with("projects"))
+    };
     let is_kept_in = |folder: &Path| folder.ends_with("tool-results") || folder.ends_with("memory");
-    let is_in_projects = path.ancestors().any(|folder| folder.ends_with("projects"));
     name.ends_with(".meta.json")
         || name == "sessions-index.json"
-        || (is_in_projects && !name.contains(".jsonl") && path.ancestors().any(is_kept_in))
+        || (!name.contains(".jsonl") && path.ancestors().skip_while(|it| !is_kept_in(it)).any(is_project))
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+}
+
+/// What a line says of the transcript that it is in.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Opening {
+    r#type: String,
+    session_id: Option<String>,
+    agent_id: Option<String>,
+    is_sidechain: Option<bool>,
+    timestamp: Option<String>,
+    #[serde(alias = "leafUuid", alias = "snapshot")]
+    about: Option<IgnoredAny>,
+    message: Option<IgnoredAny>,
+}
+
+impl Opening {
+    fn is_message(&self) -> bool {
+        matches!(self.r#type.as_str(), "user" | "assistant") && self.message.is_some()
+    }
+
+    fn is_aside(&self) -> bool {
+        (self.session_id.is_some() || self.about.is_some()) && self.r#type.starts_with(char::is_lowercase)
+    }
 }
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct First {
-        r#type: String,
-        session_id: Option<String>,
-        agent_id: Option<String>,
-        timestamp: Option<String>,
-        #[serde(alias = "leafUuid", alias = "snapshot")]
-        about: Option<IgnoredAny>,
-        message: Option<IgnoredAny>,
-    }
-    let first: First = json::line(log::first_line(head))?;
-    let is_message = matches!(first.r#type.as_str(), "user" | "assistant") && first.message.is_some();
-    let is_aside = first.session_id.is_some() || first.about.is_some();
     let folder = path.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent);
     let is_side_calls = folder.is_some_and(|folder| transcript::of_side_calls(folder) == path);
-    if !(is_side_calls || is_message || (is_aside && first.r#type.starts_with(char::is_lowercase))) {
-        return None;
-    }
-    let named = path.file_stem().and_then(OsStr::to_str).and_then(|stem| stem.strip_prefix("agent-"));
+    let first_aside = || json::line::<Opening>(log::first_line(head)).filter(|line| is_side_calls || line.is_aside());
+    let line = log::opening_lines(head).find(Opening::is_message).or_else(first_aside)?;
+    let stem = name_of(path).split(".jsonl").next().unwrap_or_default();
+    let named = stem.strip_prefix("agent-");
+    let by_session = line.session_id.as_ref().map(|session| path.with_file_name(session));
     // Older versions keep a subagent's transcript beside its conversation's.
-    let beside = || first.session_id.as_ref().filter(|_| named.is_some()).map(|session| path.with_file_name(session));
-    let subagent = folder.map(Path::to_owned).or_else(beside).map(|conversation| {
+    let conversation = folder.map(Path::to_owned).or(by_session.clone().filter(|_| named.is_some()));
+    let is_subagent = is_side_calls || line.is_sidechain.unwrap_or(conversation.is_some());
+    let subagent = is_subagent.then(|| {
         let Meta { agent_type, parent_agent_id } = Meta::of(path).unwrap_or_default();
-        let id = first.agent_id.as_deref().or(named).map_or_else(|| log::key_of(path), str::to_owned);
+        let id = line.agent_id.as_deref().or(named).map_or_else(|| log::key_of(path), str::to_owned);
+        // Once either file is moved or renamed, only the session's id ties them.
+        let in_place = conversation.filter(|it| it.with_added_extension("jsonl").exists() || line.session_id.is_none());
         Subagent {
-            belongs_to: log::key_of(&conversation),
+            belongs_to: in_place.map(|it| log::key_of(&it)).or(line.session_id.clone()).unwrap_or_default(),
             id: if is_side_calls { MAIN.to_owned() } else { id },
             name: agent_type.unwrap_or_else(|| "subagent".to_owned()),
             parent: parent_agent_id,
-            started: first.timestamp.as_deref().and_then(log::moment).unwrap_or_default(),
+            started: line.timestamp.as_deref().and_then(log::moment).unwrap_or_default(),
         }
     });
-    let family = path.with_extension("");
+    let by_name = path.with_file_name(stem);
+    let keys = [log::key_of(&by_name)].into_iter().chain(line.session_id.filter(|_| !is_subagent)).collect();
+    let family = by_session.filter(|folder| !by_name.is_dir() && folder.is_dir()).unwrap_or(by_name);
     let form = Form::Lines(Box::new(Reader { is_side_calls, ..Reader::default() }));
-    Some(Transcript { key: log::key_of(&family), family, subagent, form })
+    Some(Transcript { keys, family, subagent, form })
 }
 
 #[derive(Default)]

@@ -40,7 +40,10 @@ pub(super) fn rest_of_batch(driver: &mut dyn Driver, agent: &str, calls: &[ToolU
 }
 
 pub(super) fn tool_call(id: Option<&str>, tool: &str, input: Option<&RawValue>) -> ToolCall {
-    let mut args = json::arguments(input);
+    call_with(id, tool, json::arguments(input))
+}
+
+pub(super) fn call_with(id: Option<&str>, tool: &str, mut args: Value) -> ToolCall {
     // A model words this anew for each run of the same command.
     if let Some(fields) = args.as_object_mut().filter(|_| matches!(tool, "Bash" | "PowerShell")) {
         fields.remove("description");

@@ -3,27 +3,36 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::transcript::{Fields, RolloutRecord, Thread, Work, tool_call};
-use crate::item::{Item, Mark, ModelUsage};
+use crate::item::{Item, Mark, ModelUsage, ToolCall};
 use crate::log::{self, Form, LineReader, Log, Subagent, Timeline, Transcript};
-use crate::results::ToolResult;
+use crate::results::{self, ToolResult};
 use crate::{json, prompts};
 
 pub(super) static LOG: Log = Log {
     places: |_, settings| vec![settings.join("sessions"), settings.join("archived_sessions")],
     is_companion: |_| false,
     recognise,
+    call: copied_call,
+    result: copied_result,
 };
 
 /// The tool that runs a script of calls.
 const SCRIPT: &str = "exec";
+/// The kinds of line that matter, beside the first.
+const KINDS: [&str; 4] = ["turn_context", "token_usage_record", "event_msg", "response_item"];
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
-    let first =
-        json::line::<RolloutRecord<Thread>>(log::first_line(head)).filter(|line| line.r#type == "session_meta")?;
-    let thread = first.payload;
+    let is_of_rollout = |line: &RolloutRecord<Value>| line.r#type == "session_meta" || KINDS.contains(&&*line.r#type);
+    let first = log::opening_lines(head).find(is_of_rollout)?;
+    // A transcript that has lost its start says nothing of its agent.
+    let thread = match first.r#type.as_str() {
+        "session_meta" => Thread::deserialize(first.payload).ok()?,
+        _ => Thread::default(),
+    };
     let subagent = thread.parent().map(|parent| Subagent {
         belongs_to: parent.to_owned(),
         id: thread.id.clone(),
@@ -37,7 +46,12 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
         cwd: thread.cwd,
         ..Reader::default()
     };
-    Some(Transcript { key: thread.id, family: path.parent()?.to_owned(), subagent, form: Form::Lines(Box::new(lines)) })
+    Some(Transcript {
+        keys: vec![thread.id],
+        family: path.parent()?.to_owned(),
+        subagent,
+        form: Form::Lines(Box::new(lines)),
+    })
 }
 
 #[derive(Default)]
@@ -65,7 +79,7 @@ pub(super) struct Reader {
 impl LineReader for Reader {
     fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
         let line: RolloutRecord<&serde_json::value::RawValue> = serde_json::from_str(line)?;
-        let matters = ["turn_context", "token_usage_record", "event_msg", "response_item"].contains(&&*line.r#type);
+        let matters = KINDS.contains(&&*line.r#type);
         if !matters || line.ordinal.zip(self.first_own_line).is_some_and(|(ordinal, first)| ordinal < first) {
             return Ok(());
         }
@@ -147,7 +161,7 @@ impl Reader {
             args => args,
         };
         let namespace = fields.namespace.filter(|namespace| namespace != "functions").unwrap_or_default();
-        timeline.push(call(&id, &(namespace + &name), args));
+        timeline.push(Item::Call(call(&id, &(namespace + &name), args)));
         self.direct.insert(id);
     }
 
@@ -161,7 +175,7 @@ impl Reader {
             if is_logged && !result.failed {
                 return;
             }
-            timeline.push(call(&id, tool, args));
+            timeline.push(Item::Call(call(&id, tool, args)));
         }
         timeline.push(Item::outcome(&id, result));
     }
@@ -192,13 +206,13 @@ impl Reader {
             _ => return,
         };
         self.scripted_calls += 1;
-        timeline.push(call(&work.id, &tool, args));
+        timeline.push(Item::Call(call(&work.id, &tool, args)));
         timeline.push(Item::outcome(&work.id, result.failed_if(work.has_failed())));
     }
 }
 
 /// A call under the name and in the shape that a hook is given it.
-fn call(id: &str, tool: &str, args: Value) -> Item {
+fn call(id: &str, tool: &str, args: Value) -> ToolCall {
     let (tool, args) = match tool {
         "exec_command" | "shell" | "shell_command" => {
             let command = args.get("cmd").or(args.get("command")).unwrap_or(&args);
@@ -211,13 +225,29 @@ fn call(id: &str, tool: &str, args: Value) -> Item {
         "apply_patch" => (tool, json!({"command": args.get("input").unwrap_or(&args)})),
         _ => (tool, args),
     };
-    Item::Call(tool_call(Some(id), tool, args))
+    tool_call(Some(id), tool, args)
 }
 
-/// The first tool that a script calls, and its argument: as it stands if that is JSON, or else the script.
+/// A copy has a script without the calls that it made. One that makes a single call stands for that call.
+fn copied_call(id: &str, tool: &str, args: Value) -> ToolCall {
+    let script = args.get("input").and_then(Value::as_str).filter(|_| tool == SCRIPT);
+    match script.filter(|script| script.matches("await tools.").count() == 1).and_then(first_call) {
+        Some((tool, args)) => call(id, tool, args),
+        None => call(id, tool, args),
+    }
+}
+
+fn copied_result(tool: &str, text: &str) -> ToolResult {
+    let is_rejected = tool == "apply_patch" && text.starts_with("apply_patch verification failed");
+    unwrapped(results::of_text(text.to_owned())).failed_if(is_rejected)
+}
+
+/// The first tool that a script calls, and its argument: as it stands if that is a literal, or else the script.
 fn first_call(script: &str) -> Option<(&str, Value)> {
-    let (tool, rest) = script.split_once("tools.")?.1.split_once('(')?;
-    let args = serde_json::Deserializer::from_str(rest).into_iter().next().and_then(Result::ok);
+    let (tool, rest) = script.split_once("await tools.").or(script.split_once("tools."))?.1.split_once('(')?;
+    let json = |text| serde_json::Deserializer::from_str(text).into_iter().next()?.ok();
+    let patch = || json(script.get(script.find("\"*** Begin Patch")?..)?);
+    let args = json(rest).or_else(|| Some(checkrein_models::leading_literal(rest)?.0)).or_else(patch);
     Some((tool, args.unwrap_or_else(|| script.into())))
 }
 

@@ -133,21 +133,17 @@ pub(crate) fn is_turn_start(line: &str) -> bool {
 
 /// A call, with what Codex's own tools do where their names mislead.
 pub(super) fn tool_call(id: Option<&str>, tool: &str, args: Value) -> ToolCall {
-    let effect = effect(tool, &args);
-    ToolCall::new(id, tool, args, effect)
+    ToolCall::new(id, tool, args, effect(tool))
 }
 
-fn effect(tool: &str, args: &Value) -> Option<Effect> {
+fn effect(tool: &str) -> Option<Effect> {
     // Codex joins a tool's namespace to its name with nothing between.
     let bare = ["collaboration", "multi_agent_v1", "clock"].iter().find_map(|space| tool.strip_prefix(space));
     match bare.unwrap_or(tool) {
         "spawn_agent" => Some(Effect::Spawn),
         "wait_agent" | "sleep" => Some(Effect::Wait),
-        "write_stdin" if args.get("chars").is_none_or(|chars| chars == "") => Some(Effect::Wait),
         "update_plan" | "list_agents" | "create_goal" | "update_goal" => Some(Effect::Read),
-        "write_stdin" | "send_input" | "send_message" | "send_message_to_user_async" | "close_agent" => {
-            Some(Effect::Unknown)
-        }
+        "send_input" | "send_message" | "send_message_to_user_async" | "close_agent" => Some(Effect::Unknown),
         _ => None,
     }
 }

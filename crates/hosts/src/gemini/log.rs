@@ -21,6 +21,8 @@ pub(super) static LOG: Log = Log {
     },
     is_companion: |path| path.ends_with(".project_root"),
     recognise,
+    call: |id, tool, args| ToolCall::new(Some(id), tool, args, payload::effect(tool)),
+    result: |tool, text| result(tool, &text.into()),
 };
 
 /// How the messages begin that Gemini CLI writes in the user's name.
@@ -72,11 +74,12 @@ struct Call {
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let opening = head.split_at(head.floor_char_boundary(300)).0;
-    if !opening.contains("\"sessionId\"") || !opening.contains("\"projectHash\"") {
+    let has_header = opening.contains("\"sessionId\"") && opening.contains("\"projectHash\"");
+    if !has_header && !log::opening_lines::<Record>(head).any(|line| line.r#type == "gemini" && !line.id.is_empty()) {
         return None;
     }
     let (reader, first) = (Box::new(Messages::default()), json::line::<Record>(log::first_line(head)));
-    let form = if first.is_some() { Form::Lines(reader) } else { Form::Document(reader) };
+    let form = if first.is_some() || !has_header { Form::Lines(reader) } else { Form::Document(reader) };
     let (first, folder) = (first.unwrap_or_default(), path.parent()?);
     let family = folder.join(Path::new(&first.session_id).file_name().or(path.file_stem())?);
     let subagent = (first.kind.as_deref() == Some("subagent")).then(|| Subagent {
@@ -86,7 +89,7 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
         parent: None,
         started: first.start_time.as_deref().and_then(log::moment).unwrap_or_default(),
     });
-    Some(Transcript { key: log::key_of(&family), family, subagent, form })
+    Some(Transcript { keys: vec![log::key_of(&family)], family, subagent, form })
 }
 
 #[derive(Default)]
@@ -142,8 +145,7 @@ impl Messages {
                     timeline.push(Item::Words(text_of(call.args.get("result").unwrap_or(&call.args)).into_owned()));
                     timeline.push(Mark::Idle);
                 } else {
-                    let effect = payload::effect(&call.name);
-                    timeline.push(Item::Call(ToolCall::new(Some(&id), &call.name, call.args, effect)));
+                    timeline.push(Item::Call((LOG.call)(&id, &call.name, call.args)));
                 }
             }
             if let Some(result) = result.filter(|_| self.is_new("result", &id)) {

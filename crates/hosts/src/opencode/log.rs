@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::event::{self, number};
 use crate::item::{Item, Mark, ModelUsage, ToolCall};
-use crate::log::{self, DatabaseError, Form, Listener, Log, Logged, Transcript};
+use crate::log::{DatabaseError, Form, Listener, Log, Logged, Transcript};
+use crate::results::ToolResult;
 use crate::setup::variable;
 use crate::{json, prompts};
 
@@ -22,14 +23,12 @@ pub(super) static LOG: Log = Log {
     },
     is_companion: |path| path.extension().is_some_and(|kind| kind == "db-wal" || kind == "db-shm"),
     recognise: |path, head| {
-        let transcript = || Transcript {
-            key: log::key_of(path),
-            family: path.to_owned(),
-            subagent: None,
-            form: Form::Database(read),
-        };
+        let transcript =
+            || Transcript { keys: Vec::new(), family: path.to_owned(), subagent: None, form: Form::Database(read) };
         head.starts_with("SQLite format 3\0").then(transcript)
     },
+    call: |id, tool, args| event::tool_call(&id.into(), &tool.into(), &args),
+    result: |_, text| ToolResult::passed(text.to_owned()),
 };
 
 /// Each version's table of sessions, and its query for the id, type and data of one session's messages.

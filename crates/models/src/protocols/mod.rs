@@ -25,4 +25,5 @@ mod xml_tools;
 pub(crate) use openers::{Openers, Sign};
 pub(crate) use prompt::Prompt;
 pub use protocol::Actions;
+pub use syntax::literals::leading as leading_literal;
 pub(crate) use text_agent::{Step, TextAgent, retold};
