@@ -3,7 +3,7 @@
 const { fromJson, toJson } = require("./convert.js");
 const native = require("./native.js");
 
-const LIMITS = ["steps", "time", "tokens", "cost", "depth"];
+const LIMITS = ["steps", "time", "tokens", "cost", "depth", "subagents"];
 const NAMES = [...LIMITS, "agent", "folder", "ledger", "key", "join", "checks", "approver", "onFault"];
 
 /**

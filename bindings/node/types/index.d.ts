@@ -1,5 +1,5 @@
 /** Why a run was stopped. */
-export type Reason = "steps" | "time" | "tokens" | "cost" | "depth" | "stuck" | "rule";
+export type Reason = "steps" | "time" | "tokens" | "cost" | "depth" | "subagents" | "stuck" | "rule";
 
 /** What a call does to the world. It is inferred when not given. */
 export type Effect = "read" | "write" | "external" | "wait" | "spawn";
@@ -16,6 +16,8 @@ export interface Options {
   cost?: number | string;
   /** Levels of subagents. */
   depth?: number | string;
+  /** Subagents started, at any level. */
+  subagents?: number | string;
   /** The agent's name, which selects its share in `checkrein.toml`. */
   agent?: string;
   /** Where the agent works, and its project is found. By default the current folder. */
@@ -53,6 +55,7 @@ export interface Amounts {
   tokens: number;
   costUsd: number;
   depth: number;
+  subagents: number;
 }
 
 /** The latest items of a list, and how many earlier ones are only in the ledger. */

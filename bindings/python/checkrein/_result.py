@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Reason = Literal["steps", "time", "tokens", "cost", "depth", "stuck", "rule"]
+Reason = Literal["steps", "time", "tokens", "cost", "depth", "subagents", "stuck", "rule"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Amounts:
     tokens: int
     cost_usd: float
     depth: int
+    subagents: int = 0
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ class Run(Agent):
         tokens: int | str | None = None,
         cost: float | str | None = None,
         depth: int | None = None,
+        subagents: int | None = None,
         agent: str | None = None,
         checks: Mapping[str, Check] | None = None,
         approver: Approver | None = None,
@@ -51,7 +52,8 @@ class Run(Agent):
         key: str | None = None,
         join: bool = True,
     ) -> None:
-        given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost, "depth": depth}
+        given = {"steps": steps, "time": time, "tokens": tokens, "cost": cost}
+        given |= {"depth": depth, "subagents": subagents}
         limits = {name: _amount(name, it) for name, it in given.items() if it is not None}
         if join and key is None and (parent := _parent()):
             self._join(parent, agent or "subagent", None)

@@ -32,6 +32,7 @@ impl Curve {
             tokens: between(from.tokens, to.tokens),
             cost: Money(between(from.cost.0, to.cost.0)),
             depth: from.depth,
+            subagents: from.subagents,
         }
     }
 

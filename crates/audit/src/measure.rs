@@ -1,4 +1,4 @@
-//! The five things that a budget limits, each as one whole number.
+//! The things that a budget limits, each as one whole number.
 
 use std::time::Duration;
 
@@ -13,10 +13,11 @@ pub(crate) enum Measure {
     Tokens,
     Cost,
     Depth,
+    Subagents,
 }
 
 impl Measure {
-    pub const ALL: [Self; 5] = [Self::Steps, Self::Time, Self::Tokens, Self::Cost, Self::Depth];
+    pub const ALL: [Self; 6] = [Self::Steps, Self::Time, Self::Tokens, Self::Cost, Self::Depth, Self::Subagents];
 
     /// Money if `amounts` has any, or else steps.
     pub fn best_for(amounts: &Amounts) -> Self {
@@ -31,6 +32,7 @@ impl Measure {
             Self::Tokens => Reason::Tokens,
             Self::Cost => Reason::Cost,
             Self::Depth => Reason::Depth,
+            Self::Subagents => Reason::Subagents,
         };
         reason.name()
     }
@@ -42,6 +44,7 @@ impl Measure {
             Self::Tokens => amounts.tokens,
             Self::Cost => amounts.cost.0,
             Self::Depth => amounts.depth.into(),
+            Self::Subagents => amounts.subagents.into(),
         }
     }
 
@@ -53,13 +56,14 @@ impl Measure {
             Self::Tokens => Amounts { tokens: value, ..amounts },
             Self::Cost => Amounts { cost: Money(value), ..amounts },
             Self::Depth => Amounts { depth: value.try_into().unwrap_or(u32::MAX), ..amounts },
+            Self::Subagents => Amounts { subagents: value.try_into().unwrap_or(u32::MAX), ..amounts },
         }
     }
 
     /// A value as a person reads it: `1,200`, `4m`, `52k`, `$0.31`.
     pub fn show(self, value: u64) -> String {
         match self {
-            Self::Steps | Self::Depth => grouped(value),
+            Self::Steps | Self::Depth | Self::Subagents => grouped(value),
             Self::Time => clocked(Duration::from_secs(value)),
             Self::Tokens => abridged(value),
             Self::Cost => Money(value).to_string(),

@@ -120,6 +120,11 @@ impl RunBuilder {
         self.limit("depth", &depth.to_string())
     }
 
+    /// Limits how many subagents are started.
+    pub fn subagents(self, subagents: u32) -> Self {
+        self.limit("subagents", &subagents.to_string())
+    }
+
     /// Sets a limit as `checkrein.toml` has it: `limit("time", "30m")`, `limit("tokens", "2M")`, `limit("cost", "$5")`.
     pub fn limit(mut self, name: &str, amount: &str) -> Self {
         let limits = &mut self.limits;
@@ -129,12 +134,13 @@ impl RunBuilder {
             "tokens" => Some(amount::count(amount).map(|tokens| limits.tokens = Some(tokens))),
             "cost" => Some(amount::money(amount).map(|cost| limits.cost = Some(cost))),
             "depth" => Some(amount::depth(amount).map(|depth| limits.depth = Some(depth))),
+            "subagents" => Some(amount::subagents(amount).map(|most| limits.subagents = Some(most))),
             _ => None,
         };
         let why = match read {
             Some(Ok(())) => return self,
             Some(Err(invalid)) => invalid.to_string(),
-            None => "there is no such limit; use steps, time, tokens, cost or depth".to_owned(),
+            None => "there is no such limit; use steps, time, tokens, cost, depth or subagents".to_owned(),
         };
         self.mistake.get_or_insert(Error::Limit { name: name.to_owned(), why });
         self

@@ -22,6 +22,9 @@ pub struct Amounts {
     pub cost: Money,
     /// Levels of subagents.
     pub depth: u32,
+    /// Subagents started, at any level.
+    #[serde(default)]
+    pub subagents: u32,
 }
 
 /// Limits on a run, with all its subagents.
@@ -35,6 +38,7 @@ impl Amounts {
         tokens: 100_000_000,
         cost: Money(50 * Money::DOLLAR.0),
         depth: 3,
+        subagents: 100,
     };
 
     /// The default budget when a person is.
@@ -44,6 +48,7 @@ impl Amounts {
         tokens: 500_000_000,
         cost: Money(250 * Money::DOLLAR.0),
         depth: 5,
+        subagents: 200,
     };
 
     /// No limit on anything.
@@ -53,6 +58,7 @@ impl Amounts {
         tokens: u64::MAX,
         cost: Money(u64::MAX),
         depth: u32::MAX,
+        subagents: u32::MAX,
     };
 
     /// This spending against `limits`, for the four things that run out.
@@ -69,7 +75,13 @@ impl Amounts {
     /// The first of `limits` that this spending has used up or passed.
     pub fn passes(&self, limits: &Budget) -> Option<Reason> {
         let spent = self.against(limits).into_iter().find(Gauge::is_spent).map(|gauge| gauge.of);
-        (self.depth > limits.depth).then_some(Reason::Depth).or(spent)
+        self.outgrows(limits).or(spent)
+    }
+
+    /// The limit on subagents that this has passed. Reaching one ends nothing.
+    pub(crate) fn outgrows(&self, limits: &Budget) -> Option<Reason> {
+        let is_too_many = self.subagents > limits.subagents;
+        (self.depth > limits.depth).then_some(Reason::Depth).or(is_too_many.then_some(Reason::Subagents))
     }
 
     /// Where a run that has spent this, and whose last step was `step`, passed `limits`.
@@ -92,6 +104,7 @@ impl Amounts {
             tokens: self.tokens.saturating_add(more.tokens),
             cost: Money(self.cost.0.saturating_add(more.cost.0)),
             depth: self.depth.max(more.depth),
+            subagents: self.subagents.saturating_add(more.subagents),
         }
     }
 
@@ -104,6 +117,7 @@ impl Amounts {
             tokens: self.tokens.saturating_sub(earlier.tokens),
             cost: Money(self.cost.0.saturating_sub(earlier.cost.0)),
             depth: self.depth.saturating_sub(earlier.depth),
+            subagents: self.subagents.saturating_sub(earlier.subagents),
         }
     }
 

@@ -18,8 +18,8 @@ pub enum Cause {
     CallPastLimit(Order),
     /// It ended without its finishing call.
     Unfinished(Order),
-    /// A subagent would nest too deep, for this reason.
-    TooDeep(String),
+    /// A subagent would nest too deep, or be one too many, for this reason.
+    NoSubagent(String),
     /// Its share is too small for another model request, for this reason.
     AgentEnded(String),
     /// There is no room for its model request until others have come back.
@@ -89,7 +89,7 @@ impl fmt::Display for Cause {
             Self::MustFinish(order) => write!(f, "checkrein: {order}"),
             Self::CallPastLimit(order) => write!(f, "{REFUSED}. {order}"),
             Self::Unfinished(order) => write!(f, "{unfinished} {order}"),
-            Self::TooDeep(why) => write!(f, "{REFUSED}. {why} Do this part of the work yourself."),
+            Self::NoSubagent(why) => write!(f, "{REFUSED}. {why} Do this part of the work yourself."),
             Self::AgentEnded(why) => write!(f, "checkrein ended this agent. {why} Its work may be incomplete."),
             Self::MustWait => f.write_str("checkrein: this request must wait for those in flight."),
             Self::Stalling(words) | Self::Warned(words) => write!(f, "{}{words}", Self::NOTE_OPENING),

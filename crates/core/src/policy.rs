@@ -84,6 +84,8 @@ pub struct Share {
     pub cost: Option<Money>,
     /// Levels of subagents below this agent.
     pub depth: Option<u32>,
+    /// Subagents started below this agent.
+    pub subagents: Option<u32>,
     /// After this many steps only the calls in `finish_with` run.
     pub wrap_up_after: Option<u64>,
     /// The tools, or the first words of the shell commands, that deliver this agent's work.
@@ -93,7 +95,8 @@ pub struct Share {
 impl Share {
     /// Its limits.
     pub fn limits(&self) -> Limits {
-        Limits { steps: self.steps, time: self.time, tokens: self.tokens, cost: self.cost, depth: self.depth }
+        let &Self { steps, time, tokens, cost, depth, subagents, .. } = self;
+        Limits { steps, time, tokens, cost, depth, subagents }
     }
 }
 

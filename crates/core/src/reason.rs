@@ -16,6 +16,8 @@ pub enum Reason {
     Cost,
     /// It nested subagents too deep.
     Depth,
+    /// It started too many subagents.
+    Subagents,
     /// It repeated itself without learning or changing anything.
     Stuck,
     /// It would not keep to a written rule.
@@ -31,6 +33,7 @@ impl Reason {
             Self::Tokens => "tokens",
             Self::Cost => "cost",
             Self::Depth => "depth",
+            Self::Subagents => "subagents",
             Self::Stuck => "stuck",
             Self::Rule => "rule",
         }
@@ -43,6 +46,7 @@ impl Reason {
             Self::Tokens => "it is out of tokens",
             Self::Cost => "it reached its cost limit",
             Self::Depth => "its subagents nest too deep",
+            Self::Subagents => "it starts too many subagents",
             Self::Stuck => "it is stuck",
             Self::Rule => "it did not keep to the project's rules",
         }

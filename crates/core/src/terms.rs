@@ -41,6 +41,8 @@ pub struct Limits {
     pub cost: Option<Money>,
     /// As [`Budget::depth`].
     pub depth: Option<u32>,
+    /// As [`Budget::subagents`].
+    pub subagents: Option<u32>,
 }
 
 impl Limits {
@@ -52,6 +54,7 @@ impl Limits {
             tokens: self.tokens.unwrap_or(budget.tokens),
             cost: self.cost.unwrap_or(budget.cost),
             depth: self.depth.unwrap_or(budget.depth),
+            subagents: self.subagents.unwrap_or(budget.subagents),
         }
     }
 
@@ -69,12 +72,20 @@ impl Limits {
             tokens: self.tokens.map(|tokens| tokens.saturating_add(spent.tokens)),
             cost: self.cost.map(|cost| Money(cost.0.saturating_add(spent.cost.0))),
             depth: self.depth,
+            subagents: self.subagents.map(|subagents| subagents.saturating_add(spent.subagents)),
         }
     }
 }
 
 impl From<Budget> for Limits {
-    fn from(Budget { steps, time, tokens, cost, depth }: Budget) -> Self {
-        Self { steps: Some(steps), time: Some(time), tokens: Some(tokens), cost: Some(cost), depth: Some(depth) }
+    fn from(Budget { steps, time, tokens, cost, depth, subagents }: Budget) -> Self {
+        Self {
+            steps: Some(steps),
+            time: Some(time),
+            tokens: Some(tokens),
+            cost: Some(cost),
+            depth: Some(depth),
+            subagents: Some(subagents),
+        }
     }
 }

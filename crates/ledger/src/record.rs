@@ -115,6 +115,7 @@ impl Record {
             tokens: before.tokens.max(line.spent.tokens),
             cost: before.cost.max(line.spent.cost),
             depth: before.depth.max(line.spent.depth),
+            subagents: before.subagents.max(line.spent.subagents),
         });
         true
     }

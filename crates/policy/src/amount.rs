@@ -15,6 +15,7 @@ struct Kind {
 
 const COUNT: Kind = Kind { noun: "a whole number", examples: "40, \"1,000\", \"500k\" or \"2M\"" };
 const DEPTH: Kind = Kind { noun: "a number of levels", examples: "3, or 0 for no subagents" };
+const SUBAGENTS: Kind = Kind { noun: "a number of subagents", examples: "20, or 0 for none" };
 const TIME: Kind = Kind { noun: "a length of time", examples: "\"90s\", \"30m\", \"1h30m\" or \"2d\"" };
 const MONEY: Kind = Kind { noun: "an amount of US dollars", examples: "\"$5\" or \"$0.50\"" };
 
@@ -45,7 +46,16 @@ pub fn repeats(text: &str) -> Result<u64, Invalid> {
 
 /// A limit on levels of subagents. Zero allows none.
 pub fn depth(text: &str) -> Result<u32, Invalid> {
-    DEPTH.read(text, |text| decimal(text, 0)?.try_into().map_err(|_| Flaw::Large))
+    DEPTH.read(text, small_number)
+}
+
+/// A limit on how many subagents are started. Zero allows none.
+pub fn subagents(text: &str) -> Result<u32, Invalid> {
+    SUBAGENTS.read(text, small_number)
+}
+
+fn small_number(text: &str) -> Result<u32, Flaw> {
+    decimal(text, 0)?.try_into().map_err(|_| Flaw::Large)
 }
 
 /// A limit on time: `30m`, `1h30m`, `90 minutes`. A day is 24 hours.

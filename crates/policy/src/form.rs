@@ -47,6 +47,8 @@ pub(crate) const DEPTH: Form<u32> = Form {
     schema: || json!({"type": ["integer", "string"], "minimum": 0, "maximum": u32::MAX, "pattern": NOT_NEGATIVE}),
 };
 
+pub(crate) const SUBAGENTS: Form<u32> = Form { read: |entry| entry.amount(amount::subagents), ..DEPTH };
+
 pub(crate) const TIME: Form<Duration> = Form {
     read: |entry| entry.amount(amount::duration),
     schema: || {

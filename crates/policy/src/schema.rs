@@ -12,7 +12,7 @@ use toml::de::DeTable;
 use crate::FILE_NAME;
 use crate::entry::{Entry, Outline};
 use crate::error::{Fault, Invalid, quoted};
-use crate::form::{COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, TIME, by_name, with};
+use crate::form::{COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, SUBAGENTS, TIME, by_name, with};
 use crate::table::{Keys, Table, keys};
 
 const TOP: Table<File> = Table {
@@ -46,6 +46,8 @@ const LIMITS: Keys<Limits> = keys! {
     cost: MONEY => |to, it| to.own.cost = Some(it),
     /// The most levels of subagents; 0 allows none.
     depth: DEPTH => |to, it| to.own.depth = Some(it),
+    /// The most subagents that are started, at any level; 0 allows none.
+    subagents: SUBAGENTS => |to, it| to.own.subagents = Some(it),
 };
 
 const WRAP_UP: Keys<Limits> = keys! {
@@ -250,6 +252,7 @@ fn larger(a: Budget, b: Budget) -> Budget {
         tokens: a.tokens.max(b.tokens),
         cost: a.cost.max(b.cost),
         depth: a.depth.max(b.depth),
+        subagents: a.subagents.max(b.subagents),
     }
 }
 

@@ -15,6 +15,7 @@ time = "30m"
 tokens = 2_000_000
 cost = 0.5
 depth = 0
+subagents = 12
 
 [budget.attended]
 steps = "1,000"
@@ -47,7 +48,7 @@ fn mistake(text: &str) -> Error {
 fn every_table_is_read() {
     let policy = parsed(FULL).unwrap();
     let (time, cost) = (Duration::from_mins(30), Money::from_usd(0.5));
-    assert_eq!(policy.budget, Budget { steps: 40, time, tokens: 2_000_000, cost, depth: 0 });
+    assert_eq!(policy.budget, Budget { steps: 40, time, tokens: 2_000_000, cost, depth: 0, subagents: 12 });
     assert_eq!(policy.attended, Budget { steps: 1000, ..Budget::ATTENDED });
     let finish_with = vec!["post_review".to_owned()];
     let reviewer = Share { steps: Some(100), wrap_up_after: Some(15), finish_with, ..Share::default() };

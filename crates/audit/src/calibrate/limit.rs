@@ -18,6 +18,7 @@ const LEAST: Budget = Amounts {
     tokens: 50_000,
     cost: Money(Money::DOLLAR.0 / 10),
     depth: 1,
+    subagents: 10,
 };
 
 /// A proposed limit, and what it rests on.

@@ -92,7 +92,7 @@ impl Limit {
     fn value(&self) -> String {
         // A limit that stays as it is need not be round, and must not be cut short.
         match self.measure {
-            Measure::Steps | Measure::Depth => self.proposed.to_string(),
+            Measure::Steps | Measure::Depth | Measure::Subagents => self.proposed.to_string(),
             _ if self.measure.round_up(self.proposed) == self.proposed => {
                 format!("\"{}\"", self.measure.show(self.proposed))
             }

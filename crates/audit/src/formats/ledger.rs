@@ -52,9 +52,9 @@ fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
         Status::Open => None,
         Status::Failed => Some(Ending::Failed),
         Status::Finished => Some(Ending::Finished),
-        Status::Stopped(Reason::Steps | Reason::Time | Reason::Tokens | Reason::Cost | Reason::Depth) => {
-            Some(Ending::Limit)
-        }
+        Status::Stopped(
+            Reason::Steps | Reason::Time | Reason::Tokens | Reason::Cost | Reason::Depth | Reason::Subagents,
+        ) => Some(Ending::Limit),
         Status::Stopped(_) => Some(Ending::Interrupted),
     };
     sink.end(run, ending);

@@ -21,10 +21,13 @@ pub struct Args {
     /// The most money, in US dollars
     #[arg(long, value_name = "USD", value_parser = amount::money)]
     cost: Option<Money>,
+    /// The most subagents that a run may start
+    #[arg(long, value_name = "N", value_parser = amount::subagents)]
+    subagents: Option<u32>,
 }
 
 impl From<&Args> for Limits {
-    fn from(&Args { steps, time, tokens, cost }: &Args) -> Self {
-        Self { steps, time, tokens, cost, depth: None }
+    fn from(&Args { steps, time, tokens, cost, subagents }: &Args) -> Self {
+        Self { steps, time, tokens, cost, depth: None, subagents }
     }
 }

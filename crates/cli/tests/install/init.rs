@@ -26,7 +26,7 @@ fn the_first_settings_are_the_defaults_with_or_without_their_comment_marks() {
     let policy = || Project::find(&sandbox.path("")).policy().unwrap();
     sandbox.run("init --host claude");
     assert_eq!(policy(), Policy::default());
-    for key in ["steps", "time", "tokens", "cost", "depth", "mode"] {
+    for key in ["steps", "time", "tokens", "cost", "depth", "subagents", "mode"] {
         sandbox.edit("checkrein.toml", &format!("# {key} ="), &format!("{key} ="));
     }
     assert_eq!(policy(), Policy { has_default_steps: false, ..Policy::default() });

@@ -86,7 +86,7 @@ impl RunState {
     pub(super) fn admit(&mut self, policy: &Policy, id: &str, call: &Call, finishes: bool) -> (Verdict, bool) {
         let Some(Closing { stop, kind }) = self.closing(policy, id, 1).or_else(|| self.too_deep(policy, id, call))
         else {
-            return (Verdict::Proceed, true);
+            return (self.admit_subagent(policy, id, call), true);
         };
         if kind == Kind::WrapUp && (finishes || call.is_answer) {
             return (Verdict::Proceed, true);
@@ -107,7 +107,7 @@ impl RunState {
             return (self.halt(stop), false);
         }
         let refusal = match stop.reason {
-            Reason::Depth => Cause::TooDeep(stop.why),
+            Reason::Depth => Cause::NoSubagent(stop.why),
             _ => Cause::CallPastLimit(self.order_to_finish(id, stop, kind, owed)),
         };
         (Verdict::Refuse(refusal), kind == Kind::WrapUp)
@@ -258,8 +258,8 @@ impl RunState {
             let spent = bound.spent;
             let soon = Amounts { steps: spent.steps.saturating_add(more), ..spent };
             let wrap_up = bound.share.and_then(|(_, share)| share.wrap_up_after).filter(|&after| soon.steps > after);
-            let closing = if spent.depth > bound.limits.depth {
-                self.depth_closing(policy, id, &bound, Kind::Run)
+            let closing = if let Some(reason) = spent.outgrows(&bound.limits) {
+                Closing { stop: self.outgrown(policy, id, &bound, reason), kind: Kind::Run }
             } else if let Some(gauge) = soon.against(&bound.limits).into_iter().find(Gauge::is_spent) {
                 let is_of_part = gauge.of == Reason::Steps && spent.steps < bound.holder.account.spent.steps;
                 let who = if is_of_part { "One conversation".to_owned() } else { bound.who() };
@@ -286,15 +286,7 @@ impl RunState {
         let level = self.tree.get(id).level;
         let is_passed = |bound: &Bound| level.saturating_sub(bound.holder.level) >= bound.limits.depth;
         let bound = self.bounds(policy, id).find(|bound| call.effect == Effect::Spawn && is_passed(bound))?;
-        Some(self.depth_closing(policy, id, &bound, Kind::Share))
-    }
-
-    fn depth_closing(&self, policy: &Policy, id: &str, bound: &Bound, kind: Kind) -> Closing {
-        let why = match bound.limits.depth {
-            0 => format!("{} may start no subagent.", bound.who()),
-            depth => format!("{} may nest subagents only {depth} deep.", bound.who()),
-        };
-        Closing { stop: self.stop_here(policy, id, Reason::Depth, why, self.raise("depth", bound)), kind }
+        Some(Closing { stop: self.outgrown(policy, id, &bound, Reason::Depth), kind: Kind::Share })
     }
 
     pub(super) fn raise(&self, key: &str, bound: &Bound) -> String {

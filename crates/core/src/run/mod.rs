@@ -4,6 +4,7 @@ mod conversations;
 mod holds;
 mod limits;
 mod ruling;
+mod subagents;
 mod tree;
 mod watching;
 
@@ -16,8 +17,8 @@ use crate::recent::Recent;
 use crate::rules::{Breach, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
 use crate::{
-    Amounts, Bill, Call, CallKey, Cause, Done, Entry, Event, HandBack, Happening, Held, MAIN, Moment, Outcome, Policy,
-    Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
+    Amounts, Bill, Call, CallKey, Cause, Done, Effect, Entry, Event, HandBack, Happening, Held, MAIN, Moment, Outcome,
+    Policy, Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
@@ -59,6 +60,8 @@ pub struct RunState {
     side_effects: SideEffects,
     /// The steps of the conversations that are not their agent's current one.
     parked_steps: u64,
+    /// How many subagents were counted by the calls that started them, and have not been heard of.
+    awaited_subagents: u32,
     sighting: Sighting,
     done: Done,
     conduct: Conduct,
@@ -77,6 +80,8 @@ struct OpenCall {
     conversation: u64,
     made: Move,
     finishes: bool,
+    /// Whether it starts a subagent that has yet to be counted.
+    is_starting: bool,
     /// Whether stuck detection is to see its outcome.
     is_watched: bool,
     refusal: Option<Cause>,
@@ -101,6 +106,7 @@ impl RunState {
             bills: Recent::default(),
             side_effects: SideEffects::default(),
             parked_steps: 0,
+            awaited_subagents: 0,
             sighting: Sighting::default(),
             done: Done::default(),
             conduct: Conduct::default(),
@@ -123,8 +129,8 @@ impl RunState {
         self.advance_to(event);
         let id = event.agent.as_str();
         match &event.what {
-            Happening::Spawned { name, parent } => self.tree.spawn(id, name, parent),
-            _ => self.tree.spawn(id, "subagent", MAIN),
+            Happening::Spawned { name, parent } => self.meet(id, name, parent),
+            _ => self.meet(id, "subagent", MAIN),
         }
         self.take_facts(id, &event.what);
         let verdict = match &event.what {
@@ -406,6 +412,7 @@ impl RunState {
             conversation: self.conversation(id),
             made,
             finishes,
+            is_starting: call.effect == Effect::Spawn && refusal.is_none(),
             is_watched,
             refusal,
             question,
@@ -424,6 +431,9 @@ impl RunState {
         self.done.add(&call.made, outcome.failed);
         let changed = outcome.changed.as_deref();
         changed.iter().for_each(|change| self.done.report(change));
+        if !outcome.failed {
+            self.count_started_by(&call);
+        }
         if call.finishes && !outcome.failed {
             self.settle(policy, &call.agent);
         }

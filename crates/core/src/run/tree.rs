@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::conversations::{Conversation, Parked};
+use crate::recent::Recent;
 use crate::stuck::Watch;
-use crate::{Account, Amounts, MAIN, Policy, Share, Stop, one_line};
+use crate::{Account, Amounts, CallKey, MAIN, Policy, Share, Stop, one_line};
 
 /// Past this many subagents, one that has ended, or else the oldest, is forgotten. Its ancestors keep its spending.
 const MOST_SUBAGENTS: usize = 128;
@@ -31,6 +32,8 @@ pub(super) struct Agent {
     pub closed_at: Option<u64>,
     /// How often it has tried to go on since then, or to nest too deep.
     pub attempts: u32,
+    /// How many subagents it was refused, as too many.
+    pub refused_subagents: u32,
     /// How often it was sent back to make its finishing call.
     pub sent_back: u32,
     /// Whether a finishing call of its share has succeeded.
@@ -60,12 +63,14 @@ impl Agent {
 pub(super) struct Tree {
     top: Agent,
     subagents: Vec<Agent>,
+    /// The ids of those that have been forgotten, so that one which comes back is not counted again.
+    forgotten: Recent<CallKey, 256>,
 }
 
 impl Tree {
     pub fn new(name: Option<&str>) -> Self {
         let top = Agent { id: MAIN.to_owned(), name: one_line(name.unwrap_or(MAIN), 80), ..Agent::default() };
-        Self { top, subagents: Vec::new() }
+        Self { top, subagents: Vec::new(), forgotten: Recent::default() }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Agent> {
@@ -84,14 +89,15 @@ impl Tree {
         self.subagents.iter_mut().find(|agent| agent.id == id).unwrap_or(&mut self.top)
     }
 
-    /// Adds a subagent, unless it is known.
-    pub fn spawn(&mut self, id: &str, name: &str, parent: &str) {
+    /// Adds a subagent, unless it is known. Says whether it is new to the run.
+    pub fn spawn(&mut self, id: &str, name: &str, parent: &str) -> bool {
         if self.knows(id) {
-            return;
+            return false;
         }
+        let is_new = self.forgotten.take(|known| *known == CallKey::of_id(id)).is_none();
         if self.subagents.len() >= MOST_SUBAGENTS {
             let at = self.subagents.iter().position(|agent| agent.ended).unwrap_or(0);
-            self.subagents.remove(at);
+            self.forgotten.add(CallKey::of_id(&self.subagents.remove(at).id));
         }
         let between = self.lineage(parent).filter(|agent| agent.id != MAIN).map(|agent| agent.id.clone()).collect();
         let (level, born) = (self.get(parent).level.saturating_add(1), self.top.account.spent.time);
@@ -106,6 +112,7 @@ impl Tree {
         self.update_lineage(id, |agent| {
             agent.account.charge(&Amounts { depth: level.saturating_sub(agent.level), ..Amounts::default() })
         });
+        is_new
     }
 
     /// An agent, then its ancestors.

@@ -148,6 +148,46 @@ fn an_agent_that_appears_too_deep_stops_the_run() {
 }
 
 #[test]
+fn a_spawn_past_the_count_is_refused_even_in_parallel_and_insisting_stops_the_run() {
+    let mut run = Story::unattended();
+    run.policy.budget.subagents = 3;
+    let spawn = |part: usize| tool("delegate", json!({"part": part})).having(Effect::Spawn);
+    let verdicts: Vec<_> = (0..12).map(|part| run.asks(&spawn(part))).collect();
+    assert_eq!(verdicts.iter().filter(|verdict| verdict.is_proceed()).count(), 3);
+    assert!(text(&verdicts[11]).contains("only 3 subagents"));
+    ["1", "2", "3"].iter().for_each(|id| run.as_agent(MAIN).spawns(id, "worker"));
+    assert!(run.works().is_proceed());
+    let hand_back = run.until_stopped(|run, turn| run.asks(&spawn(turn)));
+    assert_eq!((hand_back.stop.reason, hand_back.spent.subagents), (Reason::Subagents, 3));
+}
+
+#[test]
+fn a_subagent_counts_once_and_a_spawn_that_failed_not_at_all() {
+    let mut run = Story::unattended();
+    let spawn = |part: usize| tool("delegate", json!({"part": part})).having(Effect::Spawn);
+    let _ = run.does(&spawn(0).fails("no such agent"));
+    let _ = run.does(&spawn(1).prints("started in the background"));
+    assert_eq!(run.state.spent().subagents, 1);
+    run.spawns("1", "worker");
+    run.spawns("1", "worker");
+    assert_eq!(run.state.spent().subagents, 1);
+}
+
+#[test]
+fn more_subagents_than_the_engine_follows_are_still_counted_once() {
+    let mut run = Story::from(Start { attended: true, ..Start::default() });
+    (0..450).for_each(|turn| drop(run.as_agent(&(turn % 150).to_string()).works()));
+    assert_eq!((run.state.spent().subagents, run.state.status()), (150, Status::Open));
+}
+
+#[test]
+fn an_agent_that_appears_past_the_count_stops_the_run() {
+    let mut run = Story::unattended();
+    let hand_back = run.until_stopped(|run, turn| run.as_agent(&turn.to_string()).works());
+    assert_eq!((hand_back.stop.reason, hand_back.spent.subagents), (Reason::Subagents, 101));
+}
+
+#[test]
 fn turns_with_no_call_are_steps_too() {
     let mut run = Story::unattended();
     (run.policy.budget.steps, run.policy.stuck.mode) = (10, Mode::Observe);

@@ -84,8 +84,9 @@ fn settings(site: &Site) -> Vec<Finding> {
         }
     };
     let source = site.project.settings.as_ref().map(|path| path.display().to_string());
-    let limits =
-        |who, budget: &Budget| (Grade::Ok, format!("{who}: {}, depth {}", budget.describe(None), budget.depth));
+    let limits = |who, budget: &Budget| {
+        (Grade::Ok, format!("{who}: {}, depth {}, {} subagents", budget.describe(None), budget.depth, budget.subagents))
+    };
     let mut findings = vec![
         (Grade::Ok, source.unwrap_or_else(|| "no checkrein.toml, so the defaults apply".to_owned())),
         limits("unattended", &policy.budget),

@@ -19,7 +19,10 @@ pub fn text() -> String {
     )
 }
 
-fn limits(&Budget { steps, time, tokens, cost, depth }: &Budget) -> String {
+fn limits(&Budget { steps, time, tokens, cost, depth, subagents }: &Budget) -> String {
     let (time, tokens) = (clocked(time), abridged(tokens));
-    format!("# steps = {steps}\n# time = \"{time}\"\n# tokens = \"{tokens}\"\n# cost = \"{cost}\"\n# depth = {depth}\n")
+    format!(
+        "# steps = {steps}\n# time = \"{time}\"\n# tokens = \"{tokens}\"\n# cost = \"{cost}\"\n\
+         # depth = {depth}\n# subagents = {subagents}\n"
+    )
 }
