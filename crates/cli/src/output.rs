@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+pub use checkrein_core::printable;
 use clap::ValueEnum;
 use serde::Serialize;
 
@@ -30,11 +31,6 @@ pub struct Args {
 /// Standard output, buffered. Flush it to learn whether the writing worked.
 pub fn stdout() -> impl Write {
     BufWriter::new(io::stdout().lock())
-}
-
-/// Text that a terminal will show and not obey.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 /// Prints `value` as JSON.
@@ -64,7 +60,8 @@ pub fn exit(outcome: Outcome) -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        let _ = writeln!(io::stderr(), "error: {error}");
+        let lines: Vec<_> = error.to_string().lines().map(printable).collect();
+        let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
         ExitCode::from(2)
     })
 }

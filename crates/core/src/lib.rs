@@ -34,7 +34,7 @@ pub use reason::Reason;
 pub use run::{RunState, Status};
 pub use sighting::Sighting;
 pub use terms::{Limits, Role, Terms};
-pub use text::{Args, Excerpt, one_line, redacted, steady_hash};
+pub use text::{Args, Excerpt, one_line, printable, redacted, steady_hash};
 pub use units::{Moment, Money, Rates, Tokens};
 pub use verdict::{Entry, Grounds, Verdict};
 

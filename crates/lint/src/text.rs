@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::{fs, io};
 
-use checkrein_core::redacted;
+use checkrein_core::{one_line, redacted};
 pub(crate) use checkrein_hosts::schema::listed;
 
 const MAX_MIB: u64 = 4;
@@ -35,7 +35,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub(crate) fn quoted(words: &str) -> String {
     let words = redacted(words);
     let shown = words.get(..words.floor_char_boundary(60)).unwrap_or_default();
-    format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < words.len() { "…" } else { "" })
+    format!("`{}{}`", one_line(shown, usize::MAX), if shown.len() < words.len() { "…" } else { "" })
 }
 
 /// A name without the letter case and the punctuation that people get wrong.

@@ -48,7 +48,7 @@ impl fmt::Display for Report {
                 ("waits", format!("checkrein approve {id}, within {left}"))
             };
             write!(f, "Request {id} {state}.")?;
-            section(f, "Call", action.lines().map(printable))?;
+            section(f, "Call", action.split('\n').map(printable))?;
             section(f, "Why", why.lines().map(printable))?;
             section(f, "Where", [printable(&format!("{project}, run {run}"))])?;
             section(f, "Next", [next])?;

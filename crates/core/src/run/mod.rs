@@ -385,7 +385,7 @@ impl RunState {
             asked: Asked::of_call(call),
             effect: Some(call.effect),
             is_command: call.command.is_some(),
-            writes: call.writes.iter().take(100).map(|file| one_line(file, 200)).collect(),
+            writes: call.writes.iter().take(100).map(|file| one_line(&crate::printable(file), 200)).collect(),
         };
         let verdict = if verdict.is_proceed() { self.enforce(policy, id, call, &made, ruling) } else { verdict };
         let question = if let Verdict::Ask(question) = &verdict { Some(question.clone()) } else { None };

@@ -31,15 +31,12 @@ fn keep(value: &Value, room: &mut usize, depth: usize) -> Option<Value> {
         Value::Array(items) => items.iter().map(|item| keep(item, room, depth)).collect::<Option<_>>()?,
         Value::Object(fields) => {
             // Headers and variables often come as {"name": "API_KEY", "value": "…"}.
-            let named = || ["name", "key"].iter().filter_map(|key| fields.get(*key)?.as_str()).any(secrets::names_one);
+            let pair_name = || ["name", "key"].iter().find_map(|key| fields.get(*key)?.as_str());
             let kept = fields.iter().map(|(name, value)| {
-                let is_secret = secrets::names_one(name) || (name == "value" && named());
-                let value = match value {
-                    Value::String(secret) if is_secret => secrets::stand_in(secret).into(),
-                    Value::Number(_) | Value::Array(_) | Value::Object(_) if is_secret => {
-                        secrets::stand_in(&value.to_string()).into()
-                    }
-                    _ => keep(value, room, depth)?,
+                let label = if name == "value" { pair_name().unwrap_or(name) } else { name };
+                let value = match secrets::of_field(label, value) {
+                    Some(stand_in) => stand_in.into(),
+                    None => keep(value, room, depth)?,
                 };
                 Some((Excerpt::from(name.as_str()).0, value))
             });

@@ -3,6 +3,7 @@
 //! The engine sees no more than the record keeps, which is why a replay gives the same verdicts.
 
 mod args;
+mod display;
 mod noise;
 mod scan;
 mod secrets;
@@ -13,6 +14,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 pub use args::Args;
+pub use display::{one_line, printable};
 pub(crate) use noise::hashes;
 pub use noise::steady_hash;
 
@@ -21,7 +23,7 @@ const WHOLE: usize = 2400;
 /// Longer text keeps about this much of each end.
 const END: usize = 1000;
 /// A cut is made this far inside what was searched for secrets, so that it never parts one from its label.
-const MARGIN: usize = 150;
+const MARGIN: usize = secrets::REACH;
 
 /// A text with its secrets redacted and, if it is long, its middle replaced by a hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,41 +81,6 @@ impl Deref for Excerpt {
     }
 }
 
-/// The start of `text` on one line of at most `width` characters, with nothing in it that a terminal would obey.
-pub fn one_line(text: &str, width: usize) -> String {
-    if text.len() <= width && is_plain_line(text.as_bytes()) {
-        return text.to_owned();
-    }
-    let is_gap =
-        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let (mut line, mut room, mut is_apart) = (String::with_capacity(width.min(text.len())), width, false);
-    for character in text.chars() {
-        if !character.is_ascii_graphic() && is_gap(character) {
-            is_apart = !line.is_empty();
-            continue;
-        }
-        if std::mem::take(&mut is_apart) && room > 0 {
-            line.push(' ');
-            room -= 1;
-        }
-        if room == 0 {
-            line.pop();
-            line.push('…');
-            break;
-        }
-        line.push(character);
-        room -= 1;
-    }
-    line
-}
-
-/// Whether it is visible ASCII, with single spaces between. It has no early way out, so that it compiles to SIMD.
-fn is_plain_line(text: &[u8]) -> bool {
-    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    [text.first(), text.last()].into_iter().flatten().all(u8::is_ascii_graphic)
-        && pairs.fold(true, |is_plain, (&one, &next)| is_plain & (b' '..=b'~').contains(&next) & (one | next != b' '))
-}
-
 /// A word in lower case, for matching against known ones. One too long for the buffer comes out empty.
 pub(crate) fn lower_case<'b>(word: &[u8], buffer: &'b mut [u8; 16]) -> &'b [u8] {
     let lower = buffer.get_mut(..word.len()).unwrap_or_default();
@@ -144,11 +111,5 @@ mod tests {
                 }
             }
         }
-    }
-
-    #[test]
-    fn a_line_is_short_and_inert() {
-        assert_eq!(one_line("  red\x1b[31m\r\n\talert ", 40), "red [31m alert");
-        assert_eq!(one_line("ééé ééé", 5), "ééé …");
     }
 }

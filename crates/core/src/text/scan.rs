@@ -38,11 +38,6 @@ fn places(mut blocks: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item 
     })
 }
 
-/// The place of each `=` and `:`.
-pub(super) fn signs(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    places(blocks(bytes, |bytes| bytes.simd_eq(u8x16::splat(b'=')) | bytes.simd_eq(u8x16::splat(b':'))))
-}
-
 /// Where each run of digits starts, and some places within such runs.
 pub(super) fn numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
     places(blocks(bytes, |bytes| between(bytes, b'0', b'9')).map(|(at, digits)| (at, digits & !(digits << 1))))
@@ -73,7 +68,6 @@ mod tests {
     fn what_is_sought_is_found_on_either_side_of_a_block_and_across_two() {
         for at in 0..3 * BLOCK {
             let text = |middle: &str| format!("{}{middle}é@[`{{/", " ".repeat(at)).into_bytes();
-            assert_eq!(signs(&text("=;<:")).collect::<Vec<_>>(), [at, at + 3]);
             assert_eq!(numbers(&text("0:9")).collect::<Vec<_>>(), [at, at + 2]);
             assert_eq!(long_words(&text("azAZ09_-azAZ09_-azAZ")).collect::<Vec<_>>(), [at + 19]);
             assert_eq!(long_words(&text("azAZ09_-azAZ09_-azA")).next(), None);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use checkrein_core::rules::{Category, Fate, Finding, Place, Rule, Severity};
-use checkrein_core::{one_line, redacted};
+use checkrein_core::{one_line, printable, redacted};
 use serde::Serialize;
 
 use super::inert;
@@ -160,7 +160,7 @@ impl Breach {
 
 impl fmt::Display for Breach {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.step, self.path.as_deref().map(inert), self.line) {
+        match (self.step, self.path.as_deref().map(|path| inert(&printable(path))), self.line) {
             (Some(step), ..) => write!(f, "step {step}: ")?,
             (_, Some(path), Some(line)) => write!(f, "{path}:{line}: ")?,
             (_, Some(path), _) if !self.what.contains(&path) => write!(f, "{path}: ")?,

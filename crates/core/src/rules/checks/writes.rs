@@ -27,7 +27,8 @@ pub const NO_RELEASE_SCRIPT_EDITS: Spec = Spec {
 
 fn fault<'a>(patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
     let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()));
-    file.map(|file| format!("this call changes {}", file.path)).or_else(|| unreadable(patterns, action))
+    file.map(|file| format!("this call changes {}", crate::printable(&file.path)))
+        .or_else(|| unreadable(patterns, action))
 }
 
 /// A line that cannot be read is taken to touch the files that it mentions.

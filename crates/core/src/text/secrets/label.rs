@@ -1,0 +1,211 @@
+//! The names that say "a secret follows", and how surely.
+
+use super::value::{self, Look};
+use super::{Secret, from, is_among, is_in_name, trailing, up_to};
+
+/// Every label has one of these in it.
+#[rustfmt::skip]
+const STEMS: &[&str] = &[
+    "pass", "pwd", "pw:", "pw=", "pw ", "pw\"", "_pw", "psw", "psk", "pin", "secret", "securestring", "token", "key",
+    "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified",
+];
+/// A bit for the first three letters of each stem. Looking one up is the inner loop.
+#[expect(clippy::indexing_slicing, reason = "runs at compile time")]
+static OPENINGS: [u64; 512] = {
+    let (mut table, mut nth) = ([0; 512], 0);
+    while nth < STEMS.len() {
+        let stem = STEMS[nth].as_bytes();
+        let opening = shifted(shifted(shifted(0, stem[0]), stem[1]), stem[2]);
+        table[opening / 64] |= 1 << (opening % 64);
+        nth += 1;
+    }
+    table
+};
+
+/// Before `key`, these make it a secret one.
+#[rustfmt::skip]
+const SECRET_KEYS: &[&str] = &[
+    "api", "access", "secret", "private", "account", "signing", "encryption", "master", "license", "auth",
+    "subscription", "shared", "preshared",
+];
+/// Before `key` or `token`, these make it no secret: a place in a list, a part of a text, or a public name.
+#[rustfmt::skip]
+const OPEN_KINDS: &[&str] = &[
+    "page", "next", "continuation", "cancellation", "eos", "bos", "pad", "unk", "unexpected", "primary", "foreign",
+    "sort", "partition", "cache", "idempotency", "public",
+];
+/// Before `pass` or `pw`, these say whose password it is.
+#[rustfmt::skip]
+const ACCOUNTS: &[&str] = &[
+    "db", "database", "user", "admin", "root", "smtp", "mail", "ssh", "become", "sudo", "require", "store", "key",
+    "bind", "ftp", "proxy", "login", "redis", "mysql", "pg", "auth",
+];
+/// After a label, these make it the name of something about the secret.
+#[rustfmt::skip]
+const ABOUT: &[&str] = &[
+    "file", "path", "dir", "url", "uri", "endpoint", "name", "id", "ids", "ref", "arn", "type", "length", "len", "size",
+    "count", "limit", "ttl", "expiry", "expires", "timeout", "policy", "field", "label", "header", "env", "algorithm",
+    "version", "fingerprint", "usage",
+];
+/// After a label, these only say which one it is.
+#[rustfmt::skip]
+const WHICH: &[&str] = &[
+    "prod", "production", "staging", "stage", "dev", "development", "test", "local", "live", "old", "new", "base",
+    "value", "string", "data", "confirm", "confirmation", "primary", "secondary", "ro", "rw", "b",
+];
+
+/// What a name says of its value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Label {
+    /// How a value that is assigned to it must look to be a secret.
+    pub needs: Look,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// A person may have chosen it, so it may be any word.
+    Password,
+    /// A few digits.
+    Pin,
+    /// It takes the rest of its line.
+    Header,
+    Key,
+}
+
+/// A label in a text.
+pub(super) struct Mention<'t> {
+    pub before: &'t str,
+    pub name: &'t str,
+    pub after: &'t str,
+    pub label: Label,
+}
+
+/// The labels in `text`.
+pub(super) fn all_in(text: &str) -> impl Iterator<Item = Mention<'_>> {
+    let mut done = 0;
+    stems(text).filter_map(move |at| {
+        if at < done {
+            return None;
+        }
+        let is_in_path = |c| is_in_name(c) || c == '.';
+        let before = trailing(up_to(text, at), is_in_path).0;
+        let rest = from(text, before.len());
+        let name = super::leading(rest, is_in_path).0.trim_end_matches('.');
+        done = before.len() + name.len();
+        let last_word = before.strip_suffix(' ').map_or("", |it| trailing(it, |c| c.is_ascii_alphabetic()).1);
+        Some(Mention { before, name, after: from(rest, name.len()), label: Label::of(name, last_word)? })
+    })
+}
+
+const fn shifted(opening: usize, byte: u8) -> usize {
+    (opening << 5 | byte as usize & 31) & 0x7fff
+}
+
+/// Where each of the [`STEMS`] starts.
+fn stems(text: &str) -> impl Iterator<Item = usize> {
+    let mut opening = 0;
+    text.bytes().enumerate().filter_map(move |(end, byte)| {
+        opening = shifted(opening, byte);
+        if OPENINGS.get(opening / 64)? >> (opening % 64) & 1 == 0 {
+            return None;
+        }
+        let start = end.checked_sub(2)?;
+        let is_there =
+            |stem: &&str| text.get(start..start + stem.len()).is_some_and(|it| it.eq_ignore_ascii_case(stem));
+        STEMS.iter().any(is_there).then_some(start)
+    })
+}
+
+impl Label {
+    /// What the name of a field or a variable says.
+    pub fn of_field(name: &str) -> Option<Self> {
+        stems(name).next().and_then(|_| Self::of(name, ""))
+    }
+
+    /// What `name` says, in a sentence whose word before it is `last_word`.
+    fn of(name: &str, last_word: &str) -> Option<Self> {
+        let spaced = spaced(name);
+        let words: Vec<_> = spaced.split_whitespace().collect();
+        let is_constant = words.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
+        let (at, mut label) = words.iter().enumerate().rev().find_map(|(at, word)| {
+            let previous = at.checked_sub(1).and_then(|at| words.get(at));
+            let label = Self::of_word(word, previous.unwrap_or(&last_word), is_constant)?;
+            // In a sentence, `API key:` may well go on in words.
+            let is_spoken = previous.is_none() && *word == "key";
+            Some((at, if is_spoken { label.at_least(Look::Odd) } else { label }))
+        })?;
+        for word in words.iter().skip(at + 1) {
+            if is_among(word, ABOUT) && !spaced.ends_with("secret id") {
+                return None;
+            }
+            if !is_among(word, WHICH) && !value::is_number(word) {
+                label = label.at_least(Look::Odd);
+            }
+        }
+        Some(label)
+    }
+
+    fn of_word(word: &str, previous: &str, is_constant: bool) -> Option<Self> {
+        // What qualifies the word, if it has this end: `api` in `apikey` and in `api_key`.
+        let qualifier = |end: &str| word.strip_suffix(end).map(|glued| if glued.is_empty() { previous } else { glued });
+        let ends = |ends: &[&str]| ends.iter().find_map(|end| qualifier(end));
+        let sure_if = |is_sure: bool| if is_sure { Look::Plain } else { Look::Odd };
+        let (needs, kind) = if ends(&["password", "passwd", "passphrase", "passcode", "passwort", "psk"]).is_some() {
+            (Look::Plain, Kind::Password)
+        } else if let Some(whose) = ends(&["pass", "pwd", "pswd", "psw", "pw"]) {
+            let is_other_word = matches!(word, "bypass" | "compass" | "oldpwd");
+            (!is_other_word).then_some((sure_if(is_constant || is_among(whose, ACCOUNTS)), Kind::Password))?
+        } else if ends(&["secret", "credential", "credentials"]).is_some() {
+            (Look::Plain, Kind::Key)
+        } else if ends(&["authorization", "cookie"]).is_some() {
+            (Look::Plain, Kind::Header)
+        } else if let Some(which) = qualifier("token") {
+            (!is_among(which, OPEN_KINDS)).then_some((Look::Plain, Kind::Key))?
+        } else if let Some(which) = qualifier("key") {
+            let is_sure = is_constant && word == "key" || is_among(which, SECRET_KEYS);
+            let is_bare = which.is_empty() || word != "key" && !is_sure;
+            let needs = if is_bare { Look::Generated } else { sure_if(is_sure) };
+            (!is_among(which, OPEN_KINDS)).then_some((needs, Kind::Key))?
+        } else {
+            match word {
+                "string" if previous == "secure" => (Look::Odd, Kind::Password),
+                "passwords" | "identified" => (Look::Odd, Kind::Password),
+                "auth" | "masterauth" => (sure_if(is_constant || word != "auth"), Kind::Key),
+                "creds" | "bearer" | "signature" | "salt" | "jwt" | "pat" => (Look::Odd, Kind::Key),
+                "keys" | "tokens" | "secrets" if !previous.is_empty() => (Look::Generated, Kind::Key),
+                "sig" | "oauth" => (Look::Generated, Kind::Key),
+                "pin" => (Look::Odd, Kind::Pin),
+                _ => return None,
+            }
+        };
+        Some(Self { needs, kind })
+    }
+
+    fn at_least(self, look: Look) -> Self {
+        Self { needs: self.needs.max(look), ..self }
+    }
+
+    /// `value` as a secret, if it looks as it must.
+    pub fn secret(self, value: &str, needs: Look) -> Option<Secret<'_>> {
+        let fits = match self.kind {
+            Kind::Pin => (4..=8).contains(&value.len()) && value.bytes().all(|byte| byte.is_ascii_digit()),
+            _ => !value.is_empty() && (needs == Look::Plain || Look::of(value) >= needs),
+        };
+        fits.then_some(Secret { text: value, is_doubtful: self.kind == Kind::Key && needs > Look::Plain })
+    }
+}
+
+/// A name's words in lower case, with spaces between: `APIKey_2` is `api key 2`.
+fn spaced(name: &str) -> String {
+    let (bytes, mut spaced) = (name.as_bytes(), String::with_capacity(name.len() + 4));
+    for (at, byte) in bytes.iter().enumerate() {
+        let last = at.checked_sub(1).and_then(|at| bytes.get(at)).unwrap_or(byte);
+        let starts_word = last.is_ascii_lowercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        if byte.is_ascii_uppercase() && starts_word || byte.is_ascii_digit() != last.is_ascii_digit() {
+            spaced.push(' ');
+        }
+        spaced.push(if byte.is_ascii_alphanumeric() { char::from(byte.to_ascii_lowercase()) } else { ' ' });
+    }
+    spaced
+}
