@@ -33,7 +33,7 @@ fn it_says_why_where_what_was_done_and_spent_and_how_to_go_on() {
     Done   changed src/orders.ts
            did `send_email(api_key: [secret], to: ops)`
            passed `npm run lint`
-           last words: "The module [31mmust be somewhere."
+           last words: "The module <U+001B>[31mmust be somewhere."
     Spent  9 of 40 steps, 45s of 4h, 52k of 100M tokens, $0.31 of $50
     Next   Look into why this does not change, then send a new prompt. The work is kept.
            Every step: checkrein show 7f3a-1
