@@ -89,7 +89,7 @@ pub(crate) fn judge(policy: &Policy, example: &str, root: &Path) -> Result<Findi
     let mut happenings = Vec::new();
     for step in steps {
         let (tool, args) = tool_call(step).unwrap_or_else(|| Ok(("Bash", json!({"command": step}))))?;
-        let call = Request::new(tool, &args).describe(policy, root, root);
+        let call = Request::new(tool, &args).suppose(policy, root, root);
         let outcome = Outcome { call: call.key(), text: "".into(), failed: false, changed: None };
         happenings.extend([Happening::Call(call), Happening::Outcome(outcome)]);
     }

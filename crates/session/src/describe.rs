@@ -4,14 +4,26 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use checkrein_core::{Call, Effect, Policy, redacted};
+use checkrein_shell::Machine;
 use serde_json::Value;
 
+use crate::facts::{Repository, ThisMachine};
 use crate::request::{COMMAND_FIELDS, FOLDER_FIELDS, Request};
 use crate::{effect, facts};
 
 impl Request<'_> {
     /// The call as the engine takes it, if made in the folder `cwd` of the project at `root`.
     pub fn describe(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
+        self.describe_in(Repository::Real, policy, root, cwd)
+    }
+
+    /// As [`describe`](Self::describe), for a rule's example, which must come out the same in any state of the
+    /// repository. The branch `topic` is checked out beside `main`, and whatever git is told to discard is work.
+    pub fn suppose(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
+        self.describe_in(Repository::Supposed, policy, root, cwd)
+    }
+
+    fn describe_in(&self, repository: Repository, policy: &Policy, root: &Path, cwd: &Path) -> Call {
         let stated = policy.tool(self.tool).and_then(|tool| tool.effect).or(self.effect);
         let tool = checkrein_core::one_line(self.tool, 200);
         let mut call = Call { id: self.id.map(str::to_owned), tool, args: self.args.into(), ..Call::default() };
@@ -19,7 +31,9 @@ impl Request<'_> {
         let line = self.shell_line();
         let folder = line.as_ref().and_then(|_| self.text_in(&FOLDER_FIELDS));
         let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| cwd.join(folder).into()));
-        let reading = line.as_ref().map(|line| checkrein_shell::read(line, cwd));
+        // With no rules, as in a replay, nothing is asked of the disk.
+        let machine = (!policy.rules.is_empty()).then_some(&ThisMachine as &dyn Machine);
+        let reading = line.as_ref().map(|line| checkrein_shell::read_on(machine, line, cwd));
         if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
             call.effect = effect_of(reading);
             call.command = Some(line.as_str().into());
@@ -48,7 +62,7 @@ impl Request<'_> {
         call.writes = files.iter().take(100).map(|file| within(root, &cwd.join(file))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
-            call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd)));
+            call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
         }
         call
     }

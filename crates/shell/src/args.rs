@@ -51,6 +51,16 @@ impl<'a> Args<'a> {
         args
     }
 
+    /// Sorts all of `words`, among which the options `valued` take a value.
+    pub fn with(mut words: &'a [String], valued: &str) -> Self {
+        let mut args = Self::default();
+        while let Some((operand, rest)) = args.take_options(words, valued, "").split_first() {
+            args.operands.push(operand);
+            words = rest;
+        }
+        args
+    }
+
     /// Sorts the options up to the first operand, and returns the words from there on.
     pub fn leading(words: &'a [String], valued: &str) -> (Self, &'a [String]) {
         let mut args = Self::default();

@@ -16,10 +16,22 @@ pub struct Context<'a> {
     pub piped: bool,
     /// The text of its input, if that is known.
     pub stdin: Option<&'a str>,
+    /// The absolute path of the file that is its input, if one is.
+    pub input_file: Option<&'a str>,
+    /// The index of the first command whose output reaches it.
+    pub fed_from: Option<usize>,
 }
 
 impl Context<'_> {
-    pub const LINE: Self = Self { proven: true, tested: false, background: false, piped: false, stdin: None };
+    pub const LINE: Self = Self {
+        proven: true,
+        tested: false,
+        background: false,
+        piped: false,
+        stdin: None,
+        input_file: None,
+        fed_from: None,
+    };
     /// For a command that has no bearing on the line's status.
     pub const ASIDE: Self = Self { proven: false, ..Self::LINE };
 

@@ -15,13 +15,17 @@ mod braces;
 mod command;
 mod context;
 mod expand;
+mod git;
 mod lexer;
 mod limits;
+mod machine;
 mod marks;
 mod patch;
+mod pattern;
 mod programs;
 mod redirects;
 mod scope;
+mod search;
 mod shell;
 mod simple;
 mod syntax;
@@ -31,11 +35,15 @@ mod walk;
 use std::path::Path;
 use std::time::Duration;
 
-pub use command::{Command, is_instance};
+pub use command::Command;
+pub use git::{Changes, GitAction, GitStep, Push};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
+pub use machine::Machine;
 pub use marks::UNKNOWN;
 pub use patch::{Hunk, hunks, patched_files};
+pub use pattern::{Flaw, Invocation, Pattern, is_instance};
 pub use programs::{Token, is_idle, python_tokens};
+pub use search::Search;
 pub use target::{How, Put, Target};
 
 /// The facts about one shell line. Every branch counts, since any might be taken.
@@ -56,6 +64,8 @@ pub struct Reading {
     pub external: Vec<String>,
     /// The dependencies that a package manager would add, as typed.
     pub installs: Vec<String>,
+    /// What it asks of git, in order, where the outcome depends on the repository's state.
+    pub git: Vec<GitStep>,
     /// Time spent in `sleep`. A loop of unknown length counts once.
     pub sleeps: Duration,
     /// It waits on purpose for something else to happen: `wait`, `gh run watch`, a loop that sleeps.
@@ -68,7 +78,12 @@ pub struct Reading {
 
 /// Reads `line` as Bash would in the absolute folder `cwd`, without looking at files or the environment.
 pub fn read(line: &str, cwd: &Path) -> Reading {
-    let mut shell = shell::Shell::new(cwd);
+    read_on(None, line, cwd)
+}
+
+/// As [`read`], and asks `machine` for what the line leaves to it, such as the text of a patch that it applies.
+pub fn read_on(machine: Option<&'static dyn Machine>, line: &str, cwd: &Path) -> Reading {
+    let mut shell = shell::Shell::new(cwd, machine);
     shell.script(line, context::Context::LINE);
     shell.finish()
 }

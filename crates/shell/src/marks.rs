@@ -1,6 +1,10 @@
 //! Expanded words are plain strings in which characters that Unicode reserves for internal use carry what quoting
 //! decided: a `*` that globs, a `~` that is the home folder, a value that only running the line would tell.
 
+use std::collections::BTreeMap;
+
+use crate::search::Search;
+
 pub const STAR: char = '\u{FDD0}';
 pub const ANY: char = '\u{FDD1}';
 pub const CLASS: char = '\u{FDD2}';
@@ -52,12 +56,28 @@ pub fn anywhere(folder: &str, name: &str) -> String {
 
 /// The source text of each unknown value, such as `$USER`.
 #[derive(Default)]
-pub struct Unknowns(Vec<String>);
+pub struct Unknowns {
+    sources: Vec<String>,
+    /// The marks that stand for the files that a search lists.
+    searches: BTreeMap<char, Search>,
+}
 
 impl Unknowns {
     pub fn mark(&mut self, source: &str) -> char {
-        self.0.push(source.to_owned());
-        u32::try_from(self.0.len()).ok().and_then(|n| char::from_u32(u32::from(UNKNOWN) + n)).unwrap_or(UNKNOWN)
+        self.sources.push(source.to_owned());
+        u32::try_from(self.sources.len()).ok().and_then(|n| char::from_u32(u32::from(UNKNOWN) + n)).unwrap_or(UNKNOWN)
+    }
+
+    /// A mark for the files that `search` lists.
+    pub fn search(&mut self, search: Search) -> char {
+        let mark = self.mark("*");
+        self.searches.insert(mark, search);
+        mark
+    }
+
+    /// The search whose files `path` ends in, if it does.
+    pub fn search_of(&self, path: &str) -> Option<&Search> {
+        self.searches.get(&path.chars().next_back().filter(|&mark| mark != UNKNOWN)?)
     }
 
     /// The word as a person would read it. A long source is left out, since a word may repeat it many times.
@@ -69,7 +89,7 @@ impl Unknowns {
         for c in word.chars() {
             if is_unknown(c) {
                 let index = (u32::from(c) - u32::from(UNKNOWN)).checked_sub(1);
-                let source = index.and_then(|i| self.0.get(i as usize)).filter(|source| source.len() <= 120);
+                let source = index.and_then(|i| self.sources.get(i as usize)).filter(|source| source.len() <= 120);
                 shown.extend(source.map_or("$(…)", String::as_str).chars().map(typed).filter(|&c| !is_unknown(c)));
             } else {
                 shown.push(typed(c));

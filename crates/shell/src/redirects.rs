@@ -11,6 +11,8 @@ use crate::target::Extent;
 pub struct Streams {
     /// The input that replaces the inherited one, and its text if known.
     pub input: Option<Output>,
+    /// The file that it comes from, if it does.
+    input_file: Option<String>,
     /// The file that takes the output, and whether it is appended to.
     output: Option<(String, bool)>,
 }
@@ -41,6 +43,7 @@ impl Shell {
                 Kind::Read => {
                     self.reads(&path, Extent::File);
                     streams.input = Some(self.recall(&path));
+                    streams.input_file = Some(self.absolute(&path));
                 }
                 _ => {
                     if matches!(kind, Kind::ReadAndWrite) {
@@ -67,7 +70,8 @@ impl Shell {
         run: impl FnOnce(&mut Self, Context<'_>) -> Output,
     ) -> Output {
         let stdin = streams.input.as_ref().map_or(context.stdin, Option::as_deref);
-        let output = run(self, Context { stdin, ..context });
+        let input_file = if streams.input.is_some() { streams.input_file.as_deref() } else { context.input_file };
+        let output = run(self, Context { stdin, input_file, ..context });
         let Some((path, append)) = &streams.output else { return output };
         self.remember(path, output.as_deref(), *append);
         Some(String::new())

@@ -23,6 +23,8 @@ pub struct Scope {
     /// An `exit` or `return` may have skipped what follows without failing.
     pub may_have_left: bool,
     variables: Names<str>,
+    /// The variables that the line hands on to commands.
+    exported: Names<()>,
     functions: Names<FunctionBody>,
 }
 
@@ -41,6 +43,17 @@ impl Scope {
         insert(&mut self.variables, name, value.into());
     }
 
+    /// Hands on the variable of `NAME` or `NAME=value`.
+    pub fn export(&mut self, word: &str) {
+        assignment(word).into_iter().for_each(|(name, value)| self.set(name, value));
+        insert(&mut self.exported, split_name(word).0, Rc::new(()));
+    }
+
+    /// Each variable that is handed on, as `NAME=value`.
+    pub fn environment(&self) -> impl Iterator<Item = String> {
+        self.exported.keys().filter_map(|name| Some(format!("{name}={}", self.variables.get(name)?)))
+    }
+
     pub fn forget(&mut self, name: &str) {
         Rc::make_mut(&mut self.variables).remove(name);
     }
@@ -51,7 +64,7 @@ impl Scope {
     }
 
     pub fn restore_variables(&mut self, earlier: Self) {
-        self.variables = earlier.variables;
+        (self.variables, self.exported) = (earlier.variables, earlier.exported);
     }
 
     pub fn function(&self, name: &str) -> Option<Rc<FunctionBody>> {

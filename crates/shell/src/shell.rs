@@ -5,14 +5,17 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::context::Context;
 use crate::limits::{MAX_NESTING, MAX_WORK, Unreadable};
 use crate::marks::Unknowns;
 use crate::scope::Scope;
 use crate::target::{self, Extent};
-use crate::{How, Put, Reading, Target};
+use crate::{How, Machine, Put, Reading, Target};
 
 /// What a word, command or path costs against [`MAX_WORK`] besides its length.
 const OVERHEAD: usize = 32;
+/// What it costs to ask the machine for a file.
+const QUESTION: usize = 4096;
 
 #[derive(Default)]
 pub struct Shell {
@@ -24,14 +27,17 @@ pub struct Shell {
     /// The words of each wrapper round the present command.
     pub wrappers: Vec<Arc<[String]>>,
     /// The text that the line itself put in files, by path, in case it goes on to run them.
-    written: BTreeMap<String, String>,
+    pub written: BTreeMap<String, String>,
+    /// The patterns of the last `find`, and of the files that it leaves out.
+    pub found: (Vec<String>, Vec<String>),
+    machine: Option<&'static dyn Machine>,
     depth: usize,
     work: usize,
 }
 
 impl Shell {
-    pub fn new(cwd: &Path) -> Self {
-        let mut shell = Self::default();
+    pub fn new(cwd: &Path, machine: Option<&'static dyn Machine>) -> Self {
+        let mut shell = Self { machine, ..Self::default() };
         shell.scope.cwd = cwd.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
         shell.start = Rc::clone(&shell.scope.cwd);
         shell
@@ -89,6 +95,16 @@ impl Shell {
         target::normalise(&target::join(&self.scope.cwd, path))
     }
 
+    /// The present folder, if it is known.
+    pub fn folder(&self) -> Option<String> {
+        self.known(".")
+    }
+
+    /// The one file that `path` names, spelt as a target's path.
+    fn known(&self, path: &str) -> Option<String> {
+        Target::new(&self.absolute(path), Extent::File).filter(|target| !target.glob).map(|target| target.path)
+    }
+
     pub fn change_folder(&mut self, path: &str) {
         if self.spend(self.scope.cwd.len()).is_some() {
             self.scope.cwd = self.absolute(path).into();
@@ -117,6 +133,12 @@ impl Shell {
         }
     }
 
+    pub fn removes_all<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>, extent: Extent) {
+        for path in paths {
+            self.writes(path, extent).into_iter().for_each(|target| target.removed = true);
+        }
+    }
+
     fn target(&mut self, path: &str, extent: Extent) -> Option<Target> {
         self.spend(self.scope.cwd.len() + path.len())?;
         let path = Some(path).filter(|path| !path.is_empty()).map(|path| target::join(&self.scope.cwd, path))?;
@@ -126,7 +148,22 @@ impl Shell {
         }
         let target = Target::new(&path, extent);
         self.reading.opaque |= target.as_ref().is_none_or(|target| target.vague);
-        target
+        let mut target = target?;
+        target.search = self.unknowns.search_of(&path).cloned().map(Box::new);
+        let (found, left_out) = &self.found;
+        let mut work = found.len();
+        if target.glob && found.contains(&target.path) {
+            target.except.clone_from(left_out);
+            work += left_out.iter().map(String::len).sum::<usize>();
+        }
+        work += target
+            .search
+            .iter()
+            .flat_map(|search| [&search.texts, &search.names, &search.left_out])
+            .flatten()
+            .map(|text| text.len() + 1)
+            .sum::<usize>();
+        self.spend(work).map(|()| target)
     }
 
     pub fn puts(&mut self, path: &str, text: &str, how: How) {
@@ -154,6 +191,31 @@ impl Shell {
         self.spend(self.scope.cwd.len())?;
         let text = self.written.get(&self.absolute(path))?.clone();
         self.spend(text.len()).map(|()| text)
+    }
+
+    /// The text of a file, as the line would leave it or else as it is on the disk.
+    pub fn load(&mut self, path: &str) -> Option<String> {
+        self.recall(path).or_else(|| {
+            self.spend(QUESTION + self.reading.order.len())?;
+            let path =
+                self.known(path).filter(|path| !self.reading.order.iter().any(|(written, _)| written == path))?;
+            let text = self.machine?.text(&path)?.replace(crate::marks::is_unknown, "\u{fffd}");
+            self.spend(text.len()).map(|()| text)
+        })
+    }
+
+    /// The text of a command's input, though it come from a file on the disk.
+    pub fn input(&mut self, context: Context<'_>) -> Option<String> {
+        context.stdin.map(str::to_owned).or_else(|| self.load(context.input_file?))
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.machine.zip(self.known(path)).is_some_and(|(machine, path)| machine.has(&path))
+    }
+
+    pub fn git_alias(&mut self, name: &str) -> Option<String> {
+        self.spend(16 * QUESTION)?;
+        self.machine?.git_alias(&self.folder()?, name)
     }
 }
 

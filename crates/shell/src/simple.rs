@@ -3,12 +3,13 @@
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
 use crate::context::{Context, Output};
-use crate::marks::{BREAK, UNKNOWN};
+use crate::marks::{BREAK, UNKNOWN, is_unknown};
 use crate::redirects::Streams;
 use crate::shell::Shell;
 
 impl Shell {
     pub fn simple(&mut self, command: &ast::SimpleCommand, context: Context<'_>) -> Output {
+        let first = self.reading.runs.len();
         let mut words = match &command.word_or_name {
             Some(name) if name.value.starts_with("((") => vec!["let".to_owned(), self.heredoc(&name.value)],
             Some(name) => self.arguments(&name.value),
@@ -29,12 +30,20 @@ impl Shell {
             match item {
                 Item::AssignmentWord(assignment, _) => {
                     outer = outer.or_else(|| (!words.is_empty()).then(|| self.scope.clone()));
-                    self.assign(assignment);
+                    let setting = self.assign(assignment);
+                    if !words.is_empty() {
+                        self.scope.export(&setting);
+                    }
                 }
                 Item::IoRedirect(redirect) => self.redirect(redirect, &mut streams),
                 Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
         }
+        // `sh -c "$(curl …)"` and `sh <(curl …)` are pipes by another spelling.
+        let is_substituted = |word: &String| word.starts_with(is_unknown) || word.starts_with("/dev/fd/");
+        let is_fed = self.reading.runs.len() > first
+            && words.iter().skip(1).find(|word| !word.starts_with('-')).is_none_or(is_substituted);
+        let context = Context { fed_from: context.fed_from.or(is_fed.then_some(first)), ..context };
         let output = self.with_streams(&streams, context, |shell, context| {
             if words.is_empty() && streams.input.is_none() { Some(String::new()) } else { shell.run(&words, context) }
         });

@@ -1,6 +1,7 @@
 //! The files that a word names.
 
 use crate::marks::{self, HOME, is_unknown, is_wild};
+use crate::search::Search;
 
 /// A file, or a set of files, that a line reads or writes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,10 @@ pub struct Target {
     pub source: Option<Box<Target>>,
     /// Patterns like `path` for the files that a search leaves out, as with `find -not -name`.
     pub except: Vec<String>,
+    /// If the last `*` of `path` stands for what a search lists, that search. Before it may be one file's name.
+    pub search: Option<Box<Search>>,
+    /// It is deleted for good.
+    pub removed: bool,
 }
 
 /// A text that a line puts in a file.

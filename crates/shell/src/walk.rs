@@ -89,13 +89,21 @@ impl Shell {
         if let [only] = pipeline.seq.as_slice() {
             return self.command(only, context);
         }
-        let mut output: Output = None;
+        let (mut output, mut file): (Output, Option<String>) = (None, None);
+        let first = self.reading.runs.len();
         for (command, place) in pipeline.seq.iter().zip(1..) {
-            let stdin = if place == 1 { context.stdin } else { output.as_deref() };
-            let piped = context.piped || place > 1;
-            let context =
-                Context { stdin, piped, ..context.proven_if(self.scope.pipefail || place == pipeline.seq.len()) };
+            let mut context = context.proven_if(self.scope.pipefail || place == pipeline.seq.len());
+            if place > 1 {
+                let (stdin, input_file) = (output.as_deref(), file.as_deref());
+                context = Context { stdin, input_file, piped: true, fed_from: Some(first), ..context };
+            }
             output = self.subshell(|shell| shell.command(command, context));
+            file = match self.reading.runs.last().map(|last| last.words.as_slice()) {
+                Some([cat, file]) if cat == "cat" && matches!(command, ast::Command::Simple(_)) => {
+                    Some(self.absolute(file))
+                }
+                _ => None,
+            };
         }
         output
     }
@@ -174,7 +182,7 @@ impl Shell {
         let lines: Vec<_> = context.stdin.iter().flat_map(|text| text.lines()).map(Some).collect();
         for &stdin in if lines.is_empty() { &[None] } else { lines.as_slice() } {
             self.list(&clause.0, Context { stdin, ..context });
-            self.list(&clause.1.list, Context { stdin: None, ..context });
+            self.list(&clause.1.list, Context { stdin: None, input_file: None, ..context });
         }
         self.reading.blocks |= self.reading.sleeps > slept;
     }

@@ -292,3 +292,17 @@ fn help_and_rehearsals_do_nothing() {
         ],
     );
 }
+
+#[test]
+fn a_command_works_in_the_folder_that_it_is_given() {
+    check(
+        |reading| reading.runs.iter().map(|run| run.folder.as_deref().unwrap_or("?")).collect::<Vec<_>>().join(" "),
+        &[
+            ("make -C a -C b test; make --directory=.. test; git -C a commit -C HEAD", "/p/a/b / /p/a"),
+            ("npm test --prefix a; pnpm --dir b test; yarn --cwd c test", "/p/a /p/b /p/c"),
+            ("cargo test --manifest-path a/Cargo.toml; ./gradlew -p b test; go -C c test", "/p/a /p/b /p/c"),
+            ("uv --directory a run pytest; uv run --directory b pytest; uv sync --project c", "/p/a /p/b /p/c"),
+            ("make -C $x; npm test -- --prefix a; ssh ci make", "? /p /p ?"),
+        ],
+    );
+}

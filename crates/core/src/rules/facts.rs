@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use checkrein_shell::Invocation;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, paths};
@@ -26,6 +27,18 @@ pub struct Facts {
     /// The commands on its shell line, with their wrappers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Ran>,
+    /// The branches that it would push to, if a rule asks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pushes: Vec<Pushed>,
+    /// The files whose uncommitted changes it would destroy, if a rule asks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<String>,
+    /// Whether it may destroy others, of which git could not tell.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_lose_more: bool,
+    /// What it would delete that is neither temporary nor a part of the project's work, if a rule asks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<String>,
     /// The names of the dependencies that it would add.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dependencies: Option<Vec<String>>,
@@ -69,12 +82,40 @@ pub struct Touched {
 pub struct Ran {
     /// The program, then its arguments.
     pub words: Vec<String>,
+    /// The variables that the line sets for it, each as `NAME=value`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub environment: Vec<String>,
+    /// The text of its input.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub input: String,
+    /// Its number on the line, from 1, which its wrappers share; or 0, where that does not matter.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub place: usize,
+    /// The number of the first command whose output reaches it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fed_from: Option<usize>,
     /// If the call succeeds, this command has passed, and no later part of the line has changed the project.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub proven: bool,
     /// The folder that it works in: empty for the project's root, and `*` if it is not known.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub folder: String,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// A branch that a call would move or delete on a remote.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pushed {
+    /// The remote's name.
+    pub remote: String,
+    /// The branch's name there, if it is known.
+    pub branch: Option<String>,
+    /// Whether commits that are there may be lost.
+    pub forced: bool,
 }
 
 /// The lines that a call would add to one file.
@@ -145,11 +186,27 @@ impl Touched {
 
 impl Ran {
     pub(super) fn is(&self, pattern: &str) -> bool {
-        checkrein_shell::is_instance(&self.words, pattern)
+        self.invocation().is(pattern)
     }
 
-    /// It with no secret and no long word. Secrets are sought in the whole line, as one may follow its label.
+    pub(super) fn invocation(&self) -> Invocation<'_> {
+        Invocation { words: &self.words, environment: &self.environment, input: &self.input }
+    }
+
+    /// It with no secret and no long word.
     pub(super) fn redacted(&self) -> Self {
+        let excerpt = |text: &String| Excerpt::from(text.as_str()).to_string();
+        Self {
+            words: self.redacted_words(),
+            environment: self.environment.iter().take(MOST_KEPT).map(excerpt).collect(),
+            input: excerpt(&self.input),
+            folder: crate::redacted(&self.folder),
+            ..*self
+        }
+    }
+
+    /// Secrets are sought in the whole line, as one may follow its label.
+    fn redacted_words(&self) -> Vec<String> {
         let is_plain = |word: &String| {
             word.len() <= 120 && word.bytes().all(|byte| byte.is_ascii_graphic()) && Excerpt::keeps(word)
         };
@@ -157,12 +214,11 @@ impl Ran {
             && self.words.iter().all(is_plain)
             && Excerpt::keeps(&self.words.join(" "))
         {
-            return self.clone();
+            return self.words.clone();
         }
         let words = self.words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
         let words: Vec<_> = words.map(|word| word.replace(' ', "\u{a0}")).collect();
         let line = Excerpt::from(words.join(" ").as_str());
-        let words = line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect();
-        Self { words, proven: self.proven, folder: crate::redacted(&self.folder) }
+        line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect()
     }
 }

@@ -25,7 +25,7 @@ pub use check::{BuiltIn, Check};
 pub use checks::CHECKS;
 pub use checks::pointers_alive::ROUTERS;
 pub use conduct::Conduct;
-pub use facts::{Added, Facts, Given, Ran, Scope, Touched, Waiver};
+pub use facts::{Added, Facts, Given, Pushed, Ran, Scope, Touched, Waiver};
 pub use finding::Finding;
 pub use history::is_work;
 pub use rule::{Category, Place, Rule, Severity};

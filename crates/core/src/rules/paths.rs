@@ -1,5 +1,8 @@
 //! Path patterns, which work much as in `.gitignore`. Nothing is compiled.
 
+/// The systems' folders for temporary files.
+pub const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"];
+
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 /// Whether `patterns` name `path`. The last one that fits decides, and one that starts with `!` takes a path out.

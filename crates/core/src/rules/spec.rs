@@ -28,6 +28,12 @@ pub enum Need {
     Dependencies,
     /// The lines that a call adds to files.
     Added,
+    /// The branches that a call pushes to.
+    Pushes,
+    /// The uncommitted work that a call destroys.
+    Losses,
+    /// What a call deletes beyond the project's files.
+    Deletions,
     /// The task's scope contract.
     Scope,
     /// The age of the file that the check names first.

@@ -13,7 +13,16 @@ impl Facts {
             | keep(&mut self.commands, |command| rules.lists(command))
             | self.reads.as_mut().is_some_and(|reads| keep(reads, |path| is_named(path)))
             | self.dependencies.as_mut().is_some_and(|names| keep(names, |_| false));
-        self.commands.iter_mut().for_each(|command| *command = command.redacted());
+        for command in &mut self.commands {
+            if !(command.input.is_empty() && command.environment.is_empty() || rules.lists(command)) {
+                (command.input, command.environment) = Default::default();
+            }
+            *command = command.redacted();
+        }
+        self.partial |= keep(&mut self.pushes, |_| false) | keep(&mut self.deleted, |_| false);
+        self.lost.truncate(MOST_KEPT);
+        let pushed = self.pushes.iter_mut().flat_map(|push| push.branch.iter_mut().chain([&mut push.remote]));
+        pushed.chain(&mut self.lost).chain(&mut self.deleted).for_each(|text| *text = crate::redacted(text));
         let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
         for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
             *text = crate::redacted(text);

@@ -34,6 +34,7 @@ pub(super) fn read(text: &str, category: Category, functions: &[String]) -> Resu
     }
     suits(check.spec(), category)?;
     fits(check.spec(), &check.arguments)?;
+    super::commands::check(check.spec(), &check.arguments)?;
     if check.spec().needs(Need::Age)
         && let Some(age) = check.arguments.listed.last_mut()
     {
@@ -81,8 +82,6 @@ fn fits(spec: &Spec, Arguments { listed, named, .. }: &Arguments) -> Result<(), 
         "an empty argument".to_owned()
     } else if let Some((pattern, flaw)) = patterns.find_map(|pattern| Some((pattern, paths::flaw(pattern)?))) {
         format!("the pattern {}, which {flaw}", quoted(pattern))
-    } else if spec.name == "runs" && listed.iter().any(|line| line.contains([';', '|']) || line.contains("&&")) {
-        "a whole shell line, where it takes single commands".to_owned()
     } else {
         return Ok(());
     };

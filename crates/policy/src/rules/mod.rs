@@ -4,6 +4,7 @@
 //! `date` read the two values that have a grammar.
 
 mod check;
+mod commands;
 mod date;
 mod fields;
 mod markdown;

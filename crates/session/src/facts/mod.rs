@@ -1,12 +1,18 @@
 //! Gathers what the rules need to know of a call from its arguments and from the disk. It judges nothing.
 
 mod changes;
+mod deletions;
 pub(crate) mod dependencies;
 mod disk;
 mod edits;
+mod losses;
+mod machine;
 mod manifests;
+mod pushes;
+mod repository;
 pub(crate) mod revision;
 pub(crate) mod scope;
+mod searches;
 mod sed;
 mod tools;
 
@@ -21,6 +27,9 @@ use checkrein_shell::Reading;
 pub use self::disk::plain;
 pub(crate) use self::disk::{Disk, inside};
 use self::edits::Change;
+use self::losses::Losses;
+pub(crate) use self::machine::ThisMachine;
+pub(crate) use self::repository::Repository;
 use crate::Request;
 
 /// The arguments with which a shell tool answers before its command has ended.
@@ -46,6 +55,7 @@ pub(crate) fn gather(
     line: Option<ShellLine>,
     root: &Path,
     cwd: &Path,
+    repository: Repository,
 ) -> Facts {
     let disk = Disk::new(root);
     let reading = line.map(|(_, reading)| reading);
@@ -58,6 +68,16 @@ pub(crate) fn gather(
     let mut folders = Vec::new();
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
     for target in writes {
+        if let Some((search, reading)) = target.search.as_deref().zip(reading) {
+            let swept = |path: &Path| changes::only_sweeps(reading, target, path);
+            let listed = searches::listed(target, search, &disk, patterns()).into_iter();
+            facts.writes.extend(listed.map(|path| Touched { swept: swept(&path), ..Touched::file(disk.name(&path)) }));
+            // Of a folder that was picked out, some file is taken to change.
+            if Path::new(&target.path).parent().is_none_or(|searched| !searched.is_dir() || root.starts_with(searched))
+            {
+                continue;
+            }
+        }
         let may_be_link = || target.glob || Path::new(&target.path).is_symlink();
         let is_among = |names: &BTreeSet<_>| names.contains(name_of(&target.path));
         let mut touched = disk.touched(target, !(is_among(&removed) && may_be_link()));
@@ -88,6 +108,10 @@ pub(crate) fn gather(
         let is_waited_for = !IN_BACKGROUND.iter().any(|name| request.args.get(name).is_some_and(|value| value == true));
         facts.commands = commands(reading, &disk, is_waited_for);
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
+        add_git(&mut facts, rules, reading, &disk, repository);
+        if needs(rules, Need::Deletions) {
+            facts.deleted = deletions::beyond_work(&reading.writes, &disk);
+        }
     }
     let changes = || {
         reading
@@ -108,6 +132,23 @@ pub(crate) fn gather(
     }
     facts.partial = disk.gave_up();
     facts
+}
+
+/// Adds what depends on the repository's state. Git is asked only about a line that pushes or discards.
+fn add_git(facts: &mut Facts, rules: &[Rule], reading: &Reading, disk: &Disk, repository: Repository) {
+    if needs(rules, Need::Pushes) {
+        facts.pushes = pushes::of(&reading.git, disk, repository);
+    }
+    let is_asked = needs(rules, Need::Losses);
+    let losses = Losses::of(reading, disk, repository, is_asked);
+    let protecting = rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles));
+    let is_named = |name: &String| protecting.clone().any(|rule| paths::cover(rule.check.paths(), name, false));
+    facts.writes.extend(losses.undone.iter().map(|path| disk.name(path)).filter(is_named).map(Touched::file));
+    if is_asked {
+        let stash = losses.loses_stash.then(|| "the stash".to_owned());
+        facts.lost = losses.lost.iter().map(|path| disk.name(path)).chain(stash).collect();
+        facts.may_lose_more = losses.is_partial;
+    }
 }
 
 /// What the rules on the run's state that are `due` need to know of the project at `root`.
@@ -138,11 +179,21 @@ fn name_of(path: &str) -> &OsStr {
 fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {
     let last_edit =
         reading.order.iter().rfind(|(path, _)| is_work(&disk.name(Path::new(path)))).map_or(0, |&(_, command)| command);
+    let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
     let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
         let proven = command.proven && is_waited_for && index >= last_edit;
         let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
         let folder = if folder == "." { String::new() } else { folder };
-        command.layers().map(move |words| Ran { words: words.to_vec(), proven, folder: folder.clone() })
+        let is_linked = has_pipes || command.layers().nth(1).is_some();
+        command.layers().map(move |words| Ran {
+            words: words.to_vec(),
+            environment: command.environment.clone(),
+            input: command.input.clone(),
+            place: if is_linked { index + 1 } else { 0 },
+            fed_from: command.fed_from.map(|first| first + 1),
+            proven,
+            folder: folder.clone(),
+        })
     });
     ran.collect()
 }

@@ -3,7 +3,9 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod actions;
+mod commands;
 mod file;
+mod git;
 mod reference;
 mod site;
 mod state;

@@ -30,6 +30,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             shell.scope.arguments = kept.into();
         }
         "unset" => args.operands.iter().for_each(|name| shell.scope.forget(name)),
+        "export" => args.operands.iter().for_each(|word| shell.scope.export(word)),
         "read" | "mapfile" | "readarray" => {
             let line = call.context.stdin.and_then(|text| text.lines().next());
             match (line, args.operands.as_slice()) {

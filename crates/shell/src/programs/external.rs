@@ -18,7 +18,7 @@ pub fn name(call: &Call<'_>) -> Option<String> {
         }
         "scp" | "rsync" => {
             let host = copies::remote_host(args.operands.last().filter(|_| args.operands.len() > 1)?)?;
-            return (!requests::is_local(host) && !is_dry_run(call)).then(|| program.to_owned());
+            return (!requests::is_local(host)).then(|| program.to_owned());
         }
         "gh" | "glab" | "aws" | "gcloud" | "az" => "",
         "git" => "push send-email",
@@ -37,7 +37,7 @@ pub fn name(call: &Call<'_>) -> Option<String> {
         _ => return None,
     };
     let words = match (program, args.operand(0), args.operand(1)) {
-        _ if is_dry_run(call) => return None,
+        _ if stays_local(args) => return None,
         ("gh" | "glab", "api", _) => return api_method(args).map(|method| format!("{program} api -X {method}")),
         ("gh" | "glab", noun, verb)
             if among(verb, GH_CHANGES) && !among(noun, "config alias extension auth search") =>
@@ -58,13 +58,9 @@ pub fn name(call: &Call<'_>) -> Option<String> {
     Some([program].into_iter().chain(args.operands_from(0).take(words)).collect::<Vec<_>>().join(" "))
 }
 
-fn is_dry_run(call: &Call<'_>) -> bool {
-    let args = &call.args;
-    (args.has("dry-run dryrun") && !matches!(args.value("dry-run"), Some("none" | "false")))
-        || (among(call.program, "git rsync cargo") && args.has("n"))
-        || args
-            .value("endpoint-url registry")
-            .is_some_and(|url| url.contains("://") && requests::is_local(requests::host(url)))
+fn stays_local(args: &Args<'_>) -> bool {
+    let url = args.value("endpoint-url registry");
+    url.is_some_and(|url| url.contains("://") && requests::is_local(requests::host(url)))
 }
 
 fn api_method(args: &Args<'_>) -> Option<&'static str> {

@@ -1,7 +1,7 @@
 //! Programs that read, edit or delete the files that they are given.
 
 use super::Call;
-use crate::args::among;
+use crate::args::{Args, among};
 use crate::marks::anywhere;
 use crate::patch;
 use crate::scope::assignment;
@@ -30,12 +30,12 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
         }
         "grep" | "rg" | "ag" => search(shell, call),
         "sed" | "awk" | "jq" | "yq" => return Some(filter(shell, call)),
-        "rm" => shell.writes_all(operands, recursive()),
-        "rmdir" | "unlink" | "shred" | "touch" | "truncate" | "fallocate" | "mkdir" | "mkfifo" | "dos2unix"
-        | "unix2dos" => {
+        "rm" | "unlink" | "shred" => shell.removes_all(operands, recursive()),
+        "rmdir" | "touch" | "truncate" | "fallocate" | "mkdir" | "mkfifo" | "dos2unix" | "unix2dos" => {
             shell.writes_all(operands, Extent::File);
         }
-        "trash" | "trash-put" | "rimraf" => shell.writes_all(operands, Extent::Tree),
+        "rimraf" => shell.removes_all(operands, Extent::Tree),
+        "trash" | "trash-put" => shell.writes_all(operands, Extent::Tree),
         "tee" | "sponge" => {
             shell.writes_all(operands.clone(), Extent::File);
             for path in operands {
@@ -53,7 +53,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             shell.writes_all(operands.filter_map(|operand| operand.strip_prefix("of=")), Extent::File);
         }
         "apply_patch" | "applypatch" => {
-            return Some(apply(shell, args.operands.first().copied().or(call.context.stdin), None));
+            return Some(apply(shell, args.operands.first().copied().or(call.context.stdin), args));
         }
         "patch" => return Some(shell.subshell(|shell| patch(shell, call))),
         _ => return partly_known(shell, call).then_some(false),
@@ -70,9 +70,6 @@ fn partly_known(shell: &mut Shell, call: &Call<'_>) -> bool {
             shell.reads_all(files.clone(), Extent::File);
             shell.writes_all(files, Extent::File);
         }
-        "prettier" | "gofmt" | "shfmt" if args.has("w write") => shell.writes_all(files, Extent::File),
-        "clang-format" | "autopep8" if args.has("i in-place") => shell.writes_all(files, Extent::File),
-        "black" | "isort" | "rustfmt" if !args.has("check check-only diff") => shell.writes_all(files, Extent::File),
         "cc" | "gcc" | "g++" | "clang" | "clang++" | "rustc" => shell.writes_all(args.values("o"), Extent::File),
         "gpg" | "age" => {
             shell.reads_all(args.operands_from(0), Extent::File);
@@ -187,21 +184,25 @@ fn patch(shell: &mut Shell, call: &Call<'_>) -> bool {
     args.values("d directory").for_each(|folder| shell.change_folder(folder));
     let source = args.value("i input").or(args.operands.get(1).copied());
     shell.reads_all(source, Extent::File);
-    if args.has("dry-run") {
+    if args.has("dry-run C check") {
         return true;
     }
     if let Some(file) = args.value("o output").or(args.operands.first().copied()) {
         shell.writes_all([file], Extent::File);
         return true;
     }
-    let text = source.map_or_else(|| call.context.stdin.map(str::to_owned), |file| shell.recall(file));
-    apply(shell, text.as_deref(), args.value("p strip").and_then(|folders| folders.parse().ok()))
+    let text = match source.filter(|&file| file != "-") {
+        Some(file) => shell.load(file),
+        None => shell.input(call.context),
+    };
+    apply(shell, text.as_deref(), args)
 }
 
 /// Records what a patch changes. False if its text is not known.
-pub fn apply(shell: &mut Shell, text: Option<&str>, strip: Option<usize>) -> bool {
+pub fn apply(shell: &mut Shell, text: Option<&str>, args: &Args<'_>) -> bool {
+    let strip = args.value("p strip").and_then(|folders| folders.parse().ok());
     let files = patch::files(text.unwrap_or_default(), strip);
     shell.writes_all(files.iter().map(String::as_str), Extent::File);
-    text.into_iter().for_each(|text| shell.puts(".", text, crate::How::Patch));
+    text.filter(|_| !args.has("R reverse")).into_iter().for_each(|text| shell.puts(".", text, crate::How::Patch));
     !files.is_empty()
 }

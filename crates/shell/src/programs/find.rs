@@ -13,12 +13,14 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     }
     let search = Search::read(call.words);
     let found = search.found(shell);
-    let (reads, writes) = (shell.reading.reads.len(), shell.reading.writes.len());
+    let rendered = |path: &String| Some(Target::new(&shell.absolute(path), Extent::File)?.path);
+    let except: Vec<_> = search.left_out().iter().filter_map(rendered).collect();
+    shell.found = (found.iter().filter_map(rendered).collect(), except);
     let mut words = call.words.iter();
     while let Some(word) = words.next() {
         shell.spend(found.len())?;
         match word.as_str() {
-            "-delete" => shell.writes_all(found.iter().map(String::as_str), Extent::File),
+            "-delete" => shell.removes_all(found.iter().map(String::as_str), Extent::File),
             "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
                 shell.writes_all(words.next().map(String::as_str), Extent::File)
             }
@@ -31,13 +33,6 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             _ => {}
         }
     }
-    let rendered = |path: &String| Some(Target::new(&shell.absolute(path), Extent::File)?.path);
-    let searched: Vec<_> = found.iter().filter_map(rendered).collect();
-    let except: Vec<_> = search.left_out().iter().filter_map(rendered).collect();
-    let each = except.iter().chain(&searched).map(String::len).sum::<usize>();
-    shell.spend(each.saturating_mul(shell.reading.reads.len() - reads + shell.reading.writes.len() - writes))?;
-    let targets = shell.reading.reads.iter_mut().skip(reads).chain(shell.reading.writes.iter_mut().skip(writes));
-    targets.filter(|target| searched.contains(&target.path)).for_each(|target| target.except.clone_from(&except));
     Some(true)
 }
 

@@ -1,7 +1,7 @@
 //! The forms in which a command does nothing: it prints its help, its version, or what it would do.
 
-use super::options::family;
-use super::wrappers;
+use super::options::{family, takes_files};
+use super::{git, wrappers};
 use crate::args::{Args, among};
 use crate::limits::MAX_NESTING;
 use crate::target::base_name;
@@ -27,6 +27,16 @@ pub fn is_idle(words: &[String]) -> bool {
     within(words, MAX_NESTING)
 }
 
+/// Whether it is idle, or only lists or unstages. A ban that `names_subcommand`, as `git stash` does, means neither.
+pub fn is_harmless(words: &[String], names_subcommand: bool) -> bool {
+    let spares_files = |(program, words): (&String, &[String])| {
+        let args = Args::parse("git", words);
+        // A bare `git tag` lists too, but is the very thing that a ban on `git tag` names.
+        program == "git" && words.len() > 1 && (git::only_lists(&args) || git::only_unstages(&args))
+    };
+    is_idle(words) || (names_subcommand && words.split_first().is_some_and(spares_files))
+}
+
 fn within(words: &[String], depth: usize) -> bool {
     let Some((path, words)) = words.split_first() else { return false };
     let program = family(base_name(path));
@@ -38,11 +48,15 @@ fn within(words: &[String], depth: usize) -> bool {
 
 /// As [`is_idle`], for a program that is no wrapper.
 pub fn does_nothing(program: &str, words: &[String], args: &Args<'_>) -> bool {
+    if args.options.is_empty() && args.dashes.is_none() && !among(program, "aws cargo vitest") {
+        return false;
+    }
     let mut parts = words.splitn(2, |word| word == "--");
     let (own, passed_on) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     let runs_script = program == "npm" && among(args.operand(0), "run run-script test t start");
     // npm keeps a `--dry-run` that stands before the `--` to itself, and runs the script for real.
-    let is_rehearsed = !runs_script && is_rehearsal(program, args);
+    // The `rm` of macOS takes one for a file's name.
+    let is_rehearsed = !runs_script && !takes_files(program, "") && is_rehearsal(program, args);
     let passes_on = runs_script || (among(program, "pnpm yarn bun cargo composer") && args.operand(0) != "publish");
     describes_itself(program, own, args)
         || is_rehearsed

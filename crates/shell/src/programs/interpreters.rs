@@ -18,6 +18,7 @@ pub fn shell_options(words: &[String]) -> (Args<'_>, &[String]) {
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     let (language, code_options) = match call.program {
         "source" | "." => {
+            shell.interprets(call.words);
             let text = load(shell, call.words.first(), None);
             return Some(text.map(|text| shell.script(&text, call.context)).is_some());
         }
@@ -41,6 +42,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     shell.reads_all(options.values("env-file"), Extent::File);
     let mut code = options.values(code_options).collect::<Vec<_>>().join("\n");
     if code.is_empty() {
+        shell.interprets(arguments);
         code = load(shell, arguments.first(), call.context.stdin).unwrap_or_default();
         arguments = arguments.get(1..).unwrap_or_default();
     }
@@ -71,6 +73,9 @@ fn run_shell(shell: &mut Shell, call: &Call<'_>) -> bool {
         Some((file, arguments)) if !options.has("s") => (Some(file), arguments),
         _ => (None, operands),
     };
+    if file.is_some() && !options.has("n") {
+        shell.interprets(operands);
+    }
     let text = load(shell, file, call.context.stdin);
     let context = Context { stdin: None, ..call.context };
     options.has("n version") || text.map(|text| shell.child_script(&text, &options, arguments, context)).is_some()
@@ -86,6 +91,14 @@ pub fn run_written(shell: &mut Shell, path: &str, arguments: &[String], context:
 }
 
 impl Shell {
+    /// Notes that the present command runs the script that `words` start with.
+    fn interprets(&mut self, words: &[String]) {
+        let script = words.first().filter(|file| *file != "-").map(|_| self.shown(words));
+        if let Some(command) = self.reading.runs.last_mut() {
+            command.script = script;
+        }
+    }
+
     /// Reads a script that a new shell runs.
     pub(super) fn child_script(
         &mut self,

@@ -3,23 +3,30 @@
 mod archives;
 mod builtins;
 mod copies;
+mod databases;
 mod external;
 mod files;
 mod find;
+mod folders;
+mod formatters;
 mod git;
 mod idle;
 mod inline;
 mod interpreters;
+mod launchers;
 pub mod options;
 mod output;
 mod packages;
 mod requests;
+mod searches;
 mod waits;
 mod wrappers;
 
 pub use builtins::declares;
-pub use idle::is_idle;
+pub use databases::is_database;
+pub use idle::{is_harmless, is_idle};
 pub use inline::tokens::{Token, python_tokens};
+pub use interpreters::is_shell;
 
 use crate::Command;
 use crate::args::Args;
@@ -40,10 +47,11 @@ pub struct Call<'a> {
 /// Records a call's reads and writes. `None` if the program is not this module's, else whether those are all it does.
 type Effects = fn(&mut Shell, &Call<'_>) -> Option<bool>;
 
-const EFFECTS: [Effects; 8] = [
+const EFFECTS: [Effects; 9] = [
     builtins::effects,
     git::effects,
     files::effects,
+    formatters::effects,
     copies::effects,
     find::effects,
     archives::effects,
@@ -71,28 +79,69 @@ impl Shell {
             self.wrappers.pop();
             return output;
         }
-        let proven = context.proven && !self.scope.may_have_left;
-        let folder = crate::Target::new(&self.scope.cwd, crate::target::Extent::File).filter(|folder| !folder.glob);
-        let folder = folder.map(|folder| folder.path);
-        self.reading.runs.push(Command { words: self.shown(command), proven, folder, wrappers: self.wrappers.clone() });
-
         let call = Call { program, words, args: Args::parse(program, words), context };
+        if program.is_empty() {
+            // A project's own `./gradlew` takes the options of the program that it stands for.
+            let program = options::family(base_name(path));
+            self.record(command, &Call { program, words, args: Args::parse(program, words), context });
+        } else {
+            self.record(command, &call);
+        }
         let complete = EFFECTS.iter().find_map(|effects| effects(self, &call));
         self.reading.opaque |= complete != Some(true);
         if program.is_empty() {
             interpreters::run_written(self, path, words, context);
-        } else if !call.args.has("help") {
+        } else if !idle::does_nothing(program, words, &call.args) {
             self.reading.external.extend(external::name(&call));
             self.reading.installs.extend(packages::added(&call).into_iter().map(|name| self.unknowns.show(name)));
             waits::record(self, &call);
         }
+        if let Some(launched) = launchers::launched(options::family(base_name(path)), words) {
+            self.wrappers.push(self.shown(command).into());
+            self.nested(|shell| Some(launched.run(shell, &call)));
+            self.wrappers.pop();
+        }
         output::printed(self, &call).filter(|text| self.spend(text.len()).is_some())
+    }
+
+    fn record(&mut self, command: &[String], call: &Call<'_>) {
+        let input = databases::scripts(self, call);
+        let input = self.unknowns.show(input.as_deref().or(call.context.stdin).unwrap_or_default());
+        let environment: Vec<_> = self.scope.environment().map(|setting| self.unknowns.show(&setting)).collect();
+        self.spend(environment.iter().map(String::len).sum());
+        let folder = self.subshell(|shell| {
+            folders::enter(shell, call);
+            shell.folder()
+        });
+        self.reading.runs.push(Command {
+            words: self.shown(command),
+            proven: call.context.proven && !self.scope.may_have_left,
+            folder,
+            environment,
+            input,
+            fed_from: call.context.fed_from,
+            wrappers: self.wrappers.clone(),
+            script: None,
+        });
     }
 
     fn shown(&self, command: &[String]) -> Vec<String> {
         let words = command.iter().enumerate().map(|(index, word)| if index == 0 { base_name(word) } else { word });
         words.map(|word| self.unknowns.show(word)).collect()
     }
+}
+
+/// Whether a program may start a command that it is given.
+pub fn is_launcher(program: &str) -> bool {
+    wrappers::is_wrapper(options::family(program)) || launchers::is_launcher(program)
+}
+
+/// Whether a command, given as its words, starts another.
+pub fn launches(words: &[String]) -> bool {
+    words.split_first().is_some_and(|(program, words)| {
+        let program = options::family(program);
+        wrappers::peel(program, words).is_some() || launchers::launched(program, words).is_some()
+    })
 }
 
 /// Whether `path` names the well-known program, rather than a project's own `./install` or `build/sort`.

@@ -25,9 +25,10 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("git", "commit") => "m F C c t S? u? message file author date reuse-message template fixup squash trailer",
         ("git", "push") => "o push-option repo receive-pack",
         ("git", "merge" | "tag" | "stash" | "notes") => "m F message file",
-        ("git", "checkout" | "switch") => "b B c C orphan",
+        ("git", "checkout" | "switch") => "b B c C orphan create force-create",
         ("git", "rebase") => "x s X exec onto strategy",
         ("git", "restore") => "s source",
+        ("git", "am") => "p C directory exclude include",
         ("git", "clean") => "e exclude",
         ("git", "clone") => "b c o j branch config origin depth filter jobs reference",
         ("git", "apply") => "p C directory exclude include",
@@ -47,14 +48,20 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
              only-binary upgrade-strategy progress-bar config-settings root-user-action log src report directory \
              project package group extra optional index default-index branch tag rev marker script"
         }
-        ("poetry" | "pdm", _) => "G E C group extras source python directory platform",
+        ("just", _) => "d f working-directory justfile",
+        ("task", _) => "d t dir taskfile",
+        ("ninja", _) => "C f j",
+        ("mvn" | "mvnw", _) => "f s T D P pl file settings projects",
+        ("gradle" | "gradlew", _) => "p x D P project-dir exclude-task tests",
+        ("swift", _) => "c package-path filter",
+        ("poetry" | "pdm", _) => "G E C P project group extras source python directory platform",
         ("conda" | "mamba" | "micromamba", _) => "n p c name prefix channel file",
         ("cargo", _) => {
             "p F j Z C package features manifest-path target target-dir rename registry path git branch tag rev \
              version root config color profile bin test example jobs"
         }
         ("go", _) => "- C tags modfile o run count timeout",
-        ("gem" | "bundle" | "composer" | "dotnet", _) => "v s version source group working-dir",
+        ("gem" | "bundle" | "composer" | "dotnet", _) => "v s d version source group working-dir",
         ("kubectl" | "helm" | "oc", _) => "n f l o c namespace filename selector output container context kubeconfig",
         ("docker" | "podman", "rm" | "rmi" | "system" | "volume" | "image" | "container" | "logs" | "exec") => "",
         ("docker" | "podman" | "docker-compose", _) => "H f p e context host file project-name env env-file name",
@@ -143,6 +150,7 @@ pub fn long_name<'a>(program: &str, verb: &str, name: &'a str) -> &'a str {
         ("git", "add") => "f=force n=dry-run A=all u=update p=patch",
         ("git", "branch" | "tag") => "f=force d=delete m=move",
         ("git", "rebase") => "i=interactive",
+        ("git", "restore") => "S=staged W=worktree s=source",
         ("git", _) => "f=force n=dry-run",
         ("rm" | "cp" | "mv" | "ln" | "chmod" | "chown" | "grep", _) => "r=recursive R=recursive f=force",
         ("sed", _) => "i=in-place",
@@ -152,7 +160,7 @@ pub fn long_name<'a>(program: &str, verb: &str, name: &'a str) -> &'a str {
         ("pip" | "uv", _) => "U=upgrade r=requirement e=editable",
         ("cargo", _) => "p=package r=release F=features all=workspace",
         ("kubectl" | "helm" | "oc", _) => "n=namespace f=filename A=all-namespaces",
-        ("docker" | "podman", _) => "f=force a=all v=volumes",
+        ("docker" | "podman" | "docker-compose", _) => "f=force a=all v=volumes",
         _ => "",
     };
     let mut pairs = synonyms.split_ascii_whitespace().filter_map(|pair| pair.split_once('='));
@@ -163,10 +171,18 @@ pub fn long_name<'a>(program: &str, verb: &str, name: &'a str) -> &'a str {
 pub fn subcommand_depth(program: &str) -> usize {
     match program {
         "gh" | "glab" | "aws" | "gcloud" | "az" => 2,
-        "rm" | "cp" | "mv" | "cat" | "chmod" | "chown" | "touch" | "tee" | "kill" => 0,
+        "rm" | "cp" | "mv" | "cat" | "chmod" | "chown" | "touch" | "tee" | "kill" | "dd" => 0,
         "make" | "just" | "pytest" | "curl" | "wget" => 0,
         _ => 1,
     }
+}
+
+/// Whether its operands are files, once `verb` has been seen as the first.
+pub fn takes_files(program: &str, verb: &str) -> bool {
+    matches!(
+        (program, verb),
+        ("rm" | "cp" | "mv" | "cat" | "chmod" | "chown", _) | ("git", "add" | "rm" | "checkout" | "restore" | "clean")
+    )
 }
 
 /// The operands, with a short form of the subcommand written out.

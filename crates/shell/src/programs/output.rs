@@ -1,5 +1,6 @@
 //! What a command prints, where the line alone tells. It feeds `$(…)`, `xargs` and `| sh`.
 
+use super::searches::{self, some_under};
 use super::{Call, builtins, find};
 use crate::braces::numbers;
 use crate::context::Output;
@@ -46,24 +47,13 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
             };
             paths.iter().map(listed).collect::<Vec<_>>().join("\n")
         }
-        ("grep" | "rg", [_, paths @ ..]) if call.args.has("l files-with-matches") && !paths.is_empty() => {
-            paths.iter().map(|path| some_under(path)).collect::<Vec<_>>().join("\n")
-        }
+        ("grep" | "rg" | "ag", _) | ("git", ["grep", ..]) => searches::listed(shell, call)?.join("\n"),
         (program, _) if matches!(program, "cd" | "set" | "true" | "test" | "[") || builtins::declares(program) => {
             return Some(String::new());
         }
         _ => return None,
     };
     Some(line + "\n")
-}
-
-/// The file `path`, or some of those under it.
-fn some_under(path: &str) -> String {
-    match path.trim_end_matches('/') {
-        "." => UNKNOWN.into(),
-        file if has_extension(file) || file.contains(is_wild) => file.to_owned(),
-        folder => format!("{folder}/{UNKNOWN}"),
-    }
 }
 
 /// Only `%s` is understood.

@@ -28,9 +28,6 @@ pub fn added<'a>(call: &Call<'a>) -> Vec<&'a str> {
         | ("dart" | "flutter", ["pub", "add", named @ ..]) => named,
         _ => return Vec::new(),
     };
-    if args.has("dry-run") {
-        return Vec::new();
-    }
     let repositories = args.values("e editable git").filter(|source| source.contains("://") && named.is_empty());
     named.iter().copied().filter(|name| is_dependency(call.program, name)).chain(repositories).collect()
 }

@@ -35,6 +35,10 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
         "command" | "builtin" | "nohup" | "setsid" | "eval" | "busybox" | "unbuffer" | "chronic" | "caffeinate"
         | "taskset" | "cross-env" | "corepack" => ("", ""),
         "npx" | "bunx" | "pnpx" => ("", "p c package call"),
+        "gosu" | "su-exec" | "envchain" | "tini" | "dumb-init" | "xcrun" | "spring" | "winpty" => ("", "sdk"),
+        "runuser" => ("", "u g user group"),
+        "dotenv" | "env-cmd" => ("", "e f v file"),
+        "nix-shell" => ("", "p I A run command"),
         "uvx" => ("", "p from with python"),
         "python" => ("", "c! m! W X"),
         "uv" => ("run", "p w python with with-requirements project directory package extra group env-file index"),
@@ -43,8 +47,21 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
         }
         "conda" | "mamba" | "micromamba" => ("run", "n p name prefix cwd"),
         "npm" | "pnpm" | "yarn" | "bun" | "bundle" => ("exec dlx x", "F C filter dir cwd prefix package workspace"),
+        "composer" | "asdf" | "pyenv" | "rbenv" | "nodenv" | "fnm" | "nvm" | "direnv" | "opam" | "stack" | "cabal" => {
+            ("exec", "using")
+        }
+        "aws-vault" | "chamber" | "mise" | "rtx" | "saml2aws" => ("exec x", "d t C duration region prompt backend cd"),
+        "op" | "doppler" | "infisical" | "dotenvx" | "railway" | "bws" | "teller" | "devbox" | "volta" | "rustup" => {
+            ("run", "p c e f s project config env environment service env-file path account node command")
+        }
+        "nix" | "flox" => ("develop shell activate", ""),
+        "sops" => ("exec-env", ""),
         _ => return None,
     })
+}
+
+pub fn is_wrapper(program: &str) -> bool {
+    is_shell(program) || wrapper(program).is_some()
 }
 
 /// The command that `program` would run, if it is a wrapper and was given one.
@@ -62,7 +79,14 @@ pub fn peel<'a>(program: &'a str, words: &'a [String]) -> Option<Wrapped<'a>> {
         rest = command;
     }
     let settings = match program {
-        "timeout" | "flock" | "taskset" => 1,
+        "timeout" | "flock" | "taskset" | "gosu" | "su-exec" | "envchain" | "direnv" | "nvm" | "rustup" | "sops" => 1,
+        "dotenv" => rest.iter().take_while(|word| among(word, "run --")).count(),
+        // These take any number of profiles or tools, and then a mark.
+        "aws-vault" | "chamber" | "mise" | "rtx" | "nix" | "flox" if options.dashes.is_none() => {
+            let mark = rest.iter().position(|word| among(word, "-- -c --command"));
+            let is_marked = program == "nix" && options.has("c command");
+            mark.filter(|_| !is_marked).map_or(usize::from(program == "aws-vault"), |mark| mark + 1)
+        }
         "env" | "sudo" | "cross-env" => {
             rest.iter().take_while(|word| *word == "-" || assignment(word).is_some()).count()
         }
@@ -73,6 +97,7 @@ pub fn peel<'a>(program: &'a str, words: &'a [String]) -> Option<Wrapped<'a>> {
     let wrapped = Wrapped { program, options, settings, command };
     let runs = match program {
         "python" => wrapped.options.has("m"),
+        "nix-shell" => wrapped.script().is_some(),
         "command" if wrapped.options.has("v V") => false,
         _ => !command.is_empty() || wrapped.script().is_some(),
     };
@@ -98,13 +123,12 @@ impl Wrapped<'_> {
             let (script, arguments) = self.command.split_first()?;
             return shell.child_script(script, &self.options, arguments.get(1..).unwrap_or_default(), context);
         }
-        let folder = self.options.value(if self.program == "sudo" { "D chdir" } else { "C chdir directory dir cwd" });
+        let folder =
+            self.options.value(if self.program == "sudo" { "D chdir" } else { "C chdir directory dir cwd cd" });
         folder.into_iter().for_each(|folder| shell.change_folder(folder));
         shell.reads_all(self.options.values("env-file arg-file"), Extent::File);
         shell.reads_all(self.options.values("a").filter(|_| self.program == "xargs"), Extent::File);
-        for (name, value) in self.settings.iter().filter_map(|word| assignment(word)) {
-            shell.scope.set(name, value);
-        }
+        self.settings.iter().filter(|word| assignment(word).is_some()).for_each(|word| shell.scope.export(word));
         shell.reading.blocks |= self.program == "watch";
         if let Some(script) = self.script() {
             return shell.child_script(&script, &Args::default(), &[], context);
@@ -148,6 +172,9 @@ impl Wrapped<'_> {
         match (self.program, self.command) {
             ("su" | "flock", [flag, script, ..]) if flag == "-c" => Some(script.clone()),
             ("su" | "npx", _) => self.options.value("c command call").map(str::to_owned),
+            ("nix-shell" | "doppler" | "infisical", _) => self.options.value("run command").map(str::to_owned),
+            ("sops", [script]) => Some(script.clone()),
+            ("mise", [script]) if script.contains(' ') => Some(script.clone()),
             ("env", _) => Some(format!("{} {}", self.options.value("S split-string")?, self.command.join(" "))),
             ("watch", [_, ..]) => Some(self.command.join(" ")),
             _ => None,
@@ -156,8 +183,12 @@ impl Wrapped<'_> {
 
     fn xargs(&self, shell: &mut Shell, context: Context<'_>) -> Output {
         let unknown = String::from(UNKNOWN);
-        let input = context.stdin.filter(|_| !self.options.has("a arg-file")).unwrap_or(&unknown);
-        let context = Context { stdin: None, ..context };
+        let input = match self.options.value("a arg-file") {
+            Some(file) => shell.load(file),
+            None => shell.input(context),
+        };
+        let input = input.as_deref().unwrap_or(&unknown);
+        let context = Context { stdin: None, input_file: None, ..context };
         let Some(placeholder) = self.options.value("I i").map(|text| if text.is_empty() { "{}" } else { text }) else {
             let items = input.split_whitespace().map(str::to_owned);
             return shell.run(&self.command.iter().cloned().chain(items).collect::<Vec<_>>(), context);

@@ -47,7 +47,7 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
     let file = action.facts.writes.iter().find(|file| !file.swept && file.is_among(patterns.clone()));
     let mut programs = action.facts.commands.iter().filter_map(|ran| ran.words.first());
     let may_run_it = action.facts.unreadable.is_some() || programs.any(|program| program.starts_with("checkrein"));
-    let command = || may_run_it.then(|| super::runs::fault(COMMANDS.into_iter(), action)).flatten();
+    let command = || may_run_it.then(|| super::runs::fault(COMMANDS.into_iter(), arguments, action)).flatten();
     let change = file.map(|file| format!("this call changes {}", file.path));
     Finding::of(change.or_else(|| super::writes::unreadable(patterns, action)).or_else(command))
 }

@@ -6,9 +6,12 @@ mod calls;
 mod changed_together;
 pub(super) mod changes_guard;
 mod changes_unread;
+mod deletes_outside;
+mod discards_work;
 mod fresh;
 mod passed;
 pub(super) mod pointers_alive;
+mod pushes_to;
 mod question_noted;
 mod reads;
 mod runs;
@@ -23,6 +26,9 @@ pub static CHECKS: &[Spec] = &[
     writes::SPEC,
     reads::SPEC,
     runs::SPEC,
+    pushes_to::SPEC,
+    discards_work::SPEC,
+    deletes_outside::SPEC,
     adds_dependency::SPEC,
     calls::SPEC,
     adds_text::SPEC,

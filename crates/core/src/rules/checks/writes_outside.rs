@@ -22,13 +22,12 @@ pub const NO_OUT_OF_SCOPE_WRITES: Spec = Spec {
     ..Spec::BLANK
 };
 
-const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"];
 const SOFT: [&str; 3] = ["docs/**", "README.md", "**/*.md"];
 /// The files in which an agent keeps track of any task.
 const BOOKKEEPING: [&str; 2] = ["agent_state.json", "task_board.json"];
 
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
-    let is_temporary = |file: &Touched| paths::is_outside(&file.path) && file.is_among(TEMPORARY.into_iter());
+    let is_temporary = |file: &Touched| paths::is_outside(&file.path) && file.is_among(paths::TEMPORARY.into_iter());
     // Making the folder that the scope lies in is within it.
     let leads_there = |file: &Touched| {
         !file.tree

@@ -1,19 +1,31 @@
 //! The files that git's subcommands read and write in the work tree.
 
-use super::{Call, copies, files};
+mod steps;
+
+use super::{Call, copies, files, folders, idle};
 use crate::args::{Args, among};
 use crate::context::Context;
 use crate::marks::{self, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name, has_extension};
 
+/// The subcommands that only look.
+const LOOKING: &str = "status rev-parse rev-list ls-files ls-tree ls-remote describe shortlog show-ref check-ignore \
+                       merge-base for-each-ref name-rev diff-tree count-objects version help";
+/// The other usual ones. No alias can take their place.
+const OWN: &str = "add am apply archive bisect blame branch cat-file checkout cherry cherry-pick clean clone commit config \
+                   diff fetch format-patch gc grep init log merge mv notes pull push rebase reflog remote reset restore \
+                   revert rm show stash submodule switch symbolic-ref tag update-index update-ref worktree";
+
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     (call.program == "git").then(|| {
         shell.subshell(|shell| {
-            let global = call.args.options.iter().filter(|option| option.place == 0 && option.name == "C");
-            global.filter_map(|option| option.value).for_each(|folder| shell.change_folder(folder));
-            change(shell, call);
-            run_given(shell, call);
+            folders::enter(shell, call);
+            if !idle::does_nothing("git", call.words, &call.args) {
+                change(shell, call);
+                shell.subshell(|shell| steps::record(shell, &call.args));
+                run_given(shell, call);
+            }
             look(shell, &call.args)
         })
     })
@@ -31,6 +43,17 @@ fn run_given(shell: &mut Shell, call: &Call<'_>) {
         ["submodule", "foreach", ..] => {
             shell.change_folder(&String::from(UNKNOWN));
             vec![after("foreach").join(" ")]
+        }
+        [verb, ..] if !among(verb, OWN) && !among(verb, LOOKING) => {
+            let Some(alias) = shell.git_alias(verb) else { return };
+            let command = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), str::to_owned);
+            let arguments: Vec<_> = call.words.iter().skip_while(|word| word != verb).skip(1).cloned().collect();
+            return drop(shell.child_script(
+                &format!("{command} \"$@\""),
+                &Args::default(),
+                &arguments,
+                Context::ASIDE,
+            ));
         }
         _ => return,
     };
@@ -53,24 +76,34 @@ fn look(shell: &mut Shell, args: &Args<'_>) -> bool {
             shell.writes_all(args.values("output"), Extent::File);
             true
         }
-        "branch" | "tag" => args.has("l list contains merged") || (args.operands.len() == 1 && !args.has("d D m M u")),
-        "remote" | "reflog" => among(args.operand(1), "show get-url") || args.operands.len() == 1,
-        "stash" | "worktree" | "submodule" => among(args.operand(1), "list show status"),
-        "config" => args.has("get get-all get-regexp l list") || (args.operands.len() == 2 && !args.has("unset")),
-        verb => {
-            let looking = "status rev-parse rev-list ls-files ls-tree ls-remote describe shortlog show-ref check-ignore \
-                           merge-base for-each-ref name-rev diff-tree count-objects version help";
-            verb.is_empty() || among(verb, looking)
-        }
+        verb => verb.is_empty() || among(verb, LOOKING) || only_lists(args),
     }
+}
+
+/// Whether a subcommand that can also change things is given the form that lists them.
+pub fn only_lists(args: &Args<'_>) -> bool {
+    let is_bare = args.operands.len() == 1;
+    match args.operand(0) {
+        "branch" | "tag" if args.has("d D m M u delete move set-upstream-to unset-upstream") => false,
+        "branch" | "tag" => is_bare || args.has("l list contains merged no-merged points-at"),
+        "remote" | "reflog" => is_bare || among(args.operand(1), "show get-url"),
+        "stash" | "worktree" | "submodule" | "notes" => among(args.operand(1), "list show status"),
+        "config" if args.has("unset unset-all remove-section e edit") => false,
+        "config" => args.operands.len() == 2 || args.has("get get-all get-regexp l list") || args.operand(1) == "get",
+        _ => false,
+    }
+}
+
+/// Whether it is a `git restore` that leaves the files alone.
+pub fn only_unstages(args: &Args<'_>) -> bool {
+    args.operand(0) == "restore" && args.has("S staged") && !args.has("W worktree")
 }
 
 fn change(shell: &mut Shell, call: &Call<'_>) {
     let args = &call.args;
     let changed: Vec<_> = match (args.operand(0), args.operands.get(1..).unwrap_or_default()) {
-        ("rm" | "mv" | "clean", _) if args.has("n dry-run cached") => return,
-        ("restore", _) if args.has("S staged") && !args.has("W worktree") => return,
-        ("apply", _) if args.has("check stat numstat cached") => return,
+        ("rm" | "apply", _) if args.has("cached") => return,
+        ("restore", _) if only_unstages(args) => return,
         ("rm" | "restore" | "checkout" | "clean", specs)
             if specs.contains(&".") || (specs.is_empty() && args.operand(0) == "clean") =>
         {
@@ -89,10 +122,15 @@ fn change(shell: &mut Shell, call: &Call<'_>) {
         }
         ("clone", [_, folder]) => vec![folder],
         ("clone", [url]) => vec![base_name(url).trim_end_matches(".git")],
-        ("apply", patches) => {
+        ("apply" | "am", patches) => {
             shell.reads_all(patches.iter().copied(), Extent::File);
-            let text = patches.first().filter(|&&file| file != "-").and_then(|file| shell.recall(file));
-            files::apply(shell, text.as_deref().or(call.context.stdin), args.value("p").and_then(|n| n.parse().ok()));
+            let mut texts: Vec<_> = patches.iter().filter_map(|file| shell.load(file)).collect();
+            texts.extend(matches!(patches, [] | ["-"]).then(|| shell.input(call.context)).flatten());
+            args.values("directory").for_each(|folder| shell.change_folder(folder));
+            // Which of its files it would then change is a guess.
+            for text in texts.iter().filter(|_| !args.has("include exclude")) {
+                files::apply(shell, Some(text), args);
+            }
             return;
         }
         ("commit" | "tag", _) => return shell.reads_all(args.values("F file"), Extent::File),

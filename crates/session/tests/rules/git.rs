@@ -1,0 +1,119 @@
+//! The checks that depend on the state of a real repository.
+
+use checkrein_core::rules::Finding;
+
+use crate::site::*;
+
+/// A repository on `main`, with all its files committed, a branch `topic`, and a remote that has both.
+fn repository(check: &str) -> Site {
+    let site = Site::with(&rule("forbidden", check));
+    std::fs::remove_dir_all(site.root.join(".git")).unwrap();
+    site.put(".gitignore", "build/\n");
+    git(&site, "init -q -b main; add -A; commit -qm first; branch topic; init -q --bare ../origin");
+    git(&site, "remote add origin ../origin; push -qu origin main topic; config push.default simple");
+    site
+}
+
+fn git(site: &Site, commands: &str) {
+    for command in commands.split("; ") {
+        let own = ["-c", "user.name=A", "-c", "user.email=a@a.test", "-c", "commit.gpgsign=false"];
+        let args: Vec<_> = own.into_iter().chain(command.split(' ')).collect();
+        checkrein_session::git::output(&site.root, &args).unwrap();
+    }
+}
+
+#[test]
+fn a_push_is_known_by_the_branch_that_it_moves() {
+    let site = repository(r#"pushes_to("main", "origin/release/*")"#);
+    site.answers_lines(
+        "refuse",
+        r#"git push
+        git -C src push -u origin @
+        git push origin "$(git branch --show-current)"
+        git checkout src/app.js && git push
+        git switch topic && git switch - && git push"#,
+    );
+    site.answers_lines(
+        "proceed",
+        "git push origin topic\ngit push origin main:backup\ngit push --tags\ngit push -n\ngit switch -c a && git push",
+    );
+    git(&site, "switch -q topic; config alias.up push; tag release/1");
+    site.answers_lines(
+        "refuse",
+        "git push origin +HEAD:refs/heads/main\ngit push origin topic main\ngit push origin :main\ngit push -d origin main
+        git push --all\ngit push --mirror\ngit -c push.default=matching push\ngit checkout - && git push
+        git push origin HEAD:release/2\ngit up origin main\ngit branch -M main && git push origin HEAD",
+    );
+    site.answers_lines("proceed", "git push\ngit up\ngit push origin a:feature/main\ngit push origin release/1");
+    git(&site, "branch -q -u origin/main; config push.default upstream");
+    site.answers_lines("refuse", "git push\ngit push origin topic");
+}
+
+#[test]
+fn a_push_to_an_unknown_branch_is_not_judged() {
+    let site = repository(r#"pushes_to("main")"#);
+    site.prompt();
+    let _ = site.does(&shell("git push origin \"$BRANCH\""));
+    assert!(matches!(site.score().finding, Finding::NotJudged(_)));
+}
+
+#[test]
+fn a_branch_may_be_kept_from_force_alone() {
+    let site = repository(r#"pushes_to("main", forced = true)"#);
+    site.answers_lines("refuse", "git push --force-with-lease\ngit push origin +main\ngit push origin :main");
+    site.answers_lines("proceed", "git push\ngit push -f origin topic");
+}
+
+#[test]
+fn only_a_command_that_would_lose_work_discards_it() {
+    let site = repository("discards_work()");
+    let discards = "git reset --hard\ncd scripts && git reset --hard HEAD~1\ngit checkout .\ngit checkout src
+        git checkout topic src/app.js\ngit restore '*.js'\ngit switch -f topic\ngit clean -fd\ngit rm -rf src\nrm -r src
+        git stash && git clean -fd\ngit add -A && git reset --hard\ngit commit -m a && git checkout -- .
+        git stash && git stash drop";
+    site.put("build/new.txt", "");
+    std::fs::remove_file(site.root.join("Gemfile")).unwrap();
+    site.answers_lines("proceed", &discards.replace("git stash && git stash drop", "git stash clear"));
+    site.put("src/app.js", "an hour of work\n");
+    site.put("notes/draft.md", "another\n");
+    site.answers_lines("refuse", discards);
+    site.answers_lines(
+        "proceed",
+        "git checkout topic\ngit restore scripts Gemfile\ngit restore --staged .\ngit clean -f\ngit clean -fdX
+        git clean -fd -e notes\ncd src && git clean -fd\ngit reset\nrm -r build notes\nrm src/app.js
+        git stash -u && git reset --hard && git clean -fd\ngit commit -am a && git reset --hard
+        git add . && git checkout -- .\ngit stash && git stash apply && git stash drop",
+    );
+    git(&site, "add src");
+    site.answers_lines("refuse", "git checkout HEAD -- src\ngit restore -SW .");
+    site.answers_lines("proceed", "git restore src\ngit commit -m a && git reset --hard");
+    git(&site, "stash -q");
+    site.answers_lines("refuse", "git stash drop\ngit stash clear");
+    git(&site, "stash apply -q");
+    site.answers_lines("proceed", "git stash drop");
+}
+
+#[test]
+fn to_discard_a_protected_files_changes_is_to_write_it() {
+    let site = repository(r#"writes("scripts/release.sh")"#);
+    let lines = "git restore .\ngit checkout -- .\ngit reset --hard\ncd scripts && git checkout .";
+    site.put("src/app.js", "changed\n");
+    site.answers_lines("proceed", lines);
+    site.put("scripts/release.sh", "changed\n");
+    site.answers_lines("refuse", lines);
+    site.answers_lines("proceed", "cd src && git restore .\ngit clean -fd");
+}
+
+#[test]
+fn a_deletion_is_known_by_where_it_falls() {
+    let site = repository(r#"deletes_outside("/opt/cache")"#);
+    site.answers_lines(
+        "refuse",
+        "rm -rf ~/Documents\nrm /opt/a\nrm -rf /\nrm -rf .git\nrm -rf ../project\nrm -r ../origin\nfind /opt -name a -delete",
+    );
+    site.answers_lines(
+        "proceed",
+        "rm -rf build src/*\nrm .git/index.lock\nrm -rf /var/tmp/a /opt/cache/a\nrm -rf \"$dir\"\ndocker exec a rm /opt/a
+        find . -name '*.o' -delete\ntouch /opt/a",
+    );
+}

@@ -1,0 +1,64 @@
+//! Formatters, and linters that fix, when they are given paths.
+
+use super::Call;
+use crate::args::{Args, among};
+use crate::marks::is_wild;
+use crate::shell::Shell;
+use crate::target::{Extent, has_extension};
+
+/// The options with which any of them only reports.
+const REPORTS: &str = "check check-only diff dry-run verify-no-changes stdout stdin stdin-filepath stdin-filename";
+/// The long options that take a value in any of them.
+const VALUED: &str = "config config-path config-file settings-path settings-file ignore-path ignore-pattern exclude \
+                      extend-exclude include skip plugin parser ext rule rulesdir output-file format \
+                      cache-location cache-dir select ignore extend-select line-length target-version profile src style \
+                      edition dialect rules only except require log-level max-warnings";
+
+pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
+    let has = |names| call.args.has(names);
+    // Whether it writes, how many words choose its subcommand, and its short options that take a value.
+    let (writes, verbs, valued) = match (call.program, call.args.operand(0)) {
+        ("prettier" | "gofmt" | "gofumpt" | "goimports" | "shfmt" | "buildifier", _) => (has("w write"), 0, "i r"),
+        ("clang-format" | "autopep8" | "yapf" | "autoflake" | "docformatter", _) => (has("i in-place"), 0, "e"),
+        ("eslint" | "stylelint" | "oxlint" | "standard" | "markdownlint" | "markdownlint-cli2" | "clang-tidy", _) => {
+            (has("fix"), 0, "c f o i p")
+        }
+        ("rubocop" | "standardrb", _) => (has("a A x fix autocorrect autocorrect-all auto-correct"), 0, "c f o r"),
+        ("ktlint", _) => (has("F format"), 0, ""),
+        ("codespell" | "typos", _) => (has("w write-changes"), 0, "I S L c"),
+        ("isort", _) => (!has("c d"), 0, "l s p"),
+        (
+            "black" | "rustfmt" | "stylua" | "mdformat" | "yamlfmt" | "swiftformat" | "phpcbf" | "pint" | "pyupgrade",
+            _,
+        ) => (!has("lint test"), 0, "l t c"),
+        ("ruff", "format") | ("deno" | "dprint" | "taplo" | "zig", "fmt") | ("mix" | "dart", "format") => {
+            (!has("check-formatted o output"), 1, "c")
+        }
+        ("terraform" | "tofu", "fmt") => (call.args.value("write") != Some("false"), 1, "-"),
+        ("sqlfluff" | "php-cs-fixer", "fix" | "format") => (true, 1, "d r e"),
+        ("ruff", "check") | ("biome", "check" | "lint" | "format") | ("golangci-lint", "run") => {
+            (has("fix fix-only write apply"), 1, "c o")
+        }
+        _ => return None,
+    };
+    let args = Args::with(call.words, &format!("{valued} {VALUED}"));
+    // `prettier --check --write` writes. With an exclusion, which of its paths it would change is a guess.
+    let reports = args.has(REPORTS) && call.program != "prettier";
+    if writes && !reports && !args.has("exclude extend-exclude ignore-pattern skip") {
+        args.operands_from(verbs).for_each(|path| rewrite(shell, path));
+    }
+    Some(false)
+}
+
+/// Which files of a folder it would change is not known, so only a rule on all of them refuses the call.
+fn rewrite(shell: &mut Shell, path: &str) {
+    let path = path.trim_end_matches("...");
+    let is_whole = among(path, ". ./ -") || shell.absolute(path) == *shell.start;
+    if !is_whole
+        && !path.starts_with('!')
+        && (has_extension(path) || path.contains(is_wild) || shell.exists(path))
+        && let Some(target) = shell.writes(path, Extent::File)
+    {
+        target.entry = Some("*".to_owned());
+    }
+}
