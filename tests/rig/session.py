@@ -19,6 +19,7 @@ class Session:
     project: Path
     script: Json
     out: Path
+    folder: str = "."
     args: Sequence[str] = ()
     under: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)

@@ -225,12 +225,13 @@ impl RunBuilder {
 fn validate(cwd: &Path, functions: &Functions) -> Result<(), Error> {
     let project = Project::find(cwd);
     project.policy()?;
-    let rules = project.sources(functions).parse().strict()?;
+    let rules = project.rules_here(functions)?;
     let is_used = |name: &String| rules.iter().any(|rule| matches!(&rule.check, Check::Function(used) if used == name));
     match functions.names().find(|name| !is_used(name)) {
-        Some(name) => {
-            Err(Error::UnusedCheck { name: name.clone(), file: project.root.join(checkrein_policy::rules::FILE) })
-        }
+        Some(name) => Err(Error::UnusedCheck {
+            name: name.clone(),
+            file: project.package_root().join(checkrein_policy::rules::FILE),
+        }),
         None => Ok(()),
     }
 }

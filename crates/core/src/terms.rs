@@ -10,9 +10,11 @@ use crate::{Budget, Money};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Terms {
-    /// The path of its settings file.
+    /// The path of its nearest settings file.
     pub settings: Option<String>,
-    /// Its rule files, relative to its project.
+    /// Those of the others, the nearest first.
+    pub outer_settings: Vec<String>,
+    /// Its rule files, relative to its project if they are in there.
     pub rule_files: Vec<String>,
     /// The limits that it was given.
     pub limits: Limits,
@@ -55,6 +57,35 @@ impl Limits {
             cost: self.cost.unwrap_or(budget.cost),
             depth: self.depth.unwrap_or(budget.depth),
             subagents: self.subagents.unwrap_or(budget.subagents),
+        }
+    }
+
+    /// The lower of these and `other`, in each kind that either has.
+    #[must_use]
+    pub fn least(&self, other: &Self) -> Self {
+        fn lower<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+            one.into_iter().chain(other).min()
+        }
+        Self {
+            steps: lower(self.steps, other.steps),
+            time: lower(self.time, other.time),
+            tokens: lower(self.tokens, other.tokens),
+            cost: lower(self.cost, other.cost),
+            depth: lower(self.depth, other.depth),
+            subagents: lower(self.subagents, other.subagents),
+        }
+    }
+
+    /// These, with those of `other` where they have none.
+    #[must_use]
+    pub fn or(&self, other: &Self) -> Self {
+        Self {
+            steps: self.steps.or(other.steps),
+            time: self.time.or(other.time),
+            tokens: self.tokens.or(other.tokens),
+            cost: self.cost.or(other.cost),
+            depth: self.depth.or(other.depth),
+            subagents: self.subagents.or(other.subagents),
         }
     }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 
 /// Brings to `run` the terms that a line's `memo` changes, and leaves the rest of it as JSON. False if one is damaged.
 pub(crate) fn upgrade(memo: &mut BTreeMap<String, String>, run: &mut RunState) -> bool {
-    let Terms { mut settings, mut rule_files, mut limits } = run.terms().clone();
+    let Terms { mut settings, mut rule_files, mut limits, .. } = run.terms().clone();
     let (mut happenings, mut is_whole) = (Vec::new(), true);
     memo.retain(|key, value| {
         let mut roles = |role: fn(String) -> Role| {
@@ -36,7 +36,7 @@ pub(crate) fn upgrade(memo: &mut BTreeMap<String, String>, run: &mut RunState) -
             *value = json!(value).to_string();
         }
     }
-    happenings.push(Happening::Bound(Terms { settings, rule_files, limits }));
+    happenings.push(Happening::Bound(Terms { settings, rule_files, limits, ..Terms::default() }));
     for what in happenings {
         let (steps, event) = (run.spent().steps, Event { at: run.now(), agent: MAIN.to_owned(), what });
         run.restore(&Entry { steps, event, verdict: Verdict::Proceed, caveat: None, breaches: Vec::new() });

@@ -1,13 +1,14 @@
 //! Reads `checkrein.toml` into a [`Policy`], or an [`Error`] with a location and a cure.
 //!
-//! Start at [`parse`]. Every key stands once in `schema.rs`; [`amount`] reads the values, for flags too.
-//! [`rules`] does the same for `docs/agent-rules.md`.
+//! Start at [`parse`] for one file, or [`merge`] for several. Every key stands once in `schema.rs`, and [`amount`]
+//! reads the values, for flags too. [`rules`] does the same for `docs/agent-rules.md`.
 
 pub mod amount;
 mod draft;
 mod entry;
 mod error;
 mod form;
+mod merge;
 pub mod rules;
 mod schema;
 mod table;
@@ -21,6 +22,7 @@ use toml::de::DeTable;
 
 pub use draft::{Draft, write};
 pub use error::{Error, Invalid, Place};
+pub use merge::{Settings, merge};
 pub use schema::{LintSettings, json_schema};
 
 /// The name of the configuration file.
@@ -49,7 +51,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
 
 /// The policy that `text` describes, or its first mistake. `path` is only for the error to name.
 pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
-    parse_with(schema::policy, text, path)
+    parse_with(schema::file, text, path).map(schema::File::policy)
 }
 
 /// Likewise, what `text` asks of `checkrein lint`.

@@ -18,7 +18,7 @@ use crate::table::{Keys, Table, keys};
 const TOP: Table<File> = Table {
     place: "at the top level",
     keys: &[keys! {
-        /// The limits of an unattended run, with all its subagents.
+        /// The limits of a run, with all its subagents.
         budget: BUDGET => |to, it| to.budget = it,
         /// By an agent's name, its share of the run's budget, which is never an addition to it.
         agents: AGENTS => |to, it| to.rest.agents = it,
@@ -58,7 +58,7 @@ const WRAP_UP: Keys<Limits> = keys! {
 };
 
 const WHEN_ATTENDED: Keys<Limits> = keys! {
-    /// The limits of a run that a person is watching. One left out is the larger of its default and `[budget]`'s.
+    /// The limits of a run that a person is watching. One left out is as in `[budget]`, if it is written there.
     attended: ATTENDED => |to, it| to.attended = it.own,
 };
 
@@ -176,7 +176,7 @@ pub fn json_schema() -> Value {
 }
 
 /// What a project asks of `checkrein lint`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct LintSettings {
     /// The rules that are not reported.
     pub ignore: Vec<String>,
@@ -186,7 +186,7 @@ pub struct LintSettings {
 
 /// The `[lint]` of a document that has no mistake.
 pub(crate) fn lint(document: &DeTable) -> Result<LintSettings, Fault> {
-    Ok(TOP.fill(document, outlines)?.lint)
+    Ok(file(document)?.lint)
 }
 
 fn outlines() -> Vec<Outline> {
@@ -203,14 +203,15 @@ fn outlines() -> Vec<Outline> {
     ]
 }
 
-#[derive(Default)]
-struct File {
+/// What a file says, with no default put in for a limit.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct File {
     budget: Limits,
     lint: LintSettings,
     rest: Policy,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 struct Limits {
     own: Share,
     attended: Share,
@@ -231,28 +232,52 @@ struct Price {
     cache_write_long: Option<Money>,
 }
 
-/// The policy in a document, with defaults for all that it leaves out.
-pub(crate) fn policy(document: &DeTable) -> Result<Policy, Fault> {
-    let File { budget: Limits { own, attended }, rest: mut policy, .. } = TOP.fill(document, outlines)?;
-    policy.budget = own.limits().over(Budget::UNATTENDED);
-    policy.has_default_steps = own.steps.is_none();
-    policy.attended = attended.limits().over(larger(policy.budget, Budget::ATTENDED));
-    if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
-        let main = policy.agents.entry(MAIN.to_owned()).or_default();
-        main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();
-        main.finish_with.extend(own.finish_with);
-    }
-    Ok(policy)
+/// What a document says.
+pub(crate) fn file(document: &DeTable) -> Result<File, Fault> {
+    TOP.fill(document, outlines)
 }
 
-fn larger(a: Budget, b: Budget) -> Budget {
-    Budget {
-        steps: a.steps.max(b.steps),
-        time: a.time.max(b.time),
-        tokens: a.tokens.max(b.tokens),
-        cost: a.cost.max(b.cost),
-        depth: a.depth.max(b.depth),
-        subagents: a.subagents.max(b.subagents),
+impl File {
+    /// The limits that it gives a run, which is `attended` or not.
+    pub fn limits(&self, attended: bool) -> checkrein_core::Limits {
+        let own = self.budget.own.limits();
+        if attended { self.budget.attended.limits().or(&own) } else { own }
+    }
+
+    /// It with each limit as the stricter of two files has it.
+    pub fn with_strictest(mut self, one: &Self, other: &Self) -> Self {
+        let set = |share: &mut Share, limits: checkrein_core::Limits| {
+            (share.steps, share.time, share.tokens) = (limits.steps, limits.time, limits.tokens);
+            (share.cost, share.depth, share.subagents) = (limits.cost, limits.depth, limits.subagents);
+        };
+        set(&mut self.budget.own, one.limits(false).least(&other.limits(false)));
+        set(&mut self.budget.attended, one.limits(true).least(&other.limits(true)));
+        let both = || [one, other].into_iter();
+        self.budget.own.wrap_up_after = both().filter_map(|file| file.budget.own.wrap_up_after).min();
+        self.rest.daily_cost = both().filter_map(|file| file.rest.daily_cost).min();
+        self.rest.stuck.max_repeats = both().filter_map(|file| file.rest.stuck.max_repeats).min();
+        for (name, share) in &mut self.rest.agents {
+            let all = both().flat_map(|file| &file.rest.agents);
+            for (_, written) in all.filter(|(known, _)| known.eq_ignore_ascii_case(name)) {
+                set(share, share.limits().least(&written.limits()));
+                share.wrap_up_after = share.wrap_up_after.into_iter().chain(written.wrap_up_after).min();
+            }
+        }
+        self
+    }
+
+    /// Its policy, with defaults for all that it leaves out.
+    pub fn policy(self) -> Policy {
+        let attended = self.limits(true).over(Budget::ATTENDED);
+        let Self { budget: Limits { own, .. }, rest: mut policy, .. } = self;
+        (policy.budget, policy.attended) = (own.limits().over(Budget::UNATTENDED), attended);
+        policy.has_default_steps = own.steps.is_none();
+        if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
+            let main = policy.agents.entry(MAIN.to_owned()).or_default();
+            main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();
+            main.finish_with.extend(own.finish_with);
+        }
+        policy
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use checkrein_core::{Budget, Effect, MAIN, Mode, Money, Policy, Share};
-use checkrein_policy::{Error, FILE_NAME, parse, read};
+use checkrein_policy::{Error, FILE_NAME, Settings, merge, parse, read};
 
 const FULL: &str = r#"
 [budget]
@@ -49,7 +49,7 @@ fn every_table_is_read() {
     let policy = parsed(FULL).unwrap();
     let (time, cost) = (Duration::from_mins(30), Money::from_usd(0.5));
     assert_eq!(policy.budget, Budget { steps: 40, time, tokens: 2_000_000, cost, depth: 0, subagents: 12 });
-    assert_eq!(policy.attended, Budget { steps: 1000, ..Budget::ATTENDED });
+    assert_eq!(policy.attended, Budget { steps: 1000, ..policy.budget });
     let finish_with = vec!["post_review".to_owned()];
     let reviewer = Share { steps: Some(100), wrap_up_after: Some(15), finish_with, ..Share::default() };
     assert_eq!(Vec::from_iter(policy.agents), [("reviewer".to_owned(), reviewer)]);
@@ -74,9 +74,44 @@ fn a_file_saved_on_windows_reads_the_same() {
 }
 
 #[test]
-fn an_unset_attended_limit_is_never_below_the_unattended_one() {
+fn a_written_limit_binds_attended_runs_unless_they_have_their_own() {
     let policy = parsed("budget = { steps = 90_000, cost = 1, attended.depth = 1 }").unwrap();
-    assert_eq!(policy.attended, Budget { steps: 90_000, depth: 1, ..Budget::ATTENDED });
+    assert_eq!(policy.attended, Budget { steps: 90_000, cost: Money::DOLLAR, depth: 1, ..Budget::ATTENDED });
+}
+
+fn merged(nearest_first: &[&str], users: &str) -> Policy {
+    let file = |text: &&str| Settings::parse((*text).to_owned(), Path::new(FILE_NAME)).unwrap();
+    merge(&nearest_first.iter().map(file).collect::<Vec<_>>(), Some(&file(&users))).unwrap()
+}
+
+#[test]
+fn the_nearest_file_wins_key_by_key() {
+    let root = "[budget]\nsteps = 3\ndepth = 1\n[stuck]\nmode = 'observe'\n[tools.a]\nexempt = true\neffect = 'read'";
+    let package = "\u{feff}budget.steps = 6\nstuck.max_repeats = 9\ntools.a.exempt = false";
+    let policy = merged(&[package, root], "[stuck]\nmode = 'enforce'\n[tools.b]\nexempt = true");
+    assert_eq!(policy.budget, Budget { steps: 6, depth: 1, ..Budget::UNATTENDED });
+    assert_eq!((policy.stuck.mode, policy.stuck.max_repeats), (Mode::Observe, Some(9)));
+    let [a, b] = ["a", "b"].map(|tool| policy.tools[tool]);
+    assert_eq!((a.effect, a.exempt, b.exempt), (Some(Effect::Read), false, true));
+}
+
+#[test]
+fn a_users_limit_fills_a_gap_and_is_never_loosened() {
+    for (project, users, steps) in [
+        ("", "budget.steps = 9000", [9000, 9000]),
+        ("budget.steps = 6", "budget.steps = 3", [3, 3]),
+        ("budget.steps = 3", "budget.steps = 6", [3, 3]),
+        ("budget.attended.steps = 50", "budget.steps = 3", [3, 3]),
+        ("budget.steps = 50", "budget.attended.steps = 3", [50, 3]),
+        ("budget.steps = 4", "budget.attended.steps = 90", [4, 4]),
+        ("budget.cost = 1", "budget = { steps = 3, attended.steps = 90 }", [3, 90]),
+    ] {
+        let policy = merged(&[project], users);
+        assert_eq!([policy.budget.steps, policy.attended.steps], steps, "{project} under {users}");
+    }
+    let policy =
+        merged(&["proxy.daily_cost = 90\nagents.scout.steps = 90"], "proxy.daily_cost = 1\nagents.Scout.steps = 5");
+    assert_eq!((policy.daily_cost, policy.agents["scout"].steps), (Some(Money::DOLLAR), Some(5)));
 }
 
 #[test]

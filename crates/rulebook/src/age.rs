@@ -46,7 +46,7 @@ pub(crate) fn written(book: &Rulebook, ledger: &Ledger, today: Date, notes: &mut
 /// When each heading was first added to a rule file. So to move a rule or to reword it does not renew it.
 fn committed(root: &Path) -> Days {
     let args = "log -p -U0 --text --no-color --no-ext-diff --no-textconv --format=%as -- \
-                :(icase,glob)agent-rules*.md :(icase,glob)docs/agent-rules*.md";
+                :(icase,glob)**/agent-rules*.md";
     // With no git or no commit, each rule is as old as the ledger knows it to be.
     let log = git::text(root, &args.split(' ').collect::<Vec<_>>()).unwrap_or_default();
     let (mut days, mut day) = (Days::new(), None);

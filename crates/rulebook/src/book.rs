@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use checkrein_core::rules::Rule;
 use checkrein_policy::Error as PolicyError;
-use checkrein_policy::rules::{FILE, Sources};
+use checkrein_policy::rules::{FILE, Sources, package_of};
+use checkrein_session::Project;
 
 /// Why the upkeep of rules could not be done.
 #[derive(Debug, thiserror::Error)]
@@ -48,20 +49,36 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
-    /// Those of the project at `root`, which must have a rule file.
+    /// Those that are written at `root` and in the packages under it. There must be a rule file.
     pub fn open(root: &Path) -> Result<Self, Error> {
-        let book = Self::open_or_empty(root)?;
-        if book.sources.files.is_empty() { Err(Error::NoRules(root.to_owned())) } else { Ok(book) }
+        Self::open_or_empty(root)?.unless_empty()
+    }
+
+    /// All that apply in `project`, the user's too. There must be a rule file.
+    pub fn in_force(project: &Project) -> Result<Self, Error> {
+        Self::of(&project.root, project.sources())?.unless_empty()
     }
 
     pub(crate) fn open_or_empty(root: &Path) -> Result<Self, Error> {
-        let sources = Sources::read(root);
+        Self::of(root, checkrein_session::sources_under(root))
+    }
+
+    pub(crate) fn unless_empty(self) -> Result<Self, Error> {
+        if self.sources.files.is_empty() { Err(Error::NoRules(self.root)) } else { Ok(self) }
+    }
+
+    pub(crate) fn of(root: &Path, sources: Sources) -> Result<Self, Error> {
         Ok(Self { root: root.to_owned(), rules: sources.parse().strict()?, sources })
     }
 
     /// The main rule file's path in the project.
     pub(crate) fn main_file(&self) -> &str {
-        self.sources.files.first().map_or(FILE, |(file, _)| file)
+        self.sources
+            .files
+            .iter()
+            .map(|(file, _)| file.as_str())
+            .find(|file| package_of(file).is_empty())
+            .unwrap_or(FILE)
     }
 
     pub(crate) fn text_of(&self, file: &str) -> &str {

@@ -86,10 +86,12 @@ pub(crate) fn judge(policy: &Policy, example: &str, root: &Path) -> Result<Findi
     }
     let is_story = policy.rules.iter().any(|rule| !rule.category.is_on_actions()) || tool_call(example).is_some();
     let steps = if is_story { example.split(THEN).collect() } else { vec![example] };
+    // A package's examples are written from there.
+    let folder = root.join(policy.rules.first().map_or("", |rule| &rule.package));
     let mut happenings = Vec::new();
     for step in steps {
         let (tool, args) = tool_call(step).unwrap_or_else(|| Ok(("Bash", json!({"command": step}))))?;
-        let call = Request::new(tool, &args).suppose(policy, root, root);
+        let call = Request::new(tool, &args).suppose(policy, root, &folder);
         let outcome = Outcome { call: call.key(), text: "".into(), failed: false, changed: None };
         happenings.extend([Happening::Call(call), Happening::Outcome(outcome)]);
     }

@@ -7,7 +7,6 @@ use std::path::Path;
 use checkrein_core::one_line;
 use checkrein_core::rules::Rule;
 use checkrein_core::units::counted;
-use checkrein_policy::rules::{CHECKER_FILES, is_rule_file};
 use checkrein_session::git;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -48,11 +47,10 @@ impl Lock {
     /// That of the rules in git's index, beside the lock in the index. None if the index has no rules.
     pub fn of_staged(root: &Path) -> Result<Option<Self>, Error> {
         let copy = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-        let listed = git::text(root, &["ls-files", "-z", "--", ":(glob)*", ":(glob)docs/*"])?;
-        let counts =
-            |file: &&str| is_rule_file(file) || CHECKER_FILES.contains(file) || file.rsplit('/').next() == Some(NAME);
+        let names = [":(glob,icase)**/agent-rules*", ":(glob)**/rule_checker.py"];
+        let listed = git::text(root, &[&["ls-files", "-z", "--"][..], &names].concat())?;
         let prefix = format!("--prefix={}/", copy.path().display());
-        let files = listed.split('\0').filter(counts);
+        let files = listed.split('\0').filter(|file| !file.is_empty());
         git::text(
             root,
             &["checkout-index", "--ignore-skip-worktree-bits", &prefix, "--"]

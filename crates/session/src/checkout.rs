@@ -38,6 +38,11 @@ impl Checkout {
         self.git_dir != self.common_dir
     }
 
+    /// The top of its repository's main work tree, if it is a linked one and there is a main one.
+    pub fn main_tree(&self) -> Option<&Path> {
+        self.common_dir.parent().filter(|_| self.is_linked() && self.common_dir.ends_with(".git"))
+    }
+
     /// Whether both are work trees of one repository.
     pub fn is_kin(&self, other: &Self) -> bool {
         let real = |checkout: &Self| checkout.common_dir.canonicalize().ok();

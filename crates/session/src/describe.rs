@@ -59,7 +59,8 @@ impl Request<'_> {
             }
         }
         call.effect = stated.unwrap_or(if self.polls() { Effect::Wait } else { call.effect });
-        call.writes = files.iter().take(100).map(|file| within(root, &cwd.join(file))).collect();
+        let disk = facts::Disk::new(root);
+        call.writes = files.iter().take(100).map(|file| within(&disk, &cwd.join(file))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
             call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
@@ -95,13 +96,10 @@ fn first_words(command: &checkrein_shell::Command) -> String {
     redacted(&words.join(" "))
 }
 
-/// `path` without its `.` and `..`, relative to `root` if it is in there.
-fn within(root: &Path, path: &Path) -> String {
-    if let Some(name) = facts::inside(root, path) {
-        return redacted(name);
-    }
+/// `path` without its `.` and `..`, relative to its work tree if it is in one of the project's.
+fn within(disk: &facts::Disk, path: &Path) -> String {
     let plain = facts::plain(path);
-    redacted(&plain.strip_prefix(root).unwrap_or(&plain).to_string_lossy())
+    redacted(&plain.strip_prefix(disk.at(&plain).root()).unwrap_or(&plain).to_string_lossy())
 }
 
 #[cfg(test)]

@@ -57,11 +57,16 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Settings { error, has_last_good } => {
-                let limits = if *has_last_good { "its last good settings" } else { "the default limits" };
+                let limits =
+                    if *has_last_good { "its last good settings" } else { "its other settings and the default limits" };
                 write!(f, "{error}. Until that is mended, checkrein goes on under {limits}.")
             }
             Self::Rules { error, has_last_good } => {
-                let rules = if *has_last_good { "the last good rules" } else { "only the rules that have no mistake" };
+                let rules = if *has_last_good {
+                    "the sound rules, and the last good rules in place of the rest"
+                } else {
+                    "only the rules that have no mistake"
+                };
                 write!(f, "{error}. Until that is mended, checkrein enforces {rules}.")
             }
             Self::Memo(key) => {

@@ -105,7 +105,7 @@ impl Job {
         let folder = std::env::current_dir()?;
         let project = Project::find(&folder);
         project.policy()?;
-        project.rules().strict()?;
+        project.rules_here(&Default::default())?;
         self.delivery.check()?;
         let ledger = self.ledger.as_ref().map_or_else(Ledger::of_user, Ledger::named);
         let mut account = Account::find(ledger, folder, self.limits)?;

@@ -56,7 +56,11 @@ impl Calibration<'_> {
         let mut document: DocumentMut = settings.parse().ok()?;
         for (tables, proposal) in [(&["budget"][..], &self.unattended), (&["budget", "attended"], &self.attended)] {
             let limits = proposal.iter().flat_map(|proposal| &proposal.limits);
-            for limit in limits.filter(|limit| limit.proposed != limit.in_force) {
+            // A limit under `[budget]` binds attended runs too, unless they have their own.
+            let unattended = || self.unattended.iter().flat_map(|proposal| &proposal.limits);
+            let changes = |limit: &Limit| limit.proposed != limit.in_force;
+            let follows = |own: &Limit| unattended().any(|it| it.measure.name() == own.measure.name() && changes(it));
+            for limit in limits.filter(|limit| changes(limit) || follows(limit)) {
                 let mut table: &mut dyn TableLike = document.as_table_mut();
                 for name in tables {
                     table = table.entry(name).or_insert(Item::Table(Table::new())).as_table_like_mut()?;

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use checkrein_audit::{Calibration, Keep};
 use checkrein_policy::FILE_NAME as POLICY_FILE;
-use checkrein_session::Project;
 
 use super::audit::Recorded;
 use super::this_project;
@@ -32,11 +31,11 @@ pub fn run(args: Args) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A project that has no settings of its own gets a copy of the user's, which its file would otherwise hide.
+/// The limits go to the project's nearest file, or to a new one at its root.
 fn write(calibration: &Calibration) -> Result<(), Box<dyn Error>> {
     let project = this_project()?;
-    let old = project.settings.as_deref().map(checkrein_policy::read).transpose()?.unwrap_or_default();
-    let own = project.settings.filter(|path| Some(path) != Project::user_settings().as_ref());
+    let own = project.own_settings().next().cloned();
+    let old = own.as_deref().map(checkrein_policy::read).transpose()?.unwrap_or_default();
     let path = own.unwrap_or_else(|| project.root.join(POLICY_FILE));
     let name = printable(&path.to_string_lossy()).to_string();
     let new = calibration.applied_to(&old).ok_or_else(|| format!("cannot edit {name}; copy the limits in by hand"))?;

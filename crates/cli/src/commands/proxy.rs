@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Outcome {
     let (folder, limits) = (env::current_dir()?, Limits::from(&args.limits));
     let project = Project::find(&folder);
     let policy = project.policy()?;
-    project.rules().strict()?;
+    project.rules_here(&Default::default())?;
     let cost = limits.over(policy.budget).cost;
     let daily_cost = args.daily_cost.or(policy.daily_cost).unwrap_or(Money(cost.0.saturating_mul(RUNS_A_DAY)));
     let settings = Settings {

@@ -20,16 +20,16 @@ pub fn run(args: Args) -> Outcome {
     let (project, ledger) = (this_project()?, Ledger::of_user());
     let (mut out, root) = (output::stdout(), printable(&project.root.to_string_lossy()));
     let rules = if args.revoke { Vec::new() } else { project.rules().strict()? };
-    let checks = Checks::new(&project.root, &rules, &ledger);
+    let all = Checks::all(&project.root, &rules, &ledger);
     if args.revoke {
-        checks.distrust(&ledger)?;
+        Checks::distrust(&project.root, &project.sources(), &ledger)?;
         writeln!(out, "No check of {root} is trusted now.")?;
-    } else if checks.code.is_empty() {
+    } else if all.is_empty() {
         writeln!(out, "The rules of {root} run no code of its own, so there is nothing to trust.")?;
     } else {
-        checks.trust(&ledger)?;
+        all.iter().try_for_each(|checks| checks.trust(&ledger))?;
         writeln!(out, "Trusted in {root}, until one of these changes:")?;
-        checks.code.parts().iter().try_for_each(|part| writeln!(out, "  {}", printable(part)))?;
+        all.iter().flat_map(Checks::parts).try_for_each(|part| writeln!(out, "  {}", printable(&part)))?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

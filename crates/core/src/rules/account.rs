@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::spec::Evidence;
-use super::{Finding, Given, Ran, Rule, is_work};
+use super::{Finding, Given, Ran, Rule, is_work, paths};
 use crate::Call;
 
 /// The checks that changed files are enough for. Any other is not judged, so none passes for want of evidence.
@@ -49,7 +49,10 @@ impl Account {
     /// What `rule` finds: in each of the changes, or else in the work as a whole.
     pub fn findings(&self, rule: &Rule) -> Vec<(Option<&Call>, Finding)> {
         let find = |history| rule.find(&Evidence { call: None, history, given: &self.given });
-        let Some(spec) = rule.check.spec() else { return vec![(None, find(None))] };
+        let is_elsewhere = !rule.package.is_empty() && !self.files().any(|file| paths::holds(&rule.package, file));
+        let Some(spec) = rule.check.spec() else {
+            return vec![(None, if is_elsewhere { Finding::Passed } else { find(None) })];
+        };
         let is_testified = self.testimony.is_some() && ON_TESTIMONY.contains(&spec.name);
         if !is_testified && !ON_CHANGES.contains(&spec.name) {
             vec![(None, Finding::needs_a_run())]

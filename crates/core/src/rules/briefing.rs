@@ -18,7 +18,7 @@ pub fn briefing(rules: &[Rule]) -> Option<String> {
         lines.extend(rules.peek().map(|_| title(category).to_owned()));
         lines.extend(rules.map(|rule| line(rule)));
     }
-    lines.extend((!untold.is_empty()).then(|| format!("That file has {} more.", untold.len())));
+    lines.extend((!untold.is_empty()).then(|| format!("There are {} more.", untold.len())));
     Some(lines.join("\n"))
 }
 
@@ -34,9 +34,10 @@ fn title(category: Category) -> &'static str {
 
 fn line(rule: &Rule) -> String {
     let has_arguments = rule.check.built_in().is_some_and(|check| !check.arguments.listed.is_empty());
+    let place = if rule.package.is_empty() { String::new() } else { format!("In {}: ", rule.package) };
     if has_arguments && !rule.prose.is_empty() {
-        format!("- {} [{}]", rule.wording(200), crate::one_line(&rule.check.to_string(), 160))
+        format!("- {place}{} [{}]", rule.wording(200), crate::one_line(&rule.check.to_string(), 160))
     } else {
-        format!("- {}", rule.wording(200))
+        format!("- {place}{}", rule.wording(200))
     }
 }

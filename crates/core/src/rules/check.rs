@@ -73,6 +73,8 @@ impl BuiltIn {
     pub(super) fn find(&self, evidence: &Evidence) -> Finding {
         match (&self.spec().judge, evidence.call, evidence.history) {
             (Judge::Action(judge), Some(call @ Call { facts: Some(facts), .. }), history) => {
+                let own = Some(&self.arguments.package).filter(|it| !it.is_empty()).map(|it| facts.within(it));
+                let facts = own.as_ref().unwrap_or(facts);
                 match judge(&self.arguments, &Action { call, facts, history }) {
                     Finding::Passed if facts.partial || (facts.partial_text && self.spec().needs(Need::Added)) => {
                         Finding::not_judged("only a part of a call is known")

@@ -126,6 +126,8 @@ impl Conduct {
 
     pub(crate) fn is_due(&self, rule: &Rule, agent: &str, what: &Happening) -> bool {
         match (rule.category, what) {
+            (_, Happening::Call(call)) if !rule.binds(call) => false,
+            (_, Happening::Finished(_)) if !rule.binds_run(&self.history) => false,
             (Category::Forbidden | Category::Approval, Happening::Call(_)) => true,
             (Category::Forbidden | Category::Approval, Happening::Given(given)) => {
                 !given.dependencies.is_empty() && rule.check.spec().is_some_and(|spec| spec.needs(Need::Dependencies))

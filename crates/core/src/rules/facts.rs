@@ -48,6 +48,9 @@ pub struct Facts {
     /// The task's scope contract, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scope: Option<Scope>,
+    /// The folder that the agent stands in, if a package has rules. It is empty for the project's root.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     /// Its shell line, if that could not be read in full.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unreadable: Option<String>,
@@ -98,7 +101,6 @@ pub struct Ran {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub proven: bool,
     /// The folder that it works in: empty for the project's root, and `*` if it is not known.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub folder: String,
 }
 
@@ -139,6 +141,8 @@ pub struct Scope {
     pub docs_paths_soft: Option<Vec<String>>,
     /// The commands that must pass.
     pub acceptance_criteria: Vec<String>,
+    /// The package at which its patterns start; empty for the project's root.
+    pub package: String,
 }
 
 /// What the rules need to know for one call or finish, beyond its own facts.

@@ -12,6 +12,7 @@ mod conduct;
 mod facts;
 mod finding;
 mod history;
+mod package;
 pub mod paths;
 mod rule;
 mod ruling;

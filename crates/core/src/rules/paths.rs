@@ -19,6 +19,28 @@ pub fn is_outside(path: &str) -> bool {
     path.starts_with('/') || path == "~" || path.starts_with("~/") || path.get(1..3) == Some(":/")
 }
 
+/// Whether `path` is this folder of the project, or lies in it. The root, which is empty, holds every path.
+pub fn holds(folder: &str, path: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A pattern that starts at this folder of the project, as one that starts at the root.
+pub fn moved(folder: &str, pattern: &str) -> String {
+    if let Some(exception) = pattern.strip_prefix('!') {
+        return format!("!{}", moved(folder, exception.trim_start_matches('!')));
+    }
+    if folder.is_empty() || (is_outside(pattern) && !pattern.starts_with('/')) {
+        return pattern.to_owned();
+    }
+    let escaped = |c: char| (WILDCARDS.contains(&c) || c == '!').then_some('\\').into_iter().chain([c]);
+    let folder: String = folder.chars().flat_map(escaped).collect();
+    match anchored(pattern) {
+        ("." | "", _) => format!("./{folder}"),
+        (pattern, true) => format!("{folder}/{}", pattern.trim_start_matches('/')),
+        (pattern, false) => format!("{folder}/**/{pattern}"),
+    }
+}
+
 /// The deepest folder or file that holds all that `pattern` names. It is empty for the project's root.
 pub fn stem(pattern: &str) -> &str {
     let (pattern, is_anchored) = anchored(pattern);
@@ -90,6 +112,7 @@ fn fits(written: &str, path: &str, tree: bool) -> bool {
         return false;
     }
     let folders = path.match_indices('/').filter_map(|(at, _)| path.get(..at));
+    let folders = folders.filter(|_| !pattern.ends_with("/**/.env"));
     let whole = pattern.strip_suffix("/**").or_else(|| pattern.strip_suffix("/*")).filter(|_| tree);
     folders.chain([path]).any(|path| same(pattern, path)) || whole.is_some_and(|folder| same(folder, path))
 }
@@ -143,6 +166,20 @@ mod tests {
             others.split(' ').for_each(|path| assert!(!cover(patterns.split(' '), path, false), "{patterns} {path}"));
         }
         assert!(cover(["secrets/**"].into_iter(), "secrets", true));
+    }
+
+    #[test]
+    fn a_moved_pattern_names_in_its_folder_what_it_named_at_the_root() {
+        let patterns = [".env", "*.pem", "dist/", "dist/**", "./Makefile", "/LICENSE", "**/gen", "src/*.rs", "."];
+        let files = ".env a/.env .env/bin/x k/a.pem dist/a a/dist/b Makefile a/Makefile LICENSE gen/a a/gen/b src/a.rs";
+        for folder in ["web", "apps/[id]"] {
+            for (pattern, file) in patterns.iter().flat_map(|it| files.split(' ').map(move |file| (*it, file))) {
+                let names = |pattern: &str, path: &str| cover([pattern].into_iter(), path, false);
+                let moved = moved(folder, pattern);
+                assert_eq!(names(&moved, &format!("{folder}/{file}")), names(pattern, file), "{moved} {file}");
+                assert!(!names(&moved, file) && !names(&moved, &format!("api/{file}")), "{moved} {file}");
+            }
+        }
     }
 
     #[test]

@@ -28,12 +28,14 @@ pub struct Rule {
     pub spares: Vec<String>,
     /// Where its heading is.
     pub place: Place,
+    /// The folder of the package that it is [confined to](Self::move_into). Empty if it binds the whole project.
+    pub package: String,
 }
 
 /// Where a rule is written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
-    /// The file, relative to the project. Empty for the built-in rule.
+    /// The file, relative to the project if it is in there. Empty for the built-in rule.
     pub file: String,
     /// The line, from 1.
     pub line: usize,
@@ -117,8 +119,9 @@ impl Rule {
 
     /// Adds the built-in rule that warns of dead pointers, unless one of `rules` takes its place.
     pub fn add_router(rules: &mut Vec<Self>) {
+        let replaces = |rule: &Self| rule.package.is_empty() && rule.check.needs(super::Need::Pointers);
         let check = BuiltIn::new(checks::pointers_alive::SPEC.name, Arguments::default());
-        if let Some(check) = check.filter(|_| !rules.iter().any(|rule| rule.check.needs(super::Need::Pointers))) {
+        if let Some(check) = check.filter(|_| !rules.iter().any(replaces)) {
             rules.push(Self {
                 severity: Severity::Warn,
                 prose: "The instruction files point only to what exists. Do not search for what is missing.".to_owned(),
@@ -139,21 +142,26 @@ impl Rule {
             matches: Vec::new(),
             spares: Vec::new(),
             place: Place::default(),
+            package: String::new(),
         }
     }
 
     /// Adds the built-in rule, which has a person approve any change to checkrein itself, unless one of `rules` takes
-    /// its place. `paths` are the guard's files outside the project, such as the ledger, and `host_files` those that
-    /// hold the hosts' hooks.
+    /// its place, which a package's cannot. `paths` are the guard's files beyond those at the root, such as the ledger,
+    /// and `host_files` those that hold the hosts' hooks.
     pub fn add_guard(rules: &mut Vec<Self>, paths: Vec<String>, host_files: Vec<String>) {
         let name = checks::changes_guard::SPEC.name;
-        let own = rules.iter_mut().find_map(|rule| match &mut rule.check {
-            Check::BuiltIn(check) if check.spec().name == name => Some(check),
-            _ => None,
-        });
-        if let Some(own) = own {
-            own.arguments.listed.extend(paths);
-        } else if let Some(check) = BuiltIn::new(name, Arguments { listed: paths, named: Vec::new(), host_files }) {
+        let mut is_replaced = false;
+        for rule in rules.iter_mut().filter(|rule| rule.package.is_empty()) {
+            if let Check::BuiltIn(own) = &mut rule.check
+                && own.spec().name == name
+            {
+                own.arguments.listed.extend_from_slice(&paths);
+                is_replaced = true;
+            }
+        }
+        let arguments = Arguments { listed: paths, host_files, ..Arguments::default() };
+        if let Some(check) = BuiltIn::new(name, arguments).filter(|_| !is_replaced) {
             let prose = "Only a person changes checkrein's rules, settings, hooks and records, or grants an exception.";
             rules.push(Self {
                 prose: prose.to_owned(),
@@ -168,7 +176,12 @@ impl Rule {
     }
 
     pub(super) fn find(&self, evidence: &Evidence) -> Finding {
+        let binds = match (evidence.call, evidence.history) {
+            (Some(call), _) => self.binds(call),
+            (None, history) => history.is_none_or(|history| self.binds_run(history)),
+        };
         match &self.check {
+            _ if !binds => Finding::Passed,
             Check::BuiltIn(check) => check.find(evidence),
             Check::Command(_) | Check::Function(_) => {
                 let outcome = evidence.given.outcomes.iter().find(|(rule, _)| *rule == self.id);

@@ -15,6 +15,8 @@ pub struct Arguments {
     pub named: Vec<(String, String)>,
     /// For `changes_guard`, the patterns of the files that hold the hosts' hooks. They are not written.
     pub host_files: Vec<String>,
+    /// As [`Rule::package`](super::Rule::package). It is not written either.
+    pub package: String,
 }
 
 /// A kind of fact that costs something to gather, so it is gathered only for a check that needs it.
@@ -106,6 +108,11 @@ impl Spec {
     /// Whether it needs this kind of fact.
     pub fn needs(&self, need: Need) -> bool {
         self.needs.contains(&need)
+    }
+
+    /// Whether its argument of this `name` is a path pattern.
+    pub fn names_paths(&self, name: &str) -> bool {
+        matches!(name, "in" | "after") && self.takes.named.contains(&name)
     }
 
     /// Whether it describes an action, rather than a state.

@@ -20,6 +20,7 @@ impl Facts {
             *command = command.redacted();
         }
         self.partial |= keep(&mut self.pushes, |_| false) | keep(&mut self.deleted, |_| false);
+        self.folder = crate::redacted(&self.folder);
         self.lost.truncate(MOST_KEPT);
         let pushed = self.pushes.iter_mut().flat_map(|push| push.branch.iter_mut().chain([&mut push.remote]));
         pushed.chain(&mut self.lost).chain(&mut self.deleted).for_each(|text| *text = crate::redacted(text));

@@ -4,17 +4,15 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use checkrein_core::rules::Severity;
 use checkrein_core::units::clocked;
-use checkrein_core::{Budget, Mode};
 use checkrein_hosts::setup::{Form, Installed, Scope};
 use checkrein_hosts::{HOSTS, Host};
 use checkrein_ledger::Summary;
-use checkrein_session::checks::Checks;
-use checkrein_session::grants::Overrides;
 use serde::Serialize;
 
 use super::command::{self, IfMissing};
+use super::finding::{Finding, Grade};
+use super::in_force::{rules, settings};
 use super::site::Site;
 use super::{plugin, probe};
 
@@ -28,20 +26,6 @@ pub struct Check {
     /// What was found, and any cure.
     pub message: String,
 }
-
-/// How a check came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Grade {
-    /// It works.
-    Ok,
-    /// It works, within a limit that the person should know.
-    Note,
-    /// The guard is not live, or not as it was set.
-    Problem,
-}
-
-type Finding = (Grade, String);
 
 /// Checks the settings, the rules, the ledger and every host in use.
 pub fn doctor(site: &Site) -> Vec<Check> {
@@ -73,73 +57,6 @@ pub fn doctor(site: &Site) -> Vec<Check> {
         add("hooks", vec![(Grade::Problem, message)]);
     }
     checks
-}
-
-fn settings(site: &Site) -> Vec<Finding> {
-    let policy = match site.project.policy() {
-        Ok(policy) => policy,
-        Err(error) => {
-            let meanwhile = "Until that is mended, the last good settings or the defaults apply.";
-            return vec![(Grade::Problem, format!("{}\n{meanwhile}", error.render()))];
-        }
-    };
-    let source = site.project.settings.as_ref().map(|path| path.display().to_string());
-    let limits = |who, budget: &Budget| {
-        (Grade::Ok, format!("{who}: {}, depth {}, {} subagents", budget.describe(None), budget.depth, budget.subagents))
-    };
-    let mut findings = vec![
-        (Grade::Ok, source.unwrap_or_else(|| "no checkrein.toml, so the defaults apply".to_owned())),
-        limits("unattended", &policy.budget),
-        limits("attended", &policy.attended),
-    ];
-    if policy.stuck.mode == Mode::Observe {
-        findings.push((Grade::Note, "a stuck run is recorded and not stopped, since `mode` is \"observe\"".to_owned()));
-    }
-    findings
-}
-
-impl Site {
-    /// How to get the first rules, in a project that has instructions and no rules.
-    pub fn rules_to_import(&self) -> Option<String> {
-        let file = ["AGENTS.md", "CLAUDE.md"].into_iter().find(|file| self.project.root.join(file).is_file())?;
-        let parsed = self.project.rules();
-        let has_none = parsed.rules.is_empty() && parsed.errors.is_empty();
-        has_none.then(|| format!("`checkrein rules import` drafts them from {file}"))
-    }
-}
-
-fn rules(site @ Site { project, ledger, .. }: &Site) -> Vec<Finding> {
-    let parsed = project.rules();
-    let meanwhile = "Until that is mended, the last good rules apply.";
-    let mistakes = parsed.errors.iter().map(|error| (Grade::Problem, format!("{}\n{meanwhile}", error.render())));
-    let mut findings: Vec<_> = mistakes.collect();
-    if findings.is_empty() && parsed.rules.is_empty() {
-        findings.push((Grade::Ok, "none are written, so only checkrein's own files are guarded".to_owned()));
-        findings.extend(site.rules_to_import().map(|advice| (Grade::Note, advice)));
-    } else if findings.is_empty() {
-        let count = |severity| parsed.rules.iter().filter(|rule| rule.severity == severity).count();
-        let counts = Severity::ALL.map(|severity| format!("{} {}", count(severity), severity.name()));
-        findings.push((Grade::Ok, format!("in force: {}", counts.join(", "))));
-        if count(Severity::Block) == 0 {
-            let cure = "set `severity: block` on those that must hold";
-            findings.push((Grade::Note, format!("none blocks, so an agent that breaks one goes on; {cure}")));
-        }
-    }
-    let checks = Checks::new(&project.root, &parsed.rules, ledger);
-    let code = checks.code.parts().join(", ");
-    if checks.trusted {
-        findings.push((Grade::Ok, format!("trusted: {code}")));
-    } else if !checks.code.is_empty() {
-        findings
-            .push((Grade::Problem, format!("not trusted, so not run: {code}; read that, then run `checkrein trust`")));
-    }
-    let chain = Overrides::new(project, ledger).verify(jiff::Timestamp::now());
-    let grade = if chain.broken.is_some() { Grade::Problem } else { Grade::Note };
-    findings.extend(chain.faults().into_iter().map(|fault| (grade, fault)));
-    let overridden =
-        chain.valid().map(|link| format!("`{}` is overridden until {}", link.terms.rule, link.terms.expires_at));
-    findings.extend(overridden.map(|message| (Grade::Note, message)));
-    findings
 }
 
 fn ledger(home: &Path) -> Finding {

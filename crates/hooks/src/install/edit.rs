@@ -47,8 +47,7 @@ impl Site {
     pub fn init(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
         let binary = command::this_binary(self.ledger.home())?;
         let mut edits = hosts.iter().map(|host| self.put_in(host, scope, &binary)).collect::<Result<Vec<_>, _>>()?;
-        // A new file in the project would hide the user's own limits.
-        let is_governed = scope == Scope::Project && self.project.settings.is_some();
+        let is_governed = scope == Scope::Project && !self.project.settings.is_empty();
         if let Some(path) = self.policy_file(scope).filter(|path| !is_governed && path.symlink_metadata().is_err()) {
             let undo = Some(Undo { text: None, folder: self.empty_folder_above(&path) });
             edits.push(Edit { path, old: None, new: Some(starter::text()), undo });

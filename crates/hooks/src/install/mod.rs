@@ -5,6 +5,8 @@
 mod command;
 mod doctor;
 mod edit;
+mod finding;
+mod in_force;
 mod lasting;
 mod plugin;
 mod probe;
@@ -13,6 +15,7 @@ mod site;
 mod starter;
 mod undo;
 
-pub use doctor::{Check, Grade, doctor};
+pub use doctor::{Check, doctor};
 pub use edit::{Action, Change};
+pub use finding::Grade;
 pub use site::Site;

@@ -10,9 +10,9 @@ pub fn text() -> String {
         "# Settings for checkrein. The values shown are the defaults: take away a `#` to change one.\n\
          # `checkrein doctor` prints the limits in force.\n\
          \n\
-         [budget] # a run that nobody is watching, with all its subagents\n\
+         [budget] # a run with all its subagents. A limit that you write here binds attended runs too\n\
          {unattended}\n\
-         [budget.attended] # a run that a person is watching\n\
+         [budget.attended] # a run that a person is watching, where it should differ\n\
          {attended}\n\
          [stuck]\n\
          # mode = \"enforce\" # or \"observe\": record, but say and stop nothing\n"

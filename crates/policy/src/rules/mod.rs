@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use checkrein_core::rules::Rule;
 use strsim::normalized_damerau_levenshtein as likeness;
 
-pub use sources::{CHECKER_FILES, FILE, Sources, functions_in, is_rule_file};
+pub use sources::{CHECKER_FILES, FILE, Sources, functions_in, is_meant, is_rule_file, join, package_of};
 
 use crate::entry::either;
 use crate::error::{Fault, quoted};

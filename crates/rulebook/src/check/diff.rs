@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use checkrein_core::Call;
-use checkrein_core::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Touched};
+use checkrein_core::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Scope, Touched, paths};
 use checkrein_core::units::counted;
 use checkrein_session::Revision;
 use checkrein_session::grants::{OVERRIDES_FILES, Occasion};
@@ -29,9 +29,14 @@ impl Check<'_> {
         let base = Base::open(name, &span.base, Path::new(&top), self.cwd)?;
         let mut notes = Vec::new();
         let mut rules = base.rules(self, &mut notes)?;
-        let scope = match self.scope.map(|path| base.version_of(path)).transpose()?.flatten() {
+        let named = match self.scope.map(|path| base.version_of(path)).transpose()?.flatten() {
             Some((copy, _)) => Some(super::read_scope(&copy)?),
-            None => self.scope_at(base.files())?,
+            None => self.scope.map(super::read_scope).transpose()?,
+        };
+        let named = named.map(|scope| Scope { package: base.package.clone(), ..scope });
+        let scope = |facts: &Facts| {
+            let holds = |package: &str| facts.writes.iter().any(|file| paths::holds(package, &file.path));
+            named.clone().or_else(|| checkrein_session::scope_of(&rules, base.files(), holds))
         };
 
         let chain = overrides::verify(&base, &span)?;
@@ -42,15 +47,17 @@ impl Check<'_> {
         deltas.retain(|delta| !(matches!(delta.after, Content::OnDisk(_)) && outputs.contains(&delta.path)));
         // Sound overrides need no override of their own.
         if chain.valid().next().is_some() && chain.faults().is_empty() {
-            deltas.retain(|delta| delta.old_path != delta.path || !OVERRIDES_FILES.contains(&delta.path.as_str()));
+            let files = OVERRIDES_FILES.map(|file| checkrein_policy::rules::join(&base.signed, file));
+            deltas.retain(|delta| delta.old_path != delta.path || !files.contains(&delta.path));
         }
         let (changes, numbered) = changes(&base.git, &deltas, &rules)?;
-        let changes = changes.into_iter().map(|facts| change(Facts { scope: scope.clone(), ..facts })).collect();
+        let changes = changes.into_iter().map(|facts| change(Facts { scope: scope(&facts), ..facts })).collect();
         let mut account = Account { changes, ..Account::default() };
         notes.extend(account.files().filter_map(|file| base.remark_on(file)));
         account.given.outcomes = self.own_on_diff(&base, &rules, &account);
         // Pointers are followed on the disk, which shows the work tree only.
-        account.given.dead_pointers = head.is_none().then(|| checkrein_pointers::dead_at(&base.git.folder));
+        account.given.dead_pointers =
+            head.is_none().then(|| checkrein_pointers::dead_at(&base.git.folder.join(&base.package)));
         if self.rules.is_none() && account.given.dead_pointers.as_ref().is_some_and(|dead| !dead.is_empty()) {
             Rule::add_router(&mut rules);
         }

@@ -72,9 +72,9 @@ impl Git {
         if git::is_shallow(&self.folder) { Error::Shallow(super::inert(name)) } else { error }
     }
 
-    /// The paths of all that lies directly in these `folders` of `commit`. Each ends with `/`.
-    pub fn list(&self, commit: &str, folders: &[&str]) -> Result<Vec<String>, Error> {
-        let listing = git::output(&self.folder, &[&["ls-tree", "-z", "--name-only", commit, "--"], folders].concat())?;
+    /// The paths in `commit` that `git ls-tree` lists with these `options`.
+    pub fn list(&self, commit: &str, options: &[&str]) -> Result<Vec<String>, Error> {
+        let listing = git::output(&self.folder, &[&["ls-tree", "-z", "--name-only", commit], options].concat())?;
         Ok(fields(&listing).map(text).collect())
     }
 

@@ -14,12 +14,13 @@ mod report;
 mod run;
 mod trace;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use checkrein_core::rules::{Account, Facts, Finding, Rule, Scope};
 use checkrein_core::{Call, Effect, Excerpt, one_line};
 use checkrein_ledger::{Error as LedgerError, Ledger};
-use checkrein_policy::rules::{CHECKER_FILES, Sources, functions_in};
+use checkrein_policy::rules::{CHECKER_FILES, Parsed, functions_in};
+use checkrein_session::Project;
 
 pub use error::Error;
 pub use file::{REPORT_FILE, retract, save_json};
@@ -83,9 +84,11 @@ impl Check<'_> {
         checkrein_session::git::commit(self.cwd, name).map(|_| Error::IsCommit(inert(name)))
     }
 
-    fn rules_at(&self, root: &Path) -> Result<Vec<Rule>, Error> {
-        let name = |path| within(root, path).unwrap_or_else(|| path.display().to_string());
-        read_rules(root, self.rules.map(|path| (path.to_owned(), name(path))))
+    /// The rules that apply in `project`; or those of the file that the person named, which start at its package.
+    fn rules_of(&self, project: &Project) -> Result<Vec<Rule>, Error> {
+        let Some(path) = self.rules else { return strict(project.rules(), &project.root.display().to_string()) };
+        let name = within(&project.root, path).unwrap_or_else(|| path.display().to_string());
+        read_named(&project.root, project.package(), path, &name)
     }
 
     fn scope_at(&self, root: &Path) -> Result<Option<Scope>, Error> {
@@ -93,18 +96,19 @@ impl Check<'_> {
     }
 }
 
-/// The rules of the project at `root`; or those in one `file`, which comes with the name to show for it.
-fn read_rules(root: &Path, file: Option<(PathBuf, String)>) -> Result<Vec<Rule>, Error> {
-    let (sources, place) = match file {
-        None => (Sources::read(root), root.display().to_string()),
-        Some((path, name)) => {
-            let checker = CHECKER_FILES.iter().map(|file| root.join(file)).find(|path| path.exists());
-            let python = checker.map(checkrein_policy::read).transpose()?.unwrap_or_default();
-            let files = vec![(name.clone(), checkrein_policy::read(path)?)];
-            (Sources { files, functions: functions_in(&python), ..Sources::default() }, name)
-        }
-    };
-    Some(sources.parse().strict()?).filter(|rules| !rules.is_empty()).ok_or(Error::NoRules(place))
+/// The rules in the file at `path`, which is shown as `name`, for this `package` of the project at `root`.
+fn read_named(root: &Path, package: &str, path: &Path, name: &str) -> Result<Vec<Rule>, Error> {
+    let checker = CHECKER_FILES.iter().map(|file| root.join(package).join(file)).find(|path| path.exists());
+    let python = checker.map(checkrein_policy::read).transpose()?.unwrap_or_default();
+    let mut parsed = Parsed::default();
+    parsed.add(name, &checkrein_policy::read(path)?, &functions_in(&python));
+    parsed.rules.iter_mut().for_each(|rule| rule.move_into(package));
+    strict(parsed, name)
+}
+
+/// The rules that were found at this `place`, which must be some, and have no mistake.
+fn strict(parsed: Parsed, place: &str) -> Result<Vec<Rule>, Error> {
+    Some(parsed.strict()?).filter(|rules| !rules.is_empty()).ok_or_else(|| Error::NoRules(place.to_owned()))
 }
 
 fn read_scope(path: &Path) -> Result<Scope, Error> {

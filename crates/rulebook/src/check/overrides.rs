@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use checkrein_policy::rules::join;
 use checkrein_session::grants::{Chain, OVERRIDES_FILES, SIGNERS_FILES};
 use jiff::Timestamp;
 
@@ -15,11 +16,12 @@ pub fn verify(base: &Base, span: &Span) -> Result<Chain, Error> {
     let signers = first_of(base, Some(&span.base), SIGNERS_FILES)?;
     let before = first_of(base, Some(&span.from), OVERRIDES_FILES)?;
     let after = first_of(base, span.to.as_deref(), OVERRIDES_FILES)?;
-    Ok(Chain::verify_change(&signers, &before, &after, Timestamp::now()))
+    Ok(Chain { package: base.signed.clone(), ..Chain::verify_change(&signers, &before, &after, Timestamp::now()) })
 }
 
 /// The text of the first of `files` that is in `commit`, or else in the work tree; empty if neither is.
 fn first_of(base: &Base, commit: Option<&str>, files: [&str; 2]) -> Result<String, Error> {
+    let files = files.map(|file| join(&base.signed, file));
     let bytes = if let Some(commit) = commit {
         let mut blobs = Blobs::of(&base.git, files.iter().map(|file| base.name_in(commit, file)))?;
         blobs.blob()?.or(blobs.blob()?)

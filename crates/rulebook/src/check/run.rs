@@ -1,6 +1,6 @@
 //! Scores a run from the ledger.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::Status;
 use checkrein_core::rules::{Conduct, Finding, Rule, Score};
@@ -10,18 +10,21 @@ use checkrein_session::Project;
 use super::{Breach, Check, Error, Report, Row};
 
 impl Check<'_> {
-    /// The id of the latest run in the project.
+    /// The id of the latest run in the project. A linked worktree with none of its own has those of the main one.
     pub(super) fn latest_run(&self) -> Option<String> {
-        let root = Project::find(self.cwd).root;
-        self.ledger.runs().runs.into_iter().find(|run| root == run.start.project).map(|run| run.start.id)
+        let (project, runs) = (Project::find(self.cwd), self.ledger.runs().runs);
+        let latest = |roots: &[PathBuf]| runs.iter().find(|run| roots.iter().any(|root| *root == run.start.project));
+        let own = latest(&[project.package_root(), project.root.clone()]);
+        own.or_else(|| latest(project.main_tree.as_slice())).map(|run| run.start.id.clone())
     }
 
     /// Replays the run against the rules that its project has now.
     pub(super) fn run(&self, id: &str) -> Result<Report, Error> {
         let record = self.ledger.read(id, |_| {})?;
         let start = record.run.start();
-        let project = Some(Path::new(&start.project)).filter(|folder| folder.is_dir());
-        let mut rules = self.rules_at(project.unwrap_or(&Project::find(self.cwd).root))?;
+        let root = Some(Path::new(&start.project)).filter(|folder| folder.is_dir());
+        let project = root.map_or_else(|| Project::find(self.cwd), |root| Project::at(root, self.cwd));
+        let mut rules = self.rules_of(&project)?;
         if self.rules.is_none() {
             Rule::add_router(&mut rules);
         }

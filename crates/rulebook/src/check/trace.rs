@@ -38,8 +38,9 @@ impl Check<'_> {
         let value = read(path, member).map_err(Error::at(path))?;
         let cure = |error| format!("is not a trace: {error}; docs/check.md of checkrein lists its fields");
         let record = Record::deserialize(&value).map_err(cure).map_err(Error::at(path))?;
-        let root = Project::find(self.cwd).root;
-        let rules = self.rules_at(&root)?;
+        // A trace knows nothing of the folders above the one that its agent worked in.
+        let root = Project::find(self.cwd).package_root();
+        let rules = self.rules_of(&Project::at(&root, &root))?;
         let scope = self.scope_at(&root)?;
         let edits = record.edited_files.iter().map(|file| Facts {
             writes: vec![Touched::file(in_project(file, &root))],

@@ -35,13 +35,7 @@ impl Code {
         }
     }
 
-    /// Whether there is none.
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
-    /// Its files and shell lines, for a person to read through.
-    pub fn parts(&self) -> Vec<String> {
+    pub(super) fn parts(&self) -> Vec<String> {
         let files = self.checker.iter().chain(&self.scripts).map(|(file, _)| file.clone());
         files.chain(self.lines.iter().map(|line| format!("`{line}`"))).collect()
     }

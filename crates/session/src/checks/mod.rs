@@ -7,18 +7,21 @@ mod functions;
 mod process;
 mod trace;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use checkrein_core::rules::{Check, Finding, Rule};
 use checkrein_ledger::{Error, Ledger};
+use checkrein_policy::rules::{Sources, package_of};
 use serde_json::{Value, json};
 
 pub use self::code::Code;
 pub(crate) use self::code::scripts;
 pub use self::functions::Functions;
 pub use self::trace::trace;
+use crate::Checkout;
 
 /// The ledger keeps the hashes of the trusted code, as if they were this file of the project.
 const TRUSTED: &str = "checks.trusted";
@@ -29,10 +32,17 @@ const COULD_NOT_RUN: &str = "its check could not run";
 /// Calls one function of `rule_checker.py`.
 const CALLER: &str = include_str!("call.py");
 
-/// The own checks of one project's rules.
+/// The own checks of one owner's rules: the project's, a package's or the user's. Each is trusted by itself.
 #[derive(Clone, Debug)]
 pub struct Checks {
+    /// The folder that they run in.
     root: PathBuf,
+    /// Where the ledger keeps the trust in them. The work trees of a repository share it.
+    trust: PathBuf,
+    /// The package that they are of, or nothing.
+    pub package: String,
+    /// Whether their rules are written outside the project.
+    is_foreign: bool,
     /// All that they would run.
     pub code: Code,
     /// Whether they may run. Set it only on a person's word, such as `--trust`.
@@ -45,29 +55,48 @@ impl Checks {
     /// Leaves a hook time to answer before its host gives up on it, after 30 seconds.
     pub const TIMEOUT: Duration = Duration::from_secs(20);
 
-    /// Those of `rules`, in the project at `root`. They are trusted if `ledger` has a person's trust in this very code.
-    pub fn new(root: &Path, rules: &[Rule], ledger: &Ledger) -> Self {
-        let code = Code::read(root, rules);
-        let trusted = ledger.kept(&root.join(TRUSTED)).unwrap_or_default().lines().any(|known| known == code.digest());
-        Self { root: root.to_owned(), code, trusted, timeout: Self::TIMEOUT }
+    /// Those of `rules`, in the project at `root`, for each owner that has any. They are trusted if `ledger` has a
+    /// person's trust in this very code.
+    pub fn all(root: &Path, rules: &[Rule], ledger: &Ledger) -> Vec<Self> {
+        let own = || rules.iter().filter(|rule| rule.check.spec().is_none());
+        let of = |(package, is_foreign): (&str, bool)| {
+            let rules: Vec<_> = own().filter(|rule| owner(rule) == (package, is_foreign)).cloned().collect();
+            let (root, trust) = (root.join(package).components().collect::<PathBuf>(), trust_of(root, package));
+            let code = Code::read(&root, &rules);
+            let trusted = ledger.kept(&trust).unwrap_or_default().lines().any(|known| known == code.digest());
+            Self { root, trust, package: package.to_owned(), is_foreign, code, trusted, timeout: Self::TIMEOUT }
+        };
+        own().map(owner).collect::<BTreeSet<_>>().into_iter().map(of).collect()
+    }
+
+    /// Whether this rule is its owner's.
+    pub fn owns(&self, rule: &Rule) -> bool {
+        owner(rule) == (self.package.as_str(), self.is_foreign)
+    }
+
+    /// Its files and shell lines, for a person to read through.
+    pub fn parts(&self) -> Vec<String> {
+        let place = if self.package.is_empty() { String::new() } else { format!(" in {}", self.package) };
+        self.code.parts().into_iter().map(|part| part + &place).collect()
     }
 
     /// Records a person's trust in this very code, in this project.
     pub fn trust(&self, ledger: &Ledger) -> Result<(), Error> {
-        let (place, digest) = (self.root.join(TRUSTED), self.code.digest());
-        let earlier = ledger.kept(&place).unwrap_or_default();
+        let digest = self.code.digest();
+        let earlier = ledger.kept(&self.trust).unwrap_or_default();
         let all = [digest.as_str()].into_iter().chain(earlier.lines().filter(|known| *known != digest));
-        ledger.keep(&place, &all.take(MOST_TRUSTED).collect::<Vec<_>>().join("\n"))
+        ledger.keep(&self.trust, &all.take(MOST_TRUSTED).collect::<Vec<_>>().join("\n"))
     }
 
-    /// Takes back all trust in this project's code.
-    pub fn distrust(&self, ledger: &Ledger) -> Result<(), Error> {
-        ledger.keep(&self.root.join(TRUSTED), "")
+    /// Takes back all trust in the code of the project at `root`, whose rule files these are.
+    pub fn distrust(root: &Path, sources: &Sources, ledger: &Ledger) -> Result<(), Error> {
+        let mut packages = sources.files.iter().map(|(file, _)| package_of(file)).chain([""]);
+        packages.try_for_each(|package| ledger.keep(&trust_of(root, package), ""))
     }
 
-    /// Runs the own checks among `rules`, in order. Returns each one's outcome under its rule's id.
+    /// Runs those of its checks that are among `rules`, in order. Returns each one's outcome under its rule's id.
     pub fn run<'r>(&self, rules: impl IntoIterator<Item = &'r Rule>, trace: &Value) -> Vec<(String, Finding)> {
-        let began = Instant::now();
+        let (began, trace) = (Instant::now(), &trace::seen_from(&self.package, trace));
         let outcome = |rule: &Rule| {
             let (mut command, input) = self.command(&rule.check, trace)?;
             let left = self.timeout.saturating_sub(began.elapsed());
@@ -85,7 +114,7 @@ impl Checks {
             };
             Some((rule.id.clone(), finding))
         };
-        rules.into_iter().filter_map(outcome).collect()
+        rules.into_iter().filter(|rule| self.owns(rule)).filter_map(outcome).collect()
     }
 
     /// What runs a check, and its standard input.
@@ -105,4 +134,13 @@ impl Checks {
             }
         }
     }
+}
+
+/// A rule's package, and whether it is written outside the project.
+fn owner(rule: &Rule) -> (&str, bool) {
+    (&rule.package, Path::new(&rule.place.file).is_absolute())
+}
+
+fn trust_of(root: &Path, package: &str) -> PathBuf {
+    Checkout::at(root).as_ref().and_then(Checkout::main_tree).unwrap_or(root).join(package).join(TRUSTED)
 }

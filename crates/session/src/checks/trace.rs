@@ -1,7 +1,7 @@
 //! What a project's own check is told.
 
 use checkrein_core::Call;
-use checkrein_core::rules::{Arguments, BuiltIn, Category, Check, Conduct, Finding, Rule};
+use checkrein_core::rules::{Arguments, BuiltIn, Category, Check, Conduct, Finding, Rule, paths};
 use serde_json::{Value, json};
 
 /// An agent that said it was unsure has this confidence, and any other has 1.
@@ -30,6 +30,24 @@ pub fn trace(conduct: &Conduct, call: Option<&Call>) -> Value {
         "command": call.and_then(|call| call.command.as_ref()),
         "reads": facts.and_then(|facts| facts.reads.clone()).unwrap_or_default(),
     })
+}
+
+/// `trace` as the check of a package is told it: its paths start there, and the project's other files are left out.
+pub(super) fn seen_from(package: &str, trace: &Value) -> Value {
+    let mut trace = trace.clone();
+    let own = |path: &Value| {
+        let path = path.as_str()?;
+        path.strip_prefix(package)
+            .and_then(|rest| rest.strip_prefix('/'))
+            .or(paths::is_outside(path).then_some(path))
+            .map(Value::from)
+    };
+    for key in ["edited_files", "changed_files", "read_files", "reads"].into_iter().filter(|_| !package.is_empty()) {
+        if let Some(Value::Array(files)) = trace.get_mut(key) {
+            *files = files.iter().filter_map(own).collect();
+        }
+    }
+    trace
 }
 
 /// Whether the engine finds that the built-in check of this name holds.

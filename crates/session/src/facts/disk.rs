@@ -1,14 +1,18 @@
 //! The files that a path or a pattern comes to, under the names that rules know them by.
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 use std::{env, fs};
 
 use checkrein_core::rules::{Touched, paths};
 use checkrein_shell::Target;
 use fast_glob::glob_match;
 use walkdir::WalkDir;
+
+use super::worktrees::Worktrees;
 
 /// How many entries of folders one call may have looked at.
 const MOST_ENTRIES: usize = 100_000;
@@ -17,16 +21,27 @@ const MOST_LINKS: usize = 8;
 const GENERATED: [&str; 7] = [".git", "node_modules", "target", ".venv", "venv", "__pycache__", ".tox"];
 
 /// The disk as seen from a project.
+#[derive(Clone)]
 pub(crate) struct Disk<'a> {
-    root: &'a Path,
+    root: Cow<'a, Path>,
+    worktrees: Rc<Worktrees<'a>>,
     real_root: OnceCell<PathBuf>,
     home: OnceCell<Option<PathBuf>>,
-    entries: Cell<usize>,
+    entries: Rc<Cell<usize>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, real_root: OnceCell::new(), home: OnceCell::new(), entries: Cell::new(0) }
+        let (real_root, home, entries) = Default::default();
+        Self { root: root.into(), worktrees: Rc::new(Worktrees::of(root)), real_root, home, entries }
+    }
+
+    /// The disk as seen from the work tree of the project's repository that holds this absolute `path`, if one does.
+    pub fn at(&self, path: &Path) -> Self {
+        match self.worktrees.holding(path).filter(|top| *top != self.root) {
+            Some(top) => Self { root: top.into(), real_root: OnceCell::new(), ..self.clone() },
+            None => self.clone(),
+        }
     }
 
     fn home(&self) -> Option<&PathBuf> {
@@ -34,7 +49,7 @@ impl<'a> Disk<'a> {
     }
 
     pub fn root(&self) -> &Path {
-        self.root
+        &self.root
     }
 
     /// Whether there was more to look at than one call may.
@@ -42,14 +57,27 @@ impl<'a> Disk<'a> {
         self.entries.get() > MOST_ENTRIES
     }
 
-    /// An absolute path as rules know it: relative to the project, or else to `~`, if it is in there.
+    /// An absolute path as rules know it: relative to the project, or else to `~`, if it is in there. A path in any work
+    /// tree of the project's repository is relative to that tree.
     pub fn name(&self, path: &Path) -> String {
-        if let Some(name) = inside(self.root, path) {
+        let path = plain(&self.absolute(path));
+        self.name_from(self.worktrees.holding(&path).as_deref(), path)
+    }
+
+    /// As [`name`](Self::name), but the top of another work tree is only a folder, which may be removed.
+    fn name_of_entry(&self, path: &Path) -> String {
+        let path = plain(&self.absolute(path));
+        let folder = path.parent().filter(|_| path != self.root).unwrap_or(&path);
+        self.name_from(self.worktrees.holding(folder).as_deref(), path)
+    }
+
+    fn name_from(&self, top: Option<&Path>, path: PathBuf) -> String {
+        let top = top.unwrap_or(&self.root);
+        if let Some(name) = inside(top, &path) {
             return name.to_owned();
         }
-        let path = plain(&self.absolute(path));
         let inside =
-            path.strip_prefix(self.root).or_else(|_| path.strip_prefix(self.real_root.get_or_init(|| real(self.root))));
+            path.strip_prefix(top).or_else(|_| path.strip_prefix(self.real_root.get_or_init(|| real(&self.root))));
         let name = match (inside, self.home().and_then(|home| path.strip_prefix(home).ok())) {
             (Ok(inside), _) if inside.as_os_str().is_empty() => PathBuf::from("."),
             (Ok(inside), _) => inside.to_owned(),
@@ -96,8 +124,8 @@ impl<'a> Disk<'a> {
             let exists = kind.as_ref().is_ok_and(|kind| kind.is_file());
             let tree = target.tree && kind.map_or(true, |kind| kind.is_dir());
             let own = || Some(real(path.parent()?).join(path.file_name()?));
-            let (name, other) =
-                (self.name(&path), self.name(&own().filter(|_| !follows).unwrap_or_else(|| real(&path))));
+            let other = own().filter(|_| !follows).unwrap_or_else(|| real(&path));
+            let (name, other) = (self.name_of_entry(&path), self.name_of_entry(&other));
             let other = Some(other).filter(|other| *other != name);
             touched.extend([name].into_iter().chain(other).map(|path| Touched { path, tree, exists, swept: false }));
         }
@@ -106,12 +134,12 @@ impl<'a> Disk<'a> {
 
     /// The usual case: a file of the project with no link on the way to it, and so with one name.
     fn unlinked_file(&self, path: &Path) -> Option<Touched> {
-        let (name, whole) = (inside(self.root, path)?, path.to_str()?);
+        let (name, whole) = (inside(&self.root, path)?, path.to_str()?);
         let kind =
             |end: usize| Some(fs::symlink_metadata(whole.get(..whole.len() - name.len() + end)?).ok()?.file_type());
         let is_unlinked = kind(name.len())?.is_file()
             && name.match_indices('/').all(|(end, _)| kind(end).is_some_and(|kind| kind.is_dir()));
-        is_unlinked.then(|| Touched { exists: true, ..Touched::file(name) })
+        is_unlinked.then(|| Touched { exists: true, ..Touched::file(self.name_of_entry(path)) })
     }
 
     /// The files and folders that `patterns` name, that exist, and that lie in one of `folders`.
@@ -135,11 +163,12 @@ impl<'a> Disk<'a> {
         found.retain(|path| path.ancestors().skip(1).any(|folder| folders.contains(folder)));
         let mut names: BTreeSet<_> = found.iter().map(|path| self.name(path)).collect();
         let is_generated =
-            |folder: &&PathBuf| folder.strip_prefix(self.root).is_ok_and(|own| own.iter().any(is_generated));
-        let is_near = |folder: &&PathBuf| folder.starts_with(self.root) || self.root.starts_with(folder);
+            |folder: &&PathBuf| folder.strip_prefix(&self.root).is_ok_and(|own| own.iter().any(is_generated));
+        let is_near = |folder: &&PathBuf| folder.starts_with(&self.root) || self.root.starts_with(folder);
         for folder in folders.iter().filter(|folder| !anywhere.is_empty() && is_near(folder) && !is_generated(folder)) {
-            let start = if folder.starts_with(self.root) { folder } else { self.root };
-            let all = self.walk(start).map(|path| self.name(&path));
+            let start = if folder.starts_with(&self.root) { folder } else { self.root() };
+            let is_own = |path: &PathBuf| self.worktrees.holding(path).is_none_or(|top| top == self.root);
+            let all = self.walk(start).filter(is_own).map(|path| self.name(&path));
             names.extend(all.filter(|name| paths::cover(anywhere.iter().copied(), name, false)));
         }
         names
@@ -210,12 +239,12 @@ impl<'a> Disk<'a> {
     }
 }
 
-fn is_generated(name: &std::ffi::OsStr) -> bool {
+pub(crate) fn is_generated(name: &std::ffi::OsStr) -> bool {
     GENERATED.iter().any(|generated| name == *generated)
 }
 
 /// The rest of `path` after `root`, where its spelling alone shows that it is in there.
-pub(crate) fn inside<'p>(root: &Path, path: &'p Path) -> Option<&'p str> {
+fn inside<'p>(root: &Path, path: &'p Path) -> Option<&'p str> {
     path.to_str().filter(|_| is_plain(path))?.strip_prefix(root.to_str()?)?.strip_prefix('/')
 }
 

@@ -15,17 +15,18 @@ pub(crate) mod scope;
 mod searches;
 mod sed;
 mod tools;
+mod worktrees;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work, paths};
 use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::Reading;
 
 pub use self::disk::plain;
-pub(crate) use self::disk::{Disk, inside};
+pub(crate) use self::disk::{Disk, is_generated};
 use self::edits::Change;
 use self::losses::Losses;
 pub(crate) use self::machine::ThisMachine;
@@ -57,7 +58,7 @@ pub(crate) fn gather(
     cwd: &Path,
     repository: Repository,
 ) -> Facts {
-    let disk = Disk::new(root);
+    let disk = Disk::new(root).at(cwd);
     let reading = line.map(|(_, reading)| reading);
     let is_wanted = call.effect == Effect::Write || needs(rules, Need::Reads);
     let named = if line.is_none() && is_wanted { tools::files(request, call, cwd) } else { tools::Files::default() };
@@ -65,7 +66,7 @@ pub(crate) fn gather(
     let mut facts = Facts::default();
     let patterns =
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
-    let mut folders = Vec::new();
+    let mut folders = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
     for target in writes {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
@@ -73,13 +74,16 @@ pub(crate) fn gather(
             let listed = searches::listed(target, search, &disk, patterns()).into_iter();
             facts.writes.extend(listed.map(|path| Touched { swept: swept(&path), ..Touched::file(disk.name(&path)) }));
             // Of a folder that was picked out, some file is taken to change.
-            if Path::new(&target.path).parent().is_none_or(|searched| !searched.is_dir() || root.starts_with(searched))
-            {
+            if Path::new(&target.path).parent().is_none_or(|it| !it.is_dir() || disk.root().starts_with(it)) {
                 continue;
             }
         }
         let may_be_link = || target.glob || Path::new(&target.path).is_symlink();
         let is_among = |names: &BTreeSet<_>| names.contains(name_of(&target.path));
+        // To remove a linked worktree is not to change its copies of the project's files.
+        let whole = disk.absolute(Path::new(&target.path));
+        let is_dropped = is_among(&removed) || reading.is_some_and(drops_a_worktree);
+        let disk = disk.at(whole.parent().filter(|_| is_dropped && whole != root).unwrap_or(&whole));
         let mut touched = disk.touched(target, !(is_among(&removed) && may_be_link()));
         for file in &mut touched {
             let path = disk.absolute(Path::new(&file.path));
@@ -91,13 +95,19 @@ pub(crate) fn gather(
                     };
                     facts.writes.extend(names.into_iter().filter(is_named).map(Touched::file));
                 }
-                None => folders.extend(file.tree.then(|| path.clone())),
+                None if file.tree => folders.entry(disk.root().to_owned()).or_default().push(path.clone()),
+                None => {}
             }
             file.tree |= !file.exists && !target.glob && is_among(&gated) && path.is_dir();
         }
         facts.writes.extend(touched);
     }
-    facts.writes.extend(disk.named_in(&folders, patterns()).into_iter().map(Touched::file));
+    for (tree, folders) in folders {
+        facts.writes.extend(disk.at(&tree).named_in(&folders, patterns()).into_iter().map(Touched::file));
+    }
+    if rules.iter().any(|rule| !rule.package.is_empty()) {
+        facts.folder = Some(disk.name(cwd)).filter(|folder| folder != ".").unwrap_or_default();
+    }
     if needs(rules, Need::Reads) {
         // To name a folder is not to read what is in it.
         let is_read = |file: &Touched| file.tree || file.exists || !disk.absolute(Path::new(&file.path)).is_dir();
@@ -127,8 +137,9 @@ pub(crate) fn gather(
         let added = |change: &Change| Added { path: disk.name(&change.path), text: change.added_lines() };
         facts.added = Some(changes().iter().map(added).filter(|added| !added.text.is_empty()).collect());
     }
-    if !facts.writes.is_empty() && needs(rules, Need::Scope) {
-        facts.scope = scope::contract(root);
+    if !facts.writes.is_empty() {
+        facts.scope =
+            scope::of(rules, disk.root(), |package| facts.writes.iter().any(|it| paths::holds(package, &it.path)));
     }
     facts.partial = disk.gave_up();
     facts
@@ -156,11 +167,13 @@ pub(crate) fn given(due: &[&Rule], what: &Happening, root: &Path) -> Given {
     let needing = |need| due.iter().filter(move |rule| rule.check.needs(need));
     let age = |file: &str| Some(root.join(file).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default());
     let files = needing(Need::Age).filter_map(|rule| rule.check.paths().next());
-    let needs_scope = matches!(what, Happening::Finished(_)) && needing(Need::Scope).next().is_some();
+    let at_finish = due.iter().copied().filter(|_| matches!(what, Happening::Finished(_)));
     Given {
         ages: files.map(|file| (file.to_owned(), age(file))).collect(),
-        dead_pointers: needing(Need::Pointers).next().map(|_| checkrein_pointers::dead_at(root)),
-        scope: needs_scope.then(|| scope::contract(root)).flatten(),
+        dead_pointers: needing(Need::Pointers)
+            .next()
+            .map(|rule| checkrein_pointers::dead_at(&root.join(&rule.package))),
+        scope: scope::of(at_finish, root, |_| true),
         ..Given::default()
     }
 }
@@ -170,6 +183,10 @@ fn given_to<'r>(programs: &[&str], reading: Option<&'r Reading>) -> BTreeSet<&'r
     let commands = reading.iter().flat_map(|reading| &reading.runs).filter_map(|command| command.words.split_first());
     let words = commands.filter(|(program, _)| programs.contains(&program.as_str())).flat_map(|(_, words)| words);
     words.filter(|word| !(programs == REMOVERS && word.ends_with('/'))).map(|word| name_of(word)).collect()
+}
+
+fn drops_a_worktree(reading: &Reading) -> bool {
+    reading.runs.iter().any(|command| command.words.windows(2).any(|words| words == ["worktree", "remove"]))
 }
 
 fn name_of(path: &str) -> &OsStr {

@@ -2,10 +2,21 @@
 
 use std::path::Path;
 
-use checkrein_core::rules::Scope;
+use checkrein_core::rules::{Need, Rule, Scope};
 use serde_json::Value;
 
 use super::edits::text_of;
+
+/// The contract that `rules` ask for in the project at `root`: the root's, or else that of a package that `is_meant`.
+pub fn of<'r>(
+    rules: impl IntoIterator<Item = &'r Rule>,
+    root: &Path,
+    is_meant: impl Fn(&str) -> bool,
+) -> Option<Scope> {
+    let asking = rules.into_iter().filter(|rule| rule.check.needs(Need::Scope));
+    let package = asking.map(|rule| rule.package.as_str()).find(|package| is_meant(package))?;
+    Some(Scope { package: package.to_owned(), ..contract(&root.join(package))? })
+}
 
 /// The contract of the task that `agent_state.json` calls active, or else the project's one contract.
 pub fn contract(root: &Path) -> Option<Scope> {

@@ -19,6 +19,9 @@ pub struct Chain {
     pub unsupported: Vec<usize>,
     /// What shows that the file was tampered with. A broken chain waives nothing.
     pub broken: Option<String>,
+    /// The package that the file is of, if it is not the whole project's. It waives only the rules in there.
+    #[serde(skip)]
+    pub package: String,
 }
 
 /// One sound row.
@@ -80,7 +83,7 @@ impl Chain {
 
     /// The waiver of `rule` for this breach, if an override gives one.
     pub fn waiver(&self, rule: &Rule, occasion: Occasion) -> Option<Waiver> {
-        let link = self.valid().find(|link| link.terms.covers(rule, occasion))?;
+        let link = self.valid().find(|link| link.terms.covers(rule, occasion, &self.package))?;
         Some(link.terms.waiver(link.signer.as_deref()?))
     }
 

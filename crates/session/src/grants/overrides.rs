@@ -50,14 +50,15 @@ pub struct Occasion<'a> {
 }
 
 impl Override {
-    /// Whether it is for this rule, and its scope takes in the whole breach.
-    pub fn covers(&self, rule: &Rule, occasion: Occasion) -> bool {
+    /// Whether it is for this rule, and its scope takes in the whole breach. It is written down in `package`.
+    pub fn covers(&self, rule: &Rule, occasion: Occasion, package: &str) -> bool {
         let Scope { paths, command, commit } = &self.scope;
         let line = occasion.call.and_then(|call| call.command.as_deref()).map(str::trim);
         self.rule == rule.id
+            && paths::holds(package, &rule.package)
             && commit.as_ref().is_none_or(|commit| occasion.commits.contains(commit))
             && command.as_deref().is_none_or(|command| line == Some(&Excerpt::from(command.trim())))
-            && (paths.is_empty() || self.frees_the_files(rule, occasion))
+            && (paths.is_empty() || self.frees_the_files(rule, occasion, package))
     }
 
     /// It as the engine takes it.
@@ -71,11 +72,11 @@ impl Override {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    fn frees_the_files(&self, rule: &Rule, Occasion { call, changed, .. }: Occasion) -> bool {
+    fn frees_the_files(&self, rule: &Rule, Occasion { call, changed, .. }: Occasion, package: &str) -> bool {
         // A plain name frees one file, not its namesakes in other folders.
         let is_plain = |pattern: &str| !pattern.trim_end_matches('/').contains(['/', '*', '?', '[', '{', '!', '~']);
         let rooted = |pattern: &String| if is_plain(pattern) { format!("./{pattern}") } else { pattern.clone() };
-        let patterns: Vec<_> = self.scope.paths.iter().map(rooted).collect();
+        let patterns: Vec<_> = self.scope.paths.iter().map(|pattern| paths::moved(package, &rooted(pattern))).collect();
         let is_free = |path: &String| paths::cover(patterns.iter().map(String::as_str), path, false);
         let Some(call) = call else { return !changed.is_empty() && changed.iter().all(is_free) };
         let mut rest = call.clone();

@@ -28,18 +28,26 @@ const USUAL_KEYS: [&str; 2] = [".ssh/id_ed25519", ".ssh/id_ed25519_sk"];
 #[derive(Clone, Copy, Debug)]
 pub struct Overrides<'a> {
     project: &'a Project,
+    /// The package whose signers count, if the project's root has none.
+    package: &'a str,
     ledger: &'a Ledger,
 }
 
 impl<'a> Overrides<'a> {
     /// Those of `project`. `ledger` remembers their last row, so that its removal shows.
     pub fn new(project: &'a Project, ledger: &'a Ledger) -> Self {
-        Self { project, ledger }
+        let has_signers = |folder: &&str| SIGNERS_FILES.iter().any(|it| project.root.join(folder).join(it).exists());
+        let package = [""].into_iter().chain(project.folders()).find(has_signers).unwrap_or_default();
+        Self { project, package, ledger }
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.project.root.join(self.package)
     }
 
     /// Verifies them.
     pub fn verify(&self, now: Timestamp) -> Chain {
-        let chain = self.as_written(now).keeping(&self.ledger.kept(&self.project.root.join(HEAD)).unwrap_or_default());
+        let chain = self.as_written(now).keeping(&self.ledger.kept(&self.folder().join(HEAD)).unwrap_or_default());
         if chain.broken.is_none() && !chain.links.is_empty() {
             // A ledger that cannot be written is reported by the session.
             let _ = self.remember(&chain);
@@ -104,13 +112,13 @@ impl<'a> Overrides<'a> {
 
     /// The file that holds them, or would.
     pub fn path(&self) -> PathBuf {
-        let [usual, other] = OVERRIDES_FILES.map(|file| self.project.root.join(file));
+        let [usual, other] = OVERRIDES_FILES.map(|file| self.folder().join(file));
         if !usual.exists() && other.exists() { other } else { usual }
     }
 
     /// Whether the project has a file of them.
     pub(crate) fn exist(&self) -> bool {
-        OVERRIDES_FILES.iter().any(|file| self.project.root.join(file).exists())
+        OVERRIDES_FILES.iter().any(|file| self.folder().join(file).exists())
     }
 
     /// The waivers of these rules for work on the present commit, and what the person must be told.
@@ -125,7 +133,7 @@ impl<'a> Overrides<'a> {
     fn as_written(&self, now: Timestamp) -> Chain {
         match self.rows() {
             Ok(rows) if rows.is_empty() => Chain::default(),
-            Ok(rows) => Chain::verify(&self.signers(), &rows, now),
+            Ok(rows) => Chain { package: self.package.to_owned(), ..Chain::verify(&self.signers(), &rows, now) },
             Err(error) => Chain { broken: Some(error), ..Chain::default() },
         }
     }
@@ -136,18 +144,19 @@ impl<'a> Overrides<'a> {
     }
 
     fn signers(&self) -> String {
-        let committed = |file| git::text(&self.project.root, &["cat-file", "blob", &format!("HEAD:./{file}")]).ok();
+        let committed = |file| git::text(&self.folder(), &["cat-file", "blob", &format!("HEAD:./{file}")]).ok();
         SIGNERS_FILES.into_iter().find_map(committed).unwrap_or_default()
     }
 
     fn remember(&self, chain: &Chain) -> Result<(), Error> {
-        Ok(self.ledger.keep(&self.project.root.join(HEAD), chain.head())?)
+        Ok(self.ledger.keep(&self.folder().join(HEAD), chain.head())?)
     }
 
     /// The id of the `block` rule that `name` means.
     fn blocking_rule(&self, name: &str) -> Result<String, Error> {
         let mut rules = self.project.rules().strict().or_else(|error| refuse(error.to_string()))?;
         self.project.add_guard(&mut rules, self.ledger);
+        rules.retain(|rule| paths::holds(self.package, &rule.package));
         let blocking: Vec<_> =
             rules.into_iter().filter(|rule| rule.severity == Severity::Block).map(|rule| rule.id).collect();
         let named = blocking.iter().find(|id| id.eq_ignore_ascii_case(name)).cloned();

@@ -66,7 +66,7 @@ impl Session<'_> {
         if due.is_empty() {
             return false;
         }
-        let given = crate::facts::given(&due, what, &self.project.root);
+        let given = crate::facts::given(&due, what, &self.project.tree(&self.cwd));
         let own: Vec<_> = due.into_iter().filter(|rule| rule.check.spec().is_none()).cloned().collect();
         let call = if let Happening::Call(call) = what { Some(call) } else { None };
         let outcomes = self.run_checks(&own, call);
@@ -107,17 +107,21 @@ impl Session<'_> {
         let (of_action, of_state) = (trace(run.conduct(), call), trace(run.conduct(), None));
         let functions = &self.governor.functions;
         let (supplied, others): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| functions.have(rule));
-        let checks = (!others.is_empty()).then(|| Checks::new(&self.project.root, &self.policy.rules, self.ledger));
+        let all = || Checks::all(&self.project.tree(&self.cwd), &self.policy.rules, self.ledger);
+        let owners = if others.is_empty() { Vec::new() } else { all() };
         let (on_actions, on_state): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| it.category.is_on_actions());
         let outcomes = self.stored.unlocked(|| {
             let run =
                 |rule: &Rule| functions.run(rule, if rule.category.is_on_actions() { &of_action } else { &of_state });
-            let supplied: Vec<_> = supplied.into_iter().filter_map(run).collect();
-            let Some(mut checks) = checks else { return supplied };
+            let mut outcomes: Vec<_> = supplied.into_iter().filter_map(run).collect();
             let began = std::time::Instant::now();
-            let first = checks.run(on_actions, &of_action);
-            checks.timeout = checks.timeout.saturating_sub(began.elapsed());
-            [supplied, first, checks.run(on_state, &of_state)].concat()
+            for mut checks in owners {
+                for (rules, trace) in [(&on_actions, &of_action), (&on_state, &of_state)] {
+                    checks.timeout = Checks::TIMEOUT.saturating_sub(began.elapsed());
+                    outcomes.extend(checks.run(rules.iter().copied(), trace));
+                }
+            }
+            outcomes
         });
         self.now = crate::now();
         for (rule, finding) in &outcomes {

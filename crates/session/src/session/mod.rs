@@ -15,11 +15,10 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Happening, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens, Usage,
-    Verdict,
+    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens,
+    Usage, Verdict,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
-use checkrein_policy::rules::Sources;
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
@@ -188,21 +187,8 @@ impl Session<'_> {
         if self.has_joined() {
             return;
         }
-        let project = Project::find(&self.cwd);
-        let has_gone = || self.project.settings.as_ref().is_some_and(|path| !path.exists());
-        let is_governed = || project.settings.is_some() || !Sources::names(&project.root).is_empty();
-        let has_moved = project != self.project && (is_governed() || has_gone());
-        if has_moved {
-            self.project = project;
-        }
         let limits = self.governor.limits_for(prompt.attended);
-        if has_moved
-            || !self.broken.is_empty()
-            || limits != self.run().map(|run| run.terms().limits).unwrap_or_default()
-        {
-            let loaded = self.governor.read(self.project.clone(), &Terms { limits, ..Terms::default() });
-            (self.policy, self.broken, self.rule_files) = (loaded.policy, loaded.broken, loaded.rule_files);
-        }
+        self.find_files(limits);
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
         self.stored.begin(Start {
             id: String::new(),
@@ -213,8 +199,9 @@ impl Session<'_> {
             agent: prompt.agent.map(|name| self.recorded_name(name)),
             attended: prompt.attended,
         });
-        let settings = self.project.settings.as_deref().and_then(Path::to_str).map(str::to_owned);
-        let terms = Terms { settings, rule_files: self.rule_files.clone(), limits };
+        let mut settings = self.project.settings.iter().filter_map(|path| path.to_str()).map(str::to_owned);
+        let (settings, outer_settings) = (settings.next(), settings.collect());
+        let terms = Terms { settings, outer_settings, rule_files: self.rule_files.clone(), limits };
         if terms != Terms::default() {
             let _ = self.decide(MAIN, Happening::Bound(terms));
         }
@@ -225,6 +212,28 @@ impl Session<'_> {
         if !read_before.is_empty() && self.policy.rules.iter().any(is_used) {
             let _ = self.decide(MAIN, Happening::Given(Given { read_before, ..Given::default() }));
         }
+    }
+
+    /// Loads the files that apply to a new run. It stays in the last run's project if its agent has only gone on to
+    /// another work tree of that, or to a place with no files of its own.
+    fn find_files(&mut self, limits: Limits) {
+        let read = |project, began_with| self.governor.read(project, began_with, limits);
+        let loaded = if self.run().is_some() {
+            let (last, here) = (&self.project, Project::find(&self.cwd));
+            if last.is_kin(&here.root) {
+                read(Project::at(&last.root, &self.cwd), None)
+            } else {
+                let (here, is_whole) = (read(here, None), last.settings.iter().all(|path| path.exists()));
+                let is_left = here.project.is_governed(&here.rule_files) || !is_whole || !last.root.exists();
+                if is_left { here } else { read(last.clone(), None) }
+            }
+        } else if limits != Limits::default() {
+            read(self.project.clone(), Some(&self.rule_files))
+        } else {
+            return;
+        };
+        (self.project, self.policy) = (loaded.project, loaded.policy);
+        (self.broken, self.rule_files) = (loaded.broken, loaded.rule_files);
     }
 
     /// The rules in brief, for the agent: at the start, and again when its context has been compacted.

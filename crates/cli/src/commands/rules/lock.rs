@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let root = this_project()?.root;
+    let root = this_project()?.package_root();
     let lock = if args.staged { Lock::of_staged(&root)? } else { Some(Lock::of(&Rulebook::open(&root)?)?) };
     let Some(mut lock) = lock else {
         match args.format {

@@ -8,7 +8,7 @@ use crate::output::{self, Args, Outcome};
 
 pub fn run(args: Args) -> Outcome {
     let project = this_project()?;
-    let trial = Trial::of(&Rulebook::open(&project.root)?, &project.policy()?);
+    let trial = Trial::of(&Rulebook::in_force(&project)?, &project.policy()?);
     output::report(&trial, args.format)?;
     Ok(u8::from(trial.has_failures()).into())
 }

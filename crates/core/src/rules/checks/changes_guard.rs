@@ -42,8 +42,8 @@ const COMMANDS: [&str; 5] = [
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
     // Settings or rules in a folder below would govern the runs that start there.
     let hosts = arguments.host_files.iter().map(String::as_str);
-    let patterns =
-        FILES.iter().copied().chain(hosts).chain(arguments.all()).chain(["checkrein.toml", "agent-rules.md"]);
+    let anywhere = ["checkrein.toml", "agent-rules.md", "agent-rules.*.md"];
+    let patterns = FILES.iter().copied().chain(hosts).chain(arguments.all()).chain(anywhere);
     let file = action.facts.writes.iter().find(|file| !file.swept && file.is_among(patterns.clone()));
     let mut programs = action.facts.commands.iter().filter_map(|ran| ran.words.first());
     let may_run_it = action.facts.unreadable.is_some() || programs.any(|program| program.starts_with("checkrein"));

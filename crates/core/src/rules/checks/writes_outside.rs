@@ -50,13 +50,14 @@ fn judge_by_contract(_: &Arguments, action: &Action) -> Finding {
             .map_or(Finding::Passed, |_| Finding::not_judged("no readable scope_contract.json was found"));
     };
     Finding::of(files.find_map(|Touched { path, tree, .. }| {
+        let own = path.strip_prefix(&scope.package).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
         let fits =
-            |pattern: &str| paths::fnmatch(pattern, path) || (*tree && paths::fnmatch(pattern, &format!("{path}/*")));
+            |pattern: &str| paths::fnmatch(pattern, own) || (*tree && paths::fnmatch(pattern, &format!("{own}/*")));
         let among = |patterns: &[String]| patterns.iter().any(|pattern| fits(pattern));
         let is_soft = scope.docs_paths_soft.as_deref().map_or_else(|| SOFT.into_iter().any(fits), among);
         if among(&scope.forbidden_files) {
             Some(format!("this call changes {path}, which the scope contract forbids"))
-        } else if among(&scope.allowed_files) || is_soft || BOOKKEEPING.contains(&path.as_str()) {
+        } else if among(&scope.allowed_files) || is_soft || BOOKKEEPING.contains(&own) {
             None
         } else {
             Some(format!(

@@ -1,0 +1,71 @@
+//! Makes one policy of all the settings files that apply.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_core::{Limits, Policy};
+use toml::de::{DeTable, DeValue};
+
+use crate::schema::{self, File};
+use crate::{Error, Invalid};
+
+/// One settings file that has no mistake.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Where it is.
+    pub path: PathBuf,
+    text: String,
+    file: File,
+}
+
+impl Settings {
+    /// Those in `text`, or its first mistake.
+    pub fn parse(text: String, path: &Path) -> Result<Self, Error> {
+        Ok(Self { file: crate::parse_with(schema::file, &text, path)?, path: path.to_owned(), text })
+    }
+
+    /// The file's text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The limits that it gives a run, which is `attended` or not.
+    pub fn limits(&self, attended: bool) -> Limits {
+        self.file.limits(attended)
+    }
+}
+
+/// The policy of a `project` whose files these are, the nearest first, for a `user` with these settings of their own.
+///
+/// Of each key the nearest file's value counts, but no limit is looser than the user's.
+pub fn merge(project: &[Settings], user: Option<&Settings>) -> Result<Policy, Error> {
+    let own = overlay(project.iter().rev())?;
+    let Some(user) = user else { return Ok(own.policy()) };
+    let all = overlay([user].into_iter().chain(project.iter().rev()))?;
+    Ok(all.with_strictest(&own, &user.file).policy())
+}
+
+/// One file with the keys of all these. Where two have the same key, the later counts.
+fn overlay<'s>(files: impl Iterator<Item = &'s Settings>) -> Result<File, Error> {
+    let files: Vec<_> = files.collect();
+    let [_, .., nearest] = files.as_slice() else {
+        return Ok(files.first().map(|only| only.file.clone()).unwrap_or_default());
+    };
+    let mut all = DeTable::default();
+    for settings in &files {
+        let document = DeTable::parse(settings.text.trim_start_matches('\u{feff}'));
+        document.into_iter().for_each(|document| put(&mut all, document.into_inner()));
+    }
+    schema::file(&all).map_err(|fault| {
+        let message = format!("does not merge with the other settings: {}", fault.what.message);
+        Invalid::new(message, fault.what.cure).in_file(&nearest.path, None)
+    })
+}
+
+fn put<'t>(all: &mut DeTable<'t>, over: DeTable<'t>) {
+    for (key, value) in over {
+        match (all.get_mut(&key).map(toml::Spanned::get_mut), value.get_ref()) {
+            (Some(DeValue::Table(inner)), DeValue::Table(more)) => put(inner, more.clone()),
+            _ => drop(all.insert(key, value)),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The settings in force: all the files that apply, merged, with the last good text of any that is broken.
+
+use std::path::Path;
+
+use checkrein_core::Policy;
+use checkrein_ledger::Ledger;
+use checkrein_policy::{Error, Settings};
+
+use crate::{Fault, Project};
+
+impl Project {
+    /// Its settings files, in the order of [their paths](Self::settings); or the first mistake in them.
+    pub fn read_settings(&self) -> Result<Vec<Settings>, Error> {
+        self.settings.iter().map(|path| read(path)).collect()
+    }
+
+    /// Its policy, without its [rules](Self::rules): the defaults if it has no settings.
+    pub fn policy(&self) -> Result<Policy, Error> {
+        merge(self.read_settings()?)
+    }
+
+    /// Its policy, with a word for the person on each file that is broken. That file's last good text stands in.
+    pub(crate) fn policy_in_force(&self, ledger: &Ledger) -> (Policy, Vec<Fault>) {
+        let (mut files, mut faults) = (Vec::new(), Vec::new());
+        for path in &self.settings {
+            match read(path) {
+                Ok(settings) => {
+                    // A ledger that cannot be written is reported by the session.
+                    let _ = ledger.keep(path, settings.text());
+                    files.push(settings);
+                }
+                Err(error) => {
+                    let last_good = ledger.kept(path).and_then(|text| Settings::parse(text, path).ok());
+                    faults.push(Fault::Settings { error: error.to_string(), has_last_good: last_good.is_some() });
+                    files.extend(last_good);
+                }
+            }
+        }
+        let policy = merge(files).unwrap_or_else(|error| {
+            faults.push(Fault::Settings { error: error.to_string(), has_last_good: false });
+            Policy::default()
+        });
+        (policy, faults)
+    }
+}
+
+fn read(path: &Path) -> Result<Settings, Error> {
+    Settings::parse(checkrein_policy::read(path)?, path)
+}
+
+fn merge(mut files: Vec<Settings>) -> Result<Policy, Error> {
+    let users = files.pop_if(|last| Project::user_settings().is_some_and(|path| path == last.path));
+    checkrein_policy::merge(&files, users.as_ref())
+}
