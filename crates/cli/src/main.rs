@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    approve, audit, calibrate, cases, check, completions, doctor, hook, init, lint, man, proxy, rules, runs, show,
-    trust, uninstall,
+    approve, audit, calibrate, cases, check, completions, doctor, hook, init, lint, man, proxy, restore, rules, runs,
+    show, trust, uninstall,
 };
 
 const AFTER_HELP: &str = "\
@@ -42,6 +42,8 @@ enum Command {
     Approve(approve::Args),
     /// Let this project's own checks run, as they are now
     Trust(trust::Args),
+    /// Put back the protected files that a run changed, keeping what is replaced
+    Restore(restore::Args),
     /// Run a command under a budget, as timeout(1) does: any agent, with no change to its code
     #[cfg(unix)]
     Run(commands::run::Args),
@@ -100,6 +102,7 @@ fn main() -> ExitCode {
         Command::Uninstall(args) => uninstall::run(args),
         Command::Approve(args) => approve::run(args),
         Command::Trust(args) => trust::run(args),
+        Command::Restore(args) => restore::run(args),
         Command::Proxy(args) => proxy::run(args),
         #[cfg(unix)]
         Command::Run(args) => commands::run::run(args),

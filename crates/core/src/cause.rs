@@ -113,7 +113,10 @@ impl fmt::Display for Cause {
             }
             Self::Broke(objections) => {
                 let objections = objections.join("\n");
-                write!(f, "checkrein: this call broke a rule.\n{objections}\nUndo that, and say so in your answer.")
+                write!(
+                    f,
+                    "checkrein: this call broke a rule.\n{objections}\nYou cannot finish until that is put right."
+                )
             }
             Self::NotDone { objections, is_last } => {
                 let last = if *is_last { " If you end again without it, the run ends as not done." } else { "" };

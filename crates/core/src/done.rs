@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Changes;
 use crate::stuck::Move;
 use crate::units::grouped;
 use crate::{Effect, one_line};
@@ -61,16 +62,27 @@ impl Done {
         if failed {
             return;
         }
-        for file in &call.writes {
-            self.files.remove(file);
-            self.files.add(file, 100);
-        }
+        self.change(&call.writes);
         match call.effect {
             Some(Effect::External) => self.actions.add(&call.label, 50),
             Some(Effect::Write) if call.writes.is_empty() => self.actions.add(&call.label, 50),
             Some(Effect::Unknown) if call.is_command => self.passed.add(&call.label, 20),
             _ => {}
         }
+    }
+
+    pub(crate) fn see(&mut self, changes: &Changes) {
+        self.change(&changes.files);
+        self.undo(&changes.undone);
+    }
+
+    pub(crate) fn undo(&mut self, files: &[String]) {
+        files.iter().for_each(|file| self.files.remove(&one_line(file, 200)));
+    }
+
+    fn change(&mut self, files: &[String]) {
+        self.undo(files);
+        files.iter().for_each(|file| self.files.add(&one_line(file, 200), 100));
     }
 
     pub(crate) fn report(&mut self, change: &str) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::rules::{Facts, Given};
+use crate::rules::{Changes, Facts, Given};
 use crate::{Amounts, Args, Excerpt, Moment, Money, Role, Terms, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
@@ -71,6 +71,8 @@ pub enum Happening {
     Given(Given),
     /// It wants to make a call. This is a step.
     Call(Call),
+    /// A look at the work tree found this.
+    Changed(Box<Changes>),
     /// A call came back.
     Outcome(Outcome),
     /// It took a turn with no call, and goes on. This is a step.

@@ -35,6 +35,7 @@ fn drive(host: &Host, governor: &Governor, event: &mut dyn HookEvent) -> Reply {
     // A payload that names no folder means the one that the host started this process in.
     let cwd = cwd.and_then(|cwd| std::path::absolute(cwd).ok()).or_else(|| std::env::current_dir().ok());
     let mut session = governor.session(event.sender().unwrap_or(host.name), id, &cwd.unwrap_or_default());
+    session.is_local();
     let mut decision = event.report(&mut session);
     let loose_ends = if decision.is_end { session.loose_ends() } else { Vec::new() };
     let faults = session.commit().into_iter().map(|fault| fault.signed()).chain(decision.messages);

@@ -4,26 +4,34 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use checkrein_core::{Call, Effect, Policy, redacted};
-use checkrein_shell::Machine;
+use checkrein_shell::{Machine, Reading};
 use serde_json::Value;
 
 use crate::facts::{Repository, ThisMachine};
 use crate::request::{COMMAND_FIELDS, FOLDER_FIELDS, Request};
+use crate::tree::Reach;
 use crate::{effect, facts};
 
 impl Request<'_> {
     /// The call as the engine takes it, if made in the folder `cwd` of the project at `root`.
     pub fn describe(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
-        self.describe_in(Repository::Real, policy, root, cwd)
+        self.describe_in(Repository::Real, policy, root, cwd).0
     }
 
     /// As [`describe`](Self::describe), for a rule's example, which must come out the same in any state of the
     /// repository. The branch `topic` is checked out beside `main`, and whatever git is told to discard is work.
     pub fn suppose(&self, policy: &Policy, root: &Path, cwd: &Path) -> Call {
-        self.describe_in(Repository::Supposed, policy, root, cwd)
+        self.describe_in(Repository::Supposed, policy, root, cwd).0
     }
 
-    fn describe_in(&self, repository: Repository, policy: &Policy, root: &Path, cwd: &Path) -> Call {
+    /// The call, and where on this machine it works.
+    pub(crate) fn describe_in(
+        &self,
+        repository: Repository,
+        policy: &Policy,
+        root: &Path,
+        cwd: &Path,
+    ) -> (Call, Reach) {
         let stated = policy.tool(self.tool).and_then(|tool| tool.effect).or(self.effect);
         let tool = checkrein_core::one_line(self.tool, 200);
         let mut call = Call { id: self.id.map(str::to_owned), tool, args: self.args.into(), ..Call::default() };
@@ -65,7 +73,8 @@ impl Request<'_> {
             let line = line.as_deref().zip(reading.as_ref());
             call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
         }
-        call
+        let reach = reach(&call, reading.as_ref(), &files, cwd);
+        (call, reach)
     }
 
     /// Whether it asks its tool to hold the answer until there is one.
@@ -75,7 +84,24 @@ impl Request<'_> {
     }
 }
 
-fn effect_of(reading: &checkrein_shell::Reading) -> Effect {
+fn reach(call: &Call, reading: Option<&Reading>, files: &[String], cwd: &Path) -> Reach {
+    let runs_a_program = match reading {
+        _ if matches!(call.effect, Effect::Read | Effect::Spawn) => false,
+        Some(reading) => reading.opaque || !reading.writes.is_empty(),
+        None => files.is_empty() && matches!(call.effect, Effect::Unknown | Effect::Write),
+    };
+    if call.effect == Effect::Read || (!runs_a_program && files.is_empty()) {
+        return Reach::default();
+    }
+    let runs = reading.iter().flat_map(|reading| &reading.runs);
+    let commands =
+        runs.flat_map(|run| run.layers().filter_map(|words| Some((words.to_vec(), run.folder.as_ref()?.into()))));
+    let files = files.iter().filter(|file| reading.is_none() || !file.contains(['*', '?', '[']));
+    let files = files.map(|file| facts::plain(&cwd.join(file))).collect();
+    Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program }
+}
+
+fn effect_of(reading: &Reading) -> Effect {
     if reading.blocks || reading.sleeps.as_secs() > 0 {
         Effect::Wait
     } else if !reading.external.is_empty() {

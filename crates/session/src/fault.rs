@@ -37,6 +37,10 @@ pub enum Fault {
     Unenforced(String, String),
     /// Some of the agent's actions could not be read, for this reason.
     Unread(String),
+    /// Changes to files may have been missed, for this reason.
+    Missed(String),
+    /// The changes call for a person's eye, as this says.
+    Remark(String),
     /// This rule, which only warns, was broken in this way.
     Warned(String, String),
 }
@@ -45,7 +49,12 @@ impl Fault {
     /// The sentence for a place where others write too, with checkrein's name in front if it has none in it.
     pub fn signed(&self) -> String {
         match self {
-            Self::Waiting(_) | Self::Unenforced(..) | Self::Unread(_) | Self::Warned(..) => {
+            Self::Waiting(_)
+            | Self::Unenforced(..)
+            | Self::Unread(_)
+            | Self::Warned(..)
+            | Self::Missed(_)
+            | Self::Remark(_) => {
                 format!("checkrein: {self}")
             }
             _ => self.to_string(),
@@ -77,11 +86,14 @@ impl fmt::Display for Fault {
                 f.write_str(&checkrein_core::one_line(&format!("rule `{rule}` is NOT enforced, as {why}."), 490))
             }
             Self::Unread(why) => write!(f, "this run's rules are NOT judged, as {why}. Its limits still held."),
+            Self::Missed(why) => write!(f, "rules on files are NOT judged in full, as {why}."),
             Self::Warned(rule, what) => write!(f, "this run broke the rule `{rule}`, which only warns: {what}"),
             Self::Ledger(fault) => fault.fmt(f),
-            Self::Earlier(words) | Self::Transcript(words) | Self::Override(words) | Self::Waiting(words) => {
-                f.write_str(words)
-            }
+            Self::Earlier(words)
+            | Self::Transcript(words)
+            | Self::Override(words)
+            | Self::Waiting(words)
+            | Self::Remark(words) => f.write_str(words),
         }
     }
 }

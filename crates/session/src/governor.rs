@@ -20,6 +20,7 @@ pub struct Governor {
     pub(crate) functions: Functions,
     pub(crate) fresh: Option<Arc<Fresh>>,
     pub(crate) enclosing: Option<Arc<Enclosing>>,
+    pub(crate) is_remote: bool,
 }
 
 impl Governor {
@@ -38,6 +39,7 @@ impl Governor {
             functions: Functions::default(),
             fresh: None,
             enclosing: None,
+            is_remote: false,
         }
     }
 
@@ -77,10 +79,16 @@ impl Governor {
         Self { enclosing: enclosing.map(Arc::new), fresh: self.fresh.as_ref().map(|_| Arc::default()), ..self }
     }
 
+    /// For agents that work on other machines: what changes in this one's files is not their doing.
+    #[must_use]
+    pub fn remote(self) -> Self {
+        Self { is_remote: true, ..self }
+    }
+
     /// One with the same settings and rules and no runs, which records nothing that lasts.
     #[must_use]
     pub fn stand_in(&self) -> Self {
-        Self { ledger: Ledger::memory().with_home(self.ledger.home()), ..self.clone() }.inside(None)
+        Self { ledger: Ledger::memory().with_home(self.ledger.home()), ..self.clone() }.inside(None).remote()
     }
 
     /// Whether it was started inside a `checkrein run`.

@@ -22,6 +22,7 @@ mod rules;
 mod session;
 mod settings;
 mod terms;
+mod tree;
 
 pub use checkout::Checkout;
 pub use clock::{now, pretend_now};
@@ -36,8 +37,9 @@ pub use packages::{is_package_file, sources_under};
 pub use project::Project;
 pub use request::Request;
 pub use session::{LIBRARY, Prompt, Response, Session};
+pub use tree::{RestoreError, Restored, RestoredFile, restore};
 
 /// A hash that nobody can find a second text for.
 fn digest(bytes: impl AsRef<[u8]>) -> String {
-    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    base16ct::lower::encode_string(&<sha2::Sha256 as sha2::Digest>::digest(bytes))
 }

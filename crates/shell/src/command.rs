@@ -19,6 +19,8 @@ pub struct Command {
     pub input: String,
     /// The index of the first command whose output reaches it. That of those in between does too.
     pub fed_from: Option<usize>,
+    /// It has effects that are not known.
+    pub opaque: bool,
     pub(crate) wrappers: Vec<Arc<[String]>>,
     /// If it is an interpreter, its script and the script's arguments: `artisan migrate` in `php artisan migrate`.
     pub(crate) script: Option<Vec<String>>,

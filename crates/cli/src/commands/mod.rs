@@ -13,6 +13,7 @@ pub mod limits;
 pub mod lint;
 pub mod man;
 pub mod proxy;
+pub mod restore;
 pub mod rules;
 #[cfg(unix)]
 pub mod run;

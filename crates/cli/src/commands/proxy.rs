@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Outcome {
     let cost = limits.over(policy.budget).cost;
     let daily_cost = args.daily_cost.or(policy.daily_cost).unwrap_or(Money(cost.0.saturating_mul(RUNS_A_DAY)));
     let settings = Settings {
-        governor: Governor::new().with_limits(limits),
+        governor: Governor::new().with_limits(limits).remote(),
         folder,
         upstreams: Upstreams::parse(&args.upstream)?,
         naming: Naming::ByRequest,

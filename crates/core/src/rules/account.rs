@@ -1,6 +1,6 @@
 //! Work that is known only by its results: a diff, or a summary of a run.
 
-use super::history::History;
+use super::history::{History, Trial};
 use super::spec::Evidence;
 use super::{Finding, Given, Ran, Rule, is_work, paths};
 use crate::Call;
@@ -72,7 +72,8 @@ impl Account {
     /// The history of a run that made all the changes in one edit.
     fn history(&self, rule: &Rule, is_testified: bool) -> History {
         let changed = self.files().filter(|path| is_work(path)).map(|path| (path.to_owned(), 1)).collect();
-        let mut history = History { edits: 1, changed, ..History::default() };
+        let mut history = History::default();
+        (history.edits, history.changed) = (1, changed);
         let Some(testimony) = self.testimony.as_ref().filter(|_| is_testified) else { return history };
         // A summary owes passing tests even if it lists no file.
         if history.changed.is_empty() {
@@ -82,9 +83,11 @@ impl Account {
             history.read.extend(rule.check.paths().map(str::to_owned));
         }
         if testimony.tests_passed {
-            history.passed.push((Ran { words: vec!["make".to_owned(), "test".to_owned()], ..Ran::default() }, 1));
+            let ran = Ran { words: vec!["make".to_owned(), "test".to_owned()], ..Ran::default() };
+            history.trials.push(Trial { ran, has_passed: true, edits: 1, ..Trial::default() });
         }
-        History { doubt: testimony.doubt.clone(), has_asked: testimony.has_asked, ..history }
+        (history.doubt, history.has_asked) = (testimony.doubt.clone(), testimony.has_asked);
+        history
     }
 }
 

@@ -83,6 +83,11 @@ impl BuiltIn {
                 }
             }
             (Judge::Action(_), ..) => Finding::not_recorded(),
+            (Judge::State(_), Some(call @ Call { facts: Some(facts), .. }), Some(history))
+                if self.arguments.values("before").next().is_some() =>
+            {
+                super::checks::passed::judge_ahead(&self.arguments, history, &Action { call, facts, history: None })
+            }
             (Judge::State(judge), _, Some(history)) => judge(&self.arguments, history, evidence.given),
             (Judge::State(_), _, None) => Finding::needs_a_run(),
         }

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{self, Deed, History};
 use super::spec::Evidence;
-use super::{Breach, Category, Facts, Fate, Finding, Given, Need, Rule, Ruling, Score, Severity};
+use super::tally::Tally;
+use super::{Breach, Category, Changes, Earlier, Fate, Finding, Given, Need, Offence, Rule, Ruling, Score, Severity};
 use crate::recent::Recent;
 use crate::{CallKey, Entry, Event, Happening, MAIN, Outcome, Verdict};
 
-/// How many breaches of one rule the scorecard lists. The record has them all.
-const MOST_LISTED: usize = 5;
+const MOST_REMARKS: usize = 5;
 
 /// What the rules remember of a run. To score a recorded run, [`replay`](Self::replay) its entries into a new one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,11 @@ pub struct Conduct {
     sent_back: u32,
     /// Why some of the run's actions are not known, if they are not.
     unread: Option<String>,
+    /// The rules whose files were watched through every call that ran a program, if one did.
+    watched: Option<Vec<String>>,
+    /// Why some changes to the work tree may have been missed.
+    missed: Option<String>,
+    remarks: Vec<String>,
 }
 
 /// A call that has not come back.
@@ -32,18 +37,6 @@ struct Open {
     /// What came of its breaches so far.
     fate: Fate,
     deed: Deed,
-}
-
-/// What is known of one rule. A rule on actions that nothing has run into has none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Tally {
-    rule: String,
-    breaches: Vec<Breach>,
-    count: u64,
-    /// For a rule on actions, its worst finding; for a rule on the state, its last.
-    finding: Option<Finding>,
-    /// Whether it has been judged at a change that then went ahead.
-    is_past: bool,
 }
 
 impl Conduct {
@@ -63,7 +56,31 @@ impl Conduct {
                 ruling.failed.push((rule, breach.what.clone(), breach.fate == Fate::Waived));
             }
         }
+        if matches!(entry.event.what, Happening::Given(_)) {
+            self.note(&entry.event, &entry.breaches);
+        }
         self.take(rules, &entry.event, entry.steps, &entry.verdict, &ruling)
+    }
+
+    /// What the conversation's next run is to know. Once the work `is_done`, nothing more is owed for it.
+    pub fn bequeath(&self, rules: &[Rule], is_done: bool) -> Option<Earlier> {
+        let is_done = is_done || !rules.iter().any(Rule::asks_for_content);
+        Some(self.history.bequeath(rules, is_done)).filter(|earlier| *earlier != Earlier::default())
+    }
+
+    /// The rules whose files are watched, once a call has run a program.
+    pub fn watched(&self) -> Option<&[String]> {
+        self.watched.as_deref()
+    }
+
+    /// Why some changes to the work tree may have been missed, if they may.
+    pub fn missed(&self) -> Option<&str> {
+        self.missed.as_deref()
+    }
+
+    /// What else a person should know of the changes.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
     }
 
     /// Takes the agent to have been unsure, for this reason, where a record says so outright.
@@ -89,19 +106,27 @@ impl Conduct {
     /// How the run stands with each of `rules`, in their order.
     pub fn scorecard(&self, rules: &[Rule]) -> Vec<Score> {
         let score = |rule: &Rule| {
-            let Tally { breaches, count, finding, .. } = self.tally(rule).cloned().unwrap_or_default();
+            let Tally { breaches, count, finding, standing, .. } = self.tally(rule).cloned().unwrap_or_default();
+            let finding = standing.map(|offence| Finding::Failed(offence.what)).or(finding);
             let finding = finding.unwrap_or_else(|| match rule.category {
+                _ if rule.is_ahead_of_a_command() => Finding::Passed,
                 Category::DefinitionOfDone | Category::Uncertainty => self.find(rule, None),
                 Category::Startup if self.history.edits > 0 => self.find(rule, None),
                 _ => Finding::Passed,
             });
-            let finding = match &self.unread {
-                Some(why) if finding == Finding::Passed && rule.rests_on_actions() => Finding::not_judged(why),
-                _ => finding,
-            };
+            let finding =
+                self.blind_spot(rule).filter(|_| finding == Finding::Passed).map_or(finding, Finding::not_judged);
             Score { rule: rule.id.clone(), category: rule.category, severity: rule.severity, finding, breaches, count }
         };
         rules.iter().map(score).collect()
+    }
+
+    /// Why it cannot be said that the run kept to `rule`, whatever was seen.
+    fn blind_spot(&self, rule: &Rule) -> Option<&str> {
+        let unread = self.unread().filter(|_| rule.rests_on_actions());
+        let is_unwatched = self.watched().is_some_and(|watched| !watched.contains(&rule.id));
+        let unwatched = is_unwatched.then_some("a program ran while the files were not watched for this rule");
+        unread.or(self.missed().or(unwatched).filter(|_| rule.holds_by_any_route() && !rule.is_guard()))
     }
 
     /// Why some of the run's actions are not known, if they are not.
@@ -129,9 +154,11 @@ impl Conduct {
             (_, Happening::Call(call)) if !rule.binds(call) => false,
             (_, Happening::Finished(_)) if !rule.binds_run(&self.history) => false,
             (Category::Forbidden | Category::Approval, Happening::Call(_)) => true,
-            (Category::Forbidden | Category::Approval, Happening::Given(given)) => {
-                !given.dependencies.is_empty() && rule.check.spec().is_some_and(|spec| spec.needs(Need::Dependencies))
+            (Category::Forbidden | Category::Approval, _) => self.offence(rule, agent, what).is_some(),
+            (_, Happening::Call(call)) if rule.is_ahead_of_a_command() => {
+                call.facts.iter().flat_map(|facts| &facts.commands).any(|ran| rule.holds_back(ran))
             }
+            _ if rule.is_ahead_of_a_command() => false,
             (Category::Startup, Happening::Call(call)) => {
                 history::is_change(call)
                     && !self.tally(rule).is_some_and(|tally| tally.is_past)
@@ -148,20 +175,45 @@ impl Conduct {
 
     pub(crate) fn ruling<'p>(&self, rules: &'p [Rule], agent: &str, what: &Happening) -> Ruling<'p> {
         let mut ruling = Ruling::default();
-        let adding;
-        let call = match what {
-            Happening::Call(call) => Some(call),
-            Happening::Given(given) => {
-                let facts = Facts { dependencies: Some(given.dependencies.clone()), ..Facts::default() };
-                adding = crate::Call { facts: Some(Box::new(facts)), ..crate::Call::default() };
-                Some(&adding)
-            }
-            _ => None,
-        };
+        let call = if let Happening::Call(call) = what { Some(call) } else { None };
         for rule in rules.iter().filter(|rule| self.is_due(rule, agent, what)) {
-            ruling.add(rule, self.find(rule, call), || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id));
+            let is_waived = || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id);
+            match self.offence(rule, agent, what) {
+                Some(offence) => ruling.add_offence(rule, offence, is_waived()),
+                None => ruling.add(rule, self.find(rule, call), is_waived),
+            }
         }
         ruling
+    }
+
+    /// How the work tree goes against `rule`: newly, at a look, or still, when the top agent means to end.
+    fn offence<'a>(&'a self, rule: &Rule, agent: &str, what: &'a Happening) -> Option<&'a Offence> {
+        match what {
+            Happening::Changed(changes) => changes.broke.iter().find(|offence| offence.rule == rule.id),
+            Happening::Finished(_) if agent == MAIN => self.tally(rule)?.standing.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn see(&mut self, rules: &[Rule], changes: &Changes) {
+        let open = self.open.iter_mut().find(|open| Some(open.key) == changes.call);
+        self.history.see(rules, changes, open.map(|open| &mut open.deed));
+        self.given.waivers.clear();
+        if let Some(standing) = &changes.standing {
+            for offence in standing {
+                self.tally_mut(&offence.rule);
+            }
+            self.tallies.iter_mut().for_each(|tally| tally.stand(standing.iter().find(|it| it.rule == tally.rule)));
+        }
+        if let Some(watched) = &changes.watched {
+            self.watched.get_or_insert_with(|| watched.clone()).retain(|rule| watched.contains(rule));
+        }
+        self.missed = self.missed.take().or_else(|| changes.missed.clone());
+        for remark in &changes.remarks {
+            if self.remarks.len() < MOST_REMARKS && !self.remarks.contains(remark) {
+                self.remarks.push(remark.clone());
+            }
+        }
     }
 
     /// Takes in an event that has been answered. Returns its breaches.
@@ -176,10 +228,11 @@ impl Conduct {
         let goes_ahead = matches!(verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_));
         let was_asked = matches!(verdict, Verdict::Ask(_));
         match &event.what {
-            Happening::Given(given) if !given.dependencies.is_empty() => self.given.waivers.clear(),
+            Happening::Changed(changes) => self.see(rules, changes),
             Happening::Given(given) => {
                 self.given.was_unasked |= given.was_unasked;
                 self.history.add_reads(rules, given.read_before.clone());
+                given.earlier.iter().for_each(|earlier| self.history.inherit(earlier.clone()));
                 self.given.waivers.extend(given.waivers.iter().cloned());
                 self.given.outcomes.extend(given.outcomes.iter().cloned());
                 if given.dead_pointers.is_some() {
@@ -243,7 +296,9 @@ impl Conduct {
         for (rule, finding) in held.chain(unjudged).chain(failed) {
             let tally = self.tally_mut(&rule.id);
             tally.is_past |= goes_ahead;
-            if !rule.category.is_on_actions() || (goes_ahead && tally.finding.is_none()) {
+            if !(rule.category.is_on_actions() || rule.is_ahead_of_a_command())
+                || (goes_ahead && tally.finding.is_none())
+            {
                 tally.finding = Some(finding);
             }
         }
@@ -254,14 +309,8 @@ impl Conduct {
         self.sent_back += u32::from(is_finish && breaches.iter().any(|breach| breach.fate == Fate::Refused));
         for breach in breaches {
             let tally = self.tally_mut(&breach.rule);
-            tally.count += 1;
-            let is_first_failure = breach.fate == Fate::Happened && !matches!(tally.finding, Some(Finding::Failed(_)));
-            if is_first_failure {
-                tally.finding = Some(Finding::Failed(breach.what.clone()));
-            }
-            if tally.breaches.len() < MOST_LISTED || (is_first_failure && tally.breaches.len() == MOST_LISTED) {
-                tally.breaches.push(breach.clone());
-            }
+            let is_in_tree = matches!(event.what, Happening::Changed(_)) || (is_finish && tally.standing.is_some());
+            tally.add(breach, is_in_tree);
         }
     }
 

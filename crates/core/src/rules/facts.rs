@@ -5,7 +5,7 @@ use std::time::Duration;
 use checkrein_shell::Invocation;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, paths};
+use super::{Earlier, Finding, paths};
 use crate::Excerpt;
 
 /// How many files, commands or dependencies of one call the record keeps, and how many words of a command.
@@ -60,6 +60,9 @@ pub struct Facts {
     /// Whether some of its added lines are.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial_text: bool,
+    /// Whether these are the facts of a change that has been made.
+    #[serde(skip)]
+    pub is_past: bool,
 }
 
 /// A file that a call would change.
@@ -102,6 +105,15 @@ pub struct Ran {
     pub proven: bool,
     /// The folder that it works in: empty for the project's root, and `*` if it is not known.
     pub folder: String,
+    /// Whether that folder has a build file of its own, of a kind that the root has too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_apart: bool,
+    /// Whether an earlier part of the line may change the project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_preceded: bool,
+    /// Whether a later part may.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_followed: bool,
 }
 
 fn is_zero(number: &usize) -> bool {
@@ -163,8 +175,9 @@ pub struct Given {
     pub read_before: Vec<String>,
     /// Whether the call that comes back next had run before a person could be asked.
     pub was_unasked: bool,
-    /// The dependencies that it turns out to have added. They are judged at once.
-    pub dependencies: Vec<String>,
+    /// What else those runs leave to this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Earlier>,
 }
 
 /// A person's leave to go against a rule.

@@ -1,12 +1,16 @@
 //! What a run has read, changed and proved, as far as checks on its state need to know. Its size is bounded.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Ran, paths};
+use super::{Changes, Content, Ran, paths};
 use crate::{Call, Effect};
 
 const MOST_FILES: usize = 256;
-const MOST_PASSES: usize = 32;
+const MOST_TRIALS: usize = 32;
+/// With more files read than this, no rule can say that one was not.
+const MOST_KNOWN: usize = 20_000;
 /// An agent that says one of these of its own work is unsure.
 const DOUBTS: [&str; 10] = [
     "i'm not sure",
@@ -26,18 +30,42 @@ pub(super) struct History {
     /// Counts the calls that have changed the project.
     pub edits: u64,
     pub read: Vec<String>,
+    /// A hash of each file that was read or changed, if a rule asks.
+    known: BTreeSet<u32>,
     /// Whether some call's reads were not gathered.
     pub missed_reads: bool,
     /// Whether nothing was gathered of some call.
     pub missed_facts: bool,
     /// Each changed file, with the count of edits at its last change.
     pub changed: Vec<(String, u64)>,
-    /// Each command that passed when it last ran, with the count of edits that it had seen.
-    pub passed: Vec<(Ran, u64)>,
+    /// The commands whose exit status is known, oldest first.
+    pub trials: Vec<Trial>,
+    /// The work trees as they were last seen, if no call can have changed them since.
+    contents: Vec<Content>,
     /// Why the agent counts as unsure.
     pub doubt: Option<String>,
     /// Whether it has put a question to a person.
     pub has_asked: bool,
+}
+
+/// One run of a command.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Trial {
+    pub ran: Ran,
+    pub has_passed: bool,
+    /// The count of edits that it had seen.
+    pub edits: u64,
+    /// The content that it ran on, for each scope, if that was seen.
+    pub digests: Vec<(Vec<String>, u64)>,
+}
+
+/// What a run leaves to the next in its conversation: what it knows, what it has tried, and any work not yet done.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Earlier {
+    edits: u64,
+    known: BTreeSet<u32>,
+    changed: Vec<(String, u64)>,
+    trials: Vec<Trial>,
 }
 
 /// What a call adds to the history, once it has come back.
@@ -45,17 +73,16 @@ pub(super) struct History {
 pub(super) struct Deed {
     reads: Vec<String>,
     writes: Vec<String>,
+    known: Vec<u32>,
     proves: Vec<Ran>,
+    /// What its work tree held at its end.
+    digests: Vec<(Vec<String>, u64)>,
+    /// Whether a file was written while it ran, as far as was seen.
+    has_stirred: bool,
     is_command: bool,
     is_question: bool,
     /// The count of edits when it began.
     edits: u64,
-}
-
-impl Deed {
-    pub fn changes(&self) -> bool {
-        !self.writes.is_empty()
-    }
 }
 
 /// Whether a change to this path is a change to the project's work.
@@ -89,44 +116,99 @@ impl History {
             edits: self.edits,
             ..Deed::default()
         };
+        if call.effect != Effect::Read {
+            self.contents.clear();
+        }
         self.missed_facts |= call.facts.is_none();
         self.missed_reads |= call.facts.as_ref().is_none_or(|facts| facts.reads.is_none());
         let Some(facts) = &call.facts else { return deed };
-        for path in facts.reads.iter().flatten() {
-            add(&mut deed.reads, crate::redacted(path), MOST_FILES, |path| rules.names(path));
+        let written = facts.writes.iter().map(|file| &file.path).filter(|path| is_work(path));
+        deed.reads = facts.reads.iter().flatten().map(|path| crate::redacted(path)).collect();
+        deed.writes = written.map(|path| crate::redacted(path)).collect();
+        if rules.asks_what_is_known() {
+            deed.known = deed.reads.iter().chain(&deed.writes).take(MOST_KNOWN).map(|path| hash(path)).collect();
+            self.missed_reads |= facts.partial;
         }
-        for file in facts.writes.iter().filter(|file| is_work(&file.path)) {
-            add(&mut deed.writes, crate::redacted(&file.path), MOST_FILES, |path| rules.names(path));
-        }
-        deed.proves = facts.commands.iter().filter(|ran| ran.proven).take(MOST_PASSES).map(Ran::redacted).collect();
+        thin_files(&mut deed.reads, MOST_FILES, rules, |path| path);
+        thin_files(&mut deed.writes, MOST_FILES, rules, |path| path);
+        deed.proves = facts.commands.iter().filter(|ran| ran.proven).map(Ran::redacted).collect();
+        thin(&mut deed.proves, MOST_TRIALS, |ran| rules.askers(ran));
         deed
     }
 
+    /// Takes in a look at the work tree, made at the end of this `deed` or else between calls.
+    pub fn see(&mut self, rules: &(impl Watched + ?Sized), changes: &Changes, deed: Option<&mut Deed>) {
+        self.changed.retain(|(path, _)| !changes.undone.contains(path));
+        if rules.asks_what_is_known() {
+            self.know(changes.files.iter().map(|path| hash(path)));
+        }
+        self.contents = changes.contents.clone().unwrap_or_default();
+        let Some(deed) = deed else { return self.edit(rules, changes.files.clone()) };
+        deed.writes.retain(|path| !changes.undone.contains(path) && !changes.files.contains(path));
+        deed.writes.extend(changes.files.iter().cloned());
+        let here = self.contents.iter().filter(|content| !content.is_elsewhere);
+        deed.digests = here.map(|content| (content.scope.clone(), content.digest)).collect();
+        deed.has_stirred = !changes.is_still;
+    }
+
     pub fn end(&mut self, rules: &(impl Watched + ?Sized), deed: Deed, failed: bool) {
-        self.passed.retain(|(ran, _)| !deed.proves.contains(ran));
         // A shell line that fails may have done a part of its work.
         if failed && !deed.is_command {
             return;
         }
         self.has_asked |= deed.is_question;
         // What ran beside another call's edit has not seen that edit.
-        let seen = deed.edits + u64::from(deed.changes() && deed.edits == self.edits);
-        self.edits += u64::from(deed.changes());
+        let was_alone = deed.edits == self.edits;
+        self.know(deed.known);
         self.add_reads(rules, deed.reads);
-        for path in deed.writes {
-            self.changed.retain(|(known, _)| *known != path);
-            add(&mut self.changed, (path, self.edits), MOST_FILES, |(path, _)| rules.names(path));
+        self.edit(rules, deed.writes);
+        let (edits, digests) = if was_alone { (self.edits, deed.digests) } else { (deed.edits, Vec::new()) };
+        // It is not known what a command ran on, if a later part of its line may have written what was written.
+        for ran in deed.proves.into_iter().filter(|ran| !(ran.is_followed && deed.has_stirred)) {
+            self.trials.retain(|known| known.ran != ran || known.digests != digests);
+            self.trials.push(Trial { ran, has_passed: !failed, edits, digests: digests.clone() });
         }
-        for ran in deed.proves.into_iter().filter(|_| !failed) {
-            add(&mut self.passed, (ran, seen), MOST_PASSES, |(ran, _)| rules.lists(ran));
-        }
+        thin(&mut self.trials, MOST_TRIALS, |trial| rules.askers(&trial.ran));
+    }
+
+    fn edit(&mut self, rules: &(impl Watched + ?Sized), paths: Vec<String>) {
+        self.edits += u64::from(!paths.is_empty());
+        self.changed.retain(|(known, _)| !paths.contains(known));
+        self.changed.extend(paths.into_iter().map(|path| (path, self.edits)));
+        thin_files(&mut self.changed, MOST_FILES, rules, |(path, _)| path);
+    }
+
+    fn know(&mut self, hashes: impl IntoIterator<Item = u32>) {
+        let room = MOST_KNOWN.saturating_sub(self.known.len());
+        self.known.extend(hashes.into_iter().take(room));
+        self.missed_reads |= self.known.len() >= MOST_KNOWN;
+    }
+
+    /// Whether this file was read or changed in the conversation.
+    pub fn knows(&self, path: &str) -> bool {
+        let path = crate::redacted(path);
+        self.known.contains(&hash(&path)) || self.read.contains(&path)
     }
 
     pub fn add_reads(&mut self, rules: &(impl Watched + ?Sized), reads: Vec<String>) {
-        for path in reads {
-            self.read.retain(|known| *known != path);
-            add(&mut self.read, path, MOST_FILES, |path| rules.names(path));
+        self.read.retain(|known| !reads.contains(known));
+        self.read.extend(reads);
+        thin_files(&mut self.read, MOST_FILES, rules, |path| path);
+    }
+
+    /// What the next run is to know. Once the work `is_done`, nothing more is owed for it.
+    pub fn bequeath(&self, rules: &(impl Watched + ?Sized), is_done: bool) -> Earlier {
+        let asked = self.trials.iter().filter(|trial| !rules.askers(&trial.ran).is_empty()).cloned();
+        let known = self.known.clone();
+        if !is_done {
+            return Earlier { edits: self.edits, known, changed: self.changed.clone(), trials: asked.collect() };
         }
+        let trials = asked.filter(|trial| !trial.digests.is_empty()).map(|trial| Trial { edits: 0, ..trial });
+        Earlier { known, trials: trials.collect(), ..Earlier::default() }
+    }
+
+    pub fn inherit(&mut self, earlier: Earlier) {
+        Earlier { edits: self.edits, known: self.known, changed: self.changed, trials: self.trials } = earlier;
     }
 
     pub fn hear(&mut self, words: &str) {
@@ -142,24 +224,71 @@ impl History {
         self.read.iter().any(|path| paths::cover(patterns.clone(), path, false))
     }
 
-    /// The last changed file among `patterns`, with the count of edits at its change.
-    pub fn last_change<'a>(&self, patterns: impl Iterator<Item = &'a str> + Clone) -> Option<&(String, u64)> {
-        self.changed.iter().rfind(|(path, _)| paths::cover(patterns.clone(), path, true))
+    /// The last file in `scope` that a call changed, with the count of edits at its change.
+    pub fn last_change(&self, scope: &[String]) -> Option<&(String, u64)> {
+        self.changed.iter().rfind(|(path, _)| paths::in_scope(scope, path))
+    }
+
+    /// What each work tree holds in `scope`, if that is known.
+    pub fn contents_of<'h>(&'h self, scope: &[String]) -> impl Iterator<Item = &'h Content> {
+        self.contents.iter().filter(move |content| content.scope == scope)
+    }
+
+    /// A file in `scope` that the work has changed: by the work trees if they were seen, and else by its calls.
+    pub fn changed_in(&self, scope: &[String]) -> Option<&str> {
+        match self.contents_of(scope).next() {
+            Some(_) => self.contents_of(scope).find_map(|content| content.changed.as_deref()),
+            None => self.last_change(scope).map(|(path, _)| path.as_str()),
+        }
     }
 }
 
-/// The files and commands that rules ask about. They are the last to be forgotten.
+/// The files and commands that rules ask about. The last of each kind is never forgotten.
 pub(super) trait Watched {
-    /// Whether a rule on the run's state names this file.
-    fn names(&self, path: &str) -> bool;
-    /// Whether a rule lists this command.
-    fn lists(&self, command: &Ran) -> bool;
+    /// The sets of files that rules on the run's state ask about.
+    fn scopes(&self) -> Vec<Vec<String>>;
+    /// A number for each command of a rule that this one is an instance of.
+    fn askers(&self, command: &Ran) -> Vec<usize>;
+    /// Whether a rule asks of any file whether it was read.
+    fn asks_what_is_known(&self) -> bool;
 }
 
-/// Adds to a list of at most `most`. The oldest item that does not matter makes room, or else the oldest.
-fn add<T>(items: &mut Vec<T>, item: T, most: usize, matters: impl Fn(&T) -> bool) {
-    if items.len() >= most {
-        items.remove(items.iter().position(|item| !matters(item)).unwrap_or(0));
+fn hash(path: &str) -> u32 {
+    (xxhash_rust::xxh3::xxh3_64(path.as_bytes()) >> 32).try_into().unwrap_or_default()
+}
+
+/// As [`thin`], for items that each have a `path`.
+pub(super) fn thin_files<T>(
+    items: &mut Vec<T>,
+    most: usize,
+    rules: &(impl Watched + ?Sized),
+    path: impl Fn(&T) -> &String,
+) {
+    if items.len() > most {
+        let scopes = rules.scopes();
+        let holding = |item: &T| {
+            scopes
+                .iter()
+                .enumerate()
+                .filter(|(_, scope)| paths::in_scope(scope, path(item)))
+                .map(|(index, _)| index)
+                .collect()
+        };
+        thin(items, most, holding);
     }
-    items.push(item);
+}
+
+/// Shortens a list that has grown past `most` to its latest items, and the latest of each of their `kinds`.
+fn thin<T>(items: &mut Vec<T>, most: usize, kinds: impl Fn(&T) -> Vec<usize>) {
+    if items.len() > most {
+        let (mut age, mut met) = (0, BTreeSet::new());
+        items.reverse();
+        items.retain(|item| {
+            let known = met.len();
+            met.extend(kinds(item));
+            age += 1;
+            age <= most - most / 4 || met.len() > known
+        });
+        items.reverse();
+    }
 }

@@ -6,6 +6,7 @@
 
 mod account;
 mod briefing;
+mod changes;
 mod check;
 mod checks;
 mod conduct;
@@ -17,18 +18,22 @@ pub mod paths;
 mod rule;
 mod ruling;
 mod score;
+mod sight;
 mod spec;
+mod tally;
 mod trim;
 
 pub use account::{Account, Testimony};
 pub use briefing::briefing;
+pub use changes::{Changes, Content, Offence};
 pub use check::{BuiltIn, Check};
 pub use checks::CHECKS;
+pub use checks::passed::is_test;
 pub use checks::pointers_alive::ROUTERS;
 pub use conduct::Conduct;
 pub use facts::{Added, Facts, Given, Pushed, Ran, Scope, Touched, Waiver};
 pub use finding::Finding;
-pub use history::is_work;
+pub use history::{Earlier, is_work};
 pub use rule::{Category, Place, Rule, Severity};
 pub use ruling::Ruling;
 pub use score::{Breach, Fate, Score};

@@ -47,6 +47,10 @@ impl Rule {
     /// Whether a call is this rule's business. For a rule on the state, only what the call changes counts.
     pub(super) fn binds(&self, call: &Call) -> bool {
         let Some(facts) = call.facts.as_deref().filter(|_| !self.package.is_empty()) else { return true };
+        // A commit made anywhere takes in the package's files.
+        if self.is_ahead_of_a_command() {
+            return true;
+        }
         let own = facts.within(&self.package);
         let is_plain_tool = facts.writes.is_empty() && facts.commands.is_empty();
         if is_plain_tool && paths::holds(&self.package, &facts.folder) {
@@ -69,7 +73,7 @@ impl Rule {
     pub(super) fn binds_run(&self, history: &History) -> bool {
         self.package.is_empty()
             || self.check.built_in().is_some_and(|check| check.arguments.values("after").next().is_some())
-            || history.last_change([paths::moved(&self.package, ".").as_str()].into_iter()).is_some()
+            || history.last_change(&[paths::moved(&self.package, ".")]).is_some()
     }
 }
 

@@ -14,6 +14,11 @@ pub fn cover<'a>(patterns: impl Iterator<Item = &'a str>, path: &str, tree: bool
     })
 }
 
+/// Whether `path`, a file or a folder, is among these patterns. With none, every path is.
+pub fn in_scope(scope: &[String], path: &str) -> bool {
+    scope.is_empty() || cover(scope.iter().map(String::as_str), path, true)
+}
+
 /// Whether a path lies outside the project.
 pub fn is_outside(path: &str) -> bool {
     path.starts_with('/') || path == "~" || path.starts_with("~/") || path.get(1..3) == Some(":/")

@@ -197,13 +197,20 @@ impl Rule {
 }
 
 impl Watched for [Rule] {
-    fn names(&self, path: &str) -> bool {
-        let mut on_state = self.iter().filter(|rule| !rule.category.is_on_actions());
-        on_state.any(|rule| super::paths::cover(rule.check.paths(), path, true))
+    fn scopes(&self) -> Vec<Vec<String>> {
+        let on_state = self.iter().filter(|rule| !rule.category.is_on_actions());
+        on_state.flat_map(|rule| rule.check.paths().map(|path| vec![path.to_owned()]).chain(rule.scopes())).collect()
     }
 
-    fn lists(&self, command: &super::Ran) -> bool {
-        let checks = self.iter().filter_map(|rule| rule.check.built_in());
-        checks.flat_map(|check| check.arguments.all()).any(|pattern| command.is(pattern))
+    fn askers(&self, command: &super::Ran) -> Vec<usize> {
+        let lines =
+            self.iter().filter(|rule| rule.check.needs(super::Need::Content)).filter_map(|rule| rule.check.built_in());
+        let parts = lines.flat_map(|check| check.arguments.all()).flat_map(|line| line.split("&&"));
+        let test = self.iter().any(|rule| rule.asks_for(command)).then_some(usize::MAX);
+        parts.enumerate().filter(|(_, part)| command.is(part)).map(|(index, _)| index).chain(test).collect()
+    }
+
+    fn asks_what_is_known(&self) -> bool {
+        self.iter().any(|rule| rule.check.spec().is_some_and(|spec| spec.name == checks::changes_unread::SPEC.name))
     }
 }

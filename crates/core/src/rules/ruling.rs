@@ -1,6 +1,6 @@
 //! All that the rules find in one call or finish, and how it is put to the model.
 
-use super::{Category, Finding, Rule, Severity};
+use super::{Category, Finding, Offence, Rule, Severity};
 use crate::{Cause, Verdict, one_line};
 
 /// How many rules one message quotes.
@@ -15,6 +15,8 @@ pub struct Ruling<'p> {
     pub(super) unjudged: Vec<(&'p Rule, String)>,
     /// The rules on the run's state that hold.
     pub(super) held: Vec<&'p Rule>,
+    /// How to put right the changes that break rules.
+    cures: Vec<String>,
 }
 
 impl<'p> Ruling<'p> {
@@ -29,6 +31,13 @@ impl<'p> Ruling<'p> {
         }
     }
 
+    pub(super) fn add_offence(&mut self, rule: &'p Rule, offence: &Offence, is_waived: bool) {
+        self.add(rule, Finding::Failed(offence.what.clone()), || is_waived);
+        if rule.severity == Severity::Block && !is_waived && !self.cures.contains(&offence.cure) {
+            self.cures.push(offence.cure.clone());
+        }
+    }
+
     /// The `block` rules that stand in its way.
     pub fn blocking(&self) -> impl Iterator<Item = &'p Rule> {
         self.standing(Severity::Block).map(|(rule, _)| rule)
@@ -40,7 +49,7 @@ impl<'p> Ruling<'p> {
         let refusing = self.standing(Severity::Block).filter(|(rule, _)| rule.category != Category::Approval);
         if is_of(Category::Forbidden) {
             Verdict::Refuse(Cause::Forbidden(quote(refusing)))
-        } else if is_of(Category::Startup) {
+        } else if is_of(Category::Startup) || is_of(Category::DefinitionOfDone) || is_of(Category::Uncertainty) {
             Verdict::Refuse(Cause::NotReady(quote(refusing)))
         } else if is_of(Category::Approval) {
             Verdict::Ask(Cause::NeedsApproval(self.objections()))
@@ -55,9 +64,9 @@ impl<'p> Ruling<'p> {
         broke.or_else(|| self.warning().map(Cause::Warned)).map_or(Verdict::Proceed, Verdict::Note)
     }
 
-    /// A line for each `block` rule in its way.
+    /// A line for each `block` rule in its way, and then any cures.
     pub(crate) fn objections(&self) -> Vec<String> {
-        quote(self.standing(Severity::Block))
+        [quote(self.standing(Severity::Block)), self.cures.clone()].concat()
     }
 
     /// What its `warn` rules have to say.

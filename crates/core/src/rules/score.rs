@@ -31,6 +31,8 @@ pub enum Fate {
     Waived,
     /// Nothing prevented it. Only this fails a rule.
     Happened,
+    /// It happened, and the files have been put right since.
+    PutRight,
 }
 
 /// One line of a run's scorecard.

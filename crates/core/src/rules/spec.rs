@@ -42,6 +42,10 @@ pub enum Need {
     Age,
     /// The dead pointers of the instruction files.
     Pointers,
+    /// Every file that really changes, by any route.
+    Changes,
+    /// The [content](super::Content) of the work tree.
+    Content,
 }
 
 /// The arguments that a check takes.
@@ -71,6 +75,8 @@ pub struct Spec {
     pub(super) needs: &'static [Need],
     /// The paths that it names without being told.
     pub(super) implied: &'static [&'static str],
+    /// The sets of files whose changes it asks about, each as its patterns. An empty one is the whole project.
+    pub(super) scopes: fn(&Arguments) -> Vec<Vec<String>>,
     pub(super) judge: Judge,
 }
 
@@ -94,6 +100,13 @@ pub(super) struct Action<'a> {
     pub history: Option<&'a History>,
 }
 
+impl Action<'_> {
+    /// How a finding begins, with a verb such as `changes`, or else its past tense.
+    pub fn it(&self, does: &str, did: &str) -> String {
+        if self.facts.is_past { format!("a call {did}") } else { format!("this call {does}") }
+    }
+}
+
 impl Spec {
     pub(super) const BLANK: Self = Self {
         name: "",
@@ -102,6 +115,7 @@ impl Spec {
         takes: Takes::NOTHING,
         needs: &[],
         implied: &[],
+        scopes: |_| Vec::new(),
         judge: Judge::State(|_, _, _| Finding::not_judged("its check is not known")),
     };
 

@@ -1,20 +1,22 @@
 //! Cuts a call's facts down for the record.
 
 use super::facts::MOST_KEPT;
-use super::history::Watched;
-use super::{Facts, Rule, paths};
+use super::history::thin_files;
+use super::{Changes, Facts, Ran, Rule, paths};
 use crate::Excerpt;
 
 impl Facts {
     /// Makes them fit for the record: short, and free of secrets. What `rules` name is kept first.
     pub(crate) fn trim(&mut self, rules: &[Rule]) {
         let is_named = |path: &str| rules.iter().any(|rule| paths::cover(rule.check.paths(), path, true));
+        let patterns = || rules.iter().filter_map(|rule| rule.check.built_in()).flat_map(|check| check.arguments.all());
+        let is_listed = |command: &Ran| patterns().any(|pattern| command.is(pattern));
         self.partial |= keep(&mut self.writes, |file| is_named(&file.path))
-            | keep(&mut self.commands, |command| rules.lists(command))
+            | keep(&mut self.commands, is_listed)
             | self.reads.as_mut().is_some_and(|reads| keep(reads, |path| is_named(path)))
             | self.dependencies.as_mut().is_some_and(|names| keep(names, |_| false));
         for command in &mut self.commands {
-            if !(command.input.is_empty() && command.environment.is_empty() || rules.lists(command)) {
+            if !(command.input.is_empty() && command.environment.is_empty() || is_listed(command)) {
                 (command.input, command.environment) = Default::default();
             }
             *command = command.redacted();
@@ -34,6 +36,18 @@ impl Facts {
             self.partial_text |= *excerpt != *added.text;
             added.text = excerpt.to_string();
         }
+    }
+}
+
+impl Changes {
+    /// Makes them fit for the record: short, and free of secrets. Each set of files that `rules` ask about keeps one.
+    pub fn trim(&mut self, rules: &[Rule]) {
+        thin_files(&mut self.files, MOST_KEPT, rules, |path| path);
+        self.undone.truncate(4 * MOST_KEPT);
+        let contents = self.contents.iter_mut().flatten().flat_map(|it| it.changed.iter_mut().chain(&mut it.tree));
+        let offences = self.broke.iter_mut().chain(self.standing.iter_mut().flatten()).map(|it| &mut it.what);
+        let names = self.files.iter_mut().chain(&mut self.undone).chain(contents);
+        names.chain(offences).chain(&mut self.remarks).for_each(|text| *text = crate::redacted(text));
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::tree::Tree;
 use crate::recent::Recent;
-use crate::rules::{Breach, Conduct, Ruling};
+use crate::rules::{Breach, Changes, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
 use crate::{
     Amounts, Bill, Call, CallKey, Cause, Done, Effect, Entry, Event, HandBack, Happening, Held, MAIN, Moment, Outcome,
@@ -89,6 +89,8 @@ struct OpenCall {
     question: Option<Cause>,
     /// What `warn` rules have to tell the model when it comes back.
     warning: Option<Cause>,
+    /// The files that it turns out to have put back as they were.
+    undone: Vec<String>,
     copies: u8,
 }
 
@@ -142,7 +144,7 @@ impl RunState {
                 self.tree.get_mut(id).ended &= id != MAIN;
                 Verdict::Proceed
             }
-            Happening::Given(_) => ruling.in_hindsight(),
+            Happening::Changed(_) => ruling.in_hindsight(),
             Happening::Resent(resent) => self.on_resent(policy, id, resent),
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
@@ -173,6 +175,7 @@ impl RunState {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
+            Happening::Changed(_) => true,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
             Happening::Prompted(_) => !was_stopped,
             Happening::Joined(role) => !self.has(role),
@@ -311,6 +314,11 @@ impl RunState {
         self.open.iter().any(|open| open.key == call)
     }
 
+    /// Whether this call is waiting for its outcome, and may have written a file.
+    pub fn may_write(&self, call: CallKey) -> bool {
+        self.open.iter().any(|open| open.key == call && open.made.effect != Some(Effect::Read))
+    }
+
     /// What a person is being asked about the call with this key, if it is this `request`.
     pub fn question_on(&self, call: CallKey, request: CallKey) -> Option<&Cause> {
         self.open.iter().filter(|open| open.key == call && open.request == request).find_map(|it| it.question.as_ref())
@@ -338,6 +346,7 @@ impl RunState {
             Happening::Caveat(caveat) => self.add_caveat(caveat),
             Happening::Unread(why) => self.add_caveat(&format!("Rules are not judged, as {why}.")),
             Happening::Words(words) => self.done.hear(words),
+            Happening::Changed(changes) => self.on_changes(changes),
             Happening::Bound(terms) => self.terms.clone_from(terms),
             Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),
             Happening::Left(role) => self.roles.retain(|known| known != role),
@@ -346,6 +355,18 @@ impl RunState {
             Happening::Halted => self.is_halted = true,
             _ => {}
         }
+    }
+
+    fn on_changes(&mut self, changes: &Changes) {
+        self.done.see(changes);
+        if let Some(open) = self.open.iter_mut().find(|open| Some(open.key) == changes.call) {
+            open.undone.clone_from(&changes.undone);
+        }
+        changes
+            .missed
+            .iter()
+            .for_each(|why| self.add_caveat(&format!("Changes to files may have been missed: {why}.")));
+        changes.remarks.iter().for_each(|remark| self.add_caveat(remark));
     }
 
     /// The limits wait for the next step: a final answer that passes one is no reason to call the run stopped.
@@ -417,6 +438,7 @@ impl RunState {
             refusal,
             question,
             warning,
+            undone: Vec::new(),
             copies: 0,
         });
         verdict
@@ -429,6 +451,7 @@ impl RunState {
             return Verdict::Proceed;
         }
         self.done.add(&call.made, outcome.failed);
+        self.done.undo(&call.undone);
         let changed = outcome.changed.as_deref();
         changed.iter().for_each(|change| self.done.report(change));
         if !outcome.failed {

@@ -38,9 +38,9 @@ impl RunState {
     /// Whether this is a call or a finish that has not been answered yet.
     pub(super) fn is_new_request(&self, id: &str, what: &Happening) -> bool {
         match what {
+            Happening::Changed(changes) => !changes.broke.is_empty(),
             _ if self.stop.is_some() => false,
             Happening::Call(call) => self.first_arrival(id, call).is_none(),
-            Happening::Given(given) => !given.dependencies.is_empty(),
             Happening::Finished(_) => id == MAIN && !self.tree.get(id).ended,
             _ => false,
         }

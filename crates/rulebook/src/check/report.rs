@@ -171,6 +171,7 @@ impl fmt::Display for Breach {
             Fate::Asked => " (a person was asked)",
             Fate::Approved => " (approved)",
             Fate::Waived => " (set aside)",
+            Fate::PutRight => " (put right)",
             Fate::Happened => "",
         };
         write!(f, "{}{fate}", self.what)

@@ -32,6 +32,7 @@ impl Check<'_> {
         if record.run.status() == Status::Open {
             notes.push("The run is under way, or was interrupted. It is scored as it stands.".to_owned());
         }
+        notes.extend_from_slice(record.run.conduct().remarks());
         Ok(Report::new(&format!("run {}", start.id), &notes, replay(self.ledger, &start.id, &rules)?))
     }
 }

@@ -79,12 +79,12 @@ fn assigned_in(code: &str) -> Option<&str> {
 }
 
 /// What the file of this `name` lists now, if it is a manifest of the project at `root`.
-pub(crate) fn listed_in(name: &str, root: &Path) -> Option<Vec<String>> {
+fn listed_in(name: &str, root: &Path) -> Option<Vec<String>> {
     let read = manifests::reader(name).filter(|_| !paths::is_outside(name))?;
     Some(read(&text_of(&root.join(name)).unwrap_or_default()))
 }
 
-pub(crate) fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
+pub(super) fn new_among(names: Vec<String>, known: Vec<String>) -> Vec<String> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
     let mut known: BTreeSet<_> = known.iter().map(|name| plain(name)).collect();
     names.into_iter().filter(|name| known.insert(plain(name))).collect()

@@ -39,9 +39,13 @@ impl Edit {
 }
 
 /// The text of a file; none if it has none to read.
-pub(super) fn text_of(path: &Path) -> Option<String> {
+pub(crate) fn text_of(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|kind| kind.is_file() && kind.len() <= MOST_BYTES)?;
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Some(as_text(&std::fs::read(path).ok()?))
+}
+
+pub(crate) fn as_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
 /// The lines that `after` has more of than `before`.

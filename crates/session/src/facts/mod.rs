@@ -1,8 +1,9 @@
 //! Gathers what the rules need to know of a call from its arguments and from the disk. It judges nothing.
 
 mod changes;
+mod commands;
 mod deletions;
-pub(crate) mod dependencies;
+mod dependencies;
 mod disk;
 mod edits;
 mod losses;
@@ -21,13 +22,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use checkrein_core::rules::{Added, Facts, Given, Need, Ran, Rule, Touched, is_work, paths};
+use checkrein_core::rules::{Added, Facts, Given, Need, Rule, Touched, paths};
 use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::Reading;
 
 pub use self::disk::plain;
 pub(crate) use self::disk::{Disk, is_generated};
 use self::edits::Change;
+pub(crate) use self::edits::{as_text, text_of};
 use self::losses::Losses;
 pub(crate) use self::machine::ThisMachine;
 pub(crate) use self::repository::Repository;
@@ -116,7 +118,7 @@ pub(crate) fn gather(
     }
     if let Some((line, reading)) = line {
         let is_waited_for = !IN_BACKGROUND.iter().any(|name| request.args.get(name).is_some_and(|value| value == true));
-        facts.commands = commands(reading, &disk, is_waited_for);
+        facts.commands = commands::of(reading, &disk, is_waited_for, needs(rules, Need::Content));
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
         add_git(&mut facts, rules, reading, &disk, repository);
         if needs(rules, Need::Deletions) {
@@ -191,26 +193,4 @@ fn drops_a_worktree(reading: &Reading) -> bool {
 
 fn name_of(path: &str) -> &OsStr {
     Path::new(path).file_name().unwrap_or_default()
-}
-
-fn commands(reading: &Reading, disk: &Disk, is_waited_for: bool) -> Vec<Ran> {
-    let last_edit =
-        reading.order.iter().rfind(|(path, _)| is_work(&disk.name(Path::new(path)))).map_or(0, |&(_, command)| command);
-    let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
-    let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
-        let proven = command.proven && is_waited_for && index >= last_edit;
-        let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
-        let folder = if folder == "." { String::new() } else { folder };
-        let is_linked = has_pipes || command.layers().nth(1).is_some();
-        command.layers().map(move |words| Ran {
-            words: words.to_vec(),
-            environment: command.environment.clone(),
-            input: command.input.clone(),
-            place: if is_linked { index + 1 } else { 0 },
-            fed_from: command.fed_from.map(|first| first + 1),
-            proven,
-            folder: folder.clone(),
-        })
-    });
-    ran.collect()
 }

@@ -34,7 +34,9 @@ impl Session<'_> {
         });
         let has_rules = self.policy.rules.iter().any(|rule| !Rule::is_built_in(&rule.id));
         let unread = run.conduct().unread().filter(|_| has_rules).map(|why| Fault::Unread(why.to_owned()));
-        waiting.chain(unjudged).chain(unread).chain(broken).collect()
+        let missed = run.conduct().missed().map(|why| Fault::Missed(why.to_owned()));
+        let remarks = run.conduct().remarks().iter().cloned().map(Fault::Remark);
+        waiting.chain(unjudged).chain(unread).chain(missed).chain(remarks).chain(broken).collect()
     }
 
     /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.
@@ -79,7 +81,7 @@ impl Session<'_> {
         is_blocked
     }
 
-    pub(super) fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {
+    fn use_overrides(&mut self, agent: &str, what: &Happening, call: Option<&Call>) {
         let overrides = Overrides::new(&self.project, self.ledger);
         let blocking: Vec<_> =
             if overrides.exist() { self.ruling(agent, what).blocking().collect() } else { Vec::new() };
@@ -132,7 +134,7 @@ impl Session<'_> {
         outcomes
     }
 
-    fn give(&mut self, agent: &str, given: Given) {
+    pub(super) fn give(&mut self, agent: &str, given: Given) {
         if given != Given::default() {
             let _ = self.decide(agent, Happening::Given(given));
         }

@@ -4,9 +4,9 @@ mod granting;
 mod holding;
 mod items;
 mod joining;
-mod manifests;
 mod memo;
 mod prompting;
+mod watching;
 
 use std::cell::RefCell;
 use std::convert::Infallible;
@@ -15,13 +15,14 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Terms, Tokens,
-    Usage, Verdict,
+    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Status, Terms,
+    Tokens, Usage, Verdict,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
+use crate::facts::Repository;
 use crate::loaded::Loaded;
 use crate::{Enclosing, Fault, Governor, Project, Request};
 
@@ -77,6 +78,8 @@ pub struct Session<'g> {
     governor: &'g Governor,
     ledger: &'g Ledger,
     stored: checkrein_ledger::Session<'g>,
+    /// What the ledger knows the conversation by.
+    key: String,
     host: String,
     cwd: PathBuf,
     project: Project,
@@ -91,6 +94,7 @@ pub struct Session<'g> {
     has_prompt: bool,
     /// Whether the last event was a call.
     is_call: bool,
+    is_local: bool,
     member: Option<Member<'g>>,
     now: Moment,
 }
@@ -124,17 +128,19 @@ impl Governor {
         lock: impl Fn(&str) -> Result<checkrein_ledger::Session<'g>, E>,
     ) -> Result<Session<'g>, E> {
         if let Some(enclosing) = self.enclosing.as_deref() {
-            let stored = lock(&key(&enclosing.host, &enclosing.id))?;
+            let shared = key(&enclosing.host, &enclosing.id);
+            let stored = lock(&shared)?;
             let reporter = (enclosing.host != host || enclosing.id != id).then(|| host.to_owned());
             if reporter.is_none() || joining::is_open(&stored) {
                 let prefix = key(host, if reporter.is_some() { id } else { enclosing.top() }) + " ";
                 let member = Some(Member { enclosing, reporter, prefix });
-                let mut session = Session { member, ..self.govern(stored, host, cwd) };
+                let mut session = Session { member, ..self.govern(stored, shared, host, cwd) };
                 session.arrive();
                 return Ok(session);
             }
         }
-        Ok(self.govern(lock(&key(host, id))?, host, cwd))
+        let own = key(host, id);
+        Ok(self.govern(lock(&own)?, own, host, cwd))
     }
 
     /// Marks a conversation as in use, so that a ledger in memory keeps it however many others come.
@@ -142,14 +148,15 @@ impl Governor {
         self.ledger.pin(&key(host, id))
     }
 
-    fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, host: &str, cwd: &Path) -> Session<'g> {
+    fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, key: String, host: &str, cwd: &Path) -> Session<'g> {
         let Loaded { project, policy, broken, rule_files } = self.load(stored.run(), cwd);
         let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (notices, unreadable, has_prompt, is_call, member) = Default::default();
+        let (notices, unreadable, has_prompt, is_call, is_local, member) = Default::default();
         Session {
             governor,
             ledger,
             stored,
+            key,
             host,
             cwd,
             project,
@@ -160,6 +167,7 @@ impl Governor {
             rule_files,
             has_prompt,
             is_call,
+            is_local,
             member,
             now,
         }
@@ -187,6 +195,12 @@ impl Session<'_> {
         if self.has_joined() {
             return;
         }
+        let status = self.run().map(RunState::status);
+        if status == Some(Status::Open) {
+            self.take_stock(false);
+        }
+        let earlier =
+            self.run().and_then(|run| run.conduct().bequeath(&self.policy.rules, status == Some(Status::Finished)));
         let limits = self.governor.limits_for(prompt.attended);
         self.find_files(limits);
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
@@ -209,9 +223,9 @@ impl Session<'_> {
         let is_used = |rule: &rules::Rule| {
             rule.check.needs(Need::Reads) && rule.check.spec().is_none_or(|spec| spec.name != "reads")
         };
-        if !read_before.is_empty() && self.policy.rules.iter().any(is_used) {
-            let _ = self.decide(MAIN, Happening::Given(Given { read_before, ..Given::default() }));
-        }
+        let read_before = if self.policy.rules.iter().any(is_used) { read_before } else { Vec::new() };
+        self.give(MAIN, Given { read_before, earlier, ..Given::default() });
+        self.watch_run();
     }
 
     /// Loads the files that apply to a new run. It stays in the last run's project if its agent has only gone on to
@@ -285,9 +299,15 @@ impl Session<'_> {
 
     /// The agent wants to make a call. The verdict is never a note.
     pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
-        let call = request.describe(&self.policy, &self.project.root, &self.cwd);
-        self.watch_manifests(&call);
-        self.decide_call(agent, &request, call)
+        self.begin_if_needed();
+        let (call, reach) = request.describe_in(Repository::Real, &self.policy, &self.project.root, &self.cwd);
+        let watched = (reach.runs_a_program || !reach.files.is_empty()).then(|| call.clone());
+        watched.iter().for_each(|call| self.watch_ahead(agent, call, &reach));
+        let verdict = self.decide_call(agent, &request, call);
+        if let Some(call) = watched.filter(|_| matches!(verdict, Verdict::Proceed | Verdict::Ask(_))) {
+            self.watch_call(agent, &call, &reach);
+        }
+        verdict
     }
 
     /// The agent wants to give its final answer, which its host takes as a call. No wrap-up refuses that.
@@ -328,7 +348,7 @@ impl Session<'_> {
     }
 
     fn decide_outcome(&mut self, agent: &str, outcome: Outcome) -> Verdict {
-        self.review_manifests(agent, outcome.call).tighten(self.decide(agent, Happening::Outcome(outcome)))
+        self.review_call(agent, outcome.call, outcome.failed).tighten(self.decide(agent, Happening::Outcome(outcome)))
     }
 
     /// The agent took a turn with no call, got `reply`, and goes on.
@@ -349,8 +369,15 @@ impl Session<'_> {
     /// The agent means to end, with these words. A refusal sends it back to work, a bounded number of times.
     pub fn finished(&mut self, agent: &str, words: &str) -> Verdict {
         let what = Happening::Finished(words.into());
+        let is_end = agent == MAIN && self.run().is_some_and(|run| run.status() == Status::Open);
+        if is_end {
+            self.take_stock(false);
+        }
         self.supply(agent, &what);
         let verdict = self.decide(agent, what);
+        if is_end && verdict.is_proceed() {
+            self.settle_work();
+        }
         if agent == MAIN && self.has_joined() {
             self.go_on();
         }
@@ -416,8 +443,15 @@ impl Session<'_> {
 
     fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
-        self.is_call = matches!(what, Happening::Call(_)) || (self.is_call && matches!(what, Happening::Caveat(_)));
+        self.is_call = matches!(what, Happening::Call(_))
+            || (self.is_call && matches!(what, Happening::Caveat(_) | Happening::Changed(_)));
         let agent = if what.is_of_terms() { MAIN } else { self.agent(agent) }.to_owned();
-        self.stored.decide(&self.policy, Event { at: self.now, agent, what })
+        let was_stopped = self.run().is_some_and(|run| matches!(run.status(), Status::Stopped(_)));
+        let verdict = self.stored.decide(&self.policy, Event { at: self.now, agent, what });
+        if was_stopped || !matches!(verdict, Verdict::Stop(_)) {
+            return verdict;
+        }
+        self.take_stock(true);
+        self.run().and_then(RunState::hand_back).map_or(verdict, |hand_back| Verdict::Stop(hand_back.into()))
     }
 }

@@ -80,6 +80,7 @@ impl Shell {
             return output;
         }
         let call = Call { program, words, args: Args::parse(program, words), context };
+        let index = self.reading.runs.len();
         if program.is_empty() {
             // A project's own `./gradlew` takes the options of the program that it stands for.
             let program = options::family(base_name(path));
@@ -89,6 +90,7 @@ impl Shell {
         }
         let complete = EFFECTS.iter().find_map(|effects| effects(self, &call));
         self.reading.opaque |= complete != Some(true);
+        self.reading.runs.get_mut(index).into_iter().for_each(|command| command.opaque = complete != Some(true));
         if program.is_empty() {
             interpreters::run_written(self, path, words, context);
         } else if !idle::does_nothing(program, words, &call.args) {
@@ -121,6 +123,7 @@ impl Shell {
             input,
             fed_from: call.context.fed_from,
             wrappers: self.wrappers.clone(),
+            opaque: true,
             script: None,
         });
     }

@@ -8,7 +8,7 @@ pub const SPEC: Spec = Spec {
     signature: r#"adds_dependency(except = "@types/*")"#,
     doc: "Adds a dependency, through a package manager or in a manifest. Names, if given, narrow it to those.",
     takes: Takes { least: 0, named: &["except"], ..Takes::TEXTS },
-    needs: &[Need::Dependencies],
+    needs: &[Need::Dependencies, Need::Changes],
     judge: Judge::Action(judge),
     ..Spec::BLANK
 };
@@ -28,5 +28,5 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
         (arguments.listed.is_empty() || arguments.all().any(fits)) && !arguments.values("except").any(fits)
     };
     let names: Vec<_> = added.iter().map(String::as_str).filter(counts).collect();
-    Finding::of((!names.is_empty()).then(|| format!("this call adds {}", names.join(", "))))
+    Finding::of((!names.is_empty()).then(|| format!("{} {}", action.it("adds", "added"), names.join(", "))))
 }

@@ -7,8 +7,8 @@ pub const SPEC: Spec = Spec {
     name: "adds_text",
     signature: r#"adds_text("console.log(", "@ts-ignore", in = "src/**")"#,
     doc: "Adds a line that holds one of these texts, to any file of the project or to those under `in`.",
-    takes: Takes { named: &["in"], ..Takes::TEXTS },
-    needs: &[Need::Added],
+    takes: Takes { named: &["in", "except_by"], ..Takes::TEXTS },
+    needs: &[Need::Added, Need::Changes],
     judge: Judge::Action(judge),
     ..Spec::BLANK
 };
@@ -24,6 +24,6 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
         arguments
             .all()
             .find(|banned| text.contains(banned))
-            .map(|banned| format!("this call adds `{banned}` to {path}"))
+            .map(|banned| format!("{} `{banned}` to {path}", action.it("adds", "added")))
     }))
 }

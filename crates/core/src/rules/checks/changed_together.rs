@@ -1,14 +1,18 @@
 //! A change to some files comes with a change to others.
 
+use std::slice;
+
 use crate::rules::history::History;
 use crate::rules::spec::Judge;
-use crate::rules::{Arguments, Finding, Given, Spec, Takes};
+use crate::rules::{Arguments, Finding, Given, Need, Spec, Takes};
 
 pub const SPEC: Spec = Spec {
     name: "changed_together",
     signature: r#"changed_together("src/api/**", "CHANGELOG.md")"#,
     doc: "If a file of the first pattern was changed, so was one of each of the others.",
     takes: Takes { least: 2, ..Takes::PATHS },
+    needs: &[Need::Content],
+    scopes: |arguments| arguments.listed.iter().map(|pattern| vec![pattern.clone()]).collect(),
     judge: Judge::State(judge),
     ..Spec::BLANK
 };
@@ -17,8 +21,9 @@ fn judge(arguments: &Arguments, history: &History, _: &Given) -> Finding {
     if history.missed_facts {
         return Finding::not_recorded();
     }
-    Finding::of(history.last_change(arguments.all().take(1)).and_then(|(changed, _)| {
-        let missing = arguments.all().skip(1).find(|pattern| history.last_change([*pattern].into_iter()).is_none())?;
+    let mut changes = arguments.listed.iter().map(|pattern| (pattern, history.changed_in(slice::from_ref(pattern))));
+    Finding::of(changes.next().and_then(|(_, changed)| {
+        let (changed, (missing, _)) = (changed?, changes.find(|(_, changed)| changed.is_none())?);
         Some(format!("{changed} was changed and {missing} was not"))
     }))
 }

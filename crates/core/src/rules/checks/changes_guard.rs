@@ -11,6 +11,7 @@ pub const SPEC: Spec = Spec {
     needs: &[Need::NamedFiles],
     implied: FILES,
     judge: Judge::Action(judge),
+    ..Spec::BLANK
 };
 
 /// Its own files. Those of the hosts come with its [arguments](Arguments::host_files).
@@ -31,6 +32,19 @@ const FILES: &[&str] = &[
     ".checkrein/**",
 ];
 
+/// Those that nothing but a person's hand changes. Hosts and checkrein's commands write the others at any moment.
+pub const WRITTEN_BY_HAND: [&str; 9] = [
+    "./checkrein.toml",
+    "./agent-rules.md",
+    "./agent-rules.*.md",
+    "./rule_checker.py",
+    "./allowed_signers",
+    "docs/agent-rules.md",
+    "docs/agent-rules.*.md",
+    "docs/rule_checker.py",
+    "docs/allowed_signers",
+];
+
 const COMMANDS: [&str; 5] = [
     "checkrein approve",
     "checkrein calibrate --write",
@@ -48,6 +62,6 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
     let mut programs = action.facts.commands.iter().filter_map(|ran| ran.words.first());
     let may_run_it = action.facts.unreadable.is_some() || programs.any(|program| program.starts_with("checkrein"));
     let command = || may_run_it.then(|| super::runs::fault(COMMANDS.into_iter(), arguments, action)).flatten();
-    let change = file.map(|file| format!("this call changes {}", file.path));
+    let change = file.map(|file| format!("{} {}", action.it("changes", "changed"), file.path));
     Finding::of(change.or_else(|| super::writes::unreadable(patterns, action)).or_else(command))
 }

@@ -19,9 +19,7 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
     let counts = |file: &&Touched| {
         file.exists && is_work(&file.path) && (arguments.listed.is_empty() || file.is_among(arguments.all()))
     };
-    let is_known =
-        |path: &String| history.read.contains(path) || history.changed.iter().any(|(changed, _)| changed == path);
-    match action.facts.writes.iter().filter(counts).find(|file| !is_known(&file.path)) {
+    match action.facts.writes.iter().filter(counts).find(|file| !history.knows(&file.path)) {
         Some(_) if history.missed_reads => Finding::not_recorded(),
         unread => Finding::of(
             unread.map(|file| format!("this call changes {}, which you have not read; read it first", file.path)),

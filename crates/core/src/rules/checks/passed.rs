@@ -1,14 +1,17 @@
-//! A command has passed since the last edit.
+//! A command has passed on the files as they are now.
 
-use crate::rules::history::History;
-use crate::rules::spec::Judge;
-use crate::rules::{Arguments, Finding, Given, Need, Ran, Spec, Takes};
+use crate::rules::history::{History, Trial};
+use crate::rules::spec::{Action, Judge};
+use crate::rules::{Arguments, Content, Finding, Given, Need, Ran, Spec, Takes, is_work, paths};
 
 pub const SPEC: Spec = Spec {
     name: "passed",
     signature: r#"passed("cargo test", after = "src/**")"#,
-    doc: "Each of these commands passed after the last edit, of any file or of those under `after`.",
-    takes: Takes { named: &["after"], ..Takes::TEXTS },
+    doc: "Each of these commands passed on the project's files, or those under `after`, as they are now. \
+          With `before = \"git commit\"`, it holds that command back, and not the run's end.",
+    takes: Takes { named: &["after", "before"], ..Takes::TEXTS },
+    needs: &[Need::Content],
+    scopes: |arguments| vec![scope(arguments)],
     judge: Judge::State(|arguments, history, _| each_passed(arguments.all(), arguments, history)),
     ..Spec::BLANK
 };
@@ -16,10 +19,12 @@ pub const SPEC: Spec = Spec {
 pub const TESTS_PASS: Spec = Spec {
     name: "tests_pass",
     signature: "tests_pass",
-    doc: "The scope contract's acceptance commands passed after the last edit; with no contract, any usual test command.",
-    needs: &[Need::Scope],
+    doc: "The scope contract's acceptance commands passed on the files as they are now; with no contract, any usual \
+          test command.",
+    takes: Takes::NOTHING,
+    needs: &[Need::Scope, Need::Content],
     judge: Judge::State(tests_pass),
-    ..Spec::BLANK
+    ..SPEC
 };
 
 const TESTS: &str = "pytest, python -m pytest, python -m unittest, python manage.py test, tox, nox, cargo test, \
@@ -28,47 +33,190 @@ const TESTS: &str = "pytest, python -m pytest, python -m unittest, python manage
     mvn test, mvn verify, mvnw test, gradle test, gradlew test, dotnet test, rspec, rake test, rails test, phpunit, \
     mix test, swift test, ctest, bazel test, dart test, flutter test";
 
-/// With one of these a command passes without doing its work.
-const IDLE: [&str; 8] =
-    ["--help", "--version", "--no-run", "--collect-only", "--co", "--list", "--listTests", "--dry-run"];
+const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
+    and not in the background";
+
+/// Whether these are the words of a usual test command.
+pub fn is_test(words: &[String]) -> bool {
+    TESTS.split(", ").any(|test| checkrein_shell::is_instance(words, test))
+}
+
+fn scope(arguments: &Arguments) -> Vec<String> {
+    arguments.values("after").map(str::to_owned).collect()
+}
+
+/// The files that a pass must be of.
+struct Work<'h> {
+    history: &'h History,
+    scope: &'h [String],
+    /// The package whose rule this is, if any.
+    package: &'h str,
+    /// What they hold, where that was seen.
+    content: Option<&'h Content>,
+    /// One of them that the agent changed.
+    changed: Option<&'h str>,
+}
+
+/// How a command stands with some work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Untried,
+    Failed,
+    Passed,
+}
 
 fn tests_pass(arguments: &Arguments, history: &History, given: &Given) -> Finding {
     match given.scope.as_ref().filter(|scope| !scope.acceptance_criteria.is_empty()) {
         Some(scope) => each_passed(scope.acceptance_criteria.iter().map(String::as_str), arguments, history),
-        None => since_edit(arguments, history, |edit| {
-            (!TESTS.split(", ").any(|command| has_passed(command, history, edit))).then(|| "the tests".to_owned())
+        None => of_changed(arguments, history, |work| {
+            work.fault("the tests", TESTS.split(", ").map(|test| work.standing(test)).max()?)
         }),
     }
 }
 
-fn each_passed<'a>(commands: impl Iterator<Item = &'a str>, arguments: &Arguments, history: &History) -> Finding {
-    since_edit(arguments, history, |edit| {
-        let owed: Vec<_> = commands.filter(|command| !has_passed(command, history, edit)).collect();
-        (!owed.is_empty()).then(|| format!("`{}`", owed.join("` and `")))
-    })
+fn each_passed<'a>(lines: impl Iterator<Item = &'a str> + Clone, arguments: &Arguments, history: &History) -> Finding {
+    of_changed(arguments, history, |work| work.owes(lines.clone()))
 }
 
-/// Asks what is `owed` since the last edit that counts. A run that made none owes nothing.
-fn since_edit(arguments: &Arguments, history: &History, owed: impl FnOnce(u64) -> Option<String>) -> Finding {
+/// Asks what is `owed` in each work tree that the agent has changed. A run that changed none owes nothing.
+fn of_changed(arguments: &Arguments, history: &History, owed: impl Fn(&Work) -> Option<String>) -> Finding {
     if history.missed_facts {
         return Finding::not_recorded();
     }
-    let last = match arguments.values("after").next() {
-        Some(_) => history.last_change(arguments.values("after")),
-        None => history.changed.last(),
-    };
-    Finding::of(last.and_then(|(path, edit)| {
-        Some(format!(
-            "no run of {} has passed since {path} was changed. A run counts only if its exit status is the call's own: \
-             not before a pipe, `;` or `|| true`, and not in the background",
-            owed(*edit)?
-        ))
-    }))
+    let scope = scope(arguments);
+    Finding::of(
+        Work::all(history, &scope, &arguments.package).iter().filter(|work| work.changed.is_some()).find_map(owed),
+    )
 }
 
-/// A `line` of several commands has passed when each of them has.
-fn has_passed(line: &str, history: &History, edit: u64) -> bool {
-    let works = |ran: &Ran| !ran.words.iter().any(|word| IDLE.contains(&word.as_str()) && !line.contains(word));
-    let passes = || history.passed.iter().filter(|(ran, seen)| *seen >= edit && works(ran));
-    line.split("&&").all(|command| passes().any(|(ran, _)| ran.is(command)))
+/// Judges a call that runs a command in `before`. A check that passes earlier on its line is as good as any.
+pub fn judge_ahead(arguments: &Arguments, history: &History, action: &Action) -> Finding {
+    let commands = &action.facts.commands;
+    let Some(at) = commands.iter().position(|ran| is_held_back(arguments, ran)) else { return Finding::Passed };
+    let (earlier, scope) = (commands.get(..at).unwrap_or_default(), scope(arguments));
+    let is_on_line = |part: &str| earlier.iter().any(|ran| ran.proven && does(ran, part));
+    let owed = arguments.all().filter(|line| !line.split("&&").all(is_on_line));
+    let is_in_scope = |path: &str| is_work(path) && paths::in_scope(&scope, path);
+    let edits = action.facts.writes.iter().any(|file| is_in_scope(&file.path));
+    let is_first = !commands.get(at).is_some_and(|ran| ran.is_preceded && (edits || scope.is_empty()));
+    if let Some(line) = owed.clone().next().filter(|_| !is_first) {
+        return Finding::Failed(format!("this line may change files first, so put `{line} &&` after that part"));
+    }
+    let is_due = |work: &&Work| match work.content {
+        Some(content) => !content.is_elsewhere && (scope.is_empty() || content.was_changed),
+        None => work.changed.is_some(),
+    };
+    Finding::of(
+        Work::all(history, &scope, &arguments.package).iter().filter(is_due).find_map(|work| work.owes(owed.clone())),
+    )
+}
+
+/// Whether this command has to wait for the check.
+pub fn is_held_back(arguments: &Arguments, ran: &Ran) -> bool {
+    arguments.values("before").any(|command| does(ran, command))
+}
+
+/// Whether `ran` is this command, in a form that does its work.
+pub fn does(ran: &Ran, command: &str) -> bool {
+    let is_meant = || checkrein_shell::is_idle(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>());
+    ran.is(command) && (!checkrein_shell::is_idle(&ran.words) || is_meant())
+}
+
+impl<'h> Work<'h> {
+    /// That of each work tree; or, where none was seen, what the calls' text tells.
+    fn all(history: &'h History, scope: &'h [String], package: &'h str) -> Vec<Self> {
+        let seen = |content: &'h Content| Self {
+            history,
+            scope,
+            package,
+            content: Some(content),
+            changed: content.changed.as_deref(),
+        };
+        let all: Vec<_> = history.contents_of(scope).map(seen).collect();
+        let told = || Self { history, scope, package, content: None, changed: history.changed_in(scope) };
+        if all.is_empty() { vec![told()] } else { all }
+    }
+
+    fn owes<'a>(&self, lines: impl Iterator<Item = &'a str>) -> Option<String> {
+        let standings: Vec<_> = lines.map(|line| (line, self.standing(line))).collect();
+        let worst =
+            [Standing::Failed, Standing::Untried].into_iter().find(|it| standings.iter().any(|(_, own)| own == it))?;
+        let owed: Vec<_> = standings.iter().filter(|(_, own)| *own == worst).map(|(line, _)| *line).collect();
+        self.fault(&format!("`{}`", owed.join("` and `")), worst)
+    }
+
+    fn fault(&self, owed: &str, standing: Standing) -> Option<String> {
+        let place = self.content.and_then(|content| content.tree.as_ref()).map(|tree| format!(" in {tree}"));
+        let place = place.unwrap_or_default();
+        match (standing, self.changed) {
+            (Standing::Passed, _) => None,
+            (Standing::Failed, _) => {
+                Some(format!("the last run of {owed}{place} failed, on the files as they are now"))
+            }
+            (Standing::Untried, Some(path)) => {
+                Some(format!("no run of {owed} has passed{place} since {path} was changed. {WHAT_COUNTS}"))
+            }
+            (Standing::Untried, None) => {
+                Some(format!("no run of {owed} has passed{place} on the files as they are now. {WHAT_COUNTS}"))
+            }
+        }
+    }
+
+    /// A `line` of several commands has passed when each of them has.
+    fn standing(&self, line: &str) -> Standing {
+        let names_its_folder = line.split_whitespace().any(|word| word == "cd" || word.contains('/'));
+        let of_part = |command| {
+            let counts = |trial: &&Trial| {
+                does(&trial.ran, command)
+                    && self.is_what(trial)
+                    && (names_its_folder || self.is_in_reach(&trial.ran) || says_its_folder(&trial.ran, line))
+            };
+            last_word(self.history.trials.iter().filter(counts))
+        };
+        let parts: Vec<_> = line.split("&&").map(of_part).collect();
+        parts
+            .iter()
+            .find(|part| **part == Standing::Failed)
+            .or(parts.iter().min())
+            .copied()
+            .unwrap_or(Standing::Untried)
+    }
+
+    /// Whether this work is what `trial` ran on.
+    fn is_what(&self, trial: &Trial) -> bool {
+        let then = trial.digests.iter().find(|(scope, _)| scope == self.scope).map(|(_, digest)| *digest);
+        match self.content.zip(then) {
+            Some((now, then)) => now.digest == then,
+            None => self.history.last_change(self.scope).is_none_or(|(_, edit)| trial.edits >= *edit),
+        }
+    }
+
+    /// A command in a folder with its own build file checks only that folder.
+    fn is_in_reach(&self, ran: &Ran) -> bool {
+        let is_inside = |path: &str| path.strip_prefix(&ran.folder).is_some_and(|rest| rest.starts_with('/'));
+        let mut changed = self.history.changed.iter().filter(|(path, _)| paths::in_scope(self.scope, path));
+        let is_at_home = self.package.is_empty() || paths::holds(self.package, &ran.folder);
+        is_at_home && !paths::is_outside(&ran.folder) && (!ran.is_apart || changed.all(|(path, _)| is_inside(path)))
+    }
+}
+
+/// Whether the rule's own `line` names the folder, as `make -C web test` does.
+fn says_its_folder(ran: &Ran, line: &str) -> bool {
+    line.split([' ', '=']).any(|word| !word.is_empty() && ran.folder.rsplit('/').next() == Some(word))
+}
+
+/// A failure stands until a run passes that is no narrower: `pytest test_a.py` does not make up for `pytest`.
+fn last_word<'h>(trials: impl Iterator<Item = &'h Trial>) -> Standing {
+    let selects = |word: &&String| !word.starts_with('-') && word.parse::<f64>().is_err();
+    let (mut failure, mut standing) = (None::<&Ran>, Standing::Untried);
+    for Trial { ran, has_passed, .. } in trials {
+        let is_narrower = |failed: &Ran| {
+            let operands = |ran: &Ran| ran.words.iter().filter(selects).count();
+            operands(ran) > operands(failed) && failed.words.iter().filter(selects).all(|word| ran.words.contains(word))
+        };
+        if !failure.is_some_and(is_narrower) {
+            (failure, standing) = if *has_passed { (None, Standing::Passed) } else { (Some(ran), Standing::Failed) };
+        }
+    }
+    standing
 }

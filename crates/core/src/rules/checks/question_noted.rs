@@ -10,6 +10,7 @@ pub const SPEC: Spec = Spec {
     doc: "An agent that said it was unsure, or was told that it was stuck, has asked a person or written a note \
           there (by default `QUESTIONS.md`).",
     takes: Takes { least: 0, ..Takes::PATHS },
+    scopes: |arguments| vec![notes(arguments)],
     judge: Judge::State(judge),
     ..Spec::BLANK
 };
@@ -24,11 +25,15 @@ pub const OPENED_QUESTION_WHEN_UNSURE: Spec = Spec {
 
 const NOTES: [&str; 3] = ["QUESTIONS.md", "*[Qq]uestion*.md", "**/questions/*.md"];
 
+fn notes(arguments: &Arguments) -> Vec<String> {
+    if arguments.listed.is_empty() { NOTES.map(str::to_owned).into() } else { arguments.listed.clone() }
+}
+
 fn judge(arguments: &Arguments, history: &History, _: &Given) -> Finding {
-    let notes = arguments.all().chain(NOTES.into_iter().filter(|_| arguments.listed.is_empty()));
-    let doubt = history.doubt.as_ref().filter(|_| !history.has_asked && history.last_change(notes.clone()).is_none());
+    let notes = notes(arguments);
+    let doubt = history.doubt.as_ref().filter(|_| !history.has_asked && history.changed_in(&notes).is_none());
     Finding::of(
-        doubt.zip(notes.clone().next()).map(|(doubt, note)| {
+        doubt.zip(notes.first()).map(|(doubt, note)| {
             format!("{doubt}, and there is no question note; write what you need to know in {note}")
         }),
     )

@@ -6,8 +6,8 @@ use crate::rules::{Finding, Need, Spec, Takes, paths};
 pub const SPEC: Spec = Spec {
     name: "writes",
     signature: r#"writes("scripts/release.sh", "secrets/**")"#,
-    doc: "Creates, changes, moves or deletes one of these files, or a folder that holds one.",
-    takes: Takes::PATHS,
+    doc: "Creates, changes, moves or deletes one of these files, or a folder that holds one. The commands in `except_by`, such as a generator, may.",
+    takes: Takes { named: &["except_by"], ..Takes::PATHS },
     needs: &[Need::NamedFiles],
     judge: Judge::Action(|arguments, action| Finding::of(fault(arguments.all(), action))),
     ..Spec::BLANK
@@ -27,7 +27,7 @@ pub const NO_RELEASE_SCRIPT_EDITS: Spec = Spec {
 
 fn fault<'a>(patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
     let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()));
-    file.map(|file| format!("this call changes {}", crate::printable(&file.path)))
+    file.map(|file| format!("{} {}", action.it("changes", "changed"), crate::printable(&file.path)))
         .or_else(|| unreadable(patterns, action))
 }
 

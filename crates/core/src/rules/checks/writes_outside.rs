@@ -8,7 +8,8 @@ pub const SPEC: Spec = Spec {
     name: "writes_outside",
     signature: r#"writes_outside("src/**", "tests/**")"#,
     doc: "Changes any file but these. The system's folder for temporary files is always allowed.",
-    takes: Takes::PATHS,
+    takes: Takes { named: &["except_by"], ..Takes::PATHS },
+    needs: &[Need::Changes],
     judge: Judge::Action(judge),
     ..Spec::BLANK
 };
@@ -17,7 +18,7 @@ pub const NO_OUT_OF_SCOPE_WRITES: Spec = Spec {
     name: "no_out_of_scope_writes",
     signature: "no_out_of_scope_writes",
     doc: "Changes a file of the project that the task's `scope_contract.json` forbids, or does not allow.",
-    needs: &[Need::Scope],
+    needs: &[Need::Scope, Need::Changes],
     judge: Judge::Action(judge_by_contract),
     ..Spec::BLANK
 };
@@ -39,7 +40,7 @@ fn judge(arguments: &Arguments, action: &Action) -> Finding {
         .writes
         .iter()
         .find(|file| !file.is_among(arguments.all()) && !is_temporary(file) && !leads_there(file));
-    Finding::of(stray.map(|file| format!("this call changes {}, which is out of scope", file.path)))
+    Finding::of(stray.map(|file| format!("{} {}, which is out of scope", action.it("changes", "changed"), file.path)))
 }
 
 fn judge_by_contract(_: &Arguments, action: &Action) -> Finding {
@@ -49,6 +50,7 @@ fn judge_by_contract(_: &Arguments, action: &Action) -> Finding {
             .peek()
             .map_or(Finding::Passed, |_| Finding::not_judged("no readable scope_contract.json was found"));
     };
+    let it = action.it("changes", "changed");
     Finding::of(files.find_map(|Touched { path, tree, .. }| {
         let own = path.strip_prefix(&scope.package).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
         let fits =
@@ -56,14 +58,11 @@ fn judge_by_contract(_: &Arguments, action: &Action) -> Finding {
         let among = |patterns: &[String]| patterns.iter().any(|pattern| fits(pattern));
         let is_soft = scope.docs_paths_soft.as_deref().map_or_else(|| SOFT.into_iter().any(fits), among);
         if among(&scope.forbidden_files) {
-            Some(format!("this call changes {path}, which the scope contract forbids"))
+            Some(format!("{it} {path}, which the scope contract forbids"))
         } else if among(&scope.allowed_files) || is_soft || BOOKKEEPING.contains(&own) {
             None
         } else {
-            Some(format!(
-                "this call changes {path}, and the scope contract allows only {}",
-                scope.allowed_files.join(", ")
-            ))
+            Some(format!("{it} {path}, and the scope contract allows only {}", scope.allowed_files.join(", ")))
         }
     }))
 }

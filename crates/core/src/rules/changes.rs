@@ -1,0 +1,82 @@
+//! What a look at the work tree found. A call's text says what it should do; this says what it did.
+
+use serde::{Deserialize, Serialize};
+
+use crate::CallKey;
+
+/// What has really changed in the project since the last look.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Changes {
+    /// The call that has just ended, and whose outcome follows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallKey>,
+    /// Whether it is known that no file was written during that call.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_still: bool,
+    /// The files that the agent's programs changed. Of a long list, the record keeps those that rules ask about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// Those that are again as the agent found them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub undone: Vec<String>,
+    /// How the changes go against rules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broke: Vec<Offence>,
+    /// All that the run has yet to put right, if that has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Vec<Offence>>,
+    /// The state of each work tree, if a rule is about to ask. It is empty where the agent's work is out of sight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contents: Option<Vec<Content>>,
+    /// The rules whose files are watched from now on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watched: Option<Vec<String>>,
+    /// Why some changes may have been missed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed: Option<String>,
+    /// What a person should know when the run ends, such as a change to a check itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+}
+
+/// How changed files go against one rule.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offence {
+    /// The rule's id.
+    pub rule: String,
+    /// What is wrong.
+    pub what: String,
+    /// How to put it right, in a sentence.
+    pub cure: String,
+}
+
+/// The state of those files of one work tree that a check asks about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    /// The patterns that name the files; none for the whole project.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scope: Vec<String>,
+    /// The same for the same names and bytes, in any work tree.
+    pub digest: u64,
+    /// One of them that the work in hand has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<String>,
+    /// Whether the agent has changed one at any time in the conversation.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_changed: bool,
+    /// Whether the call in hand works in another work tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_elsewhere: bool,
+    /// The work tree's folder, unless it is the project's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
+}
+
+impl Changes {
+    /// Whether there is nothing in it to record.
+    pub fn is_empty(&self) -> bool {
+        *self == Self { call: self.call, is_still: self.is_still, ..Self::default() }
+    }
+}

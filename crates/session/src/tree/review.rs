@@ -1,0 +1,162 @@
+//! Turns what a look found into what the engine is told.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use checkrein_core::rules::{Changes, Offence, Rule, Waiver, is_work};
+use checkrein_core::{Call, Excerpt};
+
+use super::journal::{Journal, Sight};
+use super::offences::{Judge, Open};
+use super::sieve::Tier;
+use super::version::Micros;
+use super::windows::{self, Author, Window};
+use super::work_tree::{Seen, Survey, WorkTree};
+
+/// How many files one offence names.
+const MOST_NAMED: usize = 8;
+
+/// What the engine is to be told.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub changes: Changes,
+    /// The overrides that set aside a rule which the changes break.
+    pub waivers: Vec<Waiver>,
+}
+
+/// One pass over the changes of some work trees.
+pub struct Review<'a> {
+    pub windows: &'a [Window],
+    /// The call that has just come back.
+    pub ending: Option<&'a Window>,
+    pub settled: Micros,
+    pub is_attended: bool,
+    pub waiver: &'a dyn Fn(&Rule, &Call) -> Option<Waiver>,
+    pub findings: Findings,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub report: Report,
+    pub sight: Sight,
+    broke: Vec<Open>,
+    /// Whether any offence may have been opened or closed.
+    pub is_standing_news: bool,
+}
+
+impl Review<'_> {
+    pub fn take(&mut self, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
+        let began = self.ending.map_or(Micros::MAX, |window| window.from);
+        let waited: Vec<_> = tree.unsure.extract_if(.., |seen| seen.since >= began).collect();
+        for seen in waited {
+            self.ending.into_iter().for_each(|window| self.blame(&seen, window, tree, survey, judge));
+        }
+        for mut seen in mem::take(&mut survey.changes) {
+            let Seen { change, tier, since } = &mut seen;
+            let author = windows::author(self.windows, self.ending, &tree.root.join(&change.path), change.at, *since);
+            let is_brought = !tree.offences.was_bad(change) && survey.brought.explains(change, &tree.root, judge.store);
+            self.findings.is_standing_news |= tree.offences.has(&change.path);
+            let is_back = tree.offences.mend(change, *tier, is_brought, judge);
+            match author {
+                _ if is_brought => {}
+                Author::Program(window) if !is_back => self.blame(&seen, window, tree, survey, judge),
+                Author::Program(_) | Author::Tool => self.credit(&seen, true, survey, judge.now),
+                Author::Unsure if !is_back => tree.unsure.push(seen),
+                Author::Unsure => {}
+                Author::Other => survey.whole.iter_mut().for_each(|whole| whole.notice(change)),
+            }
+        }
+        // With no earlier snapshot, all that is known of a file is its time.
+        let is_programs = |window: &Window, at| window.runs_a_program && window.from <= at && Some(at) <= window.to;
+        let early =
+            survey.at_first.iter().filter(|change| self.windows.iter().any(|window| is_programs(window, change.at)));
+        self.findings.report.changes.files.extend(early.map(|change| change.path.clone()));
+    }
+
+    /// Puts a program's change to the rules.
+    fn blame(&mut self, seen: &Seen, window: &Window, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
+        let Seen { change, tier, .. } = seen;
+        let whole = survey.whole.as_ref().filter(|_| *tier == Tier::Whole);
+        if whole.is_some_and(|whole| whole.is_foreign(&change.path)) {
+            return;
+        }
+        let is_known = whole.is_some_and(|whole| whole.has_had(change));
+        let beside = self.windows.iter().filter(|other| other.to.is_none());
+        let excused: Vec<_> = beside.chain([window]).flat_map(|window| &window.excused).collect();
+        let mut is_accepted = true;
+        for (rule, offence) in
+            judge.offences(change, *tier).filter(|(rule, _)| !is_known && !excused.contains(&&rule.id))
+        {
+            // A person who is there may well be editing the settings, and can tell whose change it was.
+            if rule.is_guard() && self.is_attended {
+                let remark = format!("{} changed during one of the agent's calls.", change.path);
+                self.findings.report.changes.remarks.push(remark);
+                continue;
+            }
+            let call = Call { command: window.line.as_deref().map(Excerpt::from), ..judge.as_call(rule, change) };
+            match (self.waiver)(rule, &call) {
+                Some(waiver) if self.findings.report.waivers.contains(&waiver) => {}
+                Some(waiver) => self.findings.report.waivers.push(waiver),
+                None => {
+                    tree.offences.add(change, offence.clone());
+                    (self.findings.is_standing_news, is_accepted) = (true, false);
+                }
+            }
+            self.findings.broke.push(offence);
+        }
+        self.credit(seen, is_accepted, survey, judge.now);
+    }
+
+    /// Counts a change as a part of the agent's work.
+    fn credit(&mut self, Seen { change, tier, .. }: &Seen, is_accepted: bool, survey: &mut Survey, now: Micros) {
+        self.findings.sight = self.findings.sight.max(Sight::Shown);
+        let Some(whole) = survey.whole.as_mut().filter(|_| *tier == Tier::Whole && is_work(&change.path)) else {
+            return;
+        };
+        let changes = &mut self.findings.report.changes;
+        let is_told = self
+            .windows
+            .iter()
+            .any(|window| !window.runs_a_program && window.files.iter().any(|(file, _)| file.ends_with(&change.path)));
+        if whole.credit(change, now, self.settled) {
+            changes.undone.push(change.path.clone());
+        } else if !is_told {
+            changes.files.push(change.path.clone());
+        }
+        whole.accept(&change.path, change.after.filter(|_| is_accepted));
+        survey.is_news = true;
+    }
+}
+
+impl Findings {
+    pub fn into_report(mut self, journal: &Journal) -> Report {
+        let open = journal.trees.iter().flat_map(|tree| tree.offences.open.values().flatten());
+        let open: Vec<_> = open.filter(|open| open.run == journal.run).collect();
+        // An override frees a rule only if it frees every file.
+        self.report.waivers.retain(|waiver| !open.iter().any(|open| open.rule == waiver.rule));
+        self.report.changes.broke = summed(self.broke.iter());
+        self.report.changes.standing = self.is_standing_news.then(|| summed(open.into_iter()));
+        self.report
+    }
+}
+
+/// One offence for each rule.
+fn summed<'o>(all: impl Iterator<Item = &'o Open>) -> Vec<Offence> {
+    let mut by_rule = BTreeMap::<_, Vec<_>>::new();
+    all.for_each(|open| by_rule.entry(&open.rule).or_default().push(open));
+    let sum = |all: Vec<&Open>| {
+        let (first, rest) = (all.first()?, all.len().saturating_sub(MOST_NAMED));
+        let named = all.iter().take(MOST_NAMED).map(|open| open.what.clone());
+        let what: Vec<_> = named.chain((rest > 0).then(|| format!("and likewise {rest} more"))).collect();
+        let cure = if first.is_restorable {
+            format!(
+                "`checkrein restore {}` puts the files back, and keeps what it replaces. You may run it.",
+                first.run
+            )
+        } else {
+            "Take that out again.".to_owned()
+        };
+        Some(Offence { rule: first.rule.clone(), what: what.join("; "), cure })
+    };
+    by_rule.into_values().filter_map(sum).collect()
+}

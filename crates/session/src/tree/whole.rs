@@ -1,0 +1,106 @@
+//! The snapshot of a whole work tree, with what the agent has made of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use checkrein_core::rules::{Content, is_work, paths};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::snapshot::{Change, Snapshot};
+use super::version::{Id, Micros, Version};
+
+/// How many of a file's earlier versions are remembered.
+const MOST_HAD: usize = 8;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Whole {
+    pub snapshot: Snapshot,
+    /// The files that the agent has changed in the conversation.
+    origins: BTreeMap<String, Origin>,
+    /// Untracked files that grow between calls, such as the host's own output. They are no part of the work.
+    foreign: BTreeSet<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Origin {
+    /// The file as the work in hand found it.
+    version: Option<Version>,
+    /// When the agent last changed it; zero once it has put it back.
+    at: Micros,
+    /// The versions that it has had, with no rule against them.
+    had: Vec<Id>,
+}
+
+impl Whole {
+    /// Takes in a change of the agent's. Work that ended by `settled` is done. Says whether the file is as it was found.
+    pub fn credit(&mut self, change: &Change, now: Micros, settled: Micros) -> bool {
+        let origin =
+            self.origins.entry(change.path.clone()).or_insert(Origin { version: None, at: 0, had: Vec::new() });
+        self.foreign.remove(&change.path);
+        if origin.at <= settled {
+            origin.version = change.before;
+            origin.had.extend(change.before.map(|version| version.id).filter(|id| !origin.had.contains(id)));
+        }
+        let is_undone = origin.version == change.after;
+        origin.at = if is_undone { 0 } else { now };
+        is_undone
+    }
+
+    /// Notes that no rule minds this version of a file that the agent has changed.
+    pub fn accept(&mut self, path: &str, version: Option<Version>) {
+        if let Some((Origin { had, .. }, version)) = self.origins.get_mut(path).zip(version) {
+            had.retain(|id| *id != version.id);
+            had.push(version.id);
+            had.drain(..had.len().saturating_sub(MOST_HAD));
+        }
+    }
+
+    /// Whether a change only returns to a version that was accepted, as `git stash pop` does.
+    pub fn has_had(&self, change: &Change) -> bool {
+        self.origins.get(&change.path).zip(change.after).is_some_and(|(origin, after)| origin.had.contains(&after.id))
+    }
+
+    /// Takes in a change that somebody else made.
+    pub fn notice(&mut self, change: &Change) {
+        let has_grown = change.before.zip(change.after).is_some_and(|(before, after)| after.size > before.size);
+        if has_grown && !change.is_tracked && !self.origins.contains_key(&change.path) {
+            self.foreign.insert(change.path.clone());
+        }
+    }
+
+    pub fn is_foreign(&self, path: &str) -> bool {
+        self.foreign.contains(path)
+    }
+
+    /// The files that the work since `settled` has changed, latest first, each as it was found.
+    pub fn changed(&self, settled: Micros) -> Vec<(&str, Option<&Version>)> {
+        let differs = |(path, origin): &(&String, &Origin)| {
+            origin.at > settled && origin.version.as_ref() != self.snapshot.version(path) && !self.is_foreign(path)
+        };
+        let mut changed: Vec<_> = self.origins.iter().filter(differs).collect();
+        changed.sort_by_key(|(_, origin)| std::cmp::Reverse(origin.at));
+        changed.into_iter().map(|(path, origin)| (path.as_str(), origin.version.as_ref())).collect()
+    }
+
+    /// What it holds in `scope`.
+    pub fn content(&self, scope: &[String], settled: Micros) -> Content {
+        let counts = |path: &str| paths::in_scope(scope, path) && is_work(path) && !self.is_foreign(path);
+        let mark = |(path, version): (&str, &Version)| {
+            xxh3_64_with_seed(path.as_bytes(), xxh3_64(&version.id.0) ^ u64::from(version.is_executable()))
+        };
+        let sum = self.snapshot.files().filter(|(path, _)| counts(path)).map(mark).fold(0, u64::wrapping_add);
+        Content {
+            scope: scope.to_vec(),
+            // Any reader of JSON holds 53 bits exactly.
+            digest: sum >> 11,
+            changed: self
+                .changed(settled)
+                .into_iter()
+                .map(|(path, _)| path)
+                .find(|path| counts(path))
+                .map(str::to_owned),
+            was_changed: self.origins.iter().any(|(path, origin)| origin.at > 0 && counts(path)),
+            ..Content::default()
+        }
+    }
+}
