@@ -278,3 +278,29 @@ fn on_a_terminal_the_owner_is_asked_for_the_missing_categories() {
     }
     repo.ok("$RULES test");
 }
+
+#[test]
+fn every_pack_joins_the_teams_rules_and_passes_its_examples() {
+    let own = rule("no-forced-push", "git push");
+    let repo = Repo::with(RULES, &own);
+    repo.says("$RULES add safety", 0, "kept     no-forced-push");
+    repo.says("$RULES add safety", 0, "has every rule of `safety` already");
+    repo.ok("$RULES add tests && $RULES add databases && $RULES add cloud");
+    assert!(repo.read(RULES).starts_with(&own));
+    let trial = repo.json("test");
+    assert_eq!((&trial["failed"], &trial["not_judged"]), (&json!([]), &json!([])));
+    assert_eq!((&trial["rules"], &trial["rules_without_examples"]), (&json!(21), &json!(["no-forced-push"])));
+    repo.says("$RULES add safty", 2, "safety");
+}
+
+#[test]
+fn a_pack_is_offered_until_it_is_added_and_spoils_no_file() {
+    let repo = Repo::with("README.md", "");
+    repo.says("$CHECKREIN init --host claude", 0, "checkrein rules add safety");
+    repo.says("$RULES add safety", 0, "docs/agent-rules.md now has 7 rules");
+    assert!(!repo.ok("$CHECKREIN init --host claude").contains("add safety"));
+    let open = rule("a", "rm") + "\n```sh\n";
+    repo.write(RULES, &open);
+    repo.says("$RULES add cloud", 2, RULES);
+    assert_eq!(repo.read(RULES), open);
+}

@@ -1,5 +1,6 @@
 //! A project's rules, free of mistakes.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -29,8 +30,8 @@ pub enum Error {
     /// Git's hook is there and is switched off.
     #[error("{0} is not executable, so git skips it; run `chmod +x` on it or delete it, then try again")]
     IdleHook(PathBuf),
-    /// The drafts would break the rule file.
-    #[error("nothing was written, since the drafts do not fit in {0}: {1}")]
+    /// New rules would break the rule file.
+    #[error("nothing was written, since the new rules do not fit in {0}: {1}")]
     Unfit(String, String),
 }
 
@@ -97,4 +98,19 @@ pub(crate) fn load(path: &Path) -> Result<Option<Vec<u8>>, Error> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some).map_err(Error::at(path)),
     }
+}
+
+/// Adds `text` to the end of a file, in that file's line endings. A new file opens with `title`.
+pub(crate) fn append(path: &Path, title: &str, text: &str) -> Result<(), Error> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    let Some(old) = load(path)? else { return save(path, [title, text].concat()) };
+    let text = [if old.ends_with(b"\n") { "" } else { "\n" }, text].concat();
+    let text = if old.windows(2).any(|pair| pair == b"\r\n") { text.replace('\n', "\r\n") } else { text };
+    fs::File::options()
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(Error::at(path))
 }

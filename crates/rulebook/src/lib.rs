@@ -9,6 +9,7 @@ pub mod commit_hook;
 pub mod examples;
 pub mod import;
 pub mod lock;
+pub mod packs;
 pub mod review;
 
 pub use book::{Error, Rulebook};

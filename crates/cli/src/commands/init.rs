@@ -1,11 +1,13 @@
 //! `checkrein init`
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use checkrein_hooks::install::{Action, Change, Site};
 use checkrein_hosts::setup::Scope;
 use checkrein_hosts::{HOSTS, Host};
+use checkrein_rulebook::packs::SAFETY;
 
 use crate::output::{self, Outcome};
 
@@ -47,7 +49,12 @@ pub fn run(args: Args) -> Outcome {
         }
     }
     writeln!(out, "\nHosts read their hooks when they start. `checkrein doctor` proves that the guard is live.")?;
-    if let Some(advice) = site.rules_to_import() {
+    // Asked first, since the pack makes a rule file.
+    let advice = site.rules_to_import();
+    if scope == Scope::Project && SAFETY.is_new_to(site.root()) {
+        offer_safety(&mut out, site.root(), is_attended() && args.named().is_none())?;
+    }
+    if let Some(advice) = advice {
         writeln!(out, "To hold agents to your own rules too: {advice}.")?;
     }
     out.flush()?;
@@ -56,16 +63,34 @@ pub fn run(args: Args) -> Outcome {
 
 /// Those that a person at a terminal agrees to; with nobody there, all.
 fn choose(found: Vec<&'static Host>) -> io::Result<Vec<&'static Host>> {
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        return Ok(found);
-    }
     let mut chosen = Vec::new();
     for host in found {
-        eprint!("Guard {}? [Y/n] ", host.setup.title);
-        let answer = io::stdin().lines().next().transpose()?;
-        chosen.extend(answer.filter(|answer| !answer.trim().starts_with(['n', 'N'])).map(|_| host));
+        if !is_attended() || agrees(&format!("Guard {}?", host.setup.title))? {
+            chosen.push(host);
+        }
     }
     Ok(chosen)
+}
+
+/// Adds the `safety` pack if a person agrees to it. Where there are to be no questions, it is only named.
+fn offer_safety(out: &mut impl Write, root: &Path, may_ask: bool) -> Outcome {
+    out.flush()?;
+    if may_ask && agrees(&format!("\n`safety` is a pack of rules. {}\nAdd it?", SAFETY.about()))? {
+        writeln!(out, "{}", output::printable(&SAFETY.add_to(root)?.to_string()))?;
+    } else {
+        writeln!(out, "To stop lost work, forced pushes and reads of secrets: run `checkrein rules add safety`.")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+fn agrees(question: &str) -> io::Result<bool> {
+    eprint!("{question} [Y/n] ");
+    let answer = io::stdin().lines().next().transpose()?;
+    Ok(answer.is_some_and(|answer| !answer.trim().starts_with(['n', 'N'])))
 }
 
 /// Prints a line for each file.

@@ -33,6 +33,11 @@ impl Site {
         Ok(Self { project: Project::find(&cwd), root, home, ledger: Ledger::of_user() })
     }
 
+    /// The folder that gets the project's hooks.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// The hosts that have files in the project or the user's home, or a program on the PATH.
     pub fn hosts_in_use(&self) -> Vec<&'static Host> {
         let is_used = |setup: &Setup| {

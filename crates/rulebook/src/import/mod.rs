@@ -10,8 +10,6 @@ mod interview;
 mod report;
 mod words;
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::one_line;
@@ -23,7 +21,7 @@ use self::instructions::Instruction;
 pub use self::report::Report;
 use self::report::Sorted;
 use self::words::Words;
-use crate::book::{load, save};
+use crate::book::append;
 use crate::{Error, Rulebook, age};
 
 /// More drafts than this are more than anyone would read.
@@ -160,19 +158,4 @@ impl Import {
 
 fn prose(path: &str, text: &str) -> String {
     format!("From {path}: {text}")
-}
-
-/// Adds `text` to the end of a file, in that file's line endings. A new file opens with `title`.
-fn append(path: &Path, title: &str, text: &str) -> Result<(), Error> {
-    if text.is_empty() {
-        return Ok(());
-    }
-    let Some(old) = load(path)? else { return save(path, [title, text].concat()) };
-    let text = [if old.ends_with(b"\n") { "" } else { "\n" }, text].concat();
-    let text = if old.windows(2).any(|pair| pair == b"\r\n") { text.replace('\n', "\r\n") } else { text };
-    File::options()
-        .append(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .map_err(Error::at(path))
 }

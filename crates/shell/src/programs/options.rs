@@ -157,9 +157,11 @@ pub fn long_name<'a>(program: &str, verb: &str, name: &'a str) -> &'a str {
         ("curl", _) => "X=request d=data k=insecure o=output H=header F=form T=upload-file",
         ("gh" | "glab", _) => "X=method R=repo d=delete-branch",
         ("npm" | "pnpm" | "yarn" | "bun", _) => "g=global D=save-dev dev=save-dev f=force",
+        ("pg_restore", _) => "c=clean",
+        ("gcloud", _) => "r=recursive R=recursive",
         ("pip" | "uv", _) => "U=upgrade r=requirement e=editable",
         ("cargo", _) => "p=package r=release F=features all=workspace",
-        ("kubectl" | "helm" | "oc", _) => "n=namespace f=filename A=all-namespaces",
+        ("kubectl" | "helm" | "oc", _) => "n=namespace f=filename o=output A=all-namespaces",
         ("docker" | "podman" | "docker-compose", _) => "f=force a=all v=volumes",
         _ => "",
     };

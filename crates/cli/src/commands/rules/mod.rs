@@ -1,5 +1,6 @@
 //! `checkrein rules`, one module a subcommand.
 
+mod add;
 mod import;
 mod lock;
 mod overrides;
@@ -16,6 +17,8 @@ use crate::output::{self, Outcome};
 pub enum Command {
     /// Set a `block` rule aside for a while, under your SSH signature
     Override(Box<overrides::Args>),
+    /// Write a ready set of rules, such as `safety`, into the rule file
+    Add(add::Args),
     /// Draft rules from AGENTS.md, CLAUDE.md and the like, and list what is still a wish
     Import(import::Args),
     /// Try each rule's `matches` and `spares` examples, without executing them
@@ -29,6 +32,7 @@ pub enum Command {
 pub fn run(command: Command) -> Outcome {
     match command {
         Command::Override(args) => overrides::run(*args),
+        Command::Add(args) => add::run(args),
         Command::Import(args) => import::run(args),
         Command::Test(args) => test::run(args),
         Command::Lock(args) => lock::run(args),
