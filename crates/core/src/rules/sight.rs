@@ -19,7 +19,9 @@ impl Rule {
     /// The patterns of the files that it protects from every program.
     pub fn protected(&self) -> Vec<&str> {
         match self.check.needs(Need::NamedFiles) && self.holds_by_any_route() {
-            true if self.is_guard() => changes_guard::WRITTEN_BY_HAND.into(),
+            true if self.is_guard() => {
+                self.check.paths().filter(|path| changes_guard::is_written_by_hand(path)).collect()
+            }
             true => self.check.paths().collect(),
             false => Vec::new(),
         }

@@ -32,18 +32,12 @@ const FILES: &[&str] = &[
     ".checkrein/**",
 ];
 
-/// Those that nothing but a person's hand changes. Hosts and checkrein's commands write the others at any moment.
-pub const WRITTEN_BY_HAND: [&str; 9] = [
-    "./checkrein.toml",
-    "./agent-rules.md",
-    "./agent-rules.*.md",
-    "./rule_checker.py",
-    "./allowed_signers",
-    "docs/agent-rules.md",
-    "docs/agent-rules.*.md",
-    "docs/rule_checker.py",
-    "docs/allowed_signers",
-];
+/// Whether nothing but a person's hand changes one of its files. Hosts and checkrein write the others at any moment.
+pub fn is_written_by_hand(pattern: &str) -> bool {
+    let name = pattern.rsplit('/').next().unwrap_or(pattern);
+    matches!(name, "checkrein.toml" | "rule_checker.py" | "allowed_signers")
+        || (name.starts_with("agent-rules") && name.ends_with(".md"))
+}
 
 const COMMANDS: [&str; 5] = [
     "checkrein approve",

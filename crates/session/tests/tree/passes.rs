@@ -1,0 +1,143 @@
+use checkrein_core::Verdict;
+
+use crate::project::*;
+
+fn edited(check: &str) -> Project {
+    let project = Project::with(&rule("definition_of_done", check));
+    project.prompt();
+    project.writes("src/app.txt", "good new\n");
+    project
+}
+
+fn tested() -> Project {
+    edited(r#"passed("make test")"#)
+}
+
+#[test]
+fn a_pass_holds_while_the_files_are_the_same() {
+    for lines in [
+        &["make test && git add -A && git commit -qm work"][..],
+        &["sh tools/fix && make test && git commit -qam work"],
+        &["make test && make docs"],
+        &["make test", "rm -r .cache", "touch src/app.txt", "echo 1 > notes", "rm notes"],
+        &["make test", "git stash -q", "git stash pop -q"],
+        &["make test", "echo bad > src/app.txt", "make test", "echo good new > src/app.txt"],
+        &["make test", "mkdir out && echo 1 > out/a", "echo out/ >> .gitignore", "make test", "echo 2 > out/a"],
+        &["git checkout -q ."],
+    ] {
+        let project = tested();
+        project.works(lines);
+        assert!(project.is_done(), "{lines:?}");
+    }
+}
+
+#[test]
+fn any_other_content_is_owed_the_check() {
+    for lines in [
+        &["make test", "sh tools/fix"][..],
+        &["make test && sh tools/fix"],
+        &["make test", "chmod +x src/app.txt"],
+        &["git stash -q && make test && git stash pop -q"],
+        &["git stash -q", "make test", "git stash pop -q"],
+        &["make -n test", "make test -h"],
+        &["mkdir demo && printf 'test:\\n\\ttrue' > demo/Makefile", "cd demo && make test", "make -C demo test"],
+        &["git clone -q . ../other", "cd ../other && make test"],
+    ] {
+        let project = tested();
+        project.works(lines);
+        assert!(project.finishes().contains("no run of `make test` has passed"), "{lines:?}");
+        project.works(&["make -s test"]);
+        assert!(project.is_done(), "{lines:?}");
+    }
+}
+
+#[test]
+fn a_failure_stands_until_as_much_has_passed() {
+    let project = edited(r#"passed("sh ../check")"#);
+    project.put("../check", "test -n \"$1\" -o ! -e ../down");
+    project.works(&["sh ../check"]);
+    project.person("touch ../down");
+    project.works(&["sh ../check", "sh ../check one_part"]);
+    assert!(project.finishes().contains("the last run of `sh ../check` failed"));
+    project.person("rm ../down");
+    project.works(&["sh ../check"]);
+    assert!(project.is_done());
+}
+
+#[test]
+fn interrupted_work_is_still_owed_and_finished_work_is_not() {
+    let project = tested();
+    project.prompt();
+    assert!(!project.is_done());
+    project.works(&["make test"]);
+    project.prompt();
+    assert!(project.is_done());
+    project.put("src/app.txt", "a person's draft\n");
+    project.prompt();
+    project.works(&["make docs"]);
+    assert!(project.is_done());
+}
+
+#[test]
+fn a_file_that_the_host_keeps_writing_voids_nothing() {
+    let project = tested();
+    for line in ["make docs", "make test"] {
+        project.person("echo event >> run.jsonl");
+        project.works(&[line]);
+    }
+    project.person("echo event >> run.jsonl");
+    assert!(project.is_done());
+}
+
+#[test]
+fn work_in_a_worktree_is_tested_there() {
+    let mut project = Project::with(&rule("definition_of_done", r#"passed("make test")"#));
+    project.works(&["git worktree add -q ../feature"]);
+    project.cwd = project.root.with_file_name("feature");
+    project.works(&["sh tools/fix", "cd ../project && make test"]);
+    assert!(project.finishes().contains("feature since src/app.txt was changed"));
+    project.works(&["make test"]);
+    assert!(project.is_done());
+}
+
+#[test]
+fn before_holds_back_its_command_and_nothing_else() {
+    let project = edited(r#"passed("make test", before = "git commit")"#);
+    let is_refused = |line| matches!(project.agent(line), Verdict::Refuse(_));
+    assert!(is_refused("git commit -qam one") && !is_refused("git add -A") && project.is_done());
+    project.prompt();
+    assert!(is_refused("make test; git commit -qam one") && !is_refused("make test && git commit -qam one"));
+    project.works(&["sh tools/fix", "make test"]);
+    project.prompt();
+    assert!(is_refused("sh tools/fix && git commit -qam two") && !is_refused("git add -A && git commit -qm two"));
+}
+
+#[test]
+fn files_change_together_by_any_route() {
+    let project = edited(r#"changed_together("src/**", "README.md")"#);
+    assert_eq!(project.script("echo 1 >> README.md"), Verdict::Proceed);
+    project.works(&["git checkout -q README.md"]);
+    assert!(!project.is_done());
+    assert_eq!(project.script("echo 1 >> README.md; cd src; seq 400 | xargs touch"), Verdict::Proceed);
+    assert!(project.is_done());
+}
+
+#[test]
+fn a_person_hears_of_a_change_to_the_check_and_of_no_other() {
+    let makefile = "RUN = sh tools/check\ntest: lint\n\t$(RUN)\n\tsh tools/more\nlint:\n\ttrue\ndocs:\n\ttrue\n";
+    for (path, text, is_told) in [
+        ("Makefile", makefile.replace("docs:", "manual:"), false),
+        ("Makefile", makefile.replace("sh tools/check", "true"), true),
+        ("Makefile", makefile.replacen("\ttrue", "\t-true", 1), true),
+        ("tools/more", "exit 0\n".to_owned(), true),
+        ("tools/fix", "exit 0\n".to_owned(), false),
+    ] {
+        let project = Project::with(&rule("definition_of_done", r#"passed("make test")"#));
+        project.put("Makefile", makefile);
+        project.person("echo true | tee tools/check > tools/more");
+        project.writes(path, &text);
+        project.works(&["make test"]);
+        assert!(project.is_done());
+        assert_eq!(project.loose_ends().contains(&format!("changed {path}")), is_told, "{text}");
+    }
+}
