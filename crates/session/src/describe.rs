@@ -73,7 +73,8 @@ impl Request<'_> {
             let line = line.as_deref().zip(reading.as_ref());
             call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
         }
-        let reach = reach(&call, reading.as_ref(), &files, cwd);
+        let lingers = self.is_in_background() || reading.as_ref().is_some_and(|reading| reading.lingers);
+        let reach = Reach { lingers, ..reach(&call, reading.as_ref(), &files, cwd) };
         (call, reach)
     }
 
@@ -98,7 +99,7 @@ fn reach(call: &Call, reading: Option<&Reading>, files: &[String], cwd: &Path) -
         runs.flat_map(|run| run.layers().filter_map(|words| Some((words.to_vec(), run.folder.as_ref()?.into()))));
     let files = files.iter().filter(|file| reading.is_none() || !file.contains(['*', '?', '[']));
     let files = files.map(|file| facts::plain(&cwd.join(file))).collect();
-    Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program }
+    Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program, lingers: false }
 }
 
 fn effect_of(reading: &Reading) -> Effect {

@@ -8,6 +8,8 @@ use crate::effect;
 pub(crate) const COMMAND_FIELDS: [&str; 3] = ["command", "cmd", "script"];
 /// Where a tool that is surely a shell may have its line.
 const INPUT_FIELDS: [&str; 3] = ["input", "code", "query"];
+/// The arguments with which a shell tool answers before its command has ended.
+const IN_BACKGROUND: [&str; 3] = ["run_in_background", "is_background", "background"];
 pub(crate) const FOLDER_FIELDS: [&str; 5] = ["workdir", "cwd", "dir_path", "directory", "working_directory"];
 pub(crate) const PATH_FIELDS: [&str; 8] =
     ["file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file", "absolute_path"];
@@ -59,6 +61,10 @@ impl<'a> Request<'a> {
             fields.retain(|name, _| name != "instruction");
         }
         serde_json::json!({"tool": self.tool, "args": args})
+    }
+
+    pub(crate) fn is_in_background(&self) -> bool {
+        self.values_of(&IN_BACKGROUND).any(|value| value == true)
     }
 
     pub(crate) fn text_in(&self, fields: &[&str]) -> Option<&'a str> {

@@ -70,6 +70,8 @@ pub struct Reading {
     pub sleeps: Duration,
     /// It waits on purpose for something else to happen: `wait`, `gh run watch`, a loop that sleeps.
     pub blocks: bool,
+    /// It starts something in the background, which may outlive it.
+    pub lingers: bool,
     /// It has effects that are not known. If false, `reads`, `writes` and `external` are complete.
     pub opaque: bool,
     /// Why the line could not be read in full. The other fields then hold what could be made out.

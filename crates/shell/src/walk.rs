@@ -36,6 +36,7 @@ impl Shell {
         while let Some(ast::CompoundListItem(chain, separator)) = items.next() {
             self.spend(0)?;
             let printed = if matches!(separator, ast::SeparatorOperator::Async) {
+                self.reading.lingers = true;
                 self.subshell(|shell| shell.chain(chain, Context { proven: false, background: true, ..context }))
             } else {
                 let errexit = self.scope.errexit && !context.tested && chain.additional.is_empty();

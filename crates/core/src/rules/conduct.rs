@@ -125,7 +125,7 @@ impl Conduct {
     fn blind_spot(&self, rule: &Rule) -> Option<&str> {
         let unread = self.unread().filter(|_| rule.rests_on_actions());
         let is_unwatched = self.watched().is_some_and(|watched| !watched.contains(&rule.id));
-        let unwatched = is_unwatched.then_some("a program ran while the files were not watched for this rule");
+        let unwatched = is_unwatched.then_some("a program ran, and not all of its files were watched");
         unread.or(self.missed().or(unwatched).filter(|_| rule.holds_by_any_route() && !rule.is_guard()))
     }
 

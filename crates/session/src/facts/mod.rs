@@ -35,9 +35,6 @@ pub(crate) use self::machine::ThisMachine;
 pub(crate) use self::repository::Repository;
 use crate::Request;
 
-/// The arguments with which a shell tool answers before its command has ended.
-const IN_BACKGROUND: [&str; 3] = ["run_in_background", "is_background", "background"];
-
 /// These remove or replace a name, which leaves alone what it is a link to.
 const REMOVERS: [&str; 4] = ["rm", "unlink", "mv", "ln"];
 /// These change who may enter a folder, and so count for a pattern that names all that is in it.
@@ -117,8 +114,7 @@ pub(crate) fn gather(
         facts.reads = Some(files.filter(is_read).map(|file| file.path).collect());
     }
     if let Some((line, reading)) = line {
-        let is_waited_for = !IN_BACKGROUND.iter().any(|name| request.args.get(name).is_some_and(|value| value == true));
-        facts.commands = commands::of(reading, &disk, is_waited_for, needs(rules, Need::Content));
+        facts.commands = commands::of(reading, &disk, !request.is_in_background(), needs(rules, Need::Content));
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
         add_git(&mut facts, rules, reading, &disk, repository);
         if needs(rules, Need::Deletions) {

@@ -51,7 +51,7 @@ impl Session<'_> {
         }
         let mut is_watched = false;
         let _ = self.watch(agent, |watch| watch.begin_call(call, reach).inspect(|_| is_watched = true));
-        let by_any_route = self.policy.rules.iter().filter(|rule| rule.holds_by_any_route());
+        let by_any_route = self.policy.rules.iter().filter(|rule| Selection::covers(rule));
         let watched: Vec<_> = by_any_route.filter(|_| is_watched).map(|rule| rule.id.clone()).collect();
         let known = self.run().and_then(|run| run.conduct().watched());
         let is_news =

@@ -23,6 +23,8 @@ pub struct Journal {
     /// The work up to this moment is done, and nothing more is owed for it.
     pub settled: Micros,
     pub has_finished: bool,
+    /// Whether the run has left a program running, whose changes look like a person's.
+    pub has_lingerer: bool,
     pub sight: Sight,
     /// The words of the commands that were run as checks.
     pub checks: Vec<Vec<String>>,
@@ -55,7 +57,7 @@ impl Journal {
         if self.has_finished || self.selection.depth == Depth::Names {
             (self.settled, self.sight) = (now, Sight::default());
         }
-        (self.run, self.has_finished) = (run.to_owned(), false);
+        (self.run, self.has_finished, self.has_lingerer) = (run.to_owned(), false, false);
         self.windows.clear();
         self.trees.iter_mut().for_each(|tree| tree.unsure.clear());
     }

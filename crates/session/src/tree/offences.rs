@@ -100,6 +100,11 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether a written rule would mind a change, if it were the agent's.
+    pub fn minds(&self, change: &Change, tier: Tier) -> bool {
+        self.offences(change, tier).any(|(rule, _)| !rule.is_guard())
+    }
+
     fn fault(&self, rule: &Rule, change: &Change) -> Option<String> {
         if let Finding::Failed(what) = rule.judge(&self.as_call(rule, change)) { Some(what) } else { None }
     }

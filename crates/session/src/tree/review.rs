@@ -30,6 +30,7 @@ pub struct Review<'a> {
     /// The call that has just come back.
     pub ending: Option<&'a Window>,
     pub settled: Micros,
+    pub has_lingerer: bool,
     pub is_attended: bool,
     pub waiver: &'a dyn Fn(&Rule, &Call) -> Option<Waiver>,
     pub findings: Findings,
@@ -63,7 +64,15 @@ impl Review<'_> {
                 Author::Program(_) | Author::Tool => self.credit(&seen, true, survey, judge.now),
                 Author::Unsure if !is_back => tree.unsure.push(seen),
                 Author::Unsure => {}
-                Author::Other => survey.whole.iter_mut().for_each(|whole| whole.notice(change)),
+                Author::Other => {
+                    survey.whole.iter_mut().for_each(|whole| whole.notice(change));
+                    let is_foreign = survey.whole.as_ref().is_some_and(|whole| whole.is_foreign(&change.path));
+                    if self.has_lingerer && !is_back && !is_foreign && judge.minds(change, *tier) {
+                        let why =
+                            format!("{} changed while a program of the agent's ran in the background", change.path);
+                        self.findings.report.changes.missed.get_or_insert(why);
+                    }
+                }
             }
         }
         // With no earlier snapshot, all that is known of a file is its time.
@@ -118,7 +127,7 @@ impl Review<'_> {
             .windows
             .iter()
             .any(|window| !window.runs_a_program && window.files.iter().any(|(file, _)| file.ends_with(&change.path)));
-        if whole.credit(change, now, self.settled) {
+        if whole.credit(change, is_told, now, self.settled) {
             changes.undone.push(change.path.clone());
         } else if !is_told {
             changes.files.push(change.path.clone());

@@ -1,5 +1,7 @@
 //! What the rules want watched.
 
+use std::path::Path;
+
 use checkrein_core::rules::{Need, Rule, paths};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +46,15 @@ impl Selection {
             Depth::Names
         };
         Self { protected, depth }
+    }
+
+    /// Whether all the files that `rule` protects lie in the project. Other programs write outside it at any moment.
+    pub fn covers(rule: &Rule) -> bool {
+        let is_outside = |pattern: &&str| {
+            let top = pattern.split('/').nth(1).filter(|_| pattern.starts_with('/'));
+            pattern.starts_with('~') || top.is_some_and(|top| Path::new("/").join(top).is_dir())
+        };
+        rule.holds_by_any_route() && (rule.is_guard() || !rule.protected().iter().any(is_outside))
     }
 
     /// Whether a file is protected, or all that is in a folder.

@@ -138,6 +138,7 @@ impl<'a> Watch<'a> {
         };
         self.journal.windows.push(window);
         self.journal.has_finished = false;
+        self.journal.has_lingerer |= reach.lingers && reach.runs_a_program;
         self.save().map(|()| report)
     }
 
@@ -211,11 +212,18 @@ impl<'a> Watch<'a> {
     fn look(&mut self, purpose: Purpose) -> io::Result<Report> {
         self.make_room()?;
         let Self { owner, store, journal, .. } = self;
-        let Journal { selection, trees, windows, settled, checks, .. } = journal;
+        let Journal { selection, trees, windows, settled, checks, has_lingerer, .. } = journal;
         let context = Context { store, selection, ledger: owner.ledger.home(), now: version::now() };
         let (ending, is_attended, waiver) = (purpose.ending, owner.is_attended, owner.waiver);
-        let mut review =
-            Review { windows, ending, settled: *settled, is_attended, waiver, findings: Findings::default() };
+        let mut review = Review {
+            windows,
+            ending,
+            settled: *settled,
+            has_lingerer: *has_lingerer,
+            is_attended,
+            waiver,
+            findings: Findings::default(),
+        };
         let scopes: BTreeSet<_> = owner
             .rules
             .iter()
@@ -251,11 +259,7 @@ impl<'a> Watch<'a> {
             let changes = &mut review.findings.report.changes;
             let is_here = purpose.trees.first() == Some(&index);
             changes.is_still |= is_here && was_seen && survey.whole.is_some() && !survey.has_stirred;
-            if let Some(seen) = tree
-                .unsure
-                .iter()
-                .find(|seen| purpose.is_end && judge.offences(&seen.change, seen.tier).next().is_some())
-            {
+            if let Some(seen) = tree.unsure.iter().find(|seen| purpose.is_end && judge.minds(&seen.change, seen.tier)) {
                 changes.missed =
                     Some(format!("{} changed during or after a call that never came back", seen.change.path));
             }

@@ -21,7 +21,7 @@ pub struct Whole {
     foreign: BTreeSet<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Origin {
     /// The file as the work in hand found it.
     version: Option<Version>,
@@ -29,14 +29,16 @@ struct Origin {
     at: Micros,
     /// The versions that it has had, with no rule against them.
     had: Vec<Id>,
+    /// Whether an edit tool has written it.
+    is_by_name: bool,
 }
 
 impl Whole {
     /// Takes in a change of the agent's. Work that ended by `settled` is done. Says whether the file is as it was found.
-    pub fn credit(&mut self, change: &Change, now: Micros, settled: Micros) -> bool {
-        let origin =
-            self.origins.entry(change.path.clone()).or_insert(Origin { version: None, at: 0, had: Vec::new() });
+    pub fn credit(&mut self, change: &Change, is_by_name: bool, now: Micros, settled: Micros) -> bool {
+        let origin = self.origins.entry(change.path.clone()).or_default();
         self.foreign.remove(&change.path);
+        origin.is_by_name |= is_by_name;
         if origin.at <= settled {
             origin.version = change.before;
             origin.had.extend(change.before.map(|version| version.id).filter(|id| !origin.had.contains(id)));
@@ -63,7 +65,7 @@ impl Whole {
     /// Takes in a change that somebody else made.
     pub fn notice(&mut self, change: &Change) {
         let has_grown = change.before.zip(change.after).is_some_and(|(before, after)| after.size > before.size);
-        if has_grown && !change.is_tracked && !self.origins.contains_key(&change.path) {
+        if has_grown && !change.is_tracked && !self.origins.get(&change.path).is_some_and(|origin| origin.is_by_name) {
             self.foreign.insert(change.path.clone());
         }
     }

@@ -20,6 +20,8 @@ pub struct Reach {
     pub files: Vec<PathBuf>,
     /// Whether it may write others.
     pub runs_a_program: bool,
+    /// Whether that program may go on after the call has come back.
+    pub lingers: bool,
 }
 
 /// One call.

@@ -394,15 +394,3 @@ fn a_dependency_that_a_script_assigns_is_seen_before_the_call() {
         jq '.dependencies.zod = "^3"' package.json"#,
     );
 }
-
-#[test]
-fn a_dependency_that_the_line_does_not_name_is_seen_after_the_call() {
-    let site = Site::with(&rule("approval", "adds_dependency()"));
-    let freeze = shell("pip freeze > requirements.txt");
-    assert_eq!((site.does(&freeze), site.score().finding), (Verdict::Proceed, Finding::Passed));
-
-    assert_eq!(site.tries(&freeze), Verdict::Proceed);
-    site.put("requirements.txt", "flask==3.1\nrich==13\n");
-    assert!(words(site.ends(MAIN, &freeze, Ok(""))).contains("But this call adds rich."));
-    assert_eq!(site.score().finding, Finding::Failed("this call adds rich".to_owned()));
-}

@@ -177,6 +177,19 @@ fn what_was_not_seen_is_not_called_passed() {
 }
 
 #[test]
+fn a_change_beside_a_background_program_or_outside_the_project_is_not_judged() {
+    let project = Project::protected();
+    project.works(&["make docs &"]);
+    project.person(STAMP);
+    assert_eq!(project.finishes(), "");
+    assert!(matches!(project.score().finding, Finding::NotJudged(why) if why.contains("in the background")));
+
+    let project = Project::with(&rule("forbidden", r#"writes("~/.bashrc")"#));
+    project.works(&["make docs"]);
+    assert!(matches!(project.score().finding, Finding::NotJudged(_)));
+}
+
+#[test]
 fn a_project_needs_no_repository() {
     let project = Project::protected();
     project.person("rm -rf .git");
