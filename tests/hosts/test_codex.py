@@ -19,6 +19,23 @@ def test_a_stopped_exec_fails(project, args):
     assert ("showed no usage" in result.stderr) == bool(args)
 
 
+def test_a_goal_that_only_talks_is_paused_and_can_be_resumed(project):
+    project.guard("codex")
+    script = {"steps": [{"text": "Hello."}, {"text": "The pause still holds."}], "loop_from": 1}
+    typed = ["/goal Finish the migration.", "/goal resume"]
+
+    result = project.drive("codex", script, tui=True, typed=typed)
+
+    assert (result.exit_code, result.hit_cap) == (0, False)
+    runs = project.runs()
+    assert [(run["task"], run["stopped"]) for run in runs] == [
+        ("Finish the migration.", "stuck"),
+        ("Finish the migration.", "stuck"),
+        ("Do the task.", None),
+    ]
+    assert sum(run["steps"] for run in runs) == result.requests
+
+
 def test_a_payload_that_the_agent_pipes_in_interrupts_nobody(project):
     project.guard("codex")
     project.write("trial/checkrein.toml", "[budget]\nsteps = 1\n")

@@ -15,6 +15,7 @@ from .hosts import HOSTS, ROOT, Launch
 from .player import Player
 from .server import serve
 from .session import Result, Session
+from .terminal import converse
 
 SYSTEM_PATH = "/usr/bin:/bin"
 _SESSION, _RESULT = "session.pickle", "result.pickle"
@@ -73,15 +74,14 @@ def _run_host(session: Session, url: str) -> int | None:
     host = HOSTS[session.host]
     launch = host.set_up(session, url)
     headless = not session.tui
+    arguments = launch.headless if headless else launch.interactive
+    command: list[str | Path] = [*session.under, host.binary, *arguments, *session.args]
     with (session.out / "stdout").open("w") as stdout, (session.out / "stderr").open("w") as stderr:
+        if session.typed:
+            return converse(session, command, _environment(session, launch))
         try:
             return subprocess.call(
-                [
-                    *session.under,
-                    host.binary,
-                    *(launch.headless if headless else launch.interactive),
-                    *session.args,
-                ],
+                command,
                 cwd=session.project / session.folder,
                 env=_environment(session, launch),
                 stdin=subprocess.DEVNULL if headless else None,

@@ -30,6 +30,7 @@ class Session:
     trusted: bool = True
     approved: bool = True
     tui: bool = False
+    typed: Sequence[str] = ()
     timeout: float = 300
 
     @property

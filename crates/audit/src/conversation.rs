@@ -15,7 +15,8 @@ pub(crate) struct Conversation<'s, 't> {
     sink: &'s mut Sink<'t>,
     run: Option<Replay<'t>>,
     ending: Option<Ending>,
-    was_sent_back: bool,
+    /// Whether the top agent has ended a turn in this run.
+    has_ended: bool,
     agents: HashMap<String, Agent>,
     /// Each call so far, with the response that made it. A forked subagent's log repeats its parent's.
     calls: HashSet<(Option<CallKey>, CallKey)>,
@@ -34,7 +35,7 @@ struct Agent {
 impl<'s, 't> Conversation<'s, 't> {
     pub fn new(sink: &'s mut Sink<'t>) -> Self {
         let (agents, calls) = Default::default();
-        Self { sink, run: None, ending: None, was_sent_back: false, agents, calls }
+        Self { sink, run: None, ending: None, has_ended: false, agents, calls }
     }
 
     /// Takes in the next event, which happened to the agent `id`.
@@ -46,12 +47,12 @@ impl<'s, 't> Conversation<'s, 't> {
             Item::Prompt { id: run, text, attended, .. } if id == MAIN => {
                 self.begin(Heading { id: run.as_deref(), at, task: &text, attended, ..Heading::default() });
             }
-            Item::Mark(Mark::SentBack) => self.was_sent_back |= id == MAIN,
             Item::Mark(Mark::Idle) => self.finish(id),
             Item::Mark(Mark::Interrupted) => self.cut_short(id, Ending::Interrupted),
             Item::Mark(Mark::Limit) => self.cut_short(id, Ending::Limit),
             Item::Mark(Mark::Failed) => self.cut_short(id, Ending::Failed),
             Item::Prompt { .. } => {}
+            Item::Continued(_) if id != MAIN => {}
             work => self.work(id, at, work),
         }
     }
@@ -91,7 +92,10 @@ impl<'s, 't> Conversation<'s, 't> {
     fn finish(&mut self, id: &str) {
         let words = self.agents.get_mut(id).and_then(|agent| agent.words.take());
         let (Some(run), Some(words)) = (&mut self.run, words) else { return };
-        run.item(id, &Item::ending(Some(run.state()), id, &words, self.was_sent_back));
+        if id == MAIN && std::mem::replace(&mut self.has_ended, true) {
+            run.item(id, &Item::Continued(None));
+        }
+        run.item(id, &Item::ending(Some(run.state()), id, &words));
     }
 
     fn cut_short(&mut self, id: &str, ending: Ending) {
@@ -106,6 +110,6 @@ impl<'s, 't> Conversation<'s, 't> {
         if let Some(run) = self.run.take().filter(has_worked) {
             self.sink.end(run, self.ending);
         }
-        (self.ending, self.was_sent_back) = (None, false);
+        (self.ending, self.has_ended) = (None, false);
     }
 }

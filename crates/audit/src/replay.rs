@@ -223,6 +223,8 @@ impl Replay<'_> {
             Item::Returned(call, result) => self.outcome(agent, Request::from(call).key(), result.as_result()),
             Item::Outcome(call, result) => self.outcome(agent, *call, result.as_result()),
             Item::Said(words, reply) => self.said(agent, words, reply),
+            Item::Continued(message) => self.decide(agent, Happening::Continued(*message)),
+            Item::Compacting => self.decide(agent, Happening::Compacting),
             Item::Withheld => self.decide(agent, Happening::Withheld),
             Item::Finished(words) => self.finished(agent, words),
             Item::Prompt { .. } | Item::Turn | Item::Caveat(_) | Item::Mark(_) => {}
@@ -317,6 +319,8 @@ impl Replay<'_> {
             | Happening::Words(_)
             | Happening::Caveat(_)
             | Happening::Unread(_)
+            | Happening::Continued(_)
+            | Happening::Compacting
             | Happening::Turn => {}
             Happening::Finished(_) => self.run.curve.add(spent),
             Happening::Call(_) => {

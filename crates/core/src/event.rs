@@ -57,6 +57,10 @@ pub enum Happening {
     InConversation(u64),
     /// It has answered, and is now sent a message whose words have this hash.
     Prompted(u64),
+    /// The top agent had ended, and its host has it take another turn. If a message started that, this is its hash.
+    Continued(Option<u64>),
+    /// Its host is replacing its history with a summary, unasked.
+    Compacting,
     /// It sends a model request that it has sent before.
     Resent(Resent),
     /// It is about to ask its model for the next turn.
@@ -190,7 +194,7 @@ impl Call {
 
 /// Ties an outcome to its call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct CallKey(u64);
+pub struct CallKey(pub(crate) u64);
 
 impl CallKey {
     /// The key of a call that has an id.

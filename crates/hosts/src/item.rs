@@ -2,6 +2,7 @@
 
 use checkrein_core::{CallKey, Effect, MAIN, Money, RunState, Status, Tokens};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::results::ToolResult;
 
@@ -42,6 +43,10 @@ pub enum Item {
     Outcome(CallKey, ToolResult),
     /// It said the first in a turn with no call, was given the second, and goes on.
     Said(String, String),
+    /// The top agent had ended, and its host has it take another turn. If a message started that, this is its hash.
+    Continued(Option<u64>),
+    /// Its host is replacing its history with a summary, unasked.
+    Compacting,
     /// The host held a call back as a repeat.
     Withheld,
     /// It means to end, with these words.
@@ -59,8 +64,6 @@ pub enum Mark {
     Entered(String),
     /// Its turn is over, so any words since its last call were its final answer.
     Idle,
-    /// A hook sent it back to work.
-    SentBack,
     /// A person or a hook cut it short.
     Interrupted,
     /// A limit of the host's ended it.
@@ -88,10 +91,16 @@ impl Item {
         Self::Outcome(CallKey::of_id(call), result)
     }
 
-    /// An agent means to end. Another hook that sends the top one back can keep it talking for ever, with no call to
-    /// count, so then it has taken a turn.
-    pub fn ending(run: Option<&RunState>, agent: &str, words: &str, was_sent_back: bool) -> Self {
-        if agent == MAIN && was_sent_back && run.is_some_and(|run| run.status() == Status::Finished) {
+    /// The top agent is sent a message that no person typed.
+    pub(crate) fn message(text: &str) -> Self {
+        Self::Continued(Some(xxh3_64(text.as_bytes())))
+    }
+
+    /// An agent means to end. A host can keep the top one talking for ever, with no call to count, so then it has
+    /// taken a turn.
+    pub fn ending(run: Option<&RunState>, agent: &str, words: &str) -> Self {
+        if let Some(run) = run.filter(|run| agent == MAIN && run.is_continued() && run.status() == Status::Finished) {
+            let words = if words.is_empty() { &run.done().last_words } else { words };
             Self::Said(words.to_owned(), String::new())
         } else {
             Self::Finished(words.to_owned())

@@ -21,6 +21,7 @@ mod results;
 pub mod schema;
 pub mod setup;
 mod transcript;
+mod turns;
 
 use std::sync::LazyLock;
 

@@ -5,9 +5,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::driver::Driver;
 use crate::item::Item;
+use crate::turns;
 
 const LAST: &str = "prompt";
 const SCHEDULED: &str = "scheduled";
+const SCHEDULED_OPENING: &str = "<scheduled-task";
 
 /// How the prompts begin that a host, a hook or another agent writes.
 const MACHINE_OPENINGS: &[&str] = &[
@@ -15,7 +17,7 @@ const MACHINE_OPENINGS: &[&str] = &[
     "<teammate-message",
     "<agent-message",
     "<cross-session-message",
-    "<scheduled-task",
+    SCHEDULED_OPENING,
     "<system-reminder",
     "<<autonomous-loop",
     "<hook_prompt",
@@ -42,12 +44,22 @@ pub(crate) fn drop_note(result: &mut String, joint: &str) {
 pub(crate) fn is_new_request(driver: &dyn Driver, id: Option<&str>, text: &str) -> bool {
     let is_untouched = driver.run().is_some_and(|run| run.spent().steps == 0 && run.status() == Status::Open);
     let is_copy = driver.recall::<u64>(LAST) == identity(id, text) && (id.is_some() || is_untouched);
-    !is_copy && !is_machine_made(text) && !driver.recall::<Vec<u64>>(SCHEDULED).contains(&opening(text))
+    !is_copy && !is_machine_made(text) && !is_scheduled(driver, text)
+}
+
+fn is_scheduled(driver: &dyn Driver, text: &str) -> bool {
+    text.trim_start().starts_with(SCHEDULED_OPENING) || driver.recall::<Vec<u64>>(SCHEDULED).contains(&opening(text))
+}
+
+/// The top agent is sent a prompt that begins no run. One that comes by the clock is news each time.
+pub(crate) fn pass_on(driver: &mut dyn Driver, text: &str) {
+    let message = if is_scheduled(driver, text) { Item::Continued(Some(driver.now().0)) } else { Item::message(text) };
+    driver.record(MAIN, message);
 }
 
 /// Begins a run, and remembers its prompt.
 pub(crate) fn begin(driver: &mut dyn Driver, id: Option<&str>, text: &str, agent: Option<&str>, attended: bool) {
-    driver.record(MAIN, Item::prompt(id, text, agent, attended));
+    turns::begin(driver, Item::prompt(id, text, agent, attended));
     driver.remember(LAST, &identity(id, text));
 }
 

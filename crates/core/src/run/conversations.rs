@@ -106,6 +106,6 @@ impl RunState {
         } else {
             format!("One request was sent {times} times in a row, and none of its answers was used.")
         };
-        self.act_on(policy, agent, Finding::Stuck { why, evidence: Vec::new(), since, told_at: None })
+        self.act_on_silence(policy, agent, Finding::Stuck { why, evidence: Vec::new(), since, told_at: None })
     }
 }

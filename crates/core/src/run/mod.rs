@@ -1,5 +1,7 @@
 //! The state of one run, and the way of an event through it.
 
+mod compactions;
+mod continuation;
 mod conversations;
 mod holds;
 mod limits;
@@ -12,6 +14,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use self::compactions::Compactions;
+use self::continuation::Continuation;
 use self::tree::Tree;
 use crate::recent::Recent;
 use crate::rules::{Breach, Changes, Conduct, Ruling};
@@ -62,6 +66,8 @@ pub struct RunState {
     parked_steps: u64,
     /// How many subagents were counted by the calls that started them, and have not been heard of.
     awaited_subagents: u32,
+    continuation: Continuation,
+    compactions: Compactions,
     sighting: Sighting,
     done: Done,
     conduct: Conduct,
@@ -109,6 +115,8 @@ impl RunState {
             side_effects: SideEffects::default(),
             parked_steps: 0,
             awaited_subagents: 0,
+            continuation: Continuation::default(),
+            compactions: Compactions::default(),
             sighting: Sighting::default(),
             done: Done::default(),
             conduct: Conduct::default(),
@@ -146,6 +154,7 @@ impl RunState {
             }
             Happening::Changed(_) => ruling.in_hindsight(),
             Happening::Resent(resent) => self.on_resent(policy, id, resent),
+            Happening::Compacting => self.on_compacting(policy, id),
             Happening::Turn => self.stop_if_over(policy, id),
             Happening::Call(call) => self.on_call(policy, id, call, &ruling),
             Happening::Said { words, reply } => self.on_said(policy, id, words, reply),
@@ -188,6 +197,8 @@ impl RunState {
             _ if !self.knows_agent(&event.agent) => true,
             Happening::Spawned { .. } => event.agent == MAIN && self.status() == Status::Finished,
             Happening::Turn => false,
+            Happening::Continued(message) => self.starts_turn(*message),
+            Happening::Compacting => true,
             Happening::Resent(resent) => resent.is_endless() && self.sighting.stop.is_none(),
             Happening::Call(call) => self.first_arrival(&event.agent, call).is_none(),
             Happening::Said { .. } | Happening::Withheld | Happening::Failed(_) | Happening::Given(_) => true,
@@ -352,6 +363,7 @@ impl RunState {
             Happening::Left(role) => self.roles.retain(|known| known != role),
             Happening::InConversation(conversation) => self.switch_conversation(id, *conversation),
             Happening::Prompted(words) => self.on_prompted(id, *words),
+            Happening::Continued(message) => self.on_continued(*message),
             Happening::Halted => self.is_halted = true,
             _ => {}
         }
@@ -452,6 +464,11 @@ impl RunState {
         }
         self.done.add(&call.made, outcome.failed);
         self.done.undo(&call.undone);
+        if call.is_watched && call.made.effect != Some(Effect::Wait) {
+            self.compactions.add(call.request, &outcome.text);
+        } else {
+            self.compactions.spare();
+        }
         let changed = outcome.changed.as_deref();
         changed.iter().for_each(|change| self.done.report(change));
         if !outcome.failed {
@@ -474,6 +491,8 @@ impl RunState {
 
     fn on_said(&mut self, policy: &Policy, id: &str, words: &str, reply: &str) -> Verdict {
         self.done.hear(words);
+        self.end_turn(id);
+        self.compactions.add(CallKey::of_id(words), reply);
         self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
         if let Verdict::Stop(hand_back) = self.insist(policy, id) {
             return Verdict::Stop(hand_back);
@@ -505,8 +524,12 @@ impl RunState {
             // A final answer is a step, but never the one that passes the limit.
             let counts = !words.is_empty() && self.spent().steps < self.budget(policy).steps;
             self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
+            let was_continued = self.end_turn(id);
             let agent = self.tree.get_mut(id);
-            (agent.ended, agent.watch) = (true, Watch::default());
+            agent.ended = true;
+            if !was_continued {
+                agent.watch = Watch::default();
+            }
         }
         verdict
     }

@@ -37,6 +37,12 @@ impl RunState {
         finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
     }
 
+    /// Acts on a runaway that takes no step. It would make no finishing call either, so the stop waits for none.
+    pub(super) fn act_on_silence(&mut self, policy: &Policy, id: &str, finding: Finding) -> Verdict {
+        let verdict = self.act_on(policy, id, finding);
+        self.tree.get_mut(id).deferred.take().map_or(verdict, |stop| self.halt(stop))
+    }
+
     pub(super) fn act_on(&mut self, policy: &Policy, id: &str, finding: Finding) -> Verdict {
         let steps = self.spent().steps;
         let is_first_note = *self.sighting.noted_at.get_or_insert(steps) == steps;

@@ -9,3 +9,4 @@ mod cursor;
 mod gemini;
 mod opencode;
 mod rules;
+mod runaways;

@@ -9,7 +9,7 @@ use super::log::Live;
 use super::{tools, transcript};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::Item;
-use crate::protocol::{Conversation, Event, Output, Payload};
+use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs};
 use crate::{cursor, prompts};
 
 /// In these modes the person has said that they will answer no prompt.
@@ -36,6 +36,9 @@ impl HookEvent for ClaudeEvent<'_> {
     }
 
     fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if is_between_runs(driver, &self.payload) {
+            return Decision::default();
+        }
         if self.may_ask && is_attended() {
             driver.can_ask();
         }
@@ -62,7 +65,7 @@ impl HookEvent for ClaudeEvent<'_> {
             // This ends one agent. Every other one meets the same stop at its own next event.
             Verdict::Stop(hand_back) => {
                 output.end(&hand_back.to_string());
-                if event == Event::PreToolUse {
+                if matches!(event, Event::PreToolUse | Event::PreCompact) {
                     output.refuse(&hand_back.headline());
                 }
             }
@@ -97,7 +100,8 @@ fn decide(conversation: &mut Conversation<Live>, payload: &Payload) -> Verdict {
     conversation.catch_up(transcript);
     let driver = &mut *conversation.driver;
     match event {
-        Event::UserPromptSubmit => driver.decide(agent, Item::Turn),
+        Event::UserPromptSubmit => conversation.go_on(),
+        Event::PreCompact => driver.decide(agent, Item::Compacting),
         Event::PreToolUse => tools::call(driver, agent, &payload.call()),
         Event::PostToolUse => tools::outcome(driver, agent, &payload.call(), false),
         Event::PostToolUseFailure => tools::outcome(driver, agent, &payload.call(), true),

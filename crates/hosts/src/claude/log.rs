@@ -211,9 +211,14 @@ impl Reader {
         }
         timeline.push(Mark::Idle);
         self.arrive(line, timeline);
-        if text.starts_with("Stop hook feedback:") {
-            timeline.push(Mark::SentBack);
-        } else if line.is_prompt() && !LOCAL_OUTPUT.iter().any(|opening| text.starts_with(opening)) {
+        if line.is_compact_summary {
+            timeline.push(Item::Compacting);
+        } else if !line.is_prompt() {
+            // A send-back is no news.
+            if !text.starts_with("Stop hook feedback:") {
+                timeline.push(Item::message(&text));
+            }
+        } else if !LOCAL_OUTPUT.iter().any(|opening| text.starts_with(opening)) {
             let attended =
                 line.entrypoint.is_some_and(|entry| ["cli", "claude-vscode", "claude-desktop"].contains(&entry));
             timeline.push(Item::prompt(line.uuid, &text, None, attended));

@@ -13,6 +13,7 @@ const EVENTS: &[&str] = &[
     "PostToolBatch",
     "SubagentStart",
     "SubagentStop",
+    "PreCompact",
     "Stop",
     "SessionEnd",
 ];

@@ -32,7 +32,7 @@ pub(super) struct Record<'a> {
     pub tool_use_result: Option<&'a RawValue>,
     /// Whether the host wrote it for the model, in the user's name.
     is_meta: bool,
-    is_compact_summary: bool,
+    pub is_compact_summary: bool,
     pub is_api_error_message: bool,
     prompt_source: Option<&'a str>,
     pub attachment: Option<Attachment<'a>>,

@@ -5,12 +5,14 @@ use std::path::Path;
 
 use checkrein_core::{HandBack, MAIN};
 
-use super::process::Exec;
+use super::goal::{self, Order};
+use super::process::{self, Exec};
 use super::tools::{self, Calls};
 use super::transcript::Thread;
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::Item;
-use crate::protocol::{Conversation, Event, Output, Payload};
+use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs};
+use crate::turns;
 
 /// Remembers the run whose hand-back the model has had, and the call that it came with.
 const HANDED_BACK: &str = "told";
@@ -23,10 +25,17 @@ struct CodexEvent<'a> {
     /// Whether the model has had the hand-back of the stopped run.
     was_handed_back: bool,
     to_interrupt: Option<Exec>,
+    /// Whether a goal may be what keeps the run going.
+    may_have_goal: bool,
 }
 
 pub(super) fn decode(text: &str) -> Decoded<'_> {
-    let event = CodexEvent { payload: serde_json::from_str(text)?, was_handed_back: false, to_interrupt: None };
+    let event = CodexEvent {
+        payload: serde_json::from_str(text)?,
+        was_handed_back: false,
+        to_interrupt: None,
+        may_have_goal: false,
+    };
     Ok((event.payload.event() != Event::Other).then(|| Box::new(event) as _))
 }
 
@@ -36,9 +45,16 @@ impl HookEvent for CodexEvent<'_> {
     }
 
     fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if is_between_runs(driver, &self.payload) {
+            return Decision::default();
+        }
         if self.payload.event() == Event::SessionStart {
             return Decision { briefing: driver.briefing(), ..Decision::default() };
         }
+        self.may_have_goal = match self.payload.event() {
+            Event::Stop => turns::has_ended_before(driver, self.payload.ending_turn()),
+            event => event == Event::PreCompact,
+        };
         let calls = Calls { model: self.payload.model.clone(), ..Calls::default() };
         let mut conversation = Conversation::new(driver, &self.payload, calls);
         let verdict = decide(&mut conversation, &self.payload);
@@ -83,6 +99,11 @@ fn decide(conversation: &mut Conversation<Calls>, payload: &Payload) -> Verdict 
         conversation.begin(is_attended(transcript.as_deref()), transcript);
         return Verdict::Proceed;
     }
+    if conversation.driver.run().is_none()
+        && let Some(order) = transcript.as_deref().filter(|_| agent == MAIN).and_then(Order::behind)
+    {
+        tools::begin_goal(conversation.driver, order, is_attended(transcript.as_deref()));
+    }
     conversation.join(|| is_attended(transcript.as_deref()));
     if conversation.is_stranger() {
         let parent = thread().and_then(|thread| thread.parent_thread_id);
@@ -93,7 +114,8 @@ fn decide(conversation: &mut Conversation<Calls>, payload: &Payload) -> Verdict 
     let on_earlier_calls = mem::take(&mut conversation.meter.follower.verdict);
     let driver = &mut *conversation.driver;
     on_earlier_calls.tighten(match event {
-        Event::UserPromptSubmit => driver.decide(agent, Item::Turn),
+        Event::UserPromptSubmit => conversation.go_on(),
+        Event::PreCompact => driver.decide(agent, Item::Compacting),
         Event::PreToolUse => tools::call(driver, agent, &payload.call()),
         Event::PostToolUse => tools::outcome(driver, agent, &payload.call()),
         Event::Stop | Event::SubagentStop => conversation.finish(),
@@ -139,9 +161,24 @@ impl CodexEvent<'_> {
             Event::SubagentStart => {}
             event => {
                 output.end(&hand_back.headline());
-                output.show((event == Event::Stop).then(|| hand_back.to_string()));
+                output.show(matches!(event, Event::Stop | Event::PreCompact).then(|| hand_back.to_string()));
+                output.show(self.pause_goal());
             }
         }
         self.to_interrupt.iter().for_each(Exec::interrupt);
+    }
+
+    /// Keeps a goal from starting another turn. Returns what the person is to be told of that.
+    fn pause_goal(&self) -> Option<String> {
+        let thread = self.payload.session_id.as_deref().filter(|_| self.may_have_goal && Exec::find().is_none())?;
+        let paused = process::own_program().ok_or("Codex's program was not found".to_owned());
+        match paused.and_then(|codex| goal::pause(&codex, thread).map_err(|error| error.to_string())) {
+            Ok(was_active) => {
+                was_active.then(|| "checkrein paused the goal. `/goal resume` begins a new run.".to_owned())
+            }
+            Err(why) => {
+                Some(format!("checkrein could not pause a goal ({why}). If Codex goes on, type `/goal pause`."))
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::goal::Order;
 use super::transcript::{Fields, RolloutRecord, Thread, Work, tool_call};
 use crate::item::{Item, Mark, ModelUsage, ToolCall};
 use crate::log::{self, Form, LineReader, Log, Subagent, Timeline, Transcript};
@@ -23,7 +24,7 @@ pub(super) static LOG: Log = Log {
 /// The tool that runs a script of calls.
 const SCRIPT: &str = "exec";
 /// The kinds of line that matter, beside the first.
-const KINDS: [&str; 4] = ["turn_context", "token_usage_record", "event_msg", "response_item"];
+const KINDS: [&str; 5] = ["compacted", "turn_context", "token_usage_record", "event_msg", "response_item"];
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let is_of_rollout = |line: &RolloutRecord<Value>| line.r#type == "session_meta" || KINDS.contains(&&*line.r#type);
@@ -78,7 +79,7 @@ pub(super) struct Reader {
 
 impl LineReader for Reader {
     fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
-        let line: RolloutRecord<&serde_json::value::RawValue> = serde_json::from_str(line)?;
+        let (text, line) = (line, serde_json::from_str::<RolloutRecord<&serde_json::value::RawValue>>(line)?);
         let matters = KINDS.contains(&&*line.r#type);
         if !matters || line.ordinal.zip(self.first_own_line).is_some_and(|(ordinal, first)| ordinal < first) {
             return Ok(());
@@ -93,6 +94,13 @@ impl LineReader for Reader {
             ("token_usage_record", _) => {
                 self.has_records = true;
                 timeline.push(self.spent(fields.response_id, fields.usage.unwrap_or_default().tokens()));
+            }
+            ("compacted", _) => timeline.push(Item::Compacting),
+            ("response_item", "message") => {
+                if let Some(Order { id, objective }) = Order::in_line(text) {
+                    let text = objective.unwrap_or_else(|| "/goal resume".to_owned());
+                    timeline.push(Item::Prompt { id, text, agent: None, attended: self.attended });
+                }
             }
             ("event_msg", _) => self.event(fields, timeline),
             (_, "function_call" | "custom_tool_call" | "local_shell_call") => self.call(fields, timeline),
@@ -144,7 +152,9 @@ impl Reader {
     }
 
     fn prompt(&mut self, text: String, timeline: &mut Timeline) {
-        if !prompts::is_machine_made(&text) {
+        if prompts::is_machine_made(&text) {
+            timeline.push(Item::message(&text));
+        } else {
             // A person can also speak in the middle of a turn.
             let id = self.turn.clone().filter(|_| !std::mem::replace(&mut self.is_turn_named, true));
             timeline.push(Item::Prompt { id, text, agent: None, attended: self.attended });

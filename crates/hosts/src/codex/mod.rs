@@ -1,5 +1,6 @@
 //! Codex.
 
+mod goal;
 mod hook;
 mod log;
 mod process;

@@ -1,7 +1,8 @@
-//! The `codex exec` process that runs this hook. A signal to it is the only way to end its run.
+//! The process of Codex that runs this hook. A signal is the only way to end the run of a `codex exec`.
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -67,16 +68,25 @@ fn send_interrupt(_: u32) -> Option<()> {
     None
 }
 
-fn is_exec(words: &[String]) -> bool {
+/// The program of the Codex that runs this hook, in any front end.
+pub(super) fn own_program() -> Option<PathBuf> {
+    let Parent { pid, words } = Parent::find().filter(|it| is_codex(&it.words) && !is_agents_command(it.pid))?;
+    fs::canonicalize(format!("/proc/{pid}/exe")).ok().or(words.first().map(PathBuf::from))
+}
+
+fn is_codex(words: &[String]) -> bool {
     let name = program(words);
     // A release's binary is named after its platform.
-    let is_codex = name == "codex" || ["codex-x86_64-", "codex-aarch64-"].iter().any(|start| name.starts_with(start));
+    name == "codex" || ["codex-x86_64-", "codex-aarch64-"].iter().any(|start| name.starts_with(start))
+}
+
+fn is_exec(words: &[String]) -> bool {
     let mut rest = words.iter().skip(1);
     while let Some(word) = rest.next() {
         if VALUED_OPTIONS.split(' ').any(|option| option == word) {
             rest.next();
         } else if word == "--" || !word.starts_with('-') {
-            return is_codex && ["exec", "e"].contains(&word.as_str());
+            return is_codex(words) && ["exec", "e"].contains(&word.as_str());
         }
     }
     false

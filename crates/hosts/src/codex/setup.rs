@@ -16,6 +16,7 @@ const EVENTS: &[&str] = &[
     "PostToolUse",
     "SubagentStart",
     "SubagentStop",
+    "PreCompact",
     "Stop",
     "SessionEnd",
 ];

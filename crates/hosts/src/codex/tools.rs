@@ -2,17 +2,18 @@
 
 use std::mem;
 
-use checkrein_core::CallKey;
+use checkrein_core::{CallKey, MAIN};
 
+use super::goal::{self, Order};
 use super::log::Reader;
 use super::transcript;
 use crate::driver::{Driver, Verdict};
 use crate::item::{Item, ToolCall};
-use crate::json;
 use crate::log::Timeline;
 use crate::meter::Follower;
 use crate::protocol::ToolUse;
 use crate::results::ToolResult;
+use crate::{json, prompts};
 
 const FAILED: &str = "failed calls";
 
@@ -42,10 +43,14 @@ pub(super) struct Calls {
 
 impl Follower for Calls {
     fn is_prompt(line: &str) -> bool {
-        transcript::is_turn_start(line)
+        goal::is_request(line)
     }
 
     fn read(&mut self, line: &str, agent: &str, driver: &mut dyn Driver) -> Vec<Item> {
+        if let Some(order) = Order::in_line(line).filter(|_| agent == MAIN) {
+            let attended = driver.run().is_some_and(|run| run.start().attended);
+            begin_goal(driver, order, attended);
+        }
         if !["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().any(|mark| line.contains(mark)) {
             return Vec::new();
         }
@@ -56,6 +61,14 @@ impl Follower for Calls {
             self.on_output(driver, agent, *call, &result.text);
         }
         items
+    }
+}
+
+/// A goal that a person sets or resumes is a new request.
+pub(super) fn begin_goal(driver: &mut dyn Driver, Order { id, objective }: Order, attended: bool) {
+    let task = objective.or_else(|| Some(driver.run()?.start().task.to_string())).unwrap_or_default();
+    if prompts::is_new_request(driver, id.as_deref(), &task) {
+        prompts::begin(driver, id.as_deref(), &task, None, attended);
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::{Item, ToolCall};
 use crate::results::ToolResult;
-use crate::{json, prompts};
+use crate::{json, prompts, turns};
 
 pub(super) const NAME: &str = "cursor";
 const NO_USAGE: &str = "Cursor reports no usage to hooks, so tokens and cost were neither counted nor limited.";
@@ -39,6 +39,8 @@ enum Event {
     #[serde(alias = "SubagentStop")]
     SubagentStop,
     AfterAgentResponse,
+    #[serde(alias = "PreCompact")]
+    PreCompact,
     #[serde(alias = "Stop")]
     Stop,
     #[serde(other)]
@@ -68,6 +70,7 @@ struct Payload<'a> {
     text: Option<String>,
     summary: Option<String>,
     status: Option<String>,
+    trigger: Option<String>,
     loop_count: Option<u64>,
 }
 
@@ -143,6 +146,8 @@ fn decide(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
             if agent == MAIN && prompts::is_new_request(driver, id, text) {
                 // Nothing in the event tells the editor from a background agent or the command line.
                 prompts::begin(driver, id, text, None, false);
+            } else if agent == MAIN {
+                prompts::pass_on(driver, text);
             }
             Item::Turn
         }
@@ -161,9 +166,10 @@ fn decide(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
         }
         Event::SubagentStart => Item::Caveat(SUBAGENTS_APART.to_owned()),
         Event::AfterAgentResponse => Item::Words(payload.text.clone().unwrap_or_default()),
+        Event::PreCompact if payload.trigger.as_deref() != Some("manual") => Item::Compacting,
         Event::SubagentStop if agent != MAIN => return finish(driver, payload),
         Event::Stop => return finish(driver, payload),
-        Event::SessionStart | Event::SubagentStop | Event::Other => return Verdict::Proceed,
+        Event::SessionStart | Event::PreCompact | Event::SubagentStop | Event::Other => return Verdict::Proceed,
     };
     driver.decide(agent, item)
 }
@@ -176,7 +182,7 @@ fn finish(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
         return Verdict::Proceed;
     }
     driver.remember(LAST_END, &end);
-    driver.decide(payload.agent(), Item::Finished(payload.summary.clone().unwrap_or_default()))
+    turns::end(driver, payload.agent(), None, payload.summary.as_deref().unwrap_or_default())
 }
 
 /// No answer ends a run in Cursor, so a stop refuses every call.

@@ -13,6 +13,7 @@ const EVENTS: &[&str] = &[
     "subagentStart",
     "subagentStop",
     "afterAgentResponse",
+    "preCompact",
     "stop",
 ];
 

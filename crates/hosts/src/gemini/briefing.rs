@@ -1,24 +1,13 @@
 //! Briefs a subagent, or an agent whose history was compressed. The first reply to reach it is that to its next result.
 
-use checkrein_core::CallKey;
-
 use crate::driver::{Driver, Verdict};
 
 const OWED: &str = "unbriefed";
-const SUMMARIES: &str = "summaries";
 
 /// This agent does not know the rules.
 pub(super) fn owe(driver: &mut dyn Driver, agent: &str) {
     if driver.briefing().is_some() {
         driver.remember_also(OWED, agent.to_owned());
-    }
-}
-
-/// This agent's history now starts with `summary`.
-pub(super) fn owe_after(driver: &mut dyn Driver, agent: &str, summary: CallKey) {
-    if !driver.recall::<Vec<CallKey>>(SUMMARIES).contains(&summary) {
-        driver.remember_also(SUMMARIES, summary);
-        owe(driver, agent);
     }
 }
 

@@ -11,9 +11,11 @@ use super::memory::Memory;
 use super::payload::{COMPLETE, Payload};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::Item;
-use crate::prompts;
+use crate::{prompts, turns};
 
 const MEMORY: &str = "memory";
+/// The summaries that have replaced an agent's history.
+const SUMMARIES: &str = "summaries";
 /// The tool that runs a subagent to its end.
 const INVOKE: &str = "invoke_agent";
 
@@ -84,9 +86,10 @@ fn before_agent(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) ->
     let is_prompted = headless.is_some() && std::mem::replace(&mut memory.prompted, headless) == headless;
     memory.close(driver);
     if !is_prompted && !prompts::is_machine_made(text) {
-        driver.record(MAIN, Item::prompt(None, text, None, launch == Launch::Interactive));
+        turns::begin(driver, Item::prompt(None, text, None, launch == Launch::Interactive));
         return driver.briefing().map_or(Verdict::Proceed, Verdict::Note);
     }
+    prompts::pass_on(driver, text);
     Verdict::Proceed
 }
 
@@ -94,7 +97,11 @@ fn before_model(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) ->
     let was_unanswered = std::mem::take(&mut memory.unanswered) && !memory.is_crowded();
     let agent = memory.asker(sent.opening());
     agent.count(driver);
-    sent.summary().into_iter().for_each(|summary| briefing::owe_after(driver, agent.id(), summary));
+    if let Some(summary) = sent.summary().filter(|it| !driver.recall::<Vec<CallKey>>(SUMMARIES).contains(it)) {
+        driver.remember_also(SUMMARIES, summary);
+        driver.record(agent.id(), Item::Compacting);
+        briefing::owe(driver, agent.id());
+    }
     let last = std::mem::take(&mut agent.stream);
     let unseen = match was_unanswered {
         false => Verdict::Proceed,
@@ -162,7 +169,7 @@ fn after_agent(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) -> 
     }
     // The payload has all that was said since the prompt.
     let words = if heard.is_empty() { sent.prompt_response.as_deref().unwrap_or_default() } else { &heard };
-    driver.decide(MAIN, Item::ending(driver.run(), MAIN, words, sent.stop_hook_active == Some(true)))
+    turns::end(driver, MAIN, None, words)
 }
 
 fn reply(event: &str, verdict: Verdict, may_ask: bool, mut shown: Vec<String>) -> Reply {

@@ -37,7 +37,6 @@ pub(super) struct Payload {
     pub timestamp: Option<String>,
     pub prompt: Option<String>,
     pub prompt_response: Option<String>,
-    pub stop_hook_active: Option<bool>,
     pub tool_name: Option<String>,
     #[serde(default, deserialize_with = "crate::json::any")]
     pub tool_input: Value,

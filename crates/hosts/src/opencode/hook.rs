@@ -10,6 +10,7 @@ use super::event::Envelope;
 use super::{v1, v2};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::Item;
+use crate::turns;
 
 struct OpencodeEvent {
     sent: Envelope,
@@ -23,7 +24,7 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
     // Both versions have the tool hooks, in different shapes.
     let is_v2 = sent.payload.get("sessionID").or(sent.payload.get("data")).is_some();
     let mut items = if is_v2 { v2::item(&sent).into_iter().collect() } else { v1::items(&sent) };
-    items.retain(|item| !sent.turn.aside || matches!(item, Item::Used(_) | Item::Prompt { .. }));
+    items.retain(|item| !sent.turn.aside || matches!(item, Item::Used(_) | Item::Prompt { .. } | Item::Compacting));
     let objection = match items.last() {
         None => return Ok(None),
         Some(Item::Call(_)) => Some("refuse"),
@@ -85,14 +86,15 @@ fn decide(driver: &mut dyn Driver, sent: &Envelope, agent: &str, item: Item) -> 
     match &item {
         Item::Prompt { id, .. } if agent == MAIN && !is_again("prompt", id.as_deref()) => {
             let id = id.clone().unwrap_or_default();
-            driver.record(agent, item);
+            turns::begin(driver, item);
             driver.remember("prompt", &id);
             Verdict::Proceed
         }
-        Item::Finished(_) if !is_again("finished", sent.step()) => {
+        Item::Finished(words) if !is_again("finished", sent.step()) => {
             driver.remember("finished", &sent.step());
-            driver.decide(agent, item)
+            turns::end(driver, agent, None, words)
         }
+        Item::Continued(_) if agent != MAIN => Verdict::Proceed,
         Item::Prompt { .. } | Item::Finished(_) => Verdict::Proceed,
         _ => driver.decide(agent, item),
     }

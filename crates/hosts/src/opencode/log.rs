@@ -172,6 +172,8 @@ impl SessionLog {
             "user" => {
                 if let Some(text) = event::typed(parts) {
                     self.push(created, Item::prompt(Some(id), text, None, false));
+                } else if let Some(text) = parts.first().and_then(|part| part["text"].as_str()) {
+                    self.push(created, Item::message(text));
                 }
             }
             // A summary for compaction is no part of the work.

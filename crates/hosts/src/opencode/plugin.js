@@ -199,7 +199,7 @@ async function server({ client, directory }) {
       const session = await find(sessionID);
       if (agent === "title") return void (session.titler = { id: model.id, cost: model.cost });
       Object.assign(session, { model: model.id, request: message, turn: { aside: SIDE_AGENTS.includes(agent) } });
-      const { stop } = await forward(session, "chat.params", { input: { sessionID } });
+      const { stop } = await forward(session, "chat.params", { input: { sessionID, agent } });
       if (!stop) return;
       if (!session.parent && attended) await add(session, { text: stop, ignored: true });
       else if (!session.parent) console.error(stop);
@@ -331,7 +331,7 @@ async function setup(context) {
     if (!session) return;
     if (type === "session.step.started") session.turn.id = data.assistantMessageID;
     if (type === "session.text.ended") session.turn.words = data.text;
-    if (type === "session.text.ended" || type === "session.tool.failed") {
+    if (["session.text.ended", "session.tool.failed", "session.compaction.started"].includes(type)) {
       await tell(session, await forward(session, `event:${type}`, { ...event, madeCalls: scripts.get(data.id) }));
     }
     if (type === "session.tool.success" || type === "session.tool.failed") scripts.delete(data.id);

@@ -10,6 +10,7 @@ pub(super) fn items(sent: &Envelope) -> Vec<Item> {
     let call = |args| tool_call(sent.at("/input/callID"), sent.at("/input/tool"), sent.at(args));
     match sent.event.as_str() {
         "chat.message" => prompt(sent).into_iter().collect(),
+        "chat.params" if sent.at("/input/agent") == "compaction" => vec![Item::Compacting],
         "chat.params" => vec![Item::Turn],
         "experimental.text.complete" => vec![Item::Words(sent.text("/output/text").unwrap_or_default().to_owned())],
         "tool.execute.before" => vec![Item::Call(call("/output/args"))],
@@ -28,7 +29,8 @@ pub(super) fn items(sent: &Envelope) -> Vec<Item> {
 
 /// A message is a prompt unless opencode or a plugin made all of it.
 fn prompt(sent: &Envelope) -> Option<Item> {
-    let text = typed(sent.at("/output/parts").as_array()?)?;
+    let parts = sent.at("/output/parts").as_array()?;
+    let Some(text) = typed(parts) else { return Some(Item::message(parts.first()?["text"].as_str()?)) };
     Some(Item::prompt(sent.text("/output/message/id"), text, sent.text("/output/message/agent"), sent.attended))
 }
 

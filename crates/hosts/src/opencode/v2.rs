@@ -19,6 +19,7 @@ pub(super) fn item(sent: &Envelope) -> Option<Item> {
             let agent = sent.lineage.first().and_then(|root| root.agent.as_deref());
             Item::prompt(sent.text("/messageID"), sent.text("/prompt/text").unwrap_or_default(), agent, sent.attended)
         }
+        "event:session.compaction.started" if sent.at("/data/reason") != "manual" => Item::Compacting,
         "session.context" => Item::Turn,
         "event:session.text.ended" => Item::Words(sent.text("/data/text")?.to_owned()),
         "event:session.usage.updated" => sent.used(sent.text("/id"), sent.at("/data"), sent.at("/before")),

@@ -8,9 +8,14 @@ use super::payload::{Event, Payload};
 use crate::driver::{Decision, Driver, Verdict};
 use crate::item::Item;
 use crate::meter::{Follower, Meter};
-use crate::prompts;
+use crate::{prompts, turns};
 
 const NO_USAGE: &str = "The host's transcript showed no usage, so tokens and cost were neither counted nor limited.";
+
+/// Whether the event is a compaction that no run answers for. It may be making room for the person's next prompt.
+pub(crate) fn is_between_runs(driver: &dyn Driver, payload: &Payload) -> bool {
+    payload.event() == Event::PreCompact && matches!(driver.status(), None | Some(Status::Stopped(_)))
+}
 
 /// One event's work on its conversation.
 pub(crate) struct Conversation<'a, F> {
@@ -70,14 +75,21 @@ impl<'a, F: Follower> Conversation<'a, F> {
         }
     }
 
+    /// The event's agent is sent a prompt that begins no run.
+    pub fn go_on(&mut self) -> Verdict {
+        if self.payload.agent() == MAIN {
+            prompts::pass_on(self.driver, self.payload.prompt());
+        }
+        self.driver.decide(self.payload.agent(), Item::Turn)
+    }
+
     /// The event's agent means to end.
     pub fn finish(&mut self) -> Verdict {
         let (agent, words) = (self.payload.agent(), self.payload.last_assistant_message.as_deref().unwrap_or_default());
         if agent == MAIN {
             self.meter.catch_up_all(self.driver);
         }
-        let ending = Item::ending(self.driver.run(), agent, words, self.payload.stop_hook_active == Some(true));
-        let verdict = self.driver.decide(agent, ending);
+        let verdict = turns::end(self.driver, agent, self.payload.ending_turn(), words);
         if agent != MAIN {
             self.meter.end(self.driver, agent);
         }

@@ -19,6 +19,7 @@ pub(crate) enum Event {
     PostToolBatch,
     SubagentStart,
     SubagentStop,
+    PreCompact,
     Stop,
     SessionEnd,
     #[serde(other)]
@@ -44,6 +45,8 @@ pub(crate) struct Payload<'a> {
     pub source: Option<String>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub permission_mode: Option<String>,
+    #[serde(default, deserialize_with = "json::if_fits")]
+    trigger: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
     #[serde(borrow)]
@@ -55,7 +58,7 @@ pub(crate) struct Payload<'a> {
     pub tool_calls: Option<Vec<ToolUse<'a>>>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub last_assistant_message: Option<String>,
-    pub stop_hook_active: Option<bool>,
+    stop_hook_active: Option<bool>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub session_crons: Option<Vec<Cron>>,
     /// Only Cursor, which also runs Claude Code's hooks, sends this.
@@ -81,7 +84,8 @@ pub(crate) struct Cron {
 
 impl<'a> Payload<'a> {
     pub fn event(&self) -> Event {
-        self.hook_event_name
+        // A compaction that a person asks for is theirs to have.
+        if self.trigger.as_deref() == Some("manual") { Event::Other } else { self.hook_event_name }
     }
 
     pub fn conversation(&self) -> (&str, Option<&Path>) {
@@ -112,6 +116,11 @@ impl<'a> Payload<'a> {
 
     pub fn transcript(&self) -> Option<PathBuf> {
         self.transcript_path.clone().filter(|path| !path.as_os_str().is_empty())
+    }
+
+    /// The id of the turn that ends, unless a hook's send-back has it end more than once.
+    pub fn ending_turn(&self) -> Option<&str> {
+        self.turn_id.as_deref().or(self.prompt_id.as_deref()).filter(|_| self.stop_hook_active != Some(true))
     }
 
     /// The transcript of a subagent that has ended.

@@ -1,6 +1,6 @@
 //! A host's items into a session.
 
-use checkrein_core::{Moment, Money, RunState};
+use checkrein_core::{Happening, Moment, Money, RunState};
 use checkrein_hosts::{Driver, Item, ModelUsage, ToolCall, Verdict};
 
 use super::{Prompt, Response, Session};
@@ -15,6 +15,8 @@ impl Driver for Session<'_> {
             Item::Returned(call, result) => return self.outcome(agent, call.into(), result.as_result()).worded(),
             Item::Outcome(call, result) => return self.outcome_of(agent, *call, result.as_result()).worded(),
             Item::Said(words, reply) => return self.said(agent, words, reply).worded(),
+            Item::Continued(message) => return Session::decide(self, agent, Happening::Continued(*message)).worded(),
+            Item::Compacting => return Session::decide(self, agent, Happening::Compacting).worded(),
             Item::Withheld => return self.withheld(agent).worded(),
             Item::Finished(words) => return self.finished(agent, words).worded(),
             Item::Prompt { text, agent, attended, .. } => {
