@@ -13,6 +13,7 @@ mod hand_back;
 mod policy;
 mod reason;
 mod recent;
+mod refrain;
 pub mod rules;
 mod run;
 mod sighting;
@@ -31,6 +32,7 @@ pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Ou
 pub use hand_back::{HandBack, Stop, section};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded};
 pub use reason::Reason;
+pub use refrain::{Prompting, Refrain, RefrainWatch};
 pub use run::{RunState, Status};
 pub use sighting::Sighting;
 pub use terms::{Limits, Role, Terms};

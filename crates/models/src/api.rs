@@ -261,5 +261,7 @@ pub struct Sent {
     pub(crate) has_sealed: bool,
     /// The blocks that have ended, where their last event has them whole.
     pub(crate) items: Vec<Value>,
+    /// The unfinished message, where its first event has it as an item, and its words so far.
+    pub(crate) open_message: Option<(Value, String)>,
     pub(crate) id: Option<String>,
 }

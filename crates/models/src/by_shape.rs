@@ -45,6 +45,7 @@ impl ResponseReader {
         } else if let Some(api) = api_of(Shape::Response, part) {
             api.read(part, answer);
         }
+        answer.thoughts.truncate(answer.thoughts.floor_char_boundary(MOST_WORDS));
         if kept >= MOST_WORDS {
             answer.words.truncate(kept);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_core::{Money, Tokens};
+use checkrein_core::{Money, Refrain, Tokens};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -23,6 +23,10 @@ pub struct ModelResponse {
     pub model: Option<String>,
     /// Its words, without reasoning.
     pub words: String,
+    /// The reasoning that it shows.
+    pub(crate) thoughts: String,
+    /// What its words or its reasoning had become, if that is one phrase over and over.
+    pub refrain: Option<Refrain>,
     /// Its tokens, once they are final.
     pub tokens: Option<Tokens>,
     /// Its input, where a stream tells that at its start.
@@ -45,8 +49,7 @@ pub struct ModelResponse {
     pub(crate) has_begun: bool,
     /// Whether the model says that it stopped for a call.
     pub(crate) awaits_results: bool,
-    /// The most tokens of the reasoning that was shown, and of arguments that are kept only once they are whole.
-    pub(crate) reasoned: f64,
+    /// The most tokens of arguments that are kept only once they are whole.
     pub(crate) drafted: f64,
     pub(crate) searches: u64,
     pub(crate) calls: Vec<ToolCall>,
@@ -95,13 +98,18 @@ impl ModelResponse {
         };
         let whole: f64 = self.calls.iter().map(|call| of_call(&call.tool, &call.args, "")).sum();
         let begun: f64 = self.pieces.values().map(|call| of_call(&call.name, &call.args, &call.text)).sum();
-        (most_tokens(&self.words) + self.reasoned + whole.max(self.drafted) + begun).ceil() as u64
+        (most_tokens(&self.words) + most_tokens(&self.thoughts) + whole.max(self.drafted) + begun).ceil() as u64
     }
 
     /// A figure that changes whenever more of its words or calls arrive.
     pub fn progress(&self) -> usize {
         let last_call = self.pieces.values().next_back().map_or(0, |call| call.text.len());
         self.words.len() + self.drafted as usize + last_call
+    }
+
+    /// Whether any of its reasoning has arrived.
+    pub fn has_thoughts(&self) -> bool {
+        !self.thoughts.is_empty()
     }
 
     /// The name to [`price`](crate::price) it under, given its model's, where the server's address is not known.
@@ -128,7 +136,7 @@ impl ModelResponse {
     }
 
     pub(crate) fn reason(&mut self, words: &Value) {
-        self.reasoned += words.as_str().map_or(0.0, most_tokens);
+        self.thoughts.push_str(words.as_str().unwrap_or_default());
     }
 
     pub(crate) fn draft(&mut self, arguments: &Value) {

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use checkrein_core::{Fit, Hold, Moment, Money, Room, Tokens, Verdict};
+use checkrein_core::{Fit, Hold, Mode, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
 use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
@@ -35,6 +35,8 @@ pub struct Ticket<'s> {
     pub deadline: Instant,
     /// Whether its project has checks of its own, which may take a while.
     pub has_own_checks: bool,
+    /// Whether stuck detection acts, and so a response that has become one phrase is cut.
+    pub cuts_refrains: bool,
     trip: Mutex<Trip>,
     _held: Held<'s>,
 }
@@ -193,7 +195,9 @@ impl<'s> Exchange<'s> {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));
                 let has_own_checks = session.policy().rules.iter().any(|rule| rule.check.spec().is_none());
                 let (trip, _held) = (Mutex::default(), self.shared.metrics.hold(hold.cost));
-                Admission::Granted(Box::new(Ticket { hold, plan, notes, day, deadline, has_own_checks, trip, _held }))
+                let cuts_refrains = session.policy().stuck.mode == Mode::Enforce;
+                let ticket = Ticket { hold, plan, notes, day, deadline, has_own_checks, cuts_refrains, trip, _held };
+                Admission::Granted(Box::new(ticket))
             }
         }
     }

@@ -31,6 +31,8 @@ const LEAST_DENSITY: f64 = 0.25;
 pub struct Trip {
     /// How long the model showed no words or calls.
     silence: Duration,
+    /// How long it took to show its first reasoning.
+    lead: Option<Duration>,
     /// How long it took in all.
     time: Duration,
     /// When it was sent, or last showed more.
@@ -57,10 +59,21 @@ impl Trip {
     /// Takes in how far its streamed answer has come.
     pub fn hear(&mut self, answer: &ModelResponse) {
         let progress = answer.progress();
+        if self.lead.is_none() && answer.has_thoughts() {
+            self.lead = self.since.map(|since| self.silence + since.elapsed());
+        }
         let before = std::mem::replace(&mut self.progress, progress);
         if progress != before {
             let pause = self.lap();
             self.silence += if before == 0 || pause > LONGEST_PAUSE { pause } else { Duration::ZERO };
+        }
+    }
+
+    /// Its answer ran away in plain sight. If that was in its reasoning, then the reasoning was no summary of more.
+    pub fn saw_all(&mut self) {
+        if let Some(lead) = self.lead.filter(|_| self.progress == 0) {
+            self.lap();
+            self.silence = lead;
         }
     }
 

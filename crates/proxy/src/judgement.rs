@@ -111,6 +111,10 @@ impl Exchange<'_> {
     fn decide(&self, session: &mut Session, ticket: &Ticket, outcome: Outcome, actions: &Actions) -> Judgement {
         let agent = self.caller.agent.as_str();
         self.converse(session);
+        if let Outcome::Answered { answer: ModelResponse { refrain: Some(refrain), .. }, .. } = outcome {
+            let act = if ticket.cuts_refrains { "cut" } else { "would have cut" };
+            session.caveat(&format!("Stuck detection {act} a response that said {refrain}."));
+        }
         let verdict = match outcome {
             Outcome::Answered { answer, can_ask_again } if self.is_turn => {
                 let verdict = self.check_length(session, ticket, answer).worded();

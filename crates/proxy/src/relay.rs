@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use checkrein_core::{Hold, Money, Verdict};
 use checkrein_models::local::Origin;
-use checkrein_models::wire::{Dialect, StreamGate};
+use checkrein_models::wire::{Dialect, Request, StreamGate};
 use checkrein_models::{ModelResponse, Pricing, Unreadable};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body as _, Incoming};
@@ -28,6 +28,9 @@ const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(10);
 const TO_READ_AN_ERROR: Duration = Duration::from_secs(30);
 /// How long a response is still read after its client has gone, for the sake of its real usage.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// The last words of a response that is cut. They do not quote the phrase, which the model would read again.
+const CUT: &str = "checkrein cut this response short, since it had become one phrase over and over.";
 
 /// What came of sending a request.
 pub enum Arrival {
@@ -200,7 +203,7 @@ impl Exchange<'_> {
             }
             read_headers(&head, &mut watch.answer);
             client.open(head);
-            return stream(body, ticket, client, left_at, watch).await;
+            return stream(body, &self.request, ticket, client, left_at, watch).await;
         }
         match body.size_hint().exact() {
             Some(length) => ticket.trip().unread = length,
@@ -257,6 +260,7 @@ fn read_headers(head: &Parts, answer: &mut ModelResponse) {
 
 async fn stream(
     mut body: Incoming,
+    request: &Request<'_>,
     ticket: &Ticket<'_>,
     client: &mut Client,
     left_at: &mut Option<Instant>,
@@ -288,6 +292,12 @@ async fn stream(
         }
         if !client.send(passed).await || left_at.is_some_and(|then| then.elapsed() > LINGER) {
             return Arrival::Lost(End::Abandoned);
+        }
+        if !is_last && watch.finds_refrain(request) && ticket.cuts_refrains {
+            ticket.trip().saw_all();
+            watch.cut(request, CUT);
+            // Dropping the body closes the connection, which is what stops the model.
+            return Arrival::Streamed(None);
         }
         if is_last {
             return if watch.is_over() || watch.answer.is_finished {

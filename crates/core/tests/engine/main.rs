@@ -3,6 +3,7 @@
 
 mod budgets;
 mod hand_back;
+mod refrains;
 mod replay;
 mod story;
 mod stuck;

@@ -173,6 +173,7 @@ impl Api for Interactions {
             }
             "step.delta" => {
                 answer.say(&delta["text"]);
+                answer.reason(&delta["content"]["text"]);
                 if let Some((call, piece)) = answer.pieces.get_mut(&place).zip(delta["arguments"].as_str()) {
                     call.text.push_str(piece);
                 }

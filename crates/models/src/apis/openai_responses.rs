@@ -234,37 +234,54 @@ impl Api for Responses {
         response(reply, "completed", json!([item(reply, true)]))
     }
 
+    /// Unfinished reasoning is left so: a client would send it back, and the provider would not know it.
     fn close(&self, reply: &Reply, sent: &Sent) -> String {
         let (index, whole) = (sent.blocks, item(reply, true));
-        let of_item = |kind: &str, fields: Value| {
-            let own = json!({"type": format!("response.{kind}"), "item_id": whole["id"], "output_index": index});
-            merged(own, fields)
-        };
-        let part = |kind, text: &str| of_item(kind, json!({"content_index": 0, "part": text_part(text)}));
+        let event = |kind, fields| of_item(kind, &whole, index, fields);
         let inside = match &reply.ending {
-            Ending::Text(text) => vec![
-                part("content_part.added", ""),
-                of_item("output_text.delta", json!({"content_index": 0, "delta": text, "logprobs": []})),
-                of_item("output_text.done", json!({"content_index": 0, "text": text, "logprobs": []})),
-                part("content_part.done", text),
-            ],
+            Ending::Text(text) => {
+                let begun = [
+                    event("content_part.added", json!({"content_index": 0, "part": text_part("")})),
+                    event("output_text.delta", json!({"content_index": 0, "delta": text, "logprobs": []})),
+                ];
+                begun.into_iter().chain(end_of_text(&whole, index, text)).collect()
+            }
             Ending::Call { tool, args } => vec![
-                of_item("function_call_arguments.delta", json!({"delta": args.to_string()})),
-                of_item("function_call_arguments.done", json!({"name": tool, "arguments": args.to_string()})),
+                event("function_call_arguments.delta", json!({"delta": args.to_string()})),
+                event("function_call_arguments.done", json!({"name": tool, "arguments": args.to_string()})),
             ],
         };
-        let opening = json!({"type": "response.created", "response": response(reply, "in_progress", json!([]))});
-        let output = sent.items.iter().chain([&whole]).cloned().collect();
-        let events = (!sent.is_open)
-            .then_some(opening)
-            .into_iter()
-            .chain([json!({"type": "response.output_item.added", "output_index": index, "item": item(reply, false)})]);
-        let events = events.chain(inside).chain([
-            json!({"type": "response.output_item.done", "output_index": index, "item": whole}),
-            json!({"type": "response.completed", "response": response(reply, "completed", output)}),
-        ]);
-        named(events.zip(sent.events..).map(|(event, number)| merged(event, json!({"sequence_number": number}))))
+        let (mut events, mut output) = (Vec::new(), sent.items.clone());
+        if !sent.is_open {
+            events.push(json!({"type": "response.created", "response": response(reply, "in_progress", json!([]))}));
+        }
+        if let Some((begun, words)) = &sent.open_message {
+            let cut = merged(begun.clone(), json!({"status": "incomplete", "content": [text_part(words)]}));
+            events.extend(end_of_text(&cut, index - 1, words));
+            events.push(json!({"type": "response.output_item.done", "output_index": index - 1, "item": cut}));
+            output.push(cut);
+        }
+        output.push(whole.clone());
+        events.push(json!({"type": "response.output_item.added", "output_index": index, "item": item(reply, false)}));
+        events.extend(inside);
+        events.push(json!({"type": "response.output_item.done", "output_index": index, "item": whole}));
+        events.push(json!({"type": "response.completed", "response": response(reply, "completed", output.into())}));
+        let numbered = |(event, number)| merged(event, json!({"sequence_number": number}));
+        named(events.into_iter().zip(sent.events..).map(numbered))
     }
+}
+
+/// An event about the `item` at this place in the output.
+fn of_item(kind: &str, item: &Value, index: u64, fields: Value) -> Value {
+    merged(json!({"type": format!("response.{kind}"), "item_id": item["id"], "output_index": index}), fields)
+}
+
+/// The events that end the one part of a message.
+fn end_of_text(message: &Value, index: u64, text: &str) -> [Value; 2] {
+    [
+        of_item("output_text.done", message, index, json!({"content_index": 0, "text": text, "logprobs": []})),
+        of_item("content_part.done", message, index, json!({"content_index": 0, "part": text_part(text)})),
+    ]
 }
 
 /// The `usage` of a response that is completed, incomplete or failed.

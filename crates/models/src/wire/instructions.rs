@@ -17,10 +17,7 @@ const ACKNOWLEDGEMENT: usize = "Understood.".len();
 
 /// The prompt of a request whose conversation begins with the messages in `head`.
 pub fn prompt(request: &Object, head: &[Message]) -> Prompt {
-    let outside = STANDING.map(|field| {
-        let value = request.get(field);
-        Message::new(Role::System, value.get("parts").unwrap_or(&value)).text
-    });
+    let outside = outside(request);
     let mut standing: Vec<&str> = outside.iter().map(String::as_str).filter(|text| !text.is_empty()).collect();
     standing.extend(head.iter().filter(|message| message.role == Role::System).map(|message| message.text.as_str()));
     let opening = match head {
@@ -39,6 +36,14 @@ pub fn prompt(request: &Object, head: &[Message]) -> Prompt {
     let stops: Vec<_> =
         given.iter().flat_map(|stop| items(stop).iter().chain([stop])).filter_map(Value::as_str).collect();
     Prompt::new(&standing.join("\n\n"), &opening.join("\n\n"), &stops, is_typed(request))
+}
+
+/// The standing instructions that a request has outside its conversation.
+pub fn outside(request: &Object) -> [String; 3] {
+    STANDING.map(|field| {
+        let value = request.get(field);
+        Message::new(Role::System, value.get("parts").unwrap_or(&value)).text
+    })
 }
 
 fn is_acknowledgement(message: &Message) -> bool {

@@ -1,5 +1,6 @@
 //! A model request: skimmed once, and forwarded with as few edits as will do.
 
+use checkrein_core::Prompting;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::dialect::{CapField, Dialect};
@@ -19,6 +20,9 @@ const LONGEST_TAIL: usize = 512;
 /// How many items at its start may be instructions, and how many at its end are searched for an action in text.
 const HEAD: usize = 4;
 const RECENT: usize = 20;
+/// How many of a person's latest messages may ask for repeats, and how long standing instructions may be that do.
+const ASKING: usize = 3;
+const LONGEST_ASKING: usize = 4 << 10;
 /// The most tokens that one image takes, on all but one model.
 const IMAGE: u64 = 8_000;
 /// That model bills images at its larger sibling's price, by counting them 33 times.
@@ -237,10 +241,29 @@ impl<'b> Request<'b> {
     /// The reply that ends the client's run with `text`. None if it would take no text and has no finishing tool.
     pub fn last_word(&self, text: &str) -> Option<Reply> {
         let in_text = self.text_agent.as_ref().and_then(|agent| agent.last_word(text)).map(Ending::Text);
-        let (tools, takes_text) = (self.api.tools(&self.top), !is_typed(&self.top) && !self.api.is_typed(&self.top));
+        let (tools, takes_text) = (self.api.tools(&self.top), self.takes_text());
         let ending =
             in_text.or_else(|| Ending::for_request(&tools, takes_text, text, || self.prompt().closing_command()));
         ending.filter(|_| !self.terms.takes_no_reply).map(|ending| self.reply(ending))
+    }
+
+    /// Whether free text will do for an answer.
+    pub(super) fn takes_text(&self) -> bool {
+        !is_typed(&self.top) && !self.api.is_typed(&self.top)
+    }
+
+    /// What may call for repeats in its answer.
+    pub(super) fn prompting(&self) -> Prompting {
+        let items = self.history.all(self.top.bytes).unwrap_or_default();
+        let latest = items.iter().rev().take(LONGEST_TAIL).filter_map(|item| self.message(item));
+        let typed = latest.filter(|it| it.role == Role::User && it.results.is_empty()).take(ASKING);
+        let system =
+            self.messages(&self.history.first(self.top.bytes, HEAD)).into_iter().filter(|it| it.role == Role::System);
+        let standing = system.map(|it| it.text).chain(instructions::outside(&self.top));
+        let words = || std::iter::once(self.tail.words.clone());
+        let asked = words().chain(typed.map(|it| it.text)).chain(standing.filter(|it| it.len() <= LONGEST_ASKING));
+        let given = words().chain(self.tail.results.iter().map(|result| result.text.clone()));
+        Prompting { asked: asked.collect::<Vec<_>>().join("\n"), given: given.collect::<Vec<_>>().join("\n") }
     }
 
     /// A reply to it that no model wrote.

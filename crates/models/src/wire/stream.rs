@@ -1,11 +1,12 @@
 //! A stream of events as it passes. Words go on at once; from the first call on, or the first sign of an action in
 //! text, all waits for the verdict.
 
+use checkrein_core::RefrainWatch;
 use serde_json::Value;
 
 use super::request::Request;
 use crate::api::{Api, EventKind, Sent};
-use crate::ending::{Reply, data, named};
+use crate::ending::{Ending, Reply, data, named};
 use crate::framing::{Frames, Payload};
 use crate::json::Unreadable;
 use crate::protocols::{Openers, Sign};
@@ -38,6 +39,8 @@ pub struct StreamGate {
     words_sent: usize,
     /// What it had before this response, if that carries on from another.
     before: Option<Sent>,
+    /// Those on the answer's words and on its reasoning.
+    refrains: [RefrainWatch; 2],
 }
 
 impl StreamGate {
@@ -64,6 +67,7 @@ impl StreamGate {
             sent,
             words_sent,
             before,
+            refrains: Default::default(),
         }
     }
 
@@ -75,7 +79,8 @@ impl StreamGate {
             self.take(frame, &mut passed)?;
         }
         self.frames = frames;
-        if self.frames.rest().len() + self.held.len() + self.answer.words.len() > MOST_KEPT {
+        if self.frames.rest().len() + self.held.len() + self.answer.words.len() + self.answer.thoughts.len() > MOST_KEPT
+        {
             return Err(Unreadable(format!("it is larger than {} MiB", MOST_KEPT >> 20)));
         }
         Ok(passed)
@@ -90,6 +95,31 @@ impl StreamGate {
     /// Whether the provider has sent its last event.
     pub fn is_over(&self) -> bool {
         self.is_over
+    }
+
+    /// Whether the words or the reasoning have just become one phrase over and over, which `request` does not call for.
+    /// A call is never judged so, nor several answers that come interleaved.
+    pub fn finds_refrain(&mut self, request: &Request) -> bool {
+        if self.answer.refrain.is_some() || self.is_waiting || !self.is_single {
+            return false;
+        }
+        let mut watched = self.refrains.iter_mut().zip([&self.answer.words, &self.answer.thoughts]);
+        self.answer.refrain = watched.find_map(|(watch, text)| watch.look(text, || request.prompting()));
+        self.answer.refrain.is_some()
+    }
+
+    /// Ends the response here, with `why` as its last words. They wait for the verdict.
+    pub fn cut(&mut self, request: &Request, why: &str) {
+        let words = if self.answer.words.is_empty() { why.to_owned() } else { format!("\n\n{why}") };
+        let reply = if request.takes_text() {
+            Some(request.reply(Ending::Text(words.clone())))
+        } else {
+            request.last_word(why)
+        };
+        self.held =
+            reply.map_or_else(|| self.api.framing().write(&self.api.broken_off(why)), |reply| self.close(&reply));
+        self.answer.words.push_str(&words);
+        (self.frames, self.is_over, self.answer.is_finished) = (Frames::default(), true, true);
     }
 
     /// What to send a client whose stream is being held up. Nothing if it is not.
@@ -185,7 +215,10 @@ impl StreamGate {
     fn note_sent(&mut self, part: EventKind, mut event: Value) {
         let sent = &mut self.sent;
         sent.events += u64::from(!event.is_null());
-        self.words_sent = self.answer.words.len();
+        let known = std::mem::replace(&mut self.words_sent, self.answer.words.len());
+        if let Some((_, words)) = &mut sent.open_message {
+            words.push_str(self.answer.words.get(known..).unwrap_or_default());
+        }
         if sent.id.is_none() {
             sent.id.clone_from(&self.answer.id);
         }
@@ -195,9 +228,10 @@ impl StreamGate {
             EventKind::Begins { is_sealed } | EventKind::Within { is_sealed } => {
                 (sent.blocks, sent.open_block) = (sent.blocks + 1, Some(is_sealed));
                 sent.has_sealed |= is_sealed;
+                sent.open_message = event.get_mut("item").filter(|_| !is_sealed).map(|it| (it.take(), String::new()));
             }
             EventKind::Ends => {
-                sent.open_block = None;
+                (sent.open_block, sent.open_message) = (None, None);
                 sent.items.extend(event.get_mut("item").map(Value::take));
             }
             _ => {}

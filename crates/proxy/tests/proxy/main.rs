@@ -10,6 +10,7 @@ mod gateway;
 mod http;
 mod mutations;
 mod provider;
+mod refrains;
 mod site;
 mod steering;
 mod trial;
