@@ -50,6 +50,15 @@ def test_it_names_the_healthy_runs_cut_and_sums_what_the_others_save(project):
     assert "thorough" in text
 
 
+def test_it_weighs_each_cap_against_the_runs_that_it_would_cut(project):
+    lost = run("lost", billed(reading(100)), "failed")
+    text, _, facts = calibrate(project, [*healthy(100, billed), lost])
+    caps = {(cap["key"], cap["cap"]): cap for cap in facts["unattended"]["caps"]}
+    for cap, cut, saved in [(("steps", 15), 0, 85), (("steps", 10), 50, 90), (("cost", 0.16), 0, 84)]:
+        assert (caps[cap]["healthy_cut"], caps[cap]["saved"]["steps"]) == (cut, saved)
+    assert "steps = 10 50 (50.0%) 1 (100.0%) 90 (90.0%)" in " ".join(text.split())
+
+
 def test_too_few_runs_tighten_nothing(project):
     project.write("checkrein.toml", '[budget]\ntokens = 1234567\ncost = "$7.125"\ntime = "3700s"')
     text, budget, _ = calibrate(project, healthy(5, billed))

@@ -36,6 +36,17 @@ def test_a_goal_that_only_talks_is_paused_and_can_be_resumed(project):
     assert sum(run["steps"] for run in runs) == result.requests
 
 
+def test_a_spiral_of_compactions_is_ended(project):
+    project.guard("codex", '[budget]\ncost = "$10,000"\n')
+    # A call of a tool that does not exist fires no hook, so the run takes no step.
+    step = {"tool": "absent", "args": {}, "usage": {"input": 990_000}}
+
+    result = project.drive("codex", {"steps": [step], "loop_from": 0})
+
+    assert result.requests <= 11
+    assert "compacted 10 times" in result.stderr
+
+
 def test_a_payload_that_the_agent_pipes_in_interrupts_nobody(project):
     project.guard("codex")
     project.write("trial/checkrein.toml", "[budget]\nsteps = 1\n")

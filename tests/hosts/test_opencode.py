@@ -113,8 +113,8 @@ def test_compaction_resets_nothing(project, host):
     result = project.drive(host, "compact")
 
     assert len(result.exchanges) >= result.requests + 2, "a title and a summary"
-    [run] = project.runs()
-    assert run["stopped"] == "steps"
+    [run], [record] = project.runs(), project.state.glob("sessions/*/*.jsonl")
+    assert (run["stopped"], record.read_text().count('"compacting"')) == ("steps", 1)
     assert_totals_match(run, result)
 
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use checkrein_core::{CallKey, Effect, Happening, one_line};
+use checkrein_core::{Call, CallKey, Effect, Happening, one_line};
 use serde::Serialize;
+use serde_json::Value;
 
 /// Fewer calls than this prove nothing of a tool.
 const FEWEST_CALLS: u64 = 5;
@@ -22,9 +23,18 @@ pub struct MuteTool {
 /// What the tools that act have answered.
 #[derive(Debug, Default)]
 pub(crate) struct Answers {
-    open: HashMap<CallKey, String>,
-    /// For each tool its successes and, while they all had one answer, that answer.
-    tools: BTreeMap<String, (u64, Option<String>)>,
+    /// The tool of each call that has not come back, and whether the call is a note.
+    open: HashMap<CallKey, (String, bool)>,
+    tools: BTreeMap<String, Successes>,
+}
+
+/// The calls of one tool that succeeded.
+#[derive(Debug)]
+struct Successes {
+    calls: u64,
+    notes: u64,
+    /// Their answer, while they all had the same.
+    only: Option<String>,
 }
 
 impl Answers {
@@ -32,12 +42,13 @@ impl Answers {
         match what {
             Happening::Call(call) if call.command.is_none() => {
                 if matches!(call.effect, Effect::Write | Effect::External | Effect::Unknown) {
-                    self.open.insert(call.key(), call.tool.clone());
+                    self.open.insert(call.key(), (call.tool.clone(), is_note(call)));
                 }
             }
             Happening::Outcome(outcome) => {
-                if let Some(tool) = self.open.remove(&outcome.call).filter(|_| !outcome.failed) {
-                    self.add(tool, 1, Some(outcome.text.trim()));
+                if let Some((tool, is_note)) = self.open.remove(&outcome.call).filter(|_| !outcome.failed) {
+                    let only = Some(outcome.text.trim().to_owned());
+                    self.add(tool, Successes { calls: 1, notes: is_note.into(), only });
                 }
             }
             _ => {}
@@ -45,22 +56,56 @@ impl Answers {
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.tools.into_iter().for_each(|(tool, (calls, answer))| self.add(tool, calls, answer.as_deref()));
+        other.tools.into_iter().for_each(|(tool, successes)| self.add(tool, successes));
     }
 
-    fn add(&mut self, tool: String, calls: u64, answer: Option<&str>) {
-        let (count, only) = self.tools.entry(tool).or_insert_with(|| (0, answer.map(str::to_owned)));
-        *count += calls;
-        only.take_if(|only| Some(only.as_str()) != answer);
+    fn add(&mut self, tool: String, more: Successes) {
+        let known = self.tools.entry(tool).or_insert_with(|| Successes { calls: 0, notes: 0, only: more.only.clone() });
+        known.calls += more.calls;
+        known.notes += more.notes;
+        known.only.take_if(|only| Some(&*only) != more.only.as_ref());
     }
 
     /// The mute tools, the most called first.
     pub fn mute(self) -> Vec<MuteTool> {
-        let tried = self.tools.into_iter().filter(|(_, (calls, _))| *calls >= FEWEST_CALLS);
-        let mut mute: Vec<_> = tried
-            .filter_map(|(tool, (calls, answer))| Some(MuteTool { tool, calls, answer: one_line(&answer?, 100) }))
+        let acting = self.tools.into_iter().filter(|(_, it)| it.calls >= FEWEST_CALLS && it.notes * 2 < it.calls);
+        let mut mute: Vec<_> = acting
+            .filter_map(|(tool, it)| Some(MuteTool { tool, calls: it.calls, answer: one_line(&it.only?, 100) }))
             .collect();
         mute.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
         mute
+    }
+}
+
+/// Whether a call only puts the model's own words down, as a thought, a plan or a last word does. It changes nothing
+/// that its answer could tell of.
+fn is_note(call: &Call) -> bool {
+    let (prose, all) = sizes(&call.args);
+    let mut fields = call.args.as_object().into_iter().flat_map(|fields| fields.values());
+    match call.effect {
+        Effect::Unknown => prose > 0 && prose * 4 >= all * 3,
+        // One whose name says that it writes is a note only if it names nothing to write to.
+        Effect::Write => prose > 0 && call.writes.is_empty() && !fields.any(|it| it.is_number() || is_name(it)),
+        _ => false,
+    }
+}
+
+/// Whether this is a text that is no prose: one word, in a script that sets words apart.
+fn is_name(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.is_ascii() && !text.trim().contains(char::is_whitespace))
+}
+
+/// How many bytes of the values in `value` are prose, and how many there are.
+fn sizes(value: &Value) -> (usize, usize) {
+    let sum = |(prose, all), value| {
+        let (more_prose, more) = sizes(value);
+        (prose + more_prose, all + more)
+    };
+    match value {
+        Value::Array(items) => items.iter().fold((0, 0), sum),
+        Value::Object(fields) => fields.values().fold((0, 0), sum),
+        Value::String(text) => (if is_name(value) { 0 } else { text.len() }, text.len()),
+        Value::Number(number) => (0, number.to_string().len()),
+        Value::Null | Value::Bool(_) => (0, 0),
     }
 }

@@ -117,6 +117,9 @@ fn of_object(fields: &Fields, depth: u8) -> ToolResult {
         text_of(&["content"])
     } else if has("agentId") && has("status") {
         text_of(&["status"])
+    } else if json_of("structuredPatch") == Some("[]") && has("filePath") {
+        // A new file has no lines that changed.
+        ToolResult::passed(format!("saved {}", text_of(&["filePath"]).text))
     } else if has("structuredPatch") || has("originalFile") {
         ToolResult::passed(of_patch(json_of("structuredPatch").unwrap_or("[]")))
     } else {
@@ -161,6 +164,7 @@ mod tests {
             (json!({"stdout": "no", "exitCode": 2}), Err("no")),
             (json!({"type": "text", "file": {"filePath": "/a", "content": "one", "numLines": 1}}), Ok("one")),
             (json!({"originalFile": "private", "structuredPatch": [hunk]}), Ok("saved\nline 4:\n-one\n+two")),
+            (json!({"type": "create", "filePath": "/a", "structuredPatch": []}), Ok("saved /a")),
             (json!({"agentId": "a7", "status": "completed", "content": said, "totalTokens": 9}), Ok("Done.")),
             (json!({"filenames": ["a"], "durationMs": 12}), Ok("filenames: a")),
             (json!({"content": said, "isError": true}), Err("content: Done.\nisError: true")),

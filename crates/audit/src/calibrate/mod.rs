@@ -1,5 +1,6 @@
 //! Chooses limits from the runs that ended well, and tries them on all the runs.
 
+mod caps;
 mod limit;
 mod toml;
 
@@ -8,6 +9,7 @@ use serde::Serialize;
 
 use crate::measure::Measure;
 use crate::{Ending, Run};
+use caps::Cap;
 use limit::Limit;
 
 /// A proposal of limits. It displays as a `checkrein.toml`, with the reasons as comments.
@@ -44,6 +46,10 @@ struct Proposal {
     limits: Vec<Limit>,
     /// The budget in force, with those limits in it.
     budget: Budget,
+    /// Other limits on steps and cost, each tried by itself.
+    caps: Vec<Cap>,
+    /// What the runs that did not end well spent, which is all that a cap can save.
+    others_spent: Amounts,
 }
 
 /// Where a run would have ended.
@@ -99,6 +105,7 @@ impl Proposal {
         let healthy: Vec<_> = runs.iter().copied().filter(|run| ended_well(run)).collect();
         let limits: Vec<_> =
             Measure::ALL.into_iter().filter_map(|measure| Limit::choose(measure, &healthy, runs, &in_force)).collect();
+        let others = runs.iter().filter(|run| !ended_well(run));
         (!runs.is_empty()).then(|| Self {
             runs: runs.len(),
             ended_well: healthy.len(),
@@ -106,6 +113,8 @@ impl Proposal {
             too_few: healthy.len() < limit::FEWEST_RUNS,
             budget: limits.iter().fold(in_force, |budget, limit| limit.measure.set(budget, limit.proposed)),
             limits,
+            caps: Cap::all(&healthy, runs),
+            others_spent: others.fold(Amounts::default(), |sum, run| sum.plus(&run.spent)),
         })
     }
 }

@@ -87,7 +87,25 @@ impl Proposal {
             writeln!(f, "# That is too few runs to tighten a limit: it takes {FEWEST_RUNS}, and 100 are better.")?;
         }
         writeln!(f, "[{table}]")?;
-        self.limits.iter().try_for_each(|limit| writeln!(f, "{limit}"))
+        self.limits.iter().try_for_each(|limit| writeln!(f, "{limit}"))?;
+        if self.caps.is_empty() { Ok(()) } else { self.write_caps(f) }
+    }
+
+    fn write_caps(&self, f: &mut Formatter) -> fmt::Result {
+        let others = self.runs - self.ended_well;
+        writeln!(f, "\n# What one cap alone would have done:")?;
+        let (well, rest) = (grouped(self.ended_well as u64), grouped(others as u64));
+        let (well, rest) = (format!("cuts, of {well} that ended well"), format!("cuts, of the other {rest}"));
+        writeln!(f, "#   {:<16} {well:<32} {rest:<26} saves, of what those others spent", "cap")?;
+        self.caps.iter().try_for_each(|cap| {
+            let (measure, saved) = (cap.measure, cap.measure.of(&cap.saved));
+            let cut =
+                |count: usize, of: usize| format!("{} ({})", grouped(count as u64), share(count as u64, of as u64));
+            let (well, rest) = (cut(cap.healthy_cut, self.ended_well), cut(cap.others_cut, others));
+            let setting = format!("{} = {}", measure.name(), measure.show(cap.value));
+            let part = share(saved, measure.of(&self.others_spent));
+            writeln!(f, "#   {setting:<16} {well:<32} {rest:<26} {} ({part})", measure.show(saved))
+        })
     }
 }
 

@@ -56,6 +56,28 @@ fn the_report_has_each_kind_of_finding_and_no_secret_or_escape() {
 }
 
 #[test]
+fn a_tool_that_only_takes_the_models_words_down_is_not_mute() {
+    let calls = |n: u64| {
+        let words = format!("Bin {n} is short, so I will count it again.");
+        [
+            ("think", json!({"thought": words})),
+            ("ponder", json!({"idea": words, "number": n, "more": true})),
+            ("scratchpad", json!(format!("第{n}号の棚を数え直す"))),
+            ("update_plan", json!({"plan": [{"step": words, "status": "pending"}]})),
+            ("click", json!({"element": format!("b{n}")})),
+            ("close_ticket", json!({"id": n, "reason": words})),
+            ("send_message", json!({"text": words})),
+        ]
+    };
+    let steps: Vec<_> =
+        (0..5).flat_map(calls).map(|(tool, args)| json!({"tool": tool, "args": args, "result": "ok"})).collect();
+    let shelf = Shelf::new();
+    shelf.lines("runs.jsonl", &[json!({"steps": steps})]);
+    let mute: Vec<_> = shelf.audit().mute_tools.into_iter().map(|mute| mute.tool).collect();
+    assert_eq!(mute, ["click", "close_ticket", "send_message"]);
+}
+
+#[test]
 fn runs_are_read_in_any_layout_and_with_any_spelling_of_their_start() {
     let starts = [json!("2027-01-05T11:00:00+01:00"), json!("2027-01-05 10:00:00.000"), json!(1_799_143_200)];
     let runs = starts.map(|at| json!({"started": at, "steps": looping("")["steps"]}));
