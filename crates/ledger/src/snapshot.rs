@@ -1,6 +1,7 @@
 //! The engine's state between two updates, so that neither has to read the record.
 //!
 //! It is only a cache. One that is torn, or from another build, fails its checksum and is made again from the record.
+//! Its fields have no names, so no type in the state may skip one when it is serialised.
 
 use checkrein_core::Policy;
 use serde::Serialize;
@@ -43,13 +44,14 @@ fn build() -> u64 {
 
 /// A session's last run. With a `policy`, its writer may go on to add lines by that policy and save no snapshot.
 pub(crate) fn encode(record: &Record, policy: Option<&Policy>) -> Vec<u8> {
-    seal(&(record, policy), build(), USUAL_SIZE)
+    seal(&(record, build(), policy), build(), USUAL_SIZE)
 }
 
 /// The run, and a way to the policy, which is seldom needed.
 pub(crate) fn decode(bytes: &[u8]) -> Option<(Record, impl FnOnce() -> Option<Policy>)> {
-    let (record, rest) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
-    Some((record, move || postcard::from_bytes(rest).ok().flatten()))
+    let ((record, end), rest): ((Record, u64), _) = postcard::take_from_bytes(unseal(bytes, build())?).ok()?;
+    // A record that was read out of step does not end where it should.
+    (end == build()).then_some((record, move || postcard::from_bytes(rest).ok().flatten()))
 }
 
 #[cfg(test)]
@@ -58,7 +60,7 @@ mod tests {
 
     #[test]
     fn a_whole_snapshot_of_another_build_is_not_believed() {
-        let saved = (Record::new(1, checkrein_core::Start::default()), None::<Policy>);
+        let saved = (Record::new(1, checkrein_core::Start::default()), build(), None::<Policy>);
         assert!(decode(&seal(&saved, build(), 0)).is_some());
         assert!(decode(&seal(&saved, build() ^ 1, 0)).is_none());
     }

@@ -56,21 +56,16 @@ pub struct Offence {
 #[serde(default)]
 pub struct Content {
     /// The patterns that name the files; none for the whole project.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scope: Vec<String>,
     /// The same for the same names and bytes, in any work tree.
     pub digest: u64,
     /// One of them that the work in hand has changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<String>,
     /// Whether the agent has changed one at any time in the conversation.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub was_changed: bool,
     /// Whether the call in hand works in another work tree.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_elsewhere: bool,
     /// The work tree's folder, unless it is the project's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<String>,
 }
 

@@ -89,35 +89,23 @@ pub struct Ran {
     /// The program, then its arguments.
     pub words: Vec<String>,
     /// The variables that the line sets for it, each as `NAME=value`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub environment: Vec<String>,
     /// The text of its input.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub input: String,
     /// Its number on the line, from 1, which its wrappers share; or 0, where that does not matter.
-    #[serde(skip_serializing_if = "is_zero")]
     pub place: usize,
     /// The number of the first command whose output reaches it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fed_from: Option<usize>,
     /// If the call succeeds, this command has passed, and no later part of the line has changed the project.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub proven: bool,
     /// The folder that it works in: empty for the project's root, and `*` if it is not known.
     pub folder: String,
     /// Whether that folder has a build file of its own, of a kind that the root has too.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_apart: bool,
     /// Whether an earlier part of the line may change the project.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_preceded: bool,
     /// Whether a later part may.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_followed: bool,
-}
-
-fn is_zero(number: &usize) -> bool {
-    *number == 0
 }
 
 /// A branch that a call would move or delete on a remote.
@@ -176,7 +164,6 @@ pub struct Given {
     /// Whether the call that comes back next had run before a person could be asked.
     pub was_unasked: bool,
     /// What else those runs leave to this one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier: Option<Earlier>,
 }
 
