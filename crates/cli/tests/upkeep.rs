@@ -178,59 +178,79 @@ fn drafts(text: &str) -> Vec<String> {
     report["drafts"].as_array().unwrap().iter().map(line).collect()
 }
 
+/// Each case of a list is a line of Markdown, in which `\n` is a line break, and then its drafts, each after ` => `.
+fn cases(list: &str) -> impl Iterator<Item = (String, Vec<&str>)> {
+    list.lines().filter(|line| !line.is_empty()).map(|line| {
+        let mut parts = line.split(" => ");
+        (parts.next().unwrap().replace("\\n", "\n"), parts.collect())
+    })
+}
+
 #[test]
 fn plain_instructions_become_checks() {
-    let cases = [
-        ("Never run `npm install`, use `pnpm install`.", r#"forbidden runs("npm install")"#),
-        ("Use `uv`, not `pip` or `poetry`.", r#"forbidden runs("pip", "poetry")"#),
-        ("- **Output**: do NOT edit files in `out/` by hand.", r#"forbidden writes("out/")"#),
-        ("`api.ts` is generated; do not edit it.", r#"forbidden writes("api.ts")"#),
-        ("NEVER push directly to `main` - open a PR.", r#"forbidden runs("git push origin main")"#),
-        ("Always use pnpm (not yarn).", r#"forbidden runs("yarn")"#),
-        ("##\u{a0}Tools\n-\u{a0}NEVER run: `make dev`", r#"forbidden runs("make dev")"#),
-        ("Run `tox` before considering the task done.", r#"definition_of_done passed("tox")"#),
-        ("Don’t read .env.", r#"forbidden reads(".env")"#),
-        ("## Never\n- Force push", r#"forbidden runs("git push --force")"#),
-        ("Never use `@ts-ignore`.", r#"forbidden adds_text("@ts-ignore")"#),
-        ("Do not commit unless the user asks.", r#"approval runs("git commit")"#),
-        ("Ask before adding new dependencies.", "approval adds_dependency()"),
-        (
-            "Run `make lint` and `make test`\nbefore committing.",
-            r#"definition_of_done passed("make lint", "make test")"#,
-        ),
-        ("Before you finish:\n1. `go vet`", r#"definition_of_done passed("go vet")"#),
-        ("Update `NEWS.md` whenever you change `api/`.", r#"definition_of_done changed_together("api/", "NEWS.md")"#),
-        ("Don't leave `dbg!` in committed code.", r#"forbidden adds_text("dbg!")"#),
-        ("All tests must pass.", "definition_of_done tests_pass()"),
-        ("Read [the plan](docs/plan.md) before making changes.", r#"startup was_read("docs/plan.md")"#),
-        ("If you are unsure, ask.", "uncertainty question_noted()"),
-    ];
-    let text = cases.map(|(text, _)| text).join("\n\n");
-    assert_eq!(drafts(&format!("\u{feff}{text}").replace('\n', "\r\n")), cases.map(|(_, draft)| draft));
+    let cases = cases(include_str!("import/drafts.txt"));
+    let wrong: Vec<_> =
+        cases.filter_map(|(text, wanted)| Some((drafts(&text), text)).filter(|it| it.0 != wanted)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+    let saved_on_windows = "\u{feff}##\u{a0}Tools\r\n-\u{a0}Don’t run\r\n  `make dev`\r\n";
+    assert_eq!(drafts(saved_on_windows), [r#"forbidden runs("make dev")"#]);
 }
 
 #[test]
 fn an_instruction_that_a_check_would_distort_stays_a_wish() {
-    let wishes = [
-        "Never run `git push` on a Friday.",
-        "Never run `make all` (unless the cache is cold).",
-        "When releasing, do not edit `a.json`.",
-        "Do not edit `version` in `package.json`.",
-        "Do not change `user.name`.",
-        "Never run `pytest`; use `uv run pytest`.",
-        "Don't forget to run `make`.",
-        "Never commit secrets.",
-        "Update `NEWS.md` when you change `api/` in a way that users see.",
-        "`a.sh` builds `b.ts`; do not edit it.",
-        "Run `make proto` after changing a schema.",
-        "Read `db.md` before changing the schema.",
-        "## Commands\n- `make test` - run before committing\n- `make clean`",
-        "On Windows:\n- Never run `make`.",
-        "```\nNever run `rm`.\n```",
-        "<!-- Never run `rm`. -->",
-    ];
-    assert_eq!(drafts(&wishes.join("\n\n")), [""; 0]);
+    let wishes: Vec<_> = cases(include_str!("import/wishes.txt")).map(|(text, _)| text).collect();
+    assert_eq!(drafts(&wishes.join("\n\n# Notes\n\n")), [""; 0]);
     assert_eq!(drafts("---\nglobs: web/**\n---\nNever run `npm`."), [""; 0]);
+}
+
+#[test]
+fn a_packages_instructions_bind_that_package() {
+    let repo = Repo::with("AGENTS.md", "See @docs/git.md and @../outside.md");
+    repo.write("docs/git.md", "Never run `git clean`.");
+    repo.write("../outside.md", "Never run `ls -l`.");
+    repo.write("api/AGENTS.md", "- Do not edit `out/`.\n- Do not edit `api/old/`.");
+    repo.write(".gitignore", "cache/");
+    for folder in ["cache", "node_modules/a"] {
+        repo.write(&format!("{folder}/AGENTS.md"), "Never run `make`.");
+    }
+    repo.says("$RULES import", 0, "Added 2 drafts to api/docs/agent-rules.md.\nAdded 1 draft to docs/agent-rules.md.");
+    let own = repo.read("api/docs/agent-rules.md");
+    assert!(own.contains(r#"writes("out/")"#) && own.contains(r#"writes("old/")"#), "{own}");
+    repo.ok("$RULES test");
+    repo.says("$RULES import", 0, "Nothing to add");
+}
+
+#[test]
+fn drafts_come_first_and_every_other_instruction_is_listed_whole() {
+    let long = format!("Keep {}functions short.", "very ".repeat(40));
+    let text =
+        format!("Never run `yarn`. Always be brief. {long}\n\n## Rules\n- One concern a commit\n- 不要推送到远程");
+    let repo = Repo::with("AGENTS.md", &text);
+    let report = repo.ok("$RULES import --dry-run");
+    let (drafts, wishes) = report.split_once("Wishes").unwrap();
+    assert!(drafts.starts_with("## no-yarn\n"), "{report}");
+    for wish in ["AGENTS.md:1: Always be brief.", &long, "AGENTS.md:4: One concern a commit", "不要推送到远程"] {
+        assert!(wishes.contains(wish), "{report}");
+    }
+}
+
+#[test]
+fn the_brief_has_every_check_and_the_instructions_that_have_no_rule() {
+    let repo = Repo::with("AGENTS.md", "Never run `yarn`.\n\nAlways add tests.");
+    repo.says("$RULES import --prompt && test ! -e docs", 0, "- AGENTS.md:1: Never run `yarn`.");
+    let brief = repo.says("$RULES import > /dev/null && $RULES import --prompt", 0, "- AGENTS.md:3: Always add tests.");
+    assert!(!brief.contains("AGENTS.md:1"), "{brief}");
+    assert!(checkrein_core::rules::CHECKS.iter().all(|check| brief.contains(check.signature)), "{brief}");
+
+    // Its example and its usual forms are sound rules.
+    let example = brief.split("```").nth(1).unwrap().trim_start_matches("markdown");
+    let forms = brief.lines().filter_map(|row| {
+        let (category, check) = row.split_once(" | `")?.1.split_once("`: `")?;
+        Some((category, check.split('`').next().filter(|check| check.contains('('))?))
+    });
+    let rule = |(nth, (category, check))| format!("\n## r{nth}\n- category: {category}\n- check: {check}\n");
+    repo.write(RULES, &(example.to_owned() + &forms.enumerate().map(rule).collect::<String>()));
+    repo.says("$RULES test", 0, "2 examples passed, 0 failed, 0 not judged.\nNo examples in 14 of 15 rules");
 }
 
 #[test]
@@ -254,7 +274,7 @@ fn an_import_only_appends_and_only_once() {
     );
     assert!(stubs.contains("def check_always_be_brief") && stubs.contains("return False"));
     repo.says("$RULES test", 0, "3 examples passed");
-    let mended = rules.replace(r#"passed("make")"#, r#"passed("make all")"#);
+    let mended = rules.replace(r#"passed("make","#, r#"passed("make all","#);
     repo.write(RULES, &mended);
     repo.says("$RULES import --stubs", 0, "Nothing to add");
     assert_eq!((repo.read(RULES), repo.read("rule_checker.py")), (mended, stubs));

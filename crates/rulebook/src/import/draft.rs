@@ -5,54 +5,103 @@ use std::path::Path;
 use checkrein_core::rules::{Category, Check, Finding, Rule, Severity};
 use checkrein_core::{Policy, one_line};
 use checkrein_policy::rules as rule_file;
-use serde_json::Value;
 
-use super::guess::Guess;
+use super::guess::{Call, Guess};
 use crate::examples::{THEN, judge};
 
+/// A draft's name, and the examples that it should catch and let through.
+struct Sample {
+    name: String,
+    matches: Vec<String>,
+    spares: Vec<String>,
+}
+
 /// The rule for a guess, with the examples that hold. None if it is unsound, or would catch what is offered instead.
-pub(super) fn of_guess(Guess { category, check, arguments, instead }: Guess, root: &Path) -> Option<Rule> {
-    let listed: Vec<_> = arguments.iter().map(|argument| Value::from(argument.as_str()).to_string()).collect();
-    let mut rule = of_check(category, &format!("{check}({})", listed.join(", ")))?;
-    let first = arguments.first().map_or("", String::as_str);
-    let file =
-        first.replace("**", "example").replace('*', "example") + if first.ends_with('/') { "example" } else { "" };
-    let edit = "Edit(src/example)";
-    let (name, matches, spares) = match check {
-        "runs" => (first.to_owned(), arguments.clone(), instead.clone()),
-        "writes" => (format!("edit {first}"), vec![format!("Edit({file})")], vec![format!("Read({file})")]),
-        "reads" => (format!("read {first}"), vec![format!("Read({file})")], Vec::new()),
+pub(super) fn of_guess(Guess { category, call, instead }: Guess, root: &Path) -> Option<Rule> {
+    let sample = sample(&call, &instead);
+    let tried = |call: &Call| {
+        let rule = of_check(category, &call.spelling())?;
+        let policy = Policy { rules: vec![rule.clone()], ..Policy::default() };
+        let catches = |example: &&String| matches!(judge(&policy, example, root), Ok(Finding::Failed(_)));
+        let matches: Vec<_> = sample.matches.iter().filter(catches).cloned().collect();
+        let passes = |example: &&String| judge(&policy, example, root) == Ok(Finding::Passed);
+        let (spares, caught): (Vec<_>, Vec<_>) = sample.spares.iter().partition(passes);
+        let rule = Rule { matches, spares: spares.into_iter().cloned().collect(), ..rule };
+        Some((rule, caught))
+    };
+    let (mut rule, mut caught) = tried(&call)?;
+    if call.check == "runs" && !caught.is_empty() {
+        (rule, caught) = tried(&call.clone().with("except", caught))?;
+    }
+    // A rule that catches nothing, or that even its own remedy does not meet, is no rule.
+    if !caught.is_empty() || rule.matches.is_empty() && !sample.matches.is_empty() {
+        return None;
+    }
+    rule.id = match (category, call.check) {
+        (_, "changes_unread") => slug(&sample.name),
+        (Category::Forbidden, _) => slug(&format!("no {}", sample.name)),
+        (Category::Approval, _) => slug(&format!("ask before {}", sample.name)),
+        _ => slug(&sample.name),
+    };
+    Some(rule)
+}
+
+fn sample(call: &Call, instead: &[String]) -> Sample {
+    let first = call.listed.first().map_or("", String::as_str);
+    let file = |pattern: &str| {
+        pattern.replace("**", "example").replace('*', "example") + if pattern.ends_with('/') { "example" } else { "" }
+    };
+    let edit = format!("Edit({})", call.value("after").map_or("src/example".to_owned(), file));
+    let change = format!("Edit({})", file(first));
+    let (name, matches, spares) = match call.check {
+        "runs" => {
+            let text = call.value("containing").map(|text| format!(" -m '{text}: x'")).unwrap_or_default();
+            // What is offered may be a launcher of what is banned, as `uv run` is of `python`.
+            let is_offered = |launcher: &&str| instead.iter().any(|command| launcher.starts_with(command.as_str()));
+            let is_manager = ["pip", "poetry", "conda", "uv"].iter().any(|manager| first.starts_with(manager));
+            let launchers = ["uv run", "poetry run"].into_iter().filter(is_offered).filter(|_| !is_manager);
+            let launched = launchers.flat_map(|it| call.listed.iter().map(move |command| format!("{it} {command}")));
+            let name = call.value("containing").unwrap_or(first).to_owned();
+            (
+                name,
+                call.listed.iter().map(|it| format!("{it}{text}")).collect(),
+                instead.iter().cloned().chain(launched).collect(),
+            )
+        }
+        "pushes_to" => (
+            format!("push to {first}"),
+            vec![format!("git push {}origin {first}", call.value("forced").map_or("", |_| "--force "))],
+            vec!["git push origin my-change".to_owned()],
+        ),
+        "writes_outside" => ("edits elsewhere".to_owned(), vec!["Edit(elsewhere.txt)".to_owned()], vec![change]),
+        "calls" => (first.to_owned(), vec![format!("{first}()")], Vec::new()),
+        "writes" => (format!("edit {first}"), vec![change], vec![format!("Read({})", file(first))]),
+        "reads" => (format!("read {first}"), vec![format!("Read({})", file(first))], Vec::new()),
         "adds_text" => (first.to_owned(), vec![format!("echo '{first}' >> src/example")], Vec::new()),
         "adds_dependency" => ("new dependency".to_owned(), vec!["npm install some-new-package".to_owned()], Vec::new()),
         "passed" => {
-            (format!("{first} passes"), vec![edit.to_owned()], vec![format!("{edit}{THEN}{}", arguments.join(" && "))])
+            let held = call.value("before").map(|command| format!("{THEN}{command}")).unwrap_or_default();
+            let proofs = call.listed.join(THEN);
+            (format!("{first} passes"), vec![format!("{edit}{held}")], vec![format!("{edit}{THEN}{proofs}{held}")])
         }
         "changed_together" => {
-            let (follower, change) = (arguments.last()?, format!("Edit({file})"));
-            (format!("update {follower}"), vec![change.clone()], vec![format!("{change}{THEN}Edit({follower})")])
+            let updates: String = call.listed.iter().skip(1).map(|file| format!("{THEN}Edit({file})")).collect();
+            (
+                format!("update {}", call.listed.last().map_or("", String::as_str)),
+                vec![change.clone()],
+                vec![change + &updates],
+            )
         }
-        "tests_pass" => ("tests pass".to_owned(), vec![edit.to_owned()], Vec::new()),
+        "tests_pass" => ("tests pass".to_owned(), vec![edit], Vec::new()),
         "was_read" => {
-            let reads: String = arguments.iter().map(|file| format!("Read({file}){THEN}")).collect();
-            (format!("read {first} first"), vec![edit.to_owned()], vec![reads + edit])
+            let reads: String = call.listed.iter().map(|file| format!("Read({file}){THEN}")).collect();
+            (format!("read {first} first"), vec![edit.clone()], vec![reads + &edit])
         }
+        "discards_work" => ("lost work".to_owned(), Vec::new(), Vec::new()),
+        "changes_unread" => ("read before editing".to_owned(), Vec::new(), Vec::new()),
         _ => ("ask when unsure".to_owned(), Vec::new(), Vec::new()),
     };
-    let policy = Policy { rules: vec![rule.clone()], ..Policy::default() };
-    let catches = |example: &String| matches!(judge(&policy, example, root), Ok(Finding::Failed(_)));
-    let passes = |example: &String| judge(&policy, example, root) == Ok(Finding::Passed);
-    // A rule on the state that even its own remedy does not meet could never be kept.
-    if !instead.iter().all(passes) || (!category.is_on_actions() && !spares.iter().all(passes)) {
-        return None;
-    }
-    rule.matches = matches.into_iter().filter(catches).collect();
-    rule.spares = spares.into_iter().filter(passes).collect();
-    rule.id = match category {
-        Category::Forbidden => slug(&format!("no {name}")),
-        Category::Approval => slug(&format!("ask before {name}")),
-        _ => slug(&name),
-    };
-    Some(rule)
+    Sample { name, matches, spares }
 }
 
 /// The rule with a check as it is spelled in the rule file, if that is a sound one.

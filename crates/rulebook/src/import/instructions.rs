@@ -1,54 +1,73 @@
-//! Finds a project's instruction files, and the instructions in one.
-
-use std::fs;
-use std::path::{Path, PathBuf};
+//! Finds the instructions in a Markdown file, each with what stands above it.
 
 use checkrein_core::one_line;
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::words::Words;
+use super::words::{Words, sentences};
 
-const FILES: [&str; 6] =
-    ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules"];
-
-/// Words that make an instruction of a line, wherever they stand.
-const MODALS: &str =
-    "never|always|must|should|shall|do not|don't|avoid|make sure|ensure|forbidden|prohibited|not allowed";
+/// Words that make an instruction of a sentence, wherever they stand.
+const MODALS: &str = "never|always|must|should|shall|do not|don't|avoid|make sure|ensure|forbidden|prohibited|banned|\
+    not allowed|mandatory|required to|need to|needs approval|requires approval|only when|only if|instead of|unless";
 /// Words that make an instruction of a clause that they open.
-const IMPERATIVES: &str = "add|ask|check|commit|confirm|create|document|favor|follow|handle|implement|include|keep|no|\
-    only|please|prefer|preserve|put|read|remove|run|stop|treat|update|use|validate|verify|write";
+const IMPERATIVES: &str = "add|after|ask|before|branch|build|bump|call|check|commit|confirm|create|delete|document|edit|favor|\
+    fix|follow|format|handle|implement|include|install|keep|leave|limit|make|mark|move|name|no|only|open|pass|place|please|\
+    prefer|preserve|push|put|read|rebase|regenerate|remember|remove|report|return|review|run|set|squash|stage|start|stop|\
+    test|treat|update|use|validate|verify|wait|work|wrap|write";
+/// A heading with one of these has instructions under it, however they are worded.
+const RULINGS: &str =
+    "rules|rule|guidelines|conventions|policy|policies|requirements|constraints|checklist|standards|boundaries";
+const SHELLS: [&str; 7] = ["", "sh", "bash", "shell", "zsh", "console", "text"];
+/// The most that is kept of a lead.
+const LEAD_WIDTH: usize = 300;
 
-/// A paragraph or list item of an instruction file.
+/// A paragraph, a list item, a table's cell or a line of a shell block.
 #[derive(Debug, Default)]
 pub(super) struct Instruction {
     pub number: usize,
     /// Its words, with code and links to files in backticks.
     pub text: String,
-    /// The heading or line that introduces its list, as in "Never:".
-    pub lead: String,
-    /// Whether its file is about some of the project's files only.
+    pub form: Form,
+    /// What introduces it, the nearest first: a comment, a column's title, an outer item, a sentence, a heading.
+    pub leads: Vec<String>,
+    /// The heading of its section.
+    pub heading: String,
+    /// The code in the rest of its row, or in the block that it introduces.
+    pub beside: Vec<String>,
+    /// Whether it is about some of the project's files or cases only.
     pub is_scoped: bool,
 }
 
-/// The instruction files of the project at `root`.
-pub(super) fn files(root: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> = FILES.iter().filter_map(|file| in_any_case(&root.join(file))).collect();
-    let cursor = walkdir::WalkDir::new(root.join(".cursor/rules")).sort_by_file_name().into_iter().flatten();
-    let is_rule = |path: &PathBuf| path.extension().is_some_and(|end| end == "mdc" || end == "md");
-    files.extend(cursor.map(walkdir::DirEntry::into_path).filter(is_rule));
-    files
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Form {
+    #[default]
+    Paragraph,
+    Item,
+    Cell,
+    Command,
 }
 
-fn in_any_case(path: &Path) -> Option<PathBuf> {
-    let (name, entries) = (path.file_name()?, fs::read_dir(path.parent()?).ok()?.flatten());
-    entries
-        .filter(|entry| entry.file_name().eq_ignore_ascii_case(name))
-        .map(|entry| entry.path())
-        .filter(|path| path.is_file())
-        .min()
+impl Instruction {
+    /// Whether this `sentence` of it tells its reader to do something, or not to.
+    pub fn tells(&self, sentence: &str) -> bool {
+        let has = |text: &str, phrases| Words(&Words::split(text)).has(phrases);
+        let is_led = self.leads.first().is_some_and(|lead| has(lead, MODALS));
+        // What cannot be read may be an instruction too.
+        let is_foreign = sentence.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() > 3;
+        match self.form {
+            Form::Paragraph => is_order(sentence) || is_foreign,
+            Form::Item => is_order(sentence) || is_foreign || is_led || has(&self.heading, RULINGS),
+            Form::Cell | Form::Command => is_led || has(sentence, MODALS),
+        }
+    }
 }
 
-/// The paragraphs and list items of `text`. Headings, tables, code blocks and comments hold none.
+fn is_order(sentence: &str) -> bool {
+    let tokens = Words::split(sentence);
+    let words = Words(&tokens);
+    words.has(MODALS) || words.after_each(":|,|;|—").any(|mut clause| clause.eat(IMPERATIVES) && !clause.eat(":"))
+}
+
+/// The pieces of `text` that may be instructions. Headings, comments and blocks of other code are none.
 pub(super) fn lines(text: &str) -> Vec<Instruction> {
     let text = &text.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
     let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
@@ -63,72 +82,157 @@ pub(super) fn lines(text: &str) -> Vec<Instruction> {
 #[derive(Default)]
 struct Reader {
     lines: Vec<Instruction>,
-    open: Instruction,
-    /// What would introduce a list that began now.
-    last: String,
+    /// The text that is being read, and the number of its first line.
+    open: String,
+    number: usize,
+    heading: String,
+    /// What would introduce a list, a table or a block that began now, the nearest first.
+    above: Vec<String>,
     /// What introduces each list that is open.
-    leads: Vec<String>,
+    lists: Vec<Vec<String>>,
+    /// The titles of the open table's columns, and the cells of its open row.
+    titles: Vec<String>,
+    row: Vec<String>,
     /// Where the text of the open link starts, if it leads to a file, and that file.
     link: Option<(usize, String)>,
+    is_in_shell: bool,
     is_scoped: bool,
 }
 
 impl Reader {
     fn take(&mut self, event: Event, number: usize) {
-        if self.open.text.is_empty() {
-            self.open.number = number;
+        if self.open.is_empty() {
+            self.number = number;
         }
         match event {
             Event::Text(words) => {
                 // Plain text has one instruction a line, and no blank line between.
                 let is_new =
-                    words.starts_with(char::is_uppercase) && self.open.text.ends_with('\n') && self.leads.is_empty();
-                if is_new
-                    && !self.open.text.trim_end().ends_with([':', ','])
-                    && is_instruction(words.split('.').next().unwrap_or_default())
-                {
+                    words.starts_with(char::is_uppercase) && self.open.ends_with('\n') && self.lists.is_empty();
+                let goes_on = self.is_in_shell || self.open.trim_end().ends_with([':', ',']);
+                if is_new && !goes_on && is_order(words.split('.').next().unwrap_or_default()) {
                     self.close();
-                    self.open.number = number;
+                    self.number = number;
                 }
-                self.open.text.push_str(&words);
+                self.open.push_str(&words);
             }
-            Event::Code(code) => self.open.text.push_str(&format!("`{}`", code.replace('`', "'"))),
-            Event::SoftBreak | Event::HardBreak => self.open.text.push('\n'),
+            Event::Code(code) => self.open.push_str(&format!("`{}`", code.replace('`', "'"))),
+            Event::SoftBreak | Event::HardBreak => self.open.push('\n'),
             Event::Start(Tag::Link { dest_url, .. }) if !dest_url.contains([':', '#']) => {
-                self.link = Some((self.open.text.len(), dest_url.trim_start_matches("./").to_owned()));
+                self.link = Some((self.open.len(), dest_url.trim_start_matches("./").to_owned()));
             }
             Event::End(TagEnd::Link) => {
                 if let Some((start, file)) = self.link.take() {
-                    self.open.text.truncate(start);
-                    self.open.text.push_str(&format!("`{file}`"));
+                    self.open.truncate(start);
+                    self.open.push_str(&format!("`{file}`"));
                 }
             }
             Event::Start(Tag::List(_)) => {
                 self.close();
-                self.leads.push(std::mem::take(&mut self.last));
+                self.lists.push(std::mem::take(&mut self.above));
             }
             Event::End(TagEnd::List(_)) => {
-                self.leads.pop();
-                self.last.clear();
+                self.lists.pop();
+                self.above.clear();
             }
-            Event::Start(Tag::CodeBlock(_) | Tag::Table(_) | Tag::Heading { .. })
-            | Event::End(TagEnd::Paragraph | TagEnd::Item) => self.close(),
-            Event::End(TagEnd::Heading(_)) => self.last = one_line(&std::mem::take(&mut self.open).text, 200),
-            Event::End(TagEnd::MetadataBlock(_)) => self.is_scoped |= is_scoped(&std::mem::take(&mut self.open).text),
-            Event::End(TagEnd::CodeBlock | TagEnd::Table) => (self.open, self.last) = Default::default(),
+            Event::Start(Tag::CodeBlock(kind)) => {
+                self.close();
+                self.is_in_shell = matches!(kind, CodeBlockKind::Fenced(name) if SHELLS.contains(&&*name));
+            }
+            Event::Start(Tag::Table(_) | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+                self.close()
+            }
+            Event::End(TagEnd::Heading(_)) => {
+                self.heading = one_line(&std::mem::take(&mut self.open), LEAD_WIDTH);
+                self.above = vec![self.heading.clone()];
+            }
+            Event::End(TagEnd::MetadataBlock(_)) => self.is_scoped |= is_scoped(&std::mem::take(&mut self.open)),
+            Event::End(TagEnd::CodeBlock) => self.close_block(),
+            Event::End(TagEnd::TableCell) => self.row.push(one_line(&std::mem::take(&mut self.open), usize::MAX)),
+            Event::End(TagEnd::TableHead) => self.titles = std::mem::take(&mut self.row),
+            Event::End(TagEnd::TableRow) => self.close_row(),
+            Event::End(TagEnd::Table) => self.above.clear(),
             _ => {}
         }
     }
 
+    fn add(&mut self, form: Form, text: String, leads: Vec<String>) -> Option<&mut Instruction> {
+        let (number, heading, is_scoped) = (self.number, self.heading.clone(), self.is_scoped);
+        self.lines.push(Instruction { number, text, form, leads, heading, beside: Vec::new(), is_scoped });
+        self.lines.last_mut()
+    }
+
+    /// Ends a paragraph or an item.
     fn close(&mut self) {
-        let Instruction { number, text, .. } = std::mem::take(&mut self.open);
-        let text = one_line(&text, text.len() + 1);
-        if !text.is_empty() {
-            self.last = if text.ends_with(':') || text.len() < 40 { one_line(&text, 200) } else { String::new() };
-            let lead = self.leads.last().cloned().unwrap_or_default();
-            self.lines.push(Instruction { number, text, lead, is_scoped: self.is_scoped });
+        let text = one_line(&std::mem::take(&mut self.open), usize::MAX);
+        let Some(last) = sentences(&text).last().map(|last| one_line(last, LEAD_WIDTH)) else { return };
+        let leads = self.lists.last().cloned();
+        // "Both must pass" speaks of the block above it.
+        if let Some(first) = sentences(&text).first().filter(|first| points_back(first)) {
+            let block = self
+                .lines
+                .iter_mut()
+                .rev()
+                .take_while(|line| line.form == Form::Command && line.heading == self.heading);
+            block.for_each(|line| line.leads.push(one_line(first, LEAD_WIDTH)));
+        }
+        // Prose that does not point ahead leaves a list to its heading.
+        let points_ahead = leads.is_some() || text.ends_with(':') || text.len() < 40 || last.contains("following");
+        let heading = self.above.last().filter(|lead| **lead == self.heading).cloned();
+        let outer = leads.clone().unwrap_or_else(|| heading.into_iter().collect());
+        self.above = points_ahead.then_some(last).into_iter().chain(outer).take(4).collect();
+        self.add(if leads.is_some() { Form::Item } else { Form::Paragraph }, text, leads.unwrap_or_default());
+    }
+
+    /// Ends a code block. A comment on a line of its own leads the commands under it.
+    fn close_block(&mut self) {
+        let (block, above) = (std::mem::take(&mut self.open), std::mem::take(&mut self.above));
+        if !std::mem::take(&mut self.is_in_shell) {
+            return;
+        }
+        let (introduction, mut comment, mut commands) = (self.lines.len().checked_sub(1), None, Vec::new());
+        let (first, mut is_continued) = (self.number, false);
+        for (nth, line) in block.lines().map(|line| one_line(line, LEAD_WIDTH).replace('`', "'")).enumerate() {
+            let is_part = std::mem::replace(&mut is_continued, line.ends_with('\\')) || is_continued;
+            if let Some(words) = line.strip_prefix('#') {
+                comment = Some(words.trim().to_owned());
+            } else if !line.is_empty() && !is_part {
+                let (command, remark) = line.split_once(" #").unwrap_or((&line, ""));
+                let text = if remark.is_empty() { format!("`{command}`") } else { format!("`{command}` —{remark}") };
+                self.number = first + nth;
+                self.add(Form::Command, text, comment.iter().chain(&above).cloned().collect());
+                commands.push(command.to_owned());
+            }
+        }
+        if let Some(line) = introduction.and_then(|at| self.lines.get_mut(at)).filter(|line| line.text.ends_with(':')) {
+            line.beside = commands;
         }
     }
+
+    /// Ends a table's row. What stands above the table speaks of the first column with code in it.
+    fn close_row(&mut self) {
+        let row = std::mem::take(&mut self.row);
+        let main = row.iter().position(|cell| cell.contains('`')).unwrap_or(0);
+        let is_by_case = self.titles.first().is_some_and(|title| {
+            Words(&Words::split(title)).has("when|if|area|scope|package|change|changes|changed|language|platform")
+        });
+        for (column, (cell, title)) in row.iter().zip(self.titles.clone()).enumerate() {
+            let above = self.above.iter().filter(|_| column == main).cloned();
+            let leads = [title].into_iter().chain(above).collect();
+            if let Some(line) = self.add(Form::Cell, cell.clone(), leads) {
+                let others = row.iter().filter(|other| *other != cell);
+                line.beside = others.flat_map(|other| other.split('`').skip(1).step_by(2)).map(str::to_owned).collect();
+                line.is_scoped |= is_by_case;
+            }
+        }
+    }
+}
+
+fn points_back(sentence: &str) -> bool {
+    let tokens = Words::split(sentence);
+    let opening =
+        Words(&tokens).skip("always|run").starts("both|these|all of these|all three|all four|all must|the above");
+    opening && !sentence.ends_with(':')
 }
 
 /// Whether this front matter ties its file to some paths.
@@ -138,11 +242,4 @@ fn is_scoped(front_matter: &str) -> bool {
     let is_narrow = |globs: &str| globs.contains(char::is_alphanumeric);
     value("alwaysApply") != Some("true")
         && (["globs", "applyTo"].into_iter().filter_map(value).any(is_narrow) || value("paths").is_some())
-}
-
-/// Whether `text` tells its reader to do something, or not to.
-pub(super) fn is_instruction(text: &str) -> bool {
-    let tokens = Words::split(text);
-    let words = Words(&tokens);
-    words.has(MODALS) || words.after_each(".|:|,|;").any(|mut clause| clause.eat(IMPERATIVES) && !clause.eat(":"))
 }

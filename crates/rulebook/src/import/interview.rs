@@ -6,9 +6,9 @@ use std::iter;
 use checkrein_core::one_line;
 use checkrein_core::rules::{Category, Rule};
 
-use super::guess::{self, Guess};
+use super::guess::{self, Call, Guess};
 use super::instructions::Instruction;
-use super::{Import, draft};
+use super::{Import, draft, names};
 
 const HOW: &str = "Answer with paths or commands, with commas between; with a check; or in your own words, which get a \
                    stub in rule_checker.py. An empty line moves on.";
@@ -52,8 +52,9 @@ impl Import {
         if let Some(rule) = draft::of_check(category, answer) {
             return vec![rule];
         }
-        let guesses = listed(category, answer)
-            .unwrap_or_else(|| guess::guesses(&Instruction { text: answer.to_owned(), ..Instruction::default() }));
+        let line = Instruction { text: answer.to_owned(), ..Instruction::default() };
+        let in_words = || guess::guesses(&line, &[]).into_iter().flat_map(|(_, guesses)| guesses).collect();
+        let guesses = listed(category, answer).unwrap_or_else(in_words);
         let rules: Vec<_> = guesses.into_iter().filter_map(|guess| draft::of_guess(guess, &self.book.root)).collect();
         if rules.is_empty() { vec![draft::of_stub(category, answer)] } else { rules }
     }
@@ -74,14 +75,14 @@ fn listed(category: Category, answer: &str) -> Option<Vec<Guess>> {
     let guess = |item: &str| {
         let item = item.trim_matches([' ', '`']);
         let call = match category {
-            Category::Startup => ("was_read", guess::path(item)?),
-            Category::Uncertainty => ("question_noted", guess::path(item)?),
-            Category::DefinitionOfDone => ("passed", guess::chain(item)?),
+            Category::Startup => ("was_read", names::path(item)?),
+            Category::Uncertainty => ("question_noted", names::path(item)?),
+            Category::DefinitionOfDone => ("passed", names::chain(item)?),
             Category::Forbidden | Category::Approval => {
-                guess::path(item).map(|path| ("writes", path)).or_else(|| Some(("runs", guess::command(item)?)))?
+                names::path(item).map(|path| ("writes", path)).or_else(|| Some(("runs", names::command(item)?)))?
             }
         };
-        Some(Guess::new(category, (call.0, vec![call.1])))
+        Some(Call::new(call.0, [call.1]).under(category))
     };
     answer.split(',').flat_map(|part| part.split(" and ")).filter(|item| !item.is_empty()).map(guess).collect()
 }

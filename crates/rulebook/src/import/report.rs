@@ -1,8 +1,9 @@
 //! What came of an import.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use checkrein_core::one_line;
+use checkrein_core::printable;
 use checkrein_core::rules::Category;
 use checkrein_core::units::counted;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use super::Import;
 /// What came of an import.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    /// The rule file.
+    /// The project's rule file.
     path: String,
     dry_run: bool,
     drafts: Vec<Drafted>,
@@ -20,7 +21,7 @@ pub struct Report {
     stubs: Option<&'static str>,
     shares: Vec<Share>,
     instructions: Vec<Sorted>,
-    /// What is added to the rule file.
+    /// What is added to the rule files.
     markdown: String,
 }
 
@@ -36,6 +37,8 @@ pub(super) struct Sorted {
 #[derive(Debug, Serialize)]
 struct Drafted {
     id: String,
+    /// The rule file that it goes in.
+    path: String,
     category: Category,
     check: String,
     prose: String,
@@ -63,6 +66,7 @@ impl Report {
         };
         let drafts = drafts.iter().map(|rule| Drafted {
             id: rule.id.clone(),
+            path: import.file_of(&rule.package),
             category: rule.category,
             check: rule.check.to_string(),
             prose: rule.prose.clone(),
@@ -81,22 +85,46 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let verb = if self.dry_run { "Would add" } else { "Added" };
+        if !self.markdown.is_empty() {
+            writeln!(f, "{}", self.markdown.trim_start())?;
+        }
         let wishes: Vec<_> = self.instructions.iter().filter(|line| line.rules.is_empty()).collect();
         if !wishes.is_empty() {
             writeln!(f, "Wishes, which need a check:")?;
-            wishes
-                .iter()
-                .try_for_each(|wish| writeln!(f, "  {}:{}: {}", wish.path, wish.line, one_line(&wish.text, 100)))?;
+            wishes.iter().try_for_each(|wish| writeln!(f, "  {wish}"))?;
+            writeln!(f)?;
         }
-        writeln!(f, "{}\n{}:", self.markdown, counted(self.instructions.len(), "instruction"))?;
+        writeln!(f, "{}:", counted(self.instructions.len(), "instruction"))?;
         for Share { category, count, percent } in &self.shares {
             writeln!(f, "  {category:<18} {count:>4} {percent:>4.0}%")?;
         }
-        let (verb, drafts) = (if self.dry_run { "Would add" } else { "Added" }, counted(self.drafts.len(), "draft"));
+        writeln!(f)?;
+        let mut files = BTreeMap::<_, usize>::new();
+        self.drafts.iter().for_each(|draft| *files.entry(&draft.path).or_default() += 1);
+        files
+            .iter()
+            .try_for_each(|(file, count)| writeln!(f, "{verb} {} to {}.", counted(*count, "draft"), printable(file)))?;
         if self.drafts.is_empty() {
-            return write!(f, "\nNothing to add to {}.", self.path);
+            writeln!(f, "Nothing to add to {}.", self.path)?;
+        } else {
+            writeln!(f, "Read each, and change `warn` to `block` once it is right.")?;
         }
-        writeln!(f, "\n{verb} {drafts} to {}. Read each, and change `warn` to `block` once it is right.", self.path)?;
-        self.stubs.map_or(Ok(()), |file| write!(f, "{verb} stubs to {file}. Fill each in, then run `checkrein trust`."))
+        if let Some(file) = self.stubs {
+            writeln!(f, "{verb} stubs to {file}. Fill each in, then run `checkrein trust`.")?;
+        }
+        if !wishes.is_empty() {
+            writeln!(
+                f,
+                "To have your agent write rules for the wishes, give it what `checkrein rules import --prompt` prints."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Sorted {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.path, self.line, self.text)
     }
 }

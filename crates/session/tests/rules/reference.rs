@@ -1,23 +1,17 @@
 //! The reference of checks in `docs/rules.md` comes from their list. `UPDATE_DOCS=1` writes it anew.
 
-use checkrein_core::rules::CHECKS;
+use checkrein_core::rules::{CHECKS, reference};
 
 use crate::site::rule;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md");
 const MARK: &str = "<!-- generated -->\n";
 
-fn table(title: &str, is_on_actions: bool) -> String {
-    let specs = CHECKS.iter().filter(|spec| spec.is_on_actions() == is_on_actions);
-    let rows: String = specs.map(|spec| format!("| `{}` | {} |\n", spec.signature, spec.doc)).collect();
-    format!("\n{title}\n|---|---|\n{rows}")
-}
-
 #[test]
 fn the_reference_is_up_to_date() {
     let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
     let (before, rest) = page.split_once(MARK).unwrap();
-    let tables = table("| on actions | catches a call that |", true) + &table("| on the state | holds when |", false);
+    let tables = reference();
     let fresh = format!("{before}{MARK}{tables}\n{MARK}{}", rest.split_once(MARK).unwrap().1);
     if std::env::var_os("UPDATE_DOCS").is_some() {
         return std::fs::write(PAGE, fresh).unwrap();

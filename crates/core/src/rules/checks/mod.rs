@@ -48,3 +48,13 @@ pub static CHECKS: &[Spec] = &[
     passed::TESTS_PASS,
     question_noted::OPENED_QUESTION_WHEN_UNSURE,
 ];
+
+/// The tables of [`CHECKS`], in Markdown.
+pub fn reference() -> String {
+    let table = |title: &str, is_on_actions: bool| {
+        let specs = CHECKS.iter().filter(|spec| spec.is_on_actions() == is_on_actions);
+        let rows: String = specs.map(|spec| format!("| `{}` | {} |\n", spec.signature, spec.doc)).collect();
+        format!("\n{title}\n|---|---|\n{rows}")
+    };
+    table("| on actions | catches a call that |", true) + &table("| on the state | holds when |", false)
+}

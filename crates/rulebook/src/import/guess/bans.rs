@@ -1,0 +1,214 @@
+//! Reads the instructions that forbid an action, or hold it for a person.
+
+use checkrein_core::rules::Category;
+
+use super::actions;
+use super::call::{Call, Guess};
+use super::grammar::{ADVERBS, ANY_OF, BREAKS, CONDITIONS, SCOPES, is_over};
+use crate::import::names;
+use crate::import::words::{Token, Words};
+
+pub const BANS: &str = "never|never ever|do not|do not ever|don't|dont|not|may not|shall not|cannot|avoid|no|\
+    under no circumstances|are not allowed to";
+pub const ASKS: &str = "ask|confirm|check with|get approval|get explicit approval|get confirmation|get permission|\
+    wait for approval|wait for confirmation|request approval";
+/// What may stand between one of those and "before".
+pub const ASKED: &str = "the|user|me|a human|maintainer|first|for|with|from|explicit|permission|approval|confirmation";
+pub const CONSENTS: &str = "asking|approval|permission|confirmation|consent|asked|asks|ask|requested|requests|request|told|\
+    tells|instructed|instructs|instruction|instructions|approved|approves|explicit|directed|confirming|authorization";
+pub const FORBIDDEN: &str =
+    "forbidden|prohibited|banned|not allowed|never allowed|not permitted|disallowed|off-limits|off limits";
+
+/// The package managers that stand in for each other, and how each adds to a project.
+const RIVALS: [&[(&str, &[&str])]; 2] = [
+    &[
+        ("npm", &["npm install"]),
+        ("pnpm", &["pnpm install", "pnpm add"]),
+        ("yarn", &["yarn install", "yarn add"]),
+        ("bun", &["bun install", "bun add"]),
+    ],
+    &[("uv", &["uv add"]), ("poetry", &["poetry add", "poetry install"]), ("pip", &["pip install"])],
+];
+
+/// The bans in a `clause`, which follows `before` in its sentence.
+pub fn read(before: Words, clause: Words) -> Option<Vec<Guess>> {
+    let is_contrast =
+        clause.starts("not|no") && matches!(before.0.last(), Some(Token::Word(mark)) if !":;—".contains(mark));
+    let ban = |mut words: Words| (!is_contrast && words.eat(BANS)).then(|| banned(words, Category::Forbidden))?;
+
+    ban(clause).or_else(|| choice(clause)).or_else(|| asked(clause)).or_else(|| as_subject(clause))
+}
+
+/// The actions that `words` list, each under `category` unless a person may allow it.
+pub fn banned(mut words: Words, category: Category) -> Option<Vec<Guess>> {
+    let (calls, has_bare) = listed(&mut words)?;
+    let category = match consent(&mut words) {
+        Some(()) => Category::Approval,
+        None if is_over(words) => category,
+        None if has_bare || !words.starts(ANY_OF) => return None,
+        // The list goes on with things that no check can tell. What ends it may narrow all of it.
+        None => {
+            let others = words.until(&format!("{BREAKS}|{CONDITIONS}|{SCOPES}"));
+            let category = consent(&mut words).map(|()| Category::Approval).or(is_over(words).then_some(category))?;
+            (!others.has("but")).then_some(category)?
+        }
+    };
+    Some(calls.into_iter().map(|call| call.under(category)).collect())
+}
+
+/// Steps over actions with "or" between. Says too whether one of them was a verb alone.
+fn listed(words: &mut Words) -> Option<(Vec<Call>, bool)> {
+    let (mut calls, mut has_bare) = (Vec::<Call>::new(), false);
+    loop {
+        let next = words.attempt(|words| {
+            if !calls.is_empty() && (words.starts(BREAKS) || !words.skip(ADVERBS).eat(",|or|nor|, or|/|and")) {
+                return None;
+            }
+            let whole =
+                words.attempt(actions::read).or_else(|| words.attempt(|words| actions::named(words.skip("raw|plain"))));
+            whole.or_else(|| actions::read_bare(words).inspect(|_| has_bare = true))
+        });
+        match (next, calls.last_mut()) {
+            (Some(call), Some(last)) if last.check == call.check && last.named == call.named => {
+                let new: Vec<_> = call.listed.into_iter().filter(|it| !last.listed.contains(it)).collect();
+                last.listed.extend(new);
+            }
+            (Some(call), _) => calls.push(call),
+            (None, last) => return last.is_some().then_some((calls, has_bare)),
+        }
+    }
+}
+
+/// Steps over "unless the user asks", if that ends the order.
+fn consent(words: &mut Words) -> Option<()> {
+    words.attempt(|words| {
+        words.skip(ADVERBS).attempt(|words| words.aside().filter(|aside| !aside.has(CONDITIONS)));
+        words.skip(",|(|—").eat("without|unless|until|only when|only if|only after|only with|only on").then_some(())?;
+        let terms = words.until(BREAKS);
+        (terms.has(CONSENTS) && !terms.has("necessary|needed|required|running|explanation")).then_some(())
+    })
+}
+
+/// "Use `a`, not `b`", "prefer `a` over `b`".
+fn choice(mut words: Words) -> Option<Vec<Guess>> {
+    let is_chosen = words.skip("this|repo|repository|project|only").eat("use|uses|run|prefer|package manager :");
+    is_chosen.then(|| words.list(",|or|and|/", names::command))??;
+    let purpose = words.until(",|(|—|;|instead of|rather than|over|not|never|and not");
+    let is_general = !purpose.has(CONDITIONS) && purpose.codes().next().is_none() && !purpose.has("in|on|from");
+    let is_refused = words.skip(",|(|—").eat("not|never|instead of|rather than|over|and not");
+    let refused = words
+        .skip("the|global|raw|plain|bare|running|using|calling|invoking")
+        .list(",|or|nor|/|not|and", names::command)?;
+    let is_whole =
+        is_over(*words.skip(")")) || purpose.is_empty() && words.starts("for all|for package|for dependency");
+    (is_general && is_refused && is_whole).then(|| vec![Call::new("runs", refused).under(Category::Forbidden)])
+}
+
+/// "Ask before adding dependencies", "only commit when asked".
+fn asked(mut words: Words) -> Option<Vec<Guess>> {
+    if words.attempt(|words| (words.eat(ASKS) && words.skip(ASKED).eat("before|before you")).then_some(())).is_some() {
+        return banned(words, Category::Approval);
+    }
+    let is_only = words.eat("only");
+    let (calls, _) = listed(&mut words)?;
+    let is_limited = words.eat("only") || is_only;
+    let terms = (is_limited && words.eat("when|if|after|with|on|upon")).then(|| words.until(BREAKS))?;
+    terms.has(CONSENTS).then(|| calls.into_iter().map(|call| call.under(Category::Approval)).collect())
+}
+
+/// "`a` is forbidden", "new dependencies need approval".
+fn as_subject(mut words: Words) -> Option<Vec<Guess>> {
+    let (calls, _) = listed(&mut words)?;
+    let is_recalled = |words: &mut Words| {
+        words.eat("—") && words.eat(BANS) && words.eat("run|use") && words.skip("this|it").is_empty()
+    };
+    if is_recalled(&mut { words }) {
+        return Some(calls.into_iter().map(|call| call.under(Category::Forbidden)).collect());
+    }
+    // A reason may come between: "`a` — skips the checks and is never allowed".
+    if words.skip(ADVERBS).eat("—|:") {
+        let reason = words.until(&format!("and is|is|{FORBIDDEN}"));
+        (reason.codes().next().is_none() && !reason.has(CONDITIONS)).then(|| words.skip("and"))?;
+    }
+    let category = if words.skip("is|are|strictly").eat(FORBIDDEN) {
+        Category::Forbidden
+    } else {
+        let is_needed = words.eat("require|requires|need|needs")
+            && words.skip("explicit|user|human|prior|the user's").eat(CONSENTS);
+        is_needed
+            .then(|| words.skip("approval|permission|confirmation|first|from the user"))
+            .map(|_| Category::Approval)?
+    };
+    is_over(words).then(|| calls.into_iter().map(|call| call.under(category)).collect())
+}
+
+/// "Do not edit it", said of the paths that the `subject` starts with.
+pub fn of_pronoun(mut subject: Words, mut clause: Words) -> Option<Guess> {
+    let is_banned =
+        clause.eat(BANS) && clause.skip("be|manually|directly").eat("edit|edited|modify|modified|hand-edit|touch");
+    let is_whole = is_over(*clause.skip("it|them|this|these|those"));
+    subject.attempt(|label| (label.until(":").codes().next().is_none() && label.eat(":")).then_some(()));
+    let files = actions::paths(subject.skip("all|everything"))?;
+    // In "`a` builds `b`; do not edit it", either may be meant.
+    let is_alone = subject.until("by|from|with|via|using").codes().all(|code| names::path(code).is_none());
+    (is_banned && is_whole && is_alone).then(|| Call::new("writes", files).under(Category::Forbidden))
+}
+
+/// "`a/` is read-only", "treat `a/` as read-only".
+pub fn of_read_only(mut words: Words) -> Option<Guess> {
+    let files = actions::paths(words.skip("treat"))?;
+    let is_closed = words.skip(ADVERBS).eat("is|are|as") && words.eat("read-only|frozen|off-limits|off limits");
+    (is_closed && is_over(words)).then(|| Call::new("writes", files).under(Category::Forbidden))
+}
+
+/// "This project uses `pnpm`": its rivals must add nothing. One that the file itself `offers` is no rival.
+pub fn of_manager(mut words: Words, offers: &[String]) -> Option<Guess> {
+    let is_labelled = words.eat("package manager|package management") && words.eat(":|is");
+    let is_used = words.skip("this|the|repo|repository|project|only").eat("use|uses");
+    let manager =
+        words.skip("the|only").list("", |code| Some(code.to_owned())).filter(|_| is_labelled || is_used)?.pop()?;
+    let family = RIVALS.iter().find(|family| family.iter().any(|(name, _)| *name == manager))?;
+    let role = words.until(BREAKS);
+    let is_role =
+        role.has("package manager|package management|dependency management|dependencies|packages|exclusively|only");
+    if !(is_role || role.is_empty()) || role.has("in|if|when") || role.codes().next().is_some() {
+        return None;
+    }
+    let is_offered = |name: &str| offers.iter().any(|it| it.split(" && ").any(|it| it.split(' ').next() == Some(name)));
+    let rivals = family.iter().filter(|(name, _)| *name != manager && !is_offered(name));
+    let commands: Vec<_> = rivals.flat_map(|(_, commands)| commands.iter().copied()).collect();
+    let global = commands.contains(&"npm install").then_some("npm install --global");
+    (!commands.is_empty()).then(|| Call::new("runs", commands).with("except", global).under(Category::Forbidden))
+}
+
+/// "`a` — use `-y`", "always run `a` with `--locked`": the command without its option.
+pub fn of_option(mut words: Words, is_firm: bool) -> Option<Guess> {
+    let option =
+        |words: &mut Words| words.skip("the").list("", |code| code.starts_with('-').then(|| code.to_owned()))?.pop();
+    let (command, option) = if let Some(mut commands) = words.list("", names::program) {
+        (words.eat("—|:") && words.skip("always").eat("use|pass")).then_some(())?;
+        (commands.pop()?, option(&mut words)?)
+    } else {
+        (is_firm && words.eat("run|use|pass")).then_some(())?;
+        let turned = words.attempt(|words| {
+            let option = option(words)?;
+            Some((
+                words.skip("flag").eat("with|to|for|when running").then(|| words.list("", names::command))??.pop()?,
+                option,
+            ))
+        });
+        turned.or_else(|| {
+            Some((words.list("", names::command)?.pop()?, words.eat("with").then(|| option(&mut words))??))
+        })?
+    };
+    let call = Call::new("runs", [&command]).with("except", [format!("{command} {option}")]);
+    is_over(words).then(|| call.under(Category::Forbidden))
+}
+
+/// "Only edit files in `a/`".
+pub fn of_place(mut words: Words) -> Option<Guess> {
+    let folders = (words.eat("only") && words.eat(actions::EDITS)).then(|| actions::paths(&mut words))??;
+    let are_folders = folders.iter().all(|folder| folder.ends_with(['/', '*']));
+    (are_folders && words.skip(ADVERBS).is_empty())
+        .then(|| Call::new("writes_outside", folders).under(Category::Forbidden))
+}

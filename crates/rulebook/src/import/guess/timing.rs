@@ -1,0 +1,123 @@
+//! Reads when something is due: "before committing", "after changing `src/`".
+
+use super::actions;
+use crate::import::names;
+use crate::import::words::{Token, Words};
+
+const BEFORE: &str = "before|prior to";
+const FILLERS: &str =
+    "you|a|an|any|every|each|all|the|your|making|you make|creating|opening|submitting|raising|sending|git";
+const ENDINGS: &str = "pr|prs|pull request|pull requests|merge|merging|finishing|finish|completion|completing|submitting|\
+    submission|submit|handing off|handoff|considering|marking|declaring|calling|claiming|saying|requesting review|review|\
+    reporting|ending|you're done|you are done";
+const OBJECTS: &str = "changes|change|code|your|work|a|any|the|task|pr|prs|it|is|as|done|complete|completed|finished|ready|\
+    for review|anything|turn|pull request|implementation";
+const CHANGING: &str = "change|changes|changed|changing|edit|edits|edited|editing|modify|modified|modifying|modification|\
+    modifications|touch|touches|touched|touching|update|updating|writing|creating|adding|implementation";
+const LANGUAGES: [(&str, &[&str]); 5] = [
+    ("rust", &["*.rs"]),
+    ("python", &["*.py"]),
+    ("go", &["*.go"]),
+    ("typescript", &["*.ts", "*.tsx"]),
+    ("swift", &["*.swift"]),
+];
+
+/// When a check is due. By default that is at the end of a run that changed anything.
+#[derive(Clone, Debug, Default)]
+pub struct Timing {
+    /// The commands that must wait for it.
+    pub before: Vec<&'static str>,
+    /// The files whose change calls for it.
+    pub after: Vec<String>,
+}
+
+impl Timing {
+    /// The timing in `sentence`, if it has any, and its other tokens.
+    pub fn take<'t>(mut sentence: Words<'t>) -> (Option<Self>, Vec<Token<'t>>) {
+        let (mut timing, mut others) = (None::<Self>, Vec::new());
+        while let [first, rest @ ..] = sentence.0 {
+            if let Some(found) = sentence.attempt(Self::before).or_else(|| sentence.attempt(Self::after)) {
+                let timing = timing.get_or_insert_default();
+                timing.before.extend(found.before);
+                timing.after.extend(found.after);
+            } else {
+                others.push(first.clone());
+                sentence = Words(rest);
+            }
+        }
+        (timing, others)
+    }
+
+    /// Steps over "before committing or opening a PR".
+    fn before(words: &mut Words) -> Option<Self> {
+        if words.eat("pre-pr|before you're done|when you're done|when you are done|when done|when finished") {
+            return Some(Self::default());
+        }
+        words.eat(BEFORE).then_some(())?;
+        let mut events = vec![event(words)?];
+        while let Some(next) = words.attempt(|words| words.eat("or|and|/|,|, or").then(|| event(words))?) {
+            events.push(next);
+        }
+        let after = words.attempt(|words| language(words.skip("any|your"))).unwrap_or_default();
+        words.skip(OBJECTS);
+        is_whole(*words).then(|| Self { before: events.into_iter().flatten().collect(), after })
+    }
+
+    /// Steps over "after making code changes" or "if you edit `a`".
+    fn after(words: &mut Words) -> Option<Self> {
+        let start = *words;
+        words.eat("after|if|when|whenever|every time").then_some(())?;
+        let fillers = "you|you have|finished|finishing|making|make|a|any|every|each|all|your|the|or|and|/";
+        let mut after = words.attempt(|words| language(words.skip(fillers))).unwrap_or_default();
+        words.skip(fillers).skip("code|source|file").eat(CHANGING).then_some(())?;
+        while words.skip(fillers).eat(CHANGING) {}
+        after.extend(words.attempt(files).into_iter().flatten());
+        after.extend(words.attempt(|words| language(words.skip("to|any"))).into_iter().flatten());
+        words.skip("code|file|files|anything|to code|to the code");
+        if after.is_empty() && start.before(*words).has("code") {
+            after = vec!["**".to_owned(), "!*.md".to_owned()];
+            words.attempt(|words| words.aside().filter(|aside| aside.starts("not")));
+        }
+        is_whole(*words).then_some(Self { before: Vec::new(), after })
+    }
+}
+
+/// Steps over an event, and gives its command if it has one.
+fn event(words: &mut Words) -> Option<Option<&'static str>> {
+    loop {
+        let is_code =
+            |words: &mut Words, command: &str| words.list("", |code| (code == command).then(String::new)).is_some();
+        if words.eat("commit|commits|committing") || is_code(words, "git commit") {
+            return Some(Some("git commit"));
+        } else if words.eat("push|pushes|pushing") || is_code(words, "git push") {
+            return Some(Some("git push"));
+        } else if words.eat(ENDINGS) {
+            return Some(None);
+        } else if !words.eat(FILLERS) {
+            return None;
+        }
+    }
+}
+
+/// Steps over "Rust code", and gives its files.
+fn language(words: &mut Words) -> Option<Vec<String>> {
+    let (_, files) = LANGUAGES.iter().find(|(name, _)| words.eat(name))?;
+    words.skip("code|source|file|files");
+    Some(files.iter().map(|file| (*file).to_owned()).collect())
+}
+
+/// Steps over the files that are changed: "`a/`", "any `.html` file", or "the dependencies (`a` or `b`)".
+fn files(words: &mut Words) -> Option<Vec<String>> {
+    let ending = |code: &str| code.starts_with('.').then(|| names::path(&format!("*{code}")))?;
+    words.attempt(|words| actions::paths(words.skip("to"))).or_else(|| words.list(",|or|/", ending)).or_else(|| {
+        let name = words.until("(|,|:");
+        (name.0.len() < 4 && name.codes().next().is_none()).then(|| actions::paths(words))?
+    })
+}
+
+/// Whether a timing ends here. Any other word would say which commits or changes are meant.
+fn is_whole(rest: Words) -> bool {
+    let orders = "run|always|please|you|make sure|ensure|verify|update|checklist|checks";
+    let reasons = "to ensure|to verify|to catch|to check|to keep|to avoid|to make sure|so|because|since|and fix";
+    rest.is_empty() || [",|:|;|—|(|)|before", orders, reasons].iter().any(|next| rest.starts(next))
+}

@@ -1,0 +1,124 @@
+//! Tells what a piece of code in a sentence is: a command, a path, a tool or a text to keep out of files.
+
+const PROGRAMS: &str = "ansible-playbook aws biome black brew bun bundle bunx cargo chmod cmake composer conda curl dart \
+    deno docker docker-compose dotnet eslint flake8 flutter gcloud gh git go gofmt golangci-lint gradle grep helm isort jest \
+    just kill killall kubectl make mix mvn mypy nox npm npx php pip pip3 pipenv pkill pnpm poetry pre-commit prettier \
+    printenv prisma pyright pytest python python3 rails rake rg rm rspec rubocop ruff sudo supabase swift terraform tox \
+    tsc uv vercel vitest wget wrangler xcodebuild yarn";
+/// These are no English words, so they need no backticks.
+const UNMISTAKABLE: &str = "bun conda eslint npm npx pip pipenv pnpm poetry prettier pytest sudo uv yarn";
+/// After a program, these are more of its command.
+const SUBCOMMANDS: &str =
+    "add checkout ci clean clippy commit fmt install publish push rebase reset restore run stash test";
+/// A phrase that starts with one of these is source code.
+const KEYWORDS: &str = "any as async await catch class const def else enum except export extern fn for from function if \
+    impl import interface let match mod new pub raise return select static throw try type unsafe use using var while with";
+const ENDINGS: &str = "c cfg cpp cs css csv go gradle h html ini java js json jsx kt lock lockb md mdx mjs mod pbxproj \
+    pem php plist prisma proto py pyi rb rs sh snap sql sum svg swift tf toml ts tsx txt vue xml yaml yml";
+const TOOLS: &str = "TodoWrite TaskCreate WebFetch WebSearch NotebookEdit EnterPlanMode AskUserQuestion";
+/// Texts that mean one thing wherever they are added.
+const MARKERS: &str = "console.log|eslint-disable|dbg!|todo!|as unknown as|as any|import *|debugger;|pdb.set_trace";
+/// A command with one of these among its words checks the work.
+const CHECKING: &str = "analyze audit black build check checks ci clippy compile eslint flake8 fmt format gofmt isort \
+    jest lint mypy nox oxfmt oxlint precommit preflight prek prettier pyright pytest rspec rubocop ruff test tests tox \
+    tsc typecheck validate verify vet vitest";
+/// One with any of these prepares for work, or never ends.
+const PREPARING: &str = "activate add echo export git gh install serve setup source start sync ui watch";
+
+fn is_among(word: &str, known: &str) -> bool {
+    known.split_whitespace().any(|known| known == word)
+}
+
+/// The code that `text` starts with, though it has no backticks.
+pub(super) fn unquoted(text: &str) -> Option<&str> {
+    let bare = |word: &'_ str| word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']).len();
+    let mut words = text.split([' ', '—', '–', '(']);
+    let first = words.next()?;
+    let name = text.get(..bare(first))?;
+    let mut end = name.len();
+    if is_among(name, PROGRAMS) && !is_among(name, "go just make") && name == first {
+        let mut last = name;
+        for word in words {
+            let (next, is_spaced) = (word.get(..bare(word))?, text.get(end..)?.starts_with(' '));
+            let is_option = next.len() > 1 && next.starts_with('-') && next.contains(char::is_alphabetic);
+            if !is_spaced || !(is_option || last == name && is_among(next, SUBCOMMANDS) || last == "run") {
+                break;
+            }
+            (end, last) = (end + 1 + next.len(), next);
+        }
+    }
+    let is_file = path(name.trim_start_matches('@')).is_some()
+        && (name.contains('.') || name.ends_with('/'))
+        && (!name.ends_with(".js") || name.contains('/'));
+    let is_option = name.starts_with("--") && name.len() > 2 && name.contains(char::is_alphabetic);
+    let is_code = end > name.len() || is_file || is_option || is_among(name, UNMISTAKABLE) || tool(name).is_some();
+    is_code.then(|| text.get(..end))?
+}
+
+/// The command that `code` is, if it can be nothing else.
+pub(super) fn command(code: &str) -> Option<String> {
+    let command = program(code)?;
+    let name = command.split(' ').find(|word| !word.contains('='))?;
+    let is_phrase = command.contains(' ') && !is_among(name, KEYWORDS) && !command.contains(" =");
+    (is_phrase || is_among(name, PROGRAMS) || name.contains(['/', '.'])).then_some(command)
+}
+
+/// The command that `code` is, where a sentence says that it is run. Blanks to fill in are left off its end.
+pub(super) fn program(code: &str) -> Option<String> {
+    let is_blank = |word: &&str| word.starts_with(['<', '[', '{', '…']) || *word == "..." || word.contains("path/to");
+    let all: Vec<_> = code.trim_start_matches("$ ").split_whitespace().collect();
+    let words: Vec<_> = all.iter().copied().take_while(|word| !is_blank(word)).collect();
+    let name = *words.iter().find(|word| !word.contains('='))?;
+    let is_plain =
+        !words.iter().any(|word| word.contains(['<', '>', '|', ';', '&', '$', '*', '[', '{', '(', '"', '\'']))
+            && !words.iter().any(|word| word.ends_with("=...") || word.ends_with(':'));
+    let is_script = name.starts_with("./") || name.ends_with(".sh") || name.starts_with("scripts/");
+    let is_name = name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    // Less its blank, `git checkout <file>` would stand for more than was meant.
+    let is_whole = words.len() == all.len() || words.last()?.starts_with('-') || checks(&words.join(" "));
+    let is_of_git = ["push --", "push -f", "commit --", "reset --"].iter().any(|start| code.starts_with(start));
+    (is_plain && is_whole && (is_script || is_name))
+        .then(|| if is_of_git { "git " } else { "" }.to_owned() + &words.join(" "))
+}
+
+/// Commands with `&&` between.
+pub(super) fn chain(code: &str) -> Option<String> {
+    let commands: Option<Vec<_>> = code.split("&&").map(|part| command(part.trim())).collect();
+    commands.map(|commands| commands.join(" && "))
+}
+
+/// Whether `command` is one that checks work, such as a test or a linter.
+pub(super) fn checks(command: &str) -> bool {
+    let has = |known| command.split([' ', ':', '-', '_', '/', '.']).any(|word| is_among(word, known));
+    (has(CHECKING) || command.starts_with("pre-commit run")) && !has(PREPARING)
+}
+
+/// The one file that `code` names.
+pub(super) fn one_file(code: &str) -> Option<String> {
+    path(code).filter(|path| !path.ends_with('/') && !path.contains('*') && path.contains('.'))
+}
+
+/// The path pattern that `code` is, rather than a name in a program or a file's ending.
+pub(super) fn path(code: &str) -> Option<String> {
+    let is_plain = code.chars().all(|c| c.is_alphanumeric() || "./_-*~".contains(c)) && !code.contains("..");
+    let name = code.rsplit_once('.').filter(|(stem, _)| !stem.is_empty());
+    let is_file = name.is_some_and(|(_, ending)| is_among(ending, ENDINGS))
+        || [".env", ".git", "Makefile", "Dockerfile", "LICENSE", "node_modules"].iter().any(|it| code.starts_with(it));
+    // `/release` is a host's command, and `origin/main` a branch.
+    let is_other = code.rfind('/') == Some(0) || code.starts_with("origin/");
+    (is_plain && !is_other && (is_file || code.contains('/'))).then(|| code.to_owned())
+}
+
+/// The host's tool that `code` names.
+pub(super) fn tool(code: &str) -> Option<String> {
+    (is_among(code, TOOLS) || code.starts_with("mcp__") && !code.contains([' ', '('])).then(|| code.to_owned())
+}
+
+/// The text that `code` is, if it silences a checker or is left over from debugging.
+pub(super) fn marker(code: &str) -> Option<String> {
+    let text = code.trim_start_matches("// ").trim_end_matches("()");
+    let silences = text.starts_with("@ts-")
+        || text.starts_with('#') && ["ignore", "noqa", "allow(", "disable"].iter().any(|word| text.contains(word));
+    (MARKERS.split('|').any(|marker| marker == text) || silences && !text.contains("...")).then(|| text.to_owned())
+}
