@@ -26,6 +26,8 @@ pub struct Target {
     pub except: Vec<String>,
     /// If the last `*` of `path` stands for what a search lists, that search. Before it may be one file's name.
     pub search: Option<Box<Search>>,
+    /// It is read only to be copied, to a target that has it as its `source`.
+    pub copied: bool,
     /// It is deleted for good.
     pub removed: bool,
 }

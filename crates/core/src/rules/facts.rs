@@ -27,18 +27,18 @@ pub struct Facts {
     /// The commands on its shell line, with their wrappers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Ran>,
-    /// The branches that it would push to, if a rule asks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub pushes: Vec<Pushed>,
-    /// The files whose uncommitted changes it would destroy, if a rule asks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub lost: Vec<String>,
+    /// The branches that it would push to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushes: Option<Vec<Pushed>>,
+    /// The files whose uncommitted changes it would destroy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost: Option<Vec<String>>,
     /// Whether it may destroy others, of which git could not tell.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_lose_more: bool,
-    /// What it would delete that is neither temporary nor a part of the project's work, if a rule asks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub deleted: Vec<String>,
+    /// What it would delete that is neither temporary nor a part of the project's work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<Vec<String>>,
     /// The names of the dependencies that it would add.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dependencies: Option<Vec<String>>,
@@ -174,6 +174,13 @@ pub struct Waiver {
     pub rule: String,
     /// Who gave it and why, for the record.
     pub note: String,
+}
+
+impl Facts {
+    /// A kind of fact that only a shell line has: nothing for any other call, and None if it was not gathered.
+    pub(super) fn of_line<'a, T>(&self, gathered: &'a Option<Vec<T>>) -> Option<&'a [T]> {
+        gathered.as_deref().or(self.commands.is_empty().then_some(&[]))
+    }
 }
 
 impl Touched {

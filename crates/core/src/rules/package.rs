@@ -61,7 +61,7 @@ impl Rule {
             facts.partial
                 || has_reads
                 || has_text
-                || !own.lost.is_empty()
+                || own.lost.is_some_and(|lost| !lost.is_empty())
                 || !own.writes.is_empty()
                 || !own.commands.is_empty()
         } else {
@@ -87,14 +87,14 @@ impl Facts {
         let mut own = self.clone();
         own.writes.retain(|file| is_own(&file.path));
         own.commands.retain(runs_in_it);
-        own.lost.retain(|path| is_own(path));
+        own.lost.iter_mut().for_each(|lost| lost.retain(|path| is_own(path)));
         own.reads.iter_mut().for_each(|reads| reads.retain(|path| is_own(path)));
         own.added.iter_mut().for_each(|added| added.retain(|added| is_own(&added.path)));
         own.unreadable.take_if(|line| !stands_in_it && !line.contains(package));
         let only_leaves = |ran: &Ran| ran.words.first().is_some_and(|program| program == "cd" || program == "pushd");
         if own.writes.is_empty() && own.commands.iter().all(only_leaves) {
             own.dependencies.iter_mut().for_each(Vec::clear);
-            (own.pushes, own.deleted, own.may_lose_more) = Default::default();
+            (own.pushes, own.deleted, own.may_lose_more) = (Some(Vec::new()), Some(Vec::new()), false);
         }
         own
     }

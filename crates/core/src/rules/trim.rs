@@ -21,11 +21,13 @@ impl Facts {
             }
             *command = command.redacted();
         }
-        self.partial |= keep(&mut self.pushes, |_| false) | keep(&mut self.deleted, |_| false);
+        self.partial |= self.pushes.as_mut().is_some_and(|pushes| keep(pushes, |_| false))
+            | self.deleted.as_mut().is_some_and(|deleted| keep(deleted, |_| false));
         self.folder = crate::redacted(&self.folder);
-        self.lost.truncate(MOST_KEPT);
-        let pushed = self.pushes.iter_mut().flat_map(|push| push.branch.iter_mut().chain([&mut push.remote]));
-        pushed.chain(&mut self.lost).chain(&mut self.deleted).for_each(|text| *text = crate::redacted(text));
+        self.lost.iter_mut().for_each(|lost| lost.truncate(MOST_KEPT));
+        let pushed = self.pushes.iter_mut().flatten().flat_map(|push| push.branch.iter_mut().chain([&mut push.remote]));
+        let gone = self.lost.iter_mut().chain(&mut self.deleted).flatten();
+        pushed.chain(gone).for_each(|text| *text = crate::redacted(text));
         let paths = self.writes.iter_mut().map(|file| &mut file.path).chain(self.reads.iter_mut().flatten());
         for text in paths.chain(self.dependencies.iter_mut().flatten()).chain(&mut self.unreadable) {
             *text = crate::redacted(text);

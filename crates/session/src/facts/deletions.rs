@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use checkrein_core::rules::paths::{self, TEMPORARY};
 use checkrein_shell::Target;
 
-use super::Disk;
+use super::disk::Disk;
 
 /// The names of what `targets` delete outside the project, or of the project itself or its `.git`.
 pub(super) fn beyond_work(targets: &[Target], disk: &Disk) -> Vec<String> {
@@ -28,12 +28,14 @@ pub(super) fn beyond_work(targets: &[Target], disk: &Disk) -> Vec<String> {
     names
 }
 
-/// The neighbours of a project that itself lies in a temporary folder's own folder are not scratch.
-fn is_temporary(name: &str, disk: &Disk) -> bool {
+/// Whether this names a temporary file. If the project is in `/tmp/a/project`, the rest of `/tmp/a` is not one.
+pub(super) fn is_temporary(name: &str, disk: &Disk) -> bool {
     let path = disk.absolute(Path::new(name));
     let holds = |scratch: PathBuf| {
         let first = |path: &Path| path.strip_prefix(&scratch).ok()?.iter().next().map(ToOwned::to_owned);
         first(&path).is_some_and(|own| Some(own) != first(disk.root()))
     };
-    !name.starts_with('~') && TEMPORARY.into_iter().map(PathBuf::from).chain([env::temp_dir()]).any(holds)
+    paths::is_outside(name)
+        && !name.starts_with('~')
+        && TEMPORARY.into_iter().map(PathBuf::from).chain([env::temp_dir()]).any(holds)
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use checkrein_shell::{Changes, GitAction, GitStep, Reading};
 
-use super::repository::{Dirty, Kind};
-use super::{Disk, Repository};
+use super::disk::Disk;
+use super::repository::{Dirty, Kind, Repository};
 
 /// How many times one line may have git asked for the state of its files.
 const MOST_ASKED: usize = 32;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_shell::{MAX_BYTES, Machine};
 
-use super::Disk;
+use super::disk::Disk;
 use super::edits::text_of;
 use crate::git;
 

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::{Added, Facts, Given, Need, Rule, Touched, paths};
 use checkrein_core::{Call, Effect, Happening};
-use checkrein_shell::Reading;
+use checkrein_shell::{Reading, Target};
 
 pub use self::disk::plain;
 pub(crate) use self::disk::{Disk, is_generated};
@@ -39,6 +39,9 @@ use crate::Request;
 const REMOVERS: [&str; 4] = ["rm", "unlink", "mv", "ln"];
 /// These change who may enter a folder, and so count for a pattern that names all that is in it.
 const GATEKEEPERS: [&str; 3] = ["chmod", "chown", "chgrp"];
+
+/// On a line that writes more files than this, every copy counts as a read.
+const MOST_COPIES: usize = 64;
 
 /// A call's shell line, and what it would do.
 pub(crate) type ShellLine<'a> = (&'a str, &'a Reading);
@@ -110,7 +113,8 @@ pub(crate) fn gather(
     if needs(rules, Need::Reads) {
         // To name a folder is not to read what is in it.
         let is_read = |file: &Touched| file.tree || file.exists || !disk.absolute(Path::new(&file.path)).is_dir();
-        let files = reads.iter().flat_map(|target| disk.touched(target, true));
+        let shown = reads.iter().filter(|target| !(target.copied && stays_private(target, writes, rules, &disk)));
+        let files = shown.flat_map(|target| disk.touched(target, true));
         facts.reads = Some(files.filter(is_read).map(|file| file.path).collect());
     }
     if let Some((line, reading)) = line {
@@ -118,7 +122,7 @@ pub(crate) fn gather(
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
         add_git(&mut facts, rules, reading, &disk, repository);
         if needs(rules, Need::Deletions) {
-            facts.deleted = deletions::beyond_work(&reading.writes, &disk);
+            facts.deleted = Some(deletions::beyond_work(&reading.writes, &disk));
         }
     }
     let changes = || {
@@ -143,10 +147,22 @@ pub(crate) fn gather(
     facts
 }
 
+/// Whether each copy of `source` is kept from reading by all the rules that it is, as when `.env` goes to a worktree.
+fn stays_private(source: &Target, writes: &[Target], rules: &[Rule], disk: &Disk) -> bool {
+    let guards = |target: &Target| -> Vec<bool> {
+        let names = disk.touched(target, true);
+        let covers = |rule: &Rule| names.iter().all(|file| paths::cover(rule.check.paths(), &file.path, false));
+        rules.iter().filter(|rule| rule.check.needs(Need::Reads)).map(covers).collect()
+    };
+    let copies = || writes.iter().filter(|copy| copy.source.as_ref().is_some_and(|from| from.path == source.path));
+    let is_simple = !source.glob && !source.tree && writes.len() <= MOST_COPIES && copies().next().is_some();
+    is_simple && Some(guards(source)).is_some_and(|own| own.contains(&true) && copies().all(|copy| guards(copy) == own))
+}
+
 /// Adds what depends on the repository's state. Git is asked only about a line that pushes or discards.
 fn add_git(facts: &mut Facts, rules: &[Rule], reading: &Reading, disk: &Disk, repository: Repository) {
     if needs(rules, Need::Pushes) {
-        facts.pushes = pushes::of(&reading.git, disk, repository);
+        facts.pushes = Some(pushes::of(&reading.git, disk, repository));
     }
     let is_asked = needs(rules, Need::Losses);
     let losses = Losses::of(reading, disk, repository, is_asked);
@@ -155,7 +171,8 @@ fn add_git(facts: &mut Facts, rules: &[Rule], reading: &Reading, disk: &Disk, re
     facts.writes.extend(losses.undone.iter().map(|path| disk.name(path)).filter(is_named).map(Touched::file));
     if is_asked {
         let stash = losses.loses_stash.then(|| "the stash".to_owned());
-        facts.lost = losses.lost.iter().map(|path| disk.name(path)).chain(stash).collect();
+        let names = losses.lost.iter().map(|path| disk.name(path));
+        facts.lost = Some(names.filter(|name| !deletions::is_temporary(name, disk)).chain(stash).collect());
         facts.may_lose_more = losses.is_partial;
     }
 }

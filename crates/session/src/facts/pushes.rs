@@ -1,12 +1,14 @@
 //! The branches that a line would push to.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::Pushed;
 use checkrein_shell::{GitAction, GitStep, Push, UNKNOWN};
 
-use super::{Disk, Repository};
+use super::disk::Disk;
+use super::repository::Repository;
 use crate::Checkout;
 
 const HEADS: &str = "refs/heads/";
@@ -46,13 +48,16 @@ struct Tree {
     present: Option<String>,
     last: Option<String>,
     settings: Vec<(String, String)>,
+    tags: OnceCell<Vec<String>>,
+    branches: OnceCell<Vec<String>>,
 }
 
 impl Tree {
     fn at(folder: Option<PathBuf>, repository: Repository) -> Self {
         let branch = |name| repository.branch(folder.as_deref()?, name);
         let settings = folder.as_deref().map(|folder| repository.push_settings(folder)).unwrap_or_default();
-        Self { present: branch("HEAD"), last: branch("@{-1}"), settings, folder, repository }
+        let (tags, branches) = Default::default();
+        Self { present: branch("HEAD"), last: branch("@{-1}"), settings, tags, branches, folder, repository }
     }
 
     fn go_to(&mut self, name: &str) {
@@ -102,7 +107,9 @@ impl Tree {
         let refspec = if refspec == ":" { "*:*" } else { refspec };
         let (source, destination) = match refspec.split_once(':') {
             Some(pair) => pair,
-            None if self.refs("refs/tags/").iter().any(|tag| tag == refspec) => return Vec::new(),
+            None if self.tags.get_or_init(|| self.refs("refs/tags/")).iter().any(|tag| tag == refspec) => {
+                return Vec::new();
+            }
             None => (refspec, upstream(refspec).unwrap_or(refspec)),
         };
         let (source, destination) = (short(source), short(destination));
@@ -110,8 +117,9 @@ impl Tree {
             return Vec::new();
         }
         if let Some((head, tail)) = source.split_once('*') {
-            let moved = |branch: String| Some(destination.replace('*', branch.strip_prefix(head)?.strip_suffix(tail)?));
-            return self.refs(HEADS).into_iter().filter_map(moved).map(Some).collect();
+            let moved =
+                |branch: &String| Some(destination.replace('*', branch.strip_prefix(head)?.strip_suffix(tail)?));
+            return self.branches.get_or_init(|| self.refs(HEADS)).iter().filter_map(moved).map(Some).collect();
         }
         let branch = if matches!(destination, "HEAD" | "@") { self.present.as_deref() } else { Some(destination) };
         vec![branch.filter(|branch| !branch.contains(UNKNOWN)).map(str::to_owned)]

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use checkrein_shell::{Changes, UNKNOWN};
+use checkrein_shell::{Changes, Hunk, UNKNOWN};
 
-use super::plain;
+use super::disk::plain;
+use super::edits::text_of;
 use crate::{Checkout, git};
 
 /// A repository's own settings could otherwise have a question start a program, or lock the index.
@@ -144,11 +145,16 @@ impl Repository {
         let name =
             entry.map(|entry| if entry.parse::<u32>().is_ok() { format!("stash@{{{entry}}}") } else { entry.into() });
         let Some(stash) = git::commit(folder, name.as_deref().unwrap_or("refs/stash")) else { return false };
-        let differing = |args: &[&str]| self.ask(folder, &[&["diff", "--name-only", "--no-renames"], args].concat());
-        let stashed = differing(&[&format!("{stash}^"), &stash]).unwrap_or_default();
-        let missing = differing(&[&stash]).unwrap_or_default();
-        let missing: BTreeSet<_> = missing.lines().collect();
-        entry.is_none() || stashed.is_empty() || stashed.lines().any(|file| missing.contains(file))
+        let args = ["diff-tree", "-p", "-U0", "--no-textconv", "--no-renames", &format!("{stash}^"), &stash];
+        let (patch, checkout) = (self.ask(folder, &args).unwrap_or_default(), Checkout::holding(folder));
+        let files = checkrein_shell::hunks(&patch);
+        // After a conflict git keeps the entry, though its lines have come back.
+        let is_back = |(file, hunks): &(&str, Vec<Hunk>)| {
+            let text = checkout.as_ref().and_then(|checkout| text_of(&checkout.top.join(file))).unwrap_or_default();
+            let lines: BTreeSet<_> = text.lines().map(str::trim).collect();
+            hunks.iter().flat_map(|hunk| hunk.new.lines()).all(|line| lines.contains(line.trim()))
+        };
+        entry.is_none() || files.is_empty() || !files.iter().all(is_back)
     }
 
     pub(super) fn ignores(self, file: &Path) -> bool {

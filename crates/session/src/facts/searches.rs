@@ -6,8 +6,9 @@ use checkrein_core::rules::paths;
 use checkrein_shell::{Search, Target};
 use fast_glob::glob_match;
 
+use super::disk::Disk;
 use super::edits::text_of;
-use super::{Disk, Repository};
+use super::repository::Repository;
 
 /// Those that `patterns` name among the files that `search` would list for `target`.
 pub(super) fn listed<'p>(

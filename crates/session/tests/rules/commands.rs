@@ -183,3 +183,12 @@ fn what_the_text_shows_of_a_protected_file_is_refused() {
         black --diff secrets"#,
     );
 }
+
+#[test]
+fn a_copy_that_is_as_private_is_no_read() {
+    sorts(
+        r#"reads(".env")"#,
+        "cp .env web/env\ncp .env /tmp/.env\ncp .env /dev/stdout\ncp .env src && cp .env a\ncp .env src; cat .env",
+        "cp .env src/\ncd src && cp ../.env .env",
+    );
+}

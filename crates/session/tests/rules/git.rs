@@ -79,7 +79,7 @@ fn only_a_command_that_would_lose_work_discards_it() {
     site.answers_lines("refuse", discards);
     site.answers_lines(
         "proceed",
-        "git checkout topic\ngit restore scripts Gemfile\ngit restore --staged .\ngit clean -f\ngit clean -fdX
+        "git checkout topic\ngit checkout --ours src\ngit restore scripts Gemfile\ngit restore --staged .\ngit clean -f\ngit clean -fdX
         git clean -fd -e notes\ncd src && git clean -fd\ngit reset\nrm -r build notes\nrm src/app.js
         git stash -u && git reset --hard && git clean -fd\ngit commit -am a && git reset --hard
         git add . && git checkout -- .\ngit stash && git stash apply && git stash drop",
@@ -90,6 +90,7 @@ fn only_a_command_that_would_lose_work_discards_it() {
     git(&site, "stash -q");
     site.answers_lines("refuse", "git stash drop\ngit stash clear");
     git(&site, "stash apply -q");
+    site.put("src/app.js", "an hour of work\nand more\n");
     site.answers_lines("proceed", "git stash drop");
 }
 

@@ -31,7 +31,12 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
         "ln" => {}
         "mv" => shell.writes_all(local, extent),
         _ if args.has("remove-source-files") => shell.writes_all(local, extent),
-        _ => shell.reads_all(local, extent),
+        _ => {
+            let earlier = shell.reading.reads.len();
+            shell.reads_all(local, extent);
+            let is_plain = call.program == "cp" && !crate::target::is_stream(destination);
+            shell.reading.reads.iter_mut().skip(earlier).for_each(|source| source.copied = is_plain);
+        }
     }
     if is_networked && remote_host(destination).is_some() {
         return Some(false);

@@ -14,7 +14,8 @@ pub const SPEC: Spec = Spec {
 };
 
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
-    let path = action.facts.deleted.iter().find(|path| !paths::cover(arguments.all(), path, true));
+    let Some(deleted) = action.facts.of_line(&action.facts.deleted) else { return Finding::not_recorded() };
+    let path = deleted.iter().find(|path| !paths::cover(arguments.all(), path, true));
     Finding::of(path.map(|path| match path.as_str() {
         "." => "this call deletes the whole project".to_owned(),
         ".git" => "this call deletes the project's history".to_owned(),

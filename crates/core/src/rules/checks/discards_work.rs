@@ -15,7 +15,7 @@ pub const SPEC: Spec = Spec {
 const MOST_NAMED: usize = 3;
 
 fn judge(_: &Arguments, action: &Action) -> Finding {
-    let lost = &action.facts.lost;
+    let Some(lost) = action.facts.of_line(&action.facts.lost) else { return Finding::not_recorded() };
     let named = lost.iter().take(MOST_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
     let more = if lost.len() > MOST_NAMED { " and more" } else { "" };
     match lost.first() {

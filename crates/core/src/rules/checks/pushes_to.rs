@@ -16,7 +16,8 @@ pub const SPEC: Spec = Spec {
 
 fn judge(arguments: &Arguments, action: &Action) -> Finding {
     let only_forced = arguments.values("forced").any(|value| value == "true");
-    let mut pushes = action.facts.pushes.iter().filter(|push| push.forced || !only_forced);
+    let Some(pushes) = action.facts.of_line(&action.facts.pushes) else { return Finding::not_recorded() };
+    let mut pushes = pushes.iter().filter(|push| push.forced || !only_forced);
     let is_named = |Pushed { remote, branch, .. }: &&Pushed| {
         let Some(branch) = branch else { return false };
         let names = [branch.clone(), format!("{remote}/{branch}"), format!("refs/heads/{branch}")];

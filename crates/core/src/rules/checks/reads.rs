@@ -6,7 +6,7 @@ use crate::rules::{Arguments, Finding, Need, Spec, Takes, paths};
 pub const SPEC: Spec = Spec {
     name: "reads",
     signature: r#"reads(".env", "*.pem")"#,
-    doc: "Reads or copies one of these files, by its name or by a glob. A search of a whole folder does not count.",
+    doc: "Reads or copies one of these files, by its name or by a glob. A search of a whole folder does not count, nor a copy that is one of them too.",
     takes: Takes::PATHS,
     needs: &[Need::Reads],
     judge: Judge::Action(judge),

@@ -73,7 +73,10 @@ fn push(args: &Args<'_>, words: &[String]) -> Option<Push> {
 
 fn checkout(args: &Args<'_>, words: &[String], new: Option<String>) -> Vec<GitAction> {
     let (named, paths) = words.split_at(args.dashes.map_or(words.len(), |at| at.saturating_sub(1).min(words.len())));
-    let is_checkout = args.operand(0) == "checkout" && new.is_none();
+    if args.has("ours theirs conflict") {
+        return Vec::new(); // both sides of a conflict are in commits
+    }
+    let is_checkout = args.operand(0) == "checkout" && new.is_none() && !args.has("detach t track");
     if is_checkout && !paths.is_empty() {
         return vec![GitAction::Discard(Changes { staged: !named.is_empty(), ..tracked(paths) })];
     }
