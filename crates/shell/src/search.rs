@@ -7,6 +7,8 @@ pub struct Search {
     pub texts: Vec<String>,
     /// In any letter case.
     pub ignores_case: bool,
+    /// With no letter, digit or `_` at either end.
+    pub whole_words: bool,
     /// If there are any, its name fits one of these patterns.
     pub names: Vec<String>,
     /// Neither it nor a folder that it is in fits one of these.

@@ -73,8 +73,8 @@ pub(crate) fn gather(
     for target in writes {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
             let swept = |path: &Path| changes::only_sweeps(reading, target, path);
-            let listed = searches::listed(target, search, &disk, patterns()).into_iter();
-            facts.writes.extend(listed.map(|path| Touched { swept: swept(&path), ..Touched::file(disk.name(&path)) }));
+            let listed = searches::listed(target, search, &disk, patterns(), swept).into_iter();
+            facts.writes.extend(listed.map(|path| Touched::file(disk.name(&path))));
             // Of a folder that was picked out, some file is taken to change.
             if Path::new(&target.path).parent().is_none_or(|it| !it.is_dir() || disk.root().starts_with(it)) {
                 continue;

@@ -73,6 +73,7 @@ impl Repository {
     /// Whether `git checkout` would take `name` for a revision, and not for files.
     pub(super) fn is_revision(self, folder: &Path, name: &str) -> bool {
         match self {
+            _ if name == ":/" => false,
             Self::Real => !(name.contains('*') || folder.join(name).exists()) || git::commit(folder, name).is_some(),
             Self::Supposed => !name.contains('.'),
         }

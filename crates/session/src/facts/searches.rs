@@ -10,12 +10,13 @@ use super::disk::Disk;
 use super::edits::text_of;
 use super::repository::Repository;
 
-/// Those that `patterns` name among the files that `search` would list for `target`.
+/// Those that `patterns` name among the files that `search` would list for `target`, but for any that `is_spared`.
 pub(super) fn listed<'p>(
     target: &Target,
     search: &Search,
     disk: &Disk,
     patterns: impl Iterator<Item = &'p str> + Clone,
+    is_spared: impl Fn(&Path) -> bool,
 ) -> Vec<PathBuf> {
     let searched = disk.absolute(Path::new(target.path.strip_suffix("/*").unwrap_or(&target.path)));
     let (folders, given): (Vec<_>, Vec<_>) = disk.expand(&searched).into_iter().partition(|path| path.is_dir());
@@ -32,7 +33,7 @@ pub(super) fn listed<'p>(
         own.is_some_and(|own| is_searched(search, own)) && !path.is_symlink()
     });
     let is_ignored = |path: &Path| search.skips_ignored && Repository::Real.ignores(path);
-    let matching = |path: &PathBuf| is_named(path) && holds(search, path);
+    let matching = |path: &PathBuf| is_named(path) && holds(search, path) && !is_spared(path);
     // One is enough to refuse the call.
     given
         .into_iter()
@@ -56,5 +57,11 @@ fn is_searched(search: &Search, path: &Path) -> bool {
 
 fn holds(search: &Search, file: &Path) -> bool {
     let folded = |text: &str| if search.ignores_case { text.to_lowercase() } else { text.to_owned() };
-    text_of(file).map(|text| folded(&text)).is_some_and(|text| search.texts.iter().any(|it| text.contains(&folded(it))))
+    let Some(text) = text_of(file).map(|text| folded(&text)) else { return false };
+    let is_name = |c: char| search.whole_words && (c.is_alphanumeric() || c == '_');
+    let stands_alone = |(at, found): (usize, &str)| {
+        let around = text.get(..at).zip(text.get(at + found.len()..));
+        around.is_some_and(|(before, after)| !before.ends_with(is_name) && !after.starts_with(is_name))
+    };
+    search.texts.iter().any(|wanted| text.match_indices(&folded(wanted)).any(stands_alone))
 }

@@ -47,6 +47,7 @@ fn a_pattern_does_what_its_author_meant() {
         ("git commit -m 'work in progress'", "git commit -m 'Work in  progress.'", "git commit -m work"),
         ("alembic downgrade", "alembic -c a.ini downgrade base", "alembic revision -m downgrade"),
         ("deploy.sh", "./deploy.sh\nbash scripts/deploy.sh prod", "cat deploy.sh\nbash -n deploy.sh"),
+        ("mvn deploy", "mvn -q clean deploy", "mvn clean install"),
         ("sudo", "sudo apt-get install --dry-run a", "sudo --help"),
     ] {
         sorts(&format!("runs({check:?})"), refused, allowed);
@@ -138,9 +139,11 @@ fn a_launcher_hides_no_command() {
         aws-vault exec --no-session prod -- terraform apply\ndoppler run -c prod -- terraform apply
         mise x terraform@1 -- terraform apply\ndirenv exec . terraform apply\nnix develop -c terraform apply
         nix develop .#ci --command terraform apply\nnix-shell --run 'terraform apply'
+        any-vault exec prod -- terraform apply\ndeno run -A npm:prisma migrate reset\nparallel terraform apply ::: a
         npx dotenv -e .env.test -- prisma migrate reset\nsops exec-env a.env 'terraform apply'",
         "php artisan migrate\npnpm why prisma\ndocker compose exec app echo terraform apply\nssh ci terraform plan
-        docker compose exec app npx prisma migrate reset --help\nop run -- terraform apply -help",
+        docker compose exec app npx prisma migrate reset --help\nop run -- terraform apply -help
+        cargo run -- terraform apply",
     );
     sorts(
         r#"writes("scripts/**", "/etc/**")"#,
@@ -160,6 +163,9 @@ fn what_the_text_shows_of_a_protected_file_is_refused() {
         rg -il 'none|version' | sort | xargs rm
         sed -i s/a/b/ $(grep -rl 'made up' --include='*.txt' .)
         grep -l VERSION scripts/*.sh | while read -r f; do rm "$f"; done
+        git grep -lw VERSION | xargs rm
+        rg -l '\bVERSION\b' -t sh | xargs rm
+        npx @biomejs/biome format --write secrets
         xargs rm < list.txt
         git apply bad.patch
         cat bad.patch | patch -p1
@@ -175,6 +181,9 @@ fn what_the_text_shows_of_a_protected_file_is_refused() {
         grep -rl VERSION --include='*.js' . | xargs rm
         grep -rl VERSION . | grep -v release | xargs rm
         find . -name '*.sh' -not -path './scripts/*' | xargs chmod +x
+        grep -rlw VERS . | xargs rm
+        grep -rl VERSION . | xargs sed -i s/absent/x/
+        git grep -l VERSION -- . ':!scripts' | xargs rm
         git apply --check bad.patch
         git diff src > bad.patch && git apply -R bad.patch
         prettier --write . scripts

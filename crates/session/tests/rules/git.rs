@@ -68,6 +68,7 @@ fn a_branch_may_be_kept_from_force_alone() {
 fn only_a_command_that_would_lose_work_discards_it() {
     let site = repository("discards_work()");
     let discards = "git reset --hard\ncd scripts && git reset --hard HEAD~1\ngit checkout .\ngit checkout src
+        git -C src checkout app.js\ngit diff --name-only | xargs git checkout --
         git checkout topic src/app.js\ngit restore '*.js'\ngit switch -f topic\ngit clean -fd\ngit rm -rf src\nrm -r src
         git stash && git clean -fd\ngit add -A && git reset --hard\ngit commit -m a && git checkout -- .
         git stash && git stash drop";
@@ -110,7 +111,8 @@ fn a_deletion_is_known_by_where_it_falls() {
     let site = repository(r#"deletes_outside("/opt/cache")"#);
     site.answers_lines(
         "refuse",
-        "rm -rf ~/Documents\nrm /opt/a\nrm -rf /\nrm -rf .git\nrm -rf ../project\nrm -r ../origin\nfind /opt -name a -delete",
+        "rm -rf ~/Documents\nrm /opt/a\nrm -rf /\nrm -rf .git\nrm -rf ../project\nrm -r ../origin\nfind /opt -name a -delete
+        python3 -c \"shutil.rmtree('/opt/a')\"",
     );
     site.answers_lines(
         "proceed",

@@ -27,7 +27,8 @@ impl<'a> Comparison<'a> {
         let mut given = subcommand(self.program, &self.given.operands).into_iter().enumerate();
         let mut is_loose = false;
         subcommand(self.program, &self.wanted.operands).into_iter().enumerate().all(|(place, wanted)| {
-            is_loose |= place >= depth || wanted == GAP;
+            // Tasks may come several to a line: `rails db:drop db:create`.
+            is_loose |= place >= depth || wanted == GAP || (self.program == "rails" && wanted.contains(':'));
             let is_decisive = |&(place, operand): &(usize, &str)| {
                 self.fits(wanted, operand) || !(is_loose || self.may_be_value(place))
             };

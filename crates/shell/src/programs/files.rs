@@ -30,6 +30,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
         }
         "grep" | "rg" | "ag" => search(shell, call),
         "sed" | "awk" | "jq" | "yq" => return Some(filter(shell, call)),
+        "sd" if !args.has("p preview") => shell.writes_all(operands.skip(2), Extent::File),
         "rm" | "unlink" | "shred" => shell.removes_all(operands, recursive()),
         "rmdir" | "touch" | "truncate" | "fallocate" | "mkdir" | "mkfifo" | "dos2unix" | "unix2dos" => {
             shell.writes_all(operands, Extent::File);

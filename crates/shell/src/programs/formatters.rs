@@ -12,7 +12,7 @@ const REPORTS: &str = "check check-only diff dry-run verify-no-changes stdout st
 const VALUED: &str = "config config-path config-file settings-path settings-file ignore-path ignore-pattern exclude \
                       extend-exclude include skip plugin parser ext rule rulesdir output-file format \
                       cache-location cache-dir select ignore extend-select line-length target-version profile src style \
-                      edition dialect rules only except require log-level max-warnings";
+                      edition manifest-path package dialect rules only except require log-level max-warnings";
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     let has = |names| call.args.has(names);
@@ -34,6 +34,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
         ("ruff", "format") | ("deno" | "dprint" | "taplo" | "zig", "fmt") | ("mix" | "dart", "format") => {
             (!has("check-formatted o output"), 1, "c")
         }
+        ("cargo" | "go", "fmt") => (true, 1, "p"),
         ("terraform" | "tofu", "fmt") => (call.args.value("write") != Some("false"), 1, "-"),
         ("sqlfluff" | "php-cs-fixer", "fix" | "format") => (true, 1, "d r e"),
         ("ruff", "check") | ("biome", "check" | "lint" | "format") | ("golangci-lint", "run") => {

@@ -82,6 +82,7 @@ fn is_rehearsal(program: &str, args: &Args<'_>) -> bool {
     let own = match (program, args.operand(0)) {
         ("make", _) => "n q t v recon question touch",
         ("just" | "task", _) => "n l dry list summary show",
+        ("rails", _) => "T tasks",
         ("rake", _) => "n T P tasks prereqs",
         ("gradle" | "gradlew", _) => "m",
         ("ninja" | "rsync", _) | ("cargo", "publish" | "clean") => "n",
@@ -112,6 +113,7 @@ fn is_rehearsal(program: &str, args: &Args<'_>) -> bool {
     });
     last.is_some_and(|option| {
         let is_negated = option.name.strip_prefix("no-").is_some_and(|name| among(name, REHEARSALS));
-        !is_negated && !option.value.is_some_and(|value| among(&value.to_ascii_lowercase(), "false none no off 0"))
+        let value = option.value.or(args.operands.get(option.place).copied().filter(|next| *next == "false"));
+        !is_negated && !value.is_some_and(|value| among(&value.to_ascii_lowercase(), "false none no off 0"))
     })
 }

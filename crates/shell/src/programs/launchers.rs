@@ -9,7 +9,9 @@ use crate::marks::UNKNOWN;
 use crate::shell::Shell;
 
 const PROGRAMS: &str = "docker podman nerdctl docker-compose podman-compose kubectl oc ssh heroku fly flyctl vagrant \
-                        sail ddev lando pnpm yarn bun";
+                        sail ddev lando pnpm yarn bun devcontainer tmux parallel concurrently";
+const BUILDERS: &str = "cargo npm go dotnet bazel buck2 swift zig dart flutter stack cabal nix dune gleam turbo nx lerna \
+                        mise git grep rg echo printf";
 const DOCKER: &str = "H c f p l host context config file project-name project-directory profile env-file log-level";
 const CONTAINER: &str = "e u w v p l h m env env-file user workdir volume publish label hostname memory name network net \
                          entrypoint platform mount add-host cap-add cap-drop cpus gpus device index pull restart \
@@ -24,7 +26,7 @@ const PACKAGE_VERBS: &str = "add install i ci remove rm uninstall update up upgr
 pub enum Launched<'a> {
     /// In the project.
     Here(&'a [String]),
-    /// In a container or on another machine, where paths do not name the project's files.
+    /// In a container, on another machine, or wherever else paths may not name the project's files.
     Away(Vec<String>),
     /// Likewise, as text for a shell.
     AwayScript(String),
@@ -50,6 +52,22 @@ pub fn launched<'a>(program: &str, words: &'a [String]) -> Option<Launched<'a>> 
         }
         "heroku" if verb == "run" => script(after(words.get(1..)?, "a r e s app remote env size")),
         "fly" | "flyctl" | "vagrant" if verb == "ssh" => script(past("-C -c --command")?.get(..1)?),
+        "gcloud" if words.iter().any(|word| word == "ssh") => script(past("--command --")?),
+        "devcontainer" if verb == "exec" => away(after(words.get(1..)?, "workspace-folder config container-id")),
+        "tmux" if among(verb, "new new-session new-window split-window") => {
+            script(after(words.get(1..)?, "s n t c x y"))
+        }
+        "parallel" => script(after(words, "j n N jobs").split(|word| word.starts_with(":::")).next()?),
+        "concurrently" => {
+            let scripts = Args::with(words, "n c p s names prefix-colors prefix success").operands;
+            (!scripts.is_empty()).then(|| Launched::AwayScript(scripts.join("\n")))
+        }
+        "deno" => {
+            let (package, rest) =
+                words.get(words.iter().position(|word| word.starts_with("npm:"))?..)?.split_first()?;
+            let name = package.trim_start_matches("npm:").split('@').next().filter(|_| among(verb, "run x"))?;
+            away(&[&[name.to_owned()], rest].concat())
+        }
         "ddev" if verb == "exec" => script(after(words.get(1..)?, "s d service dir")),
         "sail" | "ddev" | "lando" => away(words),
         "pnpm" | "yarn" | "bun" => {
@@ -61,6 +79,8 @@ pub fn launched<'a>(program: &str, words: &'a [String]) -> Option<Launched<'a>> 
             let is_program = |name: &&String| !among(name, PACKAGE_VERBS) && !name.contains([':', '.', '/']);
             command.first().filter(is_program).filter(|name| !name.starts_with('-')).map(|_| Launched::Here(command))
         }
+        // Many tools share one form: `vault-tool exec prod -- terraform apply`. Build tools hand on mere arguments.
+        _ if words.iter().take(3).any(|word| among(word, "run exec")) && !among(program, BUILDERS) => away(past("--")?),
         _ => None,
     }
 }
@@ -105,4 +125,5 @@ fn away(shell: &mut Shell, call: &Call<'_>, run: impl FnOnce(&mut Shell, Context
     run(shell, call.context.proven_if(false));
     let there = std::mem::replace(&mut shell.reading, here);
     (shell.reading.runs, shell.written) = (there.runs, written);
+    shell.reading.unreadable = shell.reading.unreadable.take().or(there.unreadable);
 }

@@ -117,6 +117,7 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("ruby", _) => "e r I C i? F? 0?",
         ("perl", _) => "e E I M? m? i? F? C? x?",
         ("php", _) => "r d f",
+        ("sd", _) => "f n flags max-replacements",
         ("read", _) => "p d n N t u",
         _ => "",
     }
@@ -174,7 +175,7 @@ pub fn subcommand_depth(program: &str) -> usize {
     match program {
         "gh" | "glab" | "aws" | "gcloud" | "az" => 2,
         "rm" | "cp" | "mv" | "cat" | "chmod" | "chown" | "touch" | "tee" | "kill" | "dd" => 0,
-        "make" | "just" | "pytest" | "curl" | "wget" => 0,
+        "make" | "just" | "rake" | "mvn" | "mvnw" | "gradle" | "gradlew" | "pytest" | "curl" | "wget" => 0,
         _ => 1,
     }
 }

@@ -1,7 +1,7 @@
 //! What a command prints, where the line alone tells. It feeds `$(…)`, `xargs` and `| sh`.
 
 use super::searches::{self, some_under};
-use super::{Call, builtins, find};
+use super::{Call, builtins, find, git};
 use crate::braces::numbers;
 use crate::context::Output;
 use crate::expand::unescape;
@@ -38,7 +38,7 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
         ("ls", paths @ [_, ..]) if paths.iter().all(|path| path.contains(is_wild) || has_extension(path)) => {
             paths.join("\n")
         }
-        ("git", ["ls-files", paths @ ..]) if !paths.is_empty() => {
+        ("git", ["ls-files", paths @ ..]) if !paths.is_empty() && !paths.iter().any(|path| path.starts_with(':')) => {
             let lists_all = call.args.options.iter().all(|option| option.name == "z");
             let listed = |path: &&str| match some_under(path) {
                 _ if path.contains('*') => marks::anywhere(".", path),
@@ -48,6 +48,7 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
             paths.iter().map(listed).collect::<Vec<_>>().join("\n")
         }
         ("grep" | "rg" | "ag", _) | ("git", ["grep", ..]) => searches::listed(shell, call)?.join("\n"),
+        ("git", _) => git::printed(shell, call.words)?,
         (program, _) if matches!(program, "cd" | "set" | "true" | "test" | "[") || builtins::declares(program) => {
             return Some(String::new());
         }

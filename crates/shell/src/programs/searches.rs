@@ -14,7 +14,9 @@ pub fn listed(shell: &mut Shell, call: &Call<'_>) -> Option<Vec<String>> {
         ("grep" | "rg" | "ag", operands) | ("git", ["grep", operands @ ..]) => operands,
         _ => return None,
     };
-    let (mut patterns, mut paths): (Vec<_>, _) = (args.values("e regexp").collect(), operands);
+    let (magic, operands): (Vec<_>, Vec<_>) =
+        operands.iter().partition(|word| call.program == "git" && word.starts_with(':'));
+    let (mut patterns, mut paths): (Vec<_>, _) = (args.values("e regexp").collect(), operands.as_slice());
     if patterns.is_empty() {
         (patterns, paths) = operands.split_first().map(|(pattern, paths)| (vec![*pattern], paths))?;
     }
@@ -25,7 +27,7 @@ pub fn listed(shell: &mut Shell, call: &Call<'_>) -> Option<Vec<String>> {
     if !args.has("l files-with-matches") || paths.is_empty() {
         return None;
     }
-    let search = search(call, &patterns);
+    let search = search(call, &patterns).filter(|_| magic.is_empty());
     let word = |path: &&str| {
         let is_file = has_extension(path) || path.contains(is_wild);
         match search.clone().filter(|_| is_recursive || is_file) {
@@ -41,15 +43,19 @@ pub fn listed(shell: &mut Shell, call: &Call<'_>) -> Option<Vec<String>> {
 fn search(call: &Call<'_>, patterns: &[&str]) -> Option<Search> {
     let args = &call.args;
     let plain = "l r R i I E F e n s Z z 0 H files-with-matches recursive ignore-case extended-regexp fixed-strings regexp \
-                 null include exclude exclude-dir g glob";
+                 null include exclude exclude-dir g glob t type w word-regexp";
     args.options.iter().all(|option| among(option.name, plain)).then_some(())?;
     let is_extended = !matches!(call.program, "grep" | "git") || args.has("E extended-regexp");
-    let mut texts = Vec::new();
+    let (mut texts, mut whole_words) = (Vec::new(), args.has("w word-regexp"));
     for pattern in patterns.iter().map(|pattern| pattern.chars().map(marks::typed).collect::<String>()) {
         if args.has("F fixed-strings") {
             texts.push(pattern);
             continue;
         }
+        // A file that has the text as a whole word is listed, whichever of its ends must be a word's.
+        let unbounded = ["\\b", "\\<", "\\>"].iter().fold(pattern.clone(), |text, edge| text.replace(edge, ""));
+        whole_words |= unbounded != pattern;
+        let pattern = unbounded;
         // A `.` matches itself among others, so a file that has it is listed.
         let texts_of = pattern.split(if is_extended { "|" } else { "\\|" }).map(|text| text.replace("\\.", "."));
         let special: &[char] = if is_extended { &['(', '+', '?', '{'] } else { &[] };
@@ -65,7 +71,8 @@ fn search(call: &Call<'_>, patterns: &[&str]) -> Option<Search> {
     Some(Search {
         texts,
         ignores_case: args.has("i ignore-case"),
-        names,
+        whole_words,
+        names: names.into_iter().chain(named("t type").map(|kind| format!("*.{kind}"))).collect(),
         left_out: left_out.chain(named("exclude exclude-dir")).collect(),
         skips_ignored: call.program != "grep",
         skips_hidden: matches!(call.program, "rg" | "ag"),

@@ -36,6 +36,8 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
         | "taskset" | "cross-env" | "corepack" => ("", ""),
         "npx" | "bunx" | "pnpx" => ("", "p c package call"),
         "gosu" | "su-exec" | "envchain" | "tini" | "dumb-init" | "xcrun" | "spring" | "winpty" => ("", "sdk"),
+        "systemd-run" => ("", "u p E unit property setenv uid"),
+        "script" => ("", "c command"),
         "runuser" => ("", "u g user group"),
         "dotenv" | "env-cmd" => ("", "e f v file"),
         "nix-shell" => ("", "p I A run command"),
@@ -97,7 +99,7 @@ pub fn peel<'a>(program: &'a str, words: &'a [String]) -> Option<Wrapped<'a>> {
     let wrapped = Wrapped { program, options, settings, command };
     let runs = match program {
         "python" => wrapped.options.has("m"),
-        "nix-shell" => wrapped.script().is_some(),
+        "nix-shell" | "script" => wrapped.script().is_some(),
         "command" if wrapped.options.has("v V") => false,
         _ => !command.is_empty() || wrapped.script().is_some(),
     };
@@ -163,6 +165,10 @@ impl Wrapped<'_> {
         // `npx prettier@3` runs `prettier`.
         if let Some(name) = words.first_mut().filter(|name| !name.starts_with(['/', '.'])) {
             name.truncate(name.rfind('@').filter(|&at| at > 0).unwrap_or(name.len()));
+            // `npx @biomejs/biome` runs `biome`, and `npx @angular/cli` goes by its scope.
+            if let Some((scope, own)) = name.strip_prefix('@').and_then(|name| name.split_once('/')) {
+                *name = if own == "cli" { scope } else { own }.to_owned();
+            }
         }
         words
     }
@@ -171,7 +177,7 @@ impl Wrapped<'_> {
     fn script(&self) -> Option<String> {
         match (self.program, self.command) {
             ("su" | "flock", [flag, script, ..]) if flag == "-c" => Some(script.clone()),
-            ("su" | "npx", _) => self.options.value("c command call").map(str::to_owned),
+            ("su" | "npx" | "script", _) => self.options.value("c command call").map(str::to_owned),
             ("nix-shell" | "doppler" | "infisical", _) => self.options.value("run command").map(str::to_owned),
             ("sops", [script]) => Some(script.clone()),
             ("mise", [script]) if script.contains(' ') => Some(script.clone()),

@@ -2,6 +2,8 @@
 
 mod steps;
 
+pub use steps::printed;
+
 use super::{Call, copies, files, folders, idle};
 use crate::args::{Args, among};
 use crate::context::Context;

@@ -13,13 +13,24 @@ const PRESENT_BRANCH: [&str; 4] = [
     "git symbolic-ref --short -q HEAD",
 ];
 
+/// The ways in which it asks for the files that it has changed.
+const CHANGED_FILES: [&str; 3] = ["git diff --name-only", "git diff --name-only HEAD", "git ls-files -m"];
+
+/// A word for all that `git` with these arguments prints, if a later step can make sense of that.
+pub fn printed(shell: &mut Shell, words: &[String]) -> Option<String> {
+    let line = format!("git {}", words.join(" "));
+    CHANGED_FILES.contains(&line.as_str()).then(|| shell.unknowns.mark(&format!("$({line})")).into())
+}
+
 pub fn record(shell: &mut Shell, args: &Args<'_>) {
     let words: Vec<_> = args.operands_from(1).map(|word| spelled(shell, word)).collect();
     let actions = match args.operand(0) {
         "push" => push(args, &words).map(GitAction::Push).into_iter().collect(),
         "checkout" | "switch" => {
-            let new = args.value("b B c C orphan create force-create").map(|name| spelled(shell, name));
-            checkout(args, &words, new)
+            // Before the subcommand, `-c` and `-C` are git's own.
+            let mut own = args.options.iter().filter(|option| option.place > 0);
+            let new = own.find(|option| among(option.name, "b B c C orphan create force-create"));
+            checkout(args, &words, new.and_then(|option| option.value).map(|name| spelled(shell, name)))
         }
         "worktree" if args.operand(1) == "remove" && args.has("f force") => {
             shell.change_folder(args.operand(2));
@@ -36,13 +47,15 @@ pub fn record(shell: &mut Shell, args: &Args<'_>) {
     shell.reading.git.extend(actions.into_iter().map(|action| GitStep { folder: folder.clone(), action }));
 }
 
-/// A word as git would get it, with `HEAD` for the name of the present branch.
+/// A word as git would get it, with `HEAD` for the name of the present branch and `:/` for all changed files.
 fn spelled(shell: &Shell, word: &str) -> String {
-    let is_present =
-        |c: char| PRESENT_BRANCH.contains(&shell.unknowns.show(&String::from(c)).trim_matches(['$', '(', ')', '`']));
+    let is_among = |c: char, questions: &[&str]| {
+        questions.contains(&shell.unknowns.show(&String::from(c)).trim_matches(['$', '(', ')', '`']))
+    };
     let spelled = word.chars().map(|c| match c {
         _ if !is_unknown(c) => marks::typed(c).to_string(),
-        _ if is_present(c) => "HEAD".to_owned(),
+        _ if is_among(c, &PRESENT_BRANCH) => "HEAD".to_owned(),
+        _ if is_among(c, &CHANGED_FILES) => ":/".to_owned(),
         _ => UNKNOWN.to_string(),
     });
     spelled.collect()
@@ -81,7 +94,7 @@ fn checkout(args: &Args<'_>, words: &[String], new: Option<String>) -> Vec<GitAc
         return vec![GitAction::Discard(Changes { staged: !named.is_empty(), ..tracked(paths) })];
     }
     let maybe_paths = Changes { staged: false, may_be_revision: true, ..tracked(named) };
-    let is_surely_paths = is_checkout && (named.len() > 1 || named.first().is_some_and(|name| name == "."));
+    let is_surely_paths = is_checkout && (named.len() > 1 || named.first().is_some_and(|name| among(name, ". :/")));
     if is_surely_paths {
         return vec![GitAction::Discard(maybe_paths)];
     }

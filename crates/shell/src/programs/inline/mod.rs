@@ -130,10 +130,10 @@ impl<'a> Script<'a> {
                 Self::write
             }
             "rmtree" | "rm_rf" | "rm_r" | "rm_f" | "rm" => {
-                |script, values| script.shell.writes_all(values.first().map(String::as_str), Extent::Tree)
+                |script, values| script.shell.removes_all(values.first().map(String::as_str), Extent::Tree)
             }
             "rename" | "replace" | "move" | "mv" if is_qualified || name == "rename" => |script, values| {
-                script.shell.writes_all(values.first().map(String::as_str), Extent::Tree);
+                script.shell.removes_all(values.first().map(String::as_str), Extent::Tree);
                 script.land(values);
             },
             "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "cp" if is_qualified => |script, values| {
