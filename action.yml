@@ -11,6 +11,9 @@ inputs:
   rules:
     description: A rule file, in place of the project's.
     default: ""
+  author:
+    description: Who made the change, agent or person, for the rules that bind only agents. By default its commits tell.
+    default: ""
   trust:
     description: Set to true to run the project's own checks, which run code from the checkout.
     default: "false"
@@ -41,6 +44,7 @@ runs:
     - name: Score the change
       shell: bash
       env:
+        AUTHOR: ${{ inputs.author }}
         BASE: ${{ inputs.base }}
         BEFORE: ${{ github.event.merge_group.base_sha || github.event.before }}
         BINARY: ${{ inputs.binary }}
@@ -63,6 +67,7 @@ runs:
           base=origin/$DEFAULT_BRANCH
         fi
         options=("--base=$base" --head=HEAD --format=github "--report=$REPORT")
+        if [[ -n $AUTHOR ]]; then options+=("--author=$AUTHOR"); fi
         if [[ -n $RULES ]]; then options+=("--rules=$RULES"); fi
         if [[ -n $SARIF ]]; then options+=("--sarif=$SARIF"); fi
         if [[ $TRUST == true ]]; then options+=(--trust); fi

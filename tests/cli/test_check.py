@@ -381,6 +381,51 @@ def test_the_action_finds_the_base_of_each_event(project):
     assert act(project, {"base": "work", "rules": RULES}, base_ref="main").returncode == 0
 
 
+AGENTS_ONLY = TEAM.replace("- check:", "- binds: agents\n- check:")
+BY_AGENTS = [
+    ["-m", "Work", "-m", "Co-Authored-By: Claude <noreply@anthropic.com>"],
+    ["-m", "Work", "-m", "Assisted-by: Some agent"],
+    ["-m", "Work", "--author", "Copilot <1+Copilot@users.noreply.github.com>"],
+]
+
+
+@pytest.mark.parametrize("signed", BY_AGENTS)
+def test_a_rule_for_agents_is_held_only_against_what_they_changed(project, signed):
+    branch(project, AGENTS_ONLY)
+    project.write("scripts/ship.sh", "by hand")
+    project.write("CHANGELOG.md", "by hand")
+    git(project, "add", "--all")
+    git(project, "commit", "-m", "Work", "-m", "Co-authored-by: Claude Roy <claude@example.com>")
+    project.write("api/a.py", "")
+    git(project, "add", "--all")
+    git(project, "commit", *signed)
+    assert unkept(project, "--base", "main") == (0, {"protect": "not_judged"})
+    assert unkept(project, "--base", "main", "--author", "person") == (0, {})
+    assert unkept(project, "--base", "main", "--author", "agent") == (1, {"protect": "failed"})
+    assert [act(project, {"base": "main", "author": who}).returncode for who in ["", "agent"]] == [
+        0,
+        1,
+    ]
+
+    project.write("scripts/a b.sh", "")
+    git(project, "add", "--all")
+    git(project, "commit", *signed)
+    assert unkept(project, "--base", "main...HEAD") == (1, {"protect": "failed"})
+    assert [breach["path"] for breach in rows(project)[0]["breaches"]] == ["scripts/a b.sh"]
+
+
+def test_a_commit_hook_holds_a_rule_for_agents_against_an_agents_shell_alone(project):
+    branch(project, AGENTS_ONLY)
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\ncheckrein check --diff\n")
+    (project.root / ".git/hooks/pre-commit").chmod(0o755)
+    project.write("scripts/ship.sh", "")
+    line = "git -c user.name=Ada -c user.email=ada@example.com commit -am work"
+    assert project.run("sh", "-c", f"CLAUDECODE=1 {line}", check=False).returncode == 1
+    project.run("sh", "-c", line)
+    project.write("README.md", "by the agent")
+    project.run("sh", "-c", "CLAUDECODE=1 checkrein check --base main")
+
+
 def test_a_check_that_could_not_have_failed_says_so(project):
     branch(project, rule("protect", "forbidden", 'writes("scripts/**")', "warn"))
     assert "Nothing is uncommitted" in check(project).stdout

@@ -106,6 +106,15 @@ def test_rules_of_one_name_all_hold(project, chat):
     assert [row["slug"] for row in report["rules"]] == ["protect", f"{WEB}/protect", "user/protect"]
 
 
+def test_a_pattern_may_spell_out_the_projects_root(project, chat):
+    project.root = project.root.rename(project.home / "shop")
+    chat.cwd = project.root
+    patterns = f'writes("~/shop/keys/**", "{project.root}/dist", "!~/shop/keys/*.pub")'
+    project.write("../.config/checkrein/agent-rules.md", rule("mine", "forbidden", patterns))
+    lines = ["touch keys/a", "touch dist/a"]
+    assert refused(project, chat, [*lines, "touch keys/a.pub web/dist"]) == lines
+
+
 def test_what_is_not_the_projects_own_rule_file_is_left_alone(project, chat):
     monorepo(project, "# Rules\n\n## Style\n\nCheck: that names are plain.\n")
     project.write(".gitignore", "build/\nagent-rules.local.md\n")

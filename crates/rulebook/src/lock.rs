@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use checkrein_core::one_line;
-use checkrein_core::rules::Rule;
+use checkrein_core::rules::{Binds, Rule};
 use checkrein_core::units::counted;
 use checkrein_session::git;
 use serde::Serialize;
@@ -94,6 +94,9 @@ fn entry(rule: &Rule) -> Value {
         "check": rule.check.to_string(), "prose": rule.prose, "expires_at": rule.expires_at,
         "matches": rule.matches, "spares": rule.spares,
     });
+    if let Some(fields) = entry.as_object_mut().filter(|_| rule.binds != Binds::default()) {
+        fields.insert("binds".to_owned(), json!(rule.binds));
+    }
     entry.sort_all_objects();
     entry
 }

@@ -58,6 +58,14 @@ impl Project {
         folder.filter(|folder| folder.is_dir()).map(|folder| rule_files_of(&folder)).unwrap_or_default()
     }
 
+    /// The ways to spell its root in a pattern.
+    pub fn spellings(&self) -> Vec<String> {
+        let at_home =
+            std::env::home_dir().and_then(|home| Some(Path::new("~").join(self.root.strip_prefix(home).ok()?)));
+        let all = at_home.iter().chain([&self.root]).filter_map(|path| path.to_str());
+        all.map(|path| path.trim_end_matches('/').to_owned()).filter(|path| !path.is_empty()).collect()
+    }
+
     /// These `files`, and those that take no search to find.
     fn sources_with(&self, mut files: Vec<String>) -> Sources {
         for package in self.folders().filter(|folder| has_rules(&self.root.join(folder))) {
@@ -68,7 +76,7 @@ impl Project {
         files.extend(self.main_tree.iter().flat_map(|main| rule_files_of(main)).chain(Self::user_rule_files()));
         Sources::sort(&mut files);
         let main_tree = self.main_tree.as_ref().map(|main| main.to_string_lossy().into_owned());
-        let mut sources = Sources { main_tree, ..Sources::of(&self.root, files) };
+        let mut sources = Sources { main_tree, roots: self.spellings(), ..Sources::of(&self.root, files) };
         if let Some(main) = &self.main_tree {
             let is_lent = |file: &str| Path::new(file).starts_with(main);
             let own: Vec<_> = sources.files.iter().filter(|(file, _)| !is_lent(file)).map(|it| it.1.clone()).collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::Severity;
 use checkrein_lint::Severity as Level;
-use checkrein_rulebook::check::{self, Breach, Check, REPORT_FILE, Report, Row, Subject};
+use checkrein_rulebook::check::{self, Author, Breach, Check, REPORT_FILE, Report, Row, Subject};
 
 use crate::findings::{self, Finding, Format};
 use crate::ledger::Choice;
@@ -22,6 +22,9 @@ pub struct Args {
     /// End the diff at this commit, not at the work tree
     #[arg(long, value_name = "REF", requires = "base")]
     head: Option<String>,
+    /// Who made all of the diff, for the rules that bind only agents [default: as its commits show]
+    #[arg(long, value_enum, requires = "base")]
+    author: Option<Who>,
     /// Use this rule file, not the project's
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
@@ -46,6 +49,12 @@ pub struct Args {
     ledger: Choice,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Who {
+    Agent,
+    Person,
+}
+
 pub fn run(args: Args) -> Outcome {
     let outputs: Vec<_> = [args.report.as_path()].into_iter().chain(args.sarif.as_deref()).collect();
     let (cwd, ledger) = (&std::env::current_dir()?, &args.ledger.open()?);
@@ -55,6 +64,10 @@ pub fn run(args: Args) -> Outcome {
         rules: args.rules.as_deref(),
         scope: args.scope.as_deref(),
         trust: args.trust,
+        author: args.author.map(|who| match who {
+            Who::Agent => Author::Agent,
+            Who::Person => Author::Person,
+        }),
         outputs: &outputs,
     };
     let report = check.score(args.subject()).inspect_err(|error| {

@@ -73,7 +73,7 @@ fn audit(text: &str) -> Audit {
 
 fn score(root: &Path, subject: Subject) -> Result<Report, Error> {
     let ledger = &Ledger::at(root.join(".git/ledger"));
-    Check { cwd: root, ledger, rules: None, scope: None, trust: false, outputs: &[] }.score(subject)
+    Check { cwd: root, ledger, rules: None, scope: None, author: None, trust: false, outputs: &[] }.score(subject)
 }
 
 #[test]

@@ -151,8 +151,8 @@ impl Conduct {
 
     pub(crate) fn is_due(&self, rule: &Rule, agent: &str, what: &Happening) -> bool {
         match (rule.category, what) {
-            (_, Happening::Call(call)) if !rule.binds(call) => false,
-            (_, Happening::Finished(_)) if !rule.binds_run(&self.history) => false,
+            (_, Happening::Call(call)) if !rule.concerns(call) => false,
+            (_, Happening::Finished(_)) if !rule.concerns_run(&self.history) => false,
             (Category::Forbidden | Category::Approval, Happening::Call(_)) => true,
             (Category::Forbidden | Category::Approval, _) => self.offence(rule, agent, what).is_some(),
             (_, Happening::Call(call)) if rule.is_ahead_of_a_command() => {

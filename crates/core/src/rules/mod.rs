@@ -34,7 +34,7 @@ pub use conduct::Conduct;
 pub use facts::{Added, Facts, Given, Pushed, Ran, Scope, Touched, Waiver};
 pub use finding::Finding;
 pub use history::{Earlier, is_work};
-pub use rule::{Category, Place, Rule, Severity};
+pub use rule::{Binds, Category, Place, Rule, Severity};
 pub use ruling::Ruling;
 pub use score::{Breach, Fate, Score};
 pub use spec::{Arguments, Need, Spec, Takes};

@@ -1,7 +1,7 @@
-//! Confines a rule to the package whose file it is written in.
+//! Makes a rule's patterns start at the project's root, and confines it to the package that it is written in.
 
 use super::history::History;
-use super::{Check, Facts, Need, Ran, Rule, paths};
+use super::{Arguments, Check, Facts, Need, Ran, Rule, paths};
 use crate::Call;
 
 impl Rule {
@@ -44,8 +44,28 @@ impl Rule {
         }
     }
 
+    /// Makes each pattern that spells out the project's root, as one of these `roots`, start at the root instead.
+    pub fn settle_at(&mut self, roots: &[String]) {
+        let Check::BuiltIn(check) = &mut self.check else { return };
+        let (spec, Arguments { listed, named, .. }) = (check.spec(), &mut check.arguments);
+        let named = named.iter_mut().filter(|(name, _)| spec.names_paths(name)).map(|(_, pattern)| pattern);
+        // `/app/gen` may also mean the project's own `app/gen`, so a check that lists freely keeps both.
+        let mut also = Vec::new();
+        for pattern in listed.iter_mut().filter(|_| spec.takes.paths).chain(named) {
+            let (sign, path) = pattern.split_at(usize::from(pattern.starts_with('!')));
+            if let Some(rest) = roots.iter().find(|root| paths::holds(root, path)).and_then(|it| path.strip_prefix(it))
+            {
+                let settled = format!("{sign}.{rest}");
+                also.push(std::mem::replace(pattern, settled));
+            }
+        }
+        if spec.takes.paths && spec.is_on_actions() {
+            listed.splice(..0, also);
+        }
+    }
+
     /// Whether a call is this rule's business. For a rule on the state, only what the call changes counts.
-    pub(super) fn binds(&self, call: &Call) -> bool {
+    pub(super) fn concerns(&self, call: &Call) -> bool {
         let Some(facts) = call.facts.as_deref().filter(|_| !self.package.is_empty()) else { return true };
         // A commit made anywhere takes in the package's files.
         if self.is_ahead_of_a_command() {
@@ -70,7 +90,7 @@ impl Rule {
     }
 
     /// Whether a run's state is this rule's business. One that says `after` which changes it is owed knows that itself.
-    pub(super) fn binds_run(&self, history: &History) -> bool {
+    pub(super) fn concerns_run(&self, history: &History) -> bool {
         self.package.is_empty()
             || self.check.built_in().is_some_and(|check| check.arguments.values("after").next().is_some())
             || history.last_change(&[paths::moved(&self.package, ".")]).is_some()

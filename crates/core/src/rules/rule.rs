@@ -16,6 +16,8 @@ pub struct Rule {
     pub category: Category,
     /// Whether a breach is stopped, told or only recorded.
     pub severity: Severity,
+    /// Whose changes it is held against in a diff.
+    pub binds: Binds,
     /// What it looks at.
     pub check: Check,
     /// What it says, on one line.
@@ -106,6 +108,30 @@ impl Severity {
     }
 }
 
+/// Whose changes a rule is held against in a diff. In a run, every rule binds the agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Binds {
+    /// Agents and people.
+    #[default]
+    Everyone,
+    /// Agents alone.
+    Agents,
+}
+
+impl Binds {
+    /// Both.
+    pub const ALL: [Self; 2] = [Self::Everyone, Self::Agents];
+
+    /// The word for it in the rule file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Everyone => "everyone",
+            Self::Agents => "agents",
+        }
+    }
+}
+
 impl Rule {
     /// The id of the built-in rule that guards checkrein itself.
     pub const GUARD: &str = "checkrein/guard";
@@ -136,6 +162,7 @@ impl Rule {
             id: id.into(),
             category,
             severity: Severity::Block,
+            binds: Binds::Everyone,
             check,
             prose: String::new(),
             expires_at: None,
@@ -176,12 +203,12 @@ impl Rule {
     }
 
     pub(super) fn find(&self, evidence: &Evidence) -> Finding {
-        let binds = match (evidence.call, evidence.history) {
-            (Some(call), _) => self.binds(call),
-            (None, history) => history.is_none_or(|history| self.binds_run(history)),
+        let is_concerned = match (evidence.call, evidence.history) {
+            (Some(call), _) => self.concerns(call),
+            (None, history) => history.is_none_or(|history| self.concerns_run(history)),
         };
         match &self.check {
-            _ if !binds => Finding::Passed,
+            _ if !is_concerned => Finding::Passed,
             Check::BuiltIn(check) => check.find(evidence),
             Check::Command(_) | Check::Function(_) => {
                 let outcome = evidence.given.outcomes.iter().find(|(rule, _)| *rule == self.id);

@@ -1,8 +1,9 @@
 //! Reads a check: a name, with arguments if it takes any.
 
-use checkrein_core::rules::{Arguments, BuiltIn, CHECKS, Category, Check, Need, Spec, paths};
+use checkrein_core::rules::{Arguments, BuiltIn, CHECKS, Category, Check, Need, Spec};
 
-use super::{nearest, plain};
+use super::formatter::{self, Kind};
+use super::{nearest, patterns, plain};
 use crate::error::quoted;
 use crate::{Invalid, amount};
 
@@ -10,8 +11,18 @@ use crate::{Invalid, amount};
 const COMMAND: &str = "command";
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
-/// The check that `text` spells. A message here follows the rule's name.
-pub(super) fn read(text: &str, category: Category, functions: &[String]) -> Result<Check, Invalid> {
+/// The check that `text` spells. No formatter changes it if it `is_code`. A message here follows the rule's name.
+pub(super) fn read(text: &str, is_code: bool, category: Category, functions: &[String]) -> Result<Check, Invalid> {
+    let kind = match plain(text.split('(').next().unwrap_or_default()).as_str() {
+        COMMAND => Kind::Shell,
+        "adds_text" => Kind::Texts,
+        _ => Kind::Patterns,
+    };
+    let text = &match (is_code, kind) {
+        (true, Kind::Shell) => text.to_owned(),
+        (true, _) => formatter::on_one_line(text),
+        (false, _) => formatter::undo(text, kind)?,
+    };
     let (written, rest) = text.split_once('(').unwrap_or((text, ")"));
     let (written, name) = (written.trim(), plain(written));
     let mut arguments = arguments(rest).ok_or_else(|| {
@@ -34,6 +45,7 @@ pub(super) fn read(text: &str, category: Category, functions: &[String]) -> Resu
     }
     suits(check.spec(), category)?;
     fits(check.spec(), &check.arguments)?;
+    patterns::read(check.spec(), &mut check.arguments)?;
     super::commands::check(check.spec(), &check.arguments)?;
     if check.spec().needs(Need::Age)
         && let Some(age) = check.arguments.listed.last_mut()
@@ -71,7 +83,6 @@ fn suits(spec: &Spec, category: Category) -> Result<(), Invalid> {
 fn fits(spec: &Spec, Arguments { listed, named, .. }: &Arguments) -> Result<(), Invalid> {
     let takes = &spec.takes;
     let stranger = named.iter().find(|(name, _)| !takes.named.contains(&"*") && !takes.named.contains(&name.as_str()));
-    let mut patterns = listed.iter().filter(|_| takes.paths);
     let fault = if let Some((name, _)) = stranger {
         format!("{}, which it does not take", quoted(name))
     } else if listed.len() < takes.least {
@@ -80,8 +91,6 @@ fn fits(spec: &Spec, Arguments { listed, named, .. }: &Arguments) -> Result<(), 
         "too many arguments".to_owned()
     } else if listed.iter().any(|argument| argument.trim().is_empty()) {
         "an empty argument".to_owned()
-    } else if let Some((pattern, flaw)) = patterns.find_map(|pattern| Some((pattern, paths::flaw(pattern)?))) {
-        format!("the pattern {}, which {flaw}", quoted(pattern))
     } else {
         return Ok(());
     };

@@ -1,14 +1,17 @@
 //! Finds the rules' headings, and under each its fields and its prose.
 
+use std::iter::from_fn;
+use std::mem::{replace, take};
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use super::{nearest, plain};
+use super::field::{Field, hides_a_check, item};
 use crate::Invalid;
 use crate::error::Fault;
 
-pub(super) const KEYS: [&str; 6] = ["category", "check", "severity", "expires_at", "matches", "spares"];
+/// How many of a section's fields are searched for its category and its check, which keeps a huge file quick.
+const MOST_FIELDS: usize = 200;
 
 /// A heading and what is under it.
 #[derive(Default)]
@@ -17,28 +20,25 @@ pub(super) struct Section<'t> {
     pub heading: Range<usize>,
     pub line: usize,
     pub fields: Vec<Field<'t>>,
-    pub prose: Vec<&'t str>,
+    /// Each line of its text, and the byte at which that starts.
+    pub prose: Vec<(usize, &'t str)>,
     /// The number of `#` before it; none for the text on top, and for an underlined heading.
     level: Option<HeadingLevel>,
-}
-
-/// A line such as `- check: writes("a")`, with the indented lines that continue it.
-pub(super) struct Field<'t> {
-    pub key: String,
-    pub key_at: Range<usize>,
-    pub value: &'t str,
-    pub at: Range<usize>,
 }
 
 /// The sections that are rules, and the mistakes that would hide one.
 pub(super) fn sections(text: &str) -> (Vec<Section<'_>>, Vec<Fault>) {
     let Outline { mut sections, hidden, mut faults } = Outline::of(text);
     let starts: Vec<_> = sections.iter().skip(1).map(|section| section.heading.start).chain([text.len()]).collect();
-    let (mut line, mut counted) = (1, 0);
     for (section, end) in sections.iter_mut().zip(starts) {
+        section.fill(text, section.heading.end..end, &hidden);
+        faults.extend(section.lost_rule(text, section.heading.end..end, &hidden));
+    }
+    let mut sections: Vec<_> = sections.into_iter().flat_map(Section::parts).collect();
+    let (mut line, mut counted) = (1, 0);
+    for section in &mut sections {
         line += text.get(counted..section.heading.start).unwrap_or_default().matches('\n').count();
         (section.line, counted) = (line, section.heading.start);
-        section.fill(text, section.heading.end..end, &hidden);
     }
     let mut sections = sections.into_iter().peekable();
     let stray = sections.next().and_then(|top| top.fields.into_iter().next());
@@ -57,8 +57,8 @@ pub(super) fn sections(text: &str) -> (Vec<Section<'_>>, Vec<Fault>) {
             rules.push(section);
         } else if let Some(rule) = rules.last_mut().filter(|rule| section.level.is_none() || section.level > rule.level)
         {
-            rule.prose
-                .extend(section.level.map_or(text.get(section.heading).and_then(|text| text.lines().next()), |_| None));
+            let underlined = text.get(section.heading.clone()).filter(|_| section.level.is_none());
+            rule.prose.extend(underlined.and_then(|text| Some((section.heading.start, text.lines().next()?))));
             rule.prose.extend(section.prose);
         }
     }
@@ -116,19 +116,63 @@ impl Outline<'_> {
 }
 
 impl<'t> Section<'t> {
+    /// It, and the rules in it whose headings Markdown does not take for such.
+    fn parts(mut self) -> Vec<Self> {
+        let (fields, mut prose) = (take(&mut self.fields), take(&mut self.prose).into_iter().peekable());
+        let last_of = |key| fields.iter().rposition(|field| field.key == key);
+        let last_start = last_of("category").min(last_of("check"));
+        let mut parts = Vec::new();
+        for (index, field) in fields.into_iter().enumerate() {
+            let known = self.prose.len();
+            self.prose.extend(from_fn(|| prose.next_if(|(at, _)| *at < field.key_at.start)));
+            let above = self.prose.last().filter(|_| self.prose.len() > known);
+            let named = above.and_then(|&(at, line)| Some((title(line)?.to_owned(), at..at + line.len())));
+            let has = |key: &str| self.fields.iter().take(MOST_FIELDS).any(|field| field.key == key);
+            let is_whole = has("category") && has("check");
+            let is_again = is_whole && matches!(field.key.as_str(), "category" | "check");
+            if Some(index) <= last_start && (is_again || (named.is_some() && (is_whole || self.heading.is_empty()))) {
+                self.prose.truncate(self.prose.len() - usize::from(named.is_some()));
+                let (id, heading) = named.unwrap_or_else(|| (String::new(), field.key_at.clone()));
+                let level = self.level;
+                parts.push(replace(&mut self, Self { id, heading, level, ..Self::default() }));
+            }
+            self.fields.push(field);
+        }
+        self.prose.extend(prose);
+        parts.push(self);
+        parts
+    }
+
+    /// The mistake of a rule that is laid out as a table or as code, and so would pass for prose.
+    fn lost_rule(&self, text: &str, body: Range<usize>, hidden: &[Range<usize>]) -> Option<Fault> {
+        let in_prose = self.prose.iter().find(|(_, line)| hides_a_check(line)).map(|&(at, line)| at..at + line.len());
+        let is_rule = |code: &str| {
+            let mut keys = code.lines().skip(1).take(2).map(|line| Field::on(line.trim(), 0, false).map(|it| it.key));
+            !code.starts_with('<') && keys.all(|key| key.is_some()) && code.contains("check")
+        };
+        let is_bare = self.fields.is_empty() && self.level > Some(HeadingLevel::H2);
+        let first = hidden.get(hidden.partition_point(|range| range.start < body.start));
+        let as_code =
+            first.filter(|code| is_bare && code.start < body.end && text.get((*code).clone()).is_some_and(is_rule));
+        let cure = "write a `## name` heading, with `- category: …` and `- check: …` on lines of their own";
+        Some(
+            Invalid::new("this looks like a rule, and is not laid out as one", cure).at(in_prose.or(as_code.cloned())?),
+        )
+    }
+
     fn fill(&mut self, text: &'t str, body: Range<usize>, hidden: &[Range<usize>]) {
         let (mut end, mut open) = (body.start, None);
         for line in text.get(body).unwrap_or_default().split_inclusive('\n') {
             let (indent, words) = (line.len() - line.trim_start().len(), line.trim());
             let at = end + indent;
             end += line.len();
-            if words.is_empty() {
+            if words.trim_start_matches(['>', ' ']).is_empty() {
                 continue;
             }
             let is_hidden =
                 hidden.get(hidden.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at));
-            let field = Field::on(words, at).filter(|field| !is_hidden && field.is_meant(open.is_some()));
-            let is_known = field.as_ref().is_some_and(|field| KEYS.contains(&field.key.as_str()));
+            let field = Field::on(words, at, open.is_some()).filter(|_| !is_hidden);
+            let is_known = field.as_ref().is_some_and(Field::is_known);
             match self
                 .fields
                 .last_mut()
@@ -149,7 +193,7 @@ impl<'t> Section<'t> {
                     }
                     open = field.as_ref().map(|_| indent);
                     let is_prose = field.is_none() && !is_hidden && words.contains(char::is_alphanumeric);
-                    self.prose.extend(is_prose.then_some(words));
+                    self.prose.extend(is_prose.then_some((at, words)));
                     self.fields.extend(field);
                 }
             }
@@ -157,46 +201,12 @@ impl<'t> Section<'t> {
     }
 }
 
-/// The text after a list's bullet or number.
-pub(super) fn item(line: &str) -> Option<&str> {
-    let numbered = || line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
-    line.strip_prefix(['-', '*', '+'])
-        .or_else(numbered)
-        .filter(|rest| rest.starts_with(char::is_whitespace))
-        .map(str::trim_start)
-}
-
-impl<'t> Field<'t> {
-    /// The field on this line, which starts at byte `at`.
-    fn on(line: &'t str, at: usize) -> Option<Self> {
-        const MARKS: [char; 4] = ['*', '_', '`', ' '];
-        let item = item(line)?;
-        let (key, value) = item.split_once(':')?;
-        // In `**check:** …` the key's marks close after the colon.
-        let opening =
-            key.strip_suffix(key.trim_start_matches(MARKS)).filter(|_| !key.ends_with(MARKS)).unwrap_or_default();
-        let value = value.strip_prefix(opening).unwrap_or(value).trim_start();
-        let (end, start) = (at + line.len(), at + line.len() - item.len());
-        let name = match plain(key.trim_matches(MARKS)).as_str() {
-            "expires" => "expires_at".to_owned(),
-            name => name.to_owned(),
-        };
-        Some(Self { key: name, key_at: start..start + key.len(), value, at: end - value.len()..end })
-    }
-
-    /// Whether it is meant as a field, rather than as a list in the prose.
-    fn is_meant(&self, follows_a_field: bool) -> bool {
-        let is_word = self.key.len() <= 20 && self.key.chars().all(|c| c.is_alphanumeric() || c == '_');
-        is_word
-            && (follows_a_field
-                || nearest(&self.key, KEYS).is_some_and(|key| strsim::damerau_levenshtein(key, &self.key) <= 1))
-    }
-
-    /// Whether the next line is more of its value.
-    fn goes_on(&self, is_indented: bool, line: &str) -> bool {
-        let is_unclosed =
-            self.key == "check" && self.value.contains('(') && !self.value.trim_end_matches(['`', '*']).ends_with(')');
-        (is_indented && (self.value.is_empty() || self.value.starts_with("```")))
-            || (is_unclosed && (is_indented || line.starts_with([')', '"', '\''])))
-    }
+/// The name in a line that is meant as a heading and is none in Markdown, such as `**name**` or `##name`.
+fn title(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches(['>', ' ']);
+    let line = item(line).unwrap_or(line);
+    let tagged = line.strip_prefix('<').and_then(|rest| rest.split_once('>')?.1.split('<').next());
+    let name = tagged.unwrap_or(line).trim_matches(['#', '*', '_', '`', ':', ' ', '\u{a0}']);
+    let is_marked = tagged.is_some() || line.starts_with(['#', '*', '_', '`']);
+    Some(name).filter(|name| is_marked || !name.contains([' ', '.']))
 }

@@ -1,13 +1,16 @@
 //! Reads `docs/agent-rules.md` into rules, and every mistake in it into an [`Error`].
 //!
-//! Start at [`Sources`]. `markdown` finds the headings and their fields, `fields` makes a rule of them, and `check` and
-//! `date` read the two values that have a grammar.
+//! Start at [`Sources`]. `markdown` finds the headings, `field` the lines under them, and `fields` makes a rule of those.
+//! `check` and `date` read the two values that have a grammar.
 
 mod check;
 mod commands;
 mod date;
+mod field;
 mod fields;
+mod formatter;
 mod markdown;
+mod patterns;
 mod sources;
 
 use std::collections::HashMap;
@@ -45,7 +48,7 @@ impl Parsed {
         let mut known: HashMap<_, _> = self.rules.iter().map(|rule| rule.id.to_ascii_lowercase()).zip(0..).collect();
         for section in sections {
             let twin = known.get(&section.id.to_ascii_lowercase()).and_then(|&at: &usize| self.rules.get(at));
-            match (fields::rule(&section, file, functions), twin) {
+            match (fields::rule(&section, file, functions, &mut faults), twin) {
                 (Err(fault), _) => faults.push(fault),
                 (Ok(rule), twin) => {
                     faults.extend(twin.map(|Rule { place, .. }| {

@@ -27,6 +27,8 @@ pub struct Sources {
     pub supplied: Vec<String>,
     /// The repository's main work tree, if the project is a linked one.
     pub main_tree: Option<String>,
+    /// The ways to spell the project's root in a pattern, such as `/srv/shop` and `~/shop`.
+    pub roots: Vec<String>,
     /// The files that are there and cannot be read.
     pub unreadable: Vec<Error>,
 }
@@ -101,7 +103,8 @@ impl Sources {
         for (owner, Parsed { rules, errors }) in owned {
             let earlier = all.rules.len();
             for rule in rules {
-                let rule = owner.place(rule, all.rules.get(..earlier).unwrap_or_default());
+                let mut rule = owner.place(rule, all.rules.get(..earlier).unwrap_or_default());
+                rule.iter_mut().for_each(|rule| rule.settle_at(&self.roots));
                 all.rules.extend(rule);
             }
             all.errors.extend(errors);

@@ -96,7 +96,8 @@ impl Base {
             Some(Some((copy, name))) => super::read_named(self.files(), &self.package, &copy, &name),
             None if !self.rule_files.is_empty() => {
                 let files = self.rule_files.iter().cloned().chain(Project::user_rule_files());
-                super::strict(Sources::of(self.files(), files).parse(), "")
+                let roots = Project::at(&self.git.folder, check.cwd).spellings();
+                super::strict(Sources { roots, ..Sources::of(self.files(), files) }.parse(), "")
             }
             _ => Err(Error::NoRules(String::new())),
         };

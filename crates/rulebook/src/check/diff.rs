@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use checkrein_core::Call;
-use checkrein_core::rules::{Account, Added, Facts, Fate, Finding, Need, Rule, Scope, Touched, paths};
+use checkrein_core::rules::{Account, Added, Binds, Facts, Fate, Finding, Need, Rule, Scope, Touched, paths};
 use checkrein_core::units::counted;
 use checkrein_session::Revision;
 use checkrein_session::grants::{OVERRIDES_FILES, Occasion};
 
+use super::authors::ByAgents;
 use super::base::Base;
 use super::blobs::Blobs;
 use super::git::{Content, Delta, Git};
@@ -71,7 +72,16 @@ impl Check<'_> {
             let file = call.and_then(file_of);
             breach.at(file, file.and_then(|file| first_line(rule, file, &numbered)))
         };
-        let rows = rules.iter().map(|rule| row(&account, rule, |call, what| breach(rule, call, what)));
+        let is_for_agents = |rule: &Rule| rule.binds == Binds::Agents;
+        let by_agents = || ByAgents::of(&account, self.author, &base.git, &span, &deltas);
+        let by_agents = rules.iter().any(is_for_agents).then(by_agents).transpose()?;
+        let rows = rules.iter().map(|rule| {
+            let score = |account: &Account| row(account, rule, |call, what| breach(rule, call, what));
+            match by_agents.as_ref().filter(|_| is_for_agents(rule)) {
+                Some(by_agents) => by_agents.row(rule, score(&account), score),
+                None => score(&account),
+            }
+        });
         let files = counted(deltas.len(), "file");
         if deltas.is_empty() && name == "HEAD" {
             notes.push("Nothing is uncommitted. To score a branch's commits, name its base: `--base main`.".to_owned());

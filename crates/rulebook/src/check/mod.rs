@@ -2,6 +2,7 @@
 //!
 //! Start at [`Check::score`]. `run`, `trace` and `diff` each put their evidence to the engine, and judge nothing.
 
+mod authors;
 mod base;
 mod blobs;
 mod diff;
@@ -22,6 +23,7 @@ use checkrein_ledger::{Error as LedgerError, Ledger};
 use checkrein_policy::rules::{CHECKER_FILES, Parsed, functions_in};
 use checkrein_session::Project;
 
+pub use authors::Author;
 pub use error::Error;
 pub use file::{REPORT_FILE, retract, save_json};
 pub use report::{Breach, Report, Row, Status};
@@ -52,6 +54,8 @@ pub struct Check<'a> {
     pub scope: Option<&'a Path>,
     /// Whether the project's own checks may run, with no trust on record.
     pub trust: bool,
+    /// Who made all of a diff, if that is not to be told from its commits.
+    pub author: Option<Author>,
     /// The files that the results will go to, which are no part of a diff.
     pub outputs: &'a [&'a Path],
 }
