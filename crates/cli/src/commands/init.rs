@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
     let mut out = output::stdout();
     list(&mut out, &site.init(scope, &hosts)?)?;
     for host in hosts {
-        for step in site.steps_owed(host, scope) {
+        for step in site.started_here(host).steps_owed(host, scope) {
             writeln!(out, "\nNot live yet in {}: {}", host.setup.title, output::printable(&step))?;
         }
     }

@@ -52,6 +52,24 @@ fn works_from_a_subfolder() {
 }
 
 #[test]
+fn doctor_tells_whether_a_start_in_a_package_is_guarded_and_init_there_mends_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("web/checkrein.toml", "");
+    let in_web = |line: &str| Ran::of(sandbox.command(BINARY).args(line.split(' ')).current_dir(sandbox.path("web")));
+    sandbox.run("init --host opencode");
+    in_web("doctor").ok();
+    sandbox.run("init --host claude");
+    sandbox.run("doctor").says("a start in a subfolder does not take these hooks");
+    in_web("doctor").says("is not guarded when started here").says("NOT live");
+    std::fs::remove_file(sandbox.path("web/checkrein.toml")).unwrap();
+    in_web("init --host claude,opencode").ok();
+    in_web("doctor").ok().says("web/.claude/settings.json has all its hooks");
+    assert!(!sandbox.path("web/.opencode").exists());
+    in_web("uninstall").ok();
+    assert!(sandbox.path("web").exists() && !sandbox.path("web/.claude").exists());
+}
+
+#[test]
 fn a_repository_of_dotfiles_does_not_turn_a_project_into_the_user() {
     let sandbox = Sandbox::new();
     sandbox.write("../home/.git/HEAD", "");

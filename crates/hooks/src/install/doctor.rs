@@ -39,15 +39,22 @@ pub fn doctor(site: &Site) -> Vec<Check> {
     add("ledger", [ledger(site.ledger.home())].into_iter().chain(database).collect());
     let (runs, mut is_installed) = (site.ledger.runs().runs, false);
     for host in site.hosts_in_use() {
+        let (around, site) = (site, &site.started_here(host));
         let scopes: Vec<_> =
             [Scope::Project, Scope::User].into_iter().filter(|scope| site.has_hooks(host, *scope)).collect();
         if scopes.is_empty() {
-            let cure = cure(host, Scope::Project);
-            add(host.name, vec![(Grade::Note, format!("is in use here and is not guarded; {cure}"))]);
+            let elsewhere = around.nearest_hooks(host);
+            is_installed |= elsewhere.is_some();
+            add(host.name, vec![unguarded(host, elsewhere)]);
             continue;
         }
         is_installed = true;
+        let misses_subfolders = !host.setup.looks_up && scopes == [Scope::Project];
         scopes.into_iter().for_each(|scope| add(host.name, hooks(site, host, scope)));
+        if misses_subfolders {
+            let cures = format!("{} there, or add `--user` to guard every folder", cure(host, Scope::Project));
+            add(host.name, vec![(Grade::Note, format!("a start in a subfolder does not take these hooks; {cures}"))]);
+        }
         add(host.name, vec![last_run(host, &runs)]);
         add(host.name, host.setup.limits.iter().map(|limit| (Grade::Note, (*limit).to_owned())).collect());
     }
@@ -57,6 +64,14 @@ pub fn doctor(site: &Site) -> Vec<Check> {
         add("hooks", vec![(Grade::Problem, message)]);
     }
     checks
+}
+
+/// What to say of a host that takes no hooks here, though it may have some `elsewhere` in the project.
+fn unguarded(host: &Host, elsewhere: Option<&Path>) -> Finding {
+    let cure = cure(host, Scope::Project);
+    let Some(folder) = elsewhere else { return (Grade::Note, format!("is in use here and is not guarded; {cure}")) };
+    let why = format!("it does not take the hooks of {}", folder.display());
+    (Grade::Problem, format!("is not guarded when started here, as {why}; {cure} here, or add `--user`"))
 }
 
 fn ledger(home: &Path) -> Finding {

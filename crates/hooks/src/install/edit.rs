@@ -46,7 +46,8 @@ impl Site {
     /// Installs the hooks, and a `checkrein.toml` if none applies. If any host's file is broken, nothing is changed.
     pub fn init(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
         let binary = command::this_binary(self.ledger.home())?;
-        let mut edits = hosts.iter().map(|host| self.put_in(host, scope, &binary)).collect::<Result<Vec<_>, _>>()?;
+        let edits = self.places(scope, hosts).map(|(site, host)| site.put_in(host, scope, &binary));
+        let mut edits = edits.collect::<Result<Vec<_>, _>>()?;
         let is_governed = scope == Scope::Project && !self.project.settings.is_empty();
         if let Some(path) = self.policy_file(scope).filter(|path| !is_governed && path.symlink_metadata().is_err()) {
             let undo = Some(Undo { text: None, folder: self.empty_folder_above(&path) });
@@ -58,8 +59,8 @@ impl Site {
     /// Takes the hooks out, and with the last of them a `checkrein.toml` that is as `init` wrote it.
     pub fn uninstall(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
         let mut edits = Vec::new();
-        for host in hosts {
-            if let Some(Installed { path, text, .. }) = self.installed(host, scope)? {
+        for (site, host) in self.places(scope, hosts) {
+            if let Some(Installed { path, text, .. }) = site.installed(host, scope)? {
                 let new = Undo::load(&self.ledger, &path).restore(without(host, &path, &text)?);
                 let is_linked_json = || path.is_symlink() && matches!(host.setup.form, Form::Settings(_));
                 let new = new.or_else(|| is_linked_json().then(|| "{}\n".to_owned()));
@@ -75,6 +76,10 @@ impl Site {
             edits.push(Edit { path, old: Some(old), new, undo: Some(Undo::default()) });
         }
         edits.into_iter().map(|edit| self.apply(edit)).collect()
+    }
+
+    fn places<'h>(&self, scope: Scope, hosts: &[&'h Host]) -> impl Iterator<Item = (Self, &'h Host)> {
+        hosts.iter().flat_map(move |&host| self.for_hooks(host, scope).into_iter().map(move |site| (site, host)))
     }
 
     fn policy_file(&self, scope: Scope) -> Option<PathBuf> {
@@ -116,7 +121,7 @@ impl Site {
             (Some(_), Some(text)) => write_file(&path, text).map(|()| Action::Updated),
             (_, None) => {
                 let old_folder = Undo::load(&self.ledger, &path).folder.unwrap_or_default();
-                file::remove(&path, &[&self.root, &self.home, &old_folder]).map(|()| Action::Removed)
+                file::remove(&path, &[&self.root, &self.cwd, &self.home, &old_folder]).map(|()| Action::Removed)
             }
         };
         let action = action.map_err(Error::io(&path))?;

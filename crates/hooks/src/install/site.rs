@@ -7,16 +7,19 @@ use checkrein_hosts::setup::{Error, Form, Installed, Scope, Setup, file};
 use checkrein_hosts::{HOSTS, Host};
 use checkrein_ledger::Ledger;
 use checkrein_policy::FILE_NAME as POLICY_FILE;
-use checkrein_session::Project;
+use checkrein_session::{Checkout, Project};
 
 use super::settings::Settings;
 use super::{command, plugin};
 
 /// A project and its user.
+#[derive(Clone)]
 pub struct Site {
     pub(crate) project: Project,
     /// The folder that gets the project's hooks.
     pub(crate) root: PathBuf,
+    /// The working folder, where a host would be started.
+    pub(crate) cwd: PathBuf,
     pub(crate) home: PathBuf,
     pub(crate) ledger: Ledger,
 }
@@ -30,7 +33,7 @@ impl Site {
         // folder would be the user's.
         let is_root = |folder: &&Path| [POLICY_FILE, ".git"].iter().any(|name| folder.join(name).exists());
         let root = cwd.ancestors().take_while(|folder| *folder != home).find(is_root).unwrap_or(&cwd).to_owned();
-        Ok(Self { project: Project::find(&cwd), root, home, ledger: Ledger::of_user() })
+        Ok(Self { project: Project::find(&cwd), root, cwd, home, ledger: Ledger::of_user() })
     }
 
     /// The folder that gets the project's hooks.
@@ -38,10 +41,37 @@ impl Site {
         &self.root
     }
 
+    /// The site whose hooks a host would run if it were started in the working folder.
+    pub fn started_here(&self, host: &Host) -> Self {
+        let at = |folder: &Path| Self { root: folder.to_owned(), ..self.clone() };
+        if !host.setup.looks_up {
+            return at(&self.cwd);
+        }
+        let top = Checkout::holding(&self.cwd).map(|checkout| checkout.top).filter(|top| *top != self.home);
+        let folders = self.cwd.ancestors().take_while(|folder| folder.starts_with(top.as_ref().unwrap_or(&self.root)));
+        folders.map(at).find(|site| site.has_hooks(host, Scope::Project)).unwrap_or_else(|| self.clone())
+    }
+
+    /// The nearest folder that has a host's hooks, in the project or in its repository's main work tree.
+    pub(crate) fn nearest_hooks(&self, host: &Host) -> Option<&Path> {
+        let own = self.cwd.ancestors().take_while(|folder| folder.starts_with(&self.project.root));
+        let folders = own.chain([self.root.as_path()]).chain(self.project.main_tree.as_deref());
+        let has_hooks = |root: &&Path| Self { root: root.into(), ..self.clone() }.has_hooks(host, Scope::Project);
+        folders.filter(|folder| *folder != self.home).find(has_hooks)
+    }
+
+    /// The sites that get a host's hooks: this one, and the working folder if a start there would miss those.
+    pub(crate) fn for_hooks(&self, host: &Host, scope: Scope) -> Vec<Self> {
+        let is_missed = scope == Scope::Project && !host.setup.looks_up && self.cwd != self.root;
+        [self.clone()].into_iter().chain(is_missed.then(|| self.started_here(host))).collect()
+    }
+
     /// The hosts that have files in the project or the user's home, or a program on the PATH.
     pub fn hosts_in_use(&self) -> Vec<&'static Host> {
         let is_used = |setup: &Setup| {
-            setup.signs.iter().chain([&setup.folder]).any(|sign| self.root.join(sign).exists())
+            let mut folders = [&self.root, &self.cwd, &self.project.root].into_iter().chain(&self.project.main_tree);
+            let is_in = |folder: &PathBuf| setup.signs.iter().chain([&setup.folder]).any(|it| folder.join(it).exists());
+            folders.any(is_in)
                 || self.folder(setup, Scope::User).exists()
                 || setup.programs.iter().any(|program| command::on_path(program).next().is_some())
         };

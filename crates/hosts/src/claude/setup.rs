@@ -25,6 +25,7 @@ pub(super) static SETUP: Setup = Setup {
     signs: &["CLAUDE.md"],
     user_folder: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
     file: "settings.json",
+    looks_up: false,
     form: Form::Settings(Layout { fails_aloud: Some("SessionEnd"), reads_bom: true, ..Layout::new(EVENTS) }),
     obstacles,
     limits: &[],

@@ -28,6 +28,7 @@ pub(super) static SETUP: Setup = Setup {
     signs: &[],
     user_folder: |home| variable("CODEX_HOME").unwrap_or_else(|| home.join(".codex")),
     file: "hooks.json",
+    looks_up: true,
     form: Form::Settings(Layout {
         // Codex warns at every start if SessionEnd asks for more than 3 seconds.
         hook: |event, command| command_hook(command, if event == "SessionEnd" { 3 } else { 30 }),

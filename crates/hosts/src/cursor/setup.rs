@@ -24,6 +24,7 @@ pub(super) static SETUP: Setup = Setup {
     signs: &[".cursorrules"],
     user_folder: |home| home.join(".cursor"),
     file: "hooks.json",
+    looks_up: false,
     form: Form::Settings(Layout {
         grouped: false,
         hook: |_, command| jsonc_parser::json!({"command": command, "timeout": 30}),

@@ -18,6 +18,7 @@ pub(super) static SETUP: Setup = Setup {
     signs: &["GEMINI.md"],
     user_folder: |home| variable("GEMINI_CLI_HOME").as_deref().unwrap_or(home).join(".gemini"),
     file: "settings.json",
+    looks_up: false,
     form: Form::Settings(Layout {
         // Its timeouts are in milliseconds.
         hook: |_, command| jsonc_parser::json!({"name": NAME, "type": "command", "command": command, "timeout": 30_000}),

@@ -11,6 +11,7 @@ pub(super) static SETUP: Setup = Setup {
     signs: &["opencode.json", "opencode.jsonc"],
     user_folder: |home| variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("opencode"),
     file: "plugins/checkrein.js",
+    looks_up: true,
     form: Form::Plugin(include_str!("plugin.js")),
     obstacles: |_| Ok(Vec::new()),
     limits: &["in 2.x every run counts as unattended, since a plugin cannot tell who is watching"],

@@ -31,6 +31,8 @@ pub struct Setup {
     pub user_folder: fn(&Path) -> PathBuf,
     /// The file, in either folder, that gets the hooks.
     pub file: &'static str,
+    /// Whether, started in a subfolder, it also takes the hooks of the folders above, up to the top of the repository.
+    pub looks_up: bool,
     /// How the hooks are written there.
     pub form: Form,
     /// What keeps it from running installed hooks, such as trust that is owed, each with its cure.
