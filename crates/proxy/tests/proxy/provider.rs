@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use crate::http::Message;
 
-/// One token of a model that writes out what it bills.
-const TOKEN: &str = "the ";
+/// One token of a model that writes out what it bills. With no space, it makes no phrase that the proxy would cut.
+const TOKEN: &str = "word";
 /// How long it takes over a token of reasoning: 400 a second.
 const TO_REASON: Duration = Duration::from_micros(2_500);
 /// The bytes of words in one event of a stream.
