@@ -54,7 +54,11 @@ def test_it_weighs_each_cap_against_the_runs_that_it_would_cut(project):
     lost = run("lost", billed(reading(100)), "failed")
     text, _, facts = calibrate(project, [*healthy(100, billed), lost])
     caps = {(cap["key"], cap["cap"]): cap for cap in facts["unattended"]["caps"]}
-    for cap, cut, saved in [(("steps", 15), 0, 85), (("steps", 10), 50, 90), (("cost", 0.16), 0, 84)]:
+    for cap, cut, saved in [
+        (("steps", 15), 0, 85),
+        (("steps", 10), 50, 90),
+        (("cost", 0.16), 0, 84),
+    ]:
         assert (caps[cap]["healthy_cut"], caps[cap]["saved"]["steps"]) == (cut, saved)
     assert "steps = 10 50 (50.0%) 1 (100.0%) 90 (90.0%)" in " ".join(text.split())
 
