@@ -37,7 +37,7 @@ impl Order {
         };
         let (objective, status) = (said("User set the goal: "), said("User set goal status: "));
         let is_active = status.map_or(objective.is_some(), |status| status == "active");
-        is_active.then(|| Self { id: message["id"].as_str().map(str::to_owned), objective })
+        is_active.then(|| Self { id: message.get("id").and_then(Value::as_str).map(str::to_owned), objective })
     }
 
     /// The one that began the present work in this transcript, if any did.
