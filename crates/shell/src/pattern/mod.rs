@@ -63,8 +63,8 @@ impl Invocation<'_> {
     pub fn may_be(self, pattern: &str) -> bool {
         let first = pattern.split(' ').next().unwrap_or_default();
         let is_name = first.len() > 1 && first.bytes().all(|byte| byte.is_ascii_lowercase());
-        let is_other = |name: &String| !family(name).eq_ignore_ascii_case(family(first));
-        !(is_name && self.words.first().is_none_or(is_other) && !pattern.contains('|') && !text::is_statement(first))
+        let is_same = |name: &String| family(name).eq_ignore_ascii_case(family(first));
+        !is_name || self.words.first().is_some_and(is_same) || pattern.contains('|') || text::is_statement(first)
     }
 }
 

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::Call;
 use crate::args::{Args, among};
-use crate::context::Context;
+use crate::context::{Context, Output};
 use crate::marks::UNKNOWN;
 use crate::shell::Shell;
 
@@ -104,26 +104,27 @@ fn in_container(words: &[String]) -> Option<Launched<'static>> {
 }
 
 impl Launched<'_> {
-    pub fn run(&self, shell: &mut Shell, call: &Call<'_>) {
+    pub fn run(&self, shell: &mut Shell, call: &Call<'_>) -> Output {
         shell.subshell(|shell| match self {
             Self::Here(command) => {
                 super::folders::enter(shell, call);
-                shell.run(command, call.context);
+                shell.run(command, call.context)
             }
-            Self::Away(command) => away(shell, call, |shell, context| drop(shell.run(command, context))),
-            Self::AwayScript(script) => away(shell, call, |shell, context| drop(shell.script(script, context))),
-        });
+            Self::Away(command) => away(shell, call, |shell, context| shell.run(command, context)),
+            Self::AwayScript(script) => away(shell, call, |shell, context| shell.script(script, context)),
+        })
     }
 }
 
 /// Reads commands that run on other files than the project's. They prove nothing of it, and change none of it.
-fn away(shell: &mut Shell, call: &Call<'_>, run: impl FnOnce(&mut Shell, Context<'_>)) {
+fn away(shell: &mut Shell, call: &Call<'_>, run: impl FnOnce(&mut Shell, Context<'_>) -> Output) -> Output {
     let (runs, written) = (take(&mut shell.reading.runs), take(&mut shell.written));
     let here = take(&mut shell.reading);
     shell.reading.runs = runs;
     shell.change_folder(&String::from(UNKNOWN));
-    run(shell, call.context.proven_if(false));
+    let output = run(shell, call.context.proven_if(false));
     let there = std::mem::replace(&mut shell.reading, here);
     (shell.reading.runs, shell.written) = (there.runs, written);
     shell.reading.unreadable = shell.reading.unreadable.take().or(there.unreadable);
+    output
 }

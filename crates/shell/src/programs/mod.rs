@@ -100,7 +100,7 @@ impl Shell {
         }
         if let Some(launched) = launchers::launched(options::family(base_name(path)), words) {
             self.wrappers.push(self.shown(command).into());
-            self.nested(|shell| Some(launched.run(shell, &call)));
+            self.nested(|shell| launched.run(shell, &call));
             self.wrappers.pop();
         }
         output::printed(self, &call).filter(|text| self.spend(text.len()).is_some())
