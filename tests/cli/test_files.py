@@ -230,6 +230,14 @@ def test_the_commands_follow_the_same_files(project):
         assert [row["status"] for row in json.loads(done.stdout)["rules"]] == ["failed"] * 3
 
 
+def test_lint_merges_its_settings_too(project):
+    project.write(f"{WEB}/AGENTS.md", "Read `docs/gone.md` first.\n")
+    project.write(f"{WEB}/checkrein.toml", "[budget]\nsteps = 9\n")
+    assert "dead-pointer" in project.checkrein("lint", check=False).stdout
+    project.write("checkrein.toml", '[lint]\nignore = ["dead-pointer"]\n')
+    assert "dead-pointer" not in project.checkrein("lint").stdout
+
+
 def test_doctor_says_where_each_limit_and_rule_comes_from(project):
     monorepo(project, rule("web", "forbidden", 'writes("src")'))
     project.write("checkrein.toml", '[budget]\nsteps = 9\ntime = "1h"\ncost = 9\n')

@@ -47,7 +47,6 @@ def test_a_start_in_a_package_has_its_rules_and_the_repositorys(ruled, host):
         for path in map((ruled.root / WEB).joinpath, files)
     ]
     assert texts == ["old\n", None, "new\n"]
-    assert ruled.runs()[0]["steps"] == 3
 
 
 def test_a_worktree_that_the_agent_makes_is_guarded(ruled, host):

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use checkrein_pointers::Files;
-use checkrein_policy::{FILE_NAME, LintSettings};
+use checkrein_policy::{FILE_NAME, LintSettings, Settings, merge_lint};
 
 use crate::Host;
 use crate::text::read;
@@ -28,15 +28,12 @@ impl Project {
         Self { files: Files::new(root.clone()), root, records, governed, settings }
     }
 
-    /// The `[lint]` of its checkrein.toml, or what is wrong with that file.
+    /// The `[lint]` of its checkrein.toml and of those above it, or what is wrong with one of them.
     pub(crate) fn settings(&self) -> Result<&LintSettings, &str> {
-        let path = || self.root.join(FILE_NAME);
         let load = || {
-            if !path().exists() {
-                return Ok(LintSettings::default());
-            }
-            let settings = checkrein_policy::read(path()).and_then(|text| checkrein_policy::parse_lint(&text, &path()));
-            settings.map_err(|error| error.to_string())
+            let paths = self.root.ancestors().map(|folder| folder.join(FILE_NAME)).filter(|path| path.exists());
+            let files = paths.map(|path| Settings::read(&path)).collect::<Result<Vec<_>, _>>();
+            files.and_then(|files| merge_lint(&files)).map_err(|error| error.to_string())
         };
         self.settings.get_or_init(load).as_ref().map_err(String::as_str)
     }

@@ -22,7 +22,7 @@ use toml::de::DeTable;
 
 pub use draft::{Draft, write};
 pub use error::{Error, Invalid, Place};
-pub use merge::{Settings, merge};
+pub use merge::{Settings, merge, merge_lint};
 pub use schema::{LintSettings, json_schema};
 
 /// The name of the configuration file.
@@ -51,18 +51,13 @@ pub fn read(path: impl AsRef<Path>) -> Result<String, Error> {
 
 /// The policy that `text` describes, or its first mistake. `path` is only for the error to name.
 pub fn parse(text: &str, path: &Path) -> Result<Policy, Error> {
-    parse_with(schema::file, text, path).map(schema::File::policy)
+    parse_file(text, path).map(schema::File::policy)
 }
 
-/// Likewise, what `text` asks of `checkrein lint`.
-pub fn parse_lint(text: &str, path: &Path) -> Result<LintSettings, Error> {
-    parse_with(schema::lint, text, path)
-}
-
-fn parse_with<T>(read: fn(&DeTable) -> Result<T, error::Fault>, text: &str, path: &Path) -> Result<T, Error> {
+fn parse_file(text: &str, path: &Path) -> Result<schema::File, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let document = DeTable::parse(text).map_err(|error| not_toml(&error, text, path))?;
-    read(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
+    schema::file(document.get_ref()).map_err(|fault| fault.what.in_file(path, Some(Place::new(text, fault.span))))
 }
 
 fn not_toml(error: &toml::de::Error, text: &str, path: &Path) -> Error {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use checkrein_core::{Limits, Policy};
 use toml::de::{DeTable, DeValue};
 
-use crate::schema::{self, File};
+use crate::schema::{self, File, LintSettings};
 use crate::{Error, Invalid};
 
 /// One settings file that has no mistake.
@@ -20,7 +20,12 @@ pub struct Settings {
 impl Settings {
     /// Those in `text`, or its first mistake.
     pub fn parse(text: String, path: &Path) -> Result<Self, Error> {
-        Ok(Self { file: crate::parse_with(schema::file, &text, path)?, path: path.to_owned(), text })
+        Ok(Self { file: crate::parse_file(&text, path)?, path: path.to_owned(), text })
+    }
+
+    /// Those in the file at `path`, or its first mistake.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(crate::read(path)?, path)
     }
 
     /// The file's text.
@@ -42,6 +47,11 @@ pub fn merge(project: &[Settings], user: Option<&Settings>) -> Result<Policy, Er
     let Some(user) = user else { return Ok(own.policy()) };
     let all = overlay([user].into_iter().chain(project.iter().rev()))?;
     Ok(all.with_strictest(&own, &user.file).policy())
+}
+
+/// What these files, the nearest first, ask of `checkrein lint`.
+pub fn merge_lint(files: &[Settings]) -> Result<LintSettings, Error> {
+    Ok(overlay(files.iter().rev())?.lint)
 }
 
 /// One file with the keys of all these. Where two have the same key, the later counts.

@@ -184,11 +184,6 @@ pub struct LintSettings {
     pub require: BTreeMap<String, Vec<String>>,
 }
 
-/// The `[lint]` of a document that has no mistake.
-pub(crate) fn lint(document: &DeTable) -> Result<LintSettings, Fault> {
-    Ok(file(document)?.lint)
-}
-
 fn outlines() -> Vec<Outline> {
     vec![
         TOP.outline(),
@@ -207,7 +202,7 @@ fn outlines() -> Vec<Outline> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct File {
     budget: Limits,
-    lint: LintSettings,
+    pub lint: LintSettings,
     rest: Policy,
 }
 

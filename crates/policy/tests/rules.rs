@@ -86,6 +86,7 @@ fn what_may_be_a_formatters_doing_is_an_error_until_it_is_in_backticks() {
     for written in [
         r#"writes("**generated**/**")"#,
         r#"reads("test__.py", "_.snap")"#,
+        r#"reads("_.pem", "__test.go")"#,
         r#"calls("mcp__db___", env = "prod_")"#,
         r#"adds_text("/_ eslint-disable _/")"#,
         r#"command("! grep x src/_.rs tests/_.rs")"#,

@@ -1,7 +1,5 @@
 //! The settings in force: all the files that apply, merged, with the last good text of any that is broken.
 
-use std::path::Path;
-
 use checkrein_core::Policy;
 use checkrein_ledger::Ledger;
 use checkrein_policy::{Error, Settings};
@@ -11,7 +9,7 @@ use crate::{Fault, Project};
 impl Project {
     /// Its settings files, in the order of [their paths](Self::settings); or the first mistake in them.
     pub fn read_settings(&self) -> Result<Vec<Settings>, Error> {
-        self.settings.iter().map(|path| read(path)).collect()
+        self.settings.iter().map(|path| Settings::read(path)).collect()
     }
 
     /// Its policy, without its [rules](Self::rules): the defaults if it has no settings.
@@ -23,7 +21,7 @@ impl Project {
     pub(crate) fn policy_in_force(&self, ledger: &Ledger) -> (Policy, Vec<Fault>) {
         let (mut files, mut faults) = (Vec::new(), Vec::new());
         for path in &self.settings {
-            match read(path) {
+            match Settings::read(path) {
                 Ok(settings) => {
                     // A ledger that cannot be written is reported by the session.
                     let _ = ledger.keep(path, settings.text());
@@ -42,10 +40,6 @@ impl Project {
         });
         (policy, faults)
     }
-}
-
-fn read(path: &Path) -> Result<Settings, Error> {
-    Settings::parse(checkrein_policy::read(path)?, path)
 }
 
 fn merge(mut files: Vec<Settings>) -> Result<Policy, Error> {

@@ -37,6 +37,9 @@ pub(super) fn undo(value: &str, kind: Kind) -> Result<String, Invalid> {
         }
         paired.iter().for_each(|mark| value.replace_range(mark.at..=mark.at, "*"));
     }
+    if let Some(at) = leftover(&value).filter(|_| kind != Kind::Texts) {
+        return Err(unclear(word_around(&value, at), "one with `*` in place of `_`"));
+    }
     Ok(if kind == Kind::Shell { value } else { unescaped(&value) })
 }
 
@@ -98,6 +101,17 @@ fn marks(value: &str, kind: Kind) -> Vec<Mark> {
         (!before.ends_with('\\') && !is_inner).then_some(Mark { at, may_close, is_alone })
     };
     value.match_indices('_').filter_map(mark).collect()
+}
+
+/// Where a `_` with no partner stands for a whole name, as in `_.pem`, or is escaped at the end of one.
+fn leftover(value: &str) -> Option<usize> {
+    let is_left = |&at: &usize| {
+        let (before, after) = (value.get(..at).unwrap_or_default(), value.get(at + 1..).unwrap_or_default());
+        let ends_name = !after.starts_with(|c: char| c.is_alphanumeric() || "_\\*?[{".contains(c));
+        let starts_name = before.ends_with(['"', '\'', '/', ' ']);
+        (before.ends_with('\\') && ends_name) || (starts_name && after.starts_with(['.', '\\']))
+    };
+    value.match_indices('_').map(|(at, _)| at).find(is_left)
 }
 
 /// The argument in which byte `at` lies.
