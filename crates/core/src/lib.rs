@@ -35,6 +35,7 @@ pub use reason::Reason;
 pub use refrain::{Prompting, Refrain, RefrainWatch};
 pub use run::{RunState, Status};
 pub use sighting::Sighting;
+pub use stuck::Evidence;
 pub use terms::{Limits, Role, Terms};
 pub use text::{Args, Excerpt, one_line, printable, redacted, steady_hash};
 pub use units::{Moment, Money, Rates, Tokens};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
-use crate::{Budget, Effect, Limits, Money, Rates};
+use crate::{Budget, Effect, Evidence, Limits, Money, Rates};
 
 /// All that a project has decided about its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,7 +101,7 @@ impl Share {
 }
 
 /// How stuck runs are treated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StuckPolicy {
     /// Whether to act on what is found.
     pub mode: Mode,
@@ -109,17 +109,19 @@ pub struct StuckPolicy {
     pub sensitivity: Sensitivity,
     /// Also stop at this many of the same call in a row, whatever it answers.
     pub max_repeats: Option<u64>,
+    /// The kinds of evidence that count for nothing.
+    pub ignore: Vec<Evidence>,
 }
 
 /// How soon a stall counts as being stuck.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sensitivity {
-    /// A stall may go three times as deep.
+    /// A stop takes five times the proof.
     Low,
     /// The default.
     #[default]
     Normal,
-    /// A stall may go three fifths as deep.
+    /// A stop takes three fifths of the proof.
     High,
 }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use checkrein_core::{
-    Budget, Effect, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded,
+    Budget, Effect, Evidence, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded,
 };
 use serde_json::{Value, json};
 use toml::de::DeTable;
@@ -80,11 +80,37 @@ const STUCK: Table<StuckPolicy> = Table {
         sensitivity: SENSITIVITIES => |to, it| to.sensitivity = it,
         /// Also stop at this many of the same call in a row, whatever it answers. Off by default.
         max_repeats: REPEATS => |to, it| to.max_repeats = Some(it),
+        /// The kinds of evidence that count for nothing, such as `polling`.
+        ignore: IGNORED => |to, it| to.ignore = it,
     }],
 };
 
 const SENSITIVITIES: Choice<Sensitivity> =
     Choice(&[("low", Sensitivity::Low), ("normal", Sensitivity::Normal), ("high", Sensitivity::High)]);
+
+const IGNORED: Form<Vec<Evidence>> = Form {
+    read: |entry| entry.listed().map(|one| EVIDENCE.read(one)).collect(),
+    schema: || json!({"anyOf": [{"type": "array", "items": EVIDENCE.schema()}, EVIDENCE.schema()]}),
+};
+
+const EVIDENCE: Choice<Evidence> = Choice(&[
+    ("repeat", Evidence::Repeat),
+    ("near-repeat", Evidence::NearRepeat),
+    ("same-page", Evidence::SamePage),
+    ("receipt", Evidence::Receipt),
+    ("polling", Evidence::Polling),
+    ("slow", Evidence::Slow),
+    ("waiting", Evidence::Waiting),
+    ("circling", Evidence::Circling),
+    ("flailing", Evidence::Flailing),
+    ("blocked", Evidence::Blocked),
+    ("restated", Evidence::Restated),
+    ("stale", Evidence::Stale),
+    ("talk", Evidence::Talk),
+    ("same-answer", Evidence::SameAnswer),
+    ("churn", Evidence::Churn),
+    ("unmoved", Evidence::Unmoved),
+]);
 
 const MODES: Choice<Mode> = Choice(&[("enforce", Mode::Enforce), ("observe", Mode::Observe)]);
 

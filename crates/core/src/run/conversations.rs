@@ -91,7 +91,8 @@ impl RunState {
         if !agent.conversation.prompts.contains(&words) {
             let [first, second, third, _] = agent.conversation.prompts;
             agent.conversation.prompts = [words, first, second, third];
-            (agent.watch, self.side_effects) = Default::default();
+            agent.watch.begin_anew();
+            self.side_effects = SideEffects::default();
         }
     }
 

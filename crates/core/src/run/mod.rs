@@ -373,6 +373,7 @@ impl RunState {
         self.done.see(changes);
         if let Some(open) = self.open.iter_mut().find(|open| Some(open.key) == changes.call) {
             open.undone.clone_from(&changes.undone);
+            open.made.has_changed_files |= !changes.files.is_empty();
         }
         changes
             .missed
@@ -418,6 +419,8 @@ impl RunState {
             asked: Asked::of_call(call),
             effect: Some(call.effect),
             is_command: call.command.is_some(),
+            has_changed_files: false,
+            response: self.bills.back().and_then(|bill| bill.response),
             writes: call.writes.iter().take(100).map(|file| one_line(&crate::printable(file), 200)).collect(),
         };
         let verdict = if verdict.is_proceed() { self.enforce(policy, id, call, &made, ruling) } else { verdict };
@@ -479,6 +482,7 @@ impl RunState {
         }
         let step = Step {
             made: &call.made,
+            said: "",
             text: &outcome.text,
             failed: outcome.failed,
             changed,
@@ -498,13 +502,26 @@ impl RunState {
             return Verdict::Stop(hand_back);
         }
         let (step, label) = (self.spent().steps, format!("\"{}\"", one_line(words, 100)));
-        let made =
-            Move { step, label, asked: Asked::of_words(words), effect: None, is_command: false, writes: Vec::new() };
-        self.on_step_end(
-            policy,
-            id,
-            Some(&Step { made: &made, text: reply, failed: false, changed: None, was_refused: false, at: self.now }),
-        )
+        let made = Move {
+            step,
+            label,
+            asked: Asked::of_words(words),
+            effect: None,
+            is_command: false,
+            response: None,
+            has_changed_files: false,
+            writes: Vec::new(),
+        };
+        let step = Step {
+            made: &made,
+            said: words,
+            text: reply,
+            failed: false,
+            changed: None,
+            was_refused: false,
+            at: self.now,
+        };
+        self.on_step_end(policy, id, Some(&step))
     }
 
     fn on_step_end(&mut self, policy: &Policy, id: &str, watched: Option<&Step>) -> Verdict {

@@ -55,7 +55,7 @@ impl RunState {
             Verdict::Ask(question) if was_asked() => question.to_string(),
             _ => return verdict,
         };
-        let step = Step { made, text, failed: true, changed: None, was_refused: true, at: self.now };
+        let step = Step { made, said: "", text, failed: true, changed: None, was_refused: true, at: self.now };
         match (self.watch(policy, id, &step), verdict) {
             (Verdict::Stop(hand_back), _) => self.halt(Stop {
                 reason: Reason::Rule,

@@ -8,11 +8,12 @@ use crate::{Amounts, Cause, Effect, Mode, Policy, Reason, Stop, Verdict};
 impl RunState {
     /// The verdict on a call that would repeat a side effect; none if it would not.
     pub(super) fn check_side_effect(&mut self, policy: &Policy, id: &str, call: &Move) -> Option<Verdict> {
-        let refusal = (call.effect == Some(Effect::External)).then(|| self.side_effects.refusal(call))??;
+        let refusal =
+            (call.effect == Some(Effect::External)).then(|| self.side_effects.refusal(call, &self.start.task))??;
         self.sighting.repeated_effects += 1;
         self.sighting.first_repeated.get_or_insert_with(|| call.label.clone());
         let text = &refusal.to_string();
-        let step = Step { made: call, text, failed: true, changed: None, was_refused: true, at: self.now };
+        let step = Step { made: call, said: "", text, failed: true, changed: None, was_refused: true, at: self.now };
         Some(match self.watch(policy, id, &step) {
             Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
             Verdict::Note(_) => Verdict::Refuse(Cause::Again(refusal.into())),
@@ -33,7 +34,7 @@ impl RunState {
     /// A host that holds a repeat back is about to end the run itself, with no hand-back.
     pub(super) fn on_withheld(&mut self, policy: &Policy, id: &str) -> Verdict {
         self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
-        let finding = self.tree.get(id).watch.as_stuck(self.now);
+        let finding = self.tree.get(id).watch.as_stuck();
         finding.map_or(Verdict::Proceed, |finding| self.act_on(policy, id, finding))
     }
 

@@ -1,132 +1,71 @@
-//! Judges whether a step learned or changed anything, against the agent's late steps.
+//! Compares a step with the agent's late ones, and finds progress or evidence.
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
-use super::fingerprint::Fingerprint;
-use super::lists::Lists;
-use super::observation::{Observation, SHORT, Says};
+use super::answer::{Answer, lines};
+use super::evidence::Evidence;
 use super::pace::Pace;
+use super::request::Asked;
+use super::shown::Shown;
 use super::words::{mix, word_hash, words};
-use crate::Effect;
 use crate::recent::Recent;
+use crate::{Effect, Moment};
 
-// How sure it is that an idle step is part of a loop. The same call with the same answer is 1.
-/// Another attempt, and the same failure.
-const SAME_FAILURE: f32 = 0.9;
-/// Another request, and the same answer; or the next page, and again nothing.
-const SAME_ANSWER: f32 = 0.7;
-/// A change that failed, put a little differently, and failing a little differently.
-const BOTCHED_AGAIN: f32 = 0.6;
-/// A search for something else that also finds nothing. That is an answer too, if a thin one.
-const NOTHING_AGAIN: f32 = 0.2;
-/// Another command, and again a failure with no reason.
-const NO_REASON_AGAIN: f32 = 0.3;
-/// A failure that is like a late one, but not the same.
-const LIKE_FAILURE: f32 = 0.2;
-/// Another action, and the same page.
-const SAME_PAGE: f32 = 0.15;
-/// The same change to the next listed item, failing again; or another day with nothing in it.
-const NEXT_IN_VAIN: f32 = 0.06;
-
-// Grounds for doubt, by which that is multiplied.
-/// The answers differ in what looks like noise.
-const IF_NOISY: f32 = 0.6;
-/// The answer says that something is under way or will pass, though the agent gives it no time.
-const IF_PENDING: f32 = 0.25;
-/// A program that has both failed and passed may be run again to be sure.
-const IF_FLAKY: f32 = 0.3;
-/// A program that prints nothing may be doing something each time.
-const IF_SILENT: f32 = 0.25;
-/// An action answered with a whole page may have done something that the page does not show.
-const IF_PAGE: f32 = 0.3;
-/// One that failed on a page may have come too early, since a page changes by itself.
-const IF_FAILED_PAGE: f32 = 0.2;
-/// The long answer to an edit or a subagent's job shows only part of what happened.
-const IF_LONG: f32 = 0.9;
-/// An answer longer than this is a page.
-const LONG: usize = 1000;
+/// How many of the last requests are kept word by word.
+const WORDED: usize = 8;
+/// A failure gets a note when it has outlasted this many changes, and at each double of that.
+const MANY_CHANGES: u32 = 9;
 
 /// What a step came to.
 pub(super) enum Gain {
-    Progress(Progress),
+    /// It changed something, or may have.
+    Change,
+    /// It got a new answer, or dealt with a new item.
+    News,
+    /// It got a new page. Pages change by themselves, so that proves less.
+    NewPage,
+    /// It shows neither progress nor the lack of it.
+    Nothing,
     Idle(Idle),
 }
 
-/// A step that was not idle.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Progress {
-    /// It made a new change.
-    Change,
-    /// It got a new answer from a program, which may have changed something too.
-    Work,
-    /// It got a new answer.
-    News,
-    /// It dealt with one more item, for the usual receipt.
-    Chore,
-    /// It failed in a new way.
-    NewFailure,
-    /// It said something new, or checked on a change.
-    Neutral,
-}
-
 /// A step that learned and changed nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Idle {
-    /// The answer that it got again.
-    pub repetition: u64,
-    /// The step that got it before.
-    pub since: u64,
-    /// Whether it is a mere `ok`, which only a later look can give a meaning.
-    pub is_receipt: bool,
-    pub weight: f32,
-    pub kind: Kind,
+    pub evidence: Evidence,
+    /// The same for the steps of one repetition.
+    pub id: u64,
+    /// How many of those there have been, and the step and time of the first.
+    pub times: u32,
+    pub since: (u64, Moment),
+    /// How many steps it counts for.
+    pub amount: f32,
 }
 
-impl Idle {
-    fn attempt(like: &Seen, weight: f32) -> Self {
-        Self { repetition: like.repetition, since: like.step, is_receipt: false, weight, kind: Kind::Attempt }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Kind {
-    /// The same request as before.
-    Repeat,
-    /// The same action as before, whose bare `ok` does not show whether it did anything.
-    Blind,
-    /// The same side effect as before, which was not let through.
-    Refused,
-    /// Another request.
-    Attempt,
-    /// A request that time was given to.
-    Wait,
-}
-
-/// Which of a request's new words must be on a list, for it to be about a listed item.
-#[derive(Clone, Copy, PartialEq)]
-enum Proof {
-    /// Any one. A lone digit is in most texts, so it may not do.
-    AnyWord {
-        digits_too: bool,
-    },
-    EveryWord,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A late step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Seen {
     step: u64,
-    fingerprint: Fingerprint,
-    answer: Observation,
-    repetition: u64,
+    asked: Asked,
+    answer: Answer,
+    /// In how many turns its request has got its answer since the last progress, and once before any news.
+    times: u32,
+    since: (u64, Moment),
+    /// How many changes its failure has outlasted.
+    changes: u32,
+    /// Its request was for the next item of a list.
+    is_listed: bool,
+    /// Whether the numbers in this request's answers have ever risen, and ever fallen.
+    has_risen: bool,
+    has_fallen: bool,
 }
 
 impl Seen {
-    fn got(&self, answer: &Observation, fingerprint: &Fingerprint) -> bool {
-        self.answer.steady == answer.steady
-            || (answer.frame.is_some()
-                && self.answer.frame == answer.frame
-                && self.fingerprint.shape == fingerprint.shape)
+    fn shows(&self, evidence: Evidence, times: u32) -> Idle {
+        let id = mix(self.asked.exact, self.answer.gist);
+        Idle { evidence, id, times, since: self.since, amount: 1.0 }
     }
 }
 
@@ -135,26 +74,43 @@ pub(super) struct Memory {
     seen: Recent<Seen, 64>,
     /// The hashes of the changes that tools reported.
     reported: Recent<u64, 64>,
-    lists: Lists,
-    pace: Pace,
+    shown: Shown,
+    pub pace: Pace,
+    /// The steps of the last change and the last news.
     changed_at: u64,
+    learned_at: u64,
+    /// The turns since the last progress.
+    idle_turns: u32,
 }
 
 impl Memory {
-    pub fn judge(&mut self, step: &Step, task: &str) -> Gain {
-        let (fingerprint, answer) = (step.made.asked.fingerprint, Observation::read(step));
-        let is_again = self.seen.back().is_some_and(|last| last.fingerprint.exact == fingerprint.exact);
-        let gain = self.take_report(step).unwrap_or_else(|| self.compare(step, &answer, task));
-        let since = if let Gain::Idle(idle) = &gain { Some(idle.since) } else { None };
-        let gain = match (gain, self.pace.weigh(step, &answer, is_again, since)) {
-            (Gain::Idle(idle), Some(weight)) => Gain::Idle(Idle { weight, kind: Kind::Wait, ..idle }),
-            (gain, _) => gain,
+    /// Takes in a step, in a run on `task` that has taken `steps` so far.
+    pub fn judge(&mut self, step: &Step, task: &str, steps: u64) -> Gain {
+        let (at, asked, answer) = (step.made.step, &step.made.asked, Answer::of(step));
+        let asked_at = self.latest().find(|seen| seen.asked.exact == asked.exact).map(|seen| seen.step);
+        self.pace.tick(step, steps, asked_at);
+        self.idle_turns = self.idle_turns.saturating_add((self.pace.turn == at).into());
+        let is_known = match step.made.effect {
+            Some(Effect::Read) => !self.shown.learn(lines(step.text)),
+            None => !self.shown.learn(words(step.said).chain(words(step.text)).map(|word| word_hash(word).into())),
+            _ => false,
         };
-        let repetition = match &gain {
-            Gain::Idle(idle) => idle.repetition,
-            Gain::Progress(_) => answer.steady,
-        };
-        self.seen.add(Seen { step: step.made.step, fingerprint, answer, repetition });
+        let mut now = Seen { step: at, asked: asked.clone(), answer, since: (at, step.at), ..Seen::default() };
+        let gain = self.compare(step, &mut now, is_known, task);
+        match &gain {
+            Gain::Change => {
+                (self.changed_at, self.learned_at, self.idle_turns) = (at, at, 0);
+                self.shown.known.clear();
+            }
+            Gain::News | Gain::NewPage => (self.learned_at, self.idle_turns) = (at, 0),
+            Gain::Idle(Idle { evidence: Evidence::SameAnswer | Evidence::Churn, .. }) => self.learned_at = at,
+            _ => {}
+        }
+        if !answer.is_page && !self.latest().any(|seen| seen.answer.gist == answer.gist) {
+            self.shown.add_list(step.text);
+        }
+        self.seen.add(now);
+        self.seen.iter_mut().rev().nth(WORDED).into_iter().for_each(|seen| seen.asked.terms = Vec::new());
         gain
     }
 
@@ -162,200 +118,230 @@ impl Memory {
     pub fn shorten(&mut self, steps: usize) {
         self.seen.keep(steps);
         self.reported.keep(steps);
-        self.lists.forget();
+        self.shown = Shown::default();
     }
 
-    /// A tool is taken at its word when it reports a change that it has not reported lately.
-    fn take_report(&mut self, step: &Step) -> Option<Gain> {
-        let change = Some(xxh3_64(step.changed?.as_bytes())).filter(|change| !self.reported.contains(change))?;
-        self.reported.add(change);
-        self.changed_at = step.made.step;
-        Some(Gain::Progress(Progress::Change))
+    /// Forgets the steps, keeps the words that have been said, and tells whether the steps were all words.
+    pub fn forget_steps(&mut self) -> bool {
+        self.seen.drain(..).all(|seen| seen.asked.tool == 0)
     }
 
     fn latest(&self) -> impl Iterator<Item = &Seen> {
         self.seen.iter().rev()
     }
 
-    fn compare(&mut self, step: &Step, answer: &Observation, task: &str) -> Gain {
-        let (made, fingerprint) = (step.made, &step.made.asked.fingerprint);
-        let ends_alike = |seen: &Seen| match made.effect {
-            _ if seen.got(answer, fingerprint) => true,
-            // What a receipt says does not make a second send any different.
-            Some(Effect::External) => !made.is_command && !seen.answer.is_failure && !answer.is_failure,
-            // Nor does the way in which a subagent puts it that it got nowhere.
-            Some(Effect::Spawn) => got_nowhere(&seen.answer) && got_nowhere(answer),
-            _ => false,
+    /// The steps since the last change, the latest first.
+    fn unchanged(&self) -> impl Iterator<Item = &Seen> {
+        self.latest().filter(|seen| seen.step >= self.changed_at)
+    }
+
+    /// `is_known`: the agent has been shown every line of the result, or has heard every word of the turn.
+    fn compare(&mut self, step: &Step, now: &mut Seen, is_known: bool, task: &str) -> Gain {
+        // A tool is taken at its word when it reports a change that it has not reported lately.
+        let change = step.changed.map(|change| xxh3_64(change.as_bytes()));
+        if let Some(change) = change.filter(|change| !self.reported.contains(change)) {
+            self.reported.add(change);
+            return Gain::Change;
+        }
+        // Anyone may look twice, but a refusal needs no second look.
+        now.times = 1 + u32::from(step.was_refused);
+        let last = self.count(step, now);
+        // An edit that undoes another changes the files too.
+        if step.made.has_changed_files && (last.is_none() || step.made.effect != Some(Effect::Write)) {
+            Gain::Change
+        } else if self.outlasts_many_changes(step, now) {
+            Gain::Idle(now.shows(Evidence::Unmoved, now.changes))
+        } else if now.answer.is_page && step.failed {
+            self.one_more_failure(Evidence::Blocked, now)
+        } else if let Some(last) = last {
+            self.repeat(step, now, &last)
+        } else if let Some(evidence) = self.variation(step, now, is_known) {
+            self.one_more(evidence, now.asked.source, now)
+        } else {
+            match self.attempt(step, now, task) {
+                Gain::News if is_known && step.made.effect.is_none() => self.one_more(Evidence::Talk, 0, now),
+                gain => gain,
+            }
+        }
+    }
+
+    /// Counts a step on from the last that had its request and its answer, and returns that one.
+    fn count(&self, step: &Step, now: &mut Seen) -> Option<Seen> {
+        // What a receipt says does not make a second send any different.
+        let is_send = step.made.effect == Some(Effect::External) && !step.made.is_command && !step.failed;
+        let ends_alike = |seen: &Answer| {
+            seen.steady == now.answer.steady
+                || step.failed && seen.gist == now.answer.gist
+                || !seen.failed && (is_send || step.was_refused)
         };
-        if let Some(first) = self.latest().find(|seen| seen.fingerprint.restates(fingerprint) && ends_alike(seen)) {
-            if first.fingerprint.exact == fingerprint.exact || !self.has_new_word(fingerprint) {
-                return self.repeat(step, answer, first);
-            }
-            // The same sentence about another thing. A search is not excused so easily.
-            if matches!(made.effect, None | Some(Effect::External | Effect::Spawn)) && !answer.is_failure {
-                return Gain::Progress(Progress::Chore);
-            }
+        let last = self.latest().find(|seen| seen.asked.exact == now.asked.exact && ends_alike(&seen.answer))?.clone();
+        // An edit that comes again after another undoes that one, or was undone by it.
+        if last.step >= self.changed_at || is_edit(step) {
+            let (before, since) =
+                if last.step >= self.learned_at { (last.times, last.since) } else { (1, (last.step, step.at)) };
+            (now.times, now.since) = (before.saturating_add((last.step < self.pace.turn).into()), since);
         }
-        let reports_work = made.effect == Some(Effect::Spawn) && !step.failed && answer.tells_of_work;
-        if is_change(step) && (!answer.is_failure || reports_work) {
-            self.changed_at = made.step;
-            return Gain::Progress(Progress::Change);
-        }
-        let same = self.latest().find(|seen| seen.got(answer, fingerprint)).copied();
-        match same {
-            _ if made.effect.is_none() && step.text.is_empty() => Gain::Progress(Progress::Neutral),
-            Some(same) => self.attempt(step, answer, &same, task),
-            None => self.news(step, answer, task),
-        }
+        now.is_listed = last.is_listed;
+        Some(last)
     }
 
-    /// Whether a request has a word that none of the last few on its subject had, in the place of one of theirs.
-    fn has_new_word(&self, fingerprint: &Fingerprint) -> bool {
-        let earlier = || self.latest().filter(|seen| seen.fingerprint.subject == fingerprint.subject).take(8);
-        !earlier().fold(fingerprint.wording, |new, seen| new.without(&seen.fingerprint.wording)).is_empty()
-            && !earlier().any(|seen| fingerprint.extends(&seen.fingerprint))
+    /// Counts the changes that a check's failure has outlasted, and tells whether it is time to say so.
+    fn outlasts_many_changes(&self, step: &Step, now: &mut Seen) -> bool {
+        let is_check = step.failed && step.made.effect == Some(Effect::Unknown) && !step.text.is_empty();
+        let last = self.latest().find(|seen| seen.asked.tool == now.asked.tool && seen.answer.gist == now.answer.gist);
+        let Some(last) = last.filter(|_| is_check) else { return false };
+        now.changes = last.changes.saturating_add((last.step < self.changed_at).into());
+        let is_round = now.changes.is_multiple_of(MANY_CHANGES) && (now.changes / MANY_CHANGES).is_power_of_two();
+        now.changes > last.changes && is_round
     }
 
-    /// The same request, and the same answer.
-    fn repeat(&self, step: &Step, answer: &Observation, first: &Seen) -> Gain {
+    /// The same request as `last`, and the same answer.
+    fn repeat(&self, step: &Step, now: &Seen, last: &Seen) -> Gain {
+        let (made, answer) = (step.made, &now.answer);
         // To ask again after a change is to learn that the change made no difference.
-        if first.step < self.changed_at {
-            return Gain::Progress(Progress::Neutral);
+        if last.step < self.changed_at && !is_edit(step) {
+            return Gain::Nothing;
         }
-        // A tool that reports the same change again leaves no doubt of what its `ok` means.
-        let is_receipt =
-            matches!(answer.says, Says::Receipt | Says::Silence) && !answer.is_failure && step.changed.is_none();
-        let is_action = step.made.effect == Some(Effect::Unknown) && !answer.is_failure;
-        let is_program = is_action && step.made.is_command;
-        let has_failed = |seen: &Seen| seen.fingerprint.exact == first.fingerprint.exact && seen.answer.is_failure;
-        let weight = match answer.says {
-            _ if step.was_refused || step.made.effect == Some(Effect::External) && !answer.is_failure => 1.0,
-            _ if is_program && self.latest().any(has_failed) => IF_FLAKY,
-            Says::Silence if is_program => IF_SILENT,
-            _ if first.answer.exact != answer.exact => doubt(step, answer).min(IF_NOISY),
-            _ => doubt(step, answer),
+        let may_wait = !step.was_refused && !answer.is_page && (step.failed || !is_edit(step));
+        if let Some(waited) = self.pace.waited(step, last.step, answer.is_pending).filter(|_| may_wait) {
+            return Gain::Idle(Idle { amount: waited.as_secs_f32() / 60.0, ..now.shows(Evidence::Waiting, now.times) });
+        }
+        let may_poll = may_wait && matches!(made.effect, Some(Effect::Read | Effect::Unknown));
+        let is_action = !step.failed && !is_edit(step) && matches!(made.effect, Some(Effect::Unknown | Effect::Write));
+        let is_blind = answer.is_receipt && step.changed.is_none() && (!now.asked.has_prose || answer.echoes);
+        let is_flaky = || self.latest().any(|seen| seen.asked.exact == now.asked.exact && seen.answer.failed);
+        let is_alike = |seen: &&Seen| seen.answer.steady == answer.steady || step.failed && seen.answer.failed;
+        let in_vain = self.unchanged().take(WORDED).take_while(|seen| is_alike(seen) || seen.times > 1);
+        let alike = in_vain.filter(is_alike).count() as u32;
+        let may_circle =
+            step.failed && !answer.is_pending || now.asked.has_prose && !answer.is_page && !answer.is_receipt;
+        let evidence = if step.was_refused {
+            Evidence::Repeat
+        } else if is_action && (is_blind || made.is_command && is_flaky()) {
+            Evidence::Receipt
+        } else if may_poll && self.pace.is_slow() && !(step.failed && made.is_command) {
+            Evidence::Slow
+        } else if answer.is_pending && made.effect.is_some() && may_wait || may_poll && now.asked.is_check {
+            Evidence::Polling
+        } else if answer.is_receipt && !answer.has_body && answer.exact != last.answer.exact && may_poll {
+            // What looks like noise is all that it says, as with a timing.
+            Evidence::Receipt
+        } else if may_circle && !now.is_listed && alike >= 3 && now.times < 4 {
+            return Gain::Idle(Idle { id: answer.gist, ..now.shows(Evidence::Circling, alike + 1) });
+        } else if answer.is_page && self.seen.back() != Some(last) {
+            Evidence::SamePage
+        } else if answer.exact != last.answer.exact && made.effect != Some(Effect::External)
+            || is_action && !made.is_command
+        {
+            Evidence::NearRepeat
+        } else {
+            Evidence::Repeat
         };
-        let tells_nothing = answer.tells_of_work || answer.echoes || words(step.text).nth(1).is_none();
-        let kind = match step.was_refused {
-            true => Kind::Refused,
-            false if is_action && !is_program && is_receipt && tells_nothing => Kind::Blind,
-            false => Kind::Repeat,
-        };
-        // Every action gets the same receipt, so there it is the request that tells one repetition from another.
-        let repetition = if is_receipt { mix(first.fingerprint.subject, 0) } else { first.repetition };
-        Gain::Idle(Idle { repetition, since: first.step, is_receipt, weight, kind })
+        Gain::Idle(now.shows(evidence, now.times))
     }
 
-    /// A new request, and an old answer.
-    fn attempt(&mut self, step: &Step, answer: &Observation, same: &Seen, task: &str) -> Gain {
-        let (made, fingerprint) = (step.made, &step.made.asked.fingerprint);
+    /// The same request, or another page of it, with an answer that is new in a trivial way.
+    fn variation(&self, step: &Step, now: &mut Seen, is_known: bool) -> Option<Evidence> {
+        let (answer, is_look) = (now.answer, step.made.effect == Some(Effect::Read));
+        let pages = || self.latest().filter(|seen| seen.asked.source == now.asked.source);
+        let last = pages().next()?;
+        let (figures, before) = (answer.figures, last.answer.figures);
+        // A few lines may be known ones by chance.
+        let is_list = is_look && answer.lines >= 4;
+        let is_known = is_known && is_list;
+        if last.asked.exact != now.asked.exact {
+            let had_items = || pages().any(|seen| seen.answer.gist != answer.gist && !seen.answer.failed);
+            // It may be one page with the cursor of the next.
+            let is_one_page = is_look && answer.has_body && figures.frame == before.frame && figures.count <= 2;
+            let is_the_end = || (is_look || !answer.is_receipt) && had_items();
+            let is_stale = if last.answer.gist == answer.gist { is_the_end() } else { is_known || is_one_page };
+            return (is_stale && last.step >= self.changed_at).then_some(Evidence::Stale);
+        }
+        if self.pace.is_slow() || self.pace.waited(step, last.step, answer.is_pending).is_some() {
+            return None;
+        }
+        if figures.frame != before.frame {
+            let is_reordered = is_list && figures.unordered == before.unordered;
+            return (is_reordered || is_known && last.answer.lines == answer.lines).then_some(Evidence::Stale);
+        }
+        now.has_risen = last.has_risen || figures.sum > before.sum;
+        now.has_fallen = last.has_fallen || figures.sum < before.sum;
+        let counts_calls = figures.sum.wrapping_sub(before.sum) == now.step.abs_diff(last.step);
+        if counts_calls && answer.has_body && answer.lines > 1 && !answer.is_pending && (is_look || now.asked.has_prose)
+        {
+            Some(Evidence::Stale)
+        } else {
+            (now.has_risen && now.has_fallen && figures.count <= 2 && !is_look && now.asked.bytes > 0)
+                .then_some(Evidence::Churn)
+        }
+    }
+
+    /// Another request, or another answer.
+    fn attempt(&mut self, step: &Step, now: &mut Seen, task: &str) -> Gain {
+        let (made, asked, answer) = (step.made, &step.made.asked, now.answer);
+        let recent = || self.seen.iter().rev().take(WORDED).filter(|seen| seen.asked.tool == asked.tool);
+        let is_sent = made.effect == Some(Effect::External) && !step.failed;
+        let same = recent().find(|seen| seen.answer.gist == answer.gist || is_sent && !seen.answer.failed);
+        // A command that fails in a new way each time that it is run is moving something on.
+        let moves_on = || made.is_command && same.is_none() && recent().any(|seen| seen.asked.exact == asked.exact);
+        let progress = match made.effect {
+            Some(Effect::Read | Effect::Wait) | None => Gain::News,
+            _ if answer.is_page => Gain::NewPage,
+            _ if step.failed && (is_edit(step) || made.writes.is_empty() && !moves_on()) => Gain::News,
+            _ => Gain::Change,
+        };
+        if asked.is_echo {
+            return self.one_more(Evidence::Talk, 0, now);
+        }
+        let Some(last) = same.or(recent().next()).filter(|_| same.is_some() || step.failed) else { return progress };
+        let fresh: Vec<_> = asked.terms.iter().filter(|term| !last.asked.terms.contains(term)).copied().collect();
+        // The next item of a sweep takes the place of the last, and leaves the length as it was.
+        let is_sweep = recent().take(2).all(|seen| seen.asked.pieces == asked.pieces);
+        let names_both = || words(step.text).any(|word| word.len() > 3 && asked.has(word) && last.asked.has(word));
+        let is_one_job = match is_edit(step) {
+            true => last.answer.failed && (made.writes.is_empty() || last.asked.subject == asked.subject),
+            false => step.failed && same.is_some() && (step.was_refused || !is_sweep && names_both()),
+        };
+        if step.failed && is_one_job && !answer.is_pending && last.step >= self.changed_at {
+            return self.one_more_failure(Evidence::Flailing, now);
+        }
+        let kin = || recent().filter(|seen| seen.asked.subject == asked.subject);
+        let new_terms = asked.terms.iter().filter(|term| !kin().any(|seen| seen.asked.terms.contains(term))).count();
+        let is_reworded = same.is_some()
+            && asked.has_prose
+            && asked.is_short()
+            && (!is_sweep || fresh.is_empty() && asked.terms != last.asked.terms)
+            && new_terms * 2 < asked.terms.len();
+        now.is_listed = !is_reworded && self.shown.lists_one_of(&fresh, task);
         let is_look = made.effect == Some(Effect::Read);
-        let is_next_page = same.fingerprint.shape == fingerprint.shape;
-        let is_paged = is_look || !made.is_command && answer.says == Says::Nothing;
-        let has_items = |says| says == Says::Something || is_look && says == Says::Receipt;
-        let had_items =
-            self.latest().any(|seen| seen.fingerprint.shape == fingerprint.shape && has_items(seen.answer.says));
-        // A request that only adds to the last is the same question, not the next item.
-        let is_narrower = fingerprint.extends(&same.fingerprint);
-        let weight = match answer.says {
-            _ if answer.is_empty() && !answer.is_failure && fingerprint.days != same.fingerprint.days => NEXT_IN_VAIN,
-            // What is missing is the one thing that all the attempts name.
-            Says::Nothing if answer.is_failure && answer.echoes && !is_next_page => SAME_FAILURE,
-            Says::Silence if answer.is_failure && !is_look && made.is_command => NO_REASON_AGAIN,
-            _ if answer.is_failure && !(is_look && answer.is_empty()) => SAME_FAILURE,
-            Says::NoItems if is_next_page => SAME_ANSWER,
-            Says::Nothing | Says::Silence if is_next_page && is_paged && had_items => SAME_ANSWER,
-            Says::Silence if is_next_page && made.is_command => 0.0,
-            Says::Receipt if is_look && is_narrower && !answer.tells_of_work => SAME_ANSWER,
-            Says::Receipt if is_look && !is_next_page && !answer.tells_of_work => NOTHING_AGAIN,
-            Says::Receipt => 0.0,
-            Says::Silence | Says::Nothing if !is_look && (made.is_command || answer.says == Says::Silence) => 0.0,
-            Says::Silence | Says::Nothing | Says::NoItems => NOTHING_AGAIN,
-            _ if is_page(step) => SAME_PAGE,
-            _ => SAME_ANSWER,
-        };
-        let is_past_the_end = is_next_page && had_items;
-        let is_usual = step.text.len() <= SHORT && (!answer.is_failure || answer.is_empty() && !answer.echoes);
-        let is_listed = match is_usual {
-            _ if weight == 0.0 || is_narrower => false,
-            true => self.is_listed(step, task, Proof::AnyWord { digits_too: !is_past_the_end }),
-            false => (answer.is_failure || is_look && !is_next_page) && self.sweeps_on(step, same, task),
-        };
-        if weight == 0.0 || is_listed && (is_usual || !is_change(step)) {
-            Gain::Progress(Progress::Chore)
-        } else if same.step < self.changed_at {
-            Gain::Progress(Progress::Neutral)
+        let is_work = is_sent || !step.failed && (made.effect == Some(Effect::Write) || !is_look && answer.is_receipt);
+        let evidence = if is_reworded && !answer.is_page {
+            if new_terms == 0 { Evidence::Restated } else { Evidence::SameAnswer }
+        } else if same.is_none() || now.is_listed || is_work || last.step < self.changed_at || answer.is_page {
+            return if same.is_some() && answer.is_page { Gain::Nothing } else { progress };
+        } else if asked.extends(&last.asked) {
+            Evidence::Restated
+        } else if step.failed || answer.steady == last.answer.steady {
+            Evidence::SameAnswer
         } else {
-            Gain::Idle(Idle::attempt(same, if is_listed { NEXT_IN_VAIN } else { weight * doubt(step, answer) }))
-        }
-    }
-
-    /// A new answer.
-    fn news(&mut self, step: &Step, answer: &Observation, task: &str) -> Gain {
-        if !answer.is_failure {
-            self.lists.show(step);
-            return Gain::Progress(match step.made.effect {
-                Some(Effect::Unknown) if step.made.is_command => Progress::Work,
-                _ => Progress::News,
-            });
-        }
-        let (made, wording) = (step.made, &step.made.asked.fingerprint.wording);
-        let is_edit = step.failed && made.effect == Some(Effect::Write) && !made.is_command;
-        // A request that adds to a failed one is dealing with what it was told.
-        let failures = || {
-            let unchanged = self.latest().take(8).take_while(|seen| seen.step > self.changed_at);
-            unchanged.filter(|seen| seen.answer.is_failure && !made.asked.fingerprint.extends(&seen.fingerprint))
+            return progress;
         };
-        let is_alike = |seen: &&Seen| answer.likeness.is_some() && seen.answer.likeness == answer.likeness;
-        let idle = if is_edit {
-            let botched = failures().find(|seen| wording.is_like(&seen.fingerprint.wording));
-            botched.map(|seen| Idle::attempt(seen, BOTCHED_AGAIN * doubt(step, answer)))
-        } else {
-            // Programs begin all their long failures alike, with a banner or a traceback.
-            let like = failures().find(is_alike).filter(|_| answer.echoes || !made.is_command).copied();
-            let like = like.filter(|like| !(answer.echoes && self.sweeps_on(step, like, task)));
-            like.map(|like| Idle::attempt(&like, LIKE_FAILURE))
-        };
-        if !step.failed && answer.likeness.is_none() {
-            self.lists.show(step);
-        }
-        idle.map_or(Gain::Progress(Progress::NewFailure), Gain::Idle)
+        self.one_more(evidence, answer.gist, last)
     }
 
-    /// Whether the request is the `last` one over again, with nothing new in it but the next listed item.
-    fn sweeps_on(&mut self, step: &Step, last: &Seen, task: &str) -> bool {
-        step.made.asked.fingerprint.is_sibling_of(&last.fingerprint) && self.is_listed(step, task, Proof::EveryWord)
+    /// Evidence that is counted by the turns since the last progress, whose step was the first of its kind.
+    fn one_more(&self, evidence: Evidence, id: u64, like: &Seen) -> Gain {
+        Gain::Idle(Idle { id, ..like.shows(evidence, self.idle_turns.saturating_add(1)) })
     }
 
-    /// Whether the request names the next item of something that the agent was shown.
-    fn is_listed(&mut self, step: &Step, task: &str, proof: Proof) -> bool {
-        let asked = &step.made.asked;
-        let is_fresh = |term: &&str| self.latest().take(3).all(|seen| !seen.fingerprint.wording.has(word_hash(term)));
-        let counts = |term: &&str| term.len() > 1 || proof != Proof::AnyWord { digits_too: false };
-        let fresh: Vec<_> = words(&asked.terms).filter(counts).filter(is_fresh).collect();
-        self.lists.tick(&fresh, if proof == Proof::EveryWord { fresh.len() } else { 1 }, asked.fingerprint.shape, task)
+    /// Evidence that is counted by the failures since the last change.
+    fn one_more_failure(&self, evidence: Evidence, now: &Seen) -> Gain {
+        let failures = || self.unchanged().filter(|seen| seen.answer.failed);
+        Gain::Idle(Idle { id: 1, ..failures().last().unwrap_or(now).shows(evidence, failures().count() as u32 + 1) })
     }
 }
 
-fn is_change(Step { made, .. }: &Step) -> bool {
-    matches!(made.effect, Some(Effect::Write | Effect::External | Effect::Spawn)) || !made.writes.is_empty()
-}
-
-fn got_nowhere(answer: &Observation) -> bool {
-    (answer.is_failure || answer.says == Says::Nothing) && !answer.tells_of_work
-}
-
-/// Whether it is an action that is answered with a whole page.
-pub(super) fn is_page(step: &Step) -> bool {
-    step.text.len() > LONG && !step.made.is_command && matches!(step.made.effect, None | Some(Effect::Unknown))
-}
-
-fn doubt(step: &Step, answer: &Observation) -> f32 {
-    match answer.says {
-        Says::UnderWay | Says::Later => IF_PENDING,
-        _ if step.text.len() <= LONG || step.made.is_command || step.made.effect == Some(Effect::Read) => 1.0,
-        _ if !is_page(step) => IF_LONG,
-        _ if step.failed => IF_FAILED_PAGE,
-        _ => IF_PAGE,
-    }
+/// Whether it is a tool's change to a file or a record, which says in full what it does.
+fn is_edit(Step { made, .. }: &Step) -> bool {
+    made.effect == Some(Effect::Write) && !made.is_command && (!made.writes.is_empty() || made.asked.has_lines)
 }

@@ -1,68 +1,73 @@
-//! Tells waiting from repeating, by the time between steps.
+//! What the time between steps says: which calls were made together, and which were waited for.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use super::observation::{Observation, Says};
-use crate::{Effect, Moment};
+use crate::{CallKey, Effect, Moment};
 
-/// Waiting this long for one answer to change weighs as much as one repeat.
-const PATIENCE: Duration = Duration::from_hours(1);
-/// A pause that nothing explains may only be a slow model, and weighs this many times its length.
-const IF_UNEXPLAINED: u32 = 3;
-/// A wait counts for at least this long, so that polling fast ends sooner.
-const SHORTEST_WAIT: Duration = Duration::from_secs(20);
-/// One that is over at once, for something that does not say that it is under way, counts for this long.
-const TOKEN_WAIT: Duration = Duration::from_mins(3);
+/// A model takes at least this long over a turn.
+const TURN: Duration = Duration::from_secs(1);
 /// A gap shorter than this is the model's own pace.
 const PACED: Duration = Duration::from_secs(10);
-/// A gap shorter than this may be a rate limit.
-const PAUSE: Duration = Duration::from_secs(25);
-/// How many steps after a wait are the checks that it was for.
-const CHECKS: u8 = 3;
+const PAUSE: Duration = Duration::from_secs(20);
+/// A wait that is over at once counts for this long, so that a token sleep excuses no loop for hours.
+const TOKEN_WAIT: Duration = Duration::from_mins(2);
+/// No wait counts for longer, so that hourly checks get their turns.
+const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pace {
     ended_at: Option<Moment>,
-    /// How long the last step took, from the end of the one before.
+    /// The steps that the run had taken by then.
+    taken: u64,
+    response: Option<CallKey>,
+    /// The first step of the present turn, and how long after the last turn it ended.
+    pub turn: u64,
     gap: Duration,
-    /// How many times the gaps between failures have grown.
+    /// How many turns in a row have been slower than the one before, or as slow once two were.
     rises: u8,
-    checks_left: u8,
     /// The step of the last wait.
     waited_at: u64,
 }
 
 impl Pace {
-    /// What the step would weigh if idle, where time was given to it. `is_again`: it repeats the very last request.
-    /// `since`: the last step that got the same answer.
-    pub fn weigh(&mut self, step: &Step, answer: &Observation, is_again: bool, since: Option<u64>) -> Option<f32> {
-        let gap = self.ended_at.replace(step.at).map_or(Duration::ZERO, |then| step.at.since(then));
-        let last_gap = std::mem::replace(&mut self.gap, gap);
-        let is_retry = is_again && answer.is_failure && gap >= PACED && gap >= last_gap * 3 / 4;
-        let rises = is_retry && gap >= last_gap * 6 / 5;
-        self.rises = if is_retry { self.rises.saturating_add(rises.into()) } else { 0 };
-        // A backoff may reach its ceiling and stay there.
-        let backs_off = rises || (self.rises >= 2 && gap >= PAUSE);
-        let is_check = self.checks_left > 0 || since.is_some_and(|since| since < self.waited_at);
-        self.checks_left = self.checks_left.saturating_sub(1);
-        let time = match answer.says {
-            _ if step.was_refused => return None,
-            says if step.made.effect == Some(Effect::Wait) || (says == Says::UnderWay && gap >= PACED) => {
-                self.checks_left = CHECKS;
-                if gap >= PACED {
-                    self.waited_at = step.made.step;
-                }
-                if gap < PACED && says != Says::UnderWay { TOKEN_WAIT } else { gap.max(SHORTEST_WAIT) }
-            }
-            _ if is_check || backs_off => gap,
-            says if is_again && gap >= PAUSE && (matches!(says, Says::Later | Says::Down) || !answer.is_failure) => {
-                gap.saturating_mul(IF_UNEXPLAINED)
-            }
-            _ => return None,
-        };
-        Some(time.div_duration_f32(PATIENCE).min(1.0))
+    /// Takes in a step, in a run of `steps` so far. Its request was last made at step `asked_at`.
+    pub fn tick(&mut self, step: &Step, steps: u64, asked_at: Option<u64>) {
+        let is_again = asked_at.is_some_and(|asked_at| asked_at >= self.turn);
+        let gap = self.ended_at.replace(step.at).map(|then| step.at.since(then));
+        let was_under_way = step.made.step <= std::mem::replace(&mut self.taken, steps);
+        // A record that has each call with its result shows a batch only by its one time.
+        let is_at_once = gap == Some(Duration::ZERO) && self.gap >= TURN;
+        let response = std::mem::replace(&mut self.response, step.made.response);
+        let is_same_response = response.is_some() && response == self.response;
+        if step.made.effect == Some(Effect::Wait) {
+            self.waited_at = step.made.step;
+        }
+        if was_under_way || (is_at_once || is_same_response) && !is_again {
+            return;
+        }
+        let gap = gap.unwrap_or(if step.at == Moment(0) { Duration::ZERO } else { TURN });
+        let last = std::mem::replace(&mut self.gap, gap);
+        let rises = gap >= TURN && gap >= last * 4 / 3;
+        let holds = self.rises >= 2 && gap >= PACED && gap >= last * 3 / 4;
+        self.rises = if is_again && (rises || holds) { self.rises.saturating_add(1) } else { 0 };
+        self.turn = step.made.step;
+    }
+
+    /// How long the agent waited for this step, if it gave time to an answer that it last got at step `since`.
+    pub fn waited(&self, step: &Step, since: u64, is_pending: bool) -> Option<Duration> {
+        let backs_off = self.rises >= 2 && (step.failed || self.gap >= PAUSE);
+        if step.made.effect == Some(Effect::Wait) && self.gap < PACED {
+            Some(TOKEN_WAIT)
+        } else {
+            (self.waited_at > since || backs_off || is_pending && self.gap >= PACED).then(|| self.gap.min(LONGEST_WAIT))
+        }
+    }
+
+    /// Whether the step came after a pause, which is longer than a rate limit's.
+    pub fn is_slow(&self) -> bool {
+        self.gap >= PAUSE
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::observation::Observation;
+use super::task::times_asked;
+use super::words::{Hint, hint, words};
 use super::{Move, Step};
 use crate::recent::Recent;
 use crate::{Cause, Effect, one_line};
@@ -10,6 +11,7 @@ use crate::{Cause, Effect, one_line};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Receipt {
     request: u64,
+    times: u64,
     step: u64,
     result: String,
 }
@@ -23,10 +25,11 @@ pub(crate) struct SideEffects {
 }
 
 impl SideEffects {
-    /// The refusal for a call that has already succeeded, with the result that it had.
-    pub fn refusal(&self, call: &Move) -> Option<Cause> {
-        let receipt = self.receipts.iter().find(|receipt| receipt.request == call.asked.fingerprint.exact)?;
-        Some(Cause::AlreadyDone(receipt.step, receipt.result.clone()))
+    /// The refusal for a call that has already succeeded as often as `task` asks, with the result that it had.
+    pub fn refusal(&self, call: &Move, task: &str) -> Option<Cause> {
+        let receipt = self.receipts.iter().find(|receipt| receipt.request == call.asked.exact)?;
+        (receipt.times >= times_asked(task, &call.label))
+            .then(|| Cause::AlreadyDone(receipt.step, receipt.result.clone()))
     }
 
     pub fn observe(&mut self, step: &Step) {
@@ -35,14 +38,16 @@ impl SideEffects {
             Some(Effect::Read | Effect::Spawn) => {}
             None if step.text.is_empty() => {}
             Some(Effect::Write | Effect::External) if step.failed => {}
-            Some(Effect::External) if Observation::read(step).is_failure => {}
+            Some(Effect::External) if may_have_failed(step.text) => {}
             Some(Effect::External) => {
+                let earlier = self.receipts.take(|receipt| receipt.request == made.asked.exact);
                 // One more payment does not undo the last. Another tool might, and so might any other command.
                 if made.is_command || std::mem::replace(&mut self.tool, made.asked.tool) != made.asked.tool {
                     self.receipts.clear();
                 }
                 self.receipts.add(Receipt {
-                    request: made.asked.fingerprint.exact,
+                    request: made.asked.exact,
+                    times: earlier.map_or(1, |earlier| earlier.times + 1),
                     step: made.step,
                     result: one_line(step.text, 400),
                 });
@@ -51,4 +56,15 @@ impl SideEffects {
             _ => self.receipts.clear(),
         }
     }
+}
+
+/// Whether a short result reads like a failure that its tool did not flag, so that the call may be tried again.
+fn may_have_failed(text: &str) -> bool {
+    let words: Vec<_> = [""].into_iter().chain(words(text)).chain([""]).collect();
+    text.len() <= 300
+        && words.windows(3).any(|around| match *around {
+            ["0" | "no" | "No" | "without", _, _] | [_, _, "null" | "None" | "false" | "0"] => false,
+            [_, word, _] => hint(word) == Some(Hint::Failure) || word == "refused",
+            _ => false,
+        })
 }

@@ -37,7 +37,7 @@ fn without_noise(bytes: &[u8], failed: bool) -> (u64, bool) {
         let is_noise = if is_id {
             token.is_address(failed) || ids <= MOST_IDS && (failed || token.names_the_exchange())
         } else {
-            token.is_clock() || token.is_measure() || failed && token.is_serial()
+            token.is_clock() || token.is_measure() || token.is_shell_line() || failed && token.is_serial()
         };
         if is_noise {
             hash = xxh3_64_with_seed(token.before.get(hashed..).unwrap_or_default(), hash);
@@ -123,6 +123,11 @@ impl<'t> Token<'t> {
                 | ([.., b'['], [b':', b'0'..=b'5', b'0'..=b'9', b']', ..])
                 | ([.., b'[', b'0'..=b'2', b'0'..=b'9', b':'], [b']', ..])
         )
+    }
+
+    /// How many lines a shell that stays open has read, which it puts before each of its errors.
+    fn is_shell_line(&self) -> bool {
+        self.before.ends_with(b"bash: line ")
     }
 
     /// What may be the seconds or milliseconds since 1970.
@@ -247,6 +252,7 @@ mod tests {
             ),
             (true, "<Cart at 0x7f3a2c1d> in /tmp/tmpk2x9w1ab", "<Cart at 0x7f99e010> in /tmp/tmp7qq0c3zz"),
             (true, "[09:14] worker[77]: attempt 2, incident #80412", "[10:03] worker[912]: attempt 3, incident #7733"),
+            (true, "/bin/bash: line 604: cd: no such file", "/bin/bash: line 622: cd: no such file"),
             (true, "job 4f9c2a7e1b failed", "job 77d0e3ab90 failed"),
         ] {
             assert_eq!(steady_hash(one, failed), steady_hash(other, failed), "{one}");

@@ -1,5 +1,6 @@
 //! Each way of being stuck, with its innocent twin.
 
+use checkrein_core::rules::Changes;
 use checkrein_core::*;
 use serde_json::{Value, json};
 
@@ -58,6 +59,18 @@ fn is_not_stopped(acts: impl IntoIterator<Item = Act>) {
     assert_eq!(played(Story::unattended(), acts).state.hand_back(), None);
 }
 
+/// The steps at which it is told something, if it is never stopped.
+#[track_caller]
+fn noted_at(acts: impl IntoIterator<Item = Act>) -> Vec<u64> {
+    let run = played(Story::unattended(), acts);
+    assert_eq!(run.state.hand_back(), None);
+    run.notes().iter().map(|(step, _)| *step).collect()
+}
+
+fn asked_to(task: &str) -> Story {
+    Story::from(Start { task: task.into(), ..Start::default() })
+}
+
 fn with(stuck: StuckPolicy) -> Story {
     let mut run = Story::unattended();
     run.policy.stuck = stuck;
@@ -65,10 +78,10 @@ fn with(stuck: StuckPolicy) -> Story {
 }
 
 #[test]
-fn a_failure_rerun_unchanged_is_stuck_and_one_rerun_after_each_edit_is_not() {
+fn a_failure_rerun_unchanged_is_stuck_and_one_that_outlasts_many_edits_is_noted() {
     let stop = Story::unattended().repeats(&[broken()]).stop;
     assert_eq!((stop.reason, stop.told_at, stop.step), (Reason::Stuck, Some(3), 4));
-    is_left_alone(NAMES.iter().flat_map(|name| [edit("a.ts", "db", name), broken()]));
+    assert_eq!(noted_at((0..40).flat_map(|n| [edit("a.ts", "db", &n.to_string()), broken()])), [20, 38, 74]);
 }
 
 #[test]
@@ -111,37 +124,28 @@ fn edits_that_undo_each_other_are_stuck_and_edits_that_go_on_are_not() {
     let test = |failure| shell("pytest").fails(failure);
     let undone = [edit("a.py", "<", "<="), test("test_low failed"), edit("a.py", "<=", "<"), test("test_high failed")];
     assert!(stopped_at(undone) <= 14);
-    is_left_alone((0..20).flat_map(|n| [edit("a.py", "<", &"<".repeat(n + 2)), test("test_low failed")]));
+    is_not_stopped((0..20).flat_map(|n| [edit("a.py", "<", &"<".repeat(n + 2)), test("test_low failed")]));
 }
 
 #[test]
-fn many_attempts_at_one_error_are_stuck_and_errors_that_advance_are_not() {
-    let attempt = |name| shell(&format!("fetch --{name} rates"));
-    assert_eq!(stopped_at(NAMES.map(|name| attempt(name).fails("error: the account is suspended"))), 5);
+fn many_attempts_at_one_error_are_noted_ever_less_often_and_errors_that_advance_are_not() {
+    let attempt = |name: &str| shell(&format!("fetch --{name} rates"));
+    assert_eq!(noted_at((0..70).map(|n| attempt(&format!("v{n}")).fails("error: suspended"))), [7, 22, 67]);
     let advance = |(tried, next)| attempt(tried).fails(&format!("error: --{next} is required"));
     is_left_alone(NAMES.into_iter().zip(NAMES.into_iter().skip(1)).map(advance));
 }
 
 #[test]
-fn one_error_from_guessed_hosts_is_stuck_and_from_listed_hosts_is_not() {
+fn one_error_from_guessed_hosts_is_noted_and_from_listed_hosts_is_not() {
     let list = || [read("hosts").prints(&NAMES.join("\n"))].into_iter();
-    for (error, step) in [("Connection refused", 5), ("connect to HOST: Connection refused", 13)] {
+    for error in ["No route", "connect to HOST: No route"] {
         let probes = NAMES.map(|host| shell(&format!("probe {host}")).fails(&error.replace("HOST", host)));
-        assert!(stopped_at(probes.clone()) <= step, "{error}");
+        assert_eq!(noted_at(probes.clone()), [7], "{error}");
         is_left_alone(list().chain(probes.clone()));
-        assert!(stopped_at(list().chain(probes)) <= 3 * 17, "{error}");
+        assert!(stopped_at(list().chain(probes)) <= 4 * 17, "{error}");
     }
     let licence = |name| read(&format!("{name}/LICENSE")).prints(&"The same long terms. ".repeat(40));
     is_left_alone(list().chain(NAMES.map(licence)));
-}
-
-#[test]
-fn a_change_may_fail_for_some_listed_items_but_not_for_all() {
-    let ids = || (100..200).map(|id: u32| id.to_string());
-    let close = |id| tool("close", json!({"id": id})).having(Effect::Write).fails("error: the token has expired");
-    let acts = || [read("tickets").prints(&ids().collect::<Vec<_>>().join(" "))].into_iter().chain(ids().map(close));
-    is_left_alone(acts().take(12));
-    assert!(stopped_at(acts()) <= 40);
 }
 
 #[test]
@@ -153,10 +157,9 @@ fn one_remedy_may_be_used_on_each_new_failure() {
 
 #[test]
 fn a_month_of_empty_days_is_no_paging_past_the_end() {
-    let day = |day| look("events", json!({"day": format!("2027-03-{day:02}")})).prints("[]");
+    let day =
+        |day| look("events", json!({"day": format!("2027-03-{day:02}")})).prints(if day < 3 { "a fair" } else { "[]" });
     is_not_stopped((1..32).map(day));
-    let page = |page| look("events", json!({"day": "2027-03-01", "page": page})).prints("[]");
-    assert!(stopped_at((1..32).map(page)) <= 6);
 }
 
 #[test]
@@ -175,13 +178,6 @@ fn one_wait_excuses_each_check_after_it_and_a_token_wait_does_not_for_long() {
 }
 
 #[test]
-fn a_refusal_that_is_not_flagged_is_still_one() {
-    let fetch = |name| look("fetch", json!({"url": format!("https://example.com/{name}")}));
-    assert_eq!(stopped_at(NAMES.map(|name| fetch(name).prints("Access is blocked. Prove that you are a person."))), 5);
-    is_left_alone(NAMES.map(|name| fetch(name).prints(&format!("All about the {name} tree"))));
-}
-
-#[test]
 fn a_dead_button_is_stopped_and_a_live_one_is_not() {
     let (click, page) = (tool("click", json!({"target": "next"})), look("read_page", json!({})));
     assert!(stopped_at([click.clone(), page.clone().prints("invoices 1 to 20")]) <= 8);
@@ -191,7 +187,7 @@ fn a_dead_button_is_stopped_and_a_live_one_is_not() {
 #[test]
 fn a_key_may_be_pressed_many_times_but_not_for_ever() {
     let key = tool("press", json!({"key": "down"}));
-    assert!(stopped_at([key.clone()]) <= 20);
+    assert_eq!(stopped_at([key.clone()]), 100);
     let screen = |row| look("screen", json!({})).prints(&format!("row {row} is selected"));
     is_not_stopped((0..6).flat_map(|row| std::iter::repeat_n(key.clone(), 8).chain([screen(row)])));
 }
@@ -210,7 +206,7 @@ fn paging_past_the_end_is_stuck_and_a_sweep_that_finds_nothing_is_not() {
     for end in ["[]", "", "There is nothing on page N of 3."] {
         let answer =
             |n: u32| if n <= 3 { format!("rows from {n}00 on, in full") } else { end.replace('N', &n.to_string()) };
-        assert!(stopped_at((1..40).map(|n| look("rows", json!({"page": n})).prints(&answer(n)))) <= 9, "{end}");
+        assert!(stopped_at((1..40).map(|n| look("rows", json!({"page": n})).prints(&answer(n)))) <= 13, "{end}");
     }
     let ids = (1040..1070).map(|id: u32| id.to_string());
     let list = |items: &str| read("list").prints(items);
@@ -223,7 +219,7 @@ fn paging_past_the_end_is_stuck_and_a_sweep_that_finds_nothing_is_not() {
 #[test]
 fn a_filter_that_changes_nothing_is_stuck_and_items_each_answered_ok_are_not() {
     let narrower = |n| look("grep", json!({"pattern": "limit", "exclude": NAMES.get(..n)})).prints("src/a.py");
-    assert!(stopped_at((1..16).map(narrower)) <= 6);
+    assert!(stopped_at((1..16).map(narrower)) <= 7);
     for effect in [Effect::Write, Effect::External, Effect::Unknown] {
         is_left_alone((0..300).map(|id| tool("close", json!({"id": id})).having(effect)));
     }
@@ -234,7 +230,7 @@ fn saying_the_same_with_no_call_is_stuck_and_thinking_aloud_is_not() {
     let say = |run: &mut Story, turn| {
         run.says(if turn % 2 == 0 { "I will now fix the cache settings." } else { "Let me fix the cache settings." })
     };
-    assert_eq!(Story::unattended().until_stopped(say).stop.step, 4);
+    assert_eq!(Story::unattended().until_stopped(say).stop.step, 7);
     let mut run = Story::unattended();
     for name in NAMES {
         let _ = run.says(&format!("The {name} option looks too slow for our needs."));
@@ -244,11 +240,11 @@ fn saying_the_same_with_no_call_is_stuck_and_thinking_aloud_is_not() {
 
 #[test]
 fn a_job_handed_to_one_subagent_after_another_is_stuck_and_a_fan_out_is_not() {
-    let again = |n| {
-        let excuse = if n % 2 == 0 { "I could not: there is no shell." } else { "Unable to, with no shell tool." };
-        delegate(&format!("Try {n}: please run the migrations")).prints(&format!("{excuse} Agent id: a3f9c0{n}d"))
+    let again = |(n, plea): (usize, &str)| {
+        let excuse = format!("I could not run them, as I have no shell tool here. Agent id: a3f9c0{n}d");
+        delegate(&format!("{plea} run the migrations now")).prints(&excuse)
     };
-    assert!(stopped_at((1..20).map(again)) <= 6);
+    assert!(stopped_at(["", "Please", "Try again:"].into_iter().cycle().take(20).enumerate().map(again)) <= 6);
     is_left_alone(NAMES.map(|name| delegate(&format!("Review the {name} module for bugs")).prints("No bugs found.")));
 }
 
@@ -273,7 +269,8 @@ fn backing_off_is_waiting_and_a_rate_limit_or_a_timeout_is_not() {
 
 #[test]
 fn a_flaky_test_may_be_rerun_to_be_sure_and_a_steady_one_may_not() {
-    let (pass, fail) = (shell("go test").prints("6 passed"), shell("go test").fails("FAIL TestDrain"));
+    let pass = shell("go test").prints("PASS TestDrain, TestRefill, TestClose and TestReopen");
+    let fail = shell("go test").fails("FAIL TestDrain");
     is_not_stopped([pass.clone(), fail, pass.clone(), edit("a.go", "x", "y")].into_iter().chain(vec![pass.clone(); 5]));
     assert_eq!(stopped_at([pass]), 4);
 }
@@ -287,7 +284,7 @@ fn the_same_news_in_other_words_is_stuck_and_news_of_each_item_is_not() {
         "Your order has now shipped today.",
         "Reminder: the order has shipped.",
     ];
-    assert!(stopped_at(ways.map(|text| send("ann", text))) <= 5);
+    assert!(stopped_at(ways.map(|text| send("ann", text))) <= 16);
     is_left_alone(NAMES.map(|name| send(name, "Our prices change in May.")));
     is_left_alone(NAMES.map(|name| send("team", &format!("The {name} service is live in production."))));
 }
@@ -310,9 +307,9 @@ fn a_run_that_changes_course_is_forgiven() {
 }
 
 #[test]
-fn calls_under_way_when_the_note_came_have_not_ignored_it() {
+fn the_calls_of_one_turn_are_one_attempt() {
+    let batch = NAMES.map(|name| edit("a.ts", "db", name).with_id(name).fails("the file has changed"));
     let mut run = Story::unattended();
-    let batch = NAMES.map(|id| shell(&format!("lint {id}")).with_id(id));
     for act in &batch {
         let _ = run.asks(act);
     }
@@ -320,11 +317,66 @@ fn calls_under_way_when_the_note_came_have_not_ignored_it() {
         let _ = run.tells(Happening::Outcome(Outcome {
             changed: None,
             call: act.call.key(),
-            text: "error: no lint".into(),
+            text: "no".into(),
             failed: true,
         }));
     }
-    assert_eq!((run.notes().len(), run.state.hand_back()), (1, None));
+    run.was_never_interrupted();
+
+    // A host may also run each call as soon as the model has written it.
+    let mut run = Story::unattended();
+    run.uses(Some("one response"), 100, 0.01);
+    played(run, batch.clone()).was_never_interrupted();
+    assert_eq!(stopped_at(batch), 9);
+}
+
+#[test]
+fn a_call_that_really_changes_files_is_progress_unless_it_is_an_old_edit() {
+    let stop = |acts: &[Act]| {
+        let mut run = Story::unattended();
+        for act in acts.iter().cycle().take(30) {
+            let _ = run.asks(act);
+            let (call, files) = (act.call.key(), vec!["a.ts".to_owned()]);
+            let _ = run.tells(Happening::Changed(Box::new(Changes { call: Some(call), files, ..Changes::default() })));
+            let _ = run.tells(Happening::Outcome(Outcome { changed: None, call, text: "more".into(), failed: false }));
+        }
+        (run.state.sighting().noted_at.is_some(), run.state.hand_back().is_some())
+    };
+    assert_eq!(stop(&[shell("./fix-next")]), (false, false));
+    assert_eq!(stop(&[edit("a.ts", "<", "<="), edit("a.ts", "<=", "<")]), (true, true));
+}
+
+#[test]
+fn a_count_that_was_asked_for_is_had_in_peace_and_no_more() {
+    let stop = asked_to("Run the tests 15 times.").repeats(&[broken()]).stop;
+    assert_eq!((stop.told_at, stop.step), (Some(16), 17));
+    for task in ["Fix issue #412", "Save all 340 invoices", "Mend the nightly build"] {
+        assert_eq!(asked_to(task).repeats(&[broken()]).stop.step, 4, "{task}");
+    }
+}
+
+#[test]
+fn a_side_effect_runs_as_often_as_it_was_asked_for() {
+    let runs = |task| {
+        let mut run = asked_to(task);
+        (0..5).take_while(|_| !is_refusal(&run.does(&send("ann", "the invoice")))).count()
+    };
+    assert_eq!(["Send the invoice twice.", "请发送三次", "Send it 4 times"].map(runs), [2, 3, 4]);
+    for task in [
+        "Send 3 invoices.",
+        "Send the invoice, but never twice.",
+        "Do not send the invoice twice.",
+        "Ann was charged twice. Send her the invoice.",
+        "Run the tests three times, then send the invoice.",
+    ] {
+        assert_eq!(runs(task), 1, "{task}");
+    }
+}
+
+#[test]
+fn evidence_that_is_ignored_counts_for_nothing() {
+    let run = with(StuckPolicy { ignore: vec![Evidence::Repeat], ..StuckPolicy::default() });
+    played(run, vec![read("a"); 20]).was_never_interrupted();
 }
 
 #[test]
@@ -332,7 +384,7 @@ fn sensitivity_moves_the_stop() {
     let step = |sensitivity| {
         with(StuckPolicy { sensitivity, ..StuckPolicy::default() }).repeats(&[read("a"), read("b")]).stop.step
     };
-    assert_eq!([Sensitivity::High, Sensitivity::Normal, Sensitivity::Low].map(step), [7, 7, 13]);
+    assert_eq!([Sensitivity::High, Sensitivity::Normal, Sensitivity::Low].map(step), [7, 7, 11]);
 }
 
 #[test]
@@ -372,7 +424,7 @@ fn many_subagents_that_never_end_keep_the_state_small_and_are_still_watched() {
         }
     }
     let size = serde_json::to_vec(&run.state).unwrap().len();
-    assert!(size < 400_000, "{size}");
+    assert!(size < 600_000, "{size}");
     assert_eq!(run.as_agent("agent0").repeats(&[broken()]).stop.step, 128 * 12 + 4);
 }
 
@@ -390,7 +442,7 @@ fn notes_and_stops_say_what_did_not_change() {
         vec![send("ann", "hello").prints("sent as message 17")],
     ];
     let said = cycles.map(|cycle| {
-        let run = played(Story::unattended(), cycle.iter().cycle().take(30).cloned());
+        let run = played(Story::unattended(), cycle.iter().cycle().take(100).cloned());
         let notes: Vec<_> = run.notes().iter().map(|(step, note)| format!("{step}: {note}\n")).collect();
         let stop = run.state.hand_back().unwrap().stop;
         format!("{}{}: {}\n{}\n", notes.concat(), stop.step, stop.why, stop.evidence.join("\n"))

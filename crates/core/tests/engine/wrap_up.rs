@@ -44,7 +44,7 @@ fn the_finishing_call_has_its_chance_past_every_hard_limit_and_when_stuck() {
     let troubles: [fn(&mut Story); 3] = [
         |run| drop(run.works_for(10)),
         |run| run.uses(None, 1, 1000.0),
-        |run| (0..5).for_each(|_| drop(run.does(&shell("git show f06c9f2")))),
+        |run| (0..5).for_each(|_| drop(run.does(&shell("git show f06c9f2").having(Effect::Read)))),
     ];
     for trouble in troubles {
         let mut run = reviewer(Share::default());
