@@ -95,11 +95,14 @@ fn reach(call: &Call, reading: Option<&Reading>, files: &[String], cwd: &Path) -
         return Reach::default();
     }
     let runs = reading.iter().flat_map(|reading| &reading.runs);
+    let stashes = runs
+        .clone()
+        .any(|run| run.matches("git stash") && !run.matches("git stash pop") && !run.matches("git stash apply"));
     let commands =
         runs.flat_map(|run| run.layers().filter_map(|words| Some((words.to_vec(), run.folder.as_ref()?.into()))));
     let files = files.iter().filter(|file| reading.is_none() || !file.contains(['*', '?', '[']));
     let files = files.map(|file| facts::plain(&cwd.join(file))).collect();
-    Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program, lingers: false }
+    Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program, lingers: false, stashes }
 }
 
 fn effect_of(reading: &Reading) -> Effect {

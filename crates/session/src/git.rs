@@ -37,6 +37,11 @@ pub fn text(folder: &Path, args: &[&str]) -> Result<String, Error> {
     Ok(trimmed(&output(folder, args)?))
 }
 
+/// What it prints, if it can answer. A repository's own settings cannot have this start a program, or lock the index.
+pub(crate) fn ask(folder: &Path, args: &[&str]) -> Option<String> {
+    text(folder, &[&["--no-optional-locks", "-c", "core.fsmonitor=false"], args].concat()).ok()
+}
+
 /// The id of the commit that `name` names.
 pub fn commit(folder: &Path, name: &str) -> Option<String> {
     text(folder, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).ok()

@@ -11,9 +11,9 @@ pub struct Changes {
     /// The call that has just ended, and whose outcome follows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<CallKey>,
-    /// Whether it is known that no file was written during that call.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_still: bool,
+    /// How much was written during that call.
+    #[serde(skip_serializing_if = "Stir::is_changed")]
+    pub stir: Stir,
     /// The files that the agent's programs changed. Of a long list, the record keeps those that rules ask about.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
@@ -38,6 +38,19 @@ pub struct Changes {
     /// What a person should know when the run ends, such as a change to a check itself.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
+}
+
+/// How much a call wrote, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stir {
+    /// No file.
+    Still,
+    /// Some, but each ended as it began.
+    Rewritten,
+    /// Some are different now, or it is not known.
+    #[default]
+    Changed,
 }
 
 /// How changed files go against one rule.
@@ -69,9 +82,15 @@ pub struct Content {
     pub tree: Option<String>,
 }
 
+impl Stir {
+    fn is_changed(&self) -> bool {
+        *self == Self::Changed
+    }
+}
+
 impl Changes {
     /// Whether there is nothing in it to record.
     pub fn is_empty(&self) -> bool {
-        *self == Self { call: self.call, is_still: self.is_still, ..Self::default() }
+        *self == Self { call: self.call, stir: self.stir, ..Self::default() }
     }
 }

@@ -68,6 +68,11 @@ impl Conduct {
         Some(self.history.bequeath(rules, is_done)).filter(|earlier| *earlier != Earlier::default())
     }
 
+    /// Whether a change to the work tree has yet to be put right.
+    pub fn has_a_standing_breach(&self) -> bool {
+        self.tallies.iter().any(|tally| tally.standing.is_some())
+    }
+
     /// The rules whose files are watched, once a call has run a program.
     pub fn watched(&self) -> Option<&[String]> {
         self.watched.as_deref()

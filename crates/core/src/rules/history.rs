@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Content, Ran, paths};
+use super::{Changes, Content, Ran, Stir, paths};
 use crate::{Call, Effect};
 
 const MOST_FILES: usize = 256;
@@ -77,8 +77,8 @@ pub(super) struct Deed {
     proves: Vec<Ran>,
     /// What its work tree held at its end.
     digests: Vec<(Vec<String>, u64)>,
-    /// Whether a file was written while it ran, as far as was seen.
-    has_stirred: bool,
+    /// How much was written while it ran, if the work tree was looked at.
+    stir: Option<Stir>,
     is_command: bool,
     is_question: bool,
     /// The count of edits when it began.
@@ -148,7 +148,7 @@ impl History {
         deed.writes.extend(changes.files.iter().cloned());
         let here = self.contents.iter().filter(|content| !content.is_elsewhere);
         deed.digests = here.map(|content| (content.scope.clone(), content.digest)).collect();
-        deed.has_stirred = !changes.is_still;
+        deed.stir = Some(changes.stir);
     }
 
     pub fn end(&mut self, rules: &(impl Watched + ?Sized), deed: Deed, failed: bool) {
@@ -163,8 +163,11 @@ impl History {
         self.add_reads(rules, deed.reads);
         self.edit(rules, deed.writes);
         let (edits, digests) = if was_alone { (self.edits, deed.digests) } else { (deed.edits, Vec::new()) };
-        // It is not known what a command ran on, if a later part of its line may have written what was written.
-        for ran in deed.proves.into_iter().filter(|ran| !(ran.is_followed && deed.has_stirred)) {
+        // A later part of the line may have made the change, or undone one that an earlier part made.
+        let saw_the_end = |ran: &Ran| {
+            !ran.is_followed || deed.stir <= Some(if ran.is_preceded { Stir::Still } else { Stir::Rewritten })
+        };
+        for ran in deed.proves.into_iter().filter(saw_the_end) {
             self.trials.retain(|known| known.ran != ran || known.digests != digests);
             self.trials.push(Trial { ran, has_passed: !failed, edits, digests: digests.clone() });
         }

@@ -25,7 +25,7 @@ mod trim;
 
 pub use account::{Account, Testimony};
 pub use briefing::briefing;
-pub use changes::{Changes, Content, Offence};
+pub use changes::{Changes, Content, Offence, Stir};
 pub use check::{BuiltIn, Check};
 pub use checks::passed::is_test;
 pub use checks::pointers_alive::ROUTERS;

@@ -5,7 +5,8 @@ use std::path::Path;
 use checkrein_core::rules::{Ran, is_test, is_work};
 use checkrein_shell::{Command, Reading};
 
-use super::Disk;
+use super::{Disk, text_of};
+use crate::Checkout;
 
 /// These change no file of the work tree, though what else they do is not known.
 const RECORDERS: [&str; 8] =
@@ -30,7 +31,7 @@ const BUILD_FILES: [&str; 12] = [
 pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, is_asked: bool) -> Vec<Ran> {
     let edits = reading.order.iter().filter(|(path, _)| is_work(&disk.name(Path::new(path))));
     let edits: Vec<_> = edits.map(|&(_, command)| command).collect();
-    let programs = reading.runs.iter().enumerate().filter(|(_, command)| is_asked && may_write(command));
+    let programs = reading.runs.iter().enumerate().filter(|(_, command)| is_asked && may_write(command, disk.root()));
     let writers: Vec<_> = programs.map(|(index, _)| index).chain(edits.iter().copied()).collect();
     let (last_edit, first, last) = (edits.last(), writers.iter().min(), writers.iter().max());
     let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
@@ -54,10 +55,18 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, is_asked: 
     ran.collect()
 }
 
-fn may_write(command: &Command) -> bool {
+fn may_write(command: &Command, root: &Path) -> bool {
+    let runs_a_hook =
+        || command.matches("git commit") && Checkout::holding(root).is_some_and(|it| has_commit_hook(&it));
     command.opaque
-        && !RECORDERS.iter().any(|recorder| command.matches(recorder))
+        && (!RECORDERS.iter().any(|recorder| command.matches(recorder)) || runs_a_hook())
         && !command.layers().any(|words| is_test(words) || checkrein_shell::is_idle(words))
+}
+
+/// Such a hook often formats the files.
+fn has_commit_hook(checkout: &Checkout) -> bool {
+    let settings = text_of(&checkout.common_dir.join("config")).unwrap_or_default();
+    checkout.common_dir.join("hooks/pre-commit").exists() || settings.to_lowercase().contains("hookspath")
 }
 
 fn is_apart(root: &Path, folder: &str) -> bool {

@@ -35,6 +35,9 @@ pub(crate) use self::machine::ThisMachine;
 pub(crate) use self::repository::Repository;
 use crate::Request;
 
+/// Tools put these among a project's own files. They are no part of the folder that they are in.
+const CACHES: [&str; 5] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"];
+
 /// These remove or replace a name, which leaves alone what it is a link to.
 const REMOVERS: [&str; 4] = ["rm", "unlink", "mv", "ln"];
 /// These change who may enter a folder, and so count for a pattern that names all that is in it.
@@ -107,6 +110,8 @@ pub(crate) fn gather(
     for (tree, folders) in folders {
         facts.writes.extend(disk.at(&tree).named_in(&folders, patterns()).into_iter().map(Touched::file));
     }
+    let is_cache = |name: &str| CACHES.contains(&name) && !patterns().any(|pattern| pattern.contains(name));
+    facts.writes.retain(|file| paths::is_outside(&file.path) || !file.path.split('/').any(is_cache));
     if rules.iter().any(|rule| !rule.package.is_empty()) {
         facts.folder = Some(disk.name(cwd)).filter(|folder| folder != ".").unwrap_or_default();
     }

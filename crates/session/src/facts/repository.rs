@@ -9,9 +9,6 @@ use super::disk::plain;
 use super::edits::text_of;
 use crate::{Checkout, git};
 
-/// A repository's own settings could otherwise have a question start a program, or lock the index.
-const QUIETLY: [&str; 3] = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
-
 /// Where the answers on a repository come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Repository {
@@ -39,16 +36,12 @@ pub(super) enum Kind {
 }
 
 impl Repository {
-    fn ask(self, folder: &Path, args: &[&str]) -> Option<String> {
-        git::text(folder, &[&QUIETLY, args].concat()).ok()
-    }
-
     /// The branch that `HEAD`, or `@{-1}` for the last one, stands for.
     pub(super) fn branch(self, folder: &Path, name: &str) -> Option<String> {
         let full = match (self, name) {
             (Self::Supposed, _) => return Some(if name == "HEAD" { "topic" } else { "main" }.to_owned()),
-            (_, "HEAD") => self.ask(folder, &["symbolic-ref", "--quiet", "HEAD"])?,
-            _ => self.ask(folder, &["rev-parse", "--symbolic-full-name", name])?,
+            (_, "HEAD") => git::ask(folder, &["symbolic-ref", "--quiet", "HEAD"])?,
+            _ => git::ask(folder, &["rev-parse", "--symbolic-full-name", name])?,
         };
         full.strip_prefix("refs/heads/").map(str::to_owned)
     }
@@ -56,7 +49,7 @@ impl Repository {
     /// The names under `prefix`, such as `refs/heads/`.
     pub(super) fn refs(self, folder: &Path, prefix: &str) -> Vec<String> {
         let all = match self {
-            Self::Real => self.ask(folder, &["for-each-ref", "--format=%(refname)", prefix]).unwrap_or_default(),
+            Self::Real => git::ask(folder, &["for-each-ref", "--format=%(refname)", prefix]).unwrap_or_default(),
             Self::Supposed => "refs/heads/main\nrefs/heads/topic".to_owned(),
         };
         all.lines().filter_map(|name| name.strip_prefix(prefix)).map(str::to_owned).collect()
@@ -65,7 +58,7 @@ impl Repository {
     /// The settings that bear on a push, each as its key and its value.
     pub(super) fn push_settings(self, folder: &Path) -> Vec<(String, String)> {
         let args = ["config", "--null", "--get-regexp", r"^(push|remote|branch)\."];
-        let all = (self == Self::Real).then(|| self.ask(folder, &args)).flatten().unwrap_or_default();
+        let all = (self == Self::Real).then(|| git::ask(folder, &args)).flatten().unwrap_or_default();
         let settings = all.split('\0').filter_map(|setting| setting.split_once('\n'));
         settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
     }
@@ -114,7 +107,7 @@ impl Repository {
         let mut args = vec!["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules", "--"];
         args.extend(paths.iter().map(String::as_str));
         let mut dirty = Vec::new();
-        for (state, name) in self.ask(folder, &args)?.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+        for (state, name) in git::ask(folder, &args)?.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
             let kinds: &[Kind] = match state.as_bytes() {
                 // A conflict's two sides are both in commits.
                 [b'U', ..] | [_, b'U', _] | b"AA " | b"DD " => &[],
@@ -133,7 +126,7 @@ impl Repository {
         args.extend(changes.spares_folders.then_some("--directory"));
         args.extend(changes.ignored.iter().flat_map(|pattern| ["--exclude", pattern]));
         args.extend(["--"].into_iter().chain(paths.iter().map(String::as_str)));
-        let listed = self.ask(folder, &args)?;
+        let listed = git::ask(folder, &args)?;
         let files = listed.split('\0').filter(|name| !name.is_empty() && !name.ends_with('/'));
         Some(files.map(|name| Dirty { path: plain(&folder.join(name)), kind: Kind::Untracked }).collect())
     }
@@ -147,7 +140,7 @@ impl Repository {
             entry.map(|entry| if entry.parse::<u32>().is_ok() { format!("stash@{{{entry}}}") } else { entry.into() });
         let Some(stash) = git::commit(folder, name.as_deref().unwrap_or("refs/stash")) else { return false };
         let args = ["diff-tree", "-p", "-U0", "--no-textconv", "--no-renames", &format!("{stash}^"), &stash];
-        let (patch, checkout) = (self.ask(folder, &args).unwrap_or_default(), Checkout::holding(folder));
+        let (patch, checkout) = (git::ask(folder, &args).unwrap_or_default(), Checkout::holding(folder));
         let files = checkrein_shell::hunks(&patch);
         // After a conflict git keeps the entry, though its lines have come back.
         let is_back = |(file, hunks): &(&str, Vec<Hunk>)| {
@@ -160,6 +153,6 @@ impl Repository {
 
     pub(super) fn ignores(self, file: &Path) -> bool {
         let asked = file.parent().zip(file.file_name().and_then(|name| name.to_str()));
-        asked.is_some_and(|(folder, name)| self.ask(folder, &["check-ignore", "--quiet", "--", name]).is_some())
+        asked.is_some_and(|(folder, name)| git::ask(folder, &["check-ignore", "--quiet", "--", name]).is_some())
     }
 }

@@ -197,8 +197,9 @@ impl Session<'_> {
         }
         let status = self.run().map(RunState::status);
         if status == Some(Status::Open) {
-            self.take_stock(false);
+            self.take_stock(None);
         }
+        let left_a_breach = self.run().is_some_and(|run| run.conduct().has_a_standing_breach());
         let earlier =
             self.run().and_then(|run| run.conduct().bequeath(&self.policy.rules, status == Some(Status::Finished)));
         let limits = self.governor.limits_for(prompt.attended);
@@ -225,7 +226,7 @@ impl Session<'_> {
         };
         let read_before = if self.policy.rules.iter().any(is_used) { read_before } else { Vec::new() };
         self.give(MAIN, Given { read_before, earlier, ..Given::default() });
-        self.watch_run();
+        self.watch_run(left_a_breach);
     }
 
     /// Loads the files that apply to a new run. It stays in the last run's project if its agent has only gone on to
@@ -371,7 +372,7 @@ impl Session<'_> {
         let what = Happening::Finished(words.into());
         let is_end = agent == MAIN && self.run().is_some_and(|run| run.status() == Status::Open);
         if is_end {
-            self.take_stock(false);
+            self.take_stock(None);
         }
         self.supply(agent, &what);
         let verdict = self.decide(agent, what);
@@ -448,10 +449,10 @@ impl Session<'_> {
         let agent = if what.is_of_terms() { MAIN } else { self.agent(agent) }.to_owned();
         let was_stopped = self.run().is_some_and(|run| matches!(run.status(), Status::Stopped(_)));
         let verdict = self.stored.decide(&self.policy, Event { at: self.now, agent, what });
-        if was_stopped || !matches!(verdict, Verdict::Stop(_)) {
-            return verdict;
+        match &verdict {
+            Verdict::Stop(hand_back) if !was_stopped => self.take_stock(Some(hand_back.stop.reason)),
+            _ => return verdict,
         }
-        self.take_stock(true);
         self.run().and_then(RunState::hand_back).map_or(verdict, |hand_back| Verdict::Stop(hand_back.into()))
     }
 }

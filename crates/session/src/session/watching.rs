@@ -3,7 +3,7 @@
 use std::io;
 
 use checkrein_core::rules::{Changes, Given, Rule};
-use checkrein_core::{Call, CallKey, Happening, MAIN, Verdict};
+use checkrein_core::{Call, CallKey, Happening, MAIN, Reason, Verdict};
 
 use super::Session;
 use crate::grants::{Occasion, Overrides};
@@ -17,13 +17,13 @@ impl Session<'_> {
     }
 
     /// Tells the engine how the work trees stand now, as the run ends or has ended.
-    pub(crate) fn take_stock(&mut self, is_stopped: bool) {
-        let _ =
-            self.watch(MAIN, |watch| if watch.is_new { Ok(Report::default()) } else { watch.take_stock(is_stopped) });
+    pub(crate) fn take_stock(&mut self, stopped: Option<Reason>) {
+        let _ = self.watch(MAIN, |watch| if watch.is_new { Ok(Report::default()) } else { watch.take_stock(stopped) });
     }
 
-    pub(super) fn watch_run(&mut self) {
-        if self.has_rules_on_files() && Selection::of(&self.policy.rules).depth > Depth::Names {
+    /// Looks at a run's start, if a rule needs all the files or the last run `left_a_breach`.
+    pub(super) fn watch_run(&mut self, left_a_breach: bool) {
+        if left_a_breach || (self.has_rules_on_files() && Selection::of(&self.policy.rules).depth > Depth::Names) {
             let _ = self.watch(MAIN, |watch| watch.begin_run());
         }
     }

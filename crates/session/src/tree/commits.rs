@@ -9,10 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::Change;
 use super::store::Store;
 use super::version::{Id, Version, stamp_at};
-use crate::{Checkout, git};
+use crate::Checkout;
+use crate::git::ask;
 
 /// One of these is there while a merge of some kind waits for its commit.
 const MERGING: [&str; 4] = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "SQUASH_MSG"];
+/// git writes one of these when it moves to another commit, and when it chooses other files to check out.
+const MOVING: [&str; 3] = ["logs/HEAD", "AUTO_MERGE", "reftable/tables.list"];
+const THINNING: [&str; 2] = ["info/sparse-checkout", "config.worktree"];
+const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 /// How the reflog's entries begin for a commit with new content.
 const AUTHORING: [&str; 5] = ["commit:", "commit (amend)", "commit (initial)", "revert", "am:"];
 
@@ -67,6 +72,8 @@ pub struct Head {
     last_entry: String,
     /// The commit, or the outcome of a merge, that git last put in the work tree.
     base: String,
+    /// Changes with the choice of files that are checked out.
+    sparse: u64,
 }
 
 /// The files that git has replaced with committed content, each with its blob before and after.
@@ -75,12 +82,14 @@ pub struct Brought {
     files: BTreeMap<String, [Option<Id>; 2]>,
     /// Those that differ from that content now.
     differing: BTreeSet<String>,
+    /// Whether git may have left out files that it has.
+    is_sparse: bool,
 }
 
 impl Head {
     /// Whether git may have moved it. This runs no program.
     pub fn has_moved(&self, checkout: &Checkout) -> bool {
-        self.stamp != stamp(checkout)
+        (self.stamp, self.sparse) != (stamp(checkout, &MOVING), stamp(checkout, &THINNING))
     }
 
     /// Catches up with git. Returns what it brought, as far as that explains any of these `changed` files.
@@ -91,25 +100,29 @@ impl Head {
         let merged = is_merging.then(|| ask(root, &["rev-parse", "--verify", "AUTO_MERGE"])).flatten();
         let last_entry = log.first().copied().unwrap_or_default().to_owned();
         let base = merged.as_deref().unwrap_or(&last_entry).split_whitespace().next().unwrap_or_default().to_owned();
-        let then = std::mem::replace(self, Self { stamp: stamp(checkout), last_entry, base });
-        if changed.is_empty() || then.base.is_empty() || then.base == self.base {
+        let (stamp, sparse) = (stamp(checkout, &MOVING), stamp(checkout, &THINNING));
+        let then = std::mem::replace(self, Self { stamp, last_entry, base, sparse });
+        let is_sparse = then.sparse != sparse;
+        if changed.is_empty() || then.base.is_empty() || (then.base == self.base && !is_sparse) {
             return Brought::default();
         }
-        let mut files = blobs_between(root, &then.base, &self.base);
+        let all = is_sparse.then(|| blobs_between(root, &[EMPTY_TREE, &self.base])).unwrap_or_default();
+        let mut files: BTreeMap<_, _> = all.into_iter().map(|(path, [_, id])| (path, [id, id])).collect();
+        files.extend(blobs_between(root, &[&then.base, &self.base]));
         files.retain(|path, _| changed.contains(path.as_str()));
         for (entry, before) in log.iter().zip(log.iter().skip(1)).take_while(|(entry, _)| **entry != then.last_entry) {
             if let [commit, _, what] = entry.splitn(3, ' ').collect::<Vec<_>>()[..]
                 && AUTHORING.iter().any(|start| what.starts_with(start))
                 && !files.is_empty()
             {
-                let authored = blobs_between(root, before.split(' ').next().unwrap_or_default(), commit);
+                let authored = blobs_between(root, &[before.split(' ').next().unwrap_or_default(), commit]);
                 files.retain(|path, _| !authored.contains_key(path));
             }
         }
         let differing =
             (!files.is_empty()).then(|| ask(root, &["diff", "-z", "--name-only", "--relative", &self.base, "--"]));
         let differing = differing.flatten().iter().flat_map(|paths| paths.split('\0')).map(str::to_owned).collect();
-        Brought { files, differing }
+        Brought { files, differing, is_sparse }
     }
 }
 
@@ -117,11 +130,11 @@ impl Brought {
     /// Whether git's move is all that there is to `change`. If something else came on top, `change` is cut down to that.
     pub fn explains(&self, change: &mut Change, root: &Path, store: &Store) -> bool {
         let Some(&[old, new]) = self.files.get(&change.path) else { return false };
-        let is_clean = !self.differing.contains(&change.path) && new.is_some() == change.after.is_some();
-        match (was_clean(change, old, root, store), is_clean) {
+        let is_clean =
+            !self.differing.contains(&change.path) && (self.is_sparse || new.is_some() == change.after.is_some());
+        match ((self.is_sparse && change.before.is_none()) || was_clean(change, old, root, store), is_clean) {
             (true, false) => {
-                let mode = change.before.or(change.after).map_or(0o644, |version| version.mode);
-                change.before = new.map(|id| Version { id, mode, size: u64::MAX });
+                change.before = new.map(|id| Version::in_git(id, change.before.or(change.after)));
                 false
             }
             // Uncommitted work is gone.
@@ -144,8 +157,19 @@ fn was_clean(change: &Change, committed: Option<Id>, root: &Path, store: &Store)
         || as_in_git().and_then(|id| Id::parse(id.trim())).is_none_or(|id| id == committed)
 }
 
-fn blobs_between(root: &Path, old: &str, new: &str) -> BTreeMap<String, [Option<Id>; 2]> {
-    let listed = ask(root, &["diff-tree", "-r", "-z", "--relative", old, new]).unwrap_or_default();
+/// The files of a work tree that differ from the commit that it was made with, each with its blob there.
+pub fn since_creation(root: &Path) -> BTreeMap<String, Option<Id>> {
+    let log = ask(root, &["reflog", "show", "--format=%H", "HEAD", "--"]).unwrap_or_default();
+    let changed = blobs_between(root, &[log.lines().last().unwrap_or("HEAD")]);
+    let new = ask(root, &["ls-files", "-z", "--others", "--exclude-standard"]).unwrap_or_default();
+    let new = new.split_terminator('\0').map(|path| (path.to_owned(), None));
+    new.chain(changed.into_iter().map(|(path, [old, _])| (path, old))).collect()
+}
+
+/// The files that differ between two `commits`, or between one and the work tree.
+fn blobs_between(root: &Path, commits: &[&str]) -> BTreeMap<String, [Option<Id>; 2]> {
+    let diff = ["diff", "--raw", "-z", "--relative", "--no-renames", "--no-abbrev"];
+    let listed = ask(root, &[&diff, commits, &["--"]].concat()).unwrap_or_default();
     let fields: Vec<_> = listed.split('\0').collect();
     let entry = |[about, path]: &[&str; 2]| {
         let blob = |at| about.split(' ').nth(at).filter(|id| id.bytes().any(|digit| digit != b'0'));
@@ -155,12 +179,6 @@ fn blobs_between(root: &Path, old: &str, new: &str) -> BTreeMap<String, [Option<
     fields.as_chunks().0.iter().map(entry).collect()
 }
 
-fn stamp(checkout: &Checkout) -> u64 {
-    let files = ["logs/HEAD", "AUTO_MERGE", "reftable/tables.list"];
+fn stamp(checkout: &Checkout, files: &[&str]) -> u64 {
     files.iter().fold(0, |all, file| all ^ stamp_at(&checkout.git_dir.join(file)))
-}
-
-/// A repository may name a program for git to ask what has changed. A hook must not run that.
-fn ask(root: &Path, args: &[&str]) -> Option<String> {
-    git::text(root, &[&["--no-optional-locks", "-c", "core.fsmonitor=false"], args].concat()).ok()
 }

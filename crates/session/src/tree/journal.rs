@@ -5,9 +5,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::selection::{Depth, Selection};
+use super::store::{JOURNAL, Store};
 use super::version::Micros;
 use super::windows::{MOST_WINDOWS, Window};
 use super::work_tree::WorkTree;
+
+/// Another conversation's call may have been running for this long, and must be able to tell that an edit was not its own.
+const EDITS_KEPT_FOR: Micros = 600_000_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Journal {
@@ -23,6 +27,8 @@ pub struct Journal {
     /// The work up to this moment is done, and nothing more is owed for it.
     pub settled: Micros,
     pub has_finished: bool,
+    /// Whether a person has been handed the run for the rules that it broke.
+    pub is_handed_back: bool,
     /// Whether the run has left a program running, whose changes look like a person's.
     pub has_lingerer: bool,
     pub sight: Sight,
@@ -57,9 +63,27 @@ impl Journal {
         if self.has_finished || self.selection.depth == Depth::Names {
             (self.settled, self.sight) = (now, Sight::default());
         }
-        (self.run, self.has_finished, self.has_lingerer) = (run.to_owned(), false, false);
+        let open = self.trees.iter_mut().flat_map(|tree| tree.offences.open.values_mut().flatten());
+        let carried = open.filter(|open| open.owed_by == self.run && !self.has_finished && !self.is_handed_back);
+        carried.for_each(|open| run.clone_into(&mut open.owed_by));
+        (self.run, self.has_finished, self.is_handed_back, self.has_lingerer) = (run.to_owned(), false, false, false);
         self.windows.clear();
         self.trees.iter_mut().for_each(|tree| tree.unsure.clear());
+    }
+
+    /// The calls that the other conversations in the repository have made lately.
+    pub fn windows_beside(store: &Store) -> Vec<Window> {
+        let others =
+            store.folder.parent().into_iter().flat_map(Store::all).filter(|other| other.folder != store.folder);
+        let recent = others.filter(|other| other.age().is_some_and(|age| age.as_micros() < EDITS_KEPT_FOR.into()));
+        recent.filter_map(|other| other.load::<Self>(JOURNAL).ok()).flat_map(|journal| journal.windows).collect()
+    }
+
+    /// Whether so many calls have gone by unseen that the whole trees must be looked at.
+    pub fn is_overdue(&self) -> bool {
+        let looked = self.trees.iter().map(|tree| tree.whole_at).filter(|at| *at > 0).min();
+        let unseen = self.windows.iter().filter(|window| window.to > looked).count();
+        self.selection.depth > Depth::Names && unseen > MOST_WINDOWS
     }
 
     pub fn is_in_a_call(&self) -> bool {
@@ -67,9 +91,10 @@ impl Journal {
     }
 
     /// Forgets the calls that can explain no more changes, and the oldest if there are too many.
-    pub fn prune(&mut self) {
+    pub fn prune(&mut self, now: Micros) {
         let looked = self.trees.iter().map(|tree| tree.whole_at.min(tree.protected_at)).min().unwrap_or_default();
-        self.windows.retain(|window| window.to.is_none_or(|to| to > looked));
+        let is_recent = |window: &Window, to| !window.files.is_empty() && to + EDITS_KEPT_FOR > now;
+        self.windows.retain(|window| window.to.is_none_or(|to| to > looked || is_recent(window, to)));
         self.windows.drain(..self.windows.len().saturating_sub(2 * MOST_WINDOWS));
     }
 }

@@ -29,6 +29,8 @@ pub struct Offences {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Open {
     pub run: String,
+    /// The run that has to put it right: a later one, if that run was interrupted.
+    pub owed_by: String,
     pub rule: String,
     pub what: String,
     pub at: Micros,
@@ -36,6 +38,8 @@ pub struct Open {
     pub before: Option<Version>,
     /// Whether any change to it offends, and not only some text.
     pub is_restorable: bool,
+    /// Whether the change went into git's stash.
+    pub is_stashed: bool,
     tier: Tier,
 }
 
@@ -80,7 +84,7 @@ impl Offences {
     pub fn add(&mut self, change: &Change, offence: Open) {
         self.bad.extend(change.after.map(|after| after.id));
         let open = self.open.entry(change.path.clone()).or_default();
-        if !open.iter().any(|known| known.rule == offence.rule && known.run == offence.run) {
+        if !open.iter().any(|known| known.rule == offence.rule && known.owed_by == offence.owed_by) {
             open.push(offence);
         }
     }
@@ -92,11 +96,18 @@ impl Judge<'_> {
         let is_of_tier =
             move |rule: &&Rule| rule.holds_by_any_route() && rule.check.needs(Need::Changes) == (tier == Tier::Whole);
         self.rules.iter().filter(is_of_tier).filter_map(move |rule| {
-            let (run, what, is_restorable) = (self.run.to_owned(), self.fault(rule, change)?, !reads_text(rule));
-            Some((
-                rule,
-                Open { run, rule: rule.id.clone(), what, at: self.now, before: change.before, is_restorable, tier },
-            ))
+            let offence = Open {
+                what: self.fault(rule, change)?,
+                run: self.run.to_owned(),
+                owed_by: self.run.to_owned(),
+                rule: rule.id.clone(),
+                at: self.now,
+                before: change.before,
+                is_restorable: !reads_text(rule),
+                is_stashed: false,
+                tier,
+            };
+            Some((rule, offence))
         })
     }
 

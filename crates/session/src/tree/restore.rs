@@ -43,19 +43,25 @@ pub fn restore(governor: &Governor, root: &Path, run: Option<&str>) -> Result<Op
     let base = store::base(root, Checkout::holding(root).as_ref(), governor.ledger());
     let journals: Vec<(Journal, Store)> =
         Store::all(&base).filter_map(|store| Some((store.load(JOURNAL).ok()?, store))).collect();
-    let all = journals.iter().flat_map(|found| offences(&found.0).map(move |(.., open)| (open, found)));
-    let all: Vec<_> = all.filter(|(open, _)| open.run.starts_with(run.unwrap_or_default())).collect();
-    let Some(&(latest, (journal, store))) = all.iter().max_by_key(|(open, _)| open.at) else { return Ok(None) };
-    let mut runs: Vec<_> = all.iter().map(|(open, _)| open.run.clone()).collect();
-    runs.sort();
-    runs.dedup();
-    let is_exact = runs.iter().any(|id| Some(id.as_str()) == run);
-    if run.is_some() && runs.len() > 1 && !is_exact {
-        return Err(Error::Ambiguous(runs));
+    let mut runs = BTreeMap::new();
+    for found in &journals {
+        for (.., open) in offences(&found.0) {
+            for id in [&open.run, &open.owed_by].into_iter().filter(|id| id.starts_with(run.unwrap_or_default())) {
+                let (at, _) = runs.entry(id.as_str()).or_insert((open.at, found));
+                *at = open.at.max(*at);
+            }
+        }
     }
-    let run = run.filter(|_| is_exact).unwrap_or(&latest.run);
+    if let Some(start) = run.filter(|_| runs.len() > 1) {
+        if !runs.contains_key(start) {
+            return Err(Error::Ambiguous(runs.into_keys().map(str::to_owned).collect()));
+        }
+        runs.retain(|id, _| *id == start);
+    }
+    let latest = runs.into_iter().max_by_key(|(id, (at, (journal, _)))| (*at, journal.run == *id));
+    let Some((run, (_, (journal, store)))) = latest else { return Ok(None) };
     let mut wanted = BTreeMap::new();
-    for (root, path, open) in offences(journal).filter(|(.., open)| open.run == run) {
+    for (root, path, open) in offences(journal).filter(|(.., open)| open.run == run || open.owed_by == run) {
         // What was created goes first, in case it is in the way.
         wanted.entry((open.before.is_some(), root, path)).or_insert(open.before);
     }
@@ -67,11 +73,9 @@ pub fn restore(governor: &Governor, root: &Path, run: Option<&str>) -> Result<Op
     };
     let files: Vec<_> = wanted.into_iter().filter_map(file).collect();
     // Inside an agent's call, the hook that follows sees what was done.
-    if let Some((host, id)) =
-        journal.conversation.split_once('/').filter(|_| !journal.is_in_a_call() && journal.run == run)
-    {
+    if let Some((host, id)) = journal.conversation.split_once('/').filter(|_| !journal.is_in_a_call()) {
         let mut session = governor.session(host, id, root);
-        session.take_stock(false);
+        session.take_stock(None);
         let _ = session.commit();
     }
     Ok((!files.is_empty()).then(|| Restored { run: run.to_owned(), files }))

@@ -1,7 +1,9 @@
 //! Turns what a look found into what the engine is told.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::mem;
+use std::path::Path;
 
 use checkrein_core::rules::{Changes, Offence, Rule, Waiver, is_work};
 use checkrein_core::{Call, Excerpt};
@@ -27,6 +29,8 @@ pub struct Report {
 /// One pass over the changes of some work trees.
 pub struct Review<'a> {
     pub windows: &'a [Window],
+    /// Those of other conversations, read only if they are needed.
+    pub beside: OnceCell<Vec<Window>>,
     /// The call that has just come back.
     pub ending: Option<&'a Window>,
     pub settled: Micros,
@@ -45,6 +49,15 @@ pub struct Findings {
     pub is_standing_news: bool,
 }
 
+/// How a change of the agent's stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Credit {
+    /// An edit tool made it, so the engine knows of it already.
+    Told,
+    Accepted,
+    Offending,
+}
+
 impl Review<'_> {
     pub fn take(&mut self, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
         let began = self.ending.map_or(Micros::MAX, |window| window.from);
@@ -54,14 +67,17 @@ impl Review<'_> {
         }
         for mut seen in mem::take(&mut survey.changes) {
             let Seen { change, tier, since } = &mut seen;
-            let author = windows::author(self.windows, self.ending, &tree.root.join(&change.path), change.at, *since);
+            let (place, at) = (tree.root.join(&change.path), change.at);
+            let author = windows::author(self.windows, self.ending, &place, at, *since);
             let is_brought = !tree.offences.was_bad(change) && survey.brought.explains(change, &tree.root, judge.store);
             self.findings.is_standing_news |= tree.offences.has(&change.path);
             let is_back = tree.offences.mend(change, *tier, is_brought, judge);
             match author {
                 _ if is_brought => {}
+                Author::Program(_) | Author::Unsure if self.is_anothers(&place, at, judge) => {}
                 Author::Program(window) if !is_back => self.blame(&seen, window, tree, survey, judge),
-                Author::Program(_) | Author::Tool => self.credit(&seen, true, survey, judge.now),
+                Author::Program(_) => self.credit(&seen, Credit::Accepted, survey, judge.now),
+                Author::Tool => self.credit(&seen, Credit::Told, survey, judge.now),
                 Author::Unsure if !is_back => tree.unsure.push(seen),
                 Author::Unsure => {}
                 Author::Other => {
@@ -82,6 +98,13 @@ impl Review<'_> {
         self.findings.report.changes.files.extend(early.map(|change| change.path.clone()));
     }
 
+    /// Whether a call of another conversation named this file, and none of this one's did.
+    fn is_anothers(&self, place: &Path, at: Micros, judge: &Judge) -> bool {
+        let announces = |window: &Window| window.announces(place, at);
+        !self.windows.iter().any(announces)
+            && self.beside.get_or_init(|| Journal::windows_beside(judge.store)).iter().any(announces)
+    }
+
     /// Puts a program's change to the rules.
     fn blame(&mut self, seen: &Seen, window: &Window, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
         let Seen { change, tier, .. } = seen;
@@ -92,7 +115,7 @@ impl Review<'_> {
         let is_known = whole.is_some_and(|whole| whole.has_had(change));
         let beside = self.windows.iter().filter(|other| other.to.is_none());
         let excused: Vec<_> = beside.chain([window]).flat_map(|window| &window.excused).collect();
-        let mut is_accepted = true;
+        let mut credit = Credit::Accepted;
         for (rule, offence) in
             judge.offences(change, *tier).filter(|(rule, _)| !is_known && !excused.contains(&&rule.id))
         {
@@ -102,37 +125,35 @@ impl Review<'_> {
                 self.findings.report.changes.remarks.push(remark);
                 continue;
             }
+            let offence = Open { is_stashed: window.stashes, ..offence };
             let call = Call { command: window.line.as_deref().map(Excerpt::from), ..judge.as_call(rule, change) };
             match (self.waiver)(rule, &call) {
                 Some(waiver) if self.findings.report.waivers.contains(&waiver) => {}
                 Some(waiver) => self.findings.report.waivers.push(waiver),
                 None => {
                     tree.offences.add(change, offence.clone());
-                    (self.findings.is_standing_news, is_accepted) = (true, false);
+                    (self.findings.is_standing_news, credit) = (true, Credit::Offending);
                 }
             }
             self.findings.broke.push(offence);
         }
-        self.credit(seen, is_accepted, survey, judge.now);
+        self.credit(seen, credit, survey, judge.now);
     }
 
     /// Counts a change as a part of the agent's work.
-    fn credit(&mut self, Seen { change, tier, .. }: &Seen, is_accepted: bool, survey: &mut Survey, now: Micros) {
+    fn credit(&mut self, Seen { change, tier, .. }: &Seen, credit: Credit, survey: &mut Survey, now: Micros) {
         self.findings.sight = self.findings.sight.max(Sight::Shown);
         let Some(whole) = survey.whole.as_mut().filter(|_| *tier == Tier::Whole && is_work(&change.path)) else {
             return;
         };
         let changes = &mut self.findings.report.changes;
-        let is_told = self
-            .windows
-            .iter()
-            .any(|window| !window.runs_a_program && window.files.iter().any(|(file, _)| file.ends_with(&change.path)));
+        let is_told = credit == Credit::Told;
         if whole.credit(change, is_told, now, self.settled) {
             changes.undone.push(change.path.clone());
         } else if !is_told {
             changes.files.push(change.path.clone());
         }
-        whole.accept(&change.path, change.after.filter(|_| is_accepted));
+        whole.accept(&change.path, change.after.filter(|_| credit != Credit::Offending));
         survey.is_news = true;
     }
 }
@@ -140,7 +161,7 @@ impl Review<'_> {
 impl Findings {
     pub fn into_report(mut self, journal: &Journal) -> Report {
         let open = journal.trees.iter().flat_map(|tree| tree.offences.open.values().flatten());
-        let open: Vec<_> = open.filter(|open| open.run == journal.run).collect();
+        let open: Vec<_> = open.filter(|open| open.owed_by == journal.run).collect();
         // An override frees a rule only if it frees every file.
         self.report.waivers.retain(|waiver| !open.iter().any(|open| open.rule == waiver.rule));
         self.report.changes.broke = summed(self.broke.iter());
@@ -157,10 +178,12 @@ fn summed<'o>(all: impl Iterator<Item = &'o Open>) -> Vec<Offence> {
         let (first, rest) = (all.first()?, all.len().saturating_sub(MOST_NAMED));
         let named = all.iter().take(MOST_NAMED).map(|open| open.what.clone());
         let what: Vec<_> = named.chain((rest > 0).then(|| format!("and likewise {rest} more"))).collect();
-        let cure = if first.is_restorable {
+        let cure = if all.iter().all(|open| open.is_stashed) {
+            "`git stash pop` puts that back.".to_owned()
+        } else if first.is_restorable {
             format!(
                 "`checkrein restore {}` puts the files back, and keeps what it replaces. You may run it.",
-                first.run
+                first.owed_by
             )
         } else {
             "Take that out again.".to_owned()

@@ -102,7 +102,10 @@ impl Snapshot {
             match found.filter(Metadata::is_dir).zip(self.folders.get_mut(at)) {
                 Some((found, folder)) => {
                     folder.renew(&found, look.now);
-                    unknown.extend(children(look.root, &folder.path));
+                    // An empty folder may have become a submodule's.
+                    if folder.path.is_empty() || !look.root.join(&folder.path).join(".git").exists() {
+                        unknown.extend(children(look.root, &folder.path));
+                    }
                 }
                 None => drop(self.folders.remove(at)),
             }

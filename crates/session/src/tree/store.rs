@@ -52,10 +52,14 @@ impl Store {
     /// Makes its folder, and clears away those of old conversations.
     pub fn create(&self) -> io::Result<()> {
         make_private(&self.folder)?;
-        let age = |store: &Self| store.folder.join(JOURNAL).metadata().ok()?.modified().ok()?.elapsed().ok();
         let others = self.folder.parent().into_iter().flat_map(Self::all);
-        others.filter(|store| age(store) > Some(KEPT_FOR)).for_each(|store| drop(fs::remove_dir_all(store.folder)));
+        others.filter(|store| store.age() > Some(KEPT_FOR)).for_each(|store| drop(fs::remove_dir_all(store.folder)));
         Ok(())
+    }
+
+    /// How long it has been left alone.
+    pub fn age(&self) -> Option<Duration> {
+        Some(self.folder.join(JOURNAL).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
     }
 
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> io::Result<T> {

@@ -53,6 +53,11 @@ impl Version {
         Self { id, mode: if found.is_symlink() { LINK } else { mode(found) }, size: found.len() }
     }
 
+    /// Of a blob that was never seen checked out. It takes its mode from the file that stood in its place.
+    pub fn in_git(id: Id, like: Option<Self>) -> Self {
+        Self { id, mode: like.map_or(0o644, |like| like.mode), size: u64::MAX }
+    }
+
     /// Of the file at `path`, with its bytes. One that is over `most` bytes, or unreadable, goes by its size and date.
     pub fn read(path: &Path, found: &Metadata, most: u64) -> (Self, Option<Vec<u8>>) {
         let bytes = if found.is_symlink() {

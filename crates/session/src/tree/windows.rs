@@ -22,6 +22,8 @@ pub struct Reach {
     pub runs_a_program: bool,
     /// Whether that program may go on after the call has come back.
     pub lingers: bool,
+    /// Whether it runs `git stash`.
+    pub stashes: bool,
 }
 
 /// One call.
@@ -35,8 +37,11 @@ pub struct Window {
     pub files: Vec<(PathBuf, u64)>,
     /// The rules that its changes are not put to: it was approved, or has been counted against them already.
     pub excused: Vec<String>,
-    /// Its shell line, until it has come back.
+    /// Until it has come back: its shell line, and those of its folders that are not there yet.
     pub line: Option<String>,
+    pub unmade: Vec<PathBuf>,
+    /// Whether it runs `git stash`.
+    pub stashes: bool,
     /// The places in the journal of the work trees that it works in. The first is that of its checks.
     pub trees: Vec<usize>,
     /// Whether it runs a command that a rule asks to pass.
@@ -53,6 +58,13 @@ pub enum Author<'w> {
     Unsure,
     /// Somebody else, between the agent's calls.
     Other,
+}
+
+impl Window {
+    /// Whether it said that it would write the file at `place`, whose time is `at`.
+    pub fn announces(&self, place: &Path, at: Micros) -> bool {
+        self.from <= at + TICK && self.to.is_none_or(|to| at <= to) && self.files.iter().any(|(file, _)| file == place)
+    }
 }
 
 /// Who changed the file at `place`, whose time is `at`. It was as before at `looked`, and `ending` has just come back.

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::commits::{Brought, Head, Tracked};
+use super::commits::{self, Brought, Head, Tracked};
 use super::offences::Offences;
 use super::selection::{Depth, Selection};
 use super::sieve::{Ignores, Sieve, Tier};
 use super::snapshot::{Change, Found, Look, Snapshot};
 use super::store::{Store, name_for};
-use super::version::Micros;
+use super::version::{Micros, Version};
 use super::whole::Whole;
 use crate::Checkout;
 
@@ -37,6 +37,8 @@ pub struct WorkTree {
     size: usize,
     /// Whether the rules have changed what is watched.
     pub needs_sifting: bool,
+    /// Whether a call made it and worked in it, before it could be looked at.
+    pub is_newborn: bool,
     /// The changes that were found while some call was still under way.
     pub unsure: Vec<Seen>,
     pub offences: Offences,
@@ -99,6 +101,9 @@ impl WorkTree {
         }
         self.look_at_protected(context, &mut survey)?;
         self.needs_sifting = false;
+        if std::mem::take(&mut self.is_newborn) {
+            survey.changes = self.changes_since_creation(context, survey.whole.is_some());
+        }
         if let Some(checkout) = checkout {
             let changed = survey.changes.iter().map(|seen| seen.change.path.as_str()).collect();
             survey.brought = self.head.follow(&self.root, &checkout, &changed);
@@ -187,6 +192,19 @@ impl WorkTree {
         survey.changes.extend(own.chain(late.map(|seen| Seen { tier: Tier::Protected, ..seen })));
         self.protected_at = context.now;
         Ok(())
+    }
+
+    fn changes_since_creation(&self, context: Context, has_whole: bool) -> Vec<Seen> {
+        let seen = |(path, old): (String, Option<_>)| {
+            let place = self.root.join(&path);
+            let after = place.symlink_metadata().ok().map(|found| Version::read(&place, &found, MOST_BYTES).0);
+            let (before, is_protected) =
+                (old.map(|id| Version::in_git(id, after)), context.selection.protects(&path, false));
+            let change = Change { path, before, after, at: context.now, is_tracked: old.is_some() };
+            let tiers = has_whole.then_some(Tier::Whole).into_iter().chain(is_protected.then_some(Tier::Protected));
+            tiers.map(move |tier| Seen { change: change.clone(), tier, since: context.now })
+        };
+        commits::since_creation(&self.root).into_iter().flat_map(seen).collect()
     }
 
     fn prepare<'a>(&'a self, context: Context<'a>, tier: Tier, tracked: &'a Tracked) -> Look<'a> {

@@ -21,6 +21,54 @@ fn a_breach_stands_until_it_is_put_right_and_is_then_listed_so() {
 }
 
 #[test]
+fn a_breach_outlasts_an_interruption_but_not_a_hand_back() {
+    let project = Project::protected();
+    let _ = project.agent(STAMP);
+    project.prompt();
+    assert!(!project.is_done());
+    project.restore();
+    assert!(project.is_done());
+
+    project.prompt();
+    let _ = project.agent(STAMP);
+    assert!((0..4).map(|_| project.finishes()).last().unwrap().contains("checkrein stopped"));
+    project.prompt();
+    assert!(project.is_done() && project.restore().is_some());
+}
+
+#[test]
+fn a_worktree_that_is_made_and_used_in_one_call_is_watched() {
+    for place in ["../new", ".cache/new"] {
+        let project = Project::protected();
+        project.works(&[&format!("git worktree add -q {place}-a && cd {place}-a && sh tools/fix")]);
+        let line = format!("git worktree add -q {place} && cd {place} && sh tools/stamp && git commit -qam x");
+        assert!(words(&project.agent(&line)).contains(RELEASE));
+        project.restore();
+        assert!(project.text(&format!("{place}/{RELEASE}")) == project.text(RELEASE) && project.is_done());
+    }
+}
+
+#[test]
+fn another_conversations_edit_is_not_this_ones() {
+    let mut project = Project::with(&rule("definition_of_done", r#"passed("make test")"#));
+    let _ = project.begins("make docs");
+    project.conversation = "2";
+    project.writes("src/app.txt", "theirs");
+    project.works(&["make docs"]);
+    project.conversation = "1";
+    assert!(project.ends("make docs").is_proceed() && project.is_done());
+}
+
+#[test]
+fn a_stashed_draft_is_to_be_popped() {
+    let project = Project::protected();
+    project.put(RELEASE, "a draft");
+    assert!(words(&project.agent("git stash -q")).contains("`git stash pop` puts that back"));
+    project.works(&["git stash pop -q"]);
+    assert!(project.is_done());
+}
+
+#[test]
 fn caches_and_the_same_bytes_are_no_breach() {
     let project = Project::protected();
     for lines in [
@@ -31,6 +79,7 @@ fn caches_and_the_same_bytes_are_no_breach() {
     ] {
         assert_eq!(project.script(lines), Verdict::Proceed, "{lines}");
     }
+    project.works(&["rm -r migrations/__pycache__"]);
     assert!(project.is_done());
 }
 
@@ -84,6 +133,11 @@ fn what_git_brings_is_no_breach() {
         ("true", &["git merge -q other"][..]),
         ("true", &["git rebase -q other"]),
         ("true", &["git cherry-pick other"]),
+        ("true", &["git sparse-checkout set src docs", "git sparse-checkout disable"]),
+        (
+            "git -c protocol.file.allow=always submodule -q add $PWD migrations/lib; git commit -qm lib; git submodule -q deinit --all",
+            &["git -c protocol.file.allow=always submodule -q update --init"],
+        ),
         ("true", &["git merge -q --squash other", "git commit -qm squash"]),
         ("true", &["git merge -q --no-commit other", "git merge --abort"]),
         ("sed -i s/one/ours/ scripts/release.sh && git commit -qam ours", &["git merge -q other", "git merge --abort"]),

@@ -39,7 +39,8 @@ fn any_other_content_is_owed_the_check() {
         &["make test", "chmod +x src/app.txt"],
         &["git stash -q && make test && git stash pop -q"],
         &["git stash -q", "make test", "git stash pop -q"],
-        &["make -n test", "make test -h"],
+        &["make -n test", "make test -h", "make -i test", "make test --ignore-errors"],
+        &["install tools/fix .git/hooks/pre-commit", "make test && git commit -qam work"],
         &["mkdir demo && printf 'test:\\n\\ttrue' > demo/Makefile", "cd demo && make test", "make -C demo test"],
         &["git clone -q . ../other", "cd ../other && make test"],
     ] {

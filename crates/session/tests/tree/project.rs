@@ -30,6 +30,7 @@ pub struct Project {
     pub root: PathBuf,
     pub cwd: PathBuf,
     pub governor: Governor,
+    pub conversation: &'static str,
     folder: TempDir,
 }
 
@@ -55,7 +56,7 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let (root, governor) =
             (folder.path().join("project"), Governor::with_ledger(Ledger::at(folder.path().join("ledger"))));
-        let project = Self { cwd: root.clone(), root, governor, folder };
+        let project = Self { cwd: root.clone(), root, governor, conversation: "1", folder };
         FILES.iter().for_each(|(path, text)| project.put(path, text));
         project.put("docs/agent-rules.md", rules);
         project.person("git init -q -b main && git add -A && git commit -qm start");
@@ -86,7 +87,7 @@ impl Project {
     }
 
     pub fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {
-        let mut session = self.governor.session("test", "1", &self.cwd);
+        let mut session = self.governor.session("test", self.conversation, &self.cwd);
         session.is_local();
         let answer = change(&mut session);
         let _ = session.commit();

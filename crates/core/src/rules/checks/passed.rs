@@ -33,6 +33,18 @@ const TESTS: &str = "pytest, python -m pytest, python -m unittest, python manage
     mvn test, mvn verify, mvnw test, gradle test, gradlew test, dotnet test, rspec, rake test, rails test, phpunit, \
     mix test, swift test, ctest, bazel test, dart test, flutter test";
 
+/// In these forms a command exits with 0 whatever it finds, and likewise with a word that begins as one of `SKIPS`.
+const LENIENT: &str = "make -i, make -t, make --touch, mvn -fn, gradle -x test, gradlew -x test";
+const SKIPS: [&str; 7] = [
+    "--ignore-errors",
+    "--exit-zero",
+    "--fail-never",
+    "--no-fail-on",
+    "-DskipTests",
+    "-Dmaven.test.skip",
+    "-Dmaven.test.failure",
+];
+
 const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
     and not in the background";
 
@@ -94,7 +106,7 @@ pub fn judge_ahead(arguments: &Arguments, history: &History, action: &Action) ->
     let commands = &action.facts.commands;
     let Some(at) = commands.iter().position(|ran| is_held_back(arguments, ran)) else { return Finding::Passed };
     let (earlier, scope) = (commands.get(..at).unwrap_or_default(), scope(arguments));
-    let is_on_line = |part: &str| earlier.iter().any(|ran| ran.proven && does(ran, part));
+    let is_on_line = |part: &str| earlier.iter().any(|ran| ran.proven && proves(ran, part));
     let owed = arguments.all().filter(|line| !line.split("&&").all(is_on_line));
     let is_in_scope = |path: &str| is_work(path) && paths::in_scope(&scope, path);
     let edits = action.facts.writes.iter().any(|file| is_in_scope(&file.path));
@@ -120,6 +132,13 @@ pub fn is_held_back(arguments: &Arguments, ran: &Ran) -> bool {
 pub fn does(ran: &Ran, command: &str) -> bool {
     let is_meant = || checkrein_shell::is_idle(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>());
     ran.is(command) && (!checkrein_shell::is_idle(&ran.words) || is_meant())
+}
+
+/// Whether `ran` is this command, in a form that can fail.
+fn proves(ran: &Ran, command: &str) -> bool {
+    let is_lenient = |form: &str| ran.is(form) && !form.rsplit(' ').next().is_some_and(|word| command.contains(word));
+    let skips = |word: &String| SKIPS.iter().any(|skip| word.starts_with(skip) && !command.contains(skip));
+    does(ran, command) && !LENIENT.split(", ").any(is_lenient) && !ran.words.iter().any(skips)
 }
 
 impl<'h> Work<'h> {
@@ -167,7 +186,7 @@ impl<'h> Work<'h> {
         let names_its_folder = line.split_whitespace().any(|word| word == "cd" || word.contains('/'));
         let of_part = |command| {
             let counts = |trial: &&Trial| {
-                does(&trial.ran, command)
+                proves(&trial.ran, command)
                     && self.is_what(trial)
                     && (names_its_folder || self.is_in_reach(&trial.ran) || says_its_folder(&trial.ran, line))
             };
