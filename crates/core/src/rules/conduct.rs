@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::history::{self, Deed, History};
 use super::spec::Evidence;
 use super::tally::Tally;
-use super::{Breach, Category, Changes, Earlier, Fate, Finding, Given, Need, Offence, Rule, Ruling, Score, Severity};
+use super::{Breach, Category, Changes, Earlier, Fate, Finding, Given, Offence, Rule, Ruling, Score, Severity};
 use crate::recent::Recent;
 use crate::{CallKey, Entry, Event, Happening, MAIN, Outcome, Verdict};
 
@@ -114,7 +114,7 @@ impl Conduct {
             let Tally { breaches, count, finding, standing, .. } = self.tally(rule).cloned().unwrap_or_default();
             let finding = standing.map(|offence| Finding::Failed(offence.what)).or(finding);
             let finding = finding.unwrap_or_else(|| match rule.category {
-                _ if rule.is_ahead_of_a_command() => Finding::Passed,
+                _ if rule.is_ahead_of_a_command() || !rule.is_owed_after(&self.history) => Finding::Passed,
                 Category::DefinitionOfDone | Category::Uncertainty => self.find(rule, None),
                 Category::Startup if self.history.edits > 0 => self.find(rule, None),
                 _ => Finding::Passed,
@@ -168,12 +168,15 @@ impl Conduct {
                 history::is_change(call)
                     && !self.tally(rule).is_some_and(|tally| tally.is_past)
                     && !rule.is_mended_by(call)
+                    && rule.is_owed_by(call)
             }
             // The project's own checks may be slow, and a run that changed nothing owes none that was not run anyway.
             (Category::DefinitionOfDone, Happening::Finished(_)) if rule.check.spec().is_none() => {
                 agent == MAIN && (self.history.edits > 0 || self.given.outcomes.iter().any(|(id, _)| *id == rule.id))
             }
-            (Category::DefinitionOfDone | Category::Uncertainty, Happening::Finished(_)) => agent == MAIN,
+            (Category::DefinitionOfDone | Category::Uncertainty, Happening::Finished(_)) => {
+                agent == MAIN && rule.is_owed_after(&self.history)
+            }
             _ => false,
         }
     }
@@ -355,18 +358,5 @@ impl Conduct {
             Some(at) => &mut self.tallies[at],
             None => self.tallies.push_mut(Tally { rule: rule.to_owned(), ..Tally::default() }),
         }
-    }
-}
-
-impl Rule {
-    /// Whether it takes knowing what the agent did to say that it holds.
-    fn rests_on_actions(&self) -> bool {
-        !self.check.spec().is_some_and(|spec| spec.needs(Need::Age) || spec.needs(Need::Pointers))
-    }
-
-    /// Whether a call changes only the files that this rule names, as when it brings a stale state file up to date.
-    fn is_mended_by(&self, call: &crate::Call) -> bool {
-        let writes = call.facts.as_ref().map_or(&[][..], |facts| &facts.writes);
-        !writes.is_empty() && writes.iter().all(|file| file.is_among(self.check.paths()))
     }
 }

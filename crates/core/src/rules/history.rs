@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Content, Ran, Stir, paths};
+use super::{Arguments, Changes, Content, Ran, Stir, paths};
 use crate::{Call, Effect};
 
 const MOST_FILES: usize = 256;
@@ -42,6 +42,8 @@ pub(super) struct History {
     pub trials: Vec<Trial>,
     /// The work trees as they were last seen, if no call can have changed them since.
     contents: Vec<Content>,
+    /// The arguments of each `called` check that a call has met.
+    pub called: Vec<Arguments>,
     /// Why the agent counts as unsure.
     pub doubt: Option<String>,
     /// Whether it has put a question to a person.
@@ -75,6 +77,7 @@ pub(super) struct Deed {
     writes: Vec<String>,
     known: Vec<u32>,
     proves: Vec<Ran>,
+    called: Vec<Arguments>,
     /// What its work tree held at its end.
     digests: Vec<(Vec<String>, u64)>,
     /// How much was written while it ran, if the work tree was looked at.
@@ -113,6 +116,7 @@ impl History {
         let mut deed = Deed {
             is_command: call.command.is_some(),
             is_question: is_question(&call.tool),
+            called: rules.met_by(call),
             edits: self.edits,
             ..Deed::default()
         };
@@ -157,6 +161,8 @@ impl History {
             return;
         }
         self.has_asked |= deed.is_question;
+        self.called.retain(|known| !deed.called.contains(known));
+        self.called.extend(deed.called);
         // What ran beside another call's edit has not seen that edit.
         let was_alone = deed.edits == self.edits;
         self.know(deed.known);
@@ -252,6 +258,8 @@ pub(super) trait Watched {
     fn scopes(&self) -> Vec<Vec<String>>;
     /// A number for each command of a rule that this one is an instance of.
     fn askers(&self, command: &Ran) -> Vec<usize>;
+    /// The arguments of each `called` check that this call meets.
+    fn met_by(&self, call: &Call) -> Vec<Arguments>;
     /// Whether a rule asks of any file whether it was read.
     fn asks_what_is_known(&self) -> bool;
 }

@@ -21,6 +21,7 @@ mod score;
 mod sight;
 mod spec;
 mod tally;
+mod timing;
 mod trim;
 
 pub use account::{Account, Testimony};

@@ -217,6 +217,14 @@ impl Rule {
         }
     }
 
+    /// The call that it asks the agent to make, if it does.
+    pub(super) fn wanted_call(&self) -> Option<&Arguments> {
+        self.check
+            .built_in()
+            .filter(|check| check.spec().name == checks::called::SPEC.name)
+            .map(|check| &check.arguments)
+    }
+
     /// What it says; or its check, if it says nothing.
     pub fn wording(&self, width: usize) -> String {
         if self.prose.is_empty() { one_line(&self.check.to_string(), width) } else { one_line(&self.prose, width) }
@@ -235,6 +243,13 @@ impl Watched for [Rule] {
         let parts = lines.flat_map(|check| check.arguments.all()).flat_map(|line| line.split("&&"));
         let test = self.iter().any(|rule| rule.asks_for(command)).then_some(usize::MAX);
         parts.enumerate().filter(|(_, part)| command.is(part)).map(|(index, _)| index).chain(test).collect()
+    }
+
+    fn met_by(&self, call: &Call) -> Vec<Arguments> {
+        self.iter()
+            .filter_map(|rule| rule.wanted_call().filter(|wanted| checks::calls::fits(wanted, call)))
+            .cloned()
+            .collect()
     }
 
     fn asks_what_is_known(&self) -> bool {

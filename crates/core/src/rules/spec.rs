@@ -126,7 +126,7 @@ impl Spec {
 
     /// Whether its argument of this `name` is a path pattern.
     pub fn names_paths(&self, name: &str) -> bool {
-        matches!(name, "in" | "after") && self.takes.named.contains(&name)
+        matches!(name, "in" | "after" | "before_changing") && self.takes.named.contains(&name)
     }
 
     /// Whether it describes an action, rather than a state.

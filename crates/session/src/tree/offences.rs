@@ -40,7 +40,7 @@ pub struct Open {
     pub is_restorable: bool,
     /// Whether the change went into git's stash.
     pub is_stashed: bool,
-    tier: Tier,
+    pub tier: Tier,
 }
 
 /// Judges the changes of one look.

@@ -73,6 +73,32 @@ fn a_startup_rule_refuses_the_first_change_until_it_holds() {
 }
 
 #[test]
+fn a_guide_is_owed_only_by_work_on_its_own_files() {
+    let site = Site::with(&rule("startup", r#"was_read("go.mod", before_changing = "src/**")"#));
+    let _ = site.does(&write("notes.md", ""));
+    assert_eq!(site.score().finding, Finding::Passed);
+    assert!(words(site.tries(&write("src/a.js", ""))).contains("you have not read go.mod"));
+    let _ = (site.does(&shell("cat go.mod")), site.does(&write("src/a.js", "")));
+}
+
+#[test]
+fn a_tool_that_must_be_called_is_owed_by_any_change() {
+    let review = ("Skill", json!({"skill": "review"}));
+    let site = Site::with(&rule("definition_of_done", r#"called("Skill", skill = "review")"#));
+    assert_eq!((site.finishes(), site.score().finding), (Verdict::Proceed, Finding::Passed));
+    site.prompt();
+    let _ = (site.does(&write("a.py", "")), site.does(&("Skill", json!({"skill": "deploy"}))));
+    let _ = site.ends(MAIN, &review, Err("no such skill"));
+    assert!(words(site.finishes()).contains("you have not called Skill with `skill` as `review`"));
+    let _ = site.does(&review);
+    assert_eq!(site.finishes(), Verdict::Proceed);
+
+    let site = Site::with(&rule("startup", r#"called("mcp__board__update_task")"#));
+    assert_eq!(kind(&site.tries(&write("a.py", ""))), "refuse");
+    let _ = (site.does(&("mcp__board__update_task", json!({}))), site.does(&write("a.py", "")));
+}
+
+#[test]
 fn a_stale_file_may_be_brought_up_to_date() {
     let site = Site::with(&rule("startup", r#"fresh("state.json", "1 day")"#));
     site.put("state.json", "{}");

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::Call;
 use crate::policy::names;
 use crate::rules::spec::{Action, Judge};
 use crate::rules::{Arguments, Finding, Spec, Takes, paths};
@@ -19,15 +20,25 @@ fn judge(arguments: &Arguments, Action { call, .. }: &Action) -> Finding {
     if !arguments.all().any(|pattern| is_tool(pattern, &call.tool)) {
         return Finding::Passed;
     }
-    let fits = |name: &str| arguments.values(name).any(|pattern| has(&call.args, name, &pattern.to_lowercase(), false));
-    match arguments.named.iter().find(|(name, _)| !fits(name)) {
+    match misfit(arguments, call) {
         // Arguments too large to keep are known only by an excerpt of their text.
-        Some((name, _)) if call.args.as_str().is_some_and(|text| text.starts_with('{')) => {
+        Some(name) if call.args.as_str().is_some_and(|text| text.starts_with('{')) => {
             Finding::Failed(format!("this call of {} is too large to tell its `{name}`; make it in parts", call.tool))
         }
         Some(_) => Finding::Passed,
         None => Finding::Failed(format!("this call is {}", call.label())),
     }
+}
+
+/// Whether a call is of one of these tools, with all these named arguments.
+pub fn fits(arguments: &Arguments, call: &Call) -> bool {
+    arguments.all().any(|pattern| is_tool(pattern, &call.tool)) && misfit(arguments, call).is_none()
+}
+
+/// The first named argument that the call does not have.
+fn misfit<'a>(arguments: &'a Arguments, call: &Call) -> Option<&'a str> {
+    let fits = |name: &str| arguments.values(name).any(|pattern| has(&call.args, name, &pattern.to_lowercase(), false));
+    arguments.named.iter().map(|(name, _)| name.as_str()).find(|name| !fits(name))
 }
 
 /// Hosts spell one server's tool `mcp__db__query`, `mcp_db_query` or `db_query`.

@@ -2,7 +2,8 @@
 
 mod adds_dependency;
 mod adds_text;
-mod calls;
+pub(super) mod called;
+pub(super) mod calls;
 mod changed_together;
 pub(super) mod changes_guard;
 pub(super) mod changes_unread;
@@ -36,6 +37,7 @@ pub static CHECKS: &[Spec] = &[
     changes_unread::SPEC,
     changes_guard::SPEC,
     was_read::SPEC,
+    called::SPEC,
     fresh::SPEC,
     pointers_alive::SPEC,
     passed::SPEC,

@@ -6,9 +6,10 @@ use crate::rules::{Finding, Need, Spec, Takes};
 
 pub const SPEC: Spec = Spec {
     name: "was_read",
-    signature: r#"was_read("CONTRIBUTING.md")"#,
-    doc: "Each of these files was read in this conversation.",
-    takes: Takes::PATHS,
+    signature: r#"was_read("api/GUIDE.md", before_changing = "api/**")"#,
+    doc: "Each of these files was read in this conversation. With `before_changing`, only work on those files owes that.",
+    takes: Takes { named: &["before_changing"], ..Takes::PATHS },
+    scopes: |arguments| vec![arguments.values("before_changing").map(str::to_owned).collect()],
     needs: &[Need::Reads],
     judge: Judge::State(|arguments, history, _| judge(arguments.all(), history)),
     ..Spec::BLANK
