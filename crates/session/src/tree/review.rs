@@ -35,6 +35,7 @@ pub struct Review<'a> {
     pub ending: Option<&'a Window>,
     pub settled: Micros,
     pub has_lingerer: bool,
+    pub knows_what_is_tracked: bool,
     pub is_attended: bool,
     pub waiver: &'a dyn Fn(&Rule, &Call) -> Option<Waiver>,
     pub findings: Findings,
@@ -81,8 +82,8 @@ impl Review<'_> {
                 Author::Unsure if !is_back => tree.unsure.push(seen),
                 Author::Unsure => {}
                 Author::Other => {
-                    survey.whole.iter_mut().for_each(|whole| whole.notice(change));
-                    let is_foreign = survey.whole.as_ref().is_some_and(|whole| whole.is_foreign(&change.path));
+                    let whole = survey.whole.as_mut().filter(|_| *tier == Tier::Whole && self.knows_what_is_tracked);
+                    let is_foreign = whole.is_some_and(|whole| whole.notice(change));
                     if self.has_lingerer && !is_back && !is_foreign && judge.minds(change, *tier) {
                         let why =
                             format!("{} changed while a program of the agent's ran in the background", change.path);

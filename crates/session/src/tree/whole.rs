@@ -62,12 +62,13 @@ impl Whole {
         self.origins.get(&change.path).zip(change.after).is_some_and(|(origin, after)| origin.had.contains(&after.id))
     }
 
-    /// Takes in a change that somebody else made.
-    pub fn notice(&mut self, change: &Change) {
+    /// Takes in a change that somebody else made. Says whether the file is foreign.
+    pub fn notice(&mut self, change: &Change) -> bool {
         let has_grown = change.before.zip(change.after).is_some_and(|(before, after)| after.size > before.size);
         if has_grown && !change.is_tracked && !self.origins.get(&change.path).is_some_and(|origin| origin.is_by_name) {
             self.foreign.insert(change.path.clone());
         }
+        self.is_foreign(&change.path)
     }
 
     pub fn is_foreign(&self, path: &str) -> bool {

@@ -11,6 +11,7 @@ use crate::tree::definitions::Definitions;
 use crate::tree::journal::{Journal, Sight};
 use crate::tree::offences::Judge;
 use crate::tree::review::{Findings, Report, Review};
+use crate::tree::selection::Depth;
 use crate::tree::sieve::Tier;
 use crate::tree::version;
 use crate::tree::windows::Window;
@@ -45,6 +46,7 @@ impl Watch<'_> {
             ending,
             settled: *settled,
             has_lingerer: *has_lingerer,
+            knows_what_is_tracked: selection.depth > Depth::Names,
             is_attended,
             waiver,
             findings: Findings::default(),
