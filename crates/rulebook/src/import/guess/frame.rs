@@ -47,7 +47,10 @@ impl Frame {
     }
 
     fn of_lead(lead: Words) -> Option<Self> {
-        Self::ban(lead).or_else(|| Self::start(lead)).or_else(|| Self::check(lead))
+        Self::ban(lead)
+            .or_else(|| Self::ban_with_reason(lead))
+            .or_else(|| Self::start(lead))
+            .or_else(|| Self::check(lead))
     }
 
     pub fn ban(lead: Words) -> Option<Self> {
@@ -70,6 +73,13 @@ impl Frame {
             ["read", "commit"].into_iter().find(|verb| lead.has(verb)).unwrap_or("use")
         };
         Some(Self::Ban(if asks || lead.has(CONSENTS) { Category::Approval } else { Category::Forbidden }, verb))
+    }
+
+    /// "Never run (these lose work):".
+    fn ban_with_reason(mut lead: Words) -> Option<Self> {
+        let ban = Self::ban(lead.until("("))?;
+        let is_reason = lead.aside().is_some_and(|aside| aside.0.len() > 2 && !is_narrowing(aside));
+        (is_reason && lead.skip(":").is_empty()).then_some(ban)
     }
 
     fn start(mut lead: Words) -> Option<Self> {
