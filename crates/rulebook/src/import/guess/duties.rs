@@ -55,7 +55,7 @@ fn passing(words: Words, timing: Option<&Timing>, is_implied: bool) -> Option<Ca
             .then(|| Call::bare("tests_pass").with("before", timing.before));
     };
     // A check in a folder is for that folder's files.
-    let folders: Option<Vec<_>> = commands.iter().map(|it| Some(it.strip_prefix("cd ")?.split(' ').next()?)).collect();
+    let folders: Option<Vec<_>> = commands.iter().map(|it| it.strip_prefix("cd ")?.split(' ').next()).collect();
     let folders = folders.into_iter().flatten().map(|folder| format!("{}/", folder.trim_end_matches('/')));
     let after = if timing.after.is_empty() { folders.collect() } else { timing.after };
     Some(Call::new("passed", commands).with("after", after).with("before", timing.before))

@@ -64,7 +64,9 @@ impl Frame {
         let asks = lead.has(ASKS) && lead.has("first|before") || lead.has("approval|permission|confirmation");
         let bans = lead.has(BANS) && !lead.starts("no|not") || lead.has(FORBIDDEN) || lead.has("don'ts|protected");
         let known = [PLAIN, OPENERS, BANS, FORBIDDEN, EDITS, ASKS, ASKED, CONSENTS, "don'ts|protected"].join("|");
-        if !(asks || bans) || !{ lead }.skip(&known).is_empty() || asks && !bans && lead.has("without") {
+        // "Run these without approval" is no ban.
+        let is_restricted = bans || asks && !lead.has("without");
+        if !is_restricted || !{ lead }.skip(&known).is_empty() {
             return None;
         }
         let verb = if lead.has(EDITS) || lead.has("protected|off-limits") {

@@ -57,12 +57,16 @@ pub(super) fn guesses<'l>(line: &'l Instruction, offers: &[String]) -> Vec<(&'l 
     let mut read = Vec::new();
     for (nth, sentence) in sentences.into_iter().enumerate() {
         let tokens = Words::split(sentence);
+        if tokens.len() > MOST_WORDS {
+            read.push((sentence, Vec::new()));
+            continue;
+        }
         let (words, frame) = (Words(&tokens), frame.as_ref().filter(|_| nth == 0));
         let mut found = frame.and_then(|frame| in_frame(frame, words)).unwrap_or_default();
         if found.is_empty() && is_free {
             found = after_label(words).unwrap_or_default();
         }
-        if found.is_empty() && is_free && tokens.len() <= MOST_WORDS {
+        if found.is_empty() && is_free {
             found = in_sentence(words, Words(&subject), offers);
         }
         found.retain(|guess| match guess.category {
