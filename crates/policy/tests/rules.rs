@@ -60,7 +60,7 @@ fn every_way_to_write_a_rule_gives_the_same_one() {
 /// The check that `written` is read as, or the mistake in it.
 fn check(written: &str) -> Result<String, String> {
     let rules = parse(&format!("## a\n- category: forbidden\n- check: {written}\n"), "rules.md").strict();
-    rules.map(|rules| rules[0].check.to_string()).map_err(|error| error.to_string())
+    rules.map(|mut rules| rules.remove(0).check.to_string()).map_err(|error| error.to_string())
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Project {
         let is_marked = [".git", checkrein_policy::FILE_NAME].iter().any(|mark| self.root.join(mark).exists());
         let is_home = std::env::home_dir().is_some_and(|home| home.starts_with(&self.root));
         let is_searched = !is_home && (is_marked || has_rules(&self.root));
-        let (files, gave_up) = is_searched.then(|| packages::search(&self.root)).unwrap_or_default();
+        let (files, gave_up) = if is_searched { packages::search(&self.root) } else { Default::default() };
         let mut sources = self.sources_with(files);
         sources.unreadable.extend(gave_up);
         sources
