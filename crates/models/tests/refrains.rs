@@ -1,5 +1,4 @@
 //! Words and reasoning that become one phrase are found in every API that streams, and the stream is ended in its terms.
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 use checkrein_models::endpoint;
 use checkrein_models::wire::{Request, StreamGate};

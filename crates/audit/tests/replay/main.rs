@@ -1,6 +1,6 @@
 //! Files of recorded runs, in; an audit, out.
 
-#![expect(clippy::unwrap_used, reason = "tests")]
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 
 mod atif;
 mod claude;

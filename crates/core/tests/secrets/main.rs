@@ -1,5 +1,7 @@
 //! Redaction, on lists of forms. In them `\n` and `\t` stand for a line break and a tab.
 
+#![expect(clippy::string_slice, reason = "tests")]
+
 use checkrein_core::redacted;
 use proptest::prelude::*;
 

@@ -106,7 +106,7 @@ impl Head {
         if changed.is_empty() || then.base.is_empty() || (then.base == self.base && !is_sparse) {
             return Brought::default();
         }
-        let all = is_sparse.then(|| blobs_between(root, &[EMPTY_TREE, &self.base])).unwrap_or_default();
+        let all = if is_sparse { blobs_between(root, &[EMPTY_TREE, &self.base]) } else { BTreeMap::new() };
         let mut files: BTreeMap<_, _> = all.into_iter().map(|(path, [_, id])| (path, [id, id])).collect();
         files.extend(blobs_between(root, &[&then.base, &self.base]));
         files.retain(|path, _| changed.contains(path.as_str()));

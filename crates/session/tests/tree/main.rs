@@ -1,5 +1,6 @@
 //! The watch over the work tree. Here an agent's calls really run, in real repositories.
 #![cfg(unix)]
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 
 mod breaches;
 mod passes;
