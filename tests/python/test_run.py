@@ -240,7 +240,7 @@ def streaming(is_async, lines):
         for line in lines():
             yield line
 
-    return guard(atail if is_async else tail, name="tail")
+    return guard(atail if is_async else tail, name="read_log")
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -282,7 +282,7 @@ def test_a_generator_that_fails_or_is_closed_has_an_outcome(project, is_async):
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_a_refused_generator_yields_its_refusal(project, is_async):
-    project.write(RULES, '## no-tail\n- category: forbidden\n- check: calls("tail")\n')
+    project.write(RULES, '## no-tail\n- category: forbidden\n- check: calls("read_log")\n')
     with Run("Follow the log"):
         [answer] = collect(streaming(is_async, lambda: ["a", "b"])("build"))
     assert isinstance(answer, Refusal)

@@ -52,6 +52,8 @@ impl Answer {
         let short = if text.len() <= SHORT { text } else { "" };
         let is_echoed = |word| made.asked.has(word);
         let hints = |at| words(short).any(|word| hint(word) == Some(at));
+        // "Rejected" may well be the receipt of a call that rejects.
+        let is_error = failed || words(short).any(|word| hint(word) == Some(Hint::Failure) && !word.ends_with("ed"));
         let own_pieces: Vec<_> = short.split(is_break).filter(|piece| !words(piece).all(is_echoed)).collect();
         let gist = if text.len() <= SHORT { hashes(&own_pieces.join(" "), has_loose_ids).1 } else { steady };
         let own_words: BTreeSet<_> = words(short).filter(|word| !is_echoed(word)).collect();
@@ -65,7 +67,7 @@ impl Answer {
             lines: lines(text).count() as u32,
             failed,
             is_page,
-            is_receipt: !failed && text.len() <= SHORT && (length <= BARE || hints(Hint::Done)),
+            is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || hints(Hint::Done)),
             has_body: text.len() > BODY,
             echoes: words(short).any(is_echoed),
             is_pending: hints(Hint::Pending),

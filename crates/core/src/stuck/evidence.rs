@@ -52,7 +52,7 @@ impl Evidence {
             Self::Slow => (8.0, 70.0),
             Self::Waiting => (60.0, 120.0),
             Self::Circling => (3.0, 5.0),
-            Self::Flailing => (4.0, 9.0),
+            Self::Flailing => (4.0, 8.0),
             Self::Blocked => (7.0, 12.0),
             Self::Restated => (4.0, 7.0),
             Self::Stale => (5.0, 10.0),

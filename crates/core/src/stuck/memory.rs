@@ -211,8 +211,9 @@ impl Memory {
         let is_blind = answer.is_receipt && step.changed.is_none() && (!now.asked.has_prose || answer.echoes);
         let is_flaky = || self.latest().any(|seen| seen.asked.exact == now.asked.exact && seen.answer.failed);
         let is_alike = |seen: &&Seen| seen.answer.steady == answer.steady || step.failed && seen.answer.failed;
-        let in_vain = self.unchanged().take(WORDED).take_while(|seen| is_alike(seen) || seen.times > 1);
-        let alike = in_vain.filter(is_alike).count() as u32;
+        // A check may be run again after news, but an edit that did not apply will not apply now.
+        let is_in_vain = |seen: &&Seen| is_edit(step) || is_alike(seen) || seen.times > 1;
+        let alike = self.unchanged().take(WORDED).take_while(is_in_vain).filter(is_alike).count() as u32;
         let may_circle =
             step.failed && !answer.is_pending || now.asked.has_prose && !answer.is_page && !answer.is_receipt;
         let evidence = if step.was_refused {
@@ -290,7 +291,9 @@ impl Memory {
             _ if step.failed && (is_edit(step) || made.writes.is_empty() && !moves_on()) => Gain::News,
             _ => Gain::Change,
         };
-        if asked.is_echo {
+        if step.was_refused {
+            return self.one_more_failure(Evidence::Flailing, now);
+        } else if asked.is_echo {
             return self.one_more(Evidence::Talk, 0, now);
         }
         let Some(last) = same.or(recent().next()).filter(|_| same.is_some() || step.failed) else { return progress };
@@ -298,10 +301,8 @@ impl Memory {
         // The next item of a sweep takes the place of the last, and leaves the length as it was.
         let is_sweep = recent().take(2).all(|seen| seen.asked.pieces == asked.pieces);
         let names_both = || words(step.text).any(|word| word.len() > 3 && asked.has(word) && last.asked.has(word));
-        let is_one_job = match is_edit(step) {
-            true => last.answer.failed && (made.writes.is_empty() || last.asked.subject == asked.subject),
-            false => step.failed && same.is_some() && (step.was_refused || !is_sweep && names_both()),
-        };
+        let is_one_file = last.answer.failed && (made.writes.is_empty() || last.asked.subject == asked.subject);
+        let is_one_job = if is_edit(step) { is_one_file } else { same.is_some() && !is_sweep && names_both() };
         if step.failed && is_one_job && !answer.is_pending && last.step >= self.changed_at {
             return self.one_more_failure(Evidence::Flailing, now);
         }

@@ -28,7 +28,7 @@ use crate::{CallKey, Effect, Moment, Sensitivity, StuckPolicy, one_line};
 
 /// How much of a stall is left after news. After a change, none is.
 const AFTER_NEWS: f32 = 0.5;
-const AFTER_NEW_PAGE: f32 = 0.96;
+const AFTER_NEW_PAGE: f32 = 0.97;
 /// Sums of weights fall just short of a whole.
 const WHOLE: f32 = 0.999;
 

@@ -47,8 +47,6 @@ impl Shown {
         let names_one = |list: &str| words(list).any(|word| terms.contains(&word_hash(word)));
         // The list in use is the last to be forgotten.
         let list = self.lists.take(|list| names_one(list));
-        let is_listed = list.is_some() || names_one(task);
-        self.lists.extend(list);
-        is_listed
+        list.map(|list| self.lists.add(list)).is_some() || names_one(task)
     }
 }

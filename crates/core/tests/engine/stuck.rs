@@ -327,7 +327,7 @@ fn the_calls_of_one_turn_are_one_attempt() {
     let mut run = Story::unattended();
     run.uses(Some("one response"), 100, 0.01);
     played(run, batch.clone()).was_never_interrupted();
-    assert_eq!(stopped_at(batch), 9);
+    assert_eq!(stopped_at(batch), 8);
 }
 
 #[test]
