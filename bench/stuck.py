@@ -37,7 +37,7 @@ def audit(binary: Path, paths: Sequence[Path], ignored: Sequence[str]) -> list[R
     """Replay the runs at default settings, less some evidence."""
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         Path(scratch, "checkrein.toml").write_text(f"[stuck]\nignore = {json.dumps(ignored)}\n")
-        command = [binary, "audit", "--format", "json", *(path.absolute() for path in paths)]
+        command = [str(binary), "audit", "--format", "json", *(str(it.absolute()) for it in paths)]
         env = {"HOME": scratch, "CHECKREIN_HOME": scratch}
         done = subprocess.run(command, cwd=scratch, env=env, stdout=subprocess.PIPE, check=False)
     if done.returncode not in (0, 1):
