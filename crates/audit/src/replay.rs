@@ -127,8 +127,8 @@ impl<'t> Sink<'t> {
             host: heading.host.map_or(self.format.to_owned(), |host| one_line(&Excerpt::from(host), 60)),
             project: heading.project.to_owned(),
             task: heading.task.into(),
-            agent: None,
             attended: heading.attended,
+            ..Start::default()
         })
     }
 

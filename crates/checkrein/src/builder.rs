@@ -59,6 +59,7 @@ pub struct RunBuilder {
     agent: Option<String>,
     folder: PathBuf,
     key: Option<String>,
+    labels: Vec<String>,
     ledger: Option<Ledger>,
     limits: Limits,
     functions: Functions,
@@ -75,6 +76,7 @@ impl Run {
             agent: None,
             folder: ".".into(),
             key: None,
+            labels: Vec::new(),
             ledger: None,
             limits: Limits::default(),
             functions: Functions::default(),
@@ -161,9 +163,17 @@ impl RunBuilder {
         Self { ledger: Some(ledger), ..self }
     }
 
-    /// Goes on with the run that has this key, if the ledger has one, as after a restart. A stopped run stays stopped.
+    /// Goes on with the run that has this key, if the ledger has one, as after a restart.
+    ///
+    /// The key is also its name for `checkrein stop`. A stopped run stays stopped until `checkrein extend` lifts that.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
+    }
+
+    /// Adds a label, such as `customer=acme`, which `checkrein spend` sums by and which may have a budget.
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.labels.push(label.into());
+        self
     }
 
     /// Supplies the check that a rule calls `name`. It returns whether the rule holds, or a [`Finding`].
@@ -190,16 +200,17 @@ impl RunBuilder {
     /// Under `checkrein run`, unless a ledger or a key was given, it joins the command's run. The limits given here
     /// can then only tighten that run's.
     pub fn start(self) -> Result<Run, Error> {
-        let Self { task, agent, folder, key, ledger, limits, functions, approver, on_fault, mistake } = self;
+        let Self { task, agent, folder, key, labels, ledger, limits, functions, approver, on_fault, mistake } = self;
         mistake.map_or(Ok(()), Err)?;
         let cwd = folder.read_dir().and_then(|_| std::path::absolute(&folder));
         let cwd = checkrein_session::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
         validate(&cwd, &functions)?;
 
         let enclosing = Enclosing::from_env().filter(|_| key.is_none() && ledger.is_none());
-        let (host, key) = (LIBRARY.to_owned(), key.unwrap_or_else(fresh_id));
+        let (host, name, key) = (LIBRARY.to_owned(), key.clone(), key.unwrap_or_else(fresh_id));
         let mut governor = Governor::with_ledger(ledger.unwrap_or_else(Ledger::of_user))
             .with_limits(limits)
+            .with_labels(&labels)
             .inside(enclosing)
             .with_checks(functions);
 
@@ -207,7 +218,7 @@ impl RunBuilder {
         let mut session = governor.session(&host, &key, &cwd);
         let (spent, is_enclosed) = (session.run().map(|run| *run.spent()), session.has_joined());
         if spent.is_none() {
-            session.begin(Prompt { text: &task, agent: agent.as_deref(), attended: false });
+            session.begin(Prompt { text: &task, agent: agent.as_deref(), name: name.as_deref(), ..Prompt::default() });
         }
         let faults = session.commit();
         if let Some(spent) = spent {

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    approve, audit, calibrate, cases, check, completions, doctor, hook, init, lint, man, proxy, restore, rules, runs,
-    show, trust, uninstall,
+    approve, audit, calibrate, cases, check, completions, doctor, extend, hook, init, lint, man, proxy, restore, rules,
+    runs, show, stop, trust, uninstall, waive,
 };
 
 const AFTER_HELP: &str = "\
@@ -38,6 +38,12 @@ enum Command {
     Doctor(output::Args),
     /// Take out exactly what init put in
     Uninstall(init::Args),
+    /// Stop a run, with a hand-back
+    Stop(stop::Args),
+    /// Add to a run's limits, and lift its stop
+    Extend(extend::Args),
+    /// Set a rule aside for the present session, on the record
+    Waive(waive::Args),
     /// Let one held call run once, or list those that wait
     Approve(approve::Args),
     /// Let this project's own checks run, as they are now
@@ -100,6 +106,9 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Uninstall(args) => uninstall::run(args),
+        Command::Stop(args) => stop::run(args),
+        Command::Extend(args) => extend::run(args),
+        Command::Waive(args) => waive::run(args),
         Command::Approve(args) => approve::run(args),
         Command::Trust(args) => trust::run(args),
         Command::Restore(args) => restore::run(args),

@@ -51,6 +51,9 @@ impl Amounts {
         subagents: 200,
     };
 
+    /// One step.
+    pub const STEP: Self = Self { steps: 1, time: Duration::ZERO, tokens: 0, cost: Money(0), depth: 0, subagents: 0 };
+
     /// No limit on anything.
     pub const ENDLESS: Self = Self {
         steps: u64::MAX,
@@ -108,6 +111,17 @@ impl Amounts {
         }
     }
 
+    /// These limits with `more` of each, the depth too.
+    pub(crate) fn extended(&self, more: &Self) -> Self {
+        Self { depth: self.depth.saturating_add(more.depth), ..self.plus(more) }
+    }
+
+    /// The part of this that adds up over runs.
+    #[must_use]
+    pub fn shared(&self) -> Self {
+        Self { steps: self.steps, tokens: self.tokens, cost: self.cost, ..Self::default() }
+    }
+
     /// How much more this is than `earlier`.
     #[must_use]
     pub fn beyond(&self, earlier: &Self) -> Self {
@@ -154,6 +168,11 @@ impl Gauge {
     /// Whether four fifths are gone.
     pub fn is_low(&self) -> bool {
         self.used >= self.limit - self.limit.div_ceil(5)
+    }
+
+    /// The thousandths that are left.
+    pub(crate) fn share_left(&self) -> u128 {
+        u128::from(self.limit.saturating_sub(self.used)) * 1000 / u128::from(self.limit.max(1))
     }
 
     pub(crate) fn left(&self) -> String {

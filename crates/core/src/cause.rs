@@ -12,6 +12,8 @@ use crate::units::grouped;
 pub enum Cause {
     /// Four fifths of this limit are gone. These finishing calls are still owed.
     NearLimit(Gauge, Vec<String>),
+    /// Four fifths of this limit are gone, in the period's budget that this names.
+    PeriodLow(Gauge, String),
     /// A limit is reached, and the agent must finish.
     MustFinish(Order),
     /// It made another call instead.
@@ -86,6 +88,12 @@ impl fmt::Display for Cause {
                     owed => write!(f, "call {}.", either(owed)),
                 }
             }
+            Self::PeriodLow(gauge, budget) => write!(
+                f,
+                "checkrein: {} left of {budget} ({} used). This run stops when that is gone, so do what matters most first.",
+                gauge.left(),
+                gauge.used_of_limit()
+            ),
             Self::MustFinish(order) => write!(f, "checkrein: {order}"),
             Self::CallPastLimit(order) => write!(f, "{REFUSED}. {order}"),
             Self::Unfinished(order) => write!(f, "{unfinished} {order}"),

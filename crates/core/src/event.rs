@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Changes, Facts, Given};
-use crate::{Amounts, Args, Excerpt, Moment, Money, Role, Terms, Tokens, one_line};
+use crate::{Amounts, Args, Excerpt, Limits, Moment, Money, Role, Standing, Terms, Tokens, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
@@ -28,6 +28,35 @@ pub struct Start {
     pub agent: Option<String>,
     /// Whether a person is watching.
     pub attended: bool,
+    /// Its host's id for the conversation. It is empty if no command can reach the run.
+    #[serde(default)]
+    pub conversation: String,
+    /// What its client calls it.
+    #[serde(default)]
+    pub name: Option<String>,
+    /// Whom its spending is put down to, such as `team=search`.
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// The folder of its ledger, if that is not the user's usual one.
+    #[serde(default)]
+    pub ledger: Option<String>,
+    /// The shell line that has its host go on, or the command that `checkrein run` wraps.
+    #[serde(default)]
+    pub resume: Option<String>,
+    /// The process without which it cannot go on, if that is known.
+    #[serde(default)]
+    pub process: Option<Process>,
+}
+
+/// One process of one machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    /// Where its id means something.
+    pub machine: String,
+    /// Its id.
+    pub id: u32,
+    /// When it started, by the system's own count, which tells it from a later one with that id.
+    pub began: u64,
 }
 
 /// One thing that happened in a run.
@@ -104,12 +133,30 @@ pub enum Happening {
     Left(Role),
     /// The command that the run wraps has ended, and nobody can join any more.
     Halted,
+    /// These budgets, which it shares with other runs, are nearly spent.
+    Periods(Vec<Standing>),
+    /// The period whose budget stopped it is over, which lifts the stop.
+    NewPeriod,
+    /// A person stops it.
+    StoppedByPerson,
+    /// A person adds this to its limits, and lifts any stop.
+    Extended(Limits),
+    /// It goes on after its stop was lifted, in this process if that is known.
+    Resumed(Option<Process>),
+    /// A person sets the rule with this id aside.
+    Waived(String),
 }
 
 impl Happening {
     /// Whether it is about how the run is governed, and not about its work.
     pub fn is_of_terms(&self) -> bool {
         matches!(self, Self::Bound(_) | Self::Joined(_) | Self::Left(_) | Self::Halted)
+            || self.is_of_periods()
+            || matches!(self, Self::StoppedByPerson | Self::Resumed(_))
+    }
+
+    pub(crate) fn is_of_periods(&self) -> bool {
+        matches!(self, Self::Periods(_) | Self::NewPeriod | Self::Extended(_))
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Stop {
     pub since: Option<u64>,
     /// The step at which the model was warned.
     pub told_at: Option<u64>,
-    /// How to go on.
+    /// How to go on. Where a command does that, it is the first line.
     pub next: String,
     /// The limits that were in force.
     pub budget: Budget,
@@ -71,7 +71,7 @@ impl fmt::Display for HandBack {
         section(f, "Spent", [self.spent.describe(Some(&stop.budget))])?;
         section(f, "Held", self.held.describe())?;
         section(f, "Mind", &self.caveats)?;
-        section(f, "Next", [&stop.next, &format!("Every step: checkrein show {}", self.run)])
+        section(f, "Next", stop.next.lines().chain([format!("Every step: checkrein show {}", self.run).as_str()]))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
-use crate::{Budget, Effect, Evidence, Limits, Money, Rates};
+use crate::{Budget, Effect, Evidence, Limits, Money, PeriodBudget, Rates};
 
 /// All that a project has decided about its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Policy {
     pub has_default_steps: bool,
     /// The limits of a run that a person is watching.
     pub attended: Budget,
+    /// The budgets that runs share for a day, a week or a month.
+    pub periods: Vec<PeriodBudget>,
     /// Smaller shares, by the agent's name. The one named [`MAIN`](crate::MAIN) binds the top agent of any name.
     pub agents: BTreeMap<String, Share>,
     /// How stuck runs are treated.
@@ -39,6 +41,7 @@ impl Default for Policy {
             budget: Budget::UNATTENDED,
             has_default_steps: true,
             attended: Budget::ATTENDED,
+            periods: Vec::new(),
             agents: BTreeMap::new(),
             stuck: StuckPolicy::default(),
             tools: BTreeMap::new(),

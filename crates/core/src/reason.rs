@@ -22,6 +22,16 @@ pub enum Reason {
     Stuck,
     /// It would not keep to a written rule.
     Rule,
+    /// A person stopped it.
+    Person,
+    /// A budget for the day is spent.
+    Day,
+    /// One for the week is.
+    Week,
+    /// One for the month is.
+    Month,
+    /// It would use more of a subscription than it may.
+    Plan,
 }
 
 impl Reason {
@@ -36,6 +46,11 @@ impl Reason {
             Self::Subagents => "subagents",
             Self::Stuck => "stuck",
             Self::Rule => "rule",
+            Self::Person => "person",
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+            Self::Plan => "plan",
         }
     }
 
@@ -49,6 +64,11 @@ impl Reason {
             Self::Subagents => "it starts too many subagents",
             Self::Stuck => "it is stuck",
             Self::Rule => "it did not keep to the project's rules",
+            Self::Person => "a person asked for that",
+            Self::Day => "the day's budget is spent",
+            Self::Week => "the week's budget is spent",
+            Self::Month => "the month's budget is spent",
+            Self::Plan => "its share of the subscription is spent",
         }
     }
 }

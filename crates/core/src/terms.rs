@@ -94,6 +94,23 @@ impl Limits {
         budget.least(&self.over(budget))
     }
 
+    /// These as the flags of a command, each after a space.
+    pub fn flags(&self) -> String {
+        let time = |time: Duration| match time.as_secs_f64().ceil() as u64 {
+            seconds if seconds % 60 == 0 => format!("{}m", seconds / 60),
+            seconds => format!("{seconds}s"),
+        };
+        let values = [
+            ("steps", self.steps.map(|steps| steps.to_string())),
+            ("time", self.time.map(time)),
+            ("tokens", self.tokens.map(|tokens| tokens.to_string())),
+            ("cost", self.cost.map(|cost| cost.usd().to_string())),
+            ("depth", self.depth.map(|depth| depth.to_string())),
+            ("subagents", self.subagents.map(|subagents| subagents.to_string())),
+        ];
+        values.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", value?))).collect()
+    }
+
     /// These, counted from what a run has `spent` already.
     #[must_use]
     pub fn after(&self, spent: &Budget) -> Self {

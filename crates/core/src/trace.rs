@@ -86,6 +86,9 @@ impl Trace {
             (Happening::Withheld, _) => self.push_words(entry, "", "held back by the host as a repeat"),
             (Happening::Finished(words), Verdict::Refuse(refusal)) => self.push_words(entry, words, refusal),
             (Happening::Finished(words), _) if !words.is_empty() => self.push_words(entry, words, ""),
+            (Happening::Extended(more), _) => {
+                self.notes.push((entry.steps, format!("a person ran `checkrein extend{}`", more.flags())));
+            }
             _ => {}
         }
         if let Verdict::Note(note) = &entry.verdict {

@@ -103,6 +103,11 @@ impl Ledger {
         self.store.as_ref().is_ok_and(|store| store.blocks())
     }
 
+    /// Whether it is a folder of this machine.
+    pub fn is_on_disk(&self) -> bool {
+        self.store.as_ref().is_ok_and(|store| store.is_on_disk())
+    }
+
     /// Makes sure that a database answers and has its tables.
     pub fn reach(&self) -> Result<(), Error> {
         self.store()?.reach()

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use checkrein_core::{Account, Entry};
+use checkrein_core::Entry;
 use parking_lot::Mutex;
 
 use crate::id::{Name, RunId};
 use crate::slots::{Held, Slots};
-use crate::store::{PendingRun, Reader, Store, Transaction, Update};
+use crate::store::{PendingRun, Reader, Revision, Store, Transaction, Update};
 use crate::{Error, Listing, Pin, Record, Summary};
 
 const MOST_SESSIONS: usize = 2_000;
@@ -20,7 +20,7 @@ const MOST_ENTRIES: usize = 4_000;
 
 pub(crate) struct Memory {
     sessions: Slots<Option<Record>>,
-    accounts: Slots<Account>,
+    accounts: Slots<Vec<u8>>,
     past: Mutex<Past>,
 }
 
@@ -82,8 +82,12 @@ impl Store for Memory {
         Ok((Box::new(Taken { past: &self.past, session, slot }), update))
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
-        change(&mut self.accounts.lock(name));
+    fn revise(&self, names: &[Name], change: Revision) -> Result<(), Error> {
+        let mut slots: Vec<_> = names.iter().map(|name| self.accounts.lock(*name)).collect();
+        let mut balances: Vec<_> = slots.iter_mut().map(|slot| std::mem::take(&mut **slot)).collect();
+        // Nothing damages what is in memory.
+        let _ = change(&mut balances);
+        slots.iter_mut().zip(balances).for_each(|(slot, balance)| **slot = balance);
         Ok(())
     }
 

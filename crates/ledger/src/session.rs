@@ -35,7 +35,16 @@ impl Ledger {
 
     /// As [`session`](Self::session), but a database that cannot be reached is an error.
     pub fn try_session(&self, key: &str) -> Result<Session<'_>, Error> {
-        let name = Name::of(key);
+        self.try_named(Name::of(key))
+    }
+
+    /// As [`try_session`](Self::try_session), for the session of the run with this whole id.
+    pub fn session_of(&self, run: &str) -> Result<Session<'_>, Error> {
+        let name = run.split('-').next().and_then(Name::parse);
+        self.try_named(name.ok_or_else(|| Error::NoSuchRun(run.to_owned()))?)
+    }
+
+    fn try_named(&self, name: Name) -> Result<Session<'_>, Error> {
         let (lock, update) = self.store()?.open(name)?;
         Ok(Session { ledger: self, name, lock: Some(lock), update, failure: None })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use checkrein_core::{Account, Entry, Held, Policy};
+use checkrein_core::{Entry, Held, Policy};
 
 use crate::id::{Name, RunId};
 use crate::{Error, FORMAT, Fault, Listing, Record, RecordLine};
@@ -15,6 +15,11 @@ pub(crate) const KEEP_FOR: Duration = Duration::from_hours(90 * 24);
 pub(crate) const KEEP_BYTES: u64 = 1 << 30;
 /// How often a store is tidied, and for how long after its last step a record counts as in use.
 pub(crate) const TIDY_EVERY: Duration = Duration::from_hours(1);
+
+/// Changes the bytes of some balances, or names one that is damaged.
+pub(crate) type Revision<'r> = &'r mut dyn FnMut(&mut [Vec<u8>]) -> Result<(), Name>;
+
+pub(crate) const DAMAGED: &str = "the balance is damaged; remove it to count from zero";
 
 /// Reads runs, and takes no lock.
 pub(crate) trait Reader {
@@ -37,8 +42,12 @@ pub(crate) trait Store: Reader + Send + Sync {
     /// Locks a session, and loads its last run.
     fn open(&self, session: Name) -> Result<(Box<dyn Transaction + '_>, Update), Error>;
 
-    /// Calls `change` once, unless it fails first.
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error>;
+    /// Locks the balances with these names, in this order, and calls `change` on them once, unless it fails first.
+    fn revise(&self, names: &[Name], change: Revision) -> Result<(), Error>;
+
+    fn is_on_disk(&self) -> bool {
+        false
+    }
 
     fn pin(&self, _session: Name) -> Pin {
         Pin::default()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_core::{Limits, Policy};
+use checkrein_core::{Limits, Policy, Pool};
 use toml::de::{DeTable, DeValue};
 
 use crate::schema::{self, File, LintSettings};
@@ -41,12 +41,14 @@ impl Settings {
 
 /// The policy of a `project` whose files these are, the nearest first, for a `user` with these settings of their own.
 ///
-/// Of each key the nearest file's value counts, but no limit is looser than the user's.
+/// Of each key the nearest file's value counts, but no limit is looser than the user's. A project's budget for a
+/// period binds its own runs, and the user's binds all.
 pub fn merge(project: &[Settings], user: Option<&Settings>) -> Result<Policy, Error> {
     let own = overlay(project.iter().rev())?;
     let Some(user) = user else { return Ok(own.policy()) };
     let all = overlay([user].into_iter().chain(project.iter().rev()))?;
-    Ok(all.with_strictest(&own, &user.file).policy())
+    let periods = [own.periods(Pool::Project), user.file.periods(Pool::All)].concat();
+    Ok(Policy { periods, ..all.with_strictest(&own, &user.file).policy() })
 }
 
 /// What these files, the nearest first, ask of `checkrein lint`.

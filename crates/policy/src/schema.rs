@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use checkrein_core::{
-    Budget, Effect, Evidence, MAIN, Mode, Money, Policy, Rates, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded,
+    Allowance, Budget, Effect, Evidence, MAIN, Mode, Money, Period, PeriodBudget, Policy, Pool, Rates, Sensitivity,
+    Share, StuckPolicy, ToolPolicy, Unbounded,
 };
 use serde_json::{Value, json};
 use toml::de::DeTable;
@@ -22,6 +23,8 @@ const TOP: Table<File> = Table {
         budget: BUDGET => |to, it| to.budget = it,
         /// By an agent's name, its share of the run's budget, which is never an addition to it.
         agents: AGENTS => |to, it| to.rest.agents = it,
+        /// By a label, what its runs may spend together. One that ends in `*` gives each that fits as much.
+        labels: LABELS => |to, it| to.labels = it,
         /// Stuck detection.
         stuck: STUCK => |to, it| to.rest.stuck = it,
         /// By a tool's name, how its calls are judged.
@@ -62,7 +65,35 @@ const WHEN_ATTENDED: Keys<Limits> = keys! {
     attended: ATTENDED => |to, it| to.attended = it.own,
 };
 
-const BUDGET: Table<Limits> = Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WHEN_ATTENDED] };
+const BUDGET: Table<Limits> = Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WHEN_ATTENDED, PERIODS] };
+
+const PERIODS: Keys<Limits> = keys! {
+    /// What runs may spend together in a day, from midnight in local time.
+    day: PERIOD => |to, it| to.periods.push((Period::Day, it)),
+    /// What they may spend in a week, from Monday.
+    week: PERIOD => |to, it| to.periods.push((Period::Week, it)),
+    /// What they may spend in a calendar month.
+    month: PERIOD => |to, it| to.periods.push((Period::Month, it)),
+};
+
+const PERIOD: Table<Allowance> = Table {
+    place: "in `[budget.day]`, `[budget.week]` or `[budget.month]`",
+    keys: &[keys! {
+        /// The most steps.
+        steps: COUNT => |to, it| to.steps = Some(it),
+        /// The most tokens of every kind.
+        tokens: COUNT => |to, it| to.tokens = Some(it),
+        /// The most money, in US dollars.
+        cost: MONEY => |to, it| to.cost = Some(it),
+        /// The most runs that begin.
+        runs: COUNT => |to, it| to.runs = Some(it),
+    }],
+};
+
+const LABELS: Form<BTreeMap<String, Limits>> =
+    Form { read: |entry| entry.by_name(|one| LABEL.read(one)), schema: || by_name(LABEL.schema()) };
+
+const LABEL: Table<Limits> = Table { place: "in `[labels.NAME]`", keys: &[PERIODS] };
 
 const ATTENDED: Table<Limits> = Table { place: "in `[budget.attended]`", keys: &[LIMITS] };
 
@@ -214,6 +245,7 @@ fn outlines() -> Vec<Outline> {
     vec![
         TOP.outline(),
         BUDGET.outline(),
+        PERIOD.outline(),
         AGENT.outline(),
         STUCK.outline(),
         TOOL.outline(),
@@ -228,6 +260,7 @@ fn outlines() -> Vec<Outline> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct File {
     budget: Limits,
+    labels: BTreeMap<String, Limits>,
     pub lint: LintSettings,
     rest: Policy,
 }
@@ -236,6 +269,7 @@ pub(crate) struct File {
 struct Limits {
     own: Share,
     attended: Share,
+    periods: Vec<(Period, Allowance)>,
 }
 
 #[derive(Default)]
@@ -265,6 +299,15 @@ impl File {
         if attended { self.budget.attended.limits().or(&own) } else { own }
     }
 
+    /// Its budgets for periods. Those under `[budget]` are for this `pool`.
+    pub fn periods(&self, pool: Pool) -> Vec<PeriodBudget> {
+        let labelled = self.labels.iter().map(|(label, limits)| (Pool::Label(label.to_lowercase()), limits));
+        let budgets = [(pool, &self.budget)].into_iter().chain(labelled).flat_map(|(pool, limits)| {
+            limits.periods.iter().map(move |&(period, limits)| PeriodBudget { pool: pool.clone(), period, limits })
+        });
+        budgets.collect()
+    }
+
     /// It with each limit as the stricter of two files has it.
     pub fn with_strictest(mut self, one: &Self, other: &Self) -> Self {
         let set = |share: &mut Share, limits: checkrein_core::Limits| {
@@ -289,10 +332,10 @@ impl File {
 
     /// Its policy, with defaults for all that it leaves out.
     pub fn policy(self) -> Policy {
-        let attended = self.limits(true).over(Budget::ATTENDED);
+        let (attended, periods) = (self.limits(true).over(Budget::ATTENDED), self.periods(Pool::Project));
         let Self { budget: Limits { own, .. }, rest: mut policy, .. } = self;
         (policy.budget, policy.attended) = (own.limits().over(Budget::UNATTENDED), attended);
-        policy.has_default_steps = own.steps.is_none();
+        (policy.has_default_steps, policy.periods) = (own.steps.is_none(), periods);
         if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
             let main = policy.agents.entry(MAIN.to_owned()).or_default();
             main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();

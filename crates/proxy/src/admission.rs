@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use checkrein_core::{Fit, Hold, Mode, Moment, Money, Room, Tokens, Verdict};
+use checkrein_core::{Cause, Fit, Hold, Mode, Moment, Money, Room, Tokens, Verdict};
 use checkrein_ledger::Error as LedgerError;
 use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
@@ -190,6 +190,8 @@ impl<'s> Exchange<'s> {
         }
         match session.set_aside(agent, hold.clone()) {
             Verdict::Stop(hand_back) => Admission::Denied(self.stop(session, hand_back.to_string())),
+            // Another run has taken the room in a period since it was looked at.
+            Verdict::Refuse(Cause::MustWait) => Admission::Wait,
             Verdict::Refuse(why) => Admission::Denied(self.stop(session, why.to_string())),
             _ => {
                 let deadline = Instant::now() + room.left.time.min(Duration::from_hours(24 * 365));

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use checkrein_core::MAIN;
 use checkrein_hosts::BY_NAME;
 use checkrein_models::Api;
-use checkrein_session::LIBRARY;
+use checkrein_session::{LIBRARY, MOST_LABELS, labels_in};
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
 use sha2::{Digest, Sha256};
@@ -20,6 +20,9 @@ use crate::route::{Route, in_query, signer};
 const HOST: &str = "proxy";
 /// What names a run, ahead of the hosts' own session headers.
 const RUN: &str = "x-checkrein-run";
+const LABELS: &str = "x-checkrein-labels";
+/// How the label begins that stands for a request's key. No client can choose it.
+const KEY: &str = "key=";
 const LONGEST_NAME: usize = 200;
 /// Headers that are for one connection, or for checkrein.
 const HOP_BY_HOP: [&str; 10] = [
@@ -45,6 +48,9 @@ pub struct Caller {
     pub session: String,
     /// Whether it named no run, so that its conversation is a run of its own.
     pub is_nameless: bool,
+    /// What it calls its run.
+    pub name: Option<String>,
+    pub labels: Vec<String>,
     /// Its conversation, once its body has been read.
     conversation: Arc<AtomicU64>,
     pub agent: String,
@@ -71,6 +77,14 @@ impl Caller {
             ));
         }
         let tenant = tenant(head, route.api);
+        let lists = head.headers.get_all(LABELS).iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
+        let mut labels: Vec<_> =
+            lists.flat_map(|list| labels_in(&list).take(MOST_LABELS + 1).collect::<Vec<_>>()).collect();
+        if labels.len() > MOST_LABELS {
+            return Err(Refusal::new(400, format!("A run may have at most {MOST_LABELS} labels.")));
+        }
+        labels.retain(|label| !label.to_ascii_lowercase().starts_with(KEY));
+        labels.push(format!("{KEY}{tenant:.12}"));
         let (host, session) = match naming {
             Naming::One { host, id, .. } => (host.clone(), id.clone()),
             Naming::ByRequest => (HOST.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
@@ -80,6 +94,8 @@ impl Caller {
             host,
             session,
             is_nameless: run.is_none() && *naming == Naming::ByRequest,
+            name: run,
+            labels,
             conversation: Arc::default(),
             agent: agent.unwrap_or_else(|| MAIN.to_owned()),
             parent: parent.unwrap_or_else(|| MAIN.to_owned()),

@@ -37,9 +37,13 @@ impl Exchange<'_> {
         let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
         let has_rested = |run: &RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
         if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
-            session.begin(Prompt { text: &self.request.task(), ..Prompt::default() });
+            let (name, labels) = (caller.name.as_deref(), caller.labels.as_slice());
+            session.begin(Prompt { text: &self.request.task(), name, labels, ..Prompt::default() });
             Agents::default().save(session);
             Billed::default().save(session);
+        }
+        if session.run().is_some_and(RunState::is_lifted) {
+            Agents::default().save(session);
         }
         if caller.agent != MAIN {
             session.spawned(&caller.agent, "subagent", &caller.parent);

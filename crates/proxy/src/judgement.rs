@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{Amounts, Fit, Hold, Verdict};
+use checkrein_core::{Amounts, Fit, Hold, Reason, Status, Verdict};
 use checkrein_models::wire::LastExchange;
 use checkrein_models::{Actions, ModelResponse, ToolCall};
 use checkrein_session::{LIBRARY, Request, Session};
@@ -134,7 +134,9 @@ impl Exchange<'_> {
                     verdict
                 }
             }
-            Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline => session.turn(agent).worded(),
+            Outcome::Lost(_) if tokio::time::Instant::now() >= ticket.deadline || is_stopped_by_person(session) => {
+                session.turn(agent).worded()
+            }
             _ => Verdict::Proceed,
         };
         match verdict {
@@ -226,4 +228,8 @@ fn news_in<'t>(tail: &'t LastExchange, session: &Session) -> &'t str {
     let Some((at, result)) = tail.results.iter().enumerate().next_back() else { return &tail.words };
     let is_known = session.run().is_some_and(|run| keys_of(tail, at, result).any(|key| run.has_answered(key)));
     if is_known { "" } else { &result.text }
+}
+
+pub fn is_stopped_by_person(session: &mut Session) -> bool {
+    session.run().is_some_and(|run| run.status() == Status::Stopped(Reason::Person))
 }

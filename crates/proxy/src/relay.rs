@@ -23,6 +23,8 @@ use crate::{body, caller};
 /// How long an upstream may send nothing.
 pub const LONGEST_SILENCE: Duration = Duration::from_mins(15);
 const RENEW_EVERY: Duration = Duration::from_secs(10);
+/// How often a request in flight looks for a person's stop.
+const LOOK_EVERY: Duration = Duration::from_millis(800);
 /// How often a client hears something while a call is held back.
 const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(10);
 const TO_READ_AN_ERROR: Duration = Duration::from_secs(30);
@@ -98,11 +100,19 @@ impl Exchange<'_> {
         arrival
     }
 
-    /// Renews the hold, until the run is stopped and its time is up. Any other stop lets a paid response arrive.
+    /// Renews the hold, until a person stops the run or its time is up. Any other stop lets a paid response arrive.
     async fn keep(&self, ticket: &Ticket<'_>) {
+        let mut renewed = Instant::now();
         loop {
             let left = ticket.deadline.checked_duration_since(Instant::now());
-            sleep(left.map_or(Duration::from_secs(1), |left| (left + Duration::from_millis(2)).min(RENEW_EVERY))).await;
+            sleep(left.map_or(LOOK_EVERY, |left| (left + Duration::from_millis(2)).min(LOOK_EVERY))).await;
+            if self.shared.accounts.update(self.caller, false, crate::judgement::is_stopped_by_person).unwrap_or(false)
+            {
+                return;
+            } else if renewed.elapsed() < RENEW_EVERY && Instant::now() < ticket.deadline {
+                continue;
+            }
+            renewed = Instant::now();
             let hold = Hold { until: lease(checkrein_session::now()), ..ticket.hold.clone() };
             // A hold that cannot be renewed lapses, and is charged in full.
             let _ = ticket.day.as_ref().map(|day| day.renew(&hold));

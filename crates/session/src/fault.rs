@@ -21,6 +21,8 @@ pub enum Fault {
     },
     /// The ledger has a fault.
     Ledger(checkrein_ledger::Fault),
+    /// The books of the periods cannot be had, because of this error.
+    Periods(String),
     /// It had this one at an event where the host could show nothing.
     Earlier(String),
     /// What was remembered under this key cannot be read.
@@ -80,6 +82,12 @@ impl fmt::Display for Fault {
             }
             Self::Memo(key) => {
                 write!(f, "checkrein cannot read its own note `{key}` in this run, and goes on without it.")
+            }
+            Self::Periods(error) => {
+                write!(
+                    f,
+                    "checkrein cannot count what runs spend together, so no day, week or month is limited: {error}."
+                )
             }
             Self::RequestLost(error) => write!(f, "checkrein cannot keep a request for approval ({error})."),
             Self::Unenforced(rule, why) => {

@@ -21,6 +21,7 @@ pub struct Governor {
     pub(crate) fresh: Option<Arc<Fresh>>,
     pub(crate) enclosing: Option<Arc<Enclosing>>,
     pub(crate) is_remote: bool,
+    pub(crate) labels: Vec<String>,
 }
 
 impl Governor {
@@ -40,6 +41,7 @@ impl Governor {
             fresh: None,
             enclosing: None,
             is_remote: false,
+            labels: crate::labels_in(&std::env::var(crate::LABELS).unwrap_or_default()).collect(),
         }
     }
 
@@ -53,6 +55,13 @@ impl Governor {
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Gives the runs that it begins these labels, besides those in `$CHECKREIN_LABELS`.
+    #[must_use]
+    pub fn with_labels(mut self, labels: &[String]) -> Self {
+        self.labels.extend(labels.iter().flat_map(|list| crate::labels_in(list)));
+        self
     }
 
     /// Holds a run that another has begun to these limits too, for as long as it goes through this governor.

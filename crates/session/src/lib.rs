@@ -2,6 +2,7 @@
 //!
 //! Start at [`Governor::session`]. The hooks, the proxy, the commands and the `checkrein` crate all go through it.
 
+mod calendar;
 mod checkout;
 pub mod checks;
 mod clock;
@@ -13,10 +14,13 @@ mod fault;
 pub mod git;
 mod governor;
 pub mod grants;
+mod labels;
 mod loaded;
 mod outcome;
 mod packages;
+mod pools;
 mod project;
+mod reins;
 mod request;
 mod rules;
 mod session;
@@ -32,9 +36,11 @@ pub use facts::revision::Revision;
 pub use facts::scope::{contract as scope_contract, of as scope_of};
 pub use fault::Fault;
 pub use governor::Governor;
+pub use labels::{LABELS, MOST_LABELS, labels_in};
 pub use outcome::Outcome;
 pub use packages::{is_package_file, sources_under};
 pub use project::Project;
+pub use reins::{Extended, ReinError};
 pub use request::Request;
 pub use session::{LIBRARY, Prompt, Response, Session};
 pub use tree::{RestoreError, Restored, RestoredFile, restore};

@@ -5,14 +5,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use checkrein_core::{
-    Budget, COMMAND, Event, HandBack, Happening, Limits, MAIN, Moment, Policy, RunState, Start, Verdict,
-};
+use checkrein_core::{Budget, COMMAND, Event, HandBack, Happening, MAIN, Moment, Policy, RunState, Start, Verdict};
 use checkrein_ledger::{Error as LedgerError, Ledger};
-use checkrein_session::{Enclosing, Governor, Session};
+use checkrein_session::{Enclosing, Governor, Prompt, Session};
 
 use crate::family::Exit;
-use crate::{Error, random_name, tell};
+use crate::{Error, Job, random_name, tell};
 
 const UNGUARDED: &str = "No model request came through checkrein, so no ceiling held its tokens or its cost. \
     If the command made any, it must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL. \
@@ -29,19 +27,21 @@ pub struct Account {
 
 impl Account {
     /// Joins the enclosing run, if this ledger has one that is under way.
-    pub fn find(ledger: Ledger, folder: PathBuf, limits: Limits) -> Result<Self, Error> {
+    pub fn find(ledger: Ledger, folder: PathBuf, job: &Job) -> Result<Self, Error> {
         ledger.reach()?;
-        let governor = Governor::with_ledger(ledger).warm();
-        let (governor, enclosing) = match Enclosing::from_env().filter(|outer| governor.can_join(outer)) {
-            Some(mut outer) => {
-                outer.nested.push((format!("{COMMAND}-{:.8}", random_name()?), limits));
-                (governor, outer)
-            }
-            None => {
-                let own = Enclosing { host: COMMAND.to_owned(), id: random_name()?, nested: Vec::new() };
-                (governor.with_limits(limits), own)
-            }
-        };
+        let (governor, limits) = (Governor::with_ledger(ledger).with_labels(&job.labels).warm(), job.limits);
+        let (governor, enclosing) =
+            match Enclosing::from_env().filter(|outer| job.resume.is_none() && governor.can_join(outer)) {
+                Some(mut outer) => {
+                    outer.nested.push((format!("{COMMAND}-{:.8}", random_name()?), limits));
+                    (governor, outer)
+                }
+                None => {
+                    let id = job.resume.as_ref().map_or_else(|| Ok(random_name()?), |run| resumable(&governor, run))?;
+                    let own = Enclosing { host: COMMAND.to_owned(), id, nested: Vec::new() };
+                    (governor.with_limits(limits), own)
+                }
+            };
         Ok(Self { governor: governor.inside(Some(enclosing.clone())), enclosing, folder, deadline: None })
     }
 
@@ -60,18 +60,23 @@ impl Account {
         Ok(variables)
     }
 
-    /// Begins the command with this line. `gaps` say which of its requests will not be governed.
-    pub fn begin(&mut self, line: &str, gaps: &[String]) -> Result<(), LedgerError> {
-        let (left, at_deadline) = self.update(|session| {
-            session.begin_command(line);
+    /// Begins the command. `gaps` say which of its requests will not be governed.
+    ///
+    /// Returns the hand-back if it may not start, as when the day's budget is spent.
+    pub fn begin(&mut self, prompt: Prompt, gaps: &[String]) -> Result<Option<HandBack>, LedgerError> {
+        let (stop, left, at_deadline) = self.update(|session| {
+            session.begin_command(prompt);
             gaps.iter().for_each(|gap| session.caveat(gap));
             let _ = session.turn(MAIN);
-            let left = session.room(MAIN).left.time;
-            (left, session.run().and_then(|run| out_of_time(session, run.start(), left)))
+            let (stop, left) = (session.run().and_then(RunState::hand_back), session.room(MAIN).left.time);
+            if stop.is_some() {
+                session.end_command();
+            }
+            (stop, left, session.run().and_then(|run| out_of_time(session, run.start(), left)))
         })?;
         gaps.iter().for_each(tell);
         self.deadline = Instant::now().checked_add(left).map(|deadline| (deadline, at_deadline));
-        Ok(())
+        Ok(stop)
     }
 
     /// The hand-back, if the command cannot go on.
@@ -135,6 +140,19 @@ impl Account {
         session.try_commit()?.iter().for_each(tell);
         Ok(answer)
     }
+}
+
+/// The session of the run that `text` names, if a command may go on with it.
+fn resumable(governor: &Governor, text: &str) -> Result<String, Error> {
+    let id = governor.find(text)?;
+    let run = governor.ledger().read(&id, |_| {})?.run;
+    Err(Error::NotResumable(match run.start() {
+        Start { host, .. } if host != COMMAND => format!("run {id} is of {host}, not of `checkrein run`"),
+        Start { conversation, .. } if conversation.is_empty() => format!("run {id} is of an earlier release"),
+        Start { conversation, .. } if run.is_lifted() => return Ok(conversation.clone()),
+        _ if run.hand_back().is_some() => format!("run {id} is stopped; first `checkrein extend {id}`"),
+        _ => format!("run {id} was not stopped; leave --resume out to begin a new one"),
+    }))
 }
 
 /// What the engine would hand back if nothing at all were heard of the run in the time that is `left`.

@@ -19,10 +19,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use checkrein_core::{HandBack, Limits};
+use checkrein_core::{HandBack, Limits, Reason, one_line, redacted, shell_word};
 use checkrein_ledger::Ledger;
 use checkrein_proxy::{Naming, Proxy, Settings};
-use checkrein_session::Project;
+use checkrein_session::{Project, Prompt, ReinError};
 use rustix::process::Signal;
 
 use crate::account::Account;
@@ -34,6 +34,7 @@ use crate::routes::Routes;
 const STOPPED: u8 = 124;
 /// The exit status when checkrein itself failed.
 pub const FAILED: u8 = 125;
+const LONGEST_LINE: usize = 500;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// How long the requests that the command left in flight have to bring their real usage.
 const TO_DRAIN: Duration = Duration::from_secs(3);
@@ -52,6 +53,12 @@ pub enum Error {
     /// The proxy cannot start.
     #[error(transparent)]
     Proxy(#[from] checkrein_proxy::Error),
+    /// The run to go on with cannot be found.
+    #[error("--resume: {0}")]
+    Unknown(#[from] ReinError),
+    /// It cannot go on, as this says.
+    #[error("--resume: {0}")]
+    NotResumable(String),
     /// The hand-back could not be written there.
     #[error("--hand-back {}: give a file that you can write, in a folder that exists", .0.display())]
     HandBackFile(PathBuf),
@@ -91,6 +98,12 @@ pub struct Job {
     pub args: Vec<OsString>,
     /// Limits in place of the project's; or, inside another run, its share of that.
     pub limits: Limits,
+    /// What to call its run.
+    pub name: Option<String>,
+    /// The labels of its run.
+    pub labels: Vec<String>,
+    /// The run to go on with, in place of a new one.
+    pub resume: Option<String>,
     /// How long it has to end by itself after a stop, and again after TERM.
     pub grace: Duration,
     /// The ledger, if not the user's own.
@@ -108,7 +121,7 @@ impl Job {
         project.rules_here(&Default::default())?;
         self.delivery.check()?;
         let ledger = self.ledger.as_ref().map_or_else(Ledger::of_user, Ledger::named);
-        let mut account = Account::find(ledger, folder, self.limits)?;
+        let mut account = Account::find(ledger, folder, &self)?;
 
         let mut routes = Routes::from_env(account.is_nested())?;
         let codex = codex::Redirects::of(&self.program, &self.args, &mut routes.upstreams)?;
@@ -127,7 +140,14 @@ impl Job {
         command.envs(account.variables(self.ledger.as_deref())?);
 
         let mut family = Family::prepare()?;
-        account.begin(&self.line(), &gaps)?;
+        let (text, resume) = (self.line(str::to_owned), self.line(shell_word));
+        // A line that cannot be shown whole is left for the person to fill in.
+        let resume = if one_line(&redacted(&resume), LONGEST_LINE) == resume { &resume } else { "COMMAND" };
+        let prompt = Prompt { text: &text, name: self.name.as_deref(), resume: Some(resume), ..Prompt::default() };
+        if let Some(hand_back) = account.begin(prompt, &gaps)? {
+            self.delivery.deliver(&hand_back);
+            return Ok(STOPPED);
+        }
         if let Err(source) = family.start(&mut command) {
             let error = Error::Start { program: self.program, source };
             account.abandon(&error.to_string());
@@ -151,7 +171,9 @@ impl Job {
             stop = account.stop();
         }
         let stop = stop.or_else(|| account.stop());
-        family.wait(self.grace);
+        if stop.as_ref().is_none_or(|hand_back| hand_back.stop.reason != Reason::Person) {
+            family.wait(self.grace);
+        }
         // A command that ends well may mean to leave a server behind. Its proxy is gone, so that cannot spend.
         let reach = if stop.is_some() { Reach::All } else { Reach::Group };
         if !family.end(reach, Signal::TERM, self.grace.max(LEAST_TO_CLEAN_UP)) {
@@ -161,9 +183,9 @@ impl Job {
         stop
     }
 
-    fn line(&self) -> String {
+    fn line(&self, written: fn(&str) -> String) -> String {
         let words = std::iter::once(&self.program).chain(&self.args);
-        words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+        words.map(|word| written(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -7,6 +7,7 @@ pub mod cases;
 pub mod check;
 pub mod completions;
 pub mod doctor;
+pub mod extend;
 pub mod hook;
 pub mod init;
 pub mod limits;
@@ -19,8 +20,10 @@ pub mod rules;
 pub mod run;
 pub mod runs;
 pub mod show;
+pub mod stop;
 pub mod trust;
 pub mod uninstall;
+pub mod waive;
 
 use checkrein_hosts::{HOSTS, Host};
 use checkrein_session::Project;

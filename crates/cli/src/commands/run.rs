@@ -22,6 +22,15 @@ The exit status is the command's own, or 124 if checkrein stopped it, or 125 if 
 pub struct Args {
     #[command(flatten)]
     limits: limits::Args,
+    /// A name by which `stop`, `extend` and `show` find the run
+    #[arg(long)]
+    name: Option<String>,
+    /// Put the run's spending down to this label, such as team=search; may be given several times
+    #[arg(long, value_name = "LABEL")]
+    label: Vec<String>,
+    /// Go on with this run, once `checkrein extend` has lifted its stop
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["steps", "time", "tokens", "cost", "subagents", "name", "label"])]
+    resume: Option<String>,
     /// How long the command has to end by itself after a stop, and again between TERM and KILL
     #[arg(long, value_name = "D", default_value = "5s", value_parser = grace)]
     grace: Duration,
@@ -48,6 +57,9 @@ pub fn run(args: Args) -> Outcome {
         program: words.next().unwrap_or_default(),
         args: words.collect(),
         limits: (&args.limits).into(),
+        name: args.name,
+        labels: args.label,
+        resume: args.resume,
         grace: args.grace,
         ledger: args.ledger.ledger,
         delivery: Delivery { file: args.hand_back, notifier: args.notify },

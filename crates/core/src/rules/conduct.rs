@@ -20,6 +20,8 @@ pub struct Conduct {
     open: Recent<Open, 64>,
     tallies: Vec<Tally>,
     sent_back: u32,
+    /// The rules that a person has set aside for the whole conversation.
+    waived: Vec<String>,
     /// Why some of the run's actions are not known, if they are not.
     unread: Option<String>,
     /// The rules whose files were watched through every call that ran a program, if one did.
@@ -150,6 +152,15 @@ impl Conduct {
         self.note(&entry.event, &entry.breaches);
     }
 
+    /// The ids of the rules that a person has set aside for the whole conversation.
+    pub fn waived(&self) -> &[String] {
+        &self.waived
+    }
+
+    pub(crate) fn forgive_sendings_back(&mut self) {
+        self.sent_back = 0;
+    }
+
     pub(crate) fn sent_back(&self) -> u32 {
         self.sent_back
     }
@@ -185,7 +196,8 @@ impl Conduct {
         let mut ruling = Ruling::default();
         let call = if let Happening::Call(call) = what { Some(call) } else { None };
         for rule in rules.iter().filter(|rule| self.is_due(rule, agent, what)) {
-            let is_waived = || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id);
+            let is_waived =
+                || self.waived.contains(&rule.id) || self.given.waivers.iter().any(|waiver| waiver.rule == rule.id);
             match self.offence(rule, agent, what) {
                 Some(offence) => ruling.add_offence(rule, offence, is_waived()),
                 None => ruling.add(rule, self.find(rule, call), is_waived),
@@ -252,6 +264,7 @@ impl Conduct {
                 return Vec::new();
             }
             Happening::Words(words) | Happening::Said { words, .. } => self.history.hear(words),
+            Happening::Waived(rule) if !self.waived.contains(rule) => self.waived.push(rule.clone()),
             Happening::Unread(why) => self.unread = Some(crate::one_line(why, 300)),
             Happening::Outcome(outcome) => self.on_outcome(rules, outcome),
             Happening::Call(call) => {

@@ -35,6 +35,12 @@ pub(super) struct Conversation {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Parked(Conversation, Watch, SideEffects);
 
+impl Parked {
+    pub fn forget_repeats(&mut self) {
+        self.1 = Watch::default();
+    }
+}
+
 impl Resent {
     pub(super) fn is_endless(&self) -> bool {
         self.times >= if self.was_rejected { MOST_REJECTED } else { MOST_ANSWERED }

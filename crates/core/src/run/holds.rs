@@ -1,7 +1,7 @@
 //! A ceiling, not an alarm: the worst case of each model request is set aside before it is sent.
 
 use super::RunState;
-use super::limits::Bound;
+use super::limits::{Bound, Source};
 use crate::{Account, Amounts, CallKey, Cause, Fit, Hold, MAIN, Moment, Policy, Reason, Room, Verdict};
 
 /// With this many requests of a run in flight, the next one waits.
@@ -43,7 +43,7 @@ impl RunState {
         let never = self.bounds(policy, id).find_map(|bound| {
             let Fit::Never(of) = fit(self.room_in(policy, id, &bound)) else { return None };
             let why = self.shortfall(&bound, of, &hold.amounts());
-            Some((self.stop_here(policy, id, of, why, self.raise(of.name(), &bound)), bound.holder.id == MAIN))
+            Some((self.stop_at(policy, id, &bound, of, why, &hold.amounts()), bound.holder.id == MAIN))
         });
         match never {
             Some((stop, true)) => self.halt(stop),
@@ -73,7 +73,10 @@ impl RunState {
         if left.steps == 0 && (self.is_anything_owed(policy) || self.may_answer(id, bound)) {
             left.steps = 1;
         }
-        bound.holder.account.room_in(left)
+        match bound.source {
+            Source::Period(standing) => Room { free: left.beyond(&standing.held), left },
+            _ => bound.holder.account.room_in(left),
+        }
     }
 
     fn may_answer(&self, id: &str, bound: &Bound) -> bool {
@@ -82,16 +85,19 @@ impl RunState {
 
     fn shortfall(&self, bound: &Bound, of: Reason, need: &Amounts) -> String {
         let gauge = |of_amounts: &Amounts| of_amounts.against(&bound.limits).into_iter().find(|gauge| gauge.of == of);
-        match gauge(&bound.spent).zip(gauge(need)) {
-            Some((spent, need)) if spent.used < spent.limit => format!(
-                "{} has {} left of its {}, and its next model request could take {}.",
-                bound.who(),
-                spent.left(),
-                spent.amount(spent.limit),
-                need.amount(need.used)
-            ),
-            Some((spent, _)) => format!("{} has used its {}.", bound.who(), spent.amount(spent.limit)),
-            None => String::new(),
+        let Some((spent, need)) = gauge(&bound.spent).zip(gauge(need)) else { return String::new() };
+        let (left, limit, need) = (spent.left(), spent.amount(spent.limit), need.amount(need.used));
+        match bound.source {
+            _ if spent.used >= spent.limit => bound.spent_up(&spent),
+            Source::Period(standing) => {
+                format!(
+                    "Only {left} is left of {}, {limit}, and the next model request could take {need}.",
+                    standing.name()
+                )
+            }
+            _ => {
+                format!("{} has {left} left of its {limit}, and its next model request could take {need}.", bound.who())
+            }
         }
     }
 }

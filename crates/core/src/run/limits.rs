@@ -8,7 +8,7 @@ use crate::budget::Gauge;
 use crate::policy::names;
 use crate::units::clocked;
 use crate::{
-    Amounts, Budget, COMMAND, Call, Cause, Effect, HandBack, Held, MAIN, Moment, Order, Policy, Reason, Share, Stop,
+    Amounts, Budget, Call, Cause, Effect, HandBack, Held, MAIN, Moment, Order, Policy, Reason, Share, Standing, Stop,
     Verdict,
 };
 
@@ -49,15 +49,31 @@ pub(super) struct Bound<'a> {
     pub limits: Budget,
     /// What counts against them.
     pub spent: Amounts,
-    /// The share and its name; none for the run's budget.
-    share: Option<(&'a String, &'a Share)>,
+    pub source: Source<'a>,
+}
+
+/// Where limits come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    /// The run's own budget.
+    Run,
+    /// The share with this name.
+    Share(&'a str, &'a Share),
+    /// A period's budget.
+    Period(&'a Standing),
+    /// What a person has given the run past that.
+    Leave(&'a Standing),
 }
 
 impl RunState {
     /// How long a call that starts `now` may take. None is left once the run is stopped.
     pub fn time_left(&self, policy: &Policy, now: Moment) -> Duration {
         let limit = self.bounds(policy, MAIN).map(|bound| bound.limits.time).min().unwrap_or_default();
-        match limit.saturating_sub(self.spent().time.saturating_add(now.since(self.now))) {
+        match limit.saturating_sub(self.spent().time.saturating_add(now.since(if self.is_lifted {
+            now
+        } else {
+            self.now
+        }))) {
             _ if self.stop.is_some() => Duration::ZERO,
             Duration::ZERO if self.is_anything_owed(policy) => TIME_TO_FINISH,
             left => left,
@@ -73,9 +89,9 @@ impl RunState {
             let stop = agent.cut_off.as_deref().cloned().or_else(|| {
                 let bound = self.bounds(policy, id).find(is_late)?;
                 let why = format!("{} has used its {}.", bound.who(), clocked(bound.limits.time));
-                Some(self.stop_here(policy, id, Reason::Time, why, self.raise("time", &bound)))
+                Some(self.stop_at(policy, id, &bound, Reason::Time, why, &Amounts::default()))
             })?;
-            let own = self.bounds(policy, id).filter(|bound| bound.holder.id == id);
+            let own = self.bounds(policy, id).filter(|bound| bound.holder.id == id && bound.standing().is_none());
             let budget = own.fold(stop.budget, |least, bound| least.least(&bound.limits));
             let (spent, held) = (self.tree.spent_by(agent), Held::of(&agent.account));
             Some(HandBack { spent, held, ..self.hand_back_with(Stop { budget, ..stop }) })
@@ -137,13 +153,10 @@ impl RunState {
                 return Verdict::Note(Cause::MustFinish(self.order_to_finish(id, stop, kind, owed)));
             }
         }
-        let gauges = self.bounds(policy, id).flat_map(|bound| bound.spent.against(&bound.limits));
+        let own = self.bounds(policy, id).filter(|bound| !matches!(bound.source, Source::Period(_)));
+        let gauges = own.flat_map(|bound| bound.spent.against(&bound.limits));
         let low: Vec<_> = gauges.filter(|gauge| agent.warned_at.is_none() && gauge.is_low()).collect();
-        let Some(lowest) = low.iter().min_by_key(|gauge| {
-            u128::from(gauge.limit.saturating_sub(gauge.used)) * 1000 / u128::from(gauge.limit.max(1))
-        }) else {
-            return Verdict::Proceed;
-        };
+        let Some(lowest) = low.iter().min_by_key(|gauge| gauge.share_left()) else { return self.warn_of_period(id) };
         self.tree.get_mut(id).warned_at = Some(step);
         Verdict::Note(Cause::NearLimit(*lowest, self.owed_by(policy, id)))
     }
@@ -226,26 +239,41 @@ impl RunState {
         }
     }
 
-    /// The limits on all that the run spends.
-    pub(super) fn budget(&self, policy: &Policy) -> Budget {
+    /// The stop at the limit on `of` in `bound`, where the next model request would `need` this.
+    pub(super) fn stop_at(
+        &self,
+        policy: &Policy,
+        id: &str,
+        bound: &Bound,
+        of: Reason,
+        why: String,
+        need: &Amounts,
+    ) -> Stop {
+        let reason = bound.standing().map_or(of, |standing| standing.period.reason());
+        self.stop_here(policy, id, reason, why, self.raise(policy, of, of.name(), bound, need))
+    }
+
+    /// The limits on all that the run spends, with what a person has added.
+    pub fn budget(&self, policy: &Policy) -> Budget {
         let budget = if self.start.attended { policy.attended } else { policy.budget };
+        let budget = budget.extended(&self.tree.get(MAIN).extension);
         Budget { steps: budget.steps.saturating_add(self.uncounted_steps(policy)), ..budget }
     }
 
-    /// The run's budget, then the shares of the agent and its ancestors.
+    /// The run's budget, then the shares of the agent and its ancestors, then the periods.
     pub(super) fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
         let uncounted = Amounts { steps: self.uncounted_steps(policy), ..Amounts::default() };
         let (limits, spent) = (self.budget(policy).beyond(&uncounted), self.spent().beyond(&uncounted));
-        let run = Bound { holder: self.tree.get(MAIN), limits, spent, share: None };
+        let run = Bound { holder: self.tree.get(MAIN), limits, spent, source: Source::Run };
         let shares = self.tree.lineage(id).flat_map(move |holder| {
             holder.shares(policy).map(move |share| Bound {
                 holder,
-                limits: share.1.limits().over(Amounts::ENDLESS),
+                limits: share.1.limits().over(Amounts::ENDLESS).extended(&holder.extension),
                 spent: self.tree.spent_by(holder),
-                share: Some(share),
+                source: Source::Share(share.0, share.1),
             })
         });
-        std::iter::once(run).chain(shares)
+        std::iter::once(run).chain(shares).chain(self.period_bounds())
     }
 
     /// The strictest thing that would bind the agent after `more` steps.
@@ -257,18 +285,19 @@ impl RunState {
         for bound in self.bounds(policy, id) {
             let spent = bound.spent;
             let soon = Amounts { steps: spent.steps.saturating_add(more), ..spent };
-            let wrap_up = bound.share.and_then(|(_, share)| share.wrap_up_after).filter(|&after| soon.steps > after);
+            let wrap_up = bound.wrap_up_after().filter(|&after| soon.steps > after);
             let closing = if let Some(reason) = spent.outgrows(&bound.limits) {
                 Closing { stop: self.outgrown(policy, id, &bound, reason), kind: Kind::Run }
             } else if let Some(gauge) = soon.against(&bound.limits).into_iter().find(Gauge::is_spent) {
-                let is_of_part = gauge.of == Reason::Steps && spent.steps < bound.holder.account.spent.steps;
-                let who = if is_of_part { "One conversation".to_owned() } else { bound.who() };
-                let why = format!("{who} has used its {}.", gauge.amount(gauge.limit));
                 let kind = if bound.holder.id == MAIN { Kind::Run } else { Kind::Share };
-                Closing { stop: self.stop_here(policy, id, gauge.of, why, self.raise(gauge.of.name(), &bound)), kind }
+                Closing {
+                    stop: self.stop_at(policy, id, &bound, gauge.of, bound.spent_up(&gauge), &Amounts::default()),
+                    kind,
+                }
             } else if let Some(after) = wrap_up.filter(|_| strictest.is_none()) {
                 let why = format!("{} must wrap up after {after} steps.", bound.who());
-                let stop = self.stop_here(policy, id, Reason::Steps, why, self.raise("wrap_up_after", &bound));
+                let next = self.raise(policy, Reason::Steps, "wrap_up_after", &bound, &Amounts::default());
+                let stop = self.stop_here(policy, id, Reason::Steps, why, next);
                 Closing { stop, kind: Kind::WrapUp }
             } else {
                 continue;
@@ -289,19 +318,6 @@ impl RunState {
         Some(Closing { stop: self.outgrown(policy, id, &bound, Reason::Depth), kind: Kind::Share })
     }
 
-    pub(super) fn raise(&self, key: &str, bound: &Bound) -> String {
-        let is_command = |name: &str| name.split('-').next() == Some(COMMAND);
-        if self.start.host == COMMAND && key != "depth" && bound.share.is_none_or(|(name, _)| is_command(name)) {
-            return format!("The work is kept. To go on, run the command again, with a higher --{key} if need be.");
-        }
-        let table = match bound.share {
-            Some((name, _)) if name != MAIN => format!("[agents.{name}]"),
-            None if self.start.attended => "[budget.attended]".to_owned(),
-            _ => "[budget]".to_owned(),
-        };
-        format!("The work is kept. Send a new prompt to go on, or raise `{key}` under {table} in checkrein.toml.")
-    }
-
     /// Tells an agent that all it can still do is finish.
     fn order_to_finish(&mut self, id: &str, stop: Stop, kind: Kind, owed: Vec<String>) -> Order {
         let step = self.spent().steps;
@@ -319,12 +335,40 @@ impl RunState {
     }
 }
 
-impl Bound<'_> {
+impl<'a> Bound<'a> {
     pub fn who(&self) -> String {
-        match self.share {
-            Some((name, _)) if name != MAIN => format!("Agent {}", self.holder.name),
+        match self.source {
+            Source::Share(name, _) if name != MAIN => format!("Agent {}", self.holder.name),
             _ => "The run".to_owned(),
         }
+    }
+
+    /// Says that this limit of it is spent.
+    pub fn spent_up(&self, gauge: &Gauge) -> String {
+        let limit = gauge.amount(gauge.limit);
+        match self.source {
+            Source::Period(standing) => format!("Nothing is left of {}, {limit}.", standing.name()),
+            Source::Leave(standing) => format!("The run has used what it was given past {}.", standing.name()),
+            _ if gauge.of == Reason::Steps && self.spent.steps < self.holder.account.spent.steps => {
+                format!("One conversation has used its {limit}.")
+            }
+            _ => format!("{} has used its {limit}.", self.who()),
+        }
+    }
+
+    /// The period that it comes from, if it does.
+    pub fn standing(&self) -> Option<&'a Standing> {
+        if let Source::Period(standing) | Source::Leave(standing) = self.source { Some(standing) } else { None }
+    }
+
+    /// Whether it is the top agent's share.
+    pub fn is_of_main(&self) -> bool {
+        matches!(self.source, Source::Share(MAIN, _))
+    }
+
+    pub fn wrap_up_after(&self) -> Option<u64> {
+        let Source::Share(_, share) = self.source else { return None };
+        share.wrap_up_after.map(|after| after.saturating_add(self.holder.extension.steps))
     }
 }
 

@@ -5,6 +5,8 @@ mod continuation;
 mod conversations;
 mod holds;
 mod limits;
+mod periods;
+mod reins;
 mod ruling;
 mod subagents;
 mod tree;
@@ -16,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::compactions::Compactions;
 use self::continuation::Continuation;
+use self::periods::Periods;
 use self::tree::Tree;
 use crate::recent::Recent;
 use crate::rules::{Breach, Changes, Conduct, Ruling};
@@ -72,6 +75,8 @@ pub struct RunState {
     done: Done,
     conduct: Conduct,
     caveats: Vec<String>,
+    periods: Periods,
+    is_lifted: bool,
     has_failed: bool,
     is_halted: bool,
     stop: Option<Stop>,
@@ -121,13 +126,15 @@ impl RunState {
             done: Done::default(),
             conduct: Conduct::default(),
             caveats: Vec::new(),
+            periods: Periods::default(),
+            is_lifted: false,
             has_failed: false,
             is_halted: false,
             stop: None,
         }
     }
 
-    /// Takes in one event and answers it. Once the run is stopped, every answer is that stop.
+    /// Takes in one event and answers it. Once the run is stopped, every answer is that stop until it is lifted.
     pub fn decide(&mut self, policy: &Policy, event: &Event) -> Verdict {
         self.weigh(policy, event).0
     }
@@ -152,6 +159,8 @@ impl RunState {
                 self.tree.get_mut(id).ended &= id != MAIN;
                 Verdict::Proceed
             }
+            Happening::Periods(standings) => self.on_periods(policy, standings),
+            Happening::StoppedByPerson => self.on_stopped_by_person(policy),
             Happening::Changed(_) => ruling.in_hindsight(),
             Happening::Resent(resent) => self.on_resent(policy, id, resent),
             Happening::Compacting => self.on_compacting(policy, id),
@@ -184,7 +193,9 @@ impl RunState {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
-            Happening::Changed(_) => true,
+            Happening::Changed(_) | Happening::Extended(_) | Happening::NewPeriod | Happening::Resumed(_) => true,
+            Happening::Waived(rule) => !self.conduct.waived().contains(rule),
+            Happening::Periods(_) | Happening::StoppedByPerson => !was_stopped,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
             Happening::Prompted(_) => !was_stopped,
             Happening::Joined(role) => !self.has(role),
@@ -228,7 +239,10 @@ impl RunState {
         conduct.restore(entry);
         if !is_request || matches!(entry.verdict, Verdict::Proceed | Verdict::Note(_) | Verdict::Ask(_)) {
             let known_caveats = self.caveats.len() + usize::from(matches!(entry.event.what, Happening::Caveat(_)));
+            // The periods had their say at the time, by a policy that is not known.
+            let periods = (!entry.event.what.is_of_periods()).then(|| std::mem::take(&mut self.periods));
             let _ = self.decide(&Policy::onlooker(), &entry.event);
+            periods.into_iter().for_each(|periods| self.periods = periods);
             // What the engine had to add at the time is in the entry.
             self.caveats.truncate(known_caveats);
         }
@@ -236,7 +250,7 @@ impl RunState {
         self.tree.spent_mut().steps = entry.steps;
         entry.caveat.iter().for_each(|caveat| self.add_caveat(caveat));
         if let Verdict::Stop(hand_back) = &entry.verdict {
-            self.stop.get_or_insert_with(|| hand_back.stop.clone());
+            self.stop = Some(hand_back.stop.clone());
         }
     }
 
@@ -343,7 +357,7 @@ impl RunState {
     fn advance_to(&mut self, event: &Event) {
         let silence = event.at.since(std::mem::replace(&mut self.now, event.at));
         // A finished run's clock stands still, unless a subagent works on in the background.
-        if self.stop.is_none() && (self.status() == Status::Open || event.agent != MAIN) {
+        if self.stop.is_none() && !self.is_lifted && (self.status() == Status::Open || event.agent != MAIN) {
             let counted = if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence };
             let spent = self.tree.spent_mut();
             spent.time = spent.time.saturating_add(counted);
@@ -365,6 +379,14 @@ impl RunState {
             Happening::Prompted(words) => self.on_prompted(id, *words),
             Happening::Continued(message) => self.on_continued(*message),
             Happening::Halted => self.is_halted = true,
+            Happening::Extended(more) => self.lift(Some(more)),
+            Happening::NewPeriod => self.lift(None),
+            Happening::Resumed(process) => {
+                (self.is_lifted, self.is_halted, self.has_failed) = (false, false, false);
+                self.start.process.clone_from(process);
+            }
+            Happening::Waived(rule) => self.add_caveat(&format!("A person waived the rule `{rule}` for this session.")),
+            Happening::Call(_) | Happening::Said { .. } | Happening::Hold(_) => self.is_lifted = false,
             _ => {}
         }
     }
@@ -539,7 +561,9 @@ impl RunState {
         let verdict = if verdict.is_proceed() { self.gate(policy, id, ruling) } else { verdict };
         if verdict.is_proceed() {
             // A final answer is a step, but never the one that passes the limit.
-            let counts = !words.is_empty() && self.spent().steps < self.budget(policy).steps;
+            let counts = !words.is_empty()
+                && self.spent().steps < self.budget(policy).steps
+                && self.period_bounds().all(|bound| bound.spent.steps < bound.limits.steps);
             self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
             let was_continued = self.end_turn(id);
             let agent = self.tree.get_mut(id);
@@ -559,6 +583,7 @@ impl RunState {
     }
 
     fn halt(&mut self, stop: Stop) -> Verdict {
+        self.is_lifted = false;
         self.stop = Some(Stop { step: self.spent().steps, ..stop });
         self.hand_back().map_or(Verdict::Proceed, |hand_back| Verdict::Stop(Box::new(hand_back)))
     }

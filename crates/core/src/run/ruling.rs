@@ -3,7 +3,7 @@
 use super::RunState;
 use crate::rules::{Conduct, Rule, Ruling, Score};
 use crate::stuck::{Move, Step};
-use crate::{Call, Cause, Happening, MAIN, Policy, Reason, Stop, Verdict};
+use crate::{Amounts, Call, Cause, Happening, Limits, MAIN, Policy, Reason, Stop, Verdict};
 
 /// How often the top agent is sent back for a rule that does not hold when it means to end.
 const SENDS_BACK: u32 = 3;
@@ -61,7 +61,11 @@ impl RunState {
                 reason: Reason::Rule,
                 why: format!("It kept trying what a rule does not let it do: `{}`.", made.label),
                 evidence: ruling.objections(),
-                next: "The work is kept. Do this part yourself, or send a new prompt that needs none of it.".to_owned(),
+                next: self.next_or(
+                    Limits::default(),
+                    "The work is kept. First do this part yourself, or allow it with `checkrein waive RULE`.",
+                    "The work is kept. Do this part yourself, or send a new prompt that needs none of it.",
+                ),
                 ..hand_back.stop
             }),
             (Verdict::Note(_), Verdict::Refuse(refusal)) => Verdict::Refuse(Cause::Again(refusal.into())),
@@ -84,7 +88,12 @@ impl RunState {
             SENDS_BACK.. => format!("It was sent back {sent_back} times, and a rule still does not hold."),
             _ => "A rule does not hold, and the budget leaves no room to put that right.".to_owned(),
         };
-        let next = "The work is kept, but is not done. Finish it yourself, or send a new prompt.".to_owned();
+        let more = self.exhausted(policy).map(|of| self.remedy(policy, of, &Amounts::default()));
+        let next = self.next_or(
+            more.unwrap_or_default(),
+            "The work is kept, but is not done.",
+            "The work is kept, but is not done. Finish it yourself, or send a new prompt.",
+        );
         self.halt(Stop { evidence, ..self.stop_here(policy, id, Reason::Rule, why, next) })
     }
 }

@@ -67,6 +67,6 @@ impl RunState {
             Reason::Depth => format!("{who} may nest subagents only {depth} deep."),
             _ => format!("{who} may start only {}.", counted(subagents as usize, "subagent")),
         };
-        self.stop_here(policy, id, reason, why, self.raise(reason.name(), bound))
+        self.stop_at(policy, id, bound, reason, why, &Amounts::default())
     }
 }

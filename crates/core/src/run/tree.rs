@@ -44,6 +44,10 @@ pub(super) struct Agent {
     pub deferred: Option<Stop>,
     /// Why its share let it send no more model requests.
     pub cut_off: Option<Box<Stop>>,
+    /// What a person has added to its limits.
+    pub extension: Amounts,
+    /// Whether it was told that a period's budget is nearly spent.
+    pub knows_of_period: bool,
     /// Its current conversation, and what stuck detection knows of that.
     pub conversation: Conversation,
     pub watch: Watch,
@@ -52,6 +56,19 @@ pub(super) struct Agent {
 }
 
 impl Agent {
+    /// Adds `more` to its limits, and takes back what it was told of them.
+    pub fn extend(&mut self, more: &Amounts) {
+        self.extension = self.extension.extended(more);
+        (self.warned_at, self.closed_at, self.deferred, self.cut_off) = (None, None, None, None);
+        (self.attempts, self.refused_subagents, self.sent_back, self.has_answered) = (0, 0, 0, false);
+    }
+
+    /// Has stuck detection start afresh.
+    pub fn forget_repeats(&mut self) {
+        self.watch = Watch::default();
+        self.parked.iter_mut().for_each(Parked::forget_repeats);
+    }
+
     /// Its shares, each with the name of its table.
     pub fn shares<'p>(&self, policy: &'p Policy) -> impl Iterator<Item = (&'p String, &'p Share)> {
         let is_mine = |name: &str| name.eq_ignore_ascii_case(&self.name) || (name == MAIN && self.id == MAIN);
@@ -75,6 +92,10 @@ impl Tree {
 
     pub fn all(&self) -> impl Iterator<Item = &Agent> {
         self.subagents.iter().chain([&self.top])
+    }
+
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Agent> {
+        self.subagents.iter_mut().chain([&mut self.top])
     }
 
     pub fn knows(&self, id: &str) -> bool {
@@ -141,7 +162,7 @@ impl Tree {
     }
 
     pub fn accounts(&mut self) -> impl Iterator<Item = &mut Account> {
-        self.subagents.iter_mut().chain([&mut self.top]).map(|agent| &mut agent.account)
+        self.all_mut().map(|agent| &mut agent.account)
     }
 
     /// What the whole run has spent.

@@ -3,7 +3,7 @@
 use super::RunState;
 use crate::stuck::{Finding, Move, Step};
 use crate::units::grouped;
-use crate::{Amounts, Cause, Effect, Mode, Policy, Reason, Stop, Verdict};
+use crate::{Amounts, Cause, Effect, Limits, Mode, Policy, Reason, Stop, Verdict};
 
 impl RunState {
     /// The verdict on a call that would repeat a side effect; none if it would not.
@@ -59,7 +59,11 @@ impl RunState {
                 Verdict::Proceed
             }
             (Finding::Stuck { why, evidence, since, told_at }, mode) => {
-                let next = "Look into why this does not change, then send a new prompt. The work is kept.".to_owned();
+                let next = self.next_or(
+                    Limits::default(),
+                    "First look into why this does not change. The work is kept.",
+                    "Look into why this does not change, then send a new prompt. The work is kept.",
+                );
                 let stop = Stop {
                     evidence,
                     since: Some(since),

@@ -20,6 +20,13 @@ pub fn one_line(text: &str, width: usize) -> String {
     line
 }
 
+/// `text` as one word of a shell line.
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+:@%,".contains(&byte));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 fn shown(text: &str) -> impl Iterator<Item = char> {
     let mut follows_ascii = true;
     text.chars().flat_map(move |character| {

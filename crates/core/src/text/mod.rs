@@ -14,7 +14,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 pub use args::Args;
-pub use display::{one_line, printable};
+pub use display::{one_line, printable, shell_word};
 pub(crate) use noise::hashes;
 pub use noise::steady_hash;
 

@@ -1,31 +1,38 @@
-//! An account on disk.
+//! Accounts on disk.
 
 use std::io::{self, Seek};
-
-use checkrein_core::Account;
+use std::path::PathBuf;
 
 use super::Disk;
 use super::folder::ACCOUNTS;
 use super::state::StateFile;
 use crate::Error;
 use crate::id::Name;
+use crate::store::{DAMAGED, Revision};
 
 impl Disk {
-    pub(super) fn change_account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
-        let path = || self.home.join(ACCOUNTS).join(name.to_string());
-        let mut slot = self.accounts.lock(name);
-        let is_usable = |state: &StateFile| state.is_own() && state.file.try_lock().is_ok() && state.is_linked();
-        let mut state = slot.take().filter(is_usable).map_or_else(|| StateFile::lock(&path()), Ok)?;
-        revise(&mut state, change).map_err(|error| Error::at(&path())(error))?;
-        *slot = Some(state);
+    pub(super) fn change_accounts(&self, names: &[Name], change: Revision) -> Result<(), Error> {
+        let failure = |name: Name| move |error| Error::at(&self.account_path(name))(error);
+        let (mut locked, mut balances) = (Vec::new(), Vec::new());
+        for &name in names {
+            let mut slot = self.accounts.lock(name);
+            let is_usable = |state: &StateFile| state.is_own() && state.file.try_lock().is_ok() && state.is_linked();
+            let mut state =
+                slot.take().filter(is_usable).map_or_else(|| StateFile::lock(&self.account_path(name)), Ok)?;
+            balances.push(state.file.rewind().and_then(|()| state.read()).map_err(failure(name))?);
+            locked.push((name, state, slot));
+        }
+        let before = balances.clone();
+        change(&mut balances).map_err(|name| failure(name)(io::Error::other(DAMAGED)))?;
+        for ((name, mut state, mut slot), (balance, before)) in locked.into_iter().zip(balances.iter().zip(before)) {
+            let written = if before.starts_with(balance) { Ok(()) } else { state.write(balance) };
+            written.and_then(|()| state.file.unlock()).map_err(failure(name))?;
+            *slot = Some(state);
+        }
         Ok(())
     }
-}
 
-fn revise(state: &mut StateFile, change: &mut dyn FnMut(&mut Account)) -> io::Result<()> {
-    state.file.rewind()?;
-    let mut balance = crate::account::decode(&state.read()?).map_err(io::Error::other)?;
-    change(&mut balance);
-    state.write(&crate::account::encode(&balance))?;
-    state.file.unlock()
+    fn account_path(&self, name: Name) -> PathBuf {
+        self.home.join(ACCOUNTS).join(name.to_string())
+    }
 }

@@ -20,7 +20,6 @@ mod transaction;
 use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
-use checkrein_core::Account;
 use parking_lot::Mutex;
 
 use self::cache::CachedSession;
@@ -28,7 +27,7 @@ use self::state::StateFile;
 use crate::Error;
 use crate::id::Name;
 use crate::slots::Slots;
-use crate::store::{Store, Transaction, Update};
+use crate::store::{Revision, Store, Transaction, Update};
 
 const MOST_CACHED: u64 = 256;
 
@@ -65,7 +64,11 @@ impl Store for Disk {
         Ok((Box::new(transaction), update))
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
-        self.change_account(name, change)
+    fn revise(&self, names: &[Name], change: Revision) -> Result<(), Error> {
+        self.change_accounts(names, change)
+    }
+
+    fn is_on_disk(&self) -> bool {
+        true
     }
 }

@@ -8,17 +8,16 @@ mod schema;
 mod tls;
 mod transaction;
 
-use checkrein_core::Account;
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use self::address::Address;
 use self::failure::Failure;
 use self::pool::{Connections, Lease, Pool, TO_ANSWER};
+use crate::Error;
 use crate::id::Name;
 use crate::slots::Slots;
-use crate::store::{Store, Transaction, Update};
-use crate::{Error, account};
+use crate::store::{DAMAGED, Revision, Store, Transaction, Update};
 
 /// A process that freezes with a lock loses it before those who wait give up.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -37,15 +36,16 @@ impl Postgres {
         Ok(Self { pool: Pool::new(Address::parse(url)?)?, queues: Slots::new(64) })
     }
 
-    /// Begins a transaction, and locks the row called `name` of a `table`, making it if need be.
-    fn lock(&self, from: &Connections, table: &str, name: Name) -> Result<(Lease, Row), Error> {
-        let lock =
-            format!("INSERT INTO {table} (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET used = now() RETURNING *");
-        let name = name.to_string();
+    /// Begins a transaction, and locks the rows of a `table` with these `names` in their order, making them if need be.
+    fn lock(&self, from: &Connections, table: &str, names: &[Name]) -> Result<(Lease, Vec<Row>), Error> {
+        let lock = format!(
+            "INSERT INTO {table} (name) SELECT unnest($1) ON CONFLICT (name) DO UPDATE SET used = now() RETURNING *"
+        );
+        let names = texts(names);
         self.pool.lease(from, async |client: &Client| {
-            let name: &Parameters = &[(&name, Type::TEXT)];
-            let (begun, row) = tokio::join!(biased; client.batch_execute(BEGIN), client.query_typed_one(&lock, name));
-            begun.and(row)
+            let names: &Parameters = &[(&names, Type::TEXT_ARRAY)];
+            let (begun, rows) = tokio::join!(biased; client.batch_execute(BEGIN), client.query_typed(&lock, names));
+            begun.and(rows)
         })
     }
 
@@ -86,15 +86,14 @@ impl Store for Postgres {
         transaction::open(self, session)
     }
 
-    fn account(&self, name: Name, change: &mut dyn FnMut(&mut Account)) -> Result<(), Error> {
-        let _turn = self.queues.lock(name);
-        let (lease, row) = self.lock(&self.pool.for_others, "checkrein_accounts", name)?;
-        let saved = self.column(&row, "balance")?;
-        let mut balance =
-            account::decode(saved).map_err(|why| self.refused(Failure::Other(format!("account {name}: {why}"))))?;
-        change(&mut balance);
-        let save = "UPDATE checkrein_accounts SET balance = $2 WHERE name = $1";
-        self.commit(&lease, save, &[(&name.to_string(), Type::TEXT), (&account::encode(&balance), Type::BYTEA)])?;
+    fn revise(&self, names: &[Name], change: Revision) -> Result<(), Error> {
+        let _turns: Vec<_> = names.iter().map(|name| self.queues.lock(*name)).collect();
+        let (lease, rows) = self.lock(&self.pool.for_others, "checkrein_accounts", names)?;
+        let mut balances = rows.iter().map(|row| self.column(row, "balance")).collect::<Result<Vec<Vec<u8>>, _>>()?;
+        change(&mut balances).map_err(|name| self.refused(Failure::Other(format!("account {name}: {DAMAGED}"))))?;
+        let save = "UPDATE checkrein_accounts SET balance = new.balance FROM unnest($1, $2) new (name, balance)
+            WHERE checkrein_accounts.name = new.name";
+        self.commit(&lease, save, &[(&texts(names), Type::TEXT_ARRAY), (&balances, Type::BYTEA_ARRAY)])?;
         lease.give_back();
         Ok(())
     }
@@ -106,4 +105,8 @@ impl Store for Postgres {
     fn reach(&self) -> Result<(), Error> {
         self.query("SELECT FROM checkrein_schema", &[]).map(drop)
     }
+}
+
+fn texts(names: &[Name]) -> Vec<String> {
+    names.iter().map(Name::to_string).collect()
 }

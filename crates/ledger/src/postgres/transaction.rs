@@ -26,7 +26,8 @@ struct Locked<'p> {
 
 pub(super) fn open(database: &Postgres, session: Name) -> Result<(Box<dyn Transaction + '_>, Update), Error> {
     let turn = database.queues.lock(session);
-    let (lease, row) = database.lock(&database.pool.for_sessions, "checkrein_sessions", session)?;
+    let (lease, mut rows) = database.lock(&database.pool.for_sessions, "checkrein_sessions", &[session])?;
+    let row = rows.pop().ok_or_else(|| database.refused(Failure::Other(format!("session {session} has no row"))))?;
     let number = database.column::<i64>(&row, "run")?.cast_unsigned();
     let record = match snapshot::decode(database.column(&row, "state")?) {
         Some((record, _)) => Some(record),

@@ -16,7 +16,8 @@ impl Session<'_> {
             self.caveat(LAPSED);
             self.settle(&agent, &hold.id, "", Tokens { input: hold.tokens, ..Tokens::default() }, hold.cost);
         }
-        self.run().map(|run| run.room(&self.policy, self.agent(agent))).unwrap_or_default()
+        let own = self.run().map(|run| run.room(&self.policy, self.agent(agent))).unwrap_or_default();
+        own.within(&self.room_in_periods())
     }
 
     /// Takes or renews a hold. It is refused while others are in its way, or if a subagent's share is too small for it.

@@ -20,7 +20,7 @@ impl Driver for Session<'_> {
             Item::Withheld => return self.withheld(agent).worded(),
             Item::Finished(words) => return self.finished(agent, words).worded(),
             Item::Prompt { text, agent, attended, .. } => {
-                self.begin(Prompt { text, agent: agent.as_deref(), attended: *attended });
+                self.begin(Prompt { text, agent: agent.as_deref(), attended: *attended, ..Prompt::default() });
             }
             Item::Spawned { name, parent } => self.spawned(agent, name, parent),
             Item::Used(usage) => self.used(agent, usage.into()),

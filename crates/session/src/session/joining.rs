@@ -35,10 +35,10 @@ impl<'g> Session<'g> {
     }
 
     /// Begins the run of the outermost command, or the agent of a nested one.
-    pub fn begin_command(&mut self, line: &str) {
+    pub fn begin_command(&mut self, prompt: Prompt) {
         let mut outwards = self.member.iter().flat_map(|member| member.enclosing.nested.iter().rev());
         match (outwards.next(), outwards.next()) {
-            (None, _) => self.begin(Prompt { text: line, ..Prompt::default() }),
+            (None, _) => self.begin(prompt),
             (Some((name, _)), outer) => {
                 let parent = outer.map_or(MAIN, |(parent, _)| parent).to_owned();
                 let _ = self.decide(MAIN, Happening::Spawned { name: name.clone(), parent });

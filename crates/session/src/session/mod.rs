@@ -5,6 +5,7 @@ mod holding;
 mod items;
 mod joining;
 mod memo;
+mod periods;
 mod prompting;
 mod watching;
 
@@ -15,8 +16,8 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Start, Status, Terms,
-    Tokens, Usage, Verdict,
+    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Standing, Start, Status,
+    Terms, Tokens, Usage, Verdict, redacted,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 
@@ -38,6 +39,12 @@ pub struct Prompt<'a> {
     pub agent: Option<&'a str>,
     /// Whether a person is watching. When in doubt, nobody is.
     pub attended: bool,
+    /// What its client calls the run.
+    pub name: Option<&'a str>,
+    /// Its labels, besides the governor's.
+    pub labels: &'a [String],
+    /// The shell line that has its host go on with it.
+    pub resume: Option<&'a str>,
 }
 
 /// One model response, as its usage was reported.
@@ -81,6 +88,8 @@ pub struct Session<'g> {
     /// What the ledger knows the conversation by.
     key: String,
     host: String,
+    /// Its host's id for the conversation.
+    id: String,
     cwd: PathBuf,
     project: Project,
     policy: Arc<Policy>,
@@ -96,6 +105,10 @@ pub struct Session<'g> {
     is_call: bool,
     is_local: bool,
     member: Option<Member<'g>>,
+    /// How the run's pools stood with their budgets, when this update last looked.
+    standings: Vec<Standing>,
+    /// Why their books could not be had.
+    books_failure: Option<LedgerError>,
     now: Moment,
 }
 
@@ -134,13 +147,12 @@ impl Governor {
             if reporter.is_none() || joining::is_open(&stored) {
                 let prefix = key(host, if reporter.is_some() { id } else { enclosing.top() }) + " ";
                 let member = Some(Member { enclosing, reporter, prefix });
-                let mut session = Session { member, ..self.govern(stored, shared, host, cwd) };
+                let mut session = Session { member, key: shared, ..self.govern(stored, host, id, cwd) };
                 session.arrive();
                 return Ok(session);
             }
         }
-        let own = key(host, id);
-        Ok(self.govern(lock(&own)?, own, host, cwd))
+        Ok(self.govern(lock(&key(host, id))?, host, id, cwd))
     }
 
     /// Marks a conversation as in use, so that a ledger in memory keeps it however many others come.
@@ -148,16 +160,24 @@ impl Governor {
         self.ledger.pin(&key(host, id))
     }
 
-    fn govern<'g>(&'g self, stored: checkrein_ledger::Session<'g>, key: String, host: &str, cwd: &Path) -> Session<'g> {
+    pub(crate) fn govern<'g>(
+        &'g self,
+        stored: checkrein_ledger::Session<'g>,
+        host: &str,
+        id: &str,
+        cwd: &Path,
+    ) -> Session<'g> {
+        let (key, id) = (key(host, id), id.to_owned());
         let Loaded { project, policy, broken, rule_files } = self.load(stored.run(), cwd);
         let (governor, ledger, host, cwd, now) = (self, &self.ledger, host.to_owned(), cwd.to_owned(), crate::now());
-        let (notices, unreadable, has_prompt, is_call, is_local, member) = Default::default();
+        let (notices, unreadable, has_prompt, is_call, is_local, member, standings, books_failure) = Default::default();
         Session {
             governor,
             ledger,
             stored,
             key,
             host,
+            id,
             cwd,
             project,
             policy,
@@ -169,6 +189,8 @@ impl Governor {
             is_call,
             is_local,
             member,
+            standings,
+            books_failure,
             now,
         }
     }
@@ -191,8 +213,14 @@ impl Session<'_> {
     }
 
     /// Begins a new run, with a fresh budget. Only a person's prompt should: any other would reset the limits.
+    ///
+    /// A run whose stop was lifted goes on instead.
     pub fn begin(&mut self, prompt: Prompt) {
         if self.has_joined() {
+            return;
+        }
+        if self.run().is_some_and(RunState::is_lifted) {
+            let _ = self.decide(MAIN, Happening::Resumed(None));
             return;
         }
         let status = self.run().map(RunState::status);
@@ -205,15 +233,9 @@ impl Session<'_> {
         let limits = self.governor.limits_for(prompt.attended);
         self.find_files(limits);
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
-        self.stored.begin(Start {
-            id: String::new(),
-            at: self.now,
-            host: self.host.clone(),
-            project: self.project.root.to_string_lossy().into_owned(),
-            task: prompt.text.into(),
-            agent: prompt.agent.map(|name| self.recorded_name(name)),
-            attended: prompt.attended,
-        });
+        let waived = self.run().map(|run| run.conduct().waived().to_vec()).unwrap_or_default();
+        self.stored.begin(self.start_of(prompt));
+        waived.into_iter().for_each(|rule| drop(self.decide(MAIN, Happening::Waived(rule))));
         let mut settings = self.project.settings.iter().filter_map(|path| path.to_str()).map(str::to_owned);
         let (settings, outer_settings) = (settings.next(), settings.collect());
         let terms = Terms { settings, outer_settings, rule_files: self.rule_files.clone(), limits };
@@ -227,6 +249,31 @@ impl Session<'_> {
         let read_before = if self.policy.rules.iter().any(is_used) { read_before } else { Vec::new() };
         self.give(MAIN, Given { read_before, earlier, ..Given::default() });
         self.watch_run(left_a_breach);
+        self.count_run();
+    }
+
+    fn start_of(&self, prompt: Prompt) -> Start {
+        let (ledger, mut labels) = (self.ledger, [&self.governor.labels, prompt.labels].concat());
+        labels.sort_unstable();
+        labels.dedup();
+        let is_lasting = ledger.is_on_disk() || ledger.blocks();
+        let is_elsewhere = ledger.is_on_disk() && ledger.to_string() != Ledger::of_user().to_string();
+        let folder = is_elsewhere.then(|| std::path::absolute(ledger.to_string()).ok()).flatten();
+        Start {
+            id: String::new(),
+            at: self.now,
+            host: self.host.clone(),
+            project: self.project.root.to_string_lossy().into_owned(),
+            task: prompt.text.into(),
+            agent: prompt.agent.map(|name| self.recorded_name(name)),
+            attended: prompt.attended,
+            conversation: if is_lasting { redacted(&self.id) } else { String::new() },
+            name: prompt.name.map(redacted),
+            labels,
+            ledger: folder.map(|folder| folder.to_string_lossy().into_owned()),
+            resume: prompt.resume.map(redacted),
+            process: None,
+        }
     }
 
     /// Loads the files that apply to a new run. It stays in the last run's project if its agent has only gone on to
@@ -399,6 +446,7 @@ impl Session<'_> {
 
     /// As [`commit`](Self::commit), but an update that the ledger did not keep, or may not have, is an error.
     pub fn try_commit(mut self) -> Result<Vec<Fault>, LedgerError> {
+        self.books_failure.take().map_or(Ok(()), Err)?;
         self.record_faults();
         Ok(self
             .broken
@@ -406,6 +454,10 @@ impl Session<'_> {
             .chain(self.notices)
             .chain(self.stored.try_commit()?.into_iter().map(Fault::Ledger))
             .collect())
+    }
+
+    pub(crate) fn forget_faults(&mut self) {
+        self.broken.clear();
     }
 
     fn record_faults(&mut self) {
@@ -432,7 +484,7 @@ impl Session<'_> {
     /// A model may choose an agent's name, so it is redacted as any text is, unless it has to match the settings.
     fn recorded_name(&self, name: &str) -> String {
         let has_share = self.policy.agents.keys().any(|known| known.eq_ignore_ascii_case(name));
-        if has_share { name.to_owned() } else { checkrein_core::redacted(name) }
+        if has_share { name.to_owned() } else { redacted(name) }
     }
 
     /// An event before any prompt, as when the hooks are installed mid-session, begins an unattended run.
@@ -442,13 +494,13 @@ impl Session<'_> {
         }
     }
 
-    fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
+    pub(crate) fn decide(&mut self, agent: &str, what: Happening) -> Verdict {
         self.begin_if_needed();
         self.is_call = matches!(what, Happening::Call(_))
             || (self.is_call && matches!(what, Happening::Caveat(_) | Happening::Changed(_)));
         let agent = if what.is_of_terms() { MAIN } else { self.agent(agent) }.to_owned();
         let was_stopped = self.run().is_some_and(|run| matches!(run.status(), Status::Stopped(_)));
-        let verdict = self.stored.decide(&self.policy, Event { at: self.now, agent, what });
+        let verdict = self.decide_in_periods(Event { at: self.now, agent, what });
         match &verdict {
             Verdict::Stop(hand_back) if !was_stopped => self.take_stock(Some(hand_back.stop.reason)),
             _ => return verdict,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use checkrein_core::rules::{Changes, Given, Rule};
+use checkrein_core::rules::{Changes, Given, Rule, Waiver};
 use checkrein_core::{Call, CallKey, Happening, MAIN, Reason, Verdict};
 
 use super::Session;
@@ -84,6 +84,9 @@ impl Session<'_> {
             return Verdict::Proceed;
         }
         let waiver = |rule: &Rule, call: &Call| {
+            if run.conduct().waived().contains(&rule.id) {
+                return Some(Waiver { rule: rule.id.clone(), note: "waived for this session".to_owned() });
+            }
             let overrides = Some(Overrides::new(&self.project, self.ledger)).filter(Overrides::exist)?;
             overrides.waivers(&[rule], Occasion { call: Some(call), ..Occasion::default() }).0.pop()
         };

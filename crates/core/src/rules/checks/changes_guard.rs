@@ -39,9 +39,12 @@ pub fn is_written_by_hand(pattern: &str) -> bool {
         || (name.starts_with("agent-rules") && name.ends_with(".md"))
 }
 
-const COMMANDS: [&str; 5] = [
+const COMMANDS: [&str; 8] = [
     "checkrein approve",
     "checkrein calibrate --write",
+    "checkrein extend",
+    "checkrein stop --all",
+    "checkrein waive",
     "checkrein trust",
     "checkrein rules override",
     "checkrein uninstall",
