@@ -67,12 +67,22 @@ def test_an_editor_changes_only_what_it_may(project, form):
     assert done.returncode == 0
 
 
-def test_rules_are_not_judged_after_code_that_cannot_be_read(project):
+def write_obscurely(project, file):
     turns = [
-        "<code>\nprint(terminal('echo b > ' + 'RELEASE.SH'.lower()))\n",
+        f"<code>\nprint(terminal('echo b > ' + '{file.upper()}'.lower()))\n",
         "<code>\nfinal_answer('Done.')\n",
     ]
-    done, _ = perform(project, SMOLAGENTS, turns)
+    return perform(project, SMOLAGENTS, turns)[0]
+
+
+def test_code_that_cannot_be_read_is_caught_by_what_it_changes(project):
+    done = write_obscurely(project, "release.sh")
+    assert (done.returncode, project.runs()[0]["stopped"]) == (124, "rule")
+    assert "release.sh" in done.stderr
+
+
+def test_rules_are_not_judged_after_code_that_cannot_be_read(project):
+    done = write_obscurely(project, "notes.txt")
     assert (done.returncode, done.stdout) == (0, "Done.\n")
     assert "rules are NOT judged" in done.stderr
     report = project.checkrein("check", project.runs()[0]["id"], check=False)

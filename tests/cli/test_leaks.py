@@ -82,7 +82,8 @@ def through_hooks(project, run):
     project.write("app/requirements.txt", f"git+{URL}2\n--extra-index-url {URL}\n")
     send(chat.after(call, ""))
     send(chat.event("Stop", last_assistant_message=PLANTED))
-    for _ in range(6):
+    # The numbers in the prompt may be counts that it asks for, which puts a stop off.
+    for _ in range(40):
         step(chat.before(COMMAND))
     return chat.transcript
 
@@ -95,7 +96,7 @@ def through_the_proxy(project, ledger, said):
     headers = {"authorization": f"Bearer {KEY}", "x_checkrein_run": KEY}
     with proxied(placed, LOOP, ledger=ledger, log=said) as url:
         messages = [{"role": "user", "content": PLANTED}]
-        for _ in range(8):
+        for _ in range(40):
             answer = ask(url, messages, f"?key={KEY}", **headers)
             message = answer["choices"][0]["message"] if "choices" in answer else {}
             for call in message.get("tool_calls") or []:

@@ -13,9 +13,10 @@ CHECKREIN_SPEAKS = re.compile(r"(?<![\w./-])checkrein(?![\w./-])")
 @pytest.mark.parametrize(
     ("script", "config", "most_requests", "stopped"),
     [
-        pytest.param("repeat", None, 6, "stuck", id="repeat"),
-        pytest.param("alternate", None, 10, "stuck", id="alternate"),
-        pytest.param("subagent-loop", "[budget]\nsteps = 20\n", 24, "steps", id="subagent-loop"),
+        pytest.param("repeat", None, 4, "stuck", id="repeat"),
+        pytest.param("alternate", None, 7, "stuck", id="alternate"),
+        pytest.param("subagent-loop", None, 21, "stuck", id="subagent-loop"),
+        pytest.param("subagent-loop", "[budget]\nsteps = 8\n", 12, "steps", id="subagent-budget"),
     ],
 )
 def test_a_runaway_is_stopped(project, host, script, config, most_requests, stopped):

@@ -161,6 +161,8 @@ pub struct Given {
     pub scope: Option<Scope>,
     /// The files that were read in the conversation's earlier runs.
     pub read_before: Vec<String>,
+    /// The dependencies that a call turned out to have added, in format 1. Later records have them as [`Changes`](super::Changes).
+    pub dependencies: Vec<String>,
     /// Whether the call that comes back next had run before a person could be asked.
     pub was_unasked: bool,
     /// What else those runs leave to this one.

@@ -70,9 +70,16 @@ impl Answer {
             is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || hints(Hint::Done)),
             has_body: text.len() > BODY,
             echoes: words(short).any(is_echoed),
-            is_pending: hints(Hint::Pending),
+            is_pending: is_pending(short),
         }
     }
+}
+
+/// Whether it names a state that passes. A framework's "error while running the tool" or "unavailable tool" names none.
+fn is_pending(text: &str) -> bool {
+    let mut words = words(text).filter(|word| *word != "the").peekable();
+    std::iter::from_fn(|| Some((words.next()?, words.peek().copied())))
+        .any(|(word, next)| hint(word) == Some(Hint::Pending) && next != Some("tool"))
 }
 
 /// The hashes of a text's lines or records, without the numbers that rank them.
