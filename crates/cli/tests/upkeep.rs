@@ -215,7 +215,7 @@ fn a_packages_instructions_bind_that_package() {
     }
     repo.says("$RULES import", 0, "Added 2 drafts to api/docs/agent-rules.md.\nAdded 1 draft to docs/agent-rules.md.");
     let own = repo.read("api/docs/agent-rules.md");
-    assert!(own.contains(r#"writes("out/")"#) && own.contains(r#"writes("old/")"#), "{own}");
+    assert!(own.contains(r#"writes("out/", "#) && own.contains(r#"writes("old/")"#), "{own}");
     repo.ok("$RULES test");
     repo.says("$RULES import", 0, "Nothing to add");
 }
@@ -249,8 +249,11 @@ fn the_brief_has_every_check_and_the_instructions_that_have_no_rule() {
         Some((category, check.split('`').next().filter(|check| check.contains('('))?))
     });
     let rule = |(nth, (category, check))| format!("\n## r{nth}\n- category: {category}\n- check: {check}\n");
-    repo.write(RULES, &(example.to_owned() + &forms.enumerate().map(rule).collect::<String>()));
-    repo.says("$RULES test", 0, "2 examples passed, 0 failed, 0 not judged.\nNo examples in 14 of 15 rules");
+    let rules: Vec<_> = forms.enumerate().map(rule).collect();
+    assert!(rules.len() > 10, "{brief}");
+    repo.write(RULES, &(example.to_owned() + &rules.concat()));
+    let untried = format!("No examples in {} of {} rules", rules.len(), rules.len() + 1);
+    repo.says("$RULES test", 0, &format!("2 examples passed, 0 failed, 0 not judged.\n{untried}"));
 }
 
 #[test]

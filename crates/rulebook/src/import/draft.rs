@@ -51,7 +51,10 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
     let file = |pattern: &str| {
         pattern.replace("**", "example").replace('*', "example") + if pattern.ends_with('/') { "example" } else { "" }
     };
-    let edit = format!("Edit({})", call.value("after").map_or("src/example".to_owned(), file));
+    let edit = format!(
+        "Edit({})",
+        call.value("after").or(call.value("before_changing")).map_or("src/example".to_owned(), file)
+    );
     let change = format!("Edit({})", file(first));
     let (name, matches, spares) = match call.check {
         "runs" => {
@@ -96,6 +99,10 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
         "was_read" => {
             let reads: String = call.listed.iter().map(|file| format!("Read({file}){THEN}")).collect();
             (format!("read {first} first"), vec![edit.clone()], vec![reads + &edit])
+        }
+        "called" => {
+            let tool = first.replace('*', "mcp__server__");
+            (format!("call {first}"), vec![edit.clone()], vec![format!("{tool}(){THEN}{edit}")])
         }
         "discards_work" => ("lost work".to_owned(), Vec::new(), Vec::new()),
         "changes_unread" => ("read before editing".to_owned(), Vec::new(), Vec::new()),

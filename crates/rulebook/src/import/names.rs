@@ -21,9 +21,12 @@ const MARKERS: &str = "console.log|eslint-disable|dbg!|todo!|as unknown as|as an
 /// A command with one of these among its words checks the work.
 const CHECKING: &str = "analyze audit black build check checks ci clippy compile eslint flake8 fmt format gofmt isort \
     jest lint mypy nox oxfmt oxlint precommit preflight prek prettier pyright pytest rspec rubocop ruff test tests tox \
-    tsc typecheck validate verify vet vitest";
+    tsc typecheck validate verify vet vitest basedpyright biome ctest knip nextest phpstan phpunit pylint shellcheck \
+    spotlessApply spotlessCheck swiftformat swiftlint tidy unittest";
 /// One with any of these prepares for work, or never ends.
 const PREPARING: &str = "activate add echo export git gh install serve setup source start sync ui watch";
+/// One with any of these runs until it is stopped.
+const LASTING: &str = "dev preview restart serve start up watch";
 
 fn is_among(word: &str, known: &str) -> bool {
     known.split_whitespace().any(|known| known == word)
@@ -51,7 +54,7 @@ pub(super) fn unquoted(text: &str) -> Option<&str> {
         && (name.contains('.') || name.ends_with('/'))
         && (!name.ends_with(".js") || name.contains('/'));
     let is_option = name.starts_with("--") && name.len() > 2 && name.contains(char::is_alphabetic);
-    let is_code = end > name.len() || is_file || is_option || is_among(name, UNMISTAKABLE) || tool(name).is_some();
+    let is_code = end > name.len() || is_file || is_option || product(name).is_some() || tool(name).is_some();
     is_code.then(|| text.get(..end))?
 }
 
@@ -72,7 +75,9 @@ pub(super) fn program(code: &str) -> Option<String> {
     let is_plain =
         !words.iter().any(|word| word.contains(['<', '>', '|', ';', '&', '$', '*', '[', '{', '(', '"', '\'']))
             && !words.iter().any(|word| word.ends_with("=...") || word.ends_with(':'));
-    let is_script = name.starts_with("./") || name.ends_with(".sh") || name.starts_with("scripts/");
+    let is_script = name.ends_with(".sh")
+        || name.contains("/bin/")
+        || ["./", "bin/", "script/", "scripts/"].iter().any(|folder| name.starts_with(folder));
     let is_name = name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     // Less its blank, `git checkout <file>` would stand for more than was meant.
@@ -91,7 +96,17 @@ pub(super) fn chain(code: &str) -> Option<String> {
 /// Whether `command` is one that checks work, such as a test or a linter.
 pub(super) fn checks(command: &str) -> bool {
     let has = |known| command.split([' ', ':', '-', '_', '/', '.']).any(|word| is_among(word, known));
-    (has(CHECKING) || command.starts_with("pre-commit run")) && !has(PREPARING)
+    (has(CHECKING) || command.contains("pre-commit")) && !has(PREPARING)
+}
+
+/// Whether `command` may go on running, so that it cannot be said to pass.
+pub(super) fn lasts(command: &str) -> bool {
+    command.ends_with(" run") || command.split([' ', ':', '-']).any(|word| is_among(word, LASTING))
+}
+
+/// Whether `command` only leads up to another, or handles its result.
+pub(super) fn is_incidental(command: &str) -> bool {
+    command.split(' ').next().is_some_and(|name| is_among(name, "cat cd echo export gh git ls source"))
 }
 
 /// The one file that `code` names.
@@ -113,6 +128,17 @@ pub(super) fn path(code: &str) -> Option<String> {
 /// The host's tool that `code` names.
 pub(super) fn tool(code: &str) -> Option<String> {
     (is_among(code, TOOLS) || code.starts_with("mcp__") && !code.contains([' ', '('])).then(|| code.to_owned())
+}
+
+/// The name in `code`, which is a function or a call of one.
+pub(super) fn callee(code: &str) -> Option<&str> {
+    let name = code.split('(').next()?;
+    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))).then_some(name)
+}
+
+/// The program that `word` names, though it is written with capitals as a product's name.
+pub(super) fn product(word: &str) -> Option<&'static str> {
+    UNMISTAKABLE.split(' ').find(|name| name.eq_ignore_ascii_case(word))
 }
 
 /// The text that `code` is, if it silences a checker or is left over from debugging.

@@ -51,7 +51,7 @@ impl<'t> Words<'t> {
             while let Some(word) = rest.split_inclusive([' ', '—', '–', '(']).next() {
                 let code = names::unquoted(rest);
                 if let Some(code) = code {
-                    tokens.push(Token::Code(code.trim_start_matches('@')));
+                    tokens.push(Token::Code(names::product(code).unwrap_or(code.trim_start_matches('@'))));
                 } else {
                     push_word(word.trim(), &mut tokens);
                 }

@@ -1,7 +1,7 @@
 //! Reads something that an agent may do, as the check that would catch it.
 
 use super::call::Call;
-use super::grammar::ANY_OF;
+use super::grammar::{ANY_OF, CONDITIONS, SCOPES};
 use crate::import::names;
 use crate::import::words::Words;
 
@@ -12,6 +12,7 @@ const FILES: &str = "the|any|anything|file|files|code|folder|directory|directori
     vendored|lock|lockfile|lockfiles|build|output|artifacts|in|under|inside|within|contents of|like|such as|e.g|:|,|(|\
     these|following";
 const PATH_JOINTS: &str = ",|or|nor|and|/|the|any|anything|file|files|in|under";
+pub const LOCKFILES: [&str; 4] = ["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum"];
 const SKIPPING_HOOKS: &[&str] = &["git commit --no-verify", "git push --no-verify"];
 
 /// Actions that plain words name, and their commands.
@@ -21,8 +22,10 @@ const SPOKEN: &[(&str, &[&str])] = &[
         &["git push --force"],
     ),
     ("amend|amend commits|amend a commit|amend existing commits|amending commits", &["git commit --amend"]),
+    ("create commits|create git commits|make commits|make git commits", &["git commit"]),
     ("rebase|rebasing", &["git rebase"]),
     ("stash|stashing|stash changes", &["git stash"]),
+    ("create worktrees|create a worktree|create git worktrees|create a git worktree", &["git worktree add"]),
     ("switch branches|switching branches|change branches", &["git switch"]),
     ("create branches|create a branch|create new branches|create a new branch", &["git switch -c", "git checkout -b"]),
     ("create tags|push tags|tag releases", &["git tag -a", "git push --tags"]),
@@ -48,12 +51,14 @@ pub fn read(words: &mut Words) -> Option<Call> {
 
 /// Steps over "commit" or "push" with no object. They are whole actions only if nothing else shares an object with them.
 pub fn read_bare(words: &mut Words) -> Option<Call> {
-    let command = if words.eat("commit|commits|committing|create commits|create a commit|make commits|auto-commit") {
+    let command = if words.eat("commit|commits|committing|create a commit|auto-commit") {
         "git commit"
+    } else if words.starts("stage or|stage ,") && words.eat("stage") {
+        "git add"
     } else {
         words.eat("push|pushes|pushing|auto-push").then_some("git push")?
     };
-    words.skip("changes|code|anything|your changes|to remote|to the remote|to git|to github");
+    words.skip("changes|code|anything|your changes|any changes|to remote|to the remote|to origin|to git|to github");
     (!words.starts("directly|(|:|files|file")).then(|| Call::new("runs", [command]))
 }
 
@@ -78,9 +83,12 @@ fn spoken(words: &mut Words) -> Option<Call> {
 
 /// "Push directly to `main`".
 fn to_branch(words: &mut Words) -> Option<Call> {
-    let is_forced = words.skip("direct").eat("force push|force-push|force pushes|force-pushes|force pushing");
+    let is_push = |code: &str| ["git push", "git push --force", "git push -f"].contains(&code).then(|| code.to_owned());
+    let push = words.attempt(|words| words.skip("run|use").list("", is_push)?.pop());
+    let is_forced = push.as_ref().is_some_and(|push| push.contains('-'))
+        || words.skip("direct").eat("force push|force-push|force pushes|force-pushes|force pushing");
     let verbs = "push|pushing|pushes|commit|committing|commits";
-    let is_named = is_forced || words.eat(verbs);
+    let is_named = is_forced || push.is_some() || words.eat(verbs);
     words.attempt(|words| (words.eat("or|and|/") && words.eat(verbs)).then_some(()));
     if !(is_named && words.skip("changes|code|directly|straight").eat("to|on|onto|into")) {
         return None;
@@ -102,6 +110,7 @@ fn branch(words: &mut Words) -> Option<String> {
 /// "Skip the pre-commit hooks", "bypass with `--no-verify`".
 fn on_hooks(words: &mut Words) -> Option<Call> {
     let is_skipped = words.eat("skip|skipping|bypass|bypassing|commit|push");
+    words.skip("or skip|or bypass|or disable");
     let is_hook = words.skip("the|git|pre-commit|pre-push|commit|them|it").eat("hook|hooks");
     let option = words.attempt(|words| words.eat("with|using|via").then(|| named(words))?);
     let skipping = Call::new("runs", SKIPPING_HOOKS.iter().copied());
@@ -119,11 +128,16 @@ fn on_dependencies(words: &mut Words) -> Option<Call> {
 /// "Add `Co-Authored-By` lines to commits".
 fn on_trailers(words: &mut Words) -> Option<Call> {
     const TRAILER: &str = "Co-Authored-By";
-    words.skip("add|adding|include|including|use|a|any|the");
+    words.skip("add|adding|include|including|append|use|a|any|the");
+    let is_agents = words.eat(
+        "ai attribution|claude attribution|yourself as a co-author|yourself as co-author|\
+        claude as a co-author|claude as co-author|ai co-author|ai co-authors",
+    );
     let is_trailer = |code: &str| code.trim_end_matches(':').eq_ignore_ascii_case(TRAILER).then(String::new);
-    let is_named = words.eat("co-authored-by") || words.list("", is_trailer).is_some();
-    words.skip("line|lines|trailer|trailers|footer|to|in|any|git|commit|commits|message|messages");
-    is_named.then(|| Call::new("runs", ["git commit"]).with("containing", [TRAILER]))
+    let is_named = is_agents || words.eat("co-authored-by|co-author") || words.list("", is_trailer).is_some();
+    words.skip("line|lines|trailer|trailers|footer|footers|tags|to|in|any|git|commit|commits|message|messages");
+    let text = if is_agents { "Co-Authored-By: Claude" } else { TRAILER };
+    is_named.then(|| Call::new("runs", ["git commit"]).with("containing", [text]))
 }
 
 /// "Run `a`", "use `b`".
@@ -162,10 +176,17 @@ fn managing(words: &mut Words) -> Option<()> {
 /// "Commit secrets". No check knows a secret, but this is the usual way for one to get into a commit.
 fn on_secrets(words: &mut Words) -> Option<Call> {
     let kinds = "secrets|credentials|api keys|keys|tokens|passwords";
-    let is_secret = words.eat("commit|committing|check in") && words.skip("any|real").eat(kinds);
+    words.eat("commit|committing|check in").then_some(())?;
+    // They may be any item of a list.
+    let item = words.after_each(",|or").find_map(|mut item| {
+        let others = words.before(item);
+        let is_listed = !others.has(SCOPES) && !others.has(CONDITIONS) && !others.has("—|;|:|(|and|that");
+        (is_listed && others.codes().next().is_none() && item.skip("or|any|real|actual").eat(kinds)).then_some(item)
+    });
+    *words = item?;
     while words.attempt(|words| (words.eat(",|or|, or|/|and") && words.eat(kinds)).then_some(())).is_some() {}
     words.eat("to the repo|to the repository|to version control|to git|to source control");
-    is_secret.then(|| Call::new("runs", ["git add .env"]))
+    Some(Call::new("runs", ["git add .env"]))
 }
 
 /// "Edit or delete files in `a/`", "read `b`", "commit `c`".
@@ -185,6 +206,9 @@ fn on_files(words: &mut Words) -> Option<Call> {
             break;
         }
     }
+    if edits && words.attempt(lockfiles).is_some() {
+        return Some(Call::new("writes", LOCKFILES));
+    }
     let paths = paths(words.skip(if commits { "secrets|credentials|api keys|or|," } else { "" }))?;
     if edits {
         Some(Call::new("writes", paths))
@@ -193,6 +217,12 @@ fn on_files(words: &mut Words) -> Option<Call> {
     } else {
         commits.then(|| Call::new("runs", paths.iter().map(|path| format!("git add {}", path.trim_end_matches('/')))))
     }
+}
+
+/// Steps over "lock files", where none is named.
+fn lockfiles(words: &mut Words) -> Option<()> {
+    let is_named = words.skip("the|any").eat("lockfile|lockfiles|lock file|lock files");
+    (is_named && paths(&mut { *words }).is_none()).then_some(())
 }
 
 /// Steps over "generated files in `a/` or `b/`".

@@ -13,22 +13,12 @@ pub const BANS: &str = "never|never ever|do not|do not ever|don't|dont|not|may n
 pub const ASKS: &str = "ask|confirm|check with|get approval|get explicit approval|get confirmation|get permission|\
     wait for approval|wait for confirmation|request approval";
 /// What may stand between one of those and "before".
-pub const ASKED: &str = "the|user|me|a human|maintainer|first|for|with|from|explicit|permission|approval|confirmation";
+pub const ASKED: &str =
+    "the|user|user's|me|a human|maintainer|first|for|with|from|explicit|permission|approval|confirmation";
 pub const CONSENTS: &str = "asking|approval|permission|confirmation|consent|asked|asks|ask|requested|requests|request|told|\
     tells|instructed|instructs|instruction|instructions|approved|approves|explicit|directed|confirming|authorization";
 pub const FORBIDDEN: &str =
     "forbidden|prohibited|banned|not allowed|never allowed|not permitted|disallowed|off-limits|off limits";
-
-/// The package managers that stand in for each other, and how each adds to a project.
-const RIVALS: [&[(&str, &[&str])]; 2] = [
-    &[
-        ("npm", &["npm install"]),
-        ("pnpm", &["pnpm install", "pnpm add"]),
-        ("yarn", &["yarn install", "yarn add"]),
-        ("bun", &["bun install", "bun add"]),
-    ],
-    &[("uv", &["uv add"]), ("poetry", &["poetry add", "poetry install"]), ("pip", &["pip install"])],
-];
 
 /// The bans in a `clause`, which follows `before` in its sentence.
 pub fn read(before: Words, clause: Words) -> Option<Vec<Guess>> {
@@ -36,7 +26,11 @@ pub fn read(before: Words, clause: Words) -> Option<Vec<Guess>> {
         clause.starts("not|no") && matches!(before.0.last(), Some(Token::Word(mark)) if !":;—".contains(mark));
     let ban = |mut words: Words| (!is_contrast && words.eat(BANS)).then(|| banned(words, Category::Forbidden))?;
 
-    ban(clause).or_else(|| choice(clause)).or_else(|| asked(clause)).or_else(|| as_subject(clause))
+    ban(clause)
+        .or_else(|| choice(before, clause))
+        .or_else(|| passive(clause))
+        .or_else(|| asked(clause))
+        .or_else(|| as_subject(clause))
 }
 
 /// The actions that `words` list, each under `category` unless a person may allow it.
@@ -90,23 +84,46 @@ fn consent(words: &mut Words) -> Option<()> {
 }
 
 /// "Use `a`, not `b`", "prefer `a` over `b`".
-fn choice(mut words: Words) -> Option<Vec<Guess>> {
-    let is_chosen = words.skip("this|repo|repository|project|only").eat("use|uses|run|prefer|package manager :");
-    is_chosen.then(|| words.list(",|or|and|/", names::command))??;
+fn choice(before: Words, mut words: Words) -> Option<Vec<Guess>> {
+    let is_labelled = before.0.len() < 4 && before.tails().last().is_some_and(|last| last.starts(":"));
+    // After other words, "uses" tells what those use.
+    let is_told = words.starts("uses") && !before.is_empty() && !is_labelled;
+    let is_chosen =
+        !is_told && words.skip("this|repo|repository|project|only").eat("use|uses|run|prefer|package manager :");
+    (is_chosen || is_labelled).then(|| words.skip("the").list(",|or|and|/", names::program))??;
     let purpose = words.until(",|(|—|;|instead of|rather than|over|not|never|and not");
     let is_general = !purpose.has(CONDITIONS) && purpose.codes().next().is_none() && !purpose.has("in|on|from");
-    let is_refused = words.skip(",|(|—").eat("not|never|instead of|rather than|over|and not");
+    let is_refused = words.skip(",|(|—|;").eat("not|never|instead of|rather than|over|and not");
     let refused = words
         .skip("the|global|raw|plain|bare|running|using|calling|invoking")
         .list(",|or|nor|/|not|and", names::command)?;
-    let is_whole =
-        is_over(*words.skip(")")) || purpose.is_empty() && words.starts("for all|for package|for dependency");
-    (is_general && is_refused && is_whole).then(|| vec![Call::new("runs", refused).under(Category::Forbidden)])
+    let category = consent(words.skip(")")).map(|()| Category::Approval);
+    let is_whole = is_over(words) || purpose.is_empty() && words.starts("for all|for package|for dependency");
+    let category = category.or(is_whole.then_some(Category::Forbidden))?;
+    (is_general && is_refused).then(|| vec![Call::new("runs", refused).under(category)])
+}
+
+/// "`a` must never be edited", read as "never edit `a`".
+fn passive(mut words: Words) -> Option<Vec<Guess>> {
+    let subject = words.until("must|should|may");
+    (words.eat("must|should|may") && words.eat("not|never") && words.eat("be")).then_some(())?;
+    let verbs =
+        [("edited|modified|changed|hand-edited", "edit"), ("committed|checked in", "commit"), ("run|used", "use")];
+    let (_, verb) = verbs.into_iter().find(|(participles, _)| words.skip("manually|directly").eat(participles))?;
+    let active = [&[Token::Word(verb.to_owned())], subject.0].concat();
+    let mut object = Words(&active);
+    listed(&mut object).filter(|_| object.skip(ADVERBS).is_empty())?;
+    banned(Words(&[&active, words.0].concat()), Category::Forbidden)
 }
 
 /// "Ask before adding dependencies", "only commit when asked".
 fn asked(mut words: Words) -> Option<Vec<Guess>> {
-    if words.attempt(|words| (words.eat(ASKS) && words.skip(ASKED).eat("before|before you")).then_some(())).is_some() {
+    let asks = |words: &mut Words| {
+        let is_sought = words.starts("get|obtain|seek|wait for") && { *words }.until("before").has(CONSENTS);
+        let is_asked = words.eat(ASKS) || is_sought && words.eat("get|obtain|seek|wait for");
+        (is_asked && words.skip(ASKED).eat("before|before you")).then_some(())
+    };
+    if words.attempt(asks).is_some() {
         return banned(words, Category::Approval);
     }
     let is_only = words.eat("only");
@@ -119,6 +136,11 @@ fn asked(mut words: Words) -> Option<Vec<Guess>> {
 /// "`a` is forbidden", "new dependencies need approval".
 fn as_subject(mut words: Words) -> Option<Vec<Guess>> {
     let (calls, _) = listed(&mut words)?;
+    // The list may go on with things that no check can tell.
+    words.attempt(|words| {
+        let others = words.starts(",|/|and|or").then(|| words.until("require|requires|need|needs"))?;
+        (!words.is_empty() && others.0.len() < 6 && !others.has(CONDITIONS) && !others.has(SCOPES)).then_some(())
+    });
     let is_recalled = |words: &mut Words| {
         words.eat("—") && words.eat(BANS) && words.eat("run|use") && words.skip("this|it").is_empty()
     };
@@ -144,9 +166,9 @@ fn as_subject(mut words: Words) -> Option<Vec<Guess>> {
 
 /// "Do not edit it", said of the paths that the `subject` starts with.
 pub fn of_pronoun(mut subject: Words, mut clause: Words) -> Option<Guess> {
-    let is_banned =
-        clause.eat(BANS) && clause.skip("be|manually|directly").eat("edit|edited|modify|modified|hand-edit|touch");
-    let is_whole = is_over(*clause.skip("it|them|this|these|those"));
+    let is_banned = clause.eat(BANS)
+        && clause.skip("be|manually|directly").eat("edit|edited|modify|modified|hand-edit|hand-edited|touch");
+    let is_whole = is_over(*clause.skip("it|them|this|these|those|its contents"));
     subject.attempt(|label| (label.until(":").codes().next().is_none() && label.eat(":")).then_some(()));
     let files = actions::paths(subject.skip("all|everything"))?;
     // In "`a` builds `b`; do not edit it", either may be meant.
@@ -159,50 +181,6 @@ pub fn of_read_only(mut words: Words) -> Option<Guess> {
     let files = actions::paths(words.skip("treat"))?;
     let is_closed = words.skip(ADVERBS).eat("is|are|as") && words.eat("read-only|frozen|off-limits|off limits");
     (is_closed && is_over(words)).then(|| Call::new("writes", files).under(Category::Forbidden))
-}
-
-/// "This project uses `pnpm`": its rivals must add nothing. One that the file itself `offers` is no rival.
-pub fn of_manager(mut words: Words, offers: &[String]) -> Option<Guess> {
-    let is_labelled = words.eat("package manager|package management") && words.eat(":|is");
-    let is_used = words.skip("this|the|repo|repository|project|only").eat("use|uses");
-    let manager =
-        words.skip("the|only").list("", |code| Some(code.to_owned())).filter(|_| is_labelled || is_used)?.pop()?;
-    let family = RIVALS.iter().find(|family| family.iter().any(|(name, _)| *name == manager))?;
-    let role = words.until(BREAKS);
-    let is_role =
-        role.has("package manager|package management|dependency management|dependencies|packages|exclusively|only");
-    if !(is_role || role.is_empty()) || role.has("in|if|when") || role.codes().next().is_some() {
-        return None;
-    }
-    let is_offered = |name: &str| offers.iter().any(|it| it.split(" && ").any(|it| it.split(' ').next() == Some(name)));
-    let rivals = family.iter().filter(|(name, _)| *name != manager && !is_offered(name));
-    let commands: Vec<_> = rivals.flat_map(|(_, commands)| commands.iter().copied()).collect();
-    let global = commands.contains(&"npm install").then_some("npm install --global");
-    (!commands.is_empty()).then(|| Call::new("runs", commands).with("except", global).under(Category::Forbidden))
-}
-
-/// "`a` — use `-y`", "always run `a` with `--locked`": the command without its option.
-pub fn of_option(mut words: Words, is_firm: bool) -> Option<Guess> {
-    let option =
-        |words: &mut Words| words.skip("the").list("", |code| code.starts_with('-').then(|| code.to_owned()))?.pop();
-    let (command, option) = if let Some(mut commands) = words.list("", names::program) {
-        (words.eat("—|:") && words.skip("always").eat("use|pass")).then_some(())?;
-        (commands.pop()?, option(&mut words)?)
-    } else {
-        (is_firm && words.eat("run|use|pass")).then_some(())?;
-        let turned = words.attempt(|words| {
-            let option = option(words)?;
-            Some((
-                words.skip("flag").eat("with|to|for|when running").then(|| words.list("", names::command))??.pop()?,
-                option,
-            ))
-        });
-        turned.or_else(|| {
-            Some((words.list("", names::command)?.pop()?, words.eat("with").then(|| option(&mut words))??))
-        })?
-    };
-    let call = Call::new("runs", [&command]).with("except", [format!("{command} {option}")]);
-    is_over(words).then(|| call.under(Category::Forbidden))
 }
 
 /// "Only edit files in `a/`".

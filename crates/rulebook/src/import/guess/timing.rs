@@ -9,11 +9,15 @@ const FILLERS: &str =
     "you|a|an|any|every|each|all|the|your|making|you make|creating|opening|submitting|raising|sending|git";
 const ENDINGS: &str = "pr|prs|pull request|pull requests|merge|merging|finishing|finish|completion|completing|submitting|\
     submission|submit|handing off|handoff|considering|marking|declaring|calling|claiming|saying|requesting review|review|\
-    reporting|ending|you're done|you are done";
+    reporting|ending|you're done|you are done|consider|mark|declare|claim|complete|hand off|handing back|wrapping up|\
+    concluding|finalizing|finalize|open a pr|create a pr|opening a pull request|asking for review|final response";
 const OBJECTS: &str = "changes|change|code|your|work|a|any|the|task|pr|prs|it|is|as|done|complete|completed|finished|ready|\
-    for review|anything|turn|pull request|implementation";
+    for review|anything|turn|pull request|implementation|an|to remote|to the remote|to the repository|to github";
 const CHANGING: &str = "change|changes|changed|changing|edit|edits|edited|editing|modify|modified|modifying|modification|\
     modifications|touch|touches|touched|touching|update|updating|writing|creating|adding|implementation";
+const FINISHED: &str = "pre-pr|before you're done|when you're done|when you are done|when done|when finished|\
+    once you're done|once you are done|at the end of a task|at the end of each task|at the end of every task|\
+    after completing a task|after finishing a task|after each task|after every task|after implementation is complete";
 const LANGUAGES: [(&str, &[&str]); 5] = [
     ("rust", &["*.rs"]),
     ("python", &["*.py"]),
@@ -50,7 +54,7 @@ impl Timing {
 
     /// Steps over "before committing or opening a PR".
     fn before(words: &mut Words) -> Option<Self> {
-        if words.eat("pre-pr|before you're done|when you're done|when you are done|when done|when finished") {
+        if words.attempt(|words| (words.eat(FINISHED) && is_whole(*words)).then_some(())).is_some() {
             return Some(Self::default());
         }
         words.eat(BEFORE).then_some(())?;
@@ -66,20 +70,52 @@ impl Timing {
     /// Steps over "after making code changes" or "if you edit `a`".
     fn after(words: &mut Words) -> Option<Self> {
         let start = *words;
-        words.eat("after|if|when|whenever|every time").then_some(())?;
-        let fillers = "you|you have|finished|finishing|making|make|a|any|every|each|all|your|the|or|and|/";
+        words.eat("after|if|when|whenever|every time|any time|anytime|for").then_some(())?;
+        let fillers = "you|you have|you've|finished|finishing|making|make|made|a|any|every|each|all|your|the|or|and|/";
         let mut after = words.attempt(|words| language(words.skip(fillers))).unwrap_or_default();
         words.skip(fillers).skip("code|source|file").eat(CHANGING).then_some(())?;
-        while words.skip(fillers).eat(CHANGING) {}
+        while words.attempt(|words| words.skip(fillers).eat(CHANGING).then_some(())).is_some() {}
+        words.skip("a|any|the|your|are made");
+        // A manifest changes for other reasons too.
+        if !words.starts("dependencies (|dependencies in|dependency in") && words.eat("dependency|dependencies") {
+            after.extend(actions::LOCKFILES.map(str::to_owned));
+        }
         after.extend(words.attempt(files).into_iter().flatten());
         after.extend(words.attempt(|words| language(words.skip("to|any"))).into_iter().flatten());
-        words.skip("code|file|files|anything|to code|to the code");
+        words.skip("code|file|files|anything|to code|to the code|to the codebase|directory|folder");
         if after.is_empty() && start.before(*words).has("code") {
             after = vec!["**".to_owned(), "!*.md".to_owned()];
             words.attempt(|words| words.aside().filter(|aside| aside.starts("not")));
         }
-        is_whole(*words).then_some(Self { before: Vec::new(), after })
+        // "For editing" is a purpose.
+        let is_timed = !start.starts("for") || !after.is_empty() || start.starts("for any|for every|for each");
+        (is_timed && is_whole(*words)).then_some(Self { before: Vec::new(), after })
     }
+
+    /// Whether it is the end of any run.
+    pub fn is_plain(&self) -> bool {
+        self.before.is_empty() && self.after.is_empty()
+    }
+
+    /// Whether it names the paths whose change calls for a check, rather than a kind of file.
+    pub fn has_paths(&self) -> bool {
+        self.after.first().is_some_and(|path| !path.starts_with('*'))
+    }
+}
+
+/// Steps over "before editing `a/`" or "when you work on Rust code", and gives the files that are worked on.
+pub fn area(words: &mut Words) -> Option<Vec<String>> {
+    words.attempt(|words| {
+        words.eat("before|prior to|when|whenever|if|for").then_some(())?;
+        let fillers = "you|you're|are|a|any|the|your|task|primarily|making|make|starting|or|and|/";
+        let is_work = |words: &mut Words| words.skip(fillers).eat(CHANGING) || words.eat("work|working|write");
+        is_work(words).then_some(())?;
+        while is_work(words) {}
+        words.skip("on|to|with");
+        let files = words.attempt(actions::paths).or_else(|| language(words))?;
+        words.skip("directory|folder|package|crate|module|code|files|,|:");
+        Some(files)
+    })
 }
 
 /// Steps over an event, and gives its command if it has one.
@@ -109,7 +145,8 @@ fn language(words: &mut Words) -> Option<Vec<String>> {
 /// Steps over the files that are changed: "`a/`", "any `.html` file", or "the dependencies (`a` or `b`)".
 fn files(words: &mut Words) -> Option<Vec<String>> {
     let ending = |code: &str| code.starts_with('.').then(|| names::path(&format!("*{code}")))?;
-    words.attempt(|words| actions::paths(words.skip("to"))).or_else(|| words.list(",|or|/", ending)).or_else(|| {
+    let paths = words.attempt(|words| actions::paths(words.skip("to")));
+    paths.or_else(|| words.attempt(|words| words.skip("to|any").list(",|or|/|and", ending))).or_else(|| {
         let name = words.until("(|,|:");
         (name.0.len() < 4 && name.codes().next().is_none()).then(|| actions::paths(words))?
     })
@@ -117,7 +154,9 @@ fn files(words: &mut Words) -> Option<Vec<String>> {
 
 /// Whether a timing ends here. Any other word would say which commits or changes are meant.
 fn is_whole(rest: Words) -> bool {
-    let orders = "run|always|please|you|make sure|ensure|verify|update|checklist|checks";
-    let reasons = "to ensure|to verify|to catch|to check|to keep|to avoid|to make sure|so|because|since|and fix";
-    rest.is_empty() || [",|:|;|—|(|)|before", orders, reasons].iter().any(|next| rest.starts(next))
+    let orders = "run|always|please|you|make sure|ensure|verify|update|checklist|checks|also|be sure|remember|\
+        regenerate|rebuild|re-run|rerun|execute|call|and verify|and ensure|and make sure|and address|and resolve";
+    let reasons = "to ensure|to verify|to catch|to check|to keep|to avoid|to make sure|to confirm|to prevent|to regenerate|to update|\
+        to format|to validate|so|because|since|and fix";
+    rest.is_empty() || [",|:|;|—|(|)|before|and before|or before", orders, reasons].iter().any(|next| rest.starts(next))
 }
