@@ -50,8 +50,34 @@ def measure(command: list[str], logs: Path, output: Path) -> Timing:
     return Timing(time.perf_counter() - start, cpu_seconds, megabytes)
 
 
+def side_by_side(
+    commands: dict[str, list[str]], megabytes: int
+) -> tuple[dict[str, int], dict[str, str], dict[str, Timing]]:
+    """Print a Markdown table of medians. Return the true totals, the outputs and the medians.
+
+    The programs take turns, so all meet the same machine.
+    """
+    with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
+        logs = Path(scratch)
+        # A child's peak memory starts at its parent's, so this process has to stay small.
+        with ProcessPoolExecutor(1) as writer:
+            expected = writer.submit(write_logs, logs, megabytes).result()
+        rounds = [
+            {name: measure(command, logs, logs / name) for name, command in commands.items()}
+            for _ in range(ROUNDS)
+        ]
+        outputs = {name: (logs / name).read_text() for name in commands}
+    print("| program | time | CPU time | memory |\n| --- | --- | --- | --- |")
+    medians = {}
+    for name in commands:
+        timings = zip(*(each[name] for each in rounds), strict=True)
+        seconds, cpu_seconds, memory = medians[name] = Timing(*map(statistics.median, timings))
+        print(f"| {name} | {seconds:.2f} s | {cpu_seconds:.2f} s | {memory:.0f} MB |")
+    return expected, outputs, medians
+
+
 def main() -> None:
-    """Print a Markdown table of medians. The programs take turns, so both meet the same machine."""
+    """Time the programs, and check checkrein's totals."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--peer", type=shlex.split, help="a command that reads $CLAUDE_CONFIG_DIR")
@@ -60,24 +86,11 @@ def main() -> None:
     if options.peer:
         program = shutil.which(options.peer[0]) or sys.exit(f"{options.peer[0]} is not installed")
         commands["peer"] = [str(Path(program).absolute()), *options.peer[1:]]
-    with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
-        logs = Path(scratch)
-        # A child's peak memory starts at its parent's, so this process has to stay small.
-        with ProcessPoolExecutor(1) as writer:
-            expected = writer.submit(write_logs, logs, options.megabytes).result()
-        rounds = [
-            {name: measure(command, logs, logs / name) for name, command in commands.items()}
-            for _ in range(ROUNDS)
-        ]
-        summary = json.loads((logs / "checkrein").read_text())["summary"]
+    expected, outputs, _ = side_by_side(commands, options.megabytes)
+    summary = json.loads(outputs["checkrein"])["summary"]
     found = {name: (summary | summary["usage"])[name] for name in expected}
     if found != expected:
         sys.exit(f"the totals are {found}, and should be {expected}")
-    print("| program | time | CPU time | memory |\n| --- | --- | --- | --- |")
-    for name in commands:
-        timings = zip(*(each[name] for each in rounds), strict=True)
-        seconds, cpu_seconds, megabytes = map(statistics.median, timings)
-        print(f"| {name} | {seconds:.2f} s | {cpu_seconds:.2f} s | {megabytes:.0f} MB |")
     print(f"\n{options.megabytes} MB, {found['tool_calls']:,} tool calls. The totals are right.")
 
 

@@ -36,6 +36,7 @@ def audit(site: Site) -> Iterator[Row]:
     peers = {"ccusage": site.peer("ccusage")}
     yield row("`audit`", args=["audit", "--format=json"], peers=peers, statuses=FINDINGS)
     yield row("`audit --html`", args=["audit", "--html=report.html"], statuses=FINDINGS)
+    yield row("`spend`", args=["spend", "--format=json"], peers=peers)
     yield row("`calibrate`", args=["calibrate"])
     yield row("`cases export`", args=["cases", "export", logs, "--out", cases])
 

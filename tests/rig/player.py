@@ -90,4 +90,6 @@ class Player:
         usage = Usage(**_DEFAULT_USAGE | self._script.get("usage", {}) | step.get("usage", {}))
         if request.api != "anthropic":  # The others report, and so bill, no cache writes here.
             usage = replace(usage, cache_write=0)
-        return Reply(text, calls, usage, step.get("status", HTTPStatus.OK), step.get("delay", 0))
+        status, delay = step.get("status", HTTPStatus.OK), step.get("delay", 0)
+        headers = self._script.get("headers", {}) | step.get("headers", {})
+        return Reply(text, calls, usage, status, delay, headers)

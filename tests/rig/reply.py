@@ -54,3 +54,4 @@ class Reply:
     usage: Usage
     status: int
     delay: float
+    headers: dict[str, str] = field(default_factory=dict)

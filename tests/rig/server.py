@@ -71,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(reply.status, reply.text or "scripted error")
         response = api(reply, request.model)
         if body.get("stream") or route.endswith((":streamGenerateContent", "-stream")):
-            return self._send(HTTPStatus.OK, response.stream_type, response.stream)
+            return self._send(HTTPStatus.OK, response.stream_type, response.stream, reply.headers)
         return self._send_json(HTTPStatus.OK, response.whole)
 
     def _read_body(self) -> bytes:
@@ -92,12 +92,16 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_json(self, status: int, body: Json) -> None:
         self._send(status, "application/json", json.dumps(body))
 
-    def _send(self, status: int, content_type: str, body: str | bytes) -> None:
+    def _send(
+        self, status: int, content_type: str, body: str | bytes, more: dict[str, str] | None = None
+    ) -> None:
         data = body.encode() if isinstance(body, str) else body
         self.server.player.sent.append(data.decode(errors="replace"))
         self.send_response(status)
         self.send_header("content-type", content_type)
         self.send_header("content-length", str(len(data)))
+        for name, value in (more or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(data)

@@ -85,7 +85,7 @@ impl Audit {
         copies::discount(&mut replayed);
         copies::drop_twins(&mut replayed);
         for one in replayed {
-            match period.has(&one.run) {
+            match period.has(one.run.started) {
                 Some(true) => {
                     self.runs.push(one.run);
                     self.unpriced_models.extend(one.unpriced);
@@ -145,7 +145,7 @@ fn read<'t>(path: &Path, terms: &'t Terms, unclaimed: &Unclaimed) -> Result<Sink
 }
 
 /// `work` on each item, in the items' order.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build() else {
         return items.iter().map(work).collect();

@@ -1,7 +1,8 @@
 //! Replays recorded runs through the engine, and reports what they wasted.
 //!
 //! Start at [`Audit::of`]. It hands each file of some [`Sources`] to the format that recognises it. The format tells
-//! what happened to a replay, which puts it to the engine and sums it up as a [`Run`].
+//! what happened to a replay, which puts it to the engine and sums it up as a [`Run`]. [`spend`] reads
+//! the same files for their usage alone.
 
 mod audit;
 mod calibrate;
@@ -22,6 +23,7 @@ mod report;
 mod run;
 mod shortlist;
 mod sources;
+pub mod spend;
 mod summary;
 mod words;
 

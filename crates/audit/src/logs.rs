@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::{MAIN, Moment};
-use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript};
+use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript, Wanted};
 use checkrein_hosts::{HOSTS, Item, Mark};
 use parking_lot::Mutex;
 
@@ -58,7 +58,8 @@ pub(crate) fn replay(
                 events.into_iter().for_each(|(agent, event)| conversation.hear(&agent, event));
                 conversation.end();
             };
-            return read(input.path(), &mut replay_one).map_err(|why| Unreadable::Content(why.to_string()));
+            return read(input.path(), Wanted::All, &mut replay_one)
+                .map_err(|why| Unreadable::Content(why.to_string()));
         }
         Form::Lines(reader) => reader,
         Form::Document(mut reader) => {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
+use checkrein_core::Moment;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ToSpan};
@@ -38,10 +39,10 @@ pub struct Period {
 }
 
 impl Period {
-    /// Whether `run` began in it. None if that cannot be told.
-    pub(crate) fn has(&self, run: &Run) -> Option<bool> {
-        let is_late_enough = self.since.as_ref().map_or(Some(true), |since| Some(run.started? >= since.0.start))?;
-        let is_early_enough = self.until.as_ref().map_or(Some(true), |until| Some(run.started? < until.0.end))?;
+    /// Whether a moment is in it. None if that cannot be told.
+    pub(crate) fn has(&self, at: Option<Timestamp>) -> Option<bool> {
+        let is_late_enough = self.since.as_ref().map_or(Some(true), |since| Some(at? >= since.0.start))?;
+        let is_early_enough = self.until.as_ref().map_or(Some(true), |until| Some(at? < until.0.end))?;
         Some(is_late_enough && is_early_enough)
     }
 }
@@ -51,6 +52,11 @@ pub(crate) fn days(runs: &[Run]) -> Option<String> {
     let starts = || runs.iter().filter_map(|run| run.started);
     let (first, last) = (day(starts().min()?), day(starts().max()?));
     Some(if first == last { first.to_string() } else { format!("{first} to {last}") })
+}
+
+/// A moment of a record, unless the record does not say when.
+pub(crate) fn dated(at: Moment) -> Option<Timestamp> {
+    Timestamp::from_millisecond(i64::try_from(at.0).ok().filter(|&at| at > 0)?).ok()
 }
 
 /// The local day of a moment.

@@ -10,11 +10,10 @@ use checkrein_core::{
 };
 use checkrein_hosts::Item;
 use checkrein_session::{Request, Response};
-use jiff::Timestamp;
 
 use crate::mute::Answers;
 use crate::shortlist::Shortlist;
-use crate::{Ending, Fault, Run};
+use crate::{Ending, Fault, Run, period};
 
 /// How many of a run's latest entries are at hand to show why it is stuck.
 const EVIDENCE: usize = 400;
@@ -134,14 +133,13 @@ impl<'t> Sink<'t> {
 
     /// Begins a run that the engine has seen before.
     pub fn begin_recorded(&mut self, start: Start) -> Replay<'t> {
-        let since_1970 = i64::try_from(start.at.0).ok().filter(|&at| at > 0);
         let run = Run {
             id: start.id.clone(),
             source: self.source.to_string_lossy().into_owned(),
             format: self.format,
             host: start.host.clone(),
             task: start.task.to_string(),
-            started: since_1970.and_then(|at| Timestamp::from_millisecond(at).ok()),
+            started: period::dated(start.at),
             attended: start.attended,
             ..Run::default()
         };

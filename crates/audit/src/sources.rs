@@ -54,6 +54,15 @@ impl Sources {
         Ok(sources)
     }
 
+    /// These, and the records of the ledger in the folder `home`.
+    pub fn and_ledger(mut self, home: &Path) -> Self {
+        let sessions = home.join("sessions");
+        if !matches!(sessions.try_exists(), Ok(false)) {
+            self.add(&sessions, ANY_DEPTH, false);
+        }
+        self
+    }
+
     /// Only the runs in them that began in `period`.
     pub fn during(self, period: Period) -> Self {
         Self { period, ..self }

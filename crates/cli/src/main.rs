@@ -59,6 +59,8 @@ enum Command {
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
     Show(show::Args),
+    /// Total what was spent, from the ledger and the hosts' own logs
+    Spend(commands::spend::Args),
     /// Replay recorded runs, and report the stuck ones and what they wasted
     Audit(audit::Args),
     /// Propose a checkrein.toml from the recorded runs that ended well
@@ -117,6 +119,7 @@ fn main() -> ExitCode {
         Command::Run(args) => commands::run::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Show(args) => show::run(args),
+        Command::Spend(args) => commands::spend::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Cases(args) => cases::run(args),

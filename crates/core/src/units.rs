@@ -89,6 +89,11 @@ impl Tokens {
         }
     }
 
+    /// All but the output: the size of the request.
+    pub fn all_input(&self) -> u64 {
+        Self { output: 0, ..*self }.total()
+    }
+
     /// All of them: what a token budget counts.
     pub fn total(&self) -> u64 {
         [self.input, self.cache_read, self.cache_write, self.cache_write_long, self.output]

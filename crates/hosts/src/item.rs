@@ -111,7 +111,7 @@ impl Item {
 /// What one model response used.
 #[derive(Debug)]
 pub struct ModelUsage {
-    /// The same in every copy of the response, and in no other response.
+    /// The same in every copy of the response, and in no other response. A log's may go on where a hook's ends.
     pub id: Option<String>,
     /// The model's name.
     pub model: String,

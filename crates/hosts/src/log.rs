@@ -61,6 +61,15 @@ pub type Listener<'a> = &'a mut dyn FnMut(Vec<(String, Logged)>);
 /// Why a database cannot be read.
 pub type DatabaseError = Box<dyn std::error::Error>;
 
+/// Which items are wanted of a log. A reader may give others too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// Every one.
+    All,
+    /// [`Item::Used`], and the folder that the agent works in.
+    Usage,
+}
+
 /// The kinds of file.
 pub enum Form {
     /// One agent's work, a line of JSON at a time.
@@ -68,13 +77,17 @@ pub enum Form {
     /// The same as one document.
     Document(Box<dyn LineReader>),
     /// Many conversations, which this reads.
-    Database(fn(&Path, Listener) -> Result<(), DatabaseError>),
+    Database(fn(&Path, Wanted, Listener) -> Result<(), DatabaseError>),
 }
 
 /// Reads one agent's transcript, a line at a time.
 pub trait LineReader {
     /// Adds the items in this line.
     fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()>;
+
+    /// Only [usage](Wanted::Usage) is wanted from now on. Returns some texts: a line that has none of them adds
+    /// nothing to that, and need not be read.
+    fn keep_to_usage(&mut self) -> &'static [&'static str];
 }
 
 /// What has been read from a transcript.

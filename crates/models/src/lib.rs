@@ -27,6 +27,8 @@ pub use ending::{Ending, Reply};
 pub use framing::Framing;
 pub use json::{Unreadable, mend_surrogates};
 pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
-pub use prices::{MediaUse, Price, Quote, Tariff, fast, free, price, price_with, tariff, with_media};
+pub use prices::{
+    MediaUse, Price, Quote, Tariff, Tariffs, fast, free, may_be_one_model, price, price_with, tariff, with_media,
+};
 pub use protocols::{Actions, leading_literal};
 pub use response::ModelResponse;

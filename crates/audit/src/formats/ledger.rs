@@ -13,15 +13,21 @@ use crate::replay::Sink;
 
 pub(super) const FORMAT: Format = Format { name: "ledger", recognises, read };
 
-fn recognises(head: &str) -> bool {
+pub(crate) fn recognises(head: &str) -> bool {
     head.starts_with("{\"format\":") && has_key(head, "start") && has_key(head, "attended")
 }
 
-fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+/// The line that a record begins with, if this release can read the record.
+pub(crate) fn first_line(input: &mut Input) -> Result<RecordLine, Unreadable> {
     let first: RecordLine = serde_json::from_slice(input.line()?.unwrap_or_default())?;
     if first.format > Some(checkrein_ledger::FORMAT) {
         return Err(Unreadable::Content("a later checkrein wrote it; upgrade this one".to_owned()));
     }
+    Ok(first)
+}
+
+fn read(input: &mut Input, sink: &mut Sink) -> Result<(), Unreadable> {
+    let first = first_line(input)?;
     let mut run = sink.begin_recorded(first.start.clone().unwrap_or_default());
     let (mut status, mut steps, mut refused) = (Status::Open, 0, HashSet::new());
     let mut replay = |line: RecordLine| {

@@ -6,7 +6,7 @@ mod format;
 mod gen_ai;
 mod json;
 mod langfuse;
-mod ledger;
+pub(crate) mod ledger;
 mod messages;
 mod openinference;
 mod otel;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use checkrein_audit::{Audit, Keep, Page, Period, Sources, When};
+use checkrein_audit::{Audit, Fault, Keep, Page, Period, Sources, When};
 use checkrein_core::Policy;
 use checkrein_hosts::HOSTS;
 use checkrein_ledger::Ledger;
@@ -60,9 +60,7 @@ impl Recorded {
 
     /// The files and folders to read. The records in a database are copied into `scratch`.
     fn places(&self, scratch: &Path) -> Result<Vec<PathBuf>, Box<dyn Error>> {
-        if self.paths.iter().any(|path| path.to_string_lossy().contains("://")) {
-            return Err("a PATH is a file or a folder; give a URL with --ledger".into());
-        }
+        refuse_urls(&self.paths)?;
         let mut places = self.paths.clone();
         if self.ledger.ledger.is_some() || (places.is_empty() && Ledger::of_user().blocks()) {
             let ledger = self.ledger.open()?;
@@ -81,7 +79,7 @@ impl Recorded {
         let scratch = tempfile::tempdir()?;
         let places = self.places(scratch.path())?;
         let sources = match places.as_slice() {
-            [] => Sources::of_hosts(&std::env::home_dir().ok_or("there is no home folder; set HOME, or give a PATH")?),
+            [] => hosts_logs()?,
             paths => Sources::at(paths)?,
         };
         let sources = sources.during(Period { since: self.dates.since.clone(), until: self.dates.until.clone() });
@@ -90,9 +88,7 @@ impl Recorded {
         bar.enable_steady_tick(Duration::from_millis(200));
         let audit = Audit::of(&sources, &policy, keep, |bytes| bar.inc(bytes));
         bar.finish_and_clear();
-        for (what, faults) in [("skipped", &audit.skipped), ("skipped part of", &audit.damaged)] {
-            faults.iter().for_each(|fault| eprintln!("warning: {what} {}: {}", printable(&fault.path), fault.why));
-        }
+        warn_of(&audit.skipped, &audit.damaged);
         match audit.left_out() {
             Some(runs) if audit.runs.is_empty() => {
                 return Err(format!("found no runs in that period, only {runs}; widen --since or --until").into());
@@ -107,6 +103,24 @@ impl Recorded {
             return Err(format!("found no runs in {place}").into());
         }
         Ok((audit, policy))
+    }
+}
+
+/// The logs that the hosts keep for this user.
+pub(super) fn hosts_logs() -> Result<Sources, &'static str> {
+    Ok(Sources::of_hosts(&std::env::home_dir().ok_or("there is no home folder; set HOME, or give a PATH")?))
+}
+
+/// A URL may hold a password, which an error about a missing file would print.
+pub(super) fn refuse_urls(paths: &[PathBuf]) -> Result<(), &'static str> {
+    let has_url = paths.iter().any(|path| path.to_string_lossy().contains("://"));
+    if has_url { Err("a PATH is a file or a folder; give a URL with --ledger") } else { Ok(()) }
+}
+
+/// Names the files that were not read, and those that were only in part.
+pub(super) fn warn_of(skipped: &[Fault], damaged: &[Fault]) {
+    for (what, faults) in [("skipped", skipped), ("skipped part of", damaged)] {
+        faults.iter().for_each(|fault| eprintln!("warning: {what} {}: {}", printable(&fault.path), fault.why));
     }
 }
 

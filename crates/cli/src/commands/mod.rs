@@ -20,6 +20,7 @@ pub mod rules;
 pub mod run;
 pub mod runs;
 pub mod show;
+pub mod spend;
 pub mod stop;
 pub mod trust;
 pub mod uninstall;

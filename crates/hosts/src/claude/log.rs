@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::tools;
-use super::transcript::{self, Block, Message, Meta, Record, SYNTHETIC};
+use super::transcript::{self, Block, Message, Meta, Progress, Record, SYNTHETIC};
 use crate::driver::Driver;
 use crate::item::{Item, Mark};
 use crate::json;
@@ -114,6 +114,7 @@ struct Reader {
     model: Option<String>,
     /// Whether hooks report the calls, and no other conversation's responses are counted with these.
     is_live: bool,
+    is_for_usage: bool,
 }
 
 /// Follows a transcript for a hook whose event names this model.
@@ -142,7 +143,7 @@ impl Follower for Live<'_> {
 impl LineReader for Reader {
     fn read(&mut self, text: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
         let line: Record = serde_json::from_str(text).or_else(|error| unless_message(text, error))?;
-        if line.uuid.is_some_and(|uuid| !self.seen.insert(xxh3_64(uuid.as_bytes()))) {
+        if !self.is_for_usage && line.uuid.is_some_and(|uuid| !self.seen.insert(xxh3_64(uuid.as_bytes()))) {
             return Ok(());
         }
         match (line.r#type, &line.message, &line.attachment) {
@@ -155,6 +156,14 @@ impl LineReader for Reader {
                 results(&line, message, timeline);
             }
             ("user", Some(message), _) if !self.is_side_calls => self.address(&line, message.text(), timeline),
+            // The subagent's own transcript may be gone.
+            ("progress", ..) if self.is_for_usage => {
+                let copy = line.data.and_then(|data| serde_json::from_str::<Progress>(data.get()).ok());
+                if let Some(Progress { message: copy @ Record { message: Some(message), .. } }) = &copy {
+                    self.arrive(&line, timeline);
+                    self.response(copy, message, timeline);
+                }
+            }
             (_, _, Some(attachment)) => {
                 match attachment.r#type {
                     "max_turns_reached" => timeline.push(Mark::Limit),
@@ -173,6 +182,11 @@ impl LineReader for Reader {
             _ => {}
         }
         Ok(())
+    }
+
+    fn keep_to_usage(&mut self) -> &'static [&'static str] {
+        self.is_for_usage = true;
+        &["\"usage\"", "\"model_call\""]
     }
 }
 
@@ -193,7 +207,7 @@ impl Reader {
             usage.id = usage.id.map(|id| id + line.request_id.filter(|_| !self.is_live).unwrap_or_default());
             timeline.push(Item::Used(usage));
         }
-        for block in &message.content {
+        for block in message.content.iter().filter(|_| !self.is_for_usage) {
             match block {
                 Block { r#type: "text", text, .. } => timeline.push(Item::Words(text.to_string())),
                 Block { r#type: "tool_use", id, name, input, .. } if !self.is_live => {

@@ -36,6 +36,15 @@ pub(super) struct Record<'a> {
     pub is_api_error_message: bool,
     prompt_source: Option<&'a str>,
     pub attachment: Option<Attachment<'a>>,
+    /// A [`Progress`], in a line of that type.
+    pub data: Option<&'a RawValue>,
+}
+
+/// What some versions copy from a subagent's transcript into its parent's.
+#[derive(Deserialize)]
+pub(super) struct Progress<'a> {
+    #[serde(borrow)]
+    pub message: Record<'a>,
 }
 
 /// A message, or one block of a response: each block has a line of its own, with the same id.

@@ -109,6 +109,10 @@ impl LineReader for Reader {
         }
         Ok(())
     }
+
+    fn keep_to_usage(&mut self) -> &'static [&'static str] {
+        &["\"token_", "\"turn_context\"", "\"task_started\"", "\"model\""]
+    }
 }
 
 impl Reader {

@@ -1,7 +1,8 @@
 //! Gemini CLI's transcripts, read after the fact. A message is written anew whenever it changes.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::Tokens;
 use checkrein_models::text_of;
@@ -19,11 +20,14 @@ pub(super) static LOG: Log = Log {
         let projects = settings.join("tmp").read_dir().into_iter().flatten().flatten();
         projects.map(|project| project.path().join("chats")).collect()
     },
-    is_companion: |path| path.ends_with(".project_root"),
+    is_companion: |path| path.ends_with(PROJECT_ROOT),
     recognise,
     call: |id, tool, args| ToolCall::new(Some(id), tool, args, payload::effect(tool)),
     result: |tool, text| result(tool, &text.into()),
 };
+
+/// The file beside a project's `chats` that holds the project's path.
+const PROJECT_ROOT: &str = ".project_root";
 
 /// How the messages begin that Gemini CLI writes in the user's name.
 const OWN_OPENINGS: [&str; 3] = ["<session_context>", "<state_snapshot>", "System: "];
@@ -78,7 +82,8 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     if !has_header && !log::opening_lines::<Record>(head).any(|line| line.r#type == "gemini" && !line.id.is_empty()) {
         return None;
     }
-    let (reader, first) = (Box::new(Messages::default()), json::line::<Record>(log::first_line(head)));
+    let reader = Box::new(Messages { path: path.to_owned(), ..Messages::default() });
+    let first = json::line::<Record>(log::first_line(head));
     let form = if first.is_some() || !has_header { Form::Lines(reader) } else { Form::Document(reader) };
     let (first, folder) = (first.unwrap_or_default(), path.parent()?);
     let family = folder.join(Path::new(&first.session_id).file_name().or(path.file_stem())?);
@@ -94,14 +99,25 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
 
 #[derive(Default)]
 struct Messages {
+    path: PathBuf,
+    /// The project's folder, until it has been told.
+    project: Option<String>,
     /// The parts of each message or call that have been read.
     seen: HashSet<(&'static str, String)>,
 }
 
 impl LineReader for Messages {
     fn read(&mut self, line: &str, timeline: &mut Timeline) -> serde_json::Result<()> {
+        self.project.take().into_iter().for_each(|project| timeline.push(Mark::Entered(project)));
         self.record(serde_json::from_str(line)?, timeline);
         Ok(())
+    }
+
+    fn keep_to_usage(&mut self) -> &'static [&'static str] {
+        let chats = self.path.ancestors().find(|folder| folder.ends_with("chats"));
+        let root = chats.map(|chats| chats.with_file_name(PROJECT_ROOT)).filter(|file| file.is_file());
+        self.project = root.and_then(|file| fs::read_to_string(file).ok()).map(|root| root.trim().to_owned());
+        &["\"tokens\""]
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::event::{self, number};
 use crate::item::{Item, Mark, ModelUsage, ToolCall};
-use crate::log::{DatabaseError, Form, Listener, Log, Logged, Transcript};
+use crate::log::{DatabaseError, Form, Listener, Log, Logged, Transcript, Wanted};
 use crate::results::ToolResult;
 use crate::setup::variable;
 use crate::{json, prompts};
@@ -47,7 +47,7 @@ struct Session {
     total: (Tokens, Money),
 }
 
-fn read(path: &Path, listener: Listener) -> Result<(), DatabaseError> {
+fn read(path: &Path, wanted: Wanted, listener: Listener) -> Result<(), DatabaseError> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let (mut known, mut is_opencode) = (HashSet::new(), false);
     for (table, messages) in VERSIONS {
@@ -68,7 +68,7 @@ fn read(path: &Path, listener: Listener) -> Result<(), DatabaseError> {
             while let Some((session, parent)) = unread.pop() {
                 let agent = if parent.is_some() { session.id.as_str() } else { MAIN };
                 let mut log = SessionLog::of(session, parent);
-                log.read(&database, messages, session)?;
+                log.read(&database, messages, session, wanted)?;
                 events.extend(log.events.into_iter().map(|event| (agent.to_owned(), event)));
                 let own = children.remove(&Some(session.id.as_str())).unwrap_or_default();
                 unread.extend(own.into_iter().map(|child| (child, Some(agent))));
@@ -136,13 +136,21 @@ impl SessionLog {
         self.events.push(Logged { at, item: item.into() });
     }
 
-    fn read(&mut self, database: &Connection, messages: &str, session: &Session) -> Result<(), DatabaseError> {
+    fn read(
+        &mut self,
+        database: &Connection,
+        messages: &str,
+        session: &Session,
+        wanted: Wanted,
+    ) -> Result<(), DatabaseError> {
         let parse = |data: String| serde_json::from_str::<Value>(&json::mend(&data));
         let mut messages = database.prepare(messages)?;
         let mut rows = messages.query([&session.id])?;
         while let Some(row) = rows.next()? {
             let (id, kind, message): (String, String, _) = (row.get(0)?, row.get(1)?, parse(row.get(2)?)?);
-            if let Some(role) = message.get("role").and_then(Value::as_str).filter(|_| kind.is_empty()) {
+            if wanted == Wanted::Usage {
+                self.bill(Moment(number(&message, "/time/created")), &message);
+            } else if let Some(role) = message.get("role").and_then(Value::as_str).filter(|_| kind.is_empty()) {
                 let mut parts = database.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id")?;
                 let parts = parts.query_map([&id], |row| row.get(0))?.map(|data| Ok(parse(data?)?));
                 self.message(&id, role, &message, &parts.collect::<Result<Vec<_>, DatabaseError>>()?);

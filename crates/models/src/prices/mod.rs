@@ -3,6 +3,7 @@
 mod media;
 mod name;
 mod table;
+mod tariffs;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use checkrein_core::{Moment, Money, Rates, Tokens};
 pub(crate) use media::Unit;
 pub use media::{MediaUse, Quote, with_media};
 pub use name::{fast, free};
+pub use tariffs::Tariffs;
 
 /// The cost of a response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,14 @@ pub struct Price {
     pub known: bool,
     /// Whether the rates are the project's own.
     pub own: bool,
+}
+
+impl Price {
+    /// This, or the cost that a host has `stated`, which counts unless it is zero or the rates are the project's own.
+    #[must_use]
+    pub fn or_stated(self, stated: Option<Money>) -> Self {
+        stated.filter(|cost| cost.0 > 0 && !self.own).map_or(self, |cost| Self { cost, known: true, own: false })
+    }
 }
 
 /// Above the list price of the makers' flagship models. `docs/reference.md` states these.
@@ -53,8 +63,17 @@ pub fn price(model: &str, tokens: &Tokens, at: Moment) -> Price {
 
 /// As [`price`], but a project's `own` prices come first, for the model under any of its spellings.
 pub fn price_with(own: &BTreeMap<String, Rates>, model: &str, tokens: &Tokens, at: Moment) -> Price {
-    let Tariff { rates, known, own } = tariff(own, model, Tokens { output: 0, ..*tokens }.total(), at);
-    Price { cost: rates.cost(tokens), known, own }
+    tariff(own, model, tokens.all_input(), at).price(tokens)
+}
+
+/// Whether two names may be of one model: they are spellings of one, or either is not listed, as an alias is not.
+pub fn may_be_one_model(one: &str, other: &str) -> bool {
+    let keys = |model: &str| name::keys(&model.replace(name::FAST, ""));
+    let is_listed = |keys: &[String]| keys.iter().any(|key| table::rates(key, 0, Moment(u64::MAX)).is_some());
+    one == other || {
+        let (one, other) = (keys(one), keys(other));
+        one.iter().any(|key| other.contains(key)) || !is_listed(&one) || !is_listed(&other)
+    }
 }
 
 /// The rates of a request.
@@ -66,6 +85,12 @@ pub struct Tariff {
     pub known: bool,
     /// As [`Price::own`].
     pub own: bool,
+}
+
+impl Tariff {
+    fn price(self, tokens: &Tokens) -> Price {
+        Price { cost: self.rates.cost(tokens), known: self.known, own: self.own }
+    }
 }
 
 /// The rates behind [`price_with`], for a request with this many tokens of `input`.

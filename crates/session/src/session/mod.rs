@@ -68,11 +68,9 @@ impl Response<'_> {
 
     /// The response as the engine takes it, and whether its price is known rather than assumed.
     pub fn priced(&self, policy: &Policy, at: Moment) -> (Usage, bool) {
-        let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at);
-        let stated = self.cost.filter(|cost| cost.0 > 0 && !price.own);
-        let (cost, known) = (stated.unwrap_or(price.cost), stated.is_some() || price.known);
+        let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at).or_stated(self.cost);
         let model = checkrein_core::one_line(self.model, 100);
-        (Usage { response: self.id.map(str::to_owned), model, tokens: self.tokens, cost }, known)
+        (Usage { response: self.id.map(str::to_owned), model, tokens: self.tokens, cost: price.cost }, price.known)
     }
 }
 

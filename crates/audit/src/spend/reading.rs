@@ -1,0 +1,157 @@
+//! Takes the charges out of one file, and parses no line that cannot bear on them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use checkrein_core::{COMMAND, Happening, Moment, Start, Usage};
+use checkrein_hosts::log::{Form, Logged, Timeline, Wanted};
+use checkrein_hosts::{Item, Mark, ModelUsage};
+use checkrein_ledger::RecordLine;
+use memchr::memmem::Finder;
+
+use super::charge::{Charge, Origin, Witness};
+use crate::error::{Fault, Unreadable};
+use crate::formats::ledger;
+use crate::input::{Input, text};
+use crate::logs;
+use crate::sources::Source;
+
+/// What one file holds.
+#[derive(Default)]
+pub(super) struct Reading {
+    /// In the file's order.
+    pub charges: Vec<Charge>,
+    /// The id and the start of its run, if it is a ledger's record.
+    pub run: Option<(String, Moment)>,
+    pub damage: Option<Fault>,
+    /// What its subagents' files know it by.
+    keys: Vec<String>,
+    /// If it was not asked for itself, the key of the file that it belongs to.
+    counts_with: Option<String>,
+}
+
+/// Reads a file. There is nothing in one that is empty, or spare and no subagent's.
+pub(super) fn read(file: &Source) -> Result<Option<Reading>, Unreadable> {
+    let input = &mut Input::open(&file.path)?;
+    input.read_first_line()?;
+    let reading = if !file.is_spare && ledger::recognises(text(input.head()).trim_start()) {
+        of_record(input)?
+    } else if let Some((host, transcript)) = logs::recognise(input)? {
+        let counts_with = transcript.subagent.map(|subagent| subagent.belongs_to).filter(|_| file.is_spare);
+        if file.is_spare && counts_with.is_none() {
+            return Ok(None);
+        }
+        let charges = of_log(input, host, transcript.form)?;
+        Reading { charges, keys: transcript.keys, counts_with, ..Reading::default() }
+    } else if input.head().trim_ascii().is_empty() {
+        return Ok(None);
+    } else {
+        let why = "it is neither a host's log nor a ledger's record; `checkrein audit` reads other formats";
+        return Err(Unreadable::Content(why.to_owned()));
+    };
+    Ok(Some(Reading { damage: input.damage().map(|why| Fault::new(&file.path, why)), ..reading }))
+}
+
+/// Drops the spare files, but for those of the others' subagents, at any depth.
+pub(super) fn without_strangers(readings: Vec<Reading>) -> Vec<Reading> {
+    let (mut kept, mut spare): (Vec<_>, Vec<_>) = readings.into_iter().partition(|it| it.counts_with.is_none());
+    while !spare.is_empty() {
+        let (before, keys) = (kept.len(), kept.iter().flat_map(|it| it.keys.clone()).collect::<HashSet<_>>());
+        kept.extend(spare.extract_if(.., |it| it.counts_with.as_ref().is_some_and(|key| keys.contains(key))));
+        if kept.len() == before {
+            break;
+        }
+    }
+    kept
+}
+
+/// Hands `read` each line that has one of the `marks`.
+fn each_marked_line(
+    input: &mut Input,
+    marks: &[&str],
+    mut read: impl FnMut(&[u8]) -> serde_json::Result<()>,
+) -> std::io::Result<()> {
+    let marks: Vec<_> = marks.iter().map(|mark| Finder::new(mark.as_bytes())).collect();
+    input.each_line(|line| if marks.iter().any(|mark| mark.find(line).is_some()) { read(line) } else { Ok(()) })
+}
+
+fn of_log(input: &mut Input, host: &str, form: Form) -> Result<Vec<Charge>, Unreadable> {
+    let (mut charges, mut timeline) = (Vec::new(), Timeline::default());
+    let unplaced = Arc::new(Origin { host: host.to_owned(), ..Origin::default() });
+    let mut origin = unplaced.clone();
+    match form {
+        Form::Lines(mut reader) => each_marked_line(input, reader.keep_to_usage(), |line| {
+            timeline.read(&mut *reader, &text(line))?;
+            timeline.events.drain(..).for_each(|event| hear(event, &mut origin, &mut charges));
+            Ok(())
+        })?,
+        Form::Document(mut reader) => {
+            reader.keep_to_usage();
+            timeline.read(&mut *reader, &text(input.rest()?))?;
+            timeline.events.into_iter().for_each(|event| hear(event, &mut origin, &mut charges));
+        }
+        Form::Database(read) => {
+            let mut hear_all = |events: Vec<(String, Logged)>| {
+                let mut origin = unplaced.clone();
+                events.into_iter().for_each(|(_, event)| hear(event, &mut origin, &mut charges));
+            };
+            read(input.path(), Wanted::Usage, &mut hear_all).map_err(|why| Unreadable::Content(why.to_string()))?;
+        }
+    }
+    Ok(charges)
+}
+
+/// Takes in an event of a conversation, which belongs to the first folder that it worked in.
+fn hear(Logged { at, item }: Logged, origin: &mut Arc<Origin>, charges: &mut Vec<Charge>) {
+    match item {
+        Item::Mark(Mark::Entered(folder)) if origin.folder.is_empty() => {
+            *origin = Arc::new(Origin { host: origin.host.clone(), folder, labels: Vec::new() });
+        }
+        Item::Used(usage) => {
+            let charge =
+                Charge { usage, at, since: at, witness: Witness::Log, is_priced: false, origin: origin.clone() };
+            // A response may take several lines.
+            match charges.last_mut().filter(|last| last.usage.id.is_some() && last.usage.id == charge.usage.id) {
+                Some(last) => last.merge(charge),
+                None => charges.push(charge),
+            }
+        }
+        _ => {}
+    }
+}
+
+fn of_record(input: &mut Input) -> Result<Reading, Unreadable> {
+    let mut first = ledger::first_line(input)?;
+    let Start { id, at: began, host, project, task, labels, .. } = first.start.take().unwrap_or_default();
+    // Hooks that join a run midway count what came before them.
+    let earliest = if task.is_empty() { Moment(0) } else { began };
+    let origin = Arc::new(Origin { host, folder: project, labels });
+    let (mut charges, mut places, mut holds) = (Vec::<Charge>::new(), HashMap::new(), HashMap::new());
+    let mut take = |line: RecordLine| {
+        for event in line.entries.into_iter().map(|entry| entry.event) {
+            match event.what {
+                Happening::Hold(hold) => _ = holds.entry(hold.id).or_insert(event.at),
+                Happening::Used(Usage { response, model, tokens, cost }) => {
+                    let held = response.as_ref().and_then(|id| holds.get(id).copied());
+                    let witness = match held {
+                        _ if origin.host == COMMAND => Witness::Command,
+                        Some(_) => Witness::Proxy,
+                        None => Witness::Agent,
+                    };
+                    let place = response.clone().map(|id| *places.entry(id).or_insert(charges.len()));
+                    let usage = ModelUsage { id: response, model, tokens, cost: Some(cost) };
+                    let (at, since) = (event.at, held.unwrap_or(earliest));
+                    let charge = Charge { usage, at, since, witness, is_priced: true, origin: origin.clone() };
+                    match place.and_then(|place| charges.get_mut(place)) {
+                        Some(known) => known.merge(charge),
+                        None => charges.push(charge),
+                    }
+                }
+                _ => {}
+            }
+        }
+    };
+    take(first);
+    each_marked_line(input, &["\"used\"", "\"hold\""], |line| serde_json::from_slice(line).map(&mut take))?;
+    Ok(Reading { charges, run: Some((id, began)), ..Reading::default() })
+}
