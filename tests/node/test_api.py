@@ -104,3 +104,41 @@ def test_verdicts_equal_the_audits(app):
     found, expected = verdicts_of_both(app, "\n".join(runs))
     assert found == expected
     assert found["hasty"] != found["patient"]
+
+
+REINS = """
+    import { execFileSync } from "node:child_process";
+    import { setTimeout as sleep } from "node:timers/promises";
+    import { govern } from "checkrein";
+    const person = (run, command, ...more) =>
+      execFileSync("checkrein", [command, run.result().id, ...more]);
+    const read = (run, page) => run.guard("read", { page }, () => `all about ${page}`);
+"""
+
+
+def test_a_persons_stop_arrives_at_the_next_event_and_an_extension_lifts_it(app):
+    code = """
+        const result = await govern("Read", async (run) => {
+          await read(run, "ants");
+          person(run, "stop");
+          const stop = await read(run, "bees").catch((error) => error.reason);
+          person(run, "extend");
+          await sleep(2500); // A stopped agent would be left behind by now.
+          return [stop, await read(run, "bees"), run.signal.aborted];
+        });
+        console.log(JSON.stringify([result.finished, result.value]));
+    """
+    assert app.report(REINS + code) == [True, ["person", "all about bees", False]]
+
+
+def test_a_call_under_way_gets_the_time_that_a_person_adds(app):
+    code = """
+        const result = await govern("Read", { time: "3s" }, (run) =>
+          run.guard("read", {}, () => {
+            person(run, "extend", "--time", "1h");
+            return sleep(3500, "all of it");
+          }),
+        );
+        console.log(JSON.stringify([result.finished, result.value]));
+    """
+    assert app.report(REINS + code) == [True, "all of it"]

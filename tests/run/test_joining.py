@@ -18,6 +18,7 @@ def test_a_nested_command_counts_once_and_cannot_raise_the_budget(project, run):
     ran = run("--steps", "4", *["checkrein", "run", "--steps", "50"] * 2, *PLAIN)
     assert (ran.status, ran.requests) == (124, 4)
     assert "WARNING" not in ran.stderr
+    assert ran.stderr.count("Every step:") == 1
     [record] = project.runs()
     assert (record["steps"], record["tokens"]) == (4, 4 * TOKENS_A_REQUEST)
 
@@ -37,6 +38,12 @@ def test_a_nested_command_has_a_share_and_its_parent_goes_on(project, run, share
     [record] = project.runs()
     assert (record["stopped"], record["tokens"]) == (None, ran.requests * TOKENS_A_REQUEST)
     assert ran.requests <= 4
+
+
+def test_the_hand_back_is_printed_once_where_both_streams_go_to_one_place(run):
+    ran = run("--ledger", "memory", "sh", "-c", f"checkrein run --steps 2 {AGENT} 2>&1")
+    assert (ran.status, ran.stdout.count("checkrein stopped this run")) == (124, 1)
+    assert "Stopped by checkrein: it is out of steps." in ran.stdout
 
 
 def test_a_nested_command_on_another_ledger_is_still_held_by_its_parent(run):

@@ -20,11 +20,16 @@ function patience({ tree }) {
   let giveUp = () => {};
   const spent = new Promise((resolve) => (giveUp = () => (tree.abandon(), resolve({}))));
   const onStop = () => {
-    timer ??= setTimeout(giveUp, GRACE);
+    timer ??= setTimeout(() => tree.isStillStopped() && giveUp(), GRACE);
     if (++told >= MOST_TOLD) giveUp();
   };
+  const onLift = () => {
+    clearTimeout(timer);
+    [timer, told] = [undefined, 0];
+  };
   tree.onStop.add(onStop);
-  return { spent, end: () => (tree.onStop.delete(onStop), clearTimeout(timer)) };
+  tree.onLift.add(onLift);
+  return { spent, end: () => (tree.onStop.delete(onStop), tree.onLift.delete(onLift), clearTimeout(timer)) };
 }
 
 /**

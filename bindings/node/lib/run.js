@@ -196,6 +196,7 @@ class Run {
    */
   #execute(call, tool) {
     const scope = { run: this, call, isOpen: true };
+    this.tree.goOn();
     /** @type {(kind: "returned" | "threw", value: unknown) => Ending} */
     const end = (kind, value) => {
       scope.isOpen = false;

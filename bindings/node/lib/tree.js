@@ -6,6 +6,10 @@ const { fromJson } = require("./convert.js");
 
 /** Node would fire a longer timer at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
+/** A timer may fire this many milliseconds early. */
+const EARLY = 20;
+/** What `timeLeft` says past the limit, while a finishing call is owed. */
+const TIME_TO_FINISH = 60_000;
 
 /** How many runs this process has started, and how many of them `govern` has under way. */
 let started = 0;
@@ -31,6 +35,8 @@ class Tree {
   stop;
   /** Called each time that an agent is told of the stop. @type {Set<() => void>} */
   onStop = new Set();
+  /** Called when a person turns out to have lifted it. @type {Set<() => void>} */
+  onLift = new Set();
   /** Whether `govern` has returned without its stopped agent. */
   isAbandoned = false;
   /** How many of its agents' functions have not ended. One that was left behind may never. */
@@ -59,10 +65,31 @@ class Tree {
    * @param {Verdict} verdict
    */
   hear(verdict) {
-    if (!verdict?.handBack) return verdict?.words;
+    if (!verdict?.handBack) {
+      this.goOn();
+      return verdict?.words;
+    }
     this.stop = new Stopped(verdict.words, fromJson(verdict.handBack));
     this.onStop.forEach((listener) => listener());
     throw this.stop;
+  }
+
+  /** The run has given an answer that is no stop, so any that it had is lifted. */
+  goOn() {
+    if (!this.stop || this.isAbandoned) return;
+    this.stop = undefined;
+    if (this.signal.aborted) {
+      this.#controller = new AbortController();
+      this.signal = this.#controller.signal;
+      setMaxListeners(0, this.signal);
+    }
+    this.onLift.forEach((listener) => listener());
+  }
+
+  /** Asks the ledger whether the run is still stopped. */
+  isStillStopped() {
+    if (this.stop && !fromJson(this.#top.result()[0]).stopped) this.goOn();
+    return this.stop !== undefined;
   }
 
   open() {
@@ -141,6 +168,9 @@ class Tree {
   #expire() {
     this.#timer = undefined;
     this.#deadline = 0;
+    // A person may have given the run more time.
+    const left = this.#top.timeLeft();
+    if (left > EARLY && left !== TIME_TO_FINISH) return this.#arm();
     // Calls go first, so that the record says which of them hung.
     [...this.#waiting].reverse().forEach((expire) => expire());
     if (this.stop) this.#controller.abort(this.stop);

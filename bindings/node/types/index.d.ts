@@ -1,5 +1,18 @@
 /** Why a run was stopped. */
-export type Reason = "steps" | "time" | "tokens" | "cost" | "depth" | "subagents" | "stuck" | "rule";
+export type Reason =
+  | "steps"
+  | "time"
+  | "tokens"
+  | "cost"
+  | "depth"
+  | "subagents"
+  | "stuck"
+  | "rule"
+  | "person"
+  | "day"
+  | "week"
+  | "month"
+  | "plan";
 
 /** What a call does to the world. It is inferred when not given. */
 export type Effect = "read" | "write" | "external" | "wait" | "spawn";

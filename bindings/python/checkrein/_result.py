@@ -4,7 +4,21 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Reason = Literal["steps", "time", "tokens", "cost", "depth", "subagents", "stuck", "rule"]
+Reason = Literal[
+    "steps",
+    "time",
+    "tokens",
+    "cost",
+    "depth",
+    "subagents",
+    "stuck",
+    "rule",
+    "person",
+    "day",
+    "week",
+    "month",
+    "plan",
+]
 
 
 @dataclass(frozen=True)

@@ -225,7 +225,7 @@ impl Replay<'_> {
             Item::Compacting => self.decide(agent, Happening::Compacting),
             Item::Withheld => self.decide(agent, Happening::Withheld),
             Item::Finished(words) => self.finished(agent, words),
-            Item::Prompt { .. } | Item::Turn | Item::Caveat(_) | Item::Mark(_) => {}
+            Item::Prompt { .. } | Item::Turn | Item::Caveat(_) | Item::Mark(_) | Item::Asked(_) | Item::Answered => {}
         }
     }
 

@@ -64,6 +64,7 @@ pub struct RunBuilder {
     limits: Limits,
     functions: Functions,
     approver: Option<Approver>,
+    may_wait: bool,
     on_fault: Listener,
     mistake: Option<Error>,
 }
@@ -81,6 +82,7 @@ impl Run {
             limits: Limits::default(),
             functions: Functions::default(),
             approver: None,
+            may_wait: false,
             on_fault: Box::new(|fault| drop(writeln!(io::stderr(), "checkrein: {fault}"))),
             mistake: None,
         }
@@ -190,6 +192,12 @@ impl RunBuilder {
         Self { approver: Some(Box::new(approver)), ..self }
     }
 
+    /// Lets the run block its thread for as long as `wait` in `checkrein.toml` says, until a person extends a stopped
+    /// run or approves a call that [`Run::guard`] has no approver for.
+    pub fn may_wait(self) -> Self {
+        Self { may_wait: true, ..self }
+    }
+
     /// Tells `listener`, in place of stderr, of what weakens the guard. It hears of each fault once, with no lock held.
     pub fn on_fault(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { on_fault: Box::new(listener), ..self }
@@ -200,7 +208,8 @@ impl RunBuilder {
     /// Under `checkrein run`, unless a ledger or a key was given, it joins the command's run. The limits given here
     /// can then only tighten that run's.
     pub fn start(self) -> Result<Run, Error> {
-        let Self { task, agent, folder, key, labels, ledger, limits, functions, approver, on_fault, mistake } = self;
+        let Self { task, agent, folder, key, labels, ledger, limits, functions, approver, may_wait, on_fault, mistake } =
+            self;
         mistake.map_or(Ok(()), Err)?;
         let cwd = folder.read_dir().and_then(|_| std::path::absolute(&folder));
         let cwd = checkrein_session::plain_path(&cwd.map_err(|source| Error::Folder { path: folder, source })?);
@@ -225,8 +234,18 @@ impl RunBuilder {
             governor = governor.with_ceiling(if is_enclosed { limits.after(&spent) } else { limits });
         }
         let (faults_told, caveats_told) = Default::default();
-        let shared =
-            Shared { governor: governor.warm(), host, key, _pin, cwd, approver, on_fault, faults_told, caveats_told };
+        let shared = Shared {
+            governor: governor.warm(),
+            host,
+            key,
+            _pin,
+            cwd,
+            approver,
+            may_wait,
+            on_fault,
+            faults_told,
+            caveats_told,
+        };
         shared.tell(&faults);
         Ok(Run { shared: Arc::new(shared), agent: Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() }) })
     }

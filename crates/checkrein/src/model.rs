@@ -21,9 +21,9 @@ impl Run {
     pub fn turn(&self) -> Result<Option<String>, Stopped> {
         self.agent.turns.fetch_add(1, Ordering::Relaxed);
         let (agent, uncounted) = (&self.agent.id, self.agent.uncounted.lock().take());
-        told(self.update(|session| {
+        told(self.tell(|session| {
             let said = uncounted.map(|words| session.said(agent, &words, ""));
-            said.unwrap_or_default().tighten(session.turn(agent)).worded()
+            said.unwrap_or_default().tighten(session.turn(agent))
         }))
     }
 
@@ -55,7 +55,7 @@ impl Run {
     /// Counts a turn with no call after which the agent goes on, with what it was answered. `Some` is a note for it.
     pub fn said(&self, words: &str, reply: &str) -> Result<Option<String>, Stopped> {
         self.agent.uncounted.lock().take();
-        told(self.update(|session| session.said(&self.agent.id, words, reply).worded()))
+        told(self.tell(|session| session.said(&self.agent.id, words, reply)))
     }
 
     fn count(&self, response: Response, fees: Money, words: &str) {

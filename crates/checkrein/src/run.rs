@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use checkrein_core::{HandBack, one_line};
 
 use checkrein_ledger::Pin;
-use checkrein_session::{Governor, Session};
+use checkrein_session::{Governor, Patience, Session};
 use parking_lot::Mutex;
 
 /// How much of a fault tells it from another.
@@ -50,6 +50,7 @@ pub(crate) struct Shared {
     pub _pin: Pin,
     pub cwd: PathBuf,
     pub approver: Option<Approver>,
+    pub may_wait: bool,
     pub on_fault: Listener,
     pub faults_told: Mutex<HashSet<String>>,
     pub caveats_told: AtomicUsize,
@@ -107,7 +108,7 @@ impl Run {
     /// Gives the agent's final answer. `Some` sends it back to work: give the model those words, and go on.
     pub fn finish(&self, answer: &str) -> Result<Option<String>, Stopped> {
         self.agent.uncounted.lock().take();
-        let objection = told(self.update(|session| session.finished(&self.agent.id, answer).worded()));
+        let objection = told(self.ask(|session| session.finished(&self.agent.id, answer)));
         if !matches!(objection, Ok(Some(_))) {
             *self.agent.answer.lock() = Some(answer.to_owned());
         }
@@ -123,6 +124,30 @@ impl Run {
     pub(crate) fn await_deadline(&self) {
         const EARLY: Duration = Duration::from_millis(20);
         std::thread::sleep(Some(self.time_left()).filter(|left| *left <= EARLY).unwrap_or_default());
+    }
+
+    /// Puts a question, and puts it again if it meets a stop that a person lifts in time.
+    pub(crate) fn ask(&self, question: impl Fn(&mut Session) -> checkrein_core::Verdict) -> Verdict {
+        self.decide(&question, &question)
+    }
+
+    /// Reports what has happened. If that meets a stop which a person lifts in time, the agent goes on.
+    pub(crate) fn tell(&self, news: impl FnOnce(&mut Session) -> checkrein_core::Verdict) -> Verdict {
+        self.decide(news, |session| session.turn(&self.agent.id))
+    }
+
+    fn decide(
+        &self,
+        first: impl FnOnce(&mut Session) -> checkrein_core::Verdict,
+        again: impl FnMut(&mut Session) -> checkrein_core::Verdict,
+    ) -> Verdict {
+        self.update(|session| {
+            if self.shared.may_wait {
+                session.may_wait(Patience::ENDLESS);
+            }
+            let verdict = first(session);
+            session.outwait(verdict, again).worded()
+        })
     }
 
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {

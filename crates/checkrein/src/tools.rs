@@ -42,7 +42,7 @@ impl Run {
     /// [`reject`](Self::reject) or [`defer`](Self::defer).
     pub fn call(&self, call: Request) -> Verdict {
         self.agent.uncounted.lock().take();
-        self.update(|session| session.call_or_resume(&self.agent.id, call).worded())
+        self.ask(|session| session.call_or_resume(&self.agent.id, call))
     }
 
     /// Reports how a call ended. The verdict is to proceed, to add a note to what the model gets, or to stop.
@@ -96,7 +96,13 @@ impl Run {
 
     /// The refusal of a call, if it may not run.
     fn admit(&self, call: Request) -> Result<Option<String>, Stopped> {
-        told(match self.call(call) {
+        let verdict = if self.shared.may_wait && self.shared.approver.is_none() {
+            self.agent.uncounted.lock().take();
+            self.ask(|session| session.call(&self.agent.id, call))
+        } else {
+            self.call(call)
+        };
+        told(match verdict {
             Verdict::Ask(question) => self.settle(call, self.shared.approver.as_ref().map(|ask| ask(&question)), ""),
             verdict => verdict,
         })
@@ -114,6 +120,6 @@ impl Run {
     }
 
     fn report(&self, call: Request, outcome: &Outcome) -> Verdict {
-        self.update(|session| session.ended(&self.agent.id, call, outcome).worded())
+        self.tell(|session| session.ended(&self.agent.id, call, outcome))
     }
 }

@@ -92,7 +92,7 @@ impl Done {
     }
 
     pub(crate) fn hear(&mut self, words: &str) {
-        if !words.trim().is_empty() {
+        if !words.trim().is_empty() && !crate::HandBack::is_in(words) {
             self.last_words = one_line(words, 600);
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Changes, Facts, Given};
-use crate::{Amounts, Args, Excerpt, Limits, Moment, Money, Role, Standing, Terms, Tokens, one_line};
+use crate::{Amounts, Args, Awaited, Excerpt, Limits, Moment, Money, Role, Standing, Terms, Tokens, Wait, one_line};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
@@ -123,6 +123,10 @@ pub enum Happening {
     Finished(Excerpt),
     /// The program that ran it has ended in an error, which this describes.
     Failed(String),
+    /// It waits for a person.
+    Waiting(Wait),
+    /// That wait is over, whether or not they came.
+    Waited(Awaited),
     /// Something weakens the guard or its figures, and the hand-back must say so.
     Caveat(String),
     /// The run is held to these terms from now on.

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::units::grouped;
 use crate::{Amounts, Budget, Done, Held, Reason};
 
+const OPENING: &str = "checkrein stopped this run at step ";
+const BRIEF_OPENING: &str = "Stopped by checkrein: ";
+
 /// Why and where a run was stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stop {
@@ -52,7 +55,17 @@ pub struct HandBack {
 impl HandBack {
     /// The first line.
     pub fn headline(&self) -> String {
-        format!("checkrein stopped this run at step {}: {}.", grouped(self.stop.step), self.stop.reason.headline())
+        format!("{OPENING}{}: {}.", grouped(self.stop.step), self.stop.reason.headline())
+    }
+
+    /// What stands in for it where the person is shown it some other way.
+    pub fn in_brief(&self) -> String {
+        format!("{BRIEF_OPENING}{}. `checkrein show {}` prints the hand-back.", self.stop.reason.headline(), self.run)
+    }
+
+    /// Whether these words are a hand-back, whole or in brief, which an agent was given as its model's.
+    pub(crate) fn is_in(words: &str) -> bool {
+        [OPENING, BRIEF_OPENING].iter().any(|opening| words.trim_start().starts_with(opening))
     }
 }
 

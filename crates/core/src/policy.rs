@@ -19,6 +19,8 @@ pub struct Policy {
     pub attended: Budget,
     /// The budgets that runs share for a day, a week or a month.
     pub periods: Vec<PeriodBudget>,
+    /// How long an unattended run waits for an approval or an extension, if at all.
+    pub wait: Option<Duration>,
     /// Smaller shares, by the agent's name. The one named [`MAIN`](crate::MAIN) binds the top agent of any name.
     pub agents: BTreeMap<String, Share>,
     /// How stuck runs are treated.
@@ -42,6 +44,7 @@ impl Default for Policy {
             has_default_steps: true,
             attended: Budget::ATTENDED,
             periods: Vec::new(),
+            wait: None,
             agents: BTreeMap::new(),
             stuck: StuckPolicy::default(),
             tools: BTreeMap::new(),

@@ -4,9 +4,12 @@ use std::io::{ErrorKind, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
+use checkrein_hosts::setup::Form;
 use checkrein_hosts::{HookEvent, Host, Reply};
-use checkrein_session::{Fault, Governor};
+use checkrein_session::{Fault, Governor, Patience};
 use serde::de::IgnoredAny;
+
+use crate::timeout;
 
 /// The largest payload that is read.
 const MOST_MIB: u64 = 256;
@@ -16,13 +19,19 @@ const MOST_SILENCES: u32 = 100;
 
 /// Answers the event on `input`. A payload that cannot be read, or a bug here, warns the person and holds nothing up.
 pub fn hook(host: &Host, governor: &Governor, input: impl Read) -> Reply {
+    hook_within(host, governor, input, Duration::ZERO)
+}
+
+/// As [`hook`], for a host that gives it this `timeout`, within which it may wait for a person.
+pub fn hook_within(host: &Host, governor: &Governor, input: impl Read, timeout: Duration) -> Reply {
+    let patience = (!timeout.is_zero()).then(|| Patience::of_hook(timeout::patience(timeout)));
     let answered = panic::catch_unwind(AssertUnwindSafe(|| {
         let bytes = read_payload(input)?;
         let payload = String::from_utf8_lossy(&bytes);
         let payload = checkrein_models::mend_surrogates(payload.trim_start_matches('\u{feff}'));
         let event = (host.decode)(&payload)
             .map_err(|error| format!("its payload is not what {} sends ({error})", host.name))?;
-        Ok(event.map(|mut event| drive(host, governor, &mut *event)).unwrap_or_default())
+        Ok(event.map(|mut event| drive(host, governor, &mut *event, timeout, patience)).unwrap_or_default())
     }));
     answered.unwrap_or_else(|_| Err("checkrein has a bug".to_owned())).unwrap_or_else(|cause| {
         (host.warn)(&format!("checkrein could not guard this event: {cause}. Run `checkrein doctor`."))
@@ -30,18 +39,42 @@ pub fn hook(host: &Host, governor: &Governor, input: impl Read) -> Reply {
 }
 
 /// Opens the event's conversation, has its items decided, commits, and adds what the person must be shown.
-fn drive(host: &Host, governor: &Governor, event: &mut dyn HookEvent) -> Reply {
+fn drive(
+    host: &Host,
+    governor: &Governor,
+    event: &mut dyn HookEvent,
+    timeout: Duration,
+    patience: Option<Patience>,
+) -> Reply {
     let (id, cwd) = event.conversation();
     // A payload that names no folder means the one that the host started this process in.
     let cwd = cwd.and_then(|cwd| std::path::absolute(cwd).ok()).or_else(|| std::env::current_dir().ok());
     let mut session = governor.session(event.sender().unwrap_or(host.name), id, &cwd.unwrap_or_default());
     session.is_local();
+    patience.into_iter().for_each(|patience| session.may_wait(patience));
     let mut decision = event.report(&mut session);
+    // `checkrein run` prints the hand-back itself.
+    decision.is_handed_back |= session.has_joined();
+    decision.timeout = Some(session.wait_wanted()).filter(|wait| !wait.is_zero()).map(timeout::for_wait);
+    if decision.shows_faults && decision.timeout.is_some_and(|needed| timeout < needed) {
+        short_of_time(host, event.sender()).iter().for_each(|caveat| session.caveat(caveat));
+    }
     let loose_ends = if decision.is_end { session.loose_ends() } else { Vec::new() };
     let faults = session.commit().into_iter().map(|fault| fault.signed()).chain(decision.messages);
     let faults = faults.filter(|_| decision.shows_faults);
     decision.messages = faults.chain(loose_ends.iter().map(Fault::signed)).collect();
     event.encode(decision)
+}
+
+/// What to say of a hook whose timeout is too short for the run's `wait`. A plugin sets its own.
+fn short_of_time(host: &Host, sender: Option<&str>) -> Option<String> {
+    let host = sender.and_then(checkrein_hosts::named).unwrap_or(host);
+    let Form::Settings(layout) = &host.setup.form else { return None };
+    Some(if layout.waits_at.is_empty() {
+        format!("A run in {} does not wait for a person.", host.setup.title)
+    } else {
+        format!("The hooks time out too soon for `wait`. Run `checkrein init --host {}` to make it fit.", host.name)
+    })
 }
 
 /// All of `input`; or, from a host that leaves it open, one whole JSON value.

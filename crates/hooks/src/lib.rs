@@ -4,5 +4,6 @@
 
 mod hook;
 pub mod install;
+mod timeout;
 
-pub use hook::{Stdin, hook};
+pub use hook::{Stdin, hook, hook_within};

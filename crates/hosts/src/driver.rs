@@ -1,8 +1,9 @@
 //! How a hook's event and the driver meet: the event reports items, and encodes what was decided.
 
 use std::path::Path;
+use std::time::Duration;
 
-use checkrein_core::{Moment, Money, RunState, Status};
+use checkrein_core::{HandBack, Moment, Money, RunState, Status};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -44,6 +45,15 @@ pub struct Decision {
     pub is_end: bool,
     /// For the person. The host's own faults go in, and the driver leaves all that is to be shown.
     pub messages: Vec<String>,
+    /// Whether the person gets a stop's hand-back some other way, so that the host is not to show it again.
+    pub is_handed_back: bool,
+    /// The timeout that the run's hooks need, if it is to wait for a person.
+    pub timeout: Option<Duration>,
+}
+
+/// What a host shows of a stop: the hand-back, unless the person gets that some other way.
+pub(crate) fn words_for(hand_back: &HandBack, is_handed_back: bool) -> String {
+    if is_handed_back { hand_back.in_brief() } else { hand_back.to_string() }
 }
 
 /// What a hook process prints. It exits with 0, the one status that means the same to every host, unless it `fails`.
@@ -91,6 +101,13 @@ impl dyn Driver + '_ {
     /// Reports an item whose verdict no reply could carry.
     pub(crate) fn record(&mut self, agent: &str, item: Item) {
         let _ = self.decide(agent, item);
+    }
+
+    /// Forgets what is under `key`, which is about a stop, unless the run is still stopped.
+    pub(crate) fn forget_if_lifted(&mut self, key: &str) {
+        if self.recall_json(key).is_some() && !matches!(self.status(), Some(Status::Stopped(_))) {
+            self.forget(key);
+        }
     }
 
     pub(crate) fn status(&self) -> Option<Status> {

@@ -2,6 +2,7 @@
 
 use crate::driver::{Decoded, Reply};
 use crate::log::Log;
+use crate::resume::Resume;
 use crate::schema::Files;
 use crate::setup::Setup;
 
@@ -21,6 +22,8 @@ pub struct Host {
     pub log: Option<&'static Log>,
     /// Its agents' files and its settings, if `checkrein lint` checks them.
     pub files: Option<&'static Files>,
+    /// How it resumes a conversation with nobody watching, if it can.
+    pub resume: Option<&'static Resume>,
     /// How its model requests look to the proxy.
     pub client: Client,
 }
@@ -50,7 +53,7 @@ impl Host {
     /// A host that has hooks and nothing more. Its warnings go to stderr, where no host takes them for a refusal.
     pub const fn new(name: &'static str, setup: &'static Setup, decode: fn(&str) -> Decoded<'_>) -> Self {
         let warn = |warning: &str| Reply { stderr: warning.to_owned(), ..Reply::default() };
-        Self { name, setup, decode, warn, guarded: None, log: None, files: None, client: Client::UNKNOWN }
+        Self { name, setup, decode, warn, guarded: None, log: None, files: None, resume: None, client: Client::UNKNOWN }
     }
 
     pub(crate) fn guarded_files(&self) -> Vec<String> {

@@ -49,6 +49,10 @@ pub enum Item {
     Compacting,
     /// The host held a call back as a repeat.
     Withheld,
+    /// Its host has put a question about this to a person.
+    Asked(String),
+    /// The person has answered it.
+    Answered,
     /// It means to end, with these words.
     Finished(String),
     /// This weakens the guard or its figures.
@@ -85,6 +89,13 @@ impl Item {
 
     pub(crate) fn spawned(name: Option<&str>, parent: &str) -> Self {
         Self::Spawned { name: name.unwrap_or("subagent").to_owned(), parent: parent.to_owned() }
+    }
+
+    /// A person is asked about a call of `tool`, of which these are the arguments or the details.
+    pub(crate) fn asked(tool: &str, details: &Value) -> Self {
+        let detail = |name| details.get(name).and_then(Value::as_str);
+        let file = || ["file_path", "filePath", "url"].into_iter().find_map(detail).map(|it| format!("{tool} {it}"));
+        Self::Asked(detail("command").map(str::to_owned).or_else(file).unwrap_or_else(|| tool.to_owned()))
     }
 
     pub(crate) fn outcome(call: &str, result: ToolResult) -> Self {

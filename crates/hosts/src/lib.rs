@@ -18,6 +18,7 @@ mod parent;
 mod prompts;
 mod protocol;
 mod results;
+mod resume;
 pub mod schema;
 pub mod setup;
 mod transcript;
@@ -29,6 +30,7 @@ pub use driver::{Decision, Driver, HookEvent, Reply, Verdict};
 pub use host::{Client, Host};
 pub use item::{Item, Mark, ModelUsage, ToolCall};
 pub use results::ToolResult;
+pub use resume::Resume;
 
 /// Every host that checkrein knows, in the order that a person is shown them.
 pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST];

@@ -76,6 +76,15 @@ pub fn duration(text: &str) -> Result<Duration, Invalid> {
     })
 }
 
+/// How long to wait for a person: a [`duration`] of up to a day, which is how long a request lasts, or `off`.
+pub(crate) fn wait(text: &str) -> Result<Option<Duration>, Invalid> {
+    if ["off", "0", "0s"].iter().any(|off| off.eq_ignore_ascii_case(text.trim())) {
+        return Ok(None);
+    }
+    let too_long = || Invalid::new(format!("{} is over a day", quoted(text)), "write \"24h\" or less");
+    Some(duration(text)?).filter(|wait| *wait <= Duration::from_hours(24)).map(Some).ok_or_else(too_long)
+}
+
 /// A limit on cost: `$5`, `0.50`, `5 USD`.
 pub fn money(text: &str) -> Result<Money, Invalid> {
     MONEY.limit(text, dollars)

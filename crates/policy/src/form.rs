@@ -57,6 +57,11 @@ pub(crate) const TIME: Form<Duration> = Form {
     },
 };
 
+pub(crate) const WAIT: Form<Option<Duration>> = Form {
+    read: |entry| entry.amount(amount::wait),
+    schema: || json!({"anyOf": [TIME.schema(), {"type": "string", "pattern": r"^\s*([oO][fF][fF]|0[sS]?)\s*$"}, {"const": 0}]}),
+};
+
 pub(crate) const MONEY: Form<Money> = Form {
     read: |entry| entry.amount(amount::money),
     schema: || json!({"type": ["number", "string"], "exclusiveMinimum": 0, "pattern": ABOVE_ZERO, "examples": ["$5"]}),

@@ -13,7 +13,9 @@ use toml::de::DeTable;
 use crate::FILE_NAME;
 use crate::entry::{Entry, Outline};
 use crate::error::{Fault, Invalid, quoted};
-use crate::form::{COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, SUBAGENTS, TIME, by_name, with};
+use crate::form::{
+    COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, SUBAGENTS, TIME, WAIT, by_name, with,
+};
 use crate::table::{Keys, Table, keys};
 
 const TOP: Table<File> = Table {
@@ -65,7 +67,13 @@ const WHEN_ATTENDED: Keys<Limits> = keys! {
     attended: ATTENDED => |to, it| to.attended = it.own,
 };
 
-const BUDGET: Table<Limits> = Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WHEN_ATTENDED, PERIODS] };
+const WAITING: Keys<Limits> = keys! {
+    /// How long an unattended run waits for a person to approve a call or extend the run. `off` by default.
+    wait: WAIT => |to, it| to.wait = it,
+};
+
+const BUDGET: Table<Limits> =
+    Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WAITING, WHEN_ATTENDED, PERIODS] };
 
 const PERIODS: Keys<Limits> = keys! {
     /// What runs may spend together in a day, from midnight in local time.
@@ -270,6 +278,7 @@ struct Limits {
     own: Share,
     attended: Share,
     periods: Vec<(Period, Allowance)>,
+    wait: Option<std::time::Duration>,
 }
 
 #[derive(Default)]
@@ -333,9 +342,10 @@ impl File {
     /// Its policy, with defaults for all that it leaves out.
     pub fn policy(self) -> Policy {
         let (attended, periods) = (self.limits(true).over(Budget::ATTENDED), self.periods(Pool::Project));
-        let Self { budget: Limits { own, .. }, rest: mut policy, .. } = self;
+        let Self { budget: Limits { own, wait, .. }, rest: mut policy, .. } = self;
         (policy.budget, policy.attended) = (own.limits().over(Budget::UNATTENDED), attended);
         (policy.has_default_steps, policy.periods) = (own.steps.is_none(), periods);
+        policy.wait = wait;
         if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
             let main = policy.agents.entry(MAIN.to_owned()).or_default();
             main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();

@@ -147,7 +147,7 @@ impl<'s> Exchange<'s> {
     fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>, may_ask: bool) -> Admission<'s> {
         let (agent, now) = (self.caller.agent.as_str(), session.now());
         if let Verdict::Stop(hand_back) = session.turn(agent) {
-            return Admission::Denied(self.stop(session, hand_back.to_string()));
+            return Admission::Denied(self.hand_back(session, &hand_back));
         }
         let run_room = session.room(agent);
         let room = day_room.map_or(run_room, |day_room| run_room.within(&day_room));
@@ -189,7 +189,7 @@ impl<'s> Exchange<'s> {
             _ => {}
         }
         match session.set_aside(agent, hold.clone()) {
-            Verdict::Stop(hand_back) => Admission::Denied(self.stop(session, hand_back.to_string())),
+            Verdict::Stop(hand_back) => Admission::Denied(self.hand_back(session, &hand_back)),
             // Another run has taken the room in a period since it was looked at.
             Verdict::Refuse(Cause::MustWait) => Admission::Wait,
             Verdict::Refuse(why) => Admission::Denied(self.stop(session, why.to_string())),

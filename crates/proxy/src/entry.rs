@@ -89,6 +89,12 @@ impl Exchange<'_> {
         }
     }
 
+    /// The end of the agent, whose run is stopped.
+    pub fn hand_back(&self, session: &mut Session, hand_back: &checkrein_core::HandBack) -> End {
+        let words = session.words_for(&self.caller.client, hand_back);
+        self.stop(session, words)
+    }
+
     /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.
     pub fn stop(&self, session: &mut Session, text: String) -> End {
         let is_talking = self.is_sequel || !self.request.tail.results.is_empty() || self.request.is_agent();

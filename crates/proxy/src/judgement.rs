@@ -141,7 +141,7 @@ impl Exchange<'_> {
         };
         match verdict {
             Verdict::Proceed | Verdict::Note(_) => Judgement::Pass,
-            Verdict::Stop(hand_back) => Judgement::Replace(self.stop(session, hand_back.to_string())),
+            Verdict::Stop(hand_back) => Judgement::Replace(self.hand_back(session, &hand_back)),
             Verdict::Refuse(why) | Verdict::Ask(why) => {
                 let can_ask_again = matches!(outcome, Outcome::Answered { can_ask_again: true, .. });
                 if self.request.tail.end.is_some_and(|place| can_ask_again && Notes::add(session, place, &why)) {

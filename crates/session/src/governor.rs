@@ -21,6 +21,7 @@ pub struct Governor {
     pub(crate) fresh: Option<Arc<Fresh>>,
     pub(crate) enclosing: Option<Arc<Enclosing>>,
     pub(crate) is_remote: bool,
+    pub(crate) has_one_screen: bool,
     pub(crate) labels: Vec<String>,
 }
 
@@ -41,6 +42,7 @@ impl Governor {
             fresh: None,
             enclosing: None,
             is_remote: false,
+            has_one_screen: false,
             labels: crate::labels_in(&std::env::var(crate::LABELS).unwrap_or_default()).collect(),
         }
     }
@@ -92,6 +94,12 @@ impl Governor {
     #[must_use]
     pub fn remote(self) -> Self {
         Self { is_remote: true, ..self }
+    }
+
+    /// For a `checkrein run` that prints its hand-back where its command's output goes too, if that `is_so`.
+    #[must_use]
+    pub fn on_one_screen(self, is_so: bool) -> Self {
+        Self { has_one_screen: is_so, ..self }
     }
 
     /// One with the same settings and rules and no runs, which records nothing that lasts.

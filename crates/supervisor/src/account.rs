@@ -9,6 +9,7 @@ use checkrein_core::{Budget, COMMAND, Event, HandBack, Happening, MAIN, Moment, 
 use checkrein_ledger::{Error as LedgerError, Ledger};
 use checkrein_session::{Enclosing, Governor, Prompt, Session};
 
+use crate::delivery::is_one_screen;
 use crate::family::Exit;
 use crate::{Error, Job, random_name, tell};
 
@@ -29,7 +30,8 @@ impl Account {
     /// Joins the enclosing run, if this ledger has one that is under way.
     pub fn find(ledger: Ledger, folder: PathBuf, job: &Job) -> Result<Self, Error> {
         ledger.reach()?;
-        let (governor, limits) = (Governor::with_ledger(ledger).with_labels(&job.labels).warm(), job.limits);
+        let (governor, limits) =
+            (Governor::with_ledger(ledger).with_labels(&job.labels).on_one_screen(is_one_screen()).warm(), job.limits);
         let (governor, enclosing) =
             match Enclosing::from_env().filter(|outer| job.resume.is_none() && governor.can_join(outer)) {
                 Some(mut outer) => {
@@ -86,10 +88,17 @@ impl Account {
         if overdue.is_some() {
             let _ = session.turn(MAIN);
         }
-        let stop = session.command_hand_back();
+        // A hook or the library may be waiting for a person to lift the stop.
+        let is_waiting = session.run().is_some_and(|run| run.waits(session.now()).any(|wait| wait.until.is_some()));
+        let stop = session.command_hand_back().filter(|_| !is_waiting);
         // Its faults were told at the start, and are in the hand-back.
         let _ = session.commit();
         stop
+    }
+
+    /// Whether a stop is that of the enclosing run too, whose own command hands it back.
+    pub fn is_stopped_as_a_whole(&self) -> bool {
+        self.is_nested() && self.open().is_ok_and(|session| session.run().and_then(RunState::hand_back).is_some())
     }
 
     /// Records that the command never started.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use checkrein_core::HandBack;
-use rustix::fs::{Access, access};
+use rustix::fs::{Access, access, fstat};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
@@ -48,9 +48,11 @@ impl Delivery {
     }
 
     /// One way that fails does not close the others.
-    pub(crate) fn deliver(&self, hand_back: &HandBack) {
+    pub(crate) fn deliver(&self, hand_back: &HandBack, is_printed_later: bool) {
         let text = format!("{hand_back}\n");
-        let _ = write!(io::stderr(), "\n{text}");
+        if !is_printed_later {
+            let _ = write!(io::stderr(), "\n{text}");
+        }
         if let Some(file) = &self.file
             && let Err(error) = write(file, hand_back, &text)
         {
@@ -60,6 +62,12 @@ impl Delivery {
             tell(format!("the notifier failed: {error}"));
         }
     }
+}
+
+/// Whether stdout and stderr are one terminal, pipe or file.
+pub(crate) fn is_one_screen() -> bool {
+    let places = [fstat(io::stdout()), fstat(io::stderr())].map(|about| about.map(|it| (it.st_dev, it.st_ino)));
+    matches!(places, [Ok(out), Ok(err)] if out == err)
 }
 
 fn can_write(file: &Path) -> bool {

@@ -145,7 +145,7 @@ impl Job {
         let resume = if one_line(&redacted(&resume), LONGEST_LINE) == resume { &resume } else { "COMMAND" };
         let prompt = Prompt { text: &text, name: self.name.as_deref(), resume: Some(resume), ..Prompt::default() };
         if let Some(hand_back) = account.begin(prompt, &gaps)? {
-            self.delivery.deliver(&hand_back);
+            self.delivery.deliver(&hand_back, account.is_stopped_as_a_whole());
             return Ok(STOPPED);
         }
         if let Err(source) = family.start(&mut command) {
@@ -157,7 +157,7 @@ impl Job {
         let requests = proxy.requests();
         proxy.shut_down(TO_DRAIN);
         if let Some(hand_back) = account.end(family.exit(), stop, requests) {
-            self.delivery.deliver(&hand_back);
+            self.delivery.deliver(&hand_back, account.is_stopped_as_a_whole());
             return Ok(STOPPED);
         }
         self.delivery.withdraw();

@@ -3,6 +3,7 @@
 
 mod approvals;
 mod metering;
+mod reins;
 mod setup;
 mod steps;
 

@@ -69,11 +69,7 @@ impl RunState {
     /// How long a call that starts `now` may take. None is left once the run is stopped.
     pub fn time_left(&self, policy: &Policy, now: Moment) -> Duration {
         let limit = self.bounds(policy, MAIN).map(|bound| bound.limits.time).min().unwrap_or_default();
-        match limit.saturating_sub(self.spent().time.saturating_add(now.since(if self.is_lifted {
-            now
-        } else {
-            self.now
-        }))) {
+        match limit.saturating_sub(self.spent().time.saturating_add(self.silence_until(now))) {
             _ if self.stop.is_some() => Duration::ZERO,
             Duration::ZERO if self.is_anything_owed(policy) => TIME_TO_FINISH,
             left => left,

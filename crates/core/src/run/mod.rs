@@ -10,6 +10,7 @@ mod reins;
 mod ruling;
 mod subagents;
 mod tree;
+mod waiting;
 mod watching;
 
 use std::time::Duration;
@@ -20,6 +21,8 @@ use self::compactions::Compactions;
 use self::continuation::Continuation;
 use self::periods::Periods;
 use self::tree::Tree;
+use self::waiting::Waits;
+pub use self::waiting::{Awaited, Wait};
 use crate::recent::Recent;
 use crate::rules::{Breach, Changes, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
@@ -71,6 +74,7 @@ pub struct RunState {
     awaited_subagents: u32,
     continuation: Continuation,
     compactions: Compactions,
+    waits: Waits,
     sighting: Sighting,
     done: Done,
     conduct: Conduct,
@@ -122,6 +126,7 @@ impl RunState {
             awaited_subagents: 0,
             continuation: Continuation::default(),
             compactions: Compactions::default(),
+            waits: Waits::default(),
             sighting: Sighting::default(),
             done: Done::default(),
             conduct: Conduct::default(),
@@ -144,6 +149,7 @@ impl RunState {
         let is_new = self.is_new_request(&event.agent, &event.what);
         let ruling = if is_new { self.ruling(policy, &event.agent, &event.what) } else { Ruling::default() };
         self.advance_to(event);
+        self.follow_waits(event);
         let id = event.agent.as_str();
         match &event.what {
             Happening::Spawned { name, parent } => self.meet(id, name, parent),
@@ -193,6 +199,8 @@ impl RunState {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
             Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
+            Happening::Waiting(_) | Happening::Waited(_) => true,
+            _ if self.ends_a_wait(&event) => true,
             Happening::Changed(_) | Happening::Extended(_) | Happening::NewPeriod | Happening::Resumed(_) => true,
             Happening::Waived(rule) => !self.conduct.waived().contains(rule),
             Happening::Periods(_) | Happening::StoppedByPerson => !was_stopped,
@@ -355,9 +363,10 @@ impl RunState {
     }
 
     fn advance_to(&mut self, event: &Event) {
-        let silence = event.at.since(std::mem::replace(&mut self.now, event.at));
+        let silence = self.silence_until(event.at);
+        self.now = event.at;
         // A finished run's clock stands still, unless a subagent works on in the background.
-        if self.stop.is_none() && !self.is_lifted && (self.status() == Status::Open || event.agent != MAIN) {
+        if self.stop.is_none() && (self.status() == Status::Open || event.agent != MAIN) {
             let counted = if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence };
             let spent = self.tree.spent_mut();
             spent.time = spent.time.saturating_add(counted);

@@ -91,6 +91,7 @@ impl RunState {
         let then = match resume {
             Some(line) if host == COMMAND => format!(" && checkrein run --resume {id}{ledger} -- {line}"),
             Some(line) => format!(" && {line}"),
+            None if self.start.attended => "\nThen type on in the same session.".to_owned(),
             None => String::new(),
         };
         format!("checkrein extend {id}{}{ledger}{then}\n{advice}", more.flags())

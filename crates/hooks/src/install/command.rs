@@ -6,13 +6,17 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use checkrein_hosts::Host;
 use checkrein_hosts::setup::{Error, Layout};
 
 use super::lasting::lasting;
+use crate::timeout;
 
 const MISSING: &str = "checkrein was not found, so this run is not guarded. Install it, then run: checkrein init";
+
+const TIMEOUT: &str = " --timeout ";
 
 /// The shell's own special characters, and `$`, which Gemini CLI expands even between quotes.
 const ESCAPED: [char; 3] = ['\\', '\'', '$'];
@@ -33,10 +37,16 @@ impl IfMissing {
     }
 }
 
-/// The line for a checkrein at `binary`.
-pub fn line(host: &Host, binary: &str, if_missing: IfMissing) -> String {
-    let (name, binary, plain) = (host.name, quote(binary), plain(host));
-    let first = format!("test -x {binary} && exec {binary} hook {name}");
+/// The seconds that the hook for this event needs, if it is one at which a run can `wait`.
+pub fn timeout_at(layout: &Layout, event: &str, wait: Option<Duration>) -> Option<u64> {
+    wait.filter(|_| layout.waits_at.contains(&event)).map(|wait| timeout::for_wait(wait).as_secs())
+}
+
+/// The line for a checkrein at `binary`. It is the only way for a hook to learn of its own `timeout`.
+pub fn line(host: &Host, binary: &str, if_missing: IfMissing, timeout: Option<u64>) -> String {
+    let option = timeout.map(|seconds| format!("{TIMEOUT}{seconds}")).unwrap_or_default();
+    let (name, binary, plain) = (host.name, quote(binary), plain(host) + &option);
+    let first = format!("test -x {binary} && exec {binary} hook {name}{option}");
     match if_missing {
         _ if cfg!(windows) => plain,
         IfMissing::Fail => format!("{first}; exec {plain}"),
@@ -49,6 +59,16 @@ pub fn line(host: &Host, binary: &str, if_missing: IfMissing) -> String {
 
 fn plain(host: &Host) -> String {
     format!("checkrein hook {}", host.name)
+}
+
+/// The timeout, in seconds, that a line tells its hook of.
+pub fn timeout_in(line: &str) -> Option<u64> {
+    line.rsplit_once(TIMEOUT)?.1.split(';').next()?.parse().ok()
+}
+
+/// The line of a hook that waits for nobody.
+pub fn without_timeout(line: &str) -> String {
+    timeout_in(line).map_or_else(|| line.to_owned(), |seconds| line.replace(&format!("{TIMEOUT}{seconds}"), ""))
 }
 
 /// The binary that a line tries first.
@@ -70,12 +90,13 @@ pub fn is_ours(host: &Host, line: &str) -> bool {
             && Path::new(program.trim_matches(['\'', '"'])).file_stem().is_some_and(|name| name == "checkrein")
     };
     (binary_in(line).is_some() && line.contains(&plain(host)))
-        || line.strip_suffix(&format!(" hook {}", host.name)).is_some_and(is_checkrein)
+        || without_timeout(line).strip_suffix(&format!(" hook {}", host.name)).is_some_and(is_checkrein)
 }
 
 /// Whether a line is just as this release writes it. No other is run: the file may have come with a clone.
 pub fn is_current(host: &Host, found: &str, if_missing: IfMissing) -> bool {
-    found == plain(host) || binary_in(found).is_some_and(|binary| found == line(host, &binary, if_missing))
+    without_timeout(found) == plain(host)
+        || binary_in(found).is_some_and(|binary| found == line(host, &binary, if_missing, timeout_in(found)))
 }
 
 fn quote(text: &str) -> String {

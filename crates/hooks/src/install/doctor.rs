@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use checkrein_core::units::clocked;
 use checkrein_hosts::setup::{Form, Installed, Scope};
@@ -13,6 +14,7 @@ use serde::Serialize;
 use super::command::{self, IfMissing};
 use super::finding::{Finding, Grade};
 use super::in_force::{rules, settings};
+use super::settings::ends_early;
 use super::site::Site;
 use super::{plugin, probe};
 
@@ -88,20 +90,23 @@ fn ledger(home: &Path) -> Finding {
 
 fn hooks(site: &Site, host: &Host, scope: Scope) -> Vec<Finding> {
     let mut findings = match site.installed(host, scope) {
-        Ok(installed) => installed.iter().flat_map(|installed| examine(host, installed)).collect::<Vec<_>>(),
+        Ok(installed) => {
+            installed.iter().flat_map(|installed| examine(host, installed, site.wait())).collect::<Vec<_>>()
+        }
         Err(error) => return vec![(Grade::Problem, error.to_string())],
     };
     findings.extend(site.steps_owed(host, scope).into_iter().map(|step| (Grade::Problem, step)));
     findings
 }
 
-fn examine(host: &Host, installed: &Installed) -> Vec<Finding> {
+fn examine(host: &Host, installed: &Installed, wait: Option<Duration>) -> Vec<Finding> {
     let (path, cure) = (installed.path.display(), cure(host, installed.scope));
     let lines = match commands(host, installed) {
         Ok(lines) => lines,
         Err(flaw) => return vec![(Grade::Problem, format!("{path} {flaw}; {cure}"))],
     };
     let mut findings = vec![(Grade::Ok, format!("{path} has all its hooks"))];
+    findings.extend(waiting(host, installed, wait).into_iter().map(|(grade, flaw)| (grade, format!("{flaw}; {cure}"))));
     for line in lines {
         findings.push(match probe::provoke_stop(host, &line) {
             Ok(call) => (Grade::Ok, format!("the installed command stopped a trial run at call {call}")),
@@ -121,19 +126,35 @@ fn commands(host: &Host, Installed { text, hooks, .. }: &Installed) -> Result<BT
         Form::Settings(layout) => layout,
         Form::Plugin(source) => {
             let binary = plugin::binary_in(text).filter(|_| plugin::is_current(source, text)).ok_or_else(edited)?;
-            return Ok([command::line(host, &binary, IfMissing::Warn)].into());
+            return Ok([command::line(host, &binary, IfMissing::Warn, None)].into());
         }
     };
     if !hooks.iter().all(|hook| command::is_current(host, &hook.command, IfMissing::at(layout, &hook.event))) {
         return Err(edited());
     }
     let is_hooked = |event: &str| hooks.iter().any(|hook| hook.is_binding && hook.event == event);
-    let missing: Vec<_> = layout.events.iter().copied().filter(|event| !is_hooked(event)).collect();
+    let is_missing = |event: &&str| !is_hooked(event) && !layout.optional.contains(event);
+    let missing: Vec<_> = layout.events.iter().copied().filter(is_missing).collect();
     if !missing.is_empty() {
         return Err(format!("has no hook that covers all of {}", missing.join(", ")));
     }
     let usual = hooks.iter().filter(|hook| IfMissing::at(layout, &hook.event) == IfMissing::Warn);
-    Ok(usual.map(|hook| hook.command.clone()).collect())
+    Ok(usual.map(|hook| command::without_timeout(&hook.command)).collect())
+}
+
+/// What keeps the hooks from waiting for a person, or from showing that their host does.
+fn waiting(host: &Host, Installed { hooks, .. }: &Installed, wait: Option<Duration>) -> Vec<Finding> {
+    let Form::Settings(layout) = &host.setup.form else { return Vec::new() };
+    let ends_early = hooks.iter().any(|hook| ends_early(layout, hook));
+    let is_short =
+        hooks.iter().any(|hook| command::timeout_in(&hook.command) < command::timeout_at(layout, &hook.event, wait));
+    let is_blind = layout.optional.iter().any(|event| hooks.iter().all(|hook| hook.event != *event));
+    let flaws = [
+        (ends_early, Grade::Problem, "a hook's `timeout` is below its `--timeout`, so a call may run while it waits"),
+        (is_short, Grade::Note, "the hooks time out too soon for `wait`"),
+        (is_blind, Grade::Note, "its own prompts do not show as waiting"),
+    ];
+    flaws.into_iter().filter(|(is_so, ..)| *is_so).map(|(_, grade, flaw)| (grade, flaw.to_owned())).collect()
 }
 
 fn last_run(host: &Host, runs: &[Summary]) -> Finding {

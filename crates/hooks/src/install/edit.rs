@@ -94,7 +94,7 @@ impl Site {
         let (old, is_first) = (file::read(&path)?, self.installed(host, scope)?.is_none());
         let new = match &host.setup.form {
             Form::Settings(layout) => {
-                Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?.with(binary)
+                Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?.with(binary, self.wait())
             }
             Form::Plugin(_) if is_first && old.is_some() => {
                 return Err(Error::new(&path, "is not checkrein's plugin", "give it another name"));

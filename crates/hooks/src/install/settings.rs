@@ -1,9 +1,10 @@
 //! Edits the hooks in a host's JSON settings, and leaves the rest as it is.
 
 use std::path::Path;
+use std::time::Duration;
 
 use checkrein_hosts::Host;
-use checkrein_hosts::setup::{BOM, Error, Hook, Layout, jsonc, not_json};
+use checkrein_hosts::setup::{BOM, Error, Hook, Layout, USUAL_TIMEOUT, jsonc, not_json};
 use jsonc_parser::ast::{Object, Value as Ast};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
@@ -43,8 +44,9 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with exactly one hook on each event. Hooks keep their places, by which Codex knows whom it trusts.
-    pub fn with(self, binary: &str) -> String {
-        let line = |event: &str| command::line(self.host, binary, IfMissing::at(self.layout, event));
+    pub fn with(self, binary: &str, wait: Option<Duration>) -> String {
+        let timeout = |event: &str| command::timeout_at(self.layout, event, wait);
+        let line = |event: &str| command::line(self.host, binary, IfMissing::at(self.layout, event), timeout(event));
         let mut missing = self.layout.events.to_vec();
         for Entry { hook, node } in self.entries() {
             if !hook.is_binding || !missing.contains(&hook.event.as_str()) {
@@ -53,6 +55,9 @@ impl<'a> Settings<'a> {
                 missing.retain(|event| *event != hook.event);
                 if hook.command != line(&hook.event) {
                     field.set_value(line(&hook.event).into());
+                }
+                if command::timeout_in(&hook.command) != timeout(&hook.event) {
+                    self.set_timeout(&node, timeout(&hook.event).unwrap_or(USUAL_TIMEOUT.into()));
                 }
             }
         }
@@ -65,7 +70,20 @@ impl<'a> Settings<'a> {
             let item = if self.layout.grouped { json!({"hooks": [hook]}) } else { hook };
             top.object_value_or_set("hooks").array_value_or_set(event).append(item);
         }
+        for Entry { hook, node } in self.entries() {
+            if let Some(seconds) = timeout(&hook.event).filter(|_| ends_early(self.layout, &hook)) {
+                self.set_timeout(&node, seconds);
+            }
+        }
         format!("{}{}", self.bom, self.root)
+    }
+
+    fn set_timeout(&self, hook: &CstObject, seconds: u64) {
+        let ticks = seconds.saturating_mul(self.layout.ticks_per_second).into();
+        match hook.get("timeout") {
+            Some(field) => field.set_value(ticks),
+            None => drop(hook.append("timeout", ticks)),
+        }
     }
 
     /// The text without checkrein's hooks; none if nothing else is in it.
@@ -99,6 +117,12 @@ impl<'a> Settings<'a> {
         }
         entries
     }
+}
+
+/// Whether the host would end a hook sooner than its line tells it.
+pub fn ends_early(layout: &Layout, hook: &Hook) -> bool {
+    let ticks = hook.fields.get("timeout").and_then(Value::as_u64).unwrap_or_default();
+    command::timeout_in(&hook.command).is_some_and(|seconds| ticks < seconds.saturating_mul(layout.ticks_per_second))
 }
 
 /// A byte offset, what is wrong there, and the cure.

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use checkrein_hosts::setup::{Error, Form, Installed, Scope, Setup, file};
 use checkrein_hosts::{HOSTS, Host};
@@ -93,6 +94,11 @@ impl Site {
             (host.setup.obstacles)(&installed)
         };
         steps().unwrap_or_else(|error: Error| vec![error.to_string()])
+    }
+
+    /// How long an unattended run here waits for a person.
+    pub(crate) fn wait(&self) -> Option<Duration> {
+        self.project.policy().ok()?.wait
     }
 
     pub(crate) fn folder(&self, setup: &Setup, scope: Scope) -> PathBuf {

@@ -24,7 +24,7 @@ fn only_a_persons_new_prompt_begins_a_run() {
     let typed = json!({"text": "Review it."});
     fire(&chat, &["chat"], "chat.message", &message("first", &typed));
     assert_eq!(call(&chat, &["chat"], "read", &json!({})), json!({}));
-    assert!(says(&call(&chat, &["chat"], "read", &json!({}))["refuse"], "checkrein stopped this run"));
+    assert!(says(&call(&chat, &["chat"], "read", &json!({}))["refuse"], "Stopped by checkrein"));
 
     fire(&chat, &["chat"], "chat.message", &message("first", &typed));
     fire(&chat, &["chat", "child"], "chat.message", &message("task", &typed));

@@ -7,9 +7,9 @@ use checkrein_core::MAIN;
 
 use super::log::Live;
 use super::{tools, transcript};
-use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict, words_for};
 use crate::item::Item;
-use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs};
+use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs, report_prompt};
 use crate::{cursor, prompts};
 
 /// In these modes the person has said that they will answer no prompt.
@@ -22,7 +22,11 @@ struct ClaudeEvent<'a> {
 }
 
 pub(super) fn decode(text: &str) -> Decoded<'_> {
-    let payload: Payload = serde_json::from_str(text)?;
+    let payload: Payload = match serde_json::from_str(text) {
+        // Copilot CLI runs these hooks too, and sends its `PermissionRequest` in a form of its own.
+        Err(_) if text.contains(r#""sessionId""#) && !text.contains("hook_event_name") => return Ok(None),
+        payload => payload?,
+    };
     if payload.conversation_id.is_some() {
         return (cursor::HOST.decode)(text);
     }
@@ -39,6 +43,9 @@ impl HookEvent for ClaudeEvent<'_> {
         if is_between_runs(driver, &self.payload) {
             return Decision::default();
         }
+        if self.payload.event() == Event::PermissionRequest {
+            return report_prompt(driver, &self.payload);
+        }
         if self.may_ask && is_attended() {
             driver.can_ask();
         }
@@ -48,10 +55,11 @@ impl HookEvent for ClaudeEvent<'_> {
         conversation.settle(verdict)
     }
 
-    fn encode(&self, Decision { verdict, briefing, messages, .. }: Decision) -> Reply {
+    fn encode(&self, Decision { verdict, briefing, messages, is_handed_back, .. }: Decision) -> Reply {
         let event = self.payload.event();
         if event == Event::SessionEnd {
-            return if self.was_attended { Reply::default() } else { parting_words(&verdict, messages) };
+            let is_said = self.was_attended || (is_handed_back && matches!(verdict, Verdict::Stop(_)));
+            return if is_said { Reply::default() } else { parting_words(&verdict, messages) };
         }
         let mut output = Output::to(event, briefing);
         match &verdict {
@@ -64,7 +72,7 @@ impl HookEvent for ClaudeEvent<'_> {
             Verdict::Stop(_) if event == Event::SessionStart => {}
             // This ends one agent. Every other one meets the same stop at its own next event.
             Verdict::Stop(hand_back) => {
-                output.end(&hand_back.to_string());
+                output.end(&words_for(hand_back, is_handed_back));
                 if matches!(event, Event::PreToolUse | Event::PreCompact) {
                     output.refuse(&hand_back.headline());
                 }

@@ -8,6 +8,7 @@ const EVENTS: &[&str] = &[
     "SessionStart",
     "UserPromptSubmit",
     "PreToolUse",
+    "PermissionRequest",
     "PostToolUse",
     "PostToolUseFailure",
     "PostToolBatch",
@@ -26,7 +27,22 @@ pub(super) static SETUP: Setup = Setup {
     user_folder: |home| variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
     file: "settings.json",
     looks_up: false,
-    form: Form::Settings(Layout { fails_aloud: Some("SessionEnd"), reads_bom: true, ..Layout::new(EVENTS) }),
+    form: Form::Settings(Layout {
+        optional: &["PermissionRequest"],
+        waits_at: &[
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PostToolUse",
+            "PostToolUseFailure",
+            "PostToolBatch",
+            "SubagentStop",
+            "PreCompact",
+            "Stop",
+        ],
+        fails_aloud: Some("SessionEnd"),
+        reads_bom: true,
+        ..Layout::new(EVENTS)
+    }),
     obstacles,
     limits: &[],
     probe: Probe {

@@ -9,9 +9,9 @@ use super::goal::{self, Order};
 use super::process::{self, Exec};
 use super::tools::{self, Calls};
 use super::transcript::Thread;
-use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict, words_for};
 use crate::item::Item;
-use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs};
+use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs, report_prompt};
 use crate::turns;
 
 /// Remembers the run whose hand-back the model has had, and the call that it came with.
@@ -51,6 +51,9 @@ impl HookEvent for CodexEvent<'_> {
         if self.payload.event() == Event::SessionStart {
             return Decision { briefing: driver.briefing(), ..Decision::default() };
         }
+        if self.payload.event() == Event::PermissionRequest {
+            return report_prompt(driver, &self.payload);
+        }
         self.may_have_goal = match self.payload.event() {
             Event::Stop => turns::has_ended_before(driver, self.payload.ending_turn()),
             event => event == Event::PreCompact,
@@ -59,6 +62,7 @@ impl HookEvent for CodexEvent<'_> {
         let mut conversation = Conversation::new(driver, &self.payload, calls);
         let verdict = decide(&mut conversation, &self.payload);
         let decision = conversation.settle(verdict);
+        [HANDED_BACK, INTERRUPTED].into_iter().for_each(|key| driver.forget_if_lifted(key));
         if let Verdict::Stop(hand_back) = &decision.verdict
             && self.payload.event() != Event::SessionEnd
         {
@@ -67,10 +71,13 @@ impl HookEvent for CodexEvent<'_> {
         decision
     }
 
-    fn encode(&self, Decision { verdict, briefing, messages, .. }: Decision) -> Reply {
+    fn encode(&self, Decision { verdict, briefing, messages, is_handed_back, .. }: Decision) -> Reply {
         if self.payload.event() == Event::SessionEnd {
-            let words =
-                if let Verdict::Stop(hand_back) = verdict { hand_back.to_string() } else { messages.join("\n") };
+            let words = match verdict {
+                Verdict::Stop(_) if is_handed_back => String::new(),
+                Verdict::Stop(hand_back) => hand_back.to_string(),
+                _ => messages.join("\n"),
+            };
             if let Some(exec) = Exec::find().filter(|_| !words.is_empty()) {
                 exec.leave_last_words(&words);
             }
@@ -81,7 +88,7 @@ impl HookEvent for CodexEvent<'_> {
             Verdict::Proceed => {}
             Verdict::Note(note) => output.note(note),
             Verdict::Ask(reason) | Verdict::Refuse(reason) => output.refuse(reason),
-            Verdict::Stop(hand_back) => self.stop(hand_back, &mut output),
+            Verdict::Stop(hand_back) => self.stop(hand_back, words_for(hand_back, is_handed_back), &mut output),
         }
         output.show(messages);
         output.reply()
@@ -149,10 +156,10 @@ impl CodexEvent<'_> {
     }
 
     /// No reply ends a run in Codex, so this refuses what it can, and interrupts what it can.
-    fn stop(&self, hand_back: &HandBack, output: &mut Output) {
+    fn stop(&self, hand_back: &HandBack, words: String, output: &mut Output) {
         match self.payload.event() {
             Event::PreToolUse | Event::PostToolUse => {
-                let said = if self.was_handed_back { hand_back.headline() } else { hand_back.to_string() };
+                let said = if self.was_handed_back { hand_back.headline() } else { words };
                 output.refuse(&format!(
                     "{said}\nNo call will run until the person sends a new prompt. End your turn now."
                 ));
@@ -161,7 +168,7 @@ impl CodexEvent<'_> {
             Event::SubagentStart => {}
             event => {
                 output.end(&hand_back.headline());
-                output.show(matches!(event, Event::Stop | Event::PreCompact).then(|| hand_back.to_string()));
+                output.show(matches!(event, Event::Stop | Event::PreCompact).then_some(words));
                 output.show(self.pause_goal());
             }
         }

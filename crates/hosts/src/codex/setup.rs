@@ -13,6 +13,7 @@ const EVENTS: &[&str] = &[
     "SessionStart",
     "UserPromptSubmit",
     "PreToolUse",
+    "PermissionRequest",
     "PostToolUse",
     "SubagentStart",
     "SubagentStop",
@@ -32,6 +33,8 @@ pub(super) static SETUP: Setup = Setup {
     form: Form::Settings(Layout {
         // Codex warns at every start if SessionEnd asks for more than 3 seconds.
         hook: |event, command| command_hook(command, if event == "SessionEnd" { 3 } else { 30 }),
+        optional: &["PermissionRequest"],
+        waits_at: &["UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStop", "PreCompact", "Stop"],
         fails_aloud: Some("UserPromptSubmit"),
         ..Layout::new(EVENTS)
     }),

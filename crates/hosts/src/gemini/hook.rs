@@ -16,6 +16,8 @@ use crate::{prompts, turns};
 const MEMORY: &str = "memory";
 /// The summaries that have replaced an agent's history.
 const SUMMARIES: &str = "summaries";
+/// Whether the person has been shown the hand-back of the present stop.
+const HANDED_BACK: &str = "handed back";
 /// The tool that runs a subagent to its end.
 const INVOKE: &str = "invoke_agent";
 
@@ -34,6 +36,7 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
         "BeforeTool" => before_tool,
         "AfterTool" => after_tool,
         "AfterAgent" => after_agent,
+        "Notification" if sent.notification_type.as_deref() == Some("ToolPermission") => on_prompt,
         _ => return Ok(None),
     };
     Ok(Some(Box::new(GeminiEvent { sent, decide, may_ask: false })))
@@ -61,11 +64,21 @@ impl HookEvent for GeminiEvent {
         let verdict = if is_copy { Verdict::Proceed } else { (self.decide)(driver, &mut memory, sent) };
         driver.remember(MEMORY, &memory);
         let is_end = event == "AfterAgent" && !is_copy && driver.status() == Some(Status::Finished);
-        Decision { verdict, is_end, shows_faults: matches!(event, "BeforeAgent" | "BeforeTool"), ..Decision::default() }
+        driver.forget_if_lifted(HANDED_BACK);
+        let is_handed_back = driver.recall(HANDED_BACK);
+        if matches!(verdict, Verdict::Stop(_)) {
+            driver.remember(HANDED_BACK, &true);
+        }
+        let shows_faults = matches!(event, "BeforeAgent" | "BeforeTool");
+        Decision { verdict, is_end, shows_faults, is_handed_back, ..Decision::default() }
     }
 
-    fn encode(&self, decision: Decision) -> Reply {
-        reply(&self.sent.hook_event_name, decision.verdict, self.may_ask, decision.messages)
+    fn encode(&self, Decision { verdict, mut messages, is_handed_back, .. }: Decision) -> Reply {
+        // Gemini CLI prints the reason for a stop twice, and again for each agent and call, but a message once.
+        if let (Verdict::Stop(hand_back), false) = (&verdict, is_handed_back) {
+            messages.push(hand_back.to_string());
+        }
+        reply(&self.sent.hook_event_name, verdict, self.may_ask, messages)
     }
 }
 
@@ -145,6 +158,12 @@ fn before_tool(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) -> 
     }
 }
 
+fn on_prompt(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) -> Verdict {
+    let title = sent.details.get("title").and_then(Value::as_str).unwrap_or("a call");
+    driver.record(memory.caller().id(), Item::asked(title, &sent.details));
+    Verdict::Proceed
+}
+
 fn after_tool(driver: &mut dyn Driver, memory: &mut Memory, sent: &Payload) -> Verdict {
     memory.unanswered = false;
     if sent.tool() == COMPLETE && !driver.run().is_some_and(|run| run.awaits(sent.call_key())) {
@@ -188,7 +207,7 @@ fn reply(event: &str, verdict: Verdict, may_ask: bool, mut shown: Vec<String>) -
         }
         Verdict::Stop(hand_back) => {
             set("continue", false.into());
-            set("stopReason", hand_back.to_string().into());
+            set("stopReason", hand_back.in_brief().into());
         }
     }
     if !shown.is_empty() {

@@ -41,6 +41,10 @@ pub(super) struct Payload {
     #[serde(default, deserialize_with = "crate::json::any")]
     pub tool_input: Value,
     pub tool_response: Option<ToolResponse>,
+    pub notification_type: Option<String>,
+    /// Of a notification.
+    #[serde(default, deserialize_with = "crate::json::any")]
+    pub details: Value,
     pub llm_request: Option<ModelRequest>,
     pub llm_response: Option<Chunk>,
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::setup::{Error, Form, Installed, Layout, Probe, Scope, Setup, lookup, variable};
 
-const EVENTS: &[&str] = &["BeforeAgent", "BeforeModel", "AfterModel", "BeforeTool", "AfterTool", "AfterAgent"];
+const EVENTS: &[&str] =
+    &["BeforeAgent", "BeforeModel", "AfterModel", "BeforeTool", "Notification", "AfterTool", "AfterAgent"];
 
 /// What Gemini CLI calls the hook, on screen and in `hooksConfig.disabled`.
 const NAME: &str = "checkrein";
@@ -22,6 +23,9 @@ pub(super) static SETUP: Setup = Setup {
     form: Form::Settings(Layout {
         // Its timeouts are in milliseconds.
         hook: |_, command| jsonc_parser::json!({"name": NAME, "type": "command", "command": command, "timeout": 30_000}),
+        ticks_per_second: 1000,
+        optional: &["Notification"],
+        waits_at: &["BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent"],
         reads_comments: true,
         ..Layout::new(EVENTS)
     }),

@@ -68,6 +68,12 @@ impl Envelope {
         self.payload.pointer("/input/properties/part").map_or(self.turn.id.as_deref(), |part| part["id"].as_str())
     }
 
+    /// What a prompt for permission is about, in the words of 1.x or of 2.x.
+    pub fn question(&self) -> Item {
+        let said = ["/permission", "/patterns/0", "/action", "/resources/0"].into_iter().filter_map(|at| self.text(at));
+        Item::Asked(said.collect::<Vec<_>>().join(" "))
+    }
+
     /// A response of the session's model, from a record with `tokens` and `cost`.
     pub fn used(&self, id: Option<&str>, record: &Value, less: &Value) -> Item {
         let (tokens, cost) = spending(record, less);

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::event::Envelope;
 use super::{v1, v2};
-use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
+use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict, words_for};
 use crate::item::Item;
 use crate::turns;
 
@@ -23,7 +23,12 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
     let sent: Envelope = serde_json::from_str(text)?;
     // Both versions have the tool hooks, in different shapes.
     let is_v2 = sent.payload.get("sessionID").or(sent.payload.get("data")).is_some();
-    let mut items = if is_v2 { v2::item(&sent).into_iter().collect() } else { v1::items(&sent) };
+    let mut items = match sent.event.as_str() {
+        "permission.asked" => vec![sent.question()],
+        "permission.replied" => vec![Item::Answered],
+        _ if is_v2 => v2::item(&sent).into_iter().collect(),
+        _ => v1::items(&sent),
+    };
     items.retain(|item| !sent.turn.aside || matches!(item, Item::Used(_) | Item::Prompt { .. } | Item::Compacting));
     let objection = match items.last() {
         None => return Ok(None),
@@ -63,19 +68,20 @@ impl HookEvent for OpencodeEvent {
 
     /// A stopped run ends as an error at each agent's next turn: by then its last response has been counted, and the
     /// error is what opencode shows and exits with. So an agent that meant to end is made to take one more turn.
-    fn encode(&self, Decision { verdict, briefing, messages, .. }: Decision) -> Reply {
+    fn encode(&self, Decision { verdict, briefing, messages, is_handed_back, timeout, .. }: Decision) -> Reply {
         let mut fields = match verdict {
             Verdict::Proceed => Vec::new(),
             Verdict::Note(note) => vec![(Some("note"), note)],
             Verdict::Ask(refusal) | Verdict::Refuse(refusal) => vec![(self.objection, refusal)],
             Verdict::Stop(hand_back) => {
-                vec![(self.objection, hand_back.headline()), (Some("stop"), hand_back.to_string())]
+                vec![(self.objection, hand_back.in_brief()), (Some("stop"), words_for(&hand_back, is_handed_back))]
             }
         };
         fields.extend(briefing.map(|briefing| (Some("brief"), briefing)));
         fields.extend((!messages.is_empty()).then(|| (Some("warn"), messages.join("\n"))));
-        let fields: Map<_, _> =
+        let mut fields: Map<_, _> =
             fields.into_iter().filter_map(|(name, text)| Some((name?.into(), text.into()))).collect();
+        fields.extend(timeout.map(|timeout| ("timeout".to_owned(), timeout.as_secs().into())));
         Reply { stdout: Value::from(fields).to_string(), ..Reply::default() }
     }
 }

@@ -10,6 +10,16 @@ mod v1;
 mod v2;
 
 use crate::host::{Client, Host};
+use crate::resume::Resume;
+
+static RESUME: Resume = Resume {
+    program: "opencode",
+    arguments: "run --session {id} {options} continue",
+    switches: "--auto",
+    valued: "-m --model --variant --agent --dir",
+    lists: "",
+    forgetful: "",
+};
 
 pub(crate) static HOST: Host = Host {
     warn: hook::warn,
@@ -17,6 +27,7 @@ pub(crate) static HOST: Host = Host {
     #[cfg(feature = "sqlite")]
     log: Some(&log::LOG),
     files: Some(&schema::FILES),
+    resume: Some(&RESUME),
     client: Client {
         is_sender: |header| header("user-agent").is_some_and(|program| program.contains("opencode")),
         session_headers: &["x-opencode-session", "x-session-affinity", "x-session-id"],

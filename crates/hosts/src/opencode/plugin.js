@@ -1,7 +1,8 @@
 // checkrein's plugin for opencode 1.x and 2.x. It decides nothing: it forwards events to `checkrein hook opencode`
 // and carries out the replies.
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 // `checkrein init` fills in the path of the binary on the next line. Keep that line as it is.
@@ -10,6 +11,12 @@ const CHECKREIN = "checkrein";
 const TIMEOUT_MS = 30_000;
 /** How long a binary that hung is left alone, so that the person can still work. */
 const PAUSE_MS = 60_000;
+/** The events that hold their agent up until they are answered, so that it can wait there for a person. */
+const HOLDING = ["chat.params", "session.context", "tool.execute.before", "tool.execute.after"];
+/** A prompt has opened, or has been answered. */
+const PROMPTING = ["permission.asked", "permission.replied"];
+/** Not the hand-back itself: opencode tries again after an error that holds a word such as "unavailable". */
+const STOPPED = "Stopped by checkrein. `checkrein show` prints the hand-back.";
 /** The agents that opencode 1.x runs beside the work itself. */
 const SIDE_AGENTS = ["title", "summary", "compaction"];
 
@@ -21,12 +28,14 @@ const SIDE_AGENTS = ["title", "summary", "compaction"];
  * @property {string} [stop] The hand-back. The next request to the model must not go out.
  * @property {string} [warn] What to tell the person.
  * @property {string} [brief] The rules, for the system prompt, where compaction leaves them.
+ * @property {number} [timeout] How many seconds the hook needs, if the run is to wait for a person.
  *
  * @typedef {object} Session
  * @property {string} id
  * @property {Session} [parent]
  * @property {string} [agent]
  * @property {string} [model] The model that it asked last.
+ * @property {number} [timeout] Of a root session, the last that a reply gave.
  * @property {{id?: string, words?: string, called?: boolean, aside?: boolean}} turn What is known of that request.
  * @property {string} [brief] In 1.x, the rules as of its last prompt.
  * @property {any} [request] In 1.x, the message that it is answering.
@@ -63,6 +72,28 @@ function hook(event) {
     return {
       warn: `checkrein is NOT guarding this run: ${CHECKREIN} failed (${cause}). Install checkrein again and run \`checkrein init\`.`,
     };
+  }
+}
+
+/**
+ * Runs a hook that may wait for a person, and lets opencode work meanwhile. If that fails, `hook` finds out why.
+ * @param {object} event
+ * @param {number} seconds
+ * @returns {Promise<Reply>}
+ */
+async function patientHook(event, seconds) {
+  const args = ["hook", "opencode", "--timeout", String(seconds)];
+  try {
+    const output = await new Promise((resolve, reject) => {
+      const program = existsSync(CHECKREIN) ? CHECKREIN : "checkrein";
+      const child = execFile(program, args, { timeout: seconds * 1000, killSignal: "SIGKILL" }, (error, stdout) =>
+        error ? reject(error) : resolve(stdout),
+      );
+      child.stdin?.on("error", reject).end(JSON.stringify(event));
+    });
+    return { ...JSON.parse(output || "{}") };
+  } catch {
+    return hook(event);
   }
 }
 
@@ -104,7 +135,9 @@ function connect({ cwd, attended, describe, warn }) {
     const path = [root];
     while (root.parent) path.unshift((root = root.parent));
     const lineage = path.map(({ id, agent }) => ({ id, agent }));
-    const reply = hook({ event, payload, cwd, attended, lineage, model: session.model, turn: session.turn });
+    const sent = { event, payload, cwd, attended, lineage, model: session.model, turn: session.turn };
+    const reply = root.timeout && HOLDING.includes(event) ? await patientHook(sent, root.timeout) : hook(sent);
+    root.timeout = reply.timeout ?? root.timeout;
     if (reply.warn && !warned.has(reply.warn)) {
       warned.add(reply.warn);
       await warn(root, reply.warn).catch(() => console.error(reply.warn));
@@ -203,8 +236,7 @@ async function server({ client, directory }) {
       if (!stop) return;
       if (!session.parent && attended) await add(session, { text: stop, ignored: true });
       else if (!session.parent) console.error(stop);
-      // Not the hand-back itself: opencode tries again after an error that holds a word such as "unavailable".
-      throw new Error("Stopped by checkrein. `checkrein show` prints the hand-back.");
+      throw new Error(STOPPED);
     },
     async "tool.execute.before"(input, output) {
       const session = await find(input.sessionID);
@@ -223,6 +255,8 @@ async function server({ client, directory }) {
       await forward(session, "experimental.text.complete", { input, output });
     },
     async event({ event }) {
+      const asker = PROMPTING.includes(event.type) && sessions.get(event.properties.sessionID);
+      if (asker) await forward(asker, event.type, event.properties);
       const part = event.type === "message.part.updated" ? event.properties.part : undefined;
       const session = sessions.get(part?.sessionID);
       if (!session || (part.type !== "step-finish" && part.state?.status !== "error")) return;
@@ -299,7 +333,7 @@ async function setup(context) {
     if (prompt) await forward(session, "session.prompt", prompt);
     await awaitUsage(session);
     const { stop, brief } = await forward(session, "session.context", { sessionID });
-    if (stop) throw new Error(stop);
+    if (stop) throw new Error(session.parent ? STOPPED : stop);
     if (brief) system.push({ type: "text", text: brief });
   });
   await on("tool", "execute.before", async (session, input) => {
@@ -329,6 +363,7 @@ async function setup(context) {
     const { type, data } = event;
     const session = sessions.get(data?.sessionID);
     if (!session) return;
+    if (PROMPTING.includes(type)) await forward(session, type, data);
     if (type === "session.step.started") session.turn.id = data.assistantMessageID;
     if (type === "session.text.ended") session.turn.words = data.text;
     if (["session.text.ended", "session.tool.failed", "session.compaction.started"].includes(type)) {

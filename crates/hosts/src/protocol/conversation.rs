@@ -8,13 +8,22 @@ use super::payload::{Event, Payload};
 use crate::driver::{Decision, Driver, Verdict};
 use crate::item::Item;
 use crate::meter::{Follower, Meter};
-use crate::{prompts, turns};
+use crate::{json, prompts, turns};
 
 const NO_USAGE: &str = "The host's transcript showed no usage, so tokens and cost were neither counted nor limited.";
 
 /// Whether the event is a compaction that no run answers for. It may be making room for the person's next prompt.
 pub(crate) fn is_between_runs(driver: &dyn Driver, payload: &Payload) -> bool {
     payload.event() == Event::PreCompact && matches!(driver.status(), None | Some(Status::Stopped(_)))
+}
+
+/// The host asks a person about a call of the event's agent. The answer is theirs, so there is no verdict.
+pub(crate) fn report_prompt(driver: &mut dyn Driver, payload: &Payload) -> Decision {
+    if driver.run().is_some_and(|run| run.knows_agent(payload.agent())) {
+        let call = payload.call();
+        driver.record(payload.agent(), Item::asked(&call.tool_name, &json::arguments(call.tool_input)));
+    }
+    Decision::default()
 }
 
 /// One event's work on its conversation.
@@ -117,6 +126,7 @@ impl<'a, F: Follower> Conversation<'a, F> {
             shows_faults: matches!(event, Event::UserPromptSubmit | Event::PreToolUse | Event::SessionEnd),
             is_end: is_finished || event == Event::SessionEnd,
             messages: self.meter.faults,
+            ..Decision::default()
         }
     }
 }

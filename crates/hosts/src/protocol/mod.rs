@@ -4,6 +4,6 @@ mod conversation;
 mod output;
 mod payload;
 
-pub(crate) use conversation::{Conversation, is_between_runs};
+pub(crate) use conversation::{Conversation, is_between_runs, report_prompt};
 pub(crate) use output::Output;
 pub(crate) use payload::{Event, Payload, ToolUse};

@@ -14,6 +14,7 @@ pub(crate) enum Event {
     SessionStart,
     UserPromptSubmit,
     PreToolUse,
+    PermissionRequest,
     PostToolUse,
     PostToolUseFailure,
     PostToolBatch,

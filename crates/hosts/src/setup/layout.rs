@@ -13,10 +13,19 @@ use super::file;
 /// The byte order mark.
 pub const BOM: &str = "\u{feff}";
 
+/// How many seconds a hook gets, unless it may wait for a person.
+pub const USUAL_TIMEOUT: u32 = 30;
+
 /// The shape of a host's hook settings.
 pub struct Layout {
     /// The events that the host is asked to send.
     pub events: &'static [&'static str],
+    /// Those of them that tell of an open prompt, and guard nothing.
+    pub optional: &'static [&'static str],
+    /// Those that hold their agent up for as long as their timeout says, so that it can wait there for a person.
+    pub waits_at: &'static [&'static str],
+    /// The unit of a hook's `timeout`, in parts of a second.
+    pub ticks_per_second: u64,
     /// Whether an event lists groups, each with `hooks` of its own, rather than hooks.
     pub grouped: bool,
     /// The hook for an event and a command.
@@ -34,8 +43,19 @@ pub struct Layout {
 impl Layout {
     /// The usual one: plain JSON, with groups of hooks for each of these events.
     pub const fn new(events: &'static [&'static str]) -> Self {
-        let hook = |_: &str, command: &str| command_hook(command, 30);
-        Self { events, grouped: true, hook, fails_aloud: None, version: None, reads_comments: false, reads_bom: false }
+        let hook = |_: &str, command: &str| command_hook(command, USUAL_TIMEOUT);
+        Self {
+            events,
+            optional: &[],
+            waits_at: &[],
+            ticks_per_second: 1,
+            grouped: true,
+            hook,
+            fails_aloud: None,
+            version: None,
+            reads_comments: false,
+            reads_bom: false,
+        }
     }
 
     /// Fails if the host's own parser would.

@@ -7,4 +7,4 @@ mod layout;
 
 pub use description::{Form, Hook, Installed, Probe, Scope, Setup, variable};
 pub use error::Error;
-pub use layout::{BOM, Layout, command_hook, jsonc, lookup, not_json};
+pub use layout::{BOM, Layout, USUAL_TIMEOUT, command_hook, jsonc, lookup, not_json};

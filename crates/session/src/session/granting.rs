@@ -42,7 +42,12 @@ impl Session<'_> {
     /// Decides a call. One that needs approval uses up its grant, or else leaves a request for one.
     pub(super) fn decide_call(&mut self, agent: &str, request: &Request, call: Call) -> Verdict {
         let what = Happening::Call(call);
-        let grant = self.supply(agent, &what).then(|| self.use_grant(agent, request, &what)).flatten();
+        let is_blocked = self.supply(agent, &what);
+        let mut grant = is_blocked.then(|| self.use_grant(agent, request, &what)).flatten();
+        // What the rules were told before a wait is out of date after it.
+        if is_blocked && !self.has_prompt && self.await_approval(agent, request, &what) && self.supply(agent, &what) {
+            grant = self.use_grant(agent, request, &what);
+        }
         match (self.decide(agent, what), grant) {
             (Verdict::Ask(question), _) if !self.has_prompt => Verdict::Ask(self.leave_request(request, question)),
             (verdict @ (Verdict::Refuse(_) | Verdict::Stop(_)), Some(unused)) => {
@@ -144,7 +149,7 @@ impl Session<'_> {
         self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
     }
 
-    fn approval_for(&self, request: &Request, question: &Cause) -> Approval {
+    pub(super) fn approval_for(&self, request: &Request, question: &Cause) -> Approval {
         let run = self.run().map_or("", |run| &run.start().id);
         Approval::of(request, &question.to_string(), &self.project.root, &self.cwd, run)
     }
@@ -162,12 +167,12 @@ impl Session<'_> {
         Cause::Deferred(question.into(), Some(id))
     }
 
-    fn waiting(&self) -> Vec<Approval> {
+    pub(super) fn waiting(&self) -> Vec<Approval> {
         let is_of_run = |approval: &Approval| self.run().is_some_and(|run| run.start().id == approval.run);
         self.approvals().list().into_iter().filter(|approval| !approval.granted && is_of_run(approval)).collect()
     }
 
-    fn approvals(&self) -> Approvals<'_> {
+    pub(super) fn approvals(&self) -> Approvals<'_> {
         Approvals::new(self.ledger, self.now)
     }
 }

@@ -6,29 +6,43 @@ use checkrein_hosts::{Driver, Item, ModelUsage, ToolCall, Verdict};
 use super::{Prompt, Response, Session};
 use crate::request::Request;
 
-impl Driver for Session<'_> {
-    fn decide(&mut self, agent: &str, item: Item) -> Verdict {
-        match &item {
-            Item::Turn => return self.turn(agent).worded(),
-            Item::Call(call) => return self.call(agent, call.into()).worded(),
-            Item::FinalCall(call) => return self.answer(agent, call.into()).worded(),
-            Item::Returned(call, result) => return self.outcome(agent, call.into(), result.as_result()).worded(),
-            Item::Outcome(call, result) => return self.outcome_of(agent, *call, result.as_result()).worded(),
-            Item::Said(words, reply) => return self.said(agent, words, reply).worded(),
-            Item::Continued(message) => return Session::decide(self, agent, Happening::Continued(*message)).worded(),
-            Item::Compacting => return Session::decide(self, agent, Happening::Compacting).worded(),
-            Item::Withheld => return self.withheld(agent).worded(),
-            Item::Finished(words) => return self.finished(agent, words).worded(),
+impl Session<'_> {
+    fn take(&mut self, agent: &str, item: &Item) -> checkrein_core::Verdict {
+        match item {
+            Item::Turn => return self.turn(agent),
+            Item::Call(call) => return self.call(agent, call.into()),
+            Item::FinalCall(call) => return self.answer(agent, call.into()),
+            Item::Returned(call, result) => return self.outcome(agent, call.into(), result.as_result()),
+            Item::Outcome(call, result) => return self.outcome_of(agent, *call, result.as_result()),
+            Item::Said(words, reply) => return self.said(agent, words, reply),
+            Item::Continued(message) => return self.decide(agent, Happening::Continued(*message)),
+            Item::Compacting => return self.decide(agent, Happening::Compacting),
+            Item::Withheld => return self.withheld(agent),
+            Item::Finished(words) => return self.finished(agent, words),
             Item::Prompt { text, agent, attended, .. } => {
-                self.begin(Prompt { text, agent: agent.as_deref(), attended: *attended, ..Prompt::default() });
+                let resume = checkrein_hosts::named(&self.host).and_then(|host| host.resume).filter(|_| !attended);
+                let resume = resume.and_then(|resume| resume.line(&self.id));
+                let (agent, resume) = (agent.as_deref(), resume.as_deref());
+                self.begin(Prompt { text, agent, attended: *attended, resume, ..Prompt::default() });
             }
             Item::Spawned { name, parent } => self.spawned(agent, name, parent),
             Item::Used(usage) => self.used(agent, usage.into()),
             Item::Words(words) => self.words(agent, words),
             Item::Caveat(caveat) => self.caveat(caveat),
+            Item::Asked(about) => self.asked(agent, about),
+            Item::Answered => self.answered(agent),
             Item::Mark(_) => {}
         }
-        Verdict::Proceed
+        checkrein_core::Verdict::Proceed
+    }
+}
+
+impl Driver for Session<'_> {
+    fn decide(&mut self, agent: &str, item: Item) -> Verdict {
+        let verdict = self.take(agent, &item);
+        // A request that met the stop is made again. Anything else has been counted.
+        let is_request = matches!(item, Item::Call(_) | Item::FinalCall(_) | Item::Finished(_));
+        self.outwait(verdict, |session| session.take(agent, if is_request { &item } else { &Item::Turn })).worded()
     }
 
     fn run(&self) -> Option<&RunState> {

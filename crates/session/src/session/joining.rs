@@ -63,6 +63,12 @@ impl<'g> Session<'g> {
         [client, LIBRARY].into_iter().any(|name| self.has(&Role::ReportsSteps(name.to_owned())))
     }
 
+    /// What a proxy tells `client` of a stop. It is brief where the person would see that beside the command's own.
+    pub fn words_for(&self, client: &str, hand_back: &HandBack) -> String {
+        let is_hooked = client != LIBRARY && self.has(&Role::ReportsSteps(client.to_owned()));
+        if is_hooked || self.governor.has_one_screen { hand_back.in_brief() } else { hand_back.to_string() }
+    }
+
     /// This reporter will report no more steps.
     pub fn leave(&mut self) {
         if let Some(reporter) = self.reporter().map(str::to_owned) {

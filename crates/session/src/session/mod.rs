@@ -7,6 +7,7 @@ mod joining;
 mod memo;
 mod periods;
 mod prompting;
+mod waiting;
 mod watching;
 
 use std::cell::RefCell;
@@ -23,6 +24,7 @@ use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
+pub use self::waiting::Patience;
 use crate::facts::Repository;
 use crate::loaded::Loaded;
 use crate::{Enclosing, Fault, Governor, Project, Request};
@@ -99,6 +101,7 @@ pub struct Session<'g> {
     unreadable: RefCell<Vec<String>>,
     rule_files: Vec<String>,
     has_prompt: bool,
+    patience: Option<Patience>,
     /// Whether the last event was a call.
     is_call: bool,
     is_local: bool,
@@ -184,6 +187,7 @@ impl Governor {
             unreadable,
             rule_files,
             has_prompt,
+            patience: None,
             is_call,
             is_local,
             member,
