@@ -40,7 +40,7 @@ pub struct Period {
 
 impl Period {
     /// Whether a moment is in it. None if that cannot be told.
-    pub(crate) fn has(&self, at: Option<Timestamp>) -> Option<bool> {
+    pub fn has(&self, at: Option<Timestamp>) -> Option<bool> {
         let is_late_enough = self.since.as_ref().map_or(Some(true), |since| Some(at? >= since.0.start))?;
         let is_early_enough = self.until.as_ref().map_or(Some(true), |until| Some(at? < until.0.end))?;
         Some(is_late_enough && is_early_enough)

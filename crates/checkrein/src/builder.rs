@@ -228,6 +228,8 @@ impl RunBuilder {
         let (spent, is_enclosed) = (session.run().map(|run| *run.spent()), session.has_joined());
         if spent.is_none() {
             session.begin(Prompt { text: &task, agent: agent.as_deref(), name: name.as_deref(), ..Prompt::default() });
+        } else {
+            session.take_over();
         }
         let faults = session.commit();
         if let Some(spent) = spent {

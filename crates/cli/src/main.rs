@@ -2,6 +2,7 @@
 
 mod commands;
 mod findings;
+mod glance;
 mod ledger;
 mod output;
 
@@ -12,7 +13,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
     approve, audit, calibrate, cases, check, completions, doctor, extend, hook, init, lint, man, proxy, restore, rules,
-    runs, show, stop, trust, uninstall, waive,
+    runs, show, status, stop, trust, uninstall, waive,
 };
 
 const AFTER_HELP: &str = "\
@@ -33,7 +34,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Install the hooks in the hosts in use, and write a first checkrein.toml
-    Init(init::Args),
+    Init(init::Options),
     /// Prove that the guard is live, and name any step still owed
     Doctor(output::Args),
     /// Take out exactly what init put in
@@ -55,6 +56,8 @@ enum Command {
     Run(commands::run::Args),
     /// Serve the model APIs, holding each run to its budget and each key to a daily ceiling
     Proxy(proxy::Args),
+    /// Print one line on this session or project, for a host's status bar or a shell prompt
+    Status(status::Args),
     /// List the recorded runs, newest first
     Runs(runs::Args),
     /// Print a run's hand-back and its steps, with repeats folded
@@ -93,6 +96,10 @@ fn main() -> ExitCode {
     if let Some(args) = hook::Args::recognise(env::args_os().skip(1)) {
         return output::exit(hook::run(args));
     }
+    // Nor does a status line, which is drawn at every prompt.
+    if env::args_os().skip(1).eq(["status"]) {
+        return output::exit(status::run(status::Args::default()));
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // A 2 from `run` would pass for its command's own status.
@@ -117,6 +124,7 @@ fn main() -> ExitCode {
         Command::Proxy(args) => proxy::run(args),
         #[cfg(unix)]
         Command::Run(args) => commands::run::run(args),
+        Command::Status(args) => status::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Show(args) => show::run(args),
         Command::Spend(args) => commands::spend::run(args),

@@ -65,7 +65,7 @@ impl Amounts {
     };
 
     /// This spending against `limits`, for the four things that run out.
-    pub(crate) fn against(&self, limits: &Budget) -> [Gauge; 4] {
+    pub fn against(&self, limits: &Budget) -> [Gauge; 4] {
         let millis = |time: Duration| time.as_millis().try_into().unwrap_or(u64::MAX);
         [
             Gauge { of: Reason::Steps, used: self.steps, limit: limits.steps },

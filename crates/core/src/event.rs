@@ -145,7 +145,7 @@ pub enum Happening {
     StoppedByPerson,
     /// A person adds this to its limits, and lifts any stop.
     Extended(Limits),
-    /// It goes on after its stop was lifted, in this process if that is known.
+    /// It goes on after its stop was lifted, or after a restart, in this process if that is known.
     Resumed(Option<Process>),
     /// A person sets the rule with this id aside.
     Waived(String),

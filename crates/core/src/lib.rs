@@ -35,7 +35,7 @@ pub use period::{Allowance, Book, Page, Period, PeriodBudget, Pool, Standing};
 pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded};
 pub use reason::Reason;
 pub use refrain::{Prompting, Refrain, RefrainWatch};
-pub use run::{Awaited, RunState, Status, Wait};
+pub use run::{Awaited, Branch, RunState, Status, Wait, Warning};
 pub use sighting::Sighting;
 pub use stuck::Evidence;
 pub use terms::{Limits, Role, Terms};

@@ -2,6 +2,7 @@
 
 use crate::driver::{Decoded, Reply};
 use crate::log::Log;
+use crate::parent::Parent;
 use crate::resume::Resume;
 use crate::schema::Files;
 use crate::setup::Setup;
@@ -54,6 +55,13 @@ impl Host {
     pub const fn new(name: &'static str, setup: &'static Setup, decode: fn(&str) -> Decoded<'_>) -> Self {
         let warn = |warning: &str| Reply { stderr: warning.to_owned(), ..Reply::default() };
         Self { name, setup, decode, warn, guarded: None, log: None, files: None, resume: None, client: Client::UNKNOWN }
+    }
+
+    /// The id of its process, if that is certainly the one that runs this hook.
+    pub fn process_id(&self) -> Option<u32> {
+        // Elsewhere it would take a run of `ps`.
+        let parent = cfg!(target_os = "linux").then(Parent::find)??;
+        parent.is_one_of(self.setup.programs).then_some(parent.pid)
     }
 
     pub(crate) fn guarded_files(&self) -> Vec<String> {

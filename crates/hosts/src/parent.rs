@@ -27,6 +27,13 @@ impl Parent {
         None
     }
 
+    /// Whether it is one of these programs, or Node running one.
+    pub fn is_one_of(&self, programs: &[&str]) -> bool {
+        let is_script = ["node", "bun"].contains(&program(&self.words));
+        let name = self.words.iter().skip(is_script.into()).find(|word| !word.starts_with('-'));
+        name.and_then(|name| Path::new(name).file_stem()?.to_str()).is_some_and(|name| programs.contains(&name))
+    }
+
     /// What tells it from every other process. Its id alone does not: each container counts from 1.
     pub fn identity(&self) -> String {
         format!("{} {}", self.pid, start_time(self.pid).unwrap_or_default())

@@ -7,6 +7,7 @@ mod account;
 mod disk;
 mod error;
 mod fault;
+mod follow;
 mod format_1;
 mod id;
 mod listing;
@@ -29,6 +30,7 @@ use parking_lot::Mutex;
 
 pub use error::Error;
 pub use fault::Fault;
+pub use follow::Follower;
 pub use listing::Listing;
 pub use record::{FORMAT, Record, RecordLine, Summary};
 pub use session::Session;

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use checkrein_core::Entry;
+use checkrein_core::{Entry, RunState};
 
+use crate::id::RunId;
 use crate::{Error, Ledger, Record, Summary};
 
 /// The runs in a ledger.
@@ -39,6 +40,22 @@ impl Ledger {
 
     /// Reads a run's whole record, showing each entry to `visit`. The start of an id means its session's last run.
     pub fn read(&self, id: &str, mut visit: impl FnMut(&Entry)) -> Result<Record, Error> {
+        self.store()?.read(self.resolve(id)?, &mut visit).and_then(known)
+    }
+
+    /// The run whose id starts so, as its writer has it. None unless it is the last of its session.
+    pub fn peek_run(&self, id: &str) -> Result<Option<RunState>, Error> {
+        let run = self.resolve(id)?;
+        let last = self.store()?.last_runs(&[run.session], &|_| None)?.pop();
+        Ok(last.filter(|(_, record)| record.number == run.number).map(|(_, record)| record.run))
+    }
+
+    /// Whether one run's id starts so.
+    pub fn has(&self, id: &str) -> bool {
+        self.resolve(id).is_ok()
+    }
+
+    fn resolve(&self, id: &str) -> Result<RunId, Error> {
         let id = id.trim().to_ascii_lowercase();
         let (session, wanted) = id.split_once('-').map_or((id.as_str(), None), |(session, run)| (session, Some(run)));
         let mut found = self.store()?.find(session)?;
@@ -47,7 +64,7 @@ impl Ledger {
         if found.iter().any(|other| other.session != last.session) {
             return Err(Error::Ambiguous(id));
         }
-        self.store()?.read(last, &mut visit).and_then(known)
+        Ok(last)
     }
 
     /// A folder that has every run's record as a file: its own, or a copy in the empty folder `scratch`.

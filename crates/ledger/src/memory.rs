@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use checkrein_core::Entry;
 use parking_lot::Mutex;
 
 use crate::id::{Name, RunId};
 use crate::slots::{Held, Slots};
-use crate::store::{PendingRun, Reader, Revision, Store, Transaction, Update};
+use crate::store::{Known, PendingRun, Reader, Revision, Store, Transaction, Update, Watcher};
 use crate::{Error, Listing, Pin, Record, Summary};
 
 const MOST_SESSIONS: usize = 2_000;
@@ -64,6 +65,15 @@ impl Reader for Memory {
         let entries: Vec<_> = self.past.lock().entries.iter().filter(|(id, _)| *id == run).cloned().collect();
         entries.iter().for_each(|(_, entry)| visit(entry));
         record.ok_or_else(|| Error::NoSuchRun(run.to_string()))
+    }
+
+    fn last_runs(&self, sessions: &[Name], _known: Known) -> Result<Vec<(Name, Record)>, Error> {
+        let wanted = self.sessions.all().into_iter().filter(|(session, _)| sessions.contains(session));
+        Ok(wanted.filter_map(|(session, slot)| slot.lock().clone().map(|record| (session, record))).collect())
+    }
+
+    fn watch(&self, _within: Duration) -> Result<Box<dyn Watcher + '_>, Error> {
+        Err(Error::Unreachable("memory has no other process's runs to watch".to_owned()))
     }
 
     fn files(&self, _scratch: &Path) -> Result<PathBuf, Error> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use checkrein_core::{Amounts, Entry, Held, Policy, RunState, Start, Status};
+use checkrein_core::{Amounts, Entry, Held, Policy, Process, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -30,6 +30,12 @@ pub struct RecordLine {
     /// The events, each with its verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Entry>,
+    /// The call about which a person was then being asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    /// The process that had taken the run over. It is blank if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heir: Option<Process>,
     /// What the run had set aside after the update.
     #[serde(default, skip_serializing_if = "Held::is_empty")]
     pub held: Held,
@@ -132,8 +138,10 @@ impl Record {
 /// A run in brief.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
-    /// How it began.
+    /// How it began, but with the process that runs it now.
     pub start: Start,
+    /// The call about which a person is being asked.
+    pub question: Option<String>,
     /// What it has spent.
     pub spent: Amounts,
     /// What it has set aside.
@@ -145,14 +153,18 @@ pub struct Summary {
 impl Summary {
     /// The summary of a run.
     pub fn of(run: &RunState) -> Self {
-        Self { start: run.start().clone(), spent: *run.spent(), held: Held::of(run.account()), status: run.status() }
+        let start = Start { process: run.process().cloned(), ..run.start().clone() };
+        let question = run.question().map(str::to_owned);
+        Self { start, question, spent: *run.spent(), held: Held::of(run.account()), status: run.status() }
     }
 
     /// Reads it from the two ends of a record; none if they are not enough, and the whole must be read.
     pub(crate) fn of_ends(first: &[u8], last: &[u8]) -> Option<Self> {
         let first: RecordLine =
             serde_json::from_slice(first).ok().filter(|line: &RecordLine| line.format <= Some(FORMAT))?;
-        let RecordLine { spent, held, status, .. } = serde_json::from_slice(last).ok()?;
-        Some(Self { start: first.start?, spent, held, status })
+        let RecordLine { question, heir, spent, held, status, .. } = serde_json::from_slice(last).ok()?;
+        let mut start = first.start?;
+        start.process = heir.or(start.process).filter(|process| *process != Process::default());
+        Some(Self { start, question, spent, held, status })
     }
 }

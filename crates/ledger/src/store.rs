@@ -1,6 +1,7 @@
 //! What a place for runs must do.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,8 +32,31 @@ pub(crate) trait Reader {
 
     fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error>;
 
+    /// The last run of each of these sessions that has one. Where there is no snapshot to be had, the reading goes on
+    /// from what is `known` of the run.
+    fn last_runs(&self, sessions: &[Name], known: Known) -> Result<Vec<(Name, Record)>, Error>;
+
+    /// A watcher that first reports the sessions that were used `within` this time.
+    fn watch(&self, within: Duration) -> Result<Box<dyn Watcher + '_>, Error>;
+
     /// A folder that has its records. `scratch` is an empty one.
     fn files(&self, scratch: &Path) -> Result<PathBuf, Error>;
+}
+
+/// Gives a run as far as it has been read before.
+pub(crate) type Known<'a> = &'a dyn Fn(RunId) -> Option<Record>;
+
+pub(crate) trait Watcher {
+    /// The sessions that may have changed or gone since it was last asked.
+    fn changed(&mut self, bookmarks: &HashMap<Name, Bookmark>) -> Result<Vec<Name>, Error>;
+}
+
+/// How far a session has been read.
+pub(crate) struct Bookmark {
+    pub run: u64,
+    pub length: u64,
+    /// Whether a change in it is to be seen at once.
+    pub is_followed: bool,
 }
 
 pub(crate) trait Store: Reader + Send + Sync {
@@ -127,7 +151,9 @@ impl PendingRun {
     pub fn take_line(&mut self) -> Option<Vec<u8>> {
         let run = self.has_news().then_some(&self.record.run)?;
         let (spent, held, status) = (*run.spent(), Held::of(run.account()), run.status());
-        let mut line = RecordLine { spent, held, status, ..std::mem::take(&mut self.line) };
+        let question = run.question().map(str::to_owned);
+        let heir = run.has_changed_hands().then(|| run.process().cloned().unwrap_or_default());
+        let mut line = RecordLine { question, heir, spent, held, status, ..std::mem::take(&mut self.line) };
         if self.is_new() {
             (line.format, line.start, line.memo) = (Some(FORMAT), Some(run.start().clone()), self.record.memo.clone());
         } else if self.record.format < FORMAT {

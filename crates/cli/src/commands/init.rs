@@ -22,6 +22,15 @@ pub struct Args {
     user: bool,
 }
 
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    args: Args,
+    /// Also make `checkrein status` the host's status line, if that is free
+    #[arg(long)]
+    status_line: bool,
+}
+
 impl Args {
     pub fn scope(&self) -> Scope {
         if self.user { Scope::User } else { Scope::Project }
@@ -34,7 +43,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(Options { args, status_line }: Options) -> Outcome {
     let (site, scope) = (Site::here()?, args.scope());
     let hosts = args.named().map_or_else(|| choose(site.hosts_in_use()), Ok)?;
     if hosts.is_empty() {
@@ -43,16 +52,21 @@ pub fn run(args: Args) -> Outcome {
     }
     let mut out = output::stdout();
     list(&mut out, &site.init(scope, &hosts)?)?;
-    for host in hosts {
+    for &host in &hosts {
         for step in site.started_here(host).steps_owed(host, scope) {
             writeln!(out, "\nNot live yet in {}: {}", host.setup.title, output::printable(&step))?;
         }
     }
     writeln!(out, "\nHosts read their hooks when they start. `checkrein doctor` proves that the guard is live.")?;
+    let may_ask = is_attended() && args.named().is_none();
+    for host in hosts {
+        out.flush()?;
+        offer_status_line(&mut out, &site, (host, scope), status_line, may_ask)?;
+    }
     // Asked first, since the pack makes a rule file.
     let advice = site.rules_to_import();
     if scope == Scope::Project && SAFETY.is_new_to(site.root()) {
-        offer_safety(&mut out, site.root(), is_attended() && args.named().is_none())?;
+        offer_safety(&mut out, site.root(), may_ask)?;
     }
     if let Some(advice) = advice {
         writeln!(out, "To hold agents to your own rules too: {advice}.")?;
@@ -70,6 +84,28 @@ fn choose(found: Vec<&'static Host>) -> io::Result<Vec<&'static Host>> {
         }
     }
     Ok(chosen)
+}
+
+/// Takes a host's free status line if a person wants that. Where there are to be no questions, it is only named.
+fn offer_status_line(
+    out: &mut impl Write,
+    site: &Site,
+    (host, scope): (&Host, Scope),
+    is_wanted: bool,
+    may_ask: bool,
+) -> Outcome {
+    let (title, user) = (host.setup.title, if scope == Scope::User { " --user" } else { "" });
+    if !site.has_free_status_line(host) {
+        if is_wanted {
+            writeln!(out, "The status line of {title} is left as it is: it is taken, or there is none.")?;
+        }
+    } else if is_wanted || (may_ask && agrees(&format!("\nShow each run's budget in the status line of {title}?"))?) {
+        list(out, site.add_status_line(host, scope)?.as_slice())?;
+    } else {
+        let command = format!("checkrein init{user} --host {} --status-line", host.name);
+        writeln!(out, "To have `checkrein status` as the status line of {title}: run `{command}`.")?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Adds the `safety` pack if a person agrees to it. Where there are to be no questions, it is only named.

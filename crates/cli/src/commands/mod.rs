@@ -21,6 +21,7 @@ pub mod run;
 pub mod runs;
 pub mod show;
 pub mod spend;
+pub mod status;
 pub mod stop;
 pub mod trust;
 pub mod uninstall;

@@ -1,11 +1,17 @@
 //! `checkrein runs`
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use checkrein_core::units::{abridged, clocked, grouped};
-use checkrein_core::{Amounts, Held, Moment, Reason, Status, one_line};
+use checkrein_audit::{Period, When};
+use checkrein_core::units::{abridged, clocked, counted, grouped};
+use checkrein_core::{Amounts, COMMAND, Held, Moment, Reason, one_line};
 use checkrein_ledger::Summary;
+use checkrein_session::Project;
+use checkrein_session::grants::Approvals;
+use checkrein_session::overview::{Filter, State};
+use clap::builder::PossibleValuesParser;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -16,19 +22,64 @@ use crate::output::{self, Format, Outcome};
 
 /// How many runs the text lists unless asked for more.
 const SCREENFUL: usize = 20;
+const TITLES: [&str; 12] =
+    ["RUN", "STARTED", "PROJECT", "NAME", "HOST", "STATUS", "STEPS", "TIME", "TOKENS", "COST", "LABELS", "TASK"];
 
 #[derive(clap::Args)]
 pub struct Args {
     /// List at most this many [default: 20 as text, all as JSON]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
-    /// List only the runs that checkrein stopped
+    #[command(flatten)]
+    which: Which,
+    /// Only the runs in this state; give it once for each
+    #[arg(long, visible_alias = "state", value_name = "STATE", value_delimiter = ',', value_parser = PossibleValuesParser::new(State::NAMES))]
+    status: Vec<String>,
+    /// The same as `--status stopped`
     #[arg(long)]
     stopped: bool,
+    /// Only the runs that began since this day, month or time ago: 2027-01-05, 2027-01, 30m
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+    /// Only the runs that began by the end of this day or month, or this time ago
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
+    /// For CI: exit with 1 if this project has no such run, or one was stopped, left waiting, abandoned or never
+    /// guarded, or failed
+    #[arg(long, conflicts_with_all = ["status", "stopped"])]
+    check: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     ledger: Choice,
+}
+
+/// The flags that pick runs by how they began.
+#[derive(clap::Args)]
+pub struct Which {
+    /// Only this project's runs: a folder in it, or the name of its top folder [default: the current one]
+    #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
+    project: Option<String>,
+    /// Only the runs of this name
+    #[arg(long)]
+    name: Option<String>,
+    /// Only the runs with this label, such as team=search, or with any value of a key; give it once for each
+    #[arg(long = "label", value_name = "LABEL", value_delimiter = ',')]
+    labels: Vec<String>,
+    /// Only the runs of this host, such as claude, run, proxy or library
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+}
+
+impl Which {
+    pub fn filter(self) -> Filter {
+        let Self { project, name, labels, host } = self;
+        // A bare word is a name, even beside a folder that is called the same.
+        let is_path = |text: &&String| text.starts_with('.') || text.contains(['/', '\\']);
+        let folder = project.as_ref().filter(is_path).and_then(|path| Path::new(path).canonicalize().ok());
+        let project_name = project.filter(|_| folder.is_none());
+        Filter { project: folder.map(|folder| Project::find(&folder)), project_name, name, labels, host }
+    }
 }
 
 /// A run in brief, as scripts get it.
@@ -38,94 +89,137 @@ pub struct Row<'a> {
     started: Timestamp,
     host: &'a str,
     project: &'a str,
+    name: Option<&'a str>,
+    labels: &'a [String],
     task: &'a str,
     attended: bool,
     #[serde(flatten)]
     spent: Amounts,
-    pub held: Held,
-    pub status: &'static str,
+    held: Held,
+    status: &'static str,
     stopped: Option<Reason>,
+    waiting: bool,
+    #[serde(skip)]
+    state: State,
 }
 
-impl<'a> From<&'a Summary> for Row<'a> {
-    fn from(Summary { start, spent, held, status }: &'a Summary) -> Self {
-        let (status, stopped) = match *status {
-            Status::Open => ("open", None),
-            Status::Finished => ("finished", None),
-            Status::Failed => ("failed", None),
-            Status::Stopped(reason) => ("stopped", Some(reason)),
-        };
-        let (id, host, project, task) = (&start.id, &start.host, &start.project, &start.task);
+impl<'a> Row<'a> {
+    pub fn new(Summary { start, spent, held, .. }: &'a Summary, state: State) -> Self {
         Self {
-            id,
+            id: &start.id,
             started: timestamp(start.at),
-            host,
-            project,
-            task,
+            host: &start.host,
+            project: &start.project,
+            name: start.name.as_deref(),
+            labels: &start.labels,
+            task: &start.task,
             attended: start.attended,
             spent: *spent,
             held: *held,
-            status,
-            stopped,
+            status: state.name(),
+            stopped: state.stopped(),
+            waiting: state.is_waiting,
+            state,
         }
     }
-}
 
-impl Row<'_> {
     /// When it began, in the person's time zone.
     pub fn local_time(&self) -> String {
         self.started.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
     }
 
-    fn cells(&self) -> [String; 9] {
+    fn cells(&self) -> [String; TITLES.len()] {
         [
             one_line(self.id, 40),
             self.local_time(),
+            one_line(last_part(self.project), 24),
+            one_line(self.name.unwrap_or_default(), 24),
             one_line(self.host, 12),
-            self.stopped.map_or(self.status.to_owned(), |reason| format!("STOPPED: {}", reason.name())),
+            self.state.headline(),
             grouped(self.spent.steps),
             clocked(self.spent.time),
             abridged(self.spent.tokens),
             self.spent.cost.to_string(),
+            one_line(&self.labels.join(","), 32),
             one_line(self.task, 40),
         ]
     }
+
+    /// Why a job that made this run should fail.
+    fn complaint(&self) -> Option<String> {
+        let is_unseen = self.host == COMMAND && self.spent.steps == 0 && self.spent.tokens == 0;
+        let what = match self.state {
+            _ if let Some(reason) = self.stopped => format!("was stopped ({})", reason.name()),
+            State { is_waiting: true, .. } => "left a call waiting for approval".to_owned(),
+            State { is_abandoned: true, .. } => "was abandoned: its process has gone".to_owned(),
+            state if state.is("failed") => "failed".to_owned(),
+            _ if is_unseen => "was never guarded: no call or model request came through checkrein".to_owned(),
+            _ => return None,
+        };
+        Some(format!("Run {id} {what}. See `checkrein show {id}`.", id = one_line(self.id, 40)))
+    }
 }
 
-fn timestamp(at: Moment) -> Timestamp {
+/// The name of a project's folder.
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+pub fn timestamp(at: Moment) -> Timestamp {
     Timestamp::from_millisecond(at.0.try_into().unwrap_or(i64::MAX)).unwrap_or(Timestamp::MAX)
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
     let ledger = args.ledger.open()?;
-    let listing = ledger.runs();
+    let (listing, approvals) = (ledger.runs(), Approvals::new(&ledger, checkrein_session::now()).list());
     listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
-    let mut rows: Vec<_> =
-        listing.runs.iter().map(Row::from).filter(|row| !args.stopped || row.stopped.is_some()).collect();
-    let found = rows.len();
-    rows.truncate(args.limit.unwrap_or(if args.format == Format::Text { SCREENFUL } else { found }));
-    match args.format {
-        Format::Json => output::json(&json!({"runs": rows}))?,
-        Format::Text if found == 0 => eprintln!("No such runs in {ledger} yet."),
-        Format::Text => {
-            let titles =
-                ["RUN", "STARTED", "HOST", "STATUS", "STEPS", "TIME", "TOKENS", "COST", "TASK"].map(str::to_owned);
-            print_table(&std::iter::once(titles).chain(rows.iter().map(Row::cells)).collect::<Vec<_>>())?;
-            if found > rows.len() {
-                eprintln!("{} more; `--limit {found}` lists them all.", found - rows.len());
-            }
-        }
+    args.status.extend(args.stopped.then(|| "stopped".to_owned()));
+    // A name or a label picks a job's runs wherever they were made, as behind a shared proxy.
+    if args.check && args.which.name.is_none() && args.which.labels.is_empty() {
+        args.which.project.get_or_insert_with(|| ".".to_owned());
     }
-    Ok(ExitCode::SUCCESS)
+    let filter = args.which.filter();
+    let mut is_wanted = filter.test();
+    let period = Period { since: args.since, until: args.until };
+    let is_in_time = |at| period.has(Some(at)) == Some(true);
+    let runs = listing.runs.iter().filter(|run| is_in_time(timestamp(run.start.at)) && is_wanted(&run.start));
+    let rows = runs.map(|run| Row::new(run, State::of(run, &approvals)));
+    let rows: Vec<_> =
+        rows.filter(|row| args.status.is_empty() || args.status.iter().any(|name| row.state.is(name))).collect();
+    let limit = args.limit.unwrap_or(if args.format == Format::Text { SCREENFUL } else { usize::MAX });
+    let (listed, rest) = rows.split_at(limit.min(rows.len()));
+    output::despite_closed_pipe(match args.format {
+        Format::Json => output::json(&json!({"runs": listed})),
+        Format::Text if rows.is_empty() => writeln!(io::stderr(), "No such runs in {ledger} yet."),
+        Format::Text => print_table(listed.iter().map(Row::cells).collect()),
+    })?;
+    if args.format == Format::Text && !rest.is_empty() {
+        eprintln!("{} more; `--limit {}` lists them all.", rest.len(), rows.len());
+    }
+    Ok(if args.check { check(if args.limit.is_some() { listed } else { &rows }) } else { ExitCode::SUCCESS })
 }
 
-fn print_table<const N: usize>(rows: &[[String; N]]) -> std::io::Result<()> {
+fn check(rows: &[Row]) -> ExitCode {
+    let mut complaints: Vec<_> = rows.iter().filter_map(Row::complaint).collect();
+    if rows.is_empty() {
+        complaints.push("No run was recorded, so the agent was never guarded. Run `checkrein doctor`.".to_owned());
+    }
+    if complaints.is_empty() {
+        eprintln!("All is well with {}.", counted(rows.len(), "run"));
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("{}", complaints.join("\n"));
+    ExitCode::FAILURE
+}
+
+/// Leaves out the columns that are empty.
+fn print_table(rows: Vec<[String; TITLES.len()]>) -> io::Result<()> {
     let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let mut out = output::stdout();
-    for row in rows {
-        let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect();
-        writeln!(out, "{}", line.trim_end())?;
+    let widths = TITLES.iter().enumerate().map(|(at, title)| Some(width(at).filter(|it| *it > 0)?.max(title.len())));
+    let (widths, mut out): (Vec<_>, _) = (widths.collect(), output::stdout());
+    for row in [TITLES.map(str::to_owned)].iter().chain(&rows) {
+        let cells = row.iter().zip(&widths).filter_map(|(cell, width)| width.map(|width| format!("{cell:<width$}  ")));
+        writeln!(out, "{}", cells.collect::<String>().trim_end())?;
     }
     out.flush()
 }

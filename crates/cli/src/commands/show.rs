@@ -1,13 +1,15 @@
 //! `checkrein show [RUN]`
 
-use std::fmt::Write as _;
+use std::error::Error;
+use std::fmt::{self, Write as _};
 use std::io::Write;
 use std::process::ExitCode;
 
 use checkrein_core::trace::{Fold, Trace};
 use checkrein_core::{Done, HandBack, RunState, Status, one_line, section};
-use checkrein_ledger::{Ledger, Summary};
-use checkrein_session::Project;
+use checkrein_ledger::{Ledger, Record, Summary};
+use checkrein_session::grants::{Approval, Approvals};
+use checkrein_session::overview::{self, State};
 use serde::Serialize;
 
 use super::runs::Row;
@@ -16,7 +18,7 @@ use crate::output::{self, Format, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run's id, or the start of it [default: this project's latest run, else the latest of all]
+    /// The run's name, its id, or the start of that [default: this project's latest run]
     run: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -31,55 +33,92 @@ struct Report<'a> {
     hand_back: Option<HandBack>,
     done: &'a Done,
     caveats: &'a [String],
+    trace: &'a [Fold],
+}
+
+/// A run's whole record, which is shown as its hand-back and its steps.
+pub struct Story {
+    record: Record,
+    summary: Summary,
+    state: State,
+    /// The calls that wait for a person.
+    waiting: Vec<Approval>,
     trace: Vec<Fold>,
 }
 
 pub fn run(args: Args) -> Outcome {
     let ledger = args.ledger.open()?;
-    let id = args.run.or_else(|| latest(&ledger));
-    let id = id.ok_or_else(|| format!("no runs in {ledger} yet; `checkrein init` installs the hooks"))?;
-    let mut trace = Trace::default();
-    let record = ledger.read(&id, |entry| trace.add(entry))?;
-    if record.damaged > 0 {
-        eprintln!("warning: skipped {} damaged line(s) of this run's record", record.damaged);
+    let story = Story::read(&ledger, &overview::find(&ledger, super::this_project()?, args.run.as_deref())?)?;
+    let Story { record: Record { run, damaged, .. }, summary, state, trace, .. } = &story;
+    if *damaged > 0 {
+        eprintln!("warning: skipped {damaged} damaged line(s) of this run's record");
     }
-    let (run, summary) = (&record.run, Summary::of(&record.run));
-    let (row, hand_back) = (Row::from(&summary), run.hand_back());
-    let report = Report { row, hand_back, done: run.done(), caveats: run.caveats(), trace: trace.folded() };
     match args.format {
-        Format::Json => output::json(&report)?,
+        Format::Json => {
+            let (row, hand_back) = (Row::new(summary, *state), run.hand_back());
+            output::json(&Report { row, hand_back, done: run.done(), caveats: run.caveats(), trace })?;
+        }
         Format::Text => {
             let mut out = output::stdout();
-            writeln!(out, "{}\n", describe(run, &report.row)?)?;
-            report.trace.iter().try_for_each(|fold| writeln!(out, "{fold}"))?;
+            write!(out, "{story}")?;
             out.flush()?;
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn latest(ledger: &Ledger) -> Option<String> {
-    let runs = ledger.runs().runs;
-    let here = std::env::current_dir().map(|cwd| Project::find(&cwd).root).unwrap_or_default();
-    runs.iter().find(|run| here == run.start.project).or(runs.first()).map(|run| run.start.id.clone())
+impl Story {
+    /// Reads the run whose id starts so.
+    pub fn read(ledger: &Ledger, id: &str) -> Result<Self, Box<dyn Error>> {
+        let mut trace = Trace::default();
+        let record = ledger.read(id, |entry| trace.add(entry))?;
+        let mut summary = Summary::of(&record.run);
+        let mut waiting = Approvals::new(ledger, checkrein_session::now()).list();
+        if summary.status == Status::Open {
+            // A replay takes its verdicts on trust, and so asks no questions.
+            let live = ledger.peek_run(&summary.start.id).ok().flatten();
+            summary.question = live.as_ref().and_then(RunState::question).map(str::to_owned);
+        }
+        let state = State::of(&summary, &waiting);
+        waiting.retain(|approval| approval.run == summary.start.id && !approval.granted);
+        Ok(Self { record, summary, state, waiting, trace: trace.folded() })
+    }
+
+    fn describe(&self, text: &mut String) -> fmt::Result {
+        let (run, row) = (&self.record.run, Row::new(&self.summary, self.state));
+        if let Some(hand_back) = run.hand_back() {
+            writeln!(text, "{hand_back}")?;
+        } else {
+            let status = match self.state {
+                State { is_abandoned: true, .. } => "was abandoned: its process has gone",
+                state if state.is_open() => "is under way, or was interrupted",
+                state => state.name(),
+            };
+            writeln!(text, "This run {status}.")?;
+            section(text, "Done", run.done().lines())?;
+            section(text, "Spent", [run.spent().describe(None)])?;
+            section(text, "Held", self.summary.held.describe())?;
+            section(text, "Mind", run.caveats())?;
+            text.push('\n');
+        }
+        let filed = self.waiting.iter().map(|call| format!("`{}`: checkrein approve {}", call.label, call.id));
+        let asked = self.summary.question.iter().filter(|_| self.state.is_waiting && self.waiting.is_empty());
+        let asked = asked.map(|call| format!("`{call}`: a person is being asked"));
+        section(text, "Waits", filed.chain(asked).map(|line| one_line(&line, 300)))?;
+        let start = run.start();
+        let origin = format!("{}, {}, {} in {}", start.id, row.local_time(), start.host, start.project);
+        section(text, "Run", [one_line(&origin, 300)])?;
+        section(text, "Name", start.name.iter().map(|name| one_line(name, 300)))?;
+        section(text, "Labels", Some(one_line(&start.labels.join(", "), 300)).filter(|labels| !labels.is_empty()))?;
+        section(text, "Task", Some(one_line(&start.task, 300)).filter(|task| !task.is_empty()))
+    }
 }
 
-fn describe(run: &RunState, row: &Row) -> Result<String, std::fmt::Error> {
-    let mut text = String::new();
-    if let Some(hand_back) = run.hand_back() {
-        writeln!(text, "{hand_back}")?;
-    } else {
-        let status = if run.status() == Status::Open { "is under way, or was interrupted" } else { row.status };
-        writeln!(text, "This run {status}.")?;
-        section(&mut text, "Done", run.done().lines())?;
-        section(&mut text, "Spent", [run.spent().describe(None)])?;
-        section(&mut text, "Held", row.held.describe())?;
-        section(&mut text, "Mind", run.caveats())?;
-        text.push('\n');
+impl fmt::Display for Story {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = String::new();
+        self.describe(&mut text)?;
+        writeln!(f, "{text}\n")?;
+        self.trace.iter().try_for_each(|fold| writeln!(f, "{fold}"))
     }
-    let start = run.start();
-    let origin = format!("{}, {}, {} in {}", start.id, row.local_time(), start.host, start.project);
-    section(&mut text, "Run", [one_line(&origin, 300)])?;
-    section(&mut text, "Task", Some(one_line(&start.task, 300)).filter(|task| !task.is_empty()))?;
-    Ok(text)
 }

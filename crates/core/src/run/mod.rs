@@ -5,6 +5,7 @@ mod continuation;
 mod conversations;
 mod holds;
 mod limits;
+mod outline;
 mod periods;
 mod reins;
 mod ruling;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use self::compactions::Compactions;
 use self::continuation::Continuation;
+pub use self::outline::{Branch, Warning};
 use self::periods::Periods;
 use self::tree::Tree;
 use self::waiting::Waits;
@@ -59,6 +61,8 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunState {
     start: Start,
+    /// Whether it has gone on in another process than the one that began it, or may have.
+    was_resumed: bool,
     terms: Terms,
     roles: Vec<Role>,
     /// The time of the last event.
@@ -116,6 +120,7 @@ impl RunState {
             now: start.at,
             tree: Tree::new(start.agent.as_deref()),
             start,
+            was_resumed: false,
             terms: Terms::default(),
             roles: Vec::new(),
             open: Recent::default(),
@@ -367,10 +372,15 @@ impl RunState {
         self.now = event.at;
         // A finished run's clock stands still, unless a subagent works on in the background.
         if self.stop.is_none() && (self.status() == Status::Open || event.agent != MAIN) {
-            let counted = if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence };
+            let counted = self.counted(silence);
             let spent = self.tree.spent_mut();
             spent.time = spent.time.saturating_add(counted);
         }
+    }
+
+    /// How much of a silence counts as time spent.
+    fn counted(&self, silence: Duration) -> Duration {
+        if self.start.attended { silence.min(LONGEST_ATTENDED_SILENCE) } else { silence }
     }
 
     /// Takes in what needs no verdict, and counts in a stopped run too.
@@ -393,6 +403,7 @@ impl RunState {
             Happening::Resumed(process) => {
                 (self.is_lifted, self.is_halted, self.has_failed) = (false, false, false);
                 self.start.process.clone_from(process);
+                self.was_resumed = true;
             }
             Happening::Waived(rule) => self.add_caveat(&format!("A person waived the rule `{rule}` for this session.")),
             Happening::Call(_) | Happening::Said { .. } | Happening::Hold(_) => self.is_lifted = false,
@@ -454,6 +465,7 @@ impl RunState {
             response: self.bills.back().and_then(|bill| bill.response),
             writes: call.writes.iter().take(100).map(|file| one_line(&crate::printable(file), 200)).collect(),
         };
+        self.tree.get_mut(id).note_move(&made);
         let verdict = if verdict.is_proceed() { self.enforce(policy, id, call, &made, ruling) } else { verdict };
         let question = if let Verdict::Ask(question) = &verdict { Some(question.clone()) } else { None };
         let is_watched =
@@ -543,6 +555,7 @@ impl RunState {
             has_changed_files: false,
             writes: Vec::new(),
         };
+        self.tree.get_mut(id).note_move(&made);
         let step = Step {
             made: &made,
             said: words,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conversations::{Conversation, Parked};
 use crate::recent::Recent;
-use crate::stuck::Watch;
+use crate::stuck::{Move, Watch};
 use crate::{Account, Amounts, CallKey, MAIN, Policy, Share, Stop, one_line};
 
 /// Past this many subagents, one that has ended, or else the oldest, is forgotten. Its ancestors keep its spending.
@@ -26,6 +26,8 @@ pub(super) struct Agent {
     /// With that of its subagents. The time is kept for the top agent alone: see [`Tree::spent_by`].
     pub account: Account,
     pub ended: bool,
+    /// The step and the label of its latest move.
+    pub last_move: (u64, String),
     /// The step at which it was told that a limit is near.
     pub warned_at: Option<u64>,
     /// The step at which it was told to finish.
@@ -67,6 +69,11 @@ impl Agent {
     pub fn forget_repeats(&mut self) {
         self.watch = Watch::default();
         self.parked.iter_mut().for_each(Parked::forget_repeats);
+    }
+
+    pub fn note_move(&mut self, made: &Move) {
+        self.last_move.0 = made.step;
+        self.last_move.1.clone_from(&made.label);
     }
 
     /// Its shares, each with the name of its table.

@@ -114,6 +114,11 @@ impl Watch {
         self.repetitions.fade(1.0, 3);
     }
 
+    /// Whether the agent has been told of its present stall.
+    pub fn is_told(&self) -> bool {
+        self.told_at.is_some()
+    }
+
     /// The stall as a reason to stop, if the agent has been told of it.
     pub fn as_stuck(&self) -> Option<Finding> {
         let (since, why, evidence) = self.told_at.map(|_| self.repetitions.describe())?;

@@ -17,6 +17,7 @@ use crate::timeout;
 const MISSING: &str = "checkrein was not found, so this run is not guarded. Install it, then run: checkrein init";
 
 const TIMEOUT: &str = " --timeout ";
+const STATUS: &str = "checkrein status";
 
 /// The shell's own special characters, and `$`, which Gemini CLI expands even between quotes.
 const ESCAPED: [char; 3] = ['\\', '\'', '$'];
@@ -55,6 +56,17 @@ pub fn line(host: &Host, binary: &str, if_missing: IfMissing, timeout: Option<u6
             format!("{first}; command -v checkrein >/dev/null && exec {plain}; cat >/dev/null; printf %s {warning}")
         }
     }
+}
+
+/// The status line for a checkrein at `binary`.
+pub fn status_line(binary: &str) -> String {
+    let binary = quote(binary);
+    if cfg!(windows) { STATUS.to_owned() } else { format!("test -x {binary} && exec {binary} status; exec {STATUS}") }
+}
+
+/// Whether `init` wrote this status line.
+pub fn is_our_status_line(line: &str) -> bool {
+    line == status_line(&binary_in(line).unwrap_or_default())
 }
 
 fn plain(host: &Host) -> String {

@@ -13,6 +13,7 @@ mod probe;
 mod settings;
 mod site;
 mod starter;
+mod status_line;
 mod undo;
 
 pub use doctor::{Check, doctor};

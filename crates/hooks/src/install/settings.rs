@@ -13,6 +13,9 @@ use serde_json::Value;
 
 use super::command::{self, IfMissing};
 
+/// The key of a host's status line.
+pub const STATUS_LINE: &str = "statusLine";
+
 /// A settings file, open for editing.
 pub struct Settings<'a> {
     host: &'a Host,
@@ -61,6 +64,10 @@ impl<'a> Settings<'a> {
                 }
             }
         }
+        let status = self.status_line().and_then(|line| line.get("command"));
+        if let Some(field) = status.filter(|it| it.to_serde_value() != Some(command::status_line(binary).into())) {
+            field.set_value(command::status_line(binary).into());
+        }
         let top = self.root.object_value_or_set();
         if let Some(version) = self.layout.version.filter(|_| top.get("version").is_none()) {
             top.insert(0, "version", version.into());
@@ -86,13 +93,27 @@ impl<'a> Settings<'a> {
         }
     }
 
-    /// The text without checkrein's hooks; none if nothing else is in it.
+    /// The text with checkrein's status line. It must have none.
+    pub fn with_status_line(self, binary: &str) -> String {
+        let line = command::status_line(binary);
+        self.root.object_value_or_set().append(STATUS_LINE, json!({"type": "command", "command": line}));
+        format!("{}{}", self.bom, self.root)
+    }
+
+    /// The text without checkrein's hooks and status line; none if nothing else is in it.
     pub fn without(self) -> Option<String> {
+        self.status_line().into_iter().for_each(|line| remove(line.into()));
         self.entries().into_iter().for_each(|entry| remove(entry.node.into()));
         let text = format!("{}{}", self.bom, self.root);
         let bare: String = text.split_whitespace().collect();
         let is_empty = bare == "{}" || self.layout.version.is_some_and(|n| bare == format!("{{\"version\":{n}}}"));
         (!is_empty).then_some(text)
+    }
+
+    /// The status line, if it is checkrein's.
+    fn status_line(&self) -> Option<CstObject> {
+        let line = self.root.object_value()?.object_value(STATUS_LINE)?;
+        command::is_our_status_line(line.get("command")?.to_serde_value()?.as_str()?).then_some(line)
     }
 
     fn entries(&self) -> Vec<Entry> {

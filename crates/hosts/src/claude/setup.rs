@@ -41,6 +41,7 @@ pub(super) static SETUP: Setup = Setup {
         ],
         fails_aloud: Some("SessionEnd"),
         reads_bom: true,
+        has_status_line: true,
         ..Layout::new(EVENTS)
     }),
     obstacles,

@@ -38,6 +38,8 @@ pub struct Layout {
     pub reads_comments: bool,
     /// Whether the host reads a file with a byte order mark.
     pub reads_bom: bool,
+    /// Whether the host shows the output of a command under `statusLine`.
+    pub has_status_line: bool,
 }
 
 impl Layout {
@@ -55,6 +57,7 @@ impl Layout {
             version: None,
             reads_comments: false,
             reads_bom: false,
+            has_status_line: false,
         }
     }
 

@@ -8,6 +8,7 @@ use crate::Error;
 use crate::id::Name;
 
 pub(crate) const SESSIONS: &str = "sessions";
+pub(crate) const LATEST: &str = "latest";
 pub(crate) const ACCOUNTS: &str = "accounts";
 
 /// Opens `path`, making it and its folders, private to the user, if they are missing.

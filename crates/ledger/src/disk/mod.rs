@@ -4,6 +4,7 @@
 //! sessions/<session>/<n>.jsonl   the record of its nth run: append-only, and the only thing that must last
 //! sessions/<session>/state       the lock, and the engine's state as of a known length of the last record
 //! accounts/<name>                a balance, and its lock
+//! latest/<project>               the session that last began a run there
 //! kept/<name>                    a small file of this machine, such as a project's last good settings
 //! ```
 
@@ -15,6 +16,7 @@ pub(crate) mod lock;
 mod reader;
 mod retention;
 mod state;
+mod sweep;
 mod transaction;
 
 use std::path::PathBuf;

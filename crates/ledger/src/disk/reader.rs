@@ -4,14 +4,16 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use checkrein_core::{Entry, Policy};
 
 use super::Disk;
 use super::folder::{Folder, SESSIONS, children};
+use super::sweep::Sweep;
 use crate::id::{Name, RunId};
-use crate::store::Reader;
-use crate::{Error, Listing, Record, Summary};
+use crate::store::{Known, Reader, Watcher};
+use crate::{Error, Listing, Record, Summary, snapshot};
 
 impl Reader for Disk {
     fn runs(&self) -> Result<Listing, Error> {
@@ -37,12 +39,40 @@ impl Reader for Disk {
         replay(&found.ok_or_else(|| Error::NoSuchRun(run.to_string()))?.1, &Record::blank(run), None, visit)
     }
 
+    fn last_runs(&self, sessions: &[Name], known: Known) -> Result<Vec<(Name, Record)>, Error> {
+        Ok(sessions.iter().filter_map(|&session| Some((session, self.last_run(session, known)?))).collect())
+    }
+
+    fn watch(&self, within: Duration) -> Result<Box<dyn Watcher + '_>, Error> {
+        let sessions = self.home.join(SESSIONS);
+        match fs::read_dir(&sessions) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::at(&sessions)(error)),
+            _ => Ok(Box::new(Sweep::new(self, within))),
+        }
+    }
+
     fn files(&self, _scratch: &Path) -> Result<PathBuf, Error> {
         Ok(self.home.clone())
     }
 }
 
 impl Disk {
+    /// A snapshot that is being written fails its checksum, and the record stands in.
+    fn last_run(&self, session: Name, known: Known) -> Option<Record> {
+        let folder = self.homes().map(|home| Folder::of(&home, session)).find(|folder| folder.0.exists())?;
+        let bytes = fs::read(folder.state()).unwrap_or_default();
+        let (snapshot, policy) = snapshot::decode(&bytes).unzip();
+        let mut record = snapshot.or_else(|| {
+            let run = RunId { session, number: folder.runs().max()? };
+            Some(known(run).unwrap_or_else(|| Record::blank(run)))
+        })?;
+        let path = folder.record(record.number);
+        if fs::metadata(&path).is_ok_and(|found| found.len() > record.length) {
+            record = replay(&path, &record, policy.and_then(|decode| decode()).as_ref(), &mut |_| {}).ok()?;
+        }
+        (record.length > 0).then_some(record)
+    }
+
     /// The records of the sessions whose names start with `prefix`. A fallback copy hides the one that it came from.
     fn records(&self, prefix: &str) -> Vec<(RunId, PathBuf)> {
         let name_of = |path: &Path| Name::parse(path.file_name()?.to_str().filter(|name| name.starts_with(prefix))?);

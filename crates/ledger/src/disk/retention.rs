@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use super::Disk;
-use super::folder::{self, ACCOUNTS, Folder, SESSIONS, children};
+use super::folder::{self, ACCOUNTS, Folder, LATEST, SESSIONS, children};
 use crate::Ledger;
 use crate::store::{KEEP_BYTES, KEEP_FOR, TIDY_EVERY};
 
@@ -75,6 +75,7 @@ fn tidy(home: &Path, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
         }
     }
     let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
+    children(&home.join(LATEST)).filter(is_old).for_each(|pointer| drop(fs::remove_file(pointer)));
     children(&home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
 }
 

@@ -7,6 +7,7 @@ mod reader;
 mod schema;
 mod tls;
 mod transaction;
+mod watcher;
 
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Row};

@@ -44,6 +44,9 @@ pub struct Approval {
 }
 
 impl Approval {
+    /// How a [notice](Self::notice) begins.
+    pub(crate) const NOTICE_OPENING: &str = "A call was held for approval";
+
     /// The request to make a call in the folder `cwd` of the project at `root`, though the rules say `why` not.
     pub(crate) fn of(request: &Request, why: &str, root: &Path, cwd: &Path, run: &str) -> Self {
         let call = &request.describe(&Policy::default(), root, cwd);
@@ -65,7 +68,7 @@ impl Approval {
 
     /// What a person is told of it.
     pub fn notice(&self) -> String {
-        format!("A call was held for approval: `{}`. To let it run once: checkrein approve {}", self.label, self.id)
+        format!("{}: `{}`. To let it run once: checkrein approve {}", Self::NOTICE_OPENING, self.label, self.id)
     }
 }
 

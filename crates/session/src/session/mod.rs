@@ -7,6 +7,7 @@ mod joining;
 mod memo;
 mod periods;
 mod prompting;
+mod running;
 mod waiting;
 mod watching;
 
@@ -113,7 +114,7 @@ pub struct Session<'g> {
     now: Moment,
 }
 
-fn key(host: &str, id: &str) -> String {
+pub(crate) fn key(host: &str, id: &str) -> String {
     [host, "/", id].concat()
 }
 
@@ -222,7 +223,7 @@ impl Session<'_> {
             return;
         }
         if self.run().is_some_and(RunState::is_lifted) {
-            let _ = self.decide(MAIN, Happening::Resumed(None));
+            let _ = self.decide(MAIN, Happening::Resumed(self.runner()));
             return;
         }
         let status = self.run().map(RunState::status);
@@ -237,6 +238,7 @@ impl Session<'_> {
         let read_before = self.run().map(|run| run.conduct().files_read().to_vec()).unwrap_or_default();
         let waived = self.run().map(|run| run.conduct().waived().to_vec()).unwrap_or_default();
         self.stored.begin(self.start_of(prompt));
+        self.mark_as_latest();
         waived.into_iter().for_each(|rule| drop(self.decide(MAIN, Happening::Waived(rule))));
         let mut settings = self.project.settings.iter().filter_map(|path| path.to_str()).map(str::to_owned);
         let (settings, outer_settings) = (settings.next(), settings.collect());
@@ -274,7 +276,7 @@ impl Session<'_> {
             labels,
             ledger: folder.map(|folder| folder.to_string_lossy().into_owned()),
             resume: prompt.resume.map(redacted),
-            process: None,
+            process: self.runner(),
         }
     }
 
