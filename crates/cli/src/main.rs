@@ -5,6 +5,7 @@ mod findings;
 mod glance;
 mod ledger;
 mod output;
+mod top;
 
 use std::env;
 use std::process::ExitCode;
@@ -56,6 +57,8 @@ enum Command {
     Run(commands::run::Args),
     /// Serve the model APIs, holding each run to its budget and each key to a daily ceiling
     Proxy(proxy::Args),
+    /// Watch every live run against its budgets, and stop, extend or approve with a key
+    Top(commands::top::Args),
     /// Print one line on this session or project, for a host's status bar or a shell prompt
     Status(status::Args),
     /// List the recorded runs, newest first
@@ -124,6 +127,7 @@ fn main() -> ExitCode {
         Command::Proxy(args) => proxy::run(args),
         #[cfg(unix)]
         Command::Run(args) => commands::run::run(args),
+        Command::Top(args) => commands::top::run(args),
         Command::Status(args) => status::run(args),
         Command::Runs(args) => runs::run(args),
         Command::Show(args) => show::run(args),

@@ -23,6 +23,7 @@ pub mod show;
 pub mod spend;
 pub mod status;
 pub mod stop;
+pub mod top;
 pub mod trust;
 pub mod uninstall;
 pub mod waive;
