@@ -100,6 +100,15 @@ def test_a_question_in_the_host_waits_until_the_agent_goes_on(project):
     assert (project.runs()[0]["waiting"], project.show()["waiting"]) == (False, False)
 
 
+def test_so_does_a_prompt_of_the_hosts_own(project):
+    agent = Agent(project, "Tidy up", env=ATTENDED)
+    agent.send(call := agent.chat.before("rm -r build"))
+    agent.send(call | {"hook_event_name": "PermissionRequest"})
+    assert tasks(project, "--status", "waiting") == ["Tidy up"]
+    agent.send(agent.chat.after(call, ""))
+    assert tasks(project, "--status", "waiting") == []
+
+
 def test_a_command_is_abandoned_when_its_supervisor_is_killed(project):
     with living(project, "checkrein", "run", "--", "sh", "-c", "echo; exec cat") as supervisor:
         assert statuses(project) == ["open"]

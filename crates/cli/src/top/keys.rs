@@ -134,7 +134,11 @@ impl Desk {
             KeyCode::Char('e') => self.mode = Mode::Extending(target(chosen()?), String::new()),
             KeyCode::Char('a') => {
                 let run = chosen()?;
-                let cure = if run.state.is_waiting { "Answer it in its host." } else { "No call of this run waits." };
+                let cure = if run.summary.question.is_some() {
+                    "Answer it where the agent runs."
+                } else {
+                    "No call of this run waits."
+                };
                 let call = run.approvals.first().ok_or(cure)?;
                 let Approval { action, why, project, .. } = call;
                 self.mode = Mode::Approving(call.clone(), Page::of(&format!("{action}\n\n{why}\n\nin {project}")));

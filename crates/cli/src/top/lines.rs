@@ -172,6 +172,8 @@ impl Columns {
         let filed = run.approvals.iter().map(|call| format!("waits for approval {}: {}", call.id, call.label));
         let asked = run.summary.question.iter().filter(|_| run.state.is_waiting && run.approvals.is_empty());
         let waits = filed.chain(asked.map(|call| format!("waits for an answer in its host: {call}")));
+        let left = run.waits_until.map(|until| clocked(until.since(checkrein_session::now())));
+        let waits = waits.chain(left.map(|left| format!("waits {left} more for an extension")));
         let at_work = run.agents.iter().filter(|agent| run.state.is_open() && !agent.ended);
         let warnings = at_work.filter_map(|agent| Some(format!("{} {}", agent.name, agent.warning?.words())));
         let waits = waits.take(MOST_NOTES).map(|words| note('?', &words, Color::Yellow.into()));

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::RunState;
 use super::tree::Agent;
-use crate::{Amounts, Gauge, Limits, MAIN, Moment, Policy, Process, Reason, Status};
+use crate::{Amounts, Awaited, Gauge, Limits, MAIN, Moment, Policy, Process, Reason, Status};
 
 /// One agent of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,8 +19,6 @@ pub struct Branch {
     pub ended: bool,
     /// Its latest call, or the words of its latest turn with no call.
     pub last_action: String,
-    /// Whether that is a call about which a person has been asked.
-    pub asking: bool,
     /// What it has spent, with its subagents.
     pub spent: Amounts,
     /// Its limits. A subagent has only those of its share.
@@ -94,7 +92,6 @@ impl RunState {
                 level: agent.level,
                 ended: agent.ended,
                 last_action: agent.last_move.1.clone(),
-                asking: self.is_put_to_a_person(agent),
                 spent: self.tree.spent_by(agent).plus(&Amounts { time, ..Amounts::default() }),
                 limits: shares.fold(budget.map(Limits::from).unwrap_or_default(), |least, share| least.least(&share)),
                 warning: warning_to(agent),
@@ -103,8 +100,11 @@ impl RunState {
         agents.into_iter().map(branch).collect()
     }
 
-    /// The call about which a person has been asked, if its agent has got no further.
+    /// The call about which checkrein or its host has asked a person, if its agent has got no further.
     pub fn question(&self) -> Option<&str> {
+        if let Some(prompt) = self.waits(self.now).find(|wait| wait.on == Awaited::Answer) {
+            return (self.status() == Status::Open).then_some(&*prompt.about);
+        }
         self.open.iter().find(|call| call.question.is_some())?;
         self.tree.all().find(|agent| self.is_put_to_a_person(agent)).map(|agent| agent.last_move.1.as_str())
     }

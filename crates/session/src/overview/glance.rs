@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein_core::{Branch, Moment, RunState};
+use checkrein_core::{Awaited, Branch, Moment, RunState};
 use checkrein_hosts::HOSTS;
 use checkrein_ledger::{Error as LedgerError, Summary};
 
@@ -24,6 +24,8 @@ pub struct Glance {
     pub agents: Vec<Branch>,
     /// Why it was stopped, in a sentence.
     pub why: Option<String>,
+    /// Until when it waits to be extended, if it does.
+    pub waits_until: Option<Moment>,
     /// What weakened the guard or its figures.
     pub caveats: Vec<String>,
     /// Its calls that wait for `checkrein approve`.
@@ -60,9 +62,11 @@ impl Governor {
         let own = || approvals.iter().filter(|approval| approval.run == run.start().id);
         // A held call is among the caveats too, where it stays once it has been granted.
         let caveats = run.caveats().iter().filter(|caveat| !caveat.starts_with(Approval::NOTICE_OPENING));
+        let waits_until = run.waits(crate::now()).find(|wait| wait.on == Awaited::Extension).and_then(|it| it.until);
         Glance {
             summary,
-            state,
+            state: State { is_waiting: state.is_waiting || waits_until.is_some(), ..state },
+            waits_until,
             heard: run.now(),
             agents: run.outline(&self.policy_of(run), now),
             why: run.hand_back().map(|hand_back| hand_back.stop.why),
