@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from tests.cli.ruled import rule
 from tests.hosts.bill import assert_totals_match
+from tests.hosts.person import beside
 
 pytestmark = pytest.mark.parametrize("host", ["gemini"])
 
@@ -27,6 +29,20 @@ def test_under_two_hooks_events_count_once_and_equal_calls_twice(project, host):
     [run] = project.runs()
     assert run["steps"] == 3
     assert_totals_match(run, result)
+
+
+def test_under_two_hooks_a_call_that_waits_takes_one_approval(project, host):
+    project.write("docs/agent-rules.md", rule("ask-first", "approval", 'writes("made")'))
+    project.guard(host, '[budget]\nwait = "10m"\n')
+    add_hook(project, "BeforeTool", "checkrein hook gemini --timeout 45")
+
+    def approve():
+        project.checkrein("approve", *project.requests())
+
+    beside(project, host, {"steps": [{"shell": "touch made"}]}, project.is_waiting, approve)
+
+    assert (project.root / "made").exists()
+    assert project.runs()[0]["steps"] == 2
 
 
 def test_broken_settings_are_shown_and_the_model_is_still_told(project, host):

@@ -6,9 +6,11 @@ The host can reach nothing but the model, and every daemon that it leaves ends w
 
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from .hosts import HOSTS, ROOT, Launch
@@ -19,6 +21,7 @@ from .terminal import converse
 
 SYSTEM_PATH = "/usr/bin:/bin"
 _SESSION, _RESULT = "session.pickle", "result.pickle"
+_NEXT = re.compile(r"checkrein extend .* && .*")
 
 
 def drive(session: Session) -> Result:
@@ -79,19 +82,24 @@ def _run_host(session: Session, url: str) -> int | None:
     with (session.out / "stdout").open("w") as stdout, (session.out / "stderr").open("w") as stderr:
         if session.typed:
             return converse(session, command, _environment(session, launch))
+        call = partial(
+            subprocess.call,
+            cwd=session.project / session.folder,
+            env=_environment(session, launch),
+            stdin=subprocess.DEVNULL if headless else None,
+            stdout=stdout if headless else None,
+            stderr=stderr if headless else None,
+            start_new_session=headless,
+            timeout=session.timeout,
+        )
         try:
-            return subprocess.call(
-                command,
-                cwd=session.project / session.folder,
-                env=_environment(session, launch),
-                stdin=subprocess.DEVNULL if headless else None,
-                stdout=stdout if headless else None,
-                stderr=stderr if headless else None,
-                start_new_session=headless,
-                timeout=session.timeout,
-            )
+            exit_code = call(command)
+            if line := session.resumed and _NEXT.search((session.out / "stderr").read_text()):
+                stderr.seek(0, os.SEEK_END)  # A hook may have added to the file.
+                return call(["sh", "-c", f'PATH="$PATH:$0"; {line[0]}', host.binary.parent])
         except subprocess.TimeoutExpired:
             return None
+        return exit_code
 
 
 def _run_isolated(out: Path) -> None:

@@ -89,6 +89,14 @@ class Project:
         """Read the record of a run, by default the newest."""
         return self._report("show", *([run] if run else []))
 
+    def is_waiting(self) -> bool:
+        """Say whether any run waits for a person."""
+        return any(run["waiting"] for run in self.runs())
+
+    def requests(self) -> list[str]:
+        """List the ids of the requests for approval."""
+        return [request["id"] for request in self._report("approve")["approvals"]]
+
     def _report(self, *args: str) -> Json:
         report: Json = json.loads(self.checkrein(*args, "--format", "json").stdout)
         return report

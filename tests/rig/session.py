@@ -31,6 +31,7 @@ class Session:
     approved: bool = True
     tui: bool = False
     typed: Sequence[str] = ()
+    resumed: bool = False
     timeout: float = 300
 
     @property

@@ -17,7 +17,7 @@ static RESUME: Resume = Resume {
     program: "claude",
     arguments: "--resume {id} -p continue {options}",
     switches: "--dangerously-skip-permissions --restricted --safe-mode --strict-mcp-config",
-    valued: "--model --agent --agents --effort --permission-mode --permission-prompts --permission-prompt-tool \
+    valued: "--model --agent --agents --effort --permission-mode --permission-prompts \
         --settings --setting-sources --plugin-dir --max-turns --max-budget-usd",
     lists: "--allowedTools --allowed-tools --disallowedTools --disallowed-tools --tools --add-dir --mcp-config",
     forgetful: "--no-session-persistence",

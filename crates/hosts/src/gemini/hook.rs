@@ -61,6 +61,10 @@ impl HookEvent for GeminiEvent {
         }
         // A copy needs no verdict, since Gemini CLI follows the strictest of its hooks.
         let is_copy = sent.timestamp.as_ref().is_some_and(|at| memory.is_copy(event, subject(sent), at));
+        if sent.tool_name.is_some() {
+            // The copy may come while this one waits for a person.
+            driver.remember(MEMORY, &memory);
+        }
         let verdict = if is_copy { Verdict::Proceed } else { (self.decide)(driver, &mut memory, sent) };
         driver.remember(MEMORY, &memory);
         let is_end = event == "AfterAgent" && !is_copy && driver.status() == Some(Status::Finished);
