@@ -106,7 +106,7 @@ def test_a_wait_does_not_use_the_runs_time(project, chat):
 def test_all_of_a_stopped_runs_calls_go_on_once_it_is_extended(project, chat):
     run = begin(project, chat, 'steps = 2\nwait = "10m"', calls=2)
     hooks = [waiting(project, chat.before("ls a")), Hook(project, chat.before("ls b"))]
-    assert project.runs()[0]["stopped"] == "steps"
+    assert all("WAITING: steps" in project.checkrein(it).stdout for it in ("runs", "status"))
 
     project.checkrein("extend", run, "--steps", "5")
 

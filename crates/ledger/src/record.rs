@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use checkrein_core::{Amounts, Entry, Held, Policy, Process, RunState, Start, Status};
+use checkrein_core::{Amounts, Entry, Held, Moment, Policy, Process, RunState, Start, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -33,6 +33,9 @@ pub struct RecordLine {
     /// The call about which a person was then being asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
+    /// Until when the run was then waiting to be extended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waits_until: Option<Moment>,
     /// The process that had taken the run over. It is blank if that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heir: Option<Process>,
@@ -142,6 +145,8 @@ pub struct Summary {
     pub start: Start,
     /// The call about which a person is being asked.
     pub question: Option<String>,
+    /// Until when it waits to be extended. That may be past, if its host was killed.
+    pub waits_until: Option<Moment>,
     /// What it has spent.
     pub spent: Amounts,
     /// What it has set aside.
@@ -155,16 +160,23 @@ impl Summary {
     pub fn of(run: &RunState) -> Self {
         let start = Start { process: run.process().cloned(), ..run.start().clone() };
         let question = run.question().map(str::to_owned);
-        Self { start, question, spent: *run.spent(), held: Held::of(run.account()), status: run.status() }
+        Self {
+            start,
+            question,
+            waits_until: run.waits_until(),
+            spent: *run.spent(),
+            held: Held::of(run.account()),
+            status: run.status(),
+        }
     }
 
     /// Reads it from the two ends of a record; none if they are not enough, and the whole must be read.
     pub(crate) fn of_ends(first: &[u8], last: &[u8]) -> Option<Self> {
         let first: RecordLine =
             serde_json::from_slice(first).ok().filter(|line: &RecordLine| line.format <= Some(FORMAT))?;
-        let RecordLine { question, heir, spent, held, status, .. } = serde_json::from_slice(last).ok()?;
+        let RecordLine { question, waits_until, heir, spent, held, status, .. } = serde_json::from_slice(last).ok()?;
         let mut start = first.start?;
         start.process = heir.or(start.process).filter(|process| *process != Process::default());
-        Some(Self { start, question, spent, held, status })
+        Some(Self { start, question, waits_until, spent, held, status })
     }
 }

@@ -153,7 +153,15 @@ impl PendingRun {
         let (spent, held, status) = (*run.spent(), Held::of(run.account()), run.status());
         let question = run.question().map(str::to_owned);
         let heir = run.has_changed_hands().then(|| run.process().cloned().unwrap_or_default());
-        let mut line = RecordLine { question, heir, spent, held, status, ..std::mem::take(&mut self.line) };
+        let mut line = RecordLine {
+            question,
+            waits_until: run.waits_until(),
+            heir,
+            spent,
+            held,
+            status,
+            ..std::mem::take(&mut self.line)
+        };
         if self.is_new() {
             (line.format, line.start, line.memo) = (Some(FORMAT), Some(run.start().clone()), self.record.memo.clone());
         } else if self.record.format < FORMAT {

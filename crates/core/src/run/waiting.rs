@@ -42,7 +42,7 @@ pub(super) struct Waits {
 impl RunState {
     /// Whether it was waiting for a person at its last event.
     pub fn is_waiting(&self) -> bool {
-        self.waits(self.now).next().is_some()
+        self.waits(self.now).next().is_some() || self.question().is_some()
     }
 
     /// What it is waiting for at the time `now`. The wait of a process that was killed lapses by itself.
@@ -51,6 +51,11 @@ impl RunState {
             wait.until.is_none_or(|until| now.0 < until.0) && (wait.on == Awaited::Extension) == self.stop.is_some()
         };
         self.waits.open.iter().map(|(_, wait)| wait).filter(is_on)
+    }
+
+    /// Until when it waits to be extended, if it was doing so at its last event.
+    pub fn waits_until(&self) -> Option<Moment> {
+        self.waits(self.now).find(|wait| wait.on == Awaited::Extension)?.until
     }
 
     /// Whether it is stopped, not by a person, and has yet to wait for an extension.

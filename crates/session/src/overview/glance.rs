@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use checkrein_core::{Awaited, Branch, Moment, RunState};
+use checkrein_core::{Branch, Moment, RunState};
 use checkrein_hosts::HOSTS;
 use checkrein_ledger::{Error as LedgerError, Summary};
 
@@ -62,10 +62,10 @@ impl Governor {
         let own = || approvals.iter().filter(|approval| approval.run == run.start().id);
         // A held call is among the caveats too, where it stays once it has been granted.
         let caveats = run.caveats().iter().filter(|caveat| !caveat.starts_with(Approval::NOTICE_OPENING));
-        let waits_until = run.waits(crate::now()).find(|wait| wait.on == Awaited::Extension).and_then(|it| it.until);
+        let waits_until = summary.waits_until.filter(|_| state.awaits_extension);
         Glance {
             summary,
-            state: State { is_waiting: state.is_waiting || waits_until.is_some(), ..state },
+            state,
             waits_until,
             heard: run.now(),
             agents: run.outline(&self.policy_of(run), now),

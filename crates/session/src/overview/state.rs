@@ -13,8 +13,10 @@ pub struct State {
     pub status: Status,
     /// Whether it is open, and its process is known to have gone.
     pub is_abandoned: bool,
-    /// Whether one of its calls waits for a person. A run that has ended may have left one.
+    /// Whether it or one of its calls waits for a person. A run that has ended may have left such a call.
     pub is_waiting: bool,
+    /// Whether it is stopped, and waits to be extended.
+    pub awaits_extension: bool,
 }
 
 impl State {
@@ -28,7 +30,9 @@ impl State {
         let filed = || approvals.iter().filter(|approval| approval.run == run.start.id);
         let is_answered = |call: &String| filed().any(|approval| approval.granted && approval.label == *call);
         let is_asking = !is_abandoned && run.question.as_ref().is_some_and(|call| !is_answered(call));
-        Self { status: run.status, is_abandoned, is_waiting: is_asking || filed().any(|approval| !approval.granted) }
+        let awaits_extension = run.waits_until.is_some_and(|until| crate::now().0 < until.0);
+        let is_waiting = is_asking || awaits_extension || filed().any(|approval| !approval.granted);
+        Self { status: run.status, is_abandoned, is_waiting, awaits_extension }
     }
 
     /// The word for it in JSON, where waiting is told apart.
@@ -60,6 +64,7 @@ impl State {
     /// What a person most needs to know of it, in a word or two.
     pub fn headline(&self) -> String {
         match self.stopped() {
+            Some(reason) if self.awaits_extension => format!("WAITING: {}", reason.name()),
             Some(reason) => format!("STOPPED: {}", reason.name()),
             None if self.is_waiting => "WAITING".to_owned(),
             None => self.name().to_owned(),
