@@ -6,6 +6,7 @@ from tests.rig.hosts import HOSTS
 from tests.rig.payloads import Chat
 from tests.rig.postgres import Postgres
 from tests.rig.project import Project
+from tests.rig.receiver import receive
 
 pytest.register_assert_rewrite("tests.hosts.bill")
 
@@ -20,6 +21,13 @@ def project(tmp_path):
 def chat(project):
     """A conversation in that project, for sending hook payloads by hand."""
     return Chat(project.root, project.home)
+
+
+@pytest.fixture
+def receiver():
+    """A server that keeps what is posted to it."""
+    with receive() as server:
+        yield server
 
 
 @pytest.fixture(params=HOSTS)

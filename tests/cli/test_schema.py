@@ -19,7 +19,7 @@ EXAMPLES = [
 # Each is tried under every key. With those that are wrong only in spelling, the schema is lenient.
 VALUES = ["0", "1", "40", "-1", "0.5", "2e6", "true", "[]", "['a', 'b c']", "['a', 1]", "['']"]
 VALUES += ["{}", "{ no_such_key = 1 }", "[{}]", "''", "'-5'", "'a, b'", "'unlimited'", "'30'"]
-VALUES += ["'observe'", "' High '", "'READ'", "'spawn'"]
+VALUES += ["'observe'", "' High '", "'READ'", "'spawn'", "'https://example.com/a'"]
 SPELLINGS = ["'0'", "'1,000'", "'1.5M'", "'5e-1'", "'US$5'", "'1h, 30m'", "'01:30:00'", "'PT1H'"]
 
 

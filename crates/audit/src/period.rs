@@ -29,6 +29,13 @@ impl FromStr for When {
     }
 }
 
+impl When {
+    /// Whether `at` is in it or after it.
+    pub fn has_begun_by(&self, at: checkrein_core::Moment) -> bool {
+        i128::from(at.0) >= self.0.start.as_millisecond().into()
+    }
+}
+
 /// From the start of one time to the end of another. By default it is all time.
 #[derive(Clone, Debug, Default)]
 pub struct Period {

@@ -48,8 +48,10 @@ enum Command {
     Waive(waive::Args),
     /// Let one held call run once, or list those that wait
     Approve(approve::Args),
-    /// Let this project's own checks run, as they are now
+    /// Let this project's own checks and notifiers run, as they are now
     Trust(trust::Args),
+    /// Send a trial notice to each command and webhook under `[notify]`
+    Notify(commands::notify::Args),
     /// Put back the protected files that a run changed, keeping what is replaced
     Restore(restore::Args),
     /// Run a command under a budget, as timeout(1) does: any agent, with no change to its code
@@ -69,6 +71,8 @@ enum Command {
     Spend(commands::spend::Args),
     /// Replay recorded runs, and report the stuck ones and what they wasted
     Audit(audit::Args),
+    /// Send the recorded runs to an OpenTelemetry collector or a file, as spans
+    Export(commands::export::Args),
     /// Propose a checkrein.toml from the recorded runs that ended well
     Calibrate(calibrate::Args),
     /// Turn stopped runs into eval cases, or replay those against the present policy
@@ -123,6 +127,7 @@ fn main() -> ExitCode {
         Command::Waive(args) => waive::run(args),
         Command::Approve(args) => approve::run(args),
         Command::Trust(args) => trust::run(args),
+        Command::Notify(args) => commands::notify::run(args),
         Command::Restore(args) => restore::run(args),
         Command::Proxy(args) => proxy::run(args),
         #[cfg(unix)]
@@ -134,6 +139,7 @@ fn main() -> ExitCode {
         Command::Spend(args) => commands::spend::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Calibrate(args) => calibrate::run(args),
+        Command::Export(args) => commands::export::run(args),
         Command::Cases(args) => cases::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Lint(args) => lint::run(args),

@@ -83,7 +83,7 @@ impl Place {
         let (before, _) = text.split_at(span.start);
         let line = before.split('\n').count();
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        Self { span, line, column, text: text.to_owned() }
+        Self { span, line, column, text: crate::notify::with_addresses_masked(text) }
     }
 }
 

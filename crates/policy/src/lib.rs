@@ -9,6 +9,7 @@ mod entry;
 mod error;
 mod form;
 mod merge;
+mod notify;
 pub mod rules;
 mod schema;
 mod table;
@@ -23,6 +24,7 @@ use toml::de::DeTable;
 pub use draft::{Draft, write};
 pub use error::{Error, Invalid, Place};
 pub use merge::{Settings, merge, merge_lint};
+pub use notify::{Notify, Webhook};
 pub use schema::{LintSettings, json_schema};
 
 /// The name of the configuration file.

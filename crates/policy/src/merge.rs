@@ -1,12 +1,13 @@
 //! Makes one policy of all the settings files that apply.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::{Limits, Policy, Pool};
 use toml::de::{DeTable, DeValue};
 
 use crate::schema::{self, File, LintSettings};
-use crate::{Error, Invalid};
+use crate::{Error, Invalid, Notify};
 
 /// One settings file that has no mistake.
 #[derive(Clone, Debug)]
@@ -31,6 +32,17 @@ impl Settings {
     /// The file's text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Its text without the address of its webhook, which is a secret.
+    pub fn text_to_keep(&self) -> Cow<'_, str> {
+        let cleared = self.file.notify.webhook.as_ref().and_then(|webhook| webhook.left_out_of(&self.text));
+        cleared.map_or(Cow::Borrowed(self.text.as_str()), Cow::Owned)
+    }
+
+    /// Where it sends notices.
+    pub fn notify(&self) -> &Notify {
+        &self.file.notify
     }
 
     /// The limits that it gives a run, which is `attended` or not.

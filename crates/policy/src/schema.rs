@@ -16,6 +16,7 @@ use crate::error::{Fault, Invalid, quoted};
 use crate::form::{
     COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, SUBAGENTS, TIME, WAIT, by_name, with,
 };
+use crate::notify::{NOTIFY, Notify};
 use crate::table::{Keys, Table, keys};
 
 const TOP: Table<File> = Table {
@@ -35,6 +36,8 @@ const TOP: Table<File> = Table {
         prices: PRICES => |to, it| to.rest.prices = it,
         /// Settings for the proxy.
         proxy: PROXY => |to, it| (to.rest.daily_cost, to.rest.allow_unmetered) = (it.daily_cost, it.allow_unmetered),
+        /// Where notices go, for a person who is not watching.
+        notify: NOTIFY => |to, it| to.notify = it,
         /// Settings for `checkrein lint`.
         lint: LINT => |to, it| to.lint = it,
     }],
@@ -259,6 +262,7 @@ fn outlines() -> Vec<Outline> {
         TOOL.outline(),
         PRICE.outline(),
         PROXY.outline(),
+        NOTIFY.outline(),
         LINT.outline(),
         REQUIRE.outline(),
     ]
@@ -270,6 +274,7 @@ pub(crate) struct File {
     budget: Limits,
     labels: BTreeMap<String, Limits>,
     pub lint: LintSettings,
+    pub notify: Notify,
     rest: Policy,
 }
 

@@ -9,11 +9,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use checkrein_core::{Account, HandBack};
 use checkrein_ledger::Error as LedgerError;
+use checkrein_session::notify::Notice;
 use checkrein_session::{Governor, Session};
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
 use crate::caller::Caller;
+use crate::stops::{Met, Stops};
 
 const MOST_FAULTS: usize = 100;
 
@@ -34,13 +36,14 @@ pub struct Accounts {
     queues: Mutex<HashMap<String, Arc<Queue>>>,
     last_stop: Mutex<Option<HandBack>>,
     faults: Mutex<HashSet<String>>,
+    pub stops: Stops,
 }
 
 impl Accounts {
-    pub fn new(governor: Governor, folder: PathBuf) -> Self {
+    pub fn new(governor: Governor, folder: PathBuf, stops: Stops) -> Self {
         let next_id = AtomicU64::new(RandomState::new().hash_one(std::process::id()));
         let (settled, queues, last_stop, faults) = Default::default();
-        Self { governor, folder, next_id, settled, queues, last_stop, faults }
+        Self { governor, folder, next_id, settled, queues, last_stop, faults, stops }
     }
 
     /// An id that no other hold or conversation has, in any process.
@@ -59,7 +62,9 @@ impl Accounts {
             let mut session = self.governor.try_session(&caller.host, &caller.run_session(), &self.folder)?;
             let answer = change(&mut session);
             let stop = session.run().and_then(|run| run.hand_back());
+            let met = Met::in_update(&session);
             session.try_commit()?.into_iter().for_each(|fault| self.report(fault.to_string()));
+            met.iter().for_each(|met| self.stops.add(met));
             if stop.is_some() {
                 *lock(&self.last_stop) = stop;
             }
@@ -108,6 +113,11 @@ impl Accounts {
         done.inspect_err(|error| self.report(format!("no request is sent while the ledger cannot be used: {error}")))
     }
 
+    /// Sends a notice that is of no one run.
+    pub fn notify(&self, notice: Notice) {
+        self.governor.notify(&self.folder, notice).into_iter().for_each(|fault| self.report(fault.to_string()));
+    }
+
     /// Tells the person of a fault, once.
     pub fn report(&self, fault: String) {
         let mut faults = lock(&self.faults);
@@ -115,8 +125,13 @@ impl Accounts {
             faults.clear();
         }
         if !faults.contains(&fault) {
-            let _ = writeln!(std::io::stderr(), "checkrein: {fault}");
+            log(&fault);
             faults.insert(fault);
         }
     }
+}
+
+/// Writes a line to the log, in one piece.
+pub fn log(line: &str) {
+    let _ = std::io::stderr().write_all(format!("checkrein: {line}\n").as_bytes());
 }

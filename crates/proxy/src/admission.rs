@@ -176,7 +176,7 @@ impl<'s> Exchange<'s> {
             // The engine says what becomes of the run.
             (Fit::Never(_), _) => {}
             (_, Some((day, Fit::Never(_)))) => {
-                return Admission::Denied(End::OverDailyCost(day.refusal(room.left.cost)));
+                return Admission::Denied(End::OverDailyCost(day.refuse(room.left.cost)));
             }
             (Fit::Later, _) | (_, Some((_, Fit::Later))) => {
                 // A wait for the last steps, or for a place among the requests in flight, is not about money.

@@ -28,7 +28,7 @@ pub enum Outcome<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Charge {
     /// The name that it is priced under.
-    model: String,
+    pub model: String,
     pub tokens: Tokens,
     pub cost: Money,
     /// Whether its tokens are an estimate.

@@ -84,7 +84,7 @@ impl Caller {
             return Err(Refusal::new(400, format!("A run may have at most {MOST_LABELS} labels.")));
         }
         labels.retain(|label| !label.to_ascii_lowercase().starts_with(KEY));
-        labels.push(format!("{KEY}{tenant:.12}"));
+        labels.push(label_of(&tenant));
         let (host, session) = match naming {
             Naming::One { host, id, .. } => (host.clone(), id.clone()),
             Naming::ByRequest => (HOST.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
@@ -126,6 +126,11 @@ impl Caller {
     pub fn survives_unknown_tools(&self) -> bool {
         checkrein_hosts::named(self.client).is_some_and(|host| host.client.survives_unknown_tools)
     }
+}
+
+/// The label of the runs of the key with this digest.
+pub fn label_of(tenant: &str) -> String {
+    format!("{KEY}{tenant:.12}")
 }
 
 /// A digest of the key that the provider will go by, however it is sent.

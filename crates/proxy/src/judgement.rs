@@ -50,14 +50,14 @@ impl Exchange<'_> {
             done = update();
         }
         let (charge, judgement) = done.unwrap_or_else(|_| self.judge_without_ledger(ticket, outcome, &actions));
-        let Charge { tokens, cost, is_estimate, .. } = charge;
+        let Charge { tokens, cost, .. } = charge;
         if let Some(settle) = ticket.day.as_ref().map(|day| day.settlement(&ticket.hold.id, cost))
             && settle(accounts).is_err()
         {
             self.shared.arrears.add(settle);
         }
         accounts.has_settled();
-        self.shared.metrics.charge(tokens.total(), cost, is_estimate);
+        self.shared.metrics.charge(&charge);
         match outcome {
             Outcome::Answered { answer, .. } => {
                 self.remember(answer, &actions.calls, tokens, matches!(judgement, Judgement::Pass));

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein_core::{Account, Amounts, Fit, Hold, Money, Room};
+use checkrein_core::{Account, Amounts, Fit, Gauge, Hold, Money, Room};
 use checkrein_ledger::Error as LedgerError;
+use checkrein_session::notify::Notice;
 
-use crate::accounts::{Accounts, lock};
+use crate::accounts::{Accounts, lock, log};
+use crate::caller::label_of;
 use crate::worst_case::{Billed, Plan};
 
 const DAY_IN_MILLISECONDS: u64 = 86_400_000;
@@ -22,6 +24,8 @@ pub struct Quota {
 struct Known {
     /// Whether it has had no room for some request. Only then is it read before a request is sized.
     is_tight: bool,
+    /// Whether a request has been refused, and the operator told.
+    has_refused: bool,
     billed: Option<Billed>,
 }
 
@@ -45,7 +49,7 @@ impl Quota {
     pub fn today<'q>(&'q self, accounts: &'q Accounts, tenant: &str) -> Option<Day<'q>> {
         let ceiling = self.ceiling?;
         let name = format!("{tenant}/{}", checkrein_session::now().0 / DAY_IN_MILLISECONDS);
-        let Known { is_tight, billed } = lock(&self.known).get(&name).copied().unwrap_or_default();
+        let Known { is_tight, billed, .. } = lock(&self.known).get(&name).copied().unwrap_or_default();
         Some(Day { quota: self, accounts, name, ceiling, is_tight, billed })
     }
 }
@@ -81,7 +85,20 @@ impl Day<'_> {
     /// The update that ends a hold at `cost`.
     pub fn settlement(&self, hold: &str, cost: Money) -> impl Fn(&Accounts) -> Result<(), LedgerError> + use<> {
         let (name, hold, used) = (self.name.clone(), hold.to_owned(), Amounts { cost, ..Amounts::default() });
-        move |accounts| accounts.account(&name, |account| account.settle(&hold, &used))
+        let (limits, ceiling) = (self.limits(), self.ceiling);
+        move |accounts| {
+            let is_low = |spent: &Amounts| spent.against(&limits).iter().any(Gauge::is_low);
+            let (before, after) = accounts.account(&name, |account| {
+                let before = account.spent;
+                account.settle(&hold, &used);
+                (before, account.spent)
+            })?;
+            if is_low(&after) && !is_low(&before) {
+                let budget = format!("the `daily_cost` of `{}`", label_of(&name));
+                accounts.notify(Notice::of_budget(&budget, &format!("{} of {ceiling}", after.cost)));
+            }
+            Ok(())
+        }
     }
 
     /// Takes in what a run's bills have shown, so that a fresh run does not have to find it out again.
@@ -91,8 +108,15 @@ impl Day<'_> {
         }
     }
 
-    /// What a client is told when there is too little `left` for its request.
-    pub fn refusal(&self, left: Money) -> String {
+    /// What a client is told when there is too little `left` for its request. The operator hears of the first.
+    pub fn refuse(&self, left: Money) -> String {
+        let mut is_first = false;
+        self.note(|known| is_first = !std::mem::replace(&mut known.has_refused, true));
+        if is_first {
+            let key = label_of(&self.name);
+            log(&format!("refused {key} reason=daily_cost left_usd={}", left.usd()));
+            self.accounts.notify(Notice::of_refused_key(&key, left, self.ceiling));
+        }
         format!(
             "checkrein refused this request: its key has {left} left of its {} for today, over all its runs. The day \
              ends at midnight UTC. To go on sooner, raise `daily_cost` under [proxy] in checkrein.toml, or --daily-cost.",

@@ -108,7 +108,9 @@ async fn answer(
             Ok(()) => reply::own(200, "text/plain", "ok\n".to_owned()),
             Err(_) => reply::own(503, "text/plain", "the ledger cannot be reached\n".to_owned()),
         },
-        (&Method::GET, "/metrics") => reply::own(200, "text/plain; version=0.0.4", shared.metrics.render()),
+        (&Method::GET, "/metrics") => {
+            reply::own(200, "text/plain; version=0.0.4", shared.metrics.render(&shared.accounts.stops.counts()))
+        }
         _ => {
             let api = route::api_of(&head);
             forward(shared, connections, head, body).await.unwrap_or_else(|refusal| refusal.response(api))

@@ -10,6 +10,7 @@ use crate::metrics::Metrics;
 use crate::quota::Quota;
 use crate::seen::Seen;
 use crate::servers::Servers;
+use crate::stops::Stops;
 use crate::{Naming, Settings, Upstreams};
 
 /// How far a proxy is in its life.
@@ -42,7 +43,7 @@ pub struct Shared {
 impl Shared {
     pub fn new(Settings { governor, folder, upstreams, naming, daily_cost }: Settings) -> Self {
         Self {
-            accounts: Accounts::new(governor.warm(), folder),
+            accounts: Accounts::new(governor.warm(), folder, Stops::new(naming == Naming::ByRequest)),
             arrears: Arrears::default(),
             quota: Quota::new(daily_cost),
             servers: Servers::default(),

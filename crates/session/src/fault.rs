@@ -35,6 +35,8 @@ pub enum Fault {
     RequestLost(String),
     /// A call waits for approval, as this says.
     Waiting(String),
+    /// A notice was held back or lost, as this says.
+    Notice(String),
     /// The check of this rule could not run, for this reason.
     Unenforced(String, String),
     /// Some of the agent's actions could not be read, for this reason.
@@ -52,6 +54,7 @@ impl Fault {
     pub fn signed(&self) -> String {
         match self {
             Self::Waiting(_)
+            | Self::Notice(_)
             | Self::Unenforced(..)
             | Self::Unread(_)
             | Self::Warned(..)
@@ -101,6 +104,7 @@ impl fmt::Display for Fault {
             | Self::Transcript(words)
             | Self::Override(words)
             | Self::Waiting(words)
+            | Self::Notice(words)
             | Self::Remark(words) => f.write_str(words),
         }
     }

@@ -8,6 +8,7 @@ use checkrein_ledger::Ledger;
 use crate::Enclosing;
 use crate::checks::Functions;
 use crate::loaded::Fresh;
+use crate::notify::Notifying;
 
 /// Governs runs, and records them in a ledger. Its clones are cheap, and share the sessions that it has open.
 #[derive(Clone, Debug)]
@@ -23,6 +24,7 @@ pub struct Governor {
     pub(crate) is_remote: bool,
     pub(crate) has_one_screen: bool,
     pub(crate) labels: Vec<String>,
+    pub(crate) notifying: Notifying,
 }
 
 impl Governor {
@@ -44,6 +46,7 @@ impl Governor {
             is_remote: false,
             has_one_screen: false,
             labels: crate::labels_in(&std::env::var(crate::LABELS).unwrap_or_default()).collect(),
+            notifying: Notifying::Trusted,
         }
     }
 
@@ -102,10 +105,17 @@ impl Governor {
         Self { has_one_screen: is_so, ..self }
     }
 
+    /// For a server whose settings are its operator's own, so that their `[notify]` needs no trust.
+    #[must_use]
+    pub fn operated(self) -> Self {
+        Self { notifying: Notifying::Operator, ..self }
+    }
+
     /// One with the same settings and rules and no runs, which records nothing that lasts.
     #[must_use]
     pub fn stand_in(&self) -> Self {
-        Self { ledger: Ledger::memory().with_home(self.ledger.home()), ..self.clone() }.inside(None).remote()
+        let ledger = Ledger::memory().with_home(self.ledger.home());
+        Self { ledger, notifying: Notifying::Nobody, ..self.clone() }.inside(None).remote()
     }
 
     /// Whether it was started inside a `checkrein run`.

@@ -16,6 +16,7 @@ mod governor;
 pub mod grants;
 mod labels;
 mod loaded;
+pub mod notify;
 mod outcome;
 pub mod overview;
 mod packages;
@@ -29,6 +30,7 @@ mod session;
 mod settings;
 mod terms;
 mod tree;
+mod trust;
 
 pub use checkout::Checkout;
 pub use clock::{now, pretend_now};

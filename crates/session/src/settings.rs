@@ -24,7 +24,7 @@ impl Project {
             match Settings::read(path) {
                 Ok(settings) => {
                     // A ledger that cannot be written is reported by the session.
-                    let _ = ledger.keep(path, settings.text());
+                    let _ = ledger.keep(path, &*settings.text_to_keep());
                     files.push(settings);
                 }
                 Err(error) => {

@@ -1,16 +1,13 @@
 //! Where a hand-back goes.
 
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{fs, thread};
+use std::process::Command;
 
 use checkrein_core::HandBack;
+use checkrein_session::notify::{Courier, Notice};
 use rustix::fs::{Access, access, fstat};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
 use crate::cure::where_to_find;
@@ -18,7 +15,6 @@ use crate::{Error, tell};
 
 const SHELL: &str = "/bin/sh";
 const LARGEST_HAND_BACK: u64 = 1 << 20;
-const TO_NOTIFY: Duration = Duration::from_secs(15);
 
 /// Where a hand-back goes, besides stderr.
 #[derive(Debug, Default)]
@@ -58,8 +54,10 @@ impl Delivery {
         {
             tell(format!("cannot write the hand-back to {}: {error}", file.display()));
         }
-        if let Some(Err(error)) = self.notifier.as_ref().map(|line| notify(line, text)) {
-            tell(format!("the notifier failed: {error}"));
+        if let Some(line) = &self.notifier
+            && let Err(failure) = Courier::of_command("the notifier", line, &Notice::of_stop(hand_back)).deliver()
+        {
+            tell(failure);
         }
     }
 }
@@ -106,20 +104,4 @@ fn write(file: &Path, hand_back: &HandBack, text: &str) -> io::Result<()> {
     } else {
         fs::write(file, text)
     }
-}
-
-fn notify(line: &str, text: String) -> io::Result<()> {
-    let mut shell = Command::new(SHELL);
-    let mut child = shell.args(["-c", line]).stdin(Stdio::piped()).stdout(io::stderr()).process_group(0).spawn()?;
-    let (group, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
-    thread::spawn(move || {
-        // It need not read the text.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(text.as_bytes()));
-        ended.send(child.wait())
-    });
-    let Ok(status) = end.recv_timeout(TO_NOTIFY) else {
-        let _ = kill_process_group(group, Signal::KILL);
-        return Err(io::Error::other(format!("it took more than {} seconds", TO_NOTIFY.as_secs())));
-    };
-    status.and_then(|status| if status.success() { Ok(()) } else { Err(io::Error::other(status.to_string())) })
 }

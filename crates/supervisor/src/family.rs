@@ -8,7 +8,8 @@ use std::process::Command;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, waitpid};
+use checkrein_session::notify::TO_DELIVER;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, waitpid};
 
 use crate::processes::{self, Process};
 use crate::signals::{self, Caught};
@@ -39,6 +40,7 @@ impl Exit {
 pub enum Reach {
     /// The command, and those that have not left its process group.
     Group,
+    /// All but those that are delivering notices.
     All,
 }
 
@@ -117,6 +119,19 @@ impl Family {
         true
     }
 
+    /// Waits for the notices that are on their way, since a job or a container may end with this process.
+    pub fn see_notices_off(&mut self) {
+        let (since, mut couriers) = (Instant::now(), processes::couriers());
+        while !couriers.is_empty() && since.elapsed() < TO_DELIVER + Duration::from_secs(1) {
+            self.pause(LOOK_FOR_SURVIVORS_EVERY);
+            let left = processes::couriers();
+            couriers.retain(|courier| left.contains(courier));
+        }
+        for courier in couriers {
+            let _ = kill_process_group(courier, Signal::KILL);
+        }
+    }
+
     fn pause(&mut self, most: Duration) {
         match self.signals.recv_timeout(most) {
             Ok(Caught::Sent(signal)) => {
@@ -164,7 +179,9 @@ impl Family {
                 && Some(process.id) != self.command
                 && (reach == Reach::All || Some(process.group) == self.group)
         };
-        let children = processes::descendants(&self.strangers).into_iter().filter(is_reached);
+        let mut spared = self.strangers.clone();
+        spared.extend(if reach == Reach::All { processes::couriers() } else { Vec::new() });
+        let children = processes::descendants(&spared).into_iter().filter(is_reached);
         self.command.into_iter().chain(children.map(|child| child.id)).collect()
     }
 }

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use checkrein_core::{HandBack, Limits, Reason, one_line, redacted, shell_word};
 use checkrein_ledger::Ledger;
 use checkrein_proxy::{Naming, Proxy, Settings};
-use checkrein_session::{Project, Prompt, ReinError};
+use checkrein_session::{Project, Prompt, ReinError, notify};
 use rustix::process::Signal;
 
 use crate::account::Account;
@@ -156,12 +156,14 @@ impl Job {
         let stop = self.watch(&mut family, &account);
         let requests = proxy.requests();
         proxy.shut_down(TO_DRAIN);
-        if let Some(hand_back) = account.end(family.exit(), stop, requests) {
-            self.delivery.deliver(&hand_back, account.is_stopped_as_a_whole());
-            return Ok(STOPPED);
+        let hand_back = account.end(family.exit(), stop, requests);
+        match &hand_back {
+            Some(hand_back) => self.delivery.deliver(hand_back, account.is_stopped_as_a_whole()),
+            None => self.delivery.withdraw(),
         }
-        self.delivery.withdraw();
-        Ok(family.exit_status())
+        family.see_notices_off();
+        notify::take_failures(account.governor.ledger()).iter().for_each(tell);
+        Ok(if hand_back.is_some() { STOPPED } else { family.exit_status() })
     }
 
     /// Waits until the command has ended, by itself or after a stop, and ends what it leaves.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
+use checkrein_session::notify::COURIER;
 use rustix::process::{Pid, getpid};
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,21 @@ pub fn descendants(spared: &[Pid]) -> Vec<Process> {
         found.extend(own);
     }
     found
+}
+
+/// The descendants that are delivering notices.
+pub fn couriers() -> Vec<Pid> {
+    let is_courier = |process: &Process| {
+        let id = process.id.as_raw_nonzero();
+        let arguments = if cfg!(target_os = "linux") {
+            fs::read(format!("/proc/{id}/cmdline"))
+        } else {
+            Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &id.to_string()]).output().map(|it| it.stdout)
+        };
+        arguments.is_ok_and(|all| all.split(|byte| matches!(byte, 0 | b' ')).any(|word| word == COURIER.as_bytes()))
+    };
+    let leaders = descendants(&[]).into_iter().filter(|process| process.id == process.group && !process.is_zombie);
+    leaders.filter(is_courier).map(|courier| courier.id).collect()
 }
 
 /// A line for each process, which begins with its id, state, parent and group.

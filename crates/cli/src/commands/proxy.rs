@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Outcome {
     let cost = limits.over(policy.budget).cost;
     let daily_cost = args.daily_cost.or(policy.daily_cost).unwrap_or(Money(cost.0.saturating_mul(RUNS_A_DAY)));
     let settings = Settings {
-        governor: Governor::new().with_limits(limits).remote(),
+        governor: Governor::new().with_limits(limits).remote().operated(),
         folder,
         upstreams: Upstreams::parse(&args.upstream)?,
         naming: Naming::ByRequest,
@@ -54,5 +54,6 @@ pub fn run(args: Args) -> Outcome {
         eprintln!("checkrein: listening on http://{}; {cost} a run, {daily_cost} a key a day", proxy.address());
     })?;
     proxy.shut_down(GRACE);
+    checkrein_session::notify::finish();
     Ok(ExitCode::SUCCESS)
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::command::{self, IfMissing};
 use super::finding::{Finding, Grade};
-use super::in_force::{rules, settings};
+use super::in_force::{notices, rules, settings};
 use super::settings::ends_early;
 use super::site::Site;
 use super::{plugin, probe};
@@ -21,7 +21,7 @@ use super::{plugin, probe};
 /// One thing that was looked at.
 #[derive(Debug, Serialize)]
 pub struct Check {
-    /// `settings`, `rules`, `ledger`, `hooks`, or a host's name.
+    /// `settings`, `rules`, `notify`, `ledger`, `hooks`, or a host's name.
     pub about: &'static str,
     /// How it stands.
     pub grade: Grade,
@@ -37,6 +37,7 @@ pub fn doctor(site: &Site) -> Vec<Check> {
     };
     add("settings", settings(site));
     add("rules", rules(site));
+    add("notify", notices(site));
     let database = site.ledger.reach().err().map(|error| (Grade::Problem, error.to_string()));
     add("ledger", [ledger(site.ledger.home())].into_iter().chain(database).collect());
     let (runs, mut is_installed) = (site.ledger.runs().runs, false);

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use checkrein_core::rules::{Rule, Severity};
-use checkrein_core::units::counted;
+use checkrein_core::units::{clocked, counted};
 use checkrein_core::{Budget, Limits, Mode, one_line};
 use checkrein_policy::Settings;
 use checkrein_session::checks::Checks;
 use checkrein_session::grants::Overrides;
+use checkrein_session::notify::{Notice, Notifier, last_failure};
 
 use super::finding::{Finding, Grade};
 use super::site::Site;
@@ -104,6 +105,18 @@ pub(super) fn rules(site @ Site { project, ledger, .. }: &Site) -> Vec<Finding> 
     let overridden =
         chain.valid().map(|link| format!("`{}` is overridden until {}", link.terms.rule, link.terms.expires_at));
     findings.extend(overridden.map(|message| (Grade::Note, message)));
+    findings
+}
+
+pub(super) fn notices(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
+    let standing = |notifier: &Notifier| match notifier.courier(&Notice::trial()) {
+        _ if !notifier.is_trusted(ledger) => (Grade::Problem, notifier.held_back().to_string()),
+        Ok(_) => (Grade::Ok, format!("notices go to {notifier}; `checkrein notify` sends a trial one")),
+        Err(why) => (Grade::Problem, why),
+    };
+    let mut findings: Vec<_> = Notifier::all(project, ledger).iter().map(standing).collect();
+    let failure = last_failure(ledger).filter(|_| !findings.is_empty());
+    findings.extend(failure.map(|(why, age)| (Grade::Note, format!("{} ago, {why}", clocked(age)))));
     findings
 }
 

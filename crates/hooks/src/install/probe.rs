@@ -42,6 +42,8 @@ fn send(line: &str, folder: &Path, ledger: &Ledger, payload: &str) -> io::Result
         .current_dir(folder)
         .env("CHECKREIN_HOME", ledger.home())
         .env_remove("CHECKREIN_LEDGER")
+        // The user's own settings would send a notice of the trial's stop.
+        .env("XDG_CONFIG_HOME", folder)
         .stdin(File::open(input)?)
         .stdout(File::create(&output)?)
         .stderr(Stdio::null())

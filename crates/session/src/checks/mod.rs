@@ -22,11 +22,10 @@ pub(crate) use self::code::scripts;
 pub use self::functions::Functions;
 pub use self::trace::trace;
 use crate::Checkout;
+use crate::trust::Trust;
 
 /// The ledger keeps the hashes of the trusted code, as if they were this file of the project.
 const TRUSTED: &str = "checks.trusted";
-/// How many of them it keeps, so that going back to another branch needs no new trust.
-const MOST_TRUSTED: usize = 16;
 /// How the finding of a check that gave no answer begins.
 const COULD_NOT_RUN: &str = "its check could not run";
 /// Calls one function of `rule_checker.py`.
@@ -63,7 +62,7 @@ impl Checks {
             let rules: Vec<_> = own().filter(|rule| owner(rule) == (package, is_foreign)).cloned().collect();
             let (root, trust) = (root.join(package).components().collect::<PathBuf>(), trust_of(root, package));
             let code = Code::read(&root, &rules);
-            let trusted = ledger.kept(&trust).unwrap_or_default().lines().any(|known| known == code.digest());
+            let trusted = Trust { ledger, place: &trust }.has(&code.digest());
             Self { root, trust, package: package.to_owned(), is_foreign, code, trusted, timeout: Self::TIMEOUT }
         };
         own().map(owner).collect::<BTreeSet<_>>().into_iter().map(of).collect()
@@ -82,16 +81,13 @@ impl Checks {
 
     /// Records a person's trust in this very code, in this project.
     pub fn trust(&self, ledger: &Ledger) -> Result<(), Error> {
-        let digest = self.code.digest();
-        let earlier = ledger.kept(&self.trust).unwrap_or_default();
-        let all = [digest.as_str()].into_iter().chain(earlier.lines().filter(|known| *known != digest));
-        ledger.keep(&self.trust, &all.take(MOST_TRUSTED).collect::<Vec<_>>().join("\n"))
+        Trust { ledger, place: &self.trust }.add(&self.code.digest())
     }
 
     /// Takes back all trust in the code of the project at `root`, whose rule files these are.
     pub fn distrust(root: &Path, sources: &Sources, ledger: &Ledger) -> Result<(), Error> {
         let mut packages = sources.files.iter().map(|(file, _)| package_of(file)).chain([""]);
-        packages.try_for_each(|package| ledger.keep(&trust_of(root, package), ""))
+        packages.try_for_each(|package| Trust { ledger, place: &trust_of(root, package) }.revoke())
     }
 
     /// Runs those of its checks that are among `rules`, in order. Returns each one's outcome under its rule's id.

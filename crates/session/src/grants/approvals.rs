@@ -115,17 +115,18 @@ impl<'l> Approvals<'l> {
         self.revise(|all| Some(all.remove(all.iter().position(is_grant)?))).ok()?
     }
 
-    /// Files a request, or puts back a grant that was not used after all.
-    pub(crate) fn file(&self, mut approval: Approval) -> Result<(), LedgerError> {
+    /// Files a request, or puts back a grant that was not used after all. Says whether it was not waiting already.
+    pub(crate) fn file(&self, mut approval: Approval) -> Result<bool, LedgerError> {
         if !approval.granted {
             approval.expires_at = self.end_of_life();
         }
         self.revise(|all| {
-            all.retain(|known| known.id != approval.id || known.granted);
+            let is_new = all.extract_if(.., |known| known.id == approval.id && !known.granted).count() == 0;
             if all.len() >= MOST_KEPT {
                 all.remove(all.iter().position(|known| !known.granted).unwrap_or(0));
             }
             all.push(approval);
+            is_new
         })
     }
 

@@ -158,7 +158,7 @@ impl Session<'_> {
     pub(super) fn leave_request(&mut self, request: &Request, question: Cause) -> Cause {
         let wanted = self.approval_for(request, &question);
         let (id, notice) = (wanted.id.clone(), wanted.notice());
-        if let Err(error) = self.approvals().file(wanted) {
+        if let Err(error) = self.file_request(wanted) {
             self.broken.push(Fault::RequestLost(error.to_string()));
             return Cause::Deferred(question.into(), None);
         }

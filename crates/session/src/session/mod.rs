@@ -5,6 +5,7 @@ mod holding;
 mod items;
 mod joining;
 mod memo;
+mod notifying;
 mod periods;
 mod prompting;
 mod running;
@@ -28,6 +29,7 @@ use self::joining::Member;
 pub use self::waiting::Patience;
 use crate::facts::Repository;
 use crate::loaded::Loaded;
+use crate::notify::Outbox;
 use crate::{Enclosing, Fault, Governor, Project, Request};
 
 /// Remembers the ledger's faults until the next call, since hosts show nothing at most other events.
@@ -111,6 +113,7 @@ pub struct Session<'g> {
     standings: Vec<Standing>,
     /// Why their books could not be had.
     books_failure: Option<LedgerError>,
+    outbox: Outbox,
     now: Moment,
 }
 
@@ -194,6 +197,7 @@ impl Governor {
             member,
             standings,
             books_failure,
+            outbox: Outbox::default(),
             now,
         }
     }
@@ -253,6 +257,7 @@ impl Session<'_> {
         let read_before = if self.policy.rules.iter().any(is_used) { read_before } else { Vec::new() };
         self.give(MAIN, Given { read_before, earlier, ..Given::default() });
         self.watch_run(left_a_breach);
+        self.check_notifiers();
         self.count_run();
     }
 
@@ -445,19 +450,21 @@ impl Session<'_> {
     #[must_use]
     pub fn commit(mut self) -> Vec<Fault> {
         self.record_faults();
-        self.broken.into_iter().chain(self.notices).chain(self.stored.commit().into_iter().map(Fault::Ledger)).collect()
+        let faults = self.stored.commit();
+        // The next update would make the same stop again, and give notice of it again.
+        if !faults.iter().any(|fault| matches!(fault, checkrein_ledger::Fault::NotRecorded { .. })) {
+            self.notices.extend(self.outbox.send(self.governor, &self.project, self.now));
+        }
+        self.broken.into_iter().chain(self.notices).chain(faults.into_iter().map(Fault::Ledger)).collect()
     }
 
     /// As [`commit`](Self::commit), but an update that the ledger did not keep, or may not have, is an error.
     pub fn try_commit(mut self) -> Result<Vec<Fault>, LedgerError> {
         self.books_failure.take().map_or(Ok(()), Err)?;
         self.record_faults();
-        Ok(self
-            .broken
-            .into_iter()
-            .chain(self.notices)
-            .chain(self.stored.try_commit()?.into_iter().map(Fault::Ledger))
-            .collect())
+        let faults = self.stored.try_commit()?;
+        self.notices.extend(self.outbox.send(self.governor, &self.project, self.now));
+        Ok(self.broken.into_iter().chain(self.notices).chain(faults.into_iter().map(Fault::Ledger)).collect())
     }
 
     pub(crate) fn forget_faults(&mut self) {
@@ -477,6 +484,7 @@ impl Session<'_> {
     fn carry_faults(&mut self) {
         let faults = self.stored.faults().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
         if self.is_call {
+            self.outbox.is_heard |= self.is_local;
             self.notices
                 .extend(self.recall_shared::<Option<String>>(UNTOLD).filter(|_| faults.is_empty()).map(Fault::Earlier));
             self.stored.remember(UNTOLD, "");
@@ -509,6 +517,7 @@ impl Session<'_> {
             Verdict::Stop(hand_back) if !was_stopped => self.take_stock(Some(hand_back.stop.reason)),
             _ => return verdict,
         }
+        self.notify_of_stop();
         self.run().and_then(RunState::hand_back).map_or(verdict, |hand_back| Verdict::Stop(hand_back.into()))
     }
 }

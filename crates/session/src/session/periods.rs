@@ -115,8 +115,12 @@ impl Session<'_> {
             return None;
         }
         let (ledger, now) = (self.ledger, self.now);
-        let error = match pools.change(ledger, now, |books| work(self, books)) {
-            Ok(answer) => return Some(answer),
+        let changed = |books: &mut [Book]| (pools.standings(books), work(self, books), pools.standings(books));
+        let error = match pools.change(ledger, now, changed) {
+            Ok((before, answer, after)) => {
+                self.notify_of_budgets(&before, &after);
+                return Some(answer);
+            }
             Err(error) => Some(error).filter(|_| pools.bind())?,
         };
         self.broken.push(Fault::Periods(error.to_string()));

@@ -1,6 +1,5 @@
 //! Waits for a person to approve a call or to extend a stopped run. The run is not locked meanwhile.
 
-use std::thread;
 use std::time::{Duration, Instant};
 
 use checkrein_core::{Awaited, Event, Happening, MAIN, Moment, RunState, Verdict, Wait};
@@ -87,7 +86,7 @@ impl Session<'_> {
         let (id, on) = (wanted.id.clone(), Awaited::Approval(wanted.id.clone()));
         // A request that this run has waited for in vain gets no second wait, however often the model asks.
         let was_unanswered = self.waiting().iter().any(|left| left.id == id) && !self.is_waiting_on(&on);
-        if was_unanswered || self.approvals().file(wanted).is_err() {
+        if was_unanswered || self.file_request(wanted).is_err() {
             return false;
         }
         self.begin_wait(agent, on.clone(), &call.label(), longest);
@@ -138,7 +137,7 @@ impl Session<'_> {
     fn wait_while(&mut self, longest: Duration, is_open: impl Fn(&Self) -> bool) {
         let began = Instant::now();
         while began.elapsed() < longest && self.longest_wait().is_some() && is_open(self) {
-            self.stored.unlocked(|| thread::sleep(LOOK_EVERY));
+            self.pause(LOOK_EVERY);
             self.now = crate::now();
         }
         // The person may have changed the settings too.

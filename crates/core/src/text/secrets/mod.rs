@@ -8,6 +8,7 @@ mod link;
 mod places;
 mod shapes;
 mod value;
+mod webhooks;
 
 use std::borrow::Cow;
 
@@ -48,6 +49,7 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     let mut secrets = Vec::new();
     shapes::find(text, &mut secrets);
     places::find(text, &mut secrets);
+    webhooks::find(text, &mut secrets);
     secrets.extend(label::all_in(text).filter_map(|mention| link::follow(&mention)));
     secrets.retain(|secret| !secret.text.is_empty());
     if secrets.is_empty() {

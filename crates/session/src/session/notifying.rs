@@ -1,0 +1,70 @@
+//! What an update gives notice of.
+
+use std::thread;
+use std::time::Duration;
+
+use checkrein_core::{HandBack, RunState, Standing};
+use checkrein_ledger::Error as LedgerError;
+
+use super::Session;
+use crate::grants::Approval;
+use crate::notify::{Notice, Notifying};
+
+impl Session<'_> {
+    /// The hand-back of the stop that this very update has made, if it has made one.
+    pub fn new_stop(&self) -> Option<&HandBack> {
+        self.outbox.stop.as_deref()
+    }
+
+    /// The run has just been stopped.
+    pub(super) fn notify_of_stop(&mut self) {
+        let Some(hand_back) = self.run().and_then(RunState::hand_back) else { return };
+        self.notify(Notice::of_stop(&hand_back));
+        self.outbox.stop = Some(hand_back.into());
+    }
+
+    /// The run's pools stood as `before`, and now stand as `after`. Only one process sees any such change.
+    pub(super) fn notify_of_budgets(&mut self, before: &[Standing], after: &[Standing]) {
+        for (before, after) in before.iter().zip(after) {
+            let mut low = after.low();
+            low.retain(|(limit, _)| before.low().iter().all(|(was_low, _)| was_low != limit));
+            if !low.is_empty() {
+                let used: Vec<_> = low.into_iter().map(|(_, used)| used).collect();
+                self.notify(Notice::of_budget(&after.name(), &used.join(", ")));
+            }
+        }
+    }
+
+    /// Files a request for approval, and gives notice of it unless it was waiting already.
+    pub(super) fn file_request(&mut self, wanted: Approval) -> Result<(), LedgerError> {
+        let notice = Notice::of_approval(&wanted);
+        if self.approvals().file(wanted)? {
+            self.notify(notice);
+        }
+        Ok(())
+    }
+
+    /// Saves the update so far, and sleeps without the lock. The person who is waited for gets its notices first.
+    pub(super) fn pause(&mut self, time: Duration) {
+        self.stored.unlocked(|| {
+            self.notices.extend(self.outbox.send(self.governor, &self.project, self.now));
+            thread::sleep(time);
+        });
+    }
+
+    /// Has `notice` of the current run sent, once this update is committed.
+    fn notify(&mut self, notice: Notice) {
+        let notice = self.run().map(|run| notice.about(run.start()));
+        self.outbox.notices.extend(notice);
+    }
+
+    /// A run has begun, whose record must say if its notices will be held back.
+    pub(super) fn check_notifiers(&mut self) {
+        // A host shows faults at a call, and may not at a prompt.
+        self.outbox.is_heard = !self.is_local;
+        if self.governor.notifying == Notifying::Trusted && self.project.own_settings().next().is_some() {
+            let (_, held) = self.governor.notifiers(&self.project);
+            held.iter().for_each(|notifier| self.caveat(&notifier.held_back().to_string()));
+        }
+    }
+}
