@@ -226,6 +226,7 @@ impl Replay<'_> {
             Item::Withheld => self.decide(agent, Happening::Withheld),
             Item::Finished(words) => self.finished(agent, words),
             Item::Prompt { .. } | Item::Turn | Item::Caveat(_) | Item::Mark(_) | Item::Asked(_) | Item::Answered => {}
+            Item::Plan(_) => {}
         }
     }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Gauge;
+use crate::plan::{Percent, WindowUse};
 use crate::units::grouped;
 
 /// The cause of a note, a question or a refusal. Where it lists `objections`, there is one for each rule.
@@ -14,6 +15,8 @@ pub enum Cause {
     NearLimit(Gauge, Vec<String>),
     /// Four fifths of this limit are gone, in the period's budget that this names.
     PeriodLow(Gauge, String),
+    /// Four fifths of this limit on a subscription's window are gone.
+    PlanLow(WindowUse, Percent),
     /// A limit is reached, and the agent must finish.
     MustFinish(Order),
     /// It made another call instead.
@@ -93,6 +96,10 @@ impl fmt::Display for Cause {
                 "checkrein: {} left of {budget} ({} used). This run stops when that is gone, so do what matters most first.",
                 gauge.left(),
                 gauge.used_of_limit()
+            ),
+            Self::PlanLow(WindowUse { window, used, .. }, limit) => write!(
+                f,
+                "checkrein: {used} of {window} is used. This run stops at {limit}, so do what matters most first."
             ),
             Self::MustFinish(order) => write!(f, "checkrein: {order}"),
             Self::CallPastLimit(order) => write!(f, "{REFUSED}. {order}"),

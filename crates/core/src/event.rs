@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Changes, Facts, Given};
-use crate::{Amounts, Args, Awaited, Excerpt, Limits, Moment, Money, Role, Standing, Terms, Tokens, Wait, one_line};
+use crate::{
+    Amounts, Args, Awaited, Excerpt, Limits, Moment, Money, PlanUse, Role, Standing, Terms, Tokens, Wait, one_line,
+};
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
@@ -139,7 +141,9 @@ pub enum Happening {
     Halted,
     /// These budgets, which it shares with other runs, are nearly spent.
     Periods(Vec<Standing>),
-    /// The period whose budget stopped it is over, which lifts the stop.
+    /// Its host has reported this of its subscription.
+    Plan(PlanUse),
+    /// The period or window whose budget stopped it is over, which lifts the stop.
     NewPeriod,
     /// A person stops it.
     StoppedByPerson,
@@ -156,7 +160,7 @@ impl Happening {
     pub fn is_of_terms(&self) -> bool {
         matches!(self, Self::Bound(_) | Self::Joined(_) | Self::Left(_) | Self::Halted)
             || self.is_of_periods()
-            || matches!(self, Self::StoppedByPerson | Self::Resumed(_))
+            || matches!(self, Self::StoppedByPerson | Self::Resumed(_) | Self::Plan(_))
     }
 
     pub(crate) fn is_of_periods(&self) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Rule;
-use crate::{Budget, Effect, Evidence, Limits, Money, PeriodBudget, Rates};
+use crate::{Budget, Effect, Evidence, Limits, Money, PeriodBudget, PlanLimits, Rates};
 
 /// All that a project has decided about its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Policy {
     pub periods: Vec<PeriodBudget>,
     /// How long an unattended run waits for an approval or an extension, if at all.
     pub wait: Option<Duration>,
+    /// How much of a subscription may be used before unattended runs are stopped.
+    pub plan: PlanLimits,
     /// Smaller shares, by the agent's name. The one named [`MAIN`](crate::MAIN) binds the top agent of any name.
     pub agents: BTreeMap<String, Share>,
     /// How stuck runs are treated.
@@ -45,6 +47,7 @@ impl Default for Policy {
             attended: Budget::ATTENDED,
             periods: Vec::new(),
             wait: None,
+            plan: PlanLimits::default(),
             agents: BTreeMap::new(),
             stuck: StuckPolicy::default(),
             tools: BTreeMap::new(),

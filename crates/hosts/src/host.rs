@@ -1,5 +1,8 @@
 //! All that a host declares about itself.
 
+use checkrein_core::{Moment, WindowUse};
+use serde_json::Value;
+
 use crate::driver::{Decoded, Reply};
 use crate::log::Log;
 use crate::parent::Parent;
@@ -25,12 +28,14 @@ pub struct Host {
     pub files: Option<&'static Files>,
     /// How it resumes a conversation with nobody watching, if it can.
     pub resume: Option<&'static Resume>,
+    /// Reads the use of its subscription in the payload that its status line is sent at this moment.
+    pub plan_in_status: fn(&Value, Moment) -> Vec<WindowUse>,
     /// How its model requests look to the proxy.
     pub client: Client,
 }
 
-/// Looks up a header of a request.
-type Headers<'a> = &'a dyn Fn(&str) -> Option<String>;
+/// Looks up a header of a request or a response.
+pub(crate) type Headers<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// A host as a client of a model's API.
 pub struct Client {
@@ -42,19 +47,37 @@ pub struct Client {
     pub agent_headers: Option<(&'static str, &'static str)>,
     /// Whether it answers a call of an unknown tool with an error, and goes on.
     pub survives_unknown_tools: bool,
+    /// Reads the use of its subscription in the headers of a response that comes at this moment.
+    pub plan_in_headers: fn(Headers, Moment) -> Vec<WindowUse>,
 }
 
 impl Client {
     /// One that the proxy cannot tell from any other program.
-    pub const UNKNOWN: Self =
-        Self { is_sender: |_| false, session_headers: &[], agent_headers: None, survives_unknown_tools: false };
+    pub const UNKNOWN: Self = Self {
+        is_sender: |_| false,
+        session_headers: &[],
+        agent_headers: None,
+        survives_unknown_tools: false,
+        plan_in_headers: |_, _| Vec::new(),
+    };
 }
 
 impl Host {
     /// A host that has hooks and nothing more. Its warnings go to stderr, where no host takes them for a refusal.
     pub const fn new(name: &'static str, setup: &'static Setup, decode: fn(&str) -> Decoded<'_>) -> Self {
         let warn = |warning: &str| Reply { stderr: warning.to_owned(), ..Reply::default() };
-        Self { name, setup, decode, warn, guarded: None, log: None, files: None, resume: None, client: Client::UNKNOWN }
+        Self {
+            name,
+            setup,
+            decode,
+            warn,
+            guarded: None,
+            log: None,
+            files: None,
+            resume: None,
+            plan_in_status: |_, _| Vec::new(),
+            client: Client::UNKNOWN,
+        }
     }
 
     /// The id of its process, if that is certainly the one that runs this hook.

@@ -1,6 +1,6 @@
 //! What happens in a conversation, in the same terms for every host, whether a hook or a log says so.
 
-use checkrein_core::{CallKey, Effect, MAIN, Money, RunState, Status, Tokens};
+use checkrein_core::{CallKey, Effect, MAIN, Money, RunState, Status, Tokens, WindowUse};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -31,6 +31,8 @@ pub enum Item {
     Turn,
     /// Its model answered.
     Used(ModelUsage),
+    /// So much of its subscription is used.
+    Plan(Vec<WindowUse>),
     /// It said this.
     Words(String),
     /// It makes a call.

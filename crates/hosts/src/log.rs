@@ -135,6 +135,11 @@ pub(crate) fn moment(timestamp: &str) -> Option<Moment> {
     timestamp.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok().map(Moment)
 }
 
+/// The moment so many `seconds` after the start of 1970.
+pub(crate) fn moment_at(seconds: f64) -> Moment {
+    Moment((seconds * 1000.0) as u64)
+}
+
 pub(crate) fn first_line(head: &str) -> &str {
     head.trim_start().lines().next().unwrap_or_default()
 }

@@ -24,7 +24,7 @@ pub(crate) trait Follower {
     /// Whether this line sets its agent to work on a new request.
     fn is_prompt(line: &str) -> bool;
 
-    /// The items in a new line of this agent's. Its usage and words are reported, and hooks report the rest.
+    /// The items in a new line of this agent's. Its usage, plan and words are reported, and hooks report the rest.
     fn read(&mut self, line: &str, agent: &str, driver: &mut dyn Driver) -> Vec<Item>;
 }
 
@@ -34,6 +34,8 @@ struct Reading<'a> {
     agent: &'a str,
     /// The last thing that it said.
     words: String,
+    /// The last report on its subscription.
+    plan: Option<Item>,
     latest: Option<ModelUsage>,
     apart: usize,
     backlog: BTreeMap<String, (Tokens, Money)>,
@@ -66,6 +68,7 @@ impl Reading<'_> {
         for (model, (tokens, cost)) in self.backlog {
             driver.record(self.agent, Item::Used(ModelUsage { id: None, model, tokens, cost: Some(cost) }));
         }
+        self.plan.into_iter().for_each(|plan| driver.record(self.agent, plan));
         driver.record(self.agent, Item::Words(self.words));
         let id = self.latest.as_ref()?.id.clone();
         driver.record(self.agent, Item::Used(self.latest?));
@@ -168,6 +171,7 @@ impl<F: Follower> Meter<F> {
                 match item {
                     Item::Used(usage) => reading.used(driver, usage),
                     Item::Words(words) if !words.trim().is_empty() => reading.words = words,
+                    plan @ Item::Plan(_) => reading.plan = Some(plan),
                     _ => {}
                 }
             }

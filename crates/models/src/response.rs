@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use checkrein_core::{Money, Refrain, Tokens};
+use checkrein_core::{Money, Refrain, Tokens, WindowUse};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -33,6 +33,8 @@ pub struct ModelResponse {
     pub input: Option<Tokens>,
     /// What the server says that it cost, fees included.
     pub cost: Option<Money>,
+    /// What its headers say of the subscription that pays for it.
+    pub plan: Vec<WindowUse>,
     /// What it shows of the program that served it.
     pub origin: Origin,
     /// Its images and sound.

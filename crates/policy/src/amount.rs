@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::Money;
+use checkrein_core::{Money, Percent};
 use jiff::{Span, SpanRelativeTo};
 
 use crate::error::{Invalid, quoted};
@@ -18,6 +18,7 @@ const DEPTH: Kind = Kind { noun: "a number of levels", examples: "3, or 0 for no
 const SUBAGENTS: Kind = Kind { noun: "a number of subagents", examples: "20, or 0 for none" };
 const TIME: Kind = Kind { noun: "a length of time", examples: "\"90s\", \"30m\", \"1h30m\" or \"2d\"" };
 const MONEY: Kind = Kind { noun: "an amount of US dollars", examples: "\"$5\" or \"$0.50\"" };
+const SHARE: Kind = Kind { noun: "a percentage", examples: "\"80%\"" };
 
 /// [`Money`] counts billionths.
 const MONEY_DECIMALS: i32 = Money::DOLLAR.0.ilog10() as i32;
@@ -90,6 +91,18 @@ pub fn money(text: &str) -> Result<Money, Invalid> {
     MONEY.limit(text, dollars)
 }
 
+/// A limit on a share of something: `80%`, `80`.
+pub(crate) fn percent(text: &str) -> Result<Percent, Invalid> {
+    SHARE.limit(text, |text| {
+        let (digits, has_sign) = text.strip_suffix('%').map_or((text, false), |digits| (digits, true));
+        match decimal(digits, 2)?.try_into().map(Percent) {
+            Ok(Percent(1..=100)) if !has_sign => Err(Flaw::Fraction),
+            Ok(share) if share <= Percent::WHOLE => Ok(share),
+            _ => Err(Flaw::Large),
+        }
+    })
+}
+
 /// A price, which unlike a limit may be zero.
 pub(crate) fn rate(text: &str) -> Result<Money, Invalid> {
     MONEY.read(text, dollars)
@@ -141,6 +154,7 @@ enum Flaw {
     Form,
     Separator,
     NoUnit,
+    Fraction,
     Negative,
     Zero,
     Unlimited,
@@ -169,6 +183,7 @@ impl Kind {
             Flaw::Form => format!("{text} is not {}", self.noun),
             Flaw::Separator => format!("{text} is ambiguous: its separator may mark decimals or thousands"),
             Flaw::NoUnit => format!("{text} has no unit, so it may be seconds, minutes or hours"),
+            Flaw::Fraction => format!("{text} has no `%`, so it may be a fraction or a percentage"),
             Flaw::Negative => format!("{text} is below zero"),
             Flaw::Zero => format!("a limit of {text} would stop every run at once"),
             Flaw::Unlimited => format!("{text} is not {}, and nothing is unlimited", self.noun),

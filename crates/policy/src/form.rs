@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::Money;
+use checkrein_core::{Money, Percent};
 use serde_json::{Value, json};
 
 use crate::amount;
@@ -70,6 +70,14 @@ pub(crate) const MONEY: Form<Money> = Form {
 pub(crate) const RATE: Form<Money> = Form {
     read: |entry| entry.amount(amount::rate),
     schema: || json!({"type": ["number", "string"], "minimum": 0, "pattern": NOT_NEGATIVE}),
+};
+
+pub(crate) const PERCENT: Form<Percent> = Form {
+    read: |entry| entry.amount(amount::percent),
+    schema: || {
+        let number = json!({"exclusiveMinimum": 1, "maximum": 100});
+        with(number, json!({"type": ["number", "string"], "pattern": ABOVE_ZERO, "examples": ["80%"]}))
+    },
 };
 
 pub(crate) const FLAG: Form<bool> = Form { read: |entry| entry.flag(), schema: || json!({"type": "boolean"}) };

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use checkrein_core::{
-    Allowance, Budget, Effect, Evidence, MAIN, Mode, Money, Period, PeriodBudget, Policy, Pool, Rates, Sensitivity,
-    Share, StuckPolicy, ToolPolicy, Unbounded,
+    Allowance, Budget, Effect, Evidence, MAIN, Mode, Money, Period, PeriodBudget, PlanLimits, Policy, Pool, Rates,
+    Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded,
 };
 use serde_json::{Value, json};
 use toml::de::DeTable;
@@ -14,7 +14,7 @@ use crate::FILE_NAME;
 use crate::entry::{Entry, Outline};
 use crate::error::{Fault, Invalid, quoted};
 use crate::form::{
-    COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, RATE, REPEATS, SUBAGENTS, TIME, WAIT, by_name, with,
+    COUNT, Choice, DEPTH, FLAG, Form, MONEY, NAMES, PERCENT, RATE, REPEATS, SUBAGENTS, TIME, WAIT, by_name, with,
 };
 use crate::notify::{NOTIFY, Notify};
 use crate::table::{Keys, Table, keys};
@@ -76,7 +76,22 @@ const WAITING: Keys<Limits> = keys! {
 };
 
 const BUDGET: Table<Limits> =
-    Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WAITING, WHEN_ATTENDED, PERIODS] };
+    Table { place: "in `[budget]`", keys: &[LIMITS, WRAP_UP, WAITING, WHEN_ATTENDED, PERIODS, ON_A_PLAN] };
+
+const ON_A_PLAN: Keys<Limits> = keys! {
+    /// How much of a subscription may be used before unattended runs are stopped, where the host reports that.
+    plan: PLAN => |to, it| to.plan = it,
+};
+
+const PLAN: Table<PlanLimits> = Table {
+    place: "in `[budget.plan]`",
+    keys: &[keys! {
+        /// The share of the subscription's five-hour window.
+        five_hour: PERCENT => |to, it| to.five_hour = Some(it),
+        /// The share of its weekly window.
+        week: PERCENT => |to, it| to.week = Some(it),
+    }],
+};
 
 const PERIODS: Keys<Limits> = keys! {
     /// What runs may spend together in a day, from midnight in local time.
@@ -257,6 +272,7 @@ fn outlines() -> Vec<Outline> {
         TOP.outline(),
         BUDGET.outline(),
         PERIOD.outline(),
+        PLAN.outline(),
         AGENT.outline(),
         STUCK.outline(),
         TOOL.outline(),
@@ -284,6 +300,7 @@ struct Limits {
     attended: Share,
     periods: Vec<(Period, Allowance)>,
     wait: Option<std::time::Duration>,
+    plan: PlanLimits,
 }
 
 #[derive(Default)]
@@ -330,6 +347,7 @@ impl File {
         };
         set(&mut self.budget.own, one.limits(false).least(&other.limits(false)));
         set(&mut self.budget.attended, one.limits(true).least(&other.limits(true)));
+        self.budget.plan = one.budget.plan.least(&other.budget.plan);
         let both = || [one, other].into_iter();
         self.budget.own.wrap_up_after = both().filter_map(|file| file.budget.own.wrap_up_after).min();
         self.rest.daily_cost = both().filter_map(|file| file.rest.daily_cost).min();
@@ -347,10 +365,10 @@ impl File {
     /// Its policy, with defaults for all that it leaves out.
     pub fn policy(self) -> Policy {
         let (attended, periods) = (self.limits(true).over(Budget::ATTENDED), self.periods(Pool::Project));
-        let Self { budget: Limits { own, wait, .. }, rest: mut policy, .. } = self;
+        let Self { budget: Limits { own, wait, plan, .. }, rest: mut policy, .. } = self;
         (policy.budget, policy.attended) = (own.limits().over(Budget::UNATTENDED), attended);
         (policy.has_default_steps, policy.periods) = (own.steps.is_none(), periods);
-        policy.wait = wait;
+        (policy.wait, policy.plan) = (wait, plan);
         if own.wrap_up_after.is_some() || !own.finish_with.is_empty() {
             let main = policy.agents.entry(MAIN.to_owned()).or_default();
             main.wrap_up_after = main.wrap_up_after.into_iter().chain(own.wrap_up_after).min();

@@ -41,7 +41,11 @@ impl Exchange<'_> {
             accounts.update(self.caller, ticket.has_own_checks, |session| {
                 let charge = self.charge(session, ticket, outcome);
                 charge.settle(session, &self.caller.agent, &ticket.hold.id);
-                (charge, self.decide(session, ticket, outcome, &actions))
+                let judgement = self.decide(session, ticket, outcome, &actions);
+                if let Outcome::Answered { answer, .. } = outcome {
+                    session.hear_of_plan(self.caller.client, &answer.plan);
+                }
+                (charge, judgement)
             })
         };
         let mut done = update();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use checkrein_core::{Hold, Money, Verdict};
+use checkrein_core::{Hold, Money, Verdict, WindowUse};
 use checkrein_models::local::Origin;
 use checkrein_models::wire::{Dialect, Request, StreamGate};
 use checkrein_models::{ModelResponse, Pricing, Unreadable};
@@ -18,7 +18,7 @@ use crate::estimate::Trip;
 use crate::exchange::{End, Exchange};
 use crate::reply::{Body, Client, Refusal, Response};
 use crate::upstream::Failure;
-use crate::{body, caller};
+use crate::{Naming, body, caller};
 
 /// How long an upstream may send nothing.
 pub const LONGEST_SILENCE: Duration = Duration::from_mins(15);
@@ -212,6 +212,7 @@ impl Exchange<'_> {
                 return lost("The upstream compressed a stream, though it was asked not to.");
             }
             read_headers(&head, &mut watch.answer);
+            watch.answer.plan = self.plan_in(&head);
             client.open(head);
             return stream(body, &self.request, ticket, client, left_at, watch).await;
         }
@@ -231,8 +232,16 @@ impl Exchange<'_> {
             Err(why) => return unreadable(&why),
         };
         read_headers(&head, &mut answer);
+        answer.plan = self.plan_in(&head);
         let response = Response::from_parts(head, Body::Whole(Some(bytes)));
         if answer.is_rejection() { turned_down(response) } else { Arrival::Whole(response, Box::new(answer)) }
+    }
+
+    /// What a response's head says of its client's subscription. The clients of a shared proxy each have their own.
+    fn plan_in(&self, head: &Parts) -> Vec<WindowUse> {
+        let host = checkrein_hosts::named(self.caller.client).filter(|_| self.shared.naming != Naming::ByRequest);
+        let header = |name: &str| Some(head.headers.get(name)?.to_str().ok()?.to_owned());
+        host.map(|host| (host.client.plan_in_headers)(&header, checkrein_session::now())).unwrap_or_default()
     }
 
     fn outbound(&self, ticket: &Ticket, dialect: Dialect) -> Result<hyper::Request<Full<Bytes>>, Unreadable> {

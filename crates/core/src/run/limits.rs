@@ -152,7 +152,10 @@ impl RunState {
         let own = self.bounds(policy, id).filter(|bound| !matches!(bound.source, Source::Period(_)));
         let gauges = own.flat_map(|bound| bound.spent.against(&bound.limits));
         let low: Vec<_> = gauges.filter(|gauge| agent.warned_at.is_none() && gauge.is_low()).collect();
-        let Some(lowest) = low.iter().min_by_key(|gauge| gauge.share_left()) else { return self.warn_of_period(id) };
+        let Some(lowest) = low.iter().min_by_key(|gauge| gauge.share_left()) else {
+            let verdict = self.warn_of_period(id);
+            return if verdict.is_proceed() { self.warn_of_plan(policy, id) } else { verdict };
+        };
         self.tree.get_mut(id).warned_at = Some(step);
         Verdict::Note(Cause::NearLimit(*lowest, self.owed_by(policy, id)))
     }
@@ -303,7 +306,7 @@ impl RunState {
             }
             strictest = Some(closing);
         }
-        strictest
+        self.stop_for_plan(policy, id, more).map(|stop| Closing { stop, kind: Kind::Run }).or(strictest)
     }
 
     /// A spawn that would pass a depth limit is refused, as past a share: the run can go on without it.

@@ -7,6 +7,7 @@ mod holds;
 mod limits;
 mod outline;
 mod periods;
+mod plan;
 mod reins;
 mod ruling;
 mod subagents;
@@ -22,6 +23,7 @@ use self::compactions::Compactions;
 use self::continuation::Continuation;
 pub use self::outline::{Branch, Warning};
 use self::periods::Periods;
+use self::plan::Plan;
 use self::tree::Tree;
 use self::waiting::Waits;
 pub use self::waiting::{Awaited, Wait};
@@ -84,6 +86,7 @@ pub struct RunState {
     conduct: Conduct,
     caveats: Vec<String>,
     periods: Periods,
+    plan: Plan,
     is_lifted: bool,
     has_failed: bool,
     is_halted: bool,
@@ -137,6 +140,7 @@ impl RunState {
             conduct: Conduct::default(),
             caveats: Vec::new(),
             periods: Periods::default(),
+            plan: Plan::default(),
             is_lifted: false,
             has_failed: false,
             is_halted: false,
@@ -208,7 +212,7 @@ impl RunState {
             _ if self.ends_a_wait(&event) => true,
             Happening::Changed(_) | Happening::Extended(_) | Happening::NewPeriod | Happening::Resumed(_) => true,
             Happening::Waived(rule) => !self.conduct.waived().contains(rule),
-            Happening::Periods(_) | Happening::StoppedByPerson => !was_stopped,
+            Happening::Periods(_) | Happening::Plan(_) | Happening::StoppedByPerson => !was_stopped,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
             Happening::Prompted(_) => !was_stopped,
             Happening::Joined(role) => !self.has(role),
@@ -400,6 +404,7 @@ impl RunState {
             Happening::Halted => self.is_halted = true,
             Happening::Extended(more) => self.lift(Some(more)),
             Happening::NewPeriod => self.lift(None),
+            Happening::Plan(reported) if self.stop.is_none() => self.on_plan(reported),
             Happening::Resumed(process) => {
                 (self.is_lifted, self.is_halted, self.has_failed) = (false, false, false);
                 self.start.process.clone_from(process);

@@ -42,6 +42,7 @@ impl RunState {
     /// Lifts any stop, and gives the run and the agents at work in it `more`.
     pub(super) fn lift(&mut self, more: Option<&Limits>) {
         self.lift_periods(more);
+        self.lift_plan(more);
         let more = more.copied().unwrap_or_default().over(Amounts::default());
         let was_stopped = self.stop.take().is_some();
         self.tree.all_mut().filter(|agent| agent.id == MAIN || !agent.ended).for_each(|agent| agent.extend(&more));

@@ -50,6 +50,8 @@ pub(super) struct Agent {
     pub extension: Amounts,
     /// Whether it was told that a period's budget is nearly spent.
     pub knows_of_period: bool,
+    /// The same for its share of a subscription.
+    pub knows_of_plan: bool,
     /// Its current conversation, and what stuck detection knows of that.
     pub conversation: Conversation,
     pub watch: Watch,

@@ -3,6 +3,7 @@
 
 mod budgets;
 mod hand_back;
+mod plan;
 mod refrains;
 mod replay;
 mod story;

@@ -2,6 +2,7 @@
 
 mod hook;
 mod log;
+mod plan;
 pub mod schema;
 mod setup;
 mod tools;
@@ -29,11 +30,13 @@ pub(crate) static HOST: Host = Host {
     log: Some(&log::LOG),
     files: Some(&schema::FILES),
     resume: Some(&RESUME),
+    plan_in_status: plan::in_status,
     client: Client {
         is_sender: |header| header(SESSION_HEADER).is_some(),
         session_headers: &[SESSION_HEADER],
         agent_headers: Some(("x-claude-code-agent-id", "x-claude-code-parent-agent-id")),
         survives_unknown_tools: true,
+        plan_in_headers: plan::in_headers,
     },
     ..Host::new("claude", &setup::SETUP, hook::decode)
 };

@@ -3,6 +3,7 @@
 mod goal;
 mod hook;
 mod log;
+mod plan;
 mod process;
 mod schema;
 mod setup;
@@ -33,6 +34,7 @@ pub(crate) static HOST: Host = Host {
         is_sender: |header| header("originator").is_some_and(|program| program.starts_with("codex")),
         session_headers: &["session-id", "session_id"],
         survives_unknown_tools: true,
+        plan_in_headers: plan::in_headers,
         ..Client::UNKNOWN
     },
     ..Host::new("codex", &setup::SETUP, hook::decode)

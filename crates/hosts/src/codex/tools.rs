@@ -6,7 +6,7 @@ use checkrein_core::{CallKey, MAIN};
 
 use super::goal::{self, Order};
 use super::log::Reader;
-use super::transcript;
+use super::{plan, transcript};
 use crate::driver::{Driver, Verdict};
 use crate::item::{Item, ToolCall};
 use crate::log::Timeline;
@@ -50,6 +50,9 @@ impl Follower for Calls {
         if let Some(order) = Order::in_line(line).filter(|_| agent == MAIN) {
             let attended = driver.run().is_some_and(|run| run.start().attended);
             begin_goal(driver, order, attended);
+        }
+        if let Some(windows) = plan::in_line(line, driver.now()) {
+            return vec![Item::Plan(windows)];
         }
         if !["\"token_usage_record\"", "\"item_completed\"", "_call_output\""].iter().any(|mark| line.contains(mark)) {
             return Vec::new();

@@ -27,6 +27,7 @@ impl Session<'_> {
             }
             Item::Spawned { name, parent } => self.spawned(agent, name, parent),
             Item::Used(usage) => self.used(agent, usage.into()),
+            Item::Plan(windows) => self.hear_of_plan(&self.host.clone(), windows),
             Item::Words(words) => self.words(agent, words),
             Item::Caveat(caveat) => self.caveat(caveat),
             Item::Asked(about) => self.asked(agent, about),

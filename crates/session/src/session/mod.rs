@@ -7,6 +7,7 @@ mod joining;
 mod memo;
 mod notifying;
 mod periods;
+mod plan;
 mod prompting;
 mod running;
 mod waiting;
@@ -259,6 +260,7 @@ impl Session<'_> {
         self.watch_run(left_a_breach);
         self.check_notifiers();
         self.count_run();
+        self.begin_on_plan();
     }
 
     fn start_of(&self, prompt: Prompt) -> Start {
@@ -511,6 +513,7 @@ impl Session<'_> {
         self.is_call = matches!(what, Happening::Call(_))
             || (self.is_call && matches!(what, Happening::Caveat(_) | Happening::Changed(_)));
         let agent = if what.is_of_terms() { MAIN } else { self.agent(agent) }.to_owned();
+        self.consult_plan(&what);
         let was_stopped = self.run().is_some_and(|run| matches!(run.status(), Status::Stopped(_)));
         let verdict = self.decide_in_periods(Event { at: self.now, agent, what });
         match &verdict {

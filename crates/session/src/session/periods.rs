@@ -96,7 +96,7 @@ impl Session<'_> {
         }
     }
 
-    fn tell(&mut self, what: Happening) -> Verdict {
+    pub(super) fn tell(&mut self, what: Happening) -> Verdict {
         self.stored.decide(&self.policy, Event { at: self.now, agent: MAIN.to_owned(), what })
     }
 
