@@ -45,7 +45,10 @@ fn look(ledger: &Choice, payload: &Value) -> Result<(Option<Glance>, Vec<Standin
     let text = |pointers: [&str; 2]| pointers.into_iter().find_map(|pointer| payload.pointer(pointer)?.as_str());
     let cwd = text(["/cwd", "/workspace/current_dir"]).and_then(|cwd| std::path::absolute(cwd).ok());
     let cwd: PathBuf = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    let run = match text(["/session_id", "/conversation_id"]) {
+    let conversation = text(["/session_id", "/conversation_id"]);
+    // If this fails, the caveats of the runs that needed it say so.
+    let _ = governor.hear_status(conversation.unwrap_or_default(), payload);
+    let run = match conversation {
         Some(id) => governor.glance_at_conversation(id)?,
         None => governor.glance_at_project(&cwd)?,
     };
