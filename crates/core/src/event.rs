@@ -141,6 +141,8 @@ pub enum Happening {
     Halted,
     /// These budgets, which it shares with other runs, are nearly spent.
     Periods(Vec<Standing>),
+    /// It has just begun, and this budget has no room for it.
+    NoRoom(Box<Standing>),
     /// Its host has reported this of its subscription.
     Plan(PlanUse),
     /// The period or window whose budget stopped it is over, which lifts the stop.
@@ -164,7 +166,7 @@ impl Happening {
     }
 
     pub(crate) fn is_of_periods(&self) -> bool {
-        matches!(self, Self::Periods(_) | Self::NewPeriod | Self::Extended(_))
+        matches!(self, Self::Periods(_) | Self::NoRoom(_) | Self::NewPeriod | Self::Extended(_))
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Gauge;
+use crate::units::counted;
 use crate::{Account, Amounts, Budget, Limits, Moment, Money, Reason, Room};
 
 /// A stretch of the local calendar.
@@ -178,15 +179,29 @@ impl Standing {
         gauges.map(|gauge| (gauge.of, gauge.used_of_limit())).chain(runs.map(|it| (self.period.reason(), it))).collect()
     }
 
-    /// Whether more runs have begun than may.
-    pub fn has_too_many_runs(&self) -> bool {
-        self.limits.runs.is_some_and(|most| self.runs > most)
+    /// The limit that leaves no room for another run, by its key and in words, if one does.
+    pub fn full(&self) -> Option<(&'static str, String)> {
+        let runs = self.limits.runs.filter(|most| self.runs >= *most).map(|most| ("runs", counted(most, "run")));
+        let gauge = self.spent.against(&self.limits.budget()).into_iter().find(|gauge| gauge.used >= gauge.limit);
+        gauge.map(|gauge| (gauge.of.name(), gauge.amount(gauge.limit))).or(runs)
+    }
+
+    /// Says that its `limit` is spent.
+    pub(crate) fn spent_up(&self, limit: &str) -> String {
+        format!("Nothing is left of {}, {limit}.", self.name())
     }
 
     /// What the next model request may use.
     pub fn room(&self) -> Room {
         let left = self.limits.budget().beyond(&self.spent);
         Room { free: left.beyond(&self.held), left }
+    }
+
+    /// What is spent of its limits, in words: `$3 of $40, 2 of 10 runs`.
+    pub fn describe(&self) -> String {
+        let gauges = self.spent.against(&self.limits.budget()).into_iter().filter(|gauge| gauge.limit < u64::MAX);
+        let runs = self.limits.runs.map(|most| format!("{} of {}", self.runs, counted(most, "run")));
+        gauges.map(|gauge| gauge.used_of_limit()).chain(runs).collect::<Vec<_>>().join(", ")
     }
 
     /// Its budget, as a noun: `this project's budget for today`.

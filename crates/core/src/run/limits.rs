@@ -346,7 +346,7 @@ impl<'a> Bound<'a> {
     pub fn spent_up(&self, gauge: &Gauge) -> String {
         let limit = gauge.amount(gauge.limit);
         match self.source {
-            Source::Period(standing) => format!("Nothing is left of {}, {limit}.", standing.name()),
+            Source::Period(standing) => standing.spent_up(&limit),
             Source::Leave(standing) => format!("The run has used what it was given past {}.", standing.name()),
             _ if gauge.of == Reason::Steps && self.spent.steps < self.holder.account.spent.steps => {
                 format!("One conversation has used its {limit}.")

@@ -174,7 +174,7 @@ impl RunState {
                 self.tree.get_mut(id).ended &= id != MAIN;
                 Verdict::Proceed
             }
-            Happening::Periods(standings) => self.on_periods(policy, standings),
+            Happening::NoRoom(full) => self.on_no_room(policy, full),
             Happening::StoppedByPerson => self.on_stopped_by_person(policy),
             Happening::Changed(_) => ruling.in_hindsight(),
             Happening::Resent(resent) => self.on_resent(policy, id, resent),
@@ -212,7 +212,8 @@ impl RunState {
             _ if self.ends_a_wait(&event) => true,
             Happening::Changed(_) | Happening::Extended(_) | Happening::NewPeriod | Happening::Resumed(_) => true,
             Happening::Waived(rule) => !self.conduct.waived().contains(rule),
-            Happening::Periods(_) | Happening::Plan(_) | Happening::StoppedByPerson => !was_stopped,
+            Happening::Periods(_) | Happening::NoRoom(_) | Happening::Plan(_) => !was_stopped,
+            Happening::StoppedByPerson => !was_stopped,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
             Happening::Prompted(_) => !was_stopped,
             Happening::Joined(role) => !self.has(role),
@@ -405,6 +406,7 @@ impl RunState {
             Happening::Extended(more) => self.lift(Some(more)),
             Happening::NewPeriod => self.lift(None),
             Happening::Plan(reported) if self.stop.is_none() => self.on_plan(reported),
+            Happening::Periods(standings) => self.on_periods(standings),
             Happening::Resumed(process) => {
                 (self.is_lifted, self.is_halted, self.has_failed) = (false, false, false);
                 self.start.process.clone_from(process);

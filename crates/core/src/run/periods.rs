@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::RunState;
 use super::limits::{Bound, Source};
 use crate::budget::Gauge;
-use crate::units::counted;
 use crate::{Amounts, Budget, Cause, Limits, MAIN, Moment, Policy, Standing, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,14 +38,16 @@ impl RunState {
         self.period_of_stop().is_some_and(|standing| standing.ends <= now)
     }
 
-    pub(super) fn on_periods(&mut self, policy: &Policy, standings: &[Standing]) -> Verdict {
+    pub(super) fn on_periods(&mut self, standings: &[Standing]) {
         (self.periods.standings, self.periods.spent_then) = (standings.to_vec(), *self.spent());
-        let Some(full) = standings.iter().find(|standing| standing.has_too_many_runs()) else {
-            return Verdict::Proceed;
-        };
-        let why = format!("It is one too many for {}, {}.", full.name(), counted(full.limits.runs.unwrap_or(0), "run"));
-        let next = self.next_past(full, "runs", self.remedy(policy, full.period.reason(), &Amounts::default()));
-        self.halt(self.stop_here(policy, MAIN, full.period.reason(), why, next))
+    }
+
+    /// Stops a run that has just begun, since this budget is full.
+    pub(super) fn on_no_room(&mut self, policy: &Policy, full: &Standing) -> Verdict {
+        self.on_periods(std::slice::from_ref(full));
+        let ((key, limit), reason) = (full.full().unwrap_or_default(), full.period.reason());
+        let next = self.next_past(full, key, self.remedy(policy, reason, &Amounts::default()));
+        self.halt(self.stop_here(policy, MAIN, reason, full.spent_up(&limit), next))
     }
 
     /// Forgets the periods, as a stop is lifted. If one made that stop, the run may spend `more` whatever they say.

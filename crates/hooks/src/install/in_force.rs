@@ -9,11 +9,12 @@ use checkrein_policy::Settings;
 use checkrein_session::checks::Checks;
 use checkrein_session::grants::Overrides;
 use checkrein_session::notify::{Notice, Notifier, last_failure};
+use checkrein_session::{Fault, Governor};
 
 use super::finding::{Finding, Grade};
 use super::site::Site;
 
-pub(super) fn settings(Site { project, .. }: &Site) -> Vec<Finding> {
+pub(super) fn settings(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
     let (files, policy) = match project.read_settings().and_then(|files| Ok((files, project.policy()?))) {
         Ok(read) => read,
         Err(error) => {
@@ -31,6 +32,12 @@ pub(super) fn settings(Site { project, .. }: &Site) -> Vec<Finding> {
         lines.push([limits].into_iter().chain(origins(&files, budget, attended)).collect::<Vec<_>>().join("\n"));
     }
     let mut findings: Vec<_> = lines.into_iter().map(|line| (Grade::Ok, line)).collect();
+    match Governor::with_ledger(ledger.clone()).standings(&project.root.join(&project.folder)) {
+        Ok(standings) => findings.extend(
+            standings.iter().filter(|it| !it.limits.is_endless()).map(|it| (Grade::Ok, format!("{}: {}", it.name(), it.describe()))),
+        ),
+        Err(error) => findings.push((Grade::Problem, Fault::Periods(error.to_string()).to_string())),
+    }
     if policy.stuck.mode == Mode::Observe {
         findings.push((Grade::Note, "a stuck run is recorded and not stopped, since `mode` is \"observe\"".to_owned()));
     }

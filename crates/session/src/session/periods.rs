@@ -30,19 +30,17 @@ impl Session<'_> {
         verdict.or_else(|| event.map(|event| self.stored.decide(&self.policy, event))).unwrap_or_default()
     }
 
-    /// Counts a run that has just begun, unless it is one too many, which stops it.
+    /// Counts a run that has just begun, or else stops it, if a budget has no room for it.
     pub(super) fn count_run(&mut self) {
         let Some(pools) = self.run().map(|run| self.pools(run)) else { return };
         let full = self.with_books(&pools, |session, books| {
-            let with_it = |standing: Standing| Standing { runs: standing.runs.saturating_add(1), ..standing };
-            let full: Vec<_> =
-                pools.standings(books).into_iter().map(with_it).filter(Standing::has_too_many_runs).collect();
-            books.iter_mut().filter(|_| full.is_empty()).for_each(|book| book.runs += 1);
+            let full = pools.standings(books).into_iter().find(|standing| standing.full().is_some());
+            books.iter_mut().filter(|_| full.is_none()).for_each(|book| book.runs += 1);
             session.take_standings(pools.standings(books));
             full
         });
-        if let Some(full) = full.filter(|full| !full.is_empty()) {
-            let _ = self.decide(MAIN, Happening::Periods(full));
+        if let Some(full) = full.flatten() {
+            let _ = self.decide(MAIN, Happening::NoRoom(full.into()));
         }
     }
 
@@ -90,9 +88,7 @@ impl Session<'_> {
     /// Has the engine know that these budgets are `pressing`, and no others.
     fn tell_of(&mut self, pressing: Vec<Standing>) {
         if self.run().is_some_and(|run| !matches!(run.status(), Status::Stopped(_)) && !run.knows_periods(&pressing)) {
-            // Only a run that begins can be one too many.
-            let within = |it: Standing| Standing { runs: it.runs.min(it.limits.runs.unwrap_or(u64::MAX)), ..it };
-            let _ = self.tell(Happening::Periods(pressing.into_iter().map(within).collect()));
+            let _ = self.tell(Happening::Periods(pressing));
         }
     }
 
