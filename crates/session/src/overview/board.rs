@@ -122,3 +122,20 @@ fn drop_before(costs: &mut Costs, edge: Moment) {
         (*then, *cost) = (edge, Money::from_usd(cost.usd() + (next_cost.usd() - cost.usd()) * share));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_spent_before_the_edge_is_left_out_of_a_rate() {
+        let at = |millis, usd| (Moment(millis), Money::from_usd(usd));
+        let mut costs = Costs::from([at(0, 0.0), at(100, 8.0), at(200, 10.0)]);
+        drop_before(&mut costs, Moment(25));
+        assert_eq!(costs, [at(25, 2.0), at(100, 8.0), at(200, 10.0)]);
+        drop_before(&mut costs, Moment(150));
+        assert_eq!(costs, [at(150, 9.0), at(200, 10.0)]);
+        drop_before(&mut costs, Moment(300));
+        assert_eq!(costs, [at(200, 10.0)]);
+    }
+}
