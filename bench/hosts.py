@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.rig.hosts import HOSTS
+from tests.rig.hosts import HOSTS, MAIN_HOSTS
 from tests.rig.project import Project
 
 # Each script, with the checkrein.toml that it runs under.
@@ -37,7 +37,7 @@ def print_row(*cells: str) -> None:
 def main() -> None:
     """Measure the chosen hosts and scripts, by default all."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
+    parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=MAIN_HOSTS)
     parser.add_argument("--scripts", nargs="+", choices=SCRIPTS, default=list(SCRIPTS))
     options = parser.parse_args()
     print_row("script", *(f"{host} {HOSTS[host].version}" for host in options.hosts))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig.hosts import HOSTS
+from tests.rig.hosts import MAIN_HOSTS
 from tests.rig.payloads import Chat
 from tests.rig.postgres import Postgres
 from tests.rig.project import Project
@@ -30,9 +30,9 @@ def receiver():
         yield server
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(params=MAIN_HOSTS)
 def host(request):
-    """The name of each real host in turn."""
+    """The name of each main host in turn."""
     return request.param
 
 

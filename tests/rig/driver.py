@@ -13,7 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from .hosts import HOSTS, ROOT, Launch
+from .hosts import HOSTS, NEW_NODE, ROOT, Launch
 from .player import Player
 from .server import serve
 from .session import Result, Session
@@ -58,7 +58,8 @@ def raise_loopback() -> None:
 
 def _environment(session: Session, launch: Launch) -> dict[str, str]:
     # The real Python's folder: a virtual environment's has a checkrein of its own.
-    programs = (shutil.which("node"), Path(sys.executable).resolve())
+    node = NEW_NODE / "node" if HOSTS[session.host].needs_new_node else shutil.which("node")
+    programs = (node, Path(sys.executable).resolve())
     runtimes = [Path(found).parent for found in programs if found]
     return {
         "HOME": str(session.home),

@@ -19,6 +19,8 @@ OPENCODE_SDKS = {
     "anthropic": "@ai-sdk/anthropic",
     "gemini": "@ai-sdk/google",
 }
+# The Node 22 that scripts/setup installs for the npm package's tests.
+NEW_NODE = ROOT / "tests/node/node_modules/node/bin"
 _KEY = "dummy-key"
 
 
@@ -134,6 +136,7 @@ class Host:
     package: str
     version: str
     set_up: Callable[[Session, str], Launch]
+    needs_new_node: bool = False
 
     @property
     def binary(self) -> Path:
@@ -161,3 +164,5 @@ HOSTS = {
         Host("opencode2", "opencode", "@opencode/cli", "2.2.5", _opencode2),
     ]
 }
+# Those that the `host` fixture takes in turn. The others have a few tests each, to save time.
+MAIN_HOSTS = ["claude", "codex", "gemini", "opencode", "opencode2"]
