@@ -136,7 +136,7 @@ def test_a_waiver_lasts_for_its_session_by_any_route_and_is_on_the_record(projec
     assert project.hook(chat.after(call, "")) == {}
     assert "decision" not in project.hook(chat.event("Stop", last_assistant_message="Done."))
     assert "A person waived the rule `keep`" in project.checkrein("show").stdout
-    assert "waived" in project.checkrein("check").stdout
+    assert "overridden" in project.checkrein("check").stdout
     assert not proceeds(project.hook(begin(project).before("rm release.sh")))
 
 

@@ -45,3 +45,13 @@ def test_an_extended_run_goes_on_in_a_new_block_and_under_its_key(project):
     with Run("Read", steps=3, key="nightly") as again:
         assert read_on("foods") == 5
     assert (again.result.id, again.result.finished) == (run.result.id, True)
+
+
+def test_each_customer_has_a_day_of_their_own(project):
+    project.write("checkrein.toml", '[labels."customer=*".day]\nsteps = 3\n')
+
+    def pages_for(customer):
+        with Run("Read.", labels={"customer": customer}):
+            return read_on(customer)
+
+    assert [pages_for(7), pages_for(7), pages_for("acme")] == [3, 0, 3]

@@ -4,7 +4,7 @@ const { fromJson, toJson } = require("./convert.js");
 const native = require("./native.js");
 
 const LIMITS = ["steps", "time", "tokens", "cost", "depth", "subagents"];
-const NAMES = [...LIMITS, "agent", "folder", "ledger", "key", "join", "checks", "approver", "onFault"];
+const NAMES = [...LIMITS, "agent", "labels", "folder", "ledger", "key", "join", "checks", "approver", "onFault"];
 
 /**
  * The options that have a value. A misspelt limit must not pass for none.
@@ -37,7 +37,8 @@ function start(task, options) {
     if (typeof check === "function" && check.constructor.name !== "AsyncFunction") return [name, judge(check)];
     throw new TypeError(`the check \`${name}\` must be a function that is not async`);
   });
-  const plain = toJson({ limits: Object.fromEntries(limits), agent, folder, ledger, key });
+  const labels = Object.fromEntries(Object.entries(options.labels ?? {}).map(([name, value]) => [name, String(value)]));
+  const plain = toJson({ limits: Object.fromEntries(limits), agent, labels, folder, ledger, key });
   return native.start(task, plain, Object.fromEntries(checks), onFault && ((fault) => (onFault(fault), true)));
 }
 

@@ -37,6 +37,8 @@ export interface Options {
   folder?: string;
   /** A folder, a `postgres://` URL or `"memory"`. By default the user's own ledger. */
   ledger?: string;
+  /** What its spending is put down to, such as `{ customer: "acme" }`. */
+  labels?: Record<string, string | number>;
   /** Goes on with the run that has this key, if the ledger has one. */
   key?: string;
   /** `false` starts a run of its own inside another. */

@@ -20,12 +20,15 @@ pub struct Options {
     pub ledger: Option<PathBuf>,
     /// As [`RunBuilder::key`].
     pub key: Option<String>,
+    /// Each as [`RunBuilder::label`] takes it, with `=` between its key and its value.
+    pub labels: BTreeMap<String, String>,
 }
 
 impl Options {
     /// `run`, with those of these that are given.
     pub fn apply(self, mut run: RunBuilder) -> RunBuilder {
         run = self.limits.iter().fold(run, |run, (name, amount)| run.limit(name, amount));
+        run = self.labels.iter().fold(run, |run, (key, value)| run.label(format!("{key}={value}")));
         run = self.agent.into_iter().fold(run, RunBuilder::agent);
         run = self.folder.into_iter().fold(run, RunBuilder::folder);
         run = self.ledger.map(Ledger::named).into_iter().fold(run, RunBuilder::ledger);

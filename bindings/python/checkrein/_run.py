@@ -45,6 +45,7 @@ class Run(Agent):
         depth: int | None = None,
         subagents: int | None = None,
         agent: str | None = None,
+        labels: Mapping[str, object] | None = None,
         checks: Mapping[str, Check] | None = None,
         approver: Approver | None = None,
         ledger: str | os.PathLike[str] | None = None,
@@ -63,9 +64,11 @@ class Run(Agent):
                     "approver, not its own. Give it a share under [agents] in checkrein.toml."
                 )
             return
+        texts = {name: str(value) for name, value in (labels or {}).items()}
+        places = {"folder": folder, "ledger": ledger, "key": key}
         native, ledger_blocks = _native.Agent.start(
             task,
-            {"limits": limits, "agent": agent, "folder": folder, "ledger": ledger, "key": key},
+            {"limits": limits, "agent": agent, "labels": texts, **places},
             {name: judging(check) for name, check in (checks or {}).items()},
             functools.partial(log.warning, "checkrein: %s"),
         )

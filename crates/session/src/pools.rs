@@ -115,10 +115,9 @@ impl Governor {
                 pools.add(PeriodBudget { pool: Pool::All, period, limits: Allowance::default() }, &project);
             }
         }
-        if pools.is_empty() {
-            Ok(Vec::new())
-        } else {
-            pools.change(&self.ledger, crate::now(), |books| pools.standings(books))
-        }
+        // A mere look makes no folder.
+        let is_unused = pools.is_empty() || (self.ledger.is_on_disk() && !self.ledger.home().is_dir());
+        let ledger = if is_unused { &Ledger::memory() } else { &self.ledger };
+        pools.change(ledger, crate::now(), |books| pools.standings(books))
     }
 }

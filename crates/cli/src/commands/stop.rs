@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use checkrein_core::{HandBack, Status};
+use checkrein_core::HandBack;
+use checkrein_session::overview::State;
 use checkrein_session::{Governor, ReinError};
 
 use crate::ledger::Choice;
@@ -43,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
 fn stop_all(governor: &Governor) -> Result<Vec<HandBack>, ReinError> {
     let listing = governor.ledger().runs();
     listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
-    let stops = listing.runs.iter().filter(|run| run.status == Status::Open).map(|run| governor.stop(&run.start.id));
+    let stops = listing.runs.iter().filter(|run| State::of(run, &[]).is_open()).map(|run| governor.stop(&run.start.id));
     // One that fails must not keep the rest from being stopped.
     let stops: Vec<_> =
         stops.filter(|stop| !matches!(stop, Err(ReinError::Ended(_) | ReinError::Superseded(..)))).collect();

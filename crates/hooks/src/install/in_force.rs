@@ -34,7 +34,10 @@ pub(super) fn settings(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
     let mut findings: Vec<_> = lines.into_iter().map(|line| (Grade::Ok, line)).collect();
     match Governor::with_ledger(ledger.clone()).standings(&project.root.join(&project.folder)) {
         Ok(standings) => findings.extend(
-            standings.iter().filter(|it| !it.limits.is_endless()).map(|it| (Grade::Ok, format!("{}: {}", it.name(), it.describe()))),
+            standings
+                .iter()
+                .filter(|it| !it.limits.is_endless())
+                .map(|it| (Grade::Ok, format!("{}: {}", it.name(), it.describe()))),
         ),
         Err(error) => findings.push((Grade::Problem, Fault::Periods(error.to_string()).to_string())),
     }

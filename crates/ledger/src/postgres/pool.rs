@@ -8,8 +8,9 @@ use deadpool::managed::{self, Manager, Metrics, Object, QueueMode, RecycleError,
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::coop::unconstrained;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_postgres::Client;
+use tokio_postgres::error::SqlState;
 
 use super::address::Address;
 use super::failure::Failure;
@@ -60,8 +61,15 @@ impl Manager for Address {
 }
 
 async fn connect(address: &Address) -> Result<Client, Failure> {
-    let tls = address.tls.connector().map_err(Failure::Other)?;
-    let (client, connection) = address.config.connect(tls).await?;
+    let (tls, began) = (address.tls.connector().map_err(Failure::Other)?, Instant::now());
+    let is_full = |error: &tokio_postgres::Error| error.code() == Some(&SqlState::TOO_MANY_CONNECTIONS);
+    let (client, connection) = loop {
+        match address.config.connect(tls.clone()).await {
+            // Hooks come and go within milliseconds, so a place is soon free.
+            Err(error) if is_full(&error) && began.elapsed() < TO_CONNECT / 2 => sleep(began.elapsed() / 2).await,
+            connected => break connected?,
+        }
+    };
     tokio::spawn(connection);
     schema::migrate(&client).await.map(|()| client)
 }

@@ -36,7 +36,7 @@ impl Session<'_> {
         let full = self.with_books(&pools, |session, books| {
             let full = pools.standings(books).into_iter().find(|standing| standing.full().is_some());
             books.iter_mut().filter(|_| full.is_none()).for_each(|book| book.runs += 1);
-            session.take_standings(pools.standings(books));
+            session.standings = pools.standings(books);
             full
         });
         if let Some(full) = full.flatten() {
@@ -75,7 +75,7 @@ impl Session<'_> {
                 _ => account.charge(&spent),
             }
         }
-        self.take_standings(pools.standings(books));
+        self.standings = pools.standings(books);
         verdict
     }
 
@@ -94,11 +94,6 @@ impl Session<'_> {
 
     pub(super) fn tell(&mut self, what: Happening) -> Verdict {
         self.stored.decide(&self.policy, Event { at: self.now, agent: MAIN.to_owned(), what })
-    }
-
-    /// Keeps how the pools stand after this process's change.
-    fn take_standings(&mut self, standings: Vec<Standing>) {
-        self.standings = standings;
     }
 
     fn pools(&self, run: &RunState) -> Pools {
