@@ -71,8 +71,8 @@ def test_the_main_package_takes_its_native_files_from_the_platforms(dist, projec
     assert project.checkrein("run", "--", "sh", "-c", "exit 7", check=False).returncode == 7
 
     project.checkrein("init", "--host", "claude")
-    settings = next(project.root.glob(".claude/settings*.json")).read_text()
-    assert f"test -x '{platform / 'checkrein'}'" in settings, "a hook has no time to start Node"
+    link = project.state / "bin/checkrein"
+    assert link.readlink() == platform / "checkrein", "a hook has no time to start Node"
     project.checkrein("doctor")
 
     line = "trap 'exit 9' TERM; echo up; while :; do sleep 0.1; done"

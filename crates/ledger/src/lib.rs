@@ -142,7 +142,8 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn user_home() -> PathBuf {
+/// The folder for this machine's state, wherever the runs are kept.
+pub fn user_home() -> PathBuf {
     let state = || variable("XDG_STATE_HOME").or_else(|| variable("LOCALAPPDATA"));
     let state = || state().or_else(|| Some(env::home_dir()?.join(".local/state"))).unwrap_or_else(env::temp_dir);
     variable("CHECKREIN_HOME").filter(|home| is_folder(home.as_os_str())).unwrap_or_else(|| state().join("checkrein"))

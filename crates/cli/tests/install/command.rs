@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use checkrein_hosts::HOSTS;
 use serde_json::Value;
 
 use crate::sandbox::{BINARY, Ran, Sandbox};
@@ -11,7 +12,7 @@ use crate::sandbox::{BINARY, Ran, Sandbox};
 const REACHED: &str = "could not guard this event";
 
 #[test]
-fn tries_its_own_path_then_the_path_then_warns() {
+fn tries_its_link_then_the_path_then_warns() {
     let sandbox = Sandbox::new();
     let odd = sandbox.path(r#"../it's "a" $HOME `touch x` \'\\' ' && exec é;"#);
     let binary = odd.join("checkrein");
@@ -22,7 +23,7 @@ fn tries_its_own_path_then_the_path_then_warns() {
     let line = settings["hooks"]["BeforeTool"][0]["hooks"][0]["command"].as_str().unwrap();
     let hook = || Ran::of(sandbox.command("/bin/sh").args(["-c", line])).ok();
 
-    assert!(!line.contains("$HOME"), "Gemini CLI would expand it");
+    assert!(!line.contains("${") && !line.contains("$PATH"), "Gemini CLI would expand them");
     hook().says(REACHED);
     sandbox.run("uninstall --host gemini");
     sandbox.run("doctor");
@@ -37,7 +38,7 @@ fn tries_its_own_path_then_the_path_then_warns() {
     assert!(reply["systemMessage"].as_str().unwrap().contains("not guarded"));
     sandbox.attempt("doctor").exits(1).says("did not stop a trial run").says("was not found");
 
-    sandbox.run("init --host claude").says("updated");
+    sandbox.run("init --host claude").says("kept");
     sandbox.run("doctor");
 }
 
@@ -47,5 +48,23 @@ fn names_a_link_on_the_path_rather_than_its_target() {
     let link = sandbox.path("../bin/checkrein");
     symlink(BINARY, &link).unwrap();
     sandbox.run("init --host opencode");
-    assert!(sandbox.read(".opencode/plugins/checkrein.js").contains(link.to_str().unwrap()));
+    assert_eq!(sandbox.path("../state/bin/checkrein").read_link().unwrap(), link);
+}
+
+#[test]
+fn a_teammates_init_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let all = HOSTS.iter().map(|host| host.name).collect::<Vec<_>>().join(",");
+    sandbox.run(&format!("init --status-line --host {all}"));
+    let (first, theirs) = (sandbox.tree(), sandbox.path("../theirs/checkrein"));
+    let machine = sandbox.path("../").to_str().unwrap().to_owned();
+    assert!(first.values().flatten().all(|text| !text.contains(BINARY) && !text.contains(&machine)));
+
+    fs::create_dir(sandbox.path("../theirs")).unwrap();
+    fs::hard_link(BINARY, &theirs).unwrap();
+    let mut init = sandbox.command(&theirs);
+    Ran::of(init.args(["init", "--status-line"]).env("HOME", sandbox.path("../theirs")).env_remove("CHECKREIN_HOME"))
+        .ok();
+    assert_eq!(sandbox.tree(), first);
+    assert_eq!(sandbox.path("../theirs/.local/state/checkrein/bin/checkrein").read_link().unwrap(), theirs);
 }

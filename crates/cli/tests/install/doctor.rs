@@ -2,7 +2,7 @@ use checkrein_ledger::Ledger;
 use checkrein_session::Governor;
 use serde_json::{Value, json};
 
-use crate::sandbox::{ALL, CLAUDE, Sandbox};
+use crate::sandbox::{ALL, BINARY, CLAUDE, Sandbox};
 
 fn guarded(host: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -18,7 +18,7 @@ fn provokes_a_stop_in_every_host_and_leaves_nothing_behind() {
     doctor.says("interactive UI cannot be ended").says("not run against Cursor").says("reports no usage");
     assert_eq!(doctor.stdout.matches("stopped a trial run").count(), 5, "{}", doctor.stdout);
     assert_eq!(sandbox.tree(), before);
-    assert!(!sandbox.path("../state").exists());
+    assert!(!sandbox.path("../state/sessions").exists());
 }
 
 #[test]
@@ -58,7 +58,6 @@ fn names_the_next_step_towards_rules_that_hold() {
 fn finds_each_way_that_the_guard_can_be_off() {
     for (host, file, text, problem) in [
         ("claude", "checkrein.toml", "[budget]\nstepz = 1", "^^^^^"),
-        ("claude", "../state", "a file", "cannot be written"),
         ("claude", ".claude/settings.local.json", r#"{"disableAllHooks": true}"#, "`disableAllHooks` in"),
         ("claude", "../home/.claude/settings.json", r#"{"disableAllHooks": true}"#, "`disableAllHooks` in"),
         ("gemini", "../home/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "turns hooks off"),
@@ -76,6 +75,15 @@ fn finds_each_way_that_the_guard_can_be_off() {
         sandbox.write(file, text);
         sandbox.attempt("doctor").exits(1).says(problem);
     }
+}
+
+#[test]
+fn finds_a_ledger_that_cannot_be_written() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../state", "a file");
+    std::os::unix::fs::symlink(BINARY, sandbox.path("../bin/checkrein")).unwrap();
+    sandbox.run("init --host claude");
+    sandbox.attempt("doctor").exits(1).says("cannot be written");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn needs_no_note_for_an_ordinary_file() {
     let (sandbox, text) = (Sandbox::new(), "{\n  // ours\n  \"env\": {\"KEY\": \"secret\"}\n}\n");
     sandbox.write(CLAUDE, text);
     sandbox.run("init");
-    assert!(!sandbox.path("../state").exists());
+    assert_eq!(sandbox.path("../state").read_dir().unwrap().count(), 1, "it holds only the link");
     sandbox.run("uninstall");
     assert_eq!(sandbox.read(CLAUDE), text);
 }

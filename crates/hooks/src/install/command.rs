@@ -1,21 +1,22 @@
 //! The line that a host runs for each event.
 //!
-//! It tries the binary that `init` ran from, for a host with a bare PATH; then the PATH, for a teammate. With neither
-//! it warns and exits with 0, since some hosts pass over a missing binary in silence and others refuse every call.
-//! It means the same in sh, bash, zsh and fish.
+//! It tries the link that `init` left, for a host with a bare PATH; then the PATH, for a teammate. With neither it warns
+//! and exits with 0, since some hosts pass over a missing binary in silence and others refuse every call.
+//! It is one command, so that a host can add a here-document, and means the same in sh, bash, zsh and fish.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use checkrein_hosts::Host;
-use checkrein_hosts::setup::{Error, Layout};
+use checkrein_hosts::setup::Layout;
+use checkrein_hosts::{Host, Reply};
 
-use super::lasting::lasting;
+use super::link;
 use crate::timeout;
 
 const MISSING: &str = "checkrein was not found, so this run is not guarded. Install it, then run: checkrein init";
 
+const SHELL: &str = "/bin/sh -c ";
 const TIMEOUT: &str = " --timeout ";
 const STATUS: &str = "checkrein status";
 
@@ -43,30 +44,37 @@ pub fn timeout_at(layout: &Layout, event: &str, wait: Option<Duration>) -> Optio
     wait.filter(|_| layout.waits_at.contains(&event)).map(|wait| timeout::for_wait(wait).as_secs())
 }
 
-/// The line for a checkrein at `binary`. It is the only way for a hook to learn of its own `timeout`.
-pub fn line(host: &Host, binary: &str, if_missing: IfMissing, timeout: Option<u64>) -> String {
-    let option = timeout.map(|seconds| format!("{TIMEOUT}{seconds}")).unwrap_or_default();
-    let (name, binary, plain) = (host.name, quote(binary), plain(host) + &option);
-    let first = format!("test -x {binary} && exec {binary} hook {name}{option}");
+/// The line for a host. It is the only way for a hook to learn of its own `timeout`.
+pub fn line(host: &Host, if_missing: IfMissing, timeout: Option<u64>) -> String {
+    let hook = plain(host) + &timeout.map(|seconds| format!("{TIMEOUT}{seconds}")).unwrap_or_default();
     match if_missing {
-        _ if cfg!(windows) => plain,
-        IfMissing::Fail => format!("{first}; exec {plain}"),
+        _ if cfg!(windows) => hook,
+        IfMissing::Fail => with_link(&format!("exec {hook}")),
         IfMissing::Warn => {
-            let warning = quote((host.warn)(MISSING).stdout.trim());
-            format!("{first}; command -v checkrein >/dev/null && exec {plain}; cat >/dev/null; printf %s {warning}")
+            let Reply { stdout, stderr, .. } = (host.warn)(MISSING);
+            let warning = if stdout.is_empty() { quote(&stderr) + " >&2" } else { quote(stdout.trim()) };
+            with_link(&format!("command -v checkrein >/dev/null && exec {hook}; cat >/dev/null; printf %s {warning}"))
         }
     }
 }
 
-/// The status line for a checkrein at `binary`.
-pub fn status_line(binary: &str) -> String {
-    let binary = quote(binary);
-    if cfg!(windows) { STATUS.to_owned() } else { format!("test -x {binary} && exec {binary} status; exec {STATUS}") }
+fn with_link(script: &str) -> String {
+    format!("{SHELL}{}", quote(&format!("PATH={}:$PATH; {script}", link::IN_SHELL)))
 }
 
-/// Whether `init` wrote this status line.
+/// The command of a status line.
+pub fn status_line() -> String {
+    if cfg!(windows) { STATUS.to_owned() } else { with_link(&format!("exec {STATUS}")) }
+}
+
+/// Whether `init` wrote this status line, on any system.
 pub fn is_our_status_line(line: &str) -> bool {
-    line == status_line(&binary_in(line).unwrap_or_default())
+    line == status_line() || (is_generated(line) && line.trim_end_matches('\'').ends_with(&format!("; exec {STATUS}")))
+}
+
+/// Whether a line opens as those do that any release writes on Unix.
+fn is_generated(line: &str) -> bool {
+    line.starts_with(with_link("").trim_end_matches('\'')) || line.starts_with("test -x '")
 }
 
 fn plain(host: &Host) -> String {
@@ -75,24 +83,12 @@ fn plain(host: &Host) -> String {
 
 /// The timeout, in seconds, that a line tells its hook of.
 pub fn timeout_in(line: &str) -> Option<u64> {
-    line.rsplit_once(TIMEOUT)?.1.split(';').next()?.parse().ok()
+    line.rsplit_once(TIMEOUT)?.1.split([';', '\'']).next()?.parse().ok()
 }
 
 /// The line of a hook that waits for nobody.
 pub fn without_timeout(line: &str) -> String {
     timeout_in(line).map_or_else(|| line.to_owned(), |seconds| line.replace(&format!("{TIMEOUT}{seconds}"), ""))
-}
-
-/// The binary that a line tries first.
-pub fn binary_in(line: &str) -> Option<String> {
-    let (mut chars, mut binary) = (line.strip_prefix("test -x ")?.chars(), String::new());
-    loop {
-        match chars.next()? {
-            '\'' => binary.extend(chars.by_ref().take_while(|&c| c != '\'')),
-            '\\' => binary.push(chars.next()?),
-            next => return (next == ' ').then_some(binary),
-        }
-    }
 }
 
 /// Whether `init` wrote this line, in any release, or it is a bare call of checkrein. A person's wrapper is theirs.
@@ -101,14 +97,13 @@ pub fn is_ours(host: &Host, line: &str) -> bool {
         !program.contains([';', '|', '&', '='])
             && Path::new(program.trim_matches(['\'', '"'])).file_stem().is_some_and(|name| name == "checkrein")
     };
-    (binary_in(line).is_some() && line.contains(&plain(host)))
+    (is_generated(line) && line.contains(&plain(host)))
         || without_timeout(line).strip_suffix(&format!(" hook {}", host.name)).is_some_and(is_checkrein)
 }
 
 /// Whether a line is just as this release writes it. No other is run: the file may have come with a clone.
 pub fn is_current(host: &Host, found: &str, if_missing: IfMissing) -> bool {
-    without_timeout(found) == plain(host)
-        || binary_in(found).is_some_and(|binary| found == line(host, &binary, if_missing, timeout_in(found)))
+    without_timeout(found) == plain(host) || found == line(host, if_missing, timeout_in(found))
 }
 
 fn quote(text: &str) -> String {
@@ -121,12 +116,4 @@ pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     let name = format!("{program}{}", env::consts::EXE_SUFFIX);
     folders.into_iter().map(move |folder| folder.join(&name)).filter(|path| path.is_absolute() && path.is_file())
-}
-
-/// The running binary, by its name on the PATH if it has one: a package manager's link outlives an upgrade.
-pub fn this_binary(home: &Path) -> Result<String, Error> {
-    let real = lasting(env::current_exe().map_err(Error::io("checkrein".as_ref()))?, home)?;
-    let path = on_path("checkrein").find(|link| link.canonicalize().ok() == real.canonicalize().ok()).unwrap_or(real);
-    let text = path.to_str().map(str::to_owned);
-    text.ok_or_else(|| Error::new(&path, "this path is not UTF-8", "move checkrein to one that is"))
 }

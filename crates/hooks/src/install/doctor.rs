@@ -16,7 +16,7 @@ use super::finding::{Finding, Grade};
 use super::in_force::{notices, rules, settings};
 use super::settings::ends_early;
 use super::site::Site;
-use super::{plugin, probe};
+use super::{link, plugin, probe};
 
 /// One thing that was looked at.
 #[derive(Debug, Serialize)]
@@ -113,9 +113,10 @@ fn examine(host: &Host, installed: &Installed, wait: Option<Duration>) -> Vec<Fi
             Ok(call) => (Grade::Ok, format!("the installed command stopped a trial run at call {call}")),
             Err(error) => (Grade::Problem, format!("the installed command did not stop a trial run: {error}; {cure}")),
         });
-        if let Some(gone) = command::binary_in(&line).filter(|binary| !Path::new(binary).exists()) {
-            findings.push((Grade::Note, format!("{gone:?} is not here, so the host must have checkrein on its PATH")));
-        }
+    }
+    if !link::link().exists() {
+        let why = format!("{} is not there, so the host must have checkrein on its PATH", link::link().display());
+        findings.push((Grade::Note, format!("{why}; {cure}")));
     }
     findings
 }
@@ -125,10 +126,10 @@ fn commands(host: &Host, Installed { text, hooks, .. }: &Installed) -> Result<BT
     let edited = || "was edited, or written by another release".to_owned();
     let layout = match &host.setup.form {
         Form::Settings(layout) => layout,
-        Form::Plugin(source) => {
-            let binary = plugin::binary_in(text).filter(|_| plugin::is_current(source, text)).ok_or_else(edited)?;
-            return Ok([command::line(host, &binary, IfMissing::Warn, None)].into());
+        Form::Plugin(source) if plugin::is_current(source, text) => {
+            return Ok([command::line(host, IfMissing::Warn, None)].into());
         }
+        Form::Plugin(_) => return Err(edited()),
     };
     if !hooks.iter().all(|hook| command::is_current(host, &hook.command, IfMissing::at(layout, &hook.event))) {
         return Err(edited());

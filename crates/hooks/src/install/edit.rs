@@ -10,7 +10,7 @@ use checkrein_session::Project;
 use super::settings::Settings;
 use super::site::Site;
 use super::undo::Undo;
-use super::{command, plugin, starter};
+use super::{link, plugin, starter};
 
 /// What was done to a file.
 pub struct Change {
@@ -45,14 +45,14 @@ struct Edit {
 impl Site {
     /// Installs the hooks, and a `checkrein.toml` if none applies. If any host's file is broken, nothing is changed.
     pub fn init(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
-        let binary = command::this_binary(self.ledger.home())?;
-        let edits = self.places(scope, hosts).map(|(site, host)| site.put_in(host, scope, &binary));
+        let edits = self.places(scope, hosts).map(|(site, host)| site.put_in(host, scope));
         let mut edits = edits.collect::<Result<Vec<_>, _>>()?;
         let is_governed = scope == Scope::Project && !self.project.settings.is_empty();
         if let Some(path) = self.policy_file(scope).filter(|path| !is_governed && path.symlink_metadata().is_err()) {
             let undo = Some(Undo { text: None, folder: self.empty_folder_above(&path) });
             edits.push(Edit { path, old: None, new: Some(starter::text()), undo });
         }
+        link::renew()?;
         edits.into_iter().map(|edit| self.apply(edit)).collect()
     }
 
@@ -89,17 +89,17 @@ impl Site {
         }
     }
 
-    fn put_in(&self, host: &Host, scope: Scope, binary: &str) -> Result<Edit, Error> {
+    fn put_in(&self, host: &Host, scope: Scope) -> Result<Edit, Error> {
         let path = self.file(host.setup, scope);
         let (old, is_first) = (file::read(&path)?, self.installed(host, scope)?.is_none());
         let new = match &host.setup.form {
             Form::Settings(layout) => {
-                Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?.with(binary, self.wait())
+                Settings::parse(host, layout, &path, old.as_deref().unwrap_or("{}\n"))?.with(self.wait())
             }
             Form::Plugin(_) if is_first && old.is_some() => {
                 return Err(Error::new(&path, "is not checkrein's plugin", "give it another name"));
             }
-            Form::Plugin(source) => plugin::render(source, binary),
+            Form::Plugin(source) => plugin::render(source),
         };
         let left = without(host, &path, &new)?;
         let text = old.clone().filter(|old| Some(old) != left.as_ref()).map(|old| (left, old));

@@ -7,7 +7,7 @@ mod doctor;
 mod edit;
 mod finding;
 mod in_force;
-mod lasting;
+mod link;
 mod plugin;
 mod probe;
 mod settings;

@@ -1,16 +1,18 @@
 //! Runs an installed command as its host would, in a scratch project with a scratch ledger, until it stops the run.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, io};
 
 use checkrein_core::{Reason, Status, one_line};
 use checkrein_hosts::Host;
 use checkrein_ledger::Ledger;
 use checkrein_policy::FILE_NAME as POLICY_FILE;
+
+use super::link;
 
 const STEPS: u32 = 2;
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -37,10 +39,14 @@ fn send(line: &str, folder: &Path, ledger: &Ledger, payload: &str) -> io::Result
     let (input, output) = (folder.join("payload"), folder.join("reply"));
     fs::write(&input, payload)?;
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
+    // The trial has a folder of its own for its state, so the line is shown the real link.
+    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let path = env::join_paths([link::folder()].into_iter().chain(env::split_paths(&path))).unwrap_or(path);
     let mut child = Command::new(shell)
         .args([flag, line])
         .current_dir(folder)
         .env("CHECKREIN_HOME", ledger.home())
+        .env("PATH", path)
         .env_remove("CHECKREIN_LEDGER")
         // The user's own settings would send a notice of the trial's stop.
         .env("XDG_CONFIG_HOME", folder)

@@ -47,9 +47,9 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with exactly one hook on each event. Hooks keep their places, by which Codex knows whom it trusts.
-    pub fn with(self, binary: &str, wait: Option<Duration>) -> String {
+    pub fn with(self, wait: Option<Duration>) -> String {
         let timeout = |event: &str| command::timeout_at(self.layout, event, wait);
-        let line = |event: &str| command::line(self.host, binary, IfMissing::at(self.layout, event), timeout(event));
+        let line = |event: &str| command::line(self.host, IfMissing::at(self.layout, event), timeout(event));
         let mut missing = self.layout.events.to_vec();
         for Entry { hook, node } in self.entries() {
             if !hook.is_binding || !missing.contains(&hook.event.as_str()) {
@@ -65,8 +65,8 @@ impl<'a> Settings<'a> {
             }
         }
         let status = self.status_line().and_then(|line| line.get("command"));
-        if let Some(field) = status.filter(|it| it.to_serde_value() != Some(command::status_line(binary).into())) {
-            field.set_value(command::status_line(binary).into());
+        if let Some(field) = status.filter(|it| it.to_serde_value() != Some(command::status_line().into())) {
+            field.set_value(command::status_line().into());
         }
         let top = self.root.object_value_or_set();
         if let Some(version) = self.layout.version.filter(|_| top.get("version").is_none()) {
@@ -94,8 +94,8 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with checkrein's status line. It must have none.
-    pub fn with_status_line(self, binary: &str) -> String {
-        let line = command::status_line(binary);
+    pub fn with_status_line(self) -> String {
+        let line = command::status_line();
         self.root.object_value_or_set().append(STATUS_LINE, json!({"type": "command", "command": line}));
         format!("{}{}", self.bom, self.root)
     }

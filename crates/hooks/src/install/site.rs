@@ -117,7 +117,7 @@ impl Site {
             Form::Settings(layout) => {
                 Some(Settings::parse(host, layout, &path, &text)?.hooks()).filter(|hooks| !hooks.is_empty())
             }
-            Form::Plugin(_) => plugin::binary_in(&text).map(|_| Vec::new()),
+            Form::Plugin(_) => plugin::is_ours(&text).then(Vec::new),
         };
         Ok(hooks.map(|hooks| Installed { root: &self.root, home: &self.home, scope, path, text, hooks }))
     }

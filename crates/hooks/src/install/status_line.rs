@@ -4,7 +4,7 @@ use checkrein_hosts::Host;
 use checkrein_hosts::setup::{Error, Form, Installed, Layout, Scope, lookup};
 
 use super::settings::{STATUS_LINE, Settings};
-use super::{Action, Change, Site, command};
+use super::{Action, Change, Site};
 
 impl Site {
     /// Whether a host has a status line, and none of the settings that it reads here has taken that.
@@ -21,8 +21,7 @@ impl Site {
         let Some((layout, Installed { path, text, .. })) = layout.zip(site.installed(host, scope)?) else {
             return Ok(None);
         };
-        let binary = command::this_binary(self.ledger.home())?;
-        let text = Settings::parse(host, layout, &path, &text)?.with_status_line(&binary);
+        let text = Settings::parse(host, layout, &path, &text)?.with_status_line();
         checkrein_policy::write(&path, &text).map_err(Error::io(&path))?;
         Ok(Some(Change { path, action: Action::Updated }))
     }

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-// `checkrein init` fills in the path of the binary on the next line. Keep that line as it is.
+// `checkrein init` fills in the way to the binary on the next line. Keep that line as it is.
 const CHECKREIN = "checkrein";
 
 const TIMEOUT_MS = 30_000;
