@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .driver import drive
-from .hosts import HOSTS, OPENCODE_SDKS
+from .hosts import CURSOR_SDK, HOSTS, OPENCODE_SDKS
 from .player import Player
 from .script import load_script
 from .server import serve
@@ -26,6 +26,7 @@ def _absolute(path: str) -> Path:
 def _install() -> None:
     for host in HOSTS.values():
         host.install()
+    CURSOR_SDK.install()
 
 
 def _model(script: str, project: Path, log: Path | None, port: int) -> None:

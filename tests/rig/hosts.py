@@ -128,6 +128,34 @@ def _opencode2(session: Session, url: str) -> Launch:
 
 
 @dataclass(frozen=True)
+class Package:
+    """One version of an npm package, installed under a name of its own."""
+
+    prefix: str
+    name: str
+    version: str
+
+    @property
+    def folder(self) -> Path:
+        """Where `install` puts it."""
+        return HOSTS_DIR / self.prefix / "node_modules" / self.name
+
+    def install(self, *needed: Path) -> None:
+        """Install it from npm, unless it is there already with these files."""
+        prefix, manifest = HOSTS_DIR / self.prefix, self.folder / "package.json"
+        is_whole = all(path.exists() for path in (manifest, *needed))
+        if is_whole and json.loads(manifest.read_bytes())["version"] == self.version:
+            return
+        prefix.mkdir(parents=True, exist_ok=True)
+        options = [f"--prefix={prefix}", "--save-exact", "--no-audit", "--no-fund"]
+        subprocess.run(["npm", "install", *options, f"{self.name}@{self.version}"], check=True)
+
+
+# It has Cursor's hook runner, though no agent that can run without an account.
+CURSOR_SDK = Package("cursor", "@cursor/sdk", "1.5.3")
+
+
+@dataclass(frozen=True)
 class Host:
     """One version of a host. Its `command` is also its name in `checkrein init --host`."""
 
@@ -145,13 +173,7 @@ class Host:
 
     def install(self) -> None:
         """Install the pinned version from npm, unless it is there already."""
-        prefix = HOSTS_DIR / self.name
-        manifest = prefix / "node_modules" / self.package / "package.json"
-        if self.binary.exists() and json.loads(manifest.read_bytes())["version"] == self.version:
-            return
-        prefix.mkdir(parents=True, exist_ok=True)
-        options = [f"--prefix={prefix}", "--save-exact", "--no-audit", "--no-fund"]
-        subprocess.run(["npm", "install", *options, f"{self.package}@{self.version}"], check=True)
+        Package(self.name, self.package, self.version).install(self.binary)
 
 
 HOSTS = {

@@ -65,6 +65,12 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// From counts in which `all_input` includes what was read from a cache and written to one.
+    pub fn with_cache_included(all_input: u64, cache_read: u64, cache_write: u64, output: u64) -> Self {
+        let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write);
+        Self { input, cache_read, cache_write, cache_write_long: 0, output }
+    }
+
     /// How many more these are than `part`, kind by kind.
     #[must_use]
     pub fn beyond(&self, part: &Self) -> Self {

@@ -18,6 +18,8 @@ pub struct Host {
     pub setup: &'static Setup,
     /// Reads a hook's payload.
     pub decode: fn(&str) -> Decoded<'_>,
+    /// Whether it sent a payload to Claude Code's hooks, which it also runs, given which fields that has.
+    pub is_borrowing: fn(has: &dyn Fn(&str) -> bool) -> bool,
     /// A reply that shows the person a warning and holds nothing up, whatever the event was.
     pub warn: fn(&str) -> Reply,
     /// The patterns of the files that can turn its hooks off, if those are not just the file that holds them.
@@ -70,6 +72,7 @@ impl Host {
             name,
             setup,
             decode,
+            is_borrowing: |_| false,
             warn,
             guarded: None,
             log: None,

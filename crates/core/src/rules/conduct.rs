@@ -274,7 +274,7 @@ impl Conduct {
                     _ => Fate::Happened,
                 };
                 let key = call.key();
-                self.open.retain(|open| open.key != key || open.fate == Fate::Happened);
+                self.open.retain(|open| open.key != key || (open.fate == Fate::Happened && call.id.is_none()));
                 let deed = self.history.begin(rules, call);
                 self.open.add(Open { key, step, fate, deed });
             }

@@ -452,6 +452,12 @@ impl RunState {
         self.open.iter().position(|open| is_same(open) && open.copies < most(open))
     }
 
+    /// Whether this is the second half of an edit, which its host makes as a read and a write under one id.
+    fn completes_a_read(&self, call: &Call) -> bool {
+        let is_first_half = |open: &OpenCall| open.key == call.key() && open.made.effect == Some(Effect::Read);
+        call.effect == Effect::Write && call.id.is_some() && self.open.iter().any(is_first_half)
+    }
+
     fn on_call(&mut self, policy: &Policy, id: &str, call: &Call, ruling: &Ruling) -> Verdict {
         if let Some(first) = self.first_arrival(id, call).and_then(|at| self.open.get_mut(at)) {
             first.copies += 1;
@@ -461,7 +467,7 @@ impl RunState {
         self.tree.get_mut(id).ended = false;
         let finishes = self.finishes(policy, id, call);
         let (verdict, counts) = self.admit(policy, id, call, finishes);
-        self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
+        self.tree.charge(id, Amounts { steps: (counts && !self.completes_a_read(call)).into(), ..Amounts::default() });
         let made = Move {
             step: self.spent().steps,
             label: call.label(),

@@ -1,16 +1,18 @@
 //! Claude Code's events into the run, and its verdicts back.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::MAIN;
+use serde::de::IgnoredAny;
 
 use super::log::Live;
 use super::{tools, transcript};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict, words_for};
 use crate::item::Item;
 use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs, report_prompt};
-use crate::{cursor, prompts};
+use crate::{HOSTS, prompts};
 
 /// In these modes the person has said that they will answer no prompt.
 const PROMPTLESS_MODES: [&str; 2] = ["bypassPermissions", "dontAsk"];
@@ -22,14 +24,15 @@ struct ClaudeEvent<'a> {
 }
 
 pub(super) fn decode(text: &str) -> Decoded<'_> {
+    let fields: BTreeMap<String, IgnoredAny> = serde_json::from_str(text)?;
+    if let Some(borrower) = HOSTS.iter().find(|host| (host.is_borrowing)(&|name| fields.contains_key(name))) {
+        return (borrower.decode)(text);
+    }
     let payload: Payload = match serde_json::from_str(text) {
         // Copilot CLI runs these hooks too, and sends its `PermissionRequest` in a form of its own.
         Err(_) if text.contains(r#""sessionId""#) && !text.contains("hook_event_name") => return Ok(None),
         payload => payload?,
     };
-    if payload.conversation_id.is_some() {
-        return (cursor::HOST.decode)(text);
-    }
     let may_ask = !payload.permission_mode.as_deref().is_some_and(|mode| PROMPTLESS_MODES.contains(&mode));
     Ok((payload.event() != Event::Other).then(|| Box::new(ClaudeEvent { payload, may_ask, was_attended: false }) as _))
 }

@@ -114,8 +114,7 @@ pub(super) struct Work {
 impl Usage {
     pub fn tokens(&self) -> Tokens {
         let (cache_read, cache_write) = (self.cached_input_tokens, self.cache_write_input_tokens);
-        let input = self.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write);
-        Tokens { input, cache_read, cache_write, cache_write_long: 0, output: self.output_tokens }
+        Tokens::with_cache_included(self.input_tokens, cache_read, cache_write, self.output_tokens)
     }
 }
 

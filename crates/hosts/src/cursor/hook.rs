@@ -1,19 +1,20 @@
 //! Cursor's events into the run, and its verdicts back.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use checkrein_core::MAIN;
+use checkrein_core::{MAIN, Tokens};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::results;
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
-use crate::item::{Item, ToolCall};
+use crate::item::{Item, ModelUsage, ToolCall};
 use crate::results::ToolResult;
 use crate::{json, prompts, turns};
 
 pub(super) const NAME: &str = "cursor";
-const NO_USAGE: &str = "Cursor reports no usage to hooks, so tokens and cost were neither counted nor limited.";
+const LATE_USAGE: &str = "Cursor reports no usage until a turn ends, so tokens and cost were not limited before that.";
 const SUBAGENTS_APART: &str =
     "Cursor may report a subagent's calls as a conversation of its own, which is then a run of its own.";
 const HEARS_ALL_TOOLS: &str = "hears all tools";
@@ -33,6 +34,7 @@ enum Event {
     PostToolUse,
     #[serde(alias = "PostToolUseFailure")]
     PostToolUseFailure,
+    BeforeReadFile,
     BeforeShellExecution,
     AfterShellExecution,
     SubagentStart,
@@ -55,8 +57,8 @@ struct Payload<'a> {
     generation_id: Option<String>,
     subagent_id: Option<String>,
     subagent_type: Option<String>,
-    cwd: Option<PathBuf>,
-    workspace_roots: Option<Vec<PathBuf>>,
+    cwd: Option<String>,
+    workspace_roots: Option<Vec<String>>,
     prompt: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
@@ -72,6 +74,13 @@ struct Payload<'a> {
     status: Option<String>,
     trigger: Option<String>,
     loop_count: Option<u64>,
+    content: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "json::if_fits")]
+    model: Option<String>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
 }
 
 impl Payload<'_> {
@@ -94,6 +103,15 @@ impl Payload<'_> {
         ToolCall::new(id, tool.strip_prefix("MCP:").unwrap_or(tool), args, None)
     }
 
+    /// What the turn has used. Its last response and its end both say so.
+    fn usage(&self) -> Option<ModelUsage> {
+        let [read, written, output] =
+            [self.cache_read_tokens, self.cache_write_tokens, self.output_tokens].map(Option::unwrap_or_default);
+        let tokens = Tokens::with_cache_included(self.input_tokens?, read, written, output);
+        let id = format!("{} {}", self.conversation_id.as_ref()?, self.generation_id.as_deref().unwrap_or_default());
+        Some(ModelUsage::new(Some(&id), self.model.as_deref(), tokens))
+    }
+
     fn result(&self) -> ToolResult {
         let result = ToolResult::read(self.error_message.or(self.tool_output).or(self.output));
         // A tool's output is JSON inside a string.
@@ -108,10 +126,18 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
     Ok((payload.hook_event_name != Event::Other).then(|| Box::new(payload) as _))
 }
 
+/// On Windows a folder may come as the path of a URL, such as `/c:/work`.
+fn as_path(folder: &str, on_windows: bool) -> &str {
+    folder.strip_prefix('/').filter(|rest| on_windows && rest.get(1..2) == Some(":")).unwrap_or(folder)
+}
+
 impl HookEvent for Payload<'_> {
     fn conversation(&self) -> (&str, Option<&Path>) {
-        let mut folders = self.cwd.iter().chain(self.workspace_roots.iter().flatten()).map(PathBuf::as_path);
-        (self.root(), folders.find(|folder| folder.is_absolute()))
+        let folders = self.cwd.iter().chain(self.workspace_roots.iter().flatten());
+        (
+            self.root(),
+            folders.map(|folder| Path::new(as_path(folder, cfg!(windows)))).find(|folder| folder.is_absolute()),
+        )
     }
 
     fn sender(&self) -> Option<&'static str> {
@@ -122,8 +148,15 @@ impl HookEvent for Payload<'_> {
         if self.hook_event_name == Event::SessionStart {
             return Decision { briefing: driver.briefing(), ..Decision::default() };
         }
+        self.usage().into_iter().for_each(|usage| driver.record(self.agent(), Item::Used(usage)));
+        let last_read = match self.hook_event_name {
+            Event::BeforeReadFile | Event::PostToolUse | Event::PostToolUseFailure => Verdict::Proceed,
+            _ => results::release(driver, self.tool_use_id.as_deref()),
+        };
         let verdict = decide(driver, self);
-        driver.record(MAIN, Item::Caveat(NO_USAGE.to_owned()));
+        // A stop is the run's to give, since a prompt may just have begun another.
+        let verdict = if matches!(last_read, Verdict::Note(_)) { verdict.tighten(last_read) } else { verdict };
+        driver.record(MAIN, Item::Caveat(LATE_USAGE.to_owned()));
         Decision { verdict: driver.stop_or(verdict), shows_faults: true, ..Decision::default() }
     }
 
@@ -162,7 +195,12 @@ fn decide(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
             Item::Call(payload.call())
         }
         Event::PostToolUse | Event::PostToolUseFailure | Event::AfterShellExecution => {
-            Item::Returned(payload.call(), payload.result())
+            return results::report(driver, agent, payload.call(), payload.result());
+        }
+        Event::BeforeReadFile => {
+            let seen = payload.tool_use_id.as_ref().zip(payload.content);
+            seen.into_iter().for_each(|(id, content)| results::see(driver, id, content.get()));
+            return Verdict::Proceed;
         }
         Event::SubagentStart => Item::Caveat(SUBAGENTS_APART.to_owned()),
         Event::AfterAgentResponse => Item::Words(payload.text.clone().unwrap_or_default()),
@@ -187,19 +225,19 @@ fn finish(driver: &mut dyn Driver, payload: &Payload) -> Verdict {
 
 /// No answer ends a run in Cursor, so a stop refuses every call.
 fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
-    let deny =
-        |model: &str, person: &str| json!({"permission": "deny", "agent_message": model, "user_message": person});
+    // Of a refused call, the model is shown the message that is named for the user.
+    let deny = |reason: &str| json!({"permission": "deny", "agent_message": reason, "user_message": reason});
     let asks = matches!(event, Event::PreToolUse | Event::BeforeShellExecution | Event::SubagentStart);
     let tells = matches!(event, Event::PostToolUse | Event::PostToolUseFailure);
     let answer = match verdict {
-        Verdict::Note(note) if tells => json!({"additional_context": note}),
-        Verdict::Ask(reason) | Verdict::Refuse(reason) if asks => deny(&reason, &reason),
+        Verdict::Note(note) if tells || event == Event::PreToolUse => json!({"additional_context": note}),
+        Verdict::Ask(reason) | Verdict::Refuse(reason) if asks => deny(&reason),
         Verdict::Ask(reason) | Verdict::Refuse(reason) => json!({"followup_message": reason}),
         Verdict::Stop(hand_back) if asks || tells => {
             let order = format!(
                 "{hand_back}\nNo call will run until the person sends a new prompt. Tell them this, and end your turn."
             );
-            if asks { deny(&order, &hand_back.to_string()) } else { json!({"additional_context": order}) }
+            if asks { deny(&order) } else { json!({"additional_context": order}) }
         }
         Verdict::Stop(hand_back) if event == Event::BeforeSubmitPrompt => {
             json!({"continue": false, "user_message": hand_back.to_string()})
@@ -210,4 +248,15 @@ fn reply(event: Event, verdict: Verdict, faults: &str) -> Reply {
         _ => Value::Null,
     };
     Reply { stderr: faults.to_owned(), ..Reply::of(answer) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::as_path;
+
+    #[test]
+    fn a_drive_loses_its_slash_only_on_windows() {
+        assert_eq!(["/c:/work", r"C:\work", "/"].map(|folder| as_path(folder, true)), ["c:/work", r"C:\work", "/"]);
+        assert_eq!(as_path("/c:/work", false), "/c:/work");
+    }
 }

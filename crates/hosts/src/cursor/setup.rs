@@ -10,6 +10,7 @@ const EVENTS: &[&str] = &[
     "preToolUse",
     "postToolUse",
     "postToolUseFailure",
+    "beforeReadFile",
     "subagentStart",
     "subagentStop",
     "afterAgentResponse",
@@ -35,9 +36,10 @@ pub(super) static SETUP: Setup = Setup {
     }),
     obstacles: |_| Ok(Vec::new()),
     limits: &[
-        "support follows Cursor's documented protocol, and was not run against Cursor itself",
+        "support was tested with the hook runner of Cursor's SDK, and was not run against Cursor itself",
+        "that runner may give a hook its event as a here-document, which fails if SHELL is fish",
         "a run cannot be ended: checkrein refuses every call and tells you to stop it",
-        "it reports no usage, so the limits on tokens and cost do not apply",
+        "it reports no usage until a turn ends, so the limits on tokens and cost cannot cut a turn short",
     ],
     probe: Probe {
         call: |cwd, n| {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::MAIN;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::json;
@@ -62,8 +61,6 @@ pub(crate) struct Payload<'a> {
     stop_hook_active: Option<bool>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub session_crons: Option<Vec<Cron>>,
-    /// Only Cursor, which also runs Claude Code's hooks, sends this.
-    pub conversation_id: Option<IgnoredAny>,
 }
 
 /// A call, with its result once it has one.
