@@ -12,7 +12,7 @@ from tests.rig.project import Project
 
 EXAMPLES = [
     pytest.param(text, id=f"{page.name}-{number}")
-    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
     for number, text in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL))
     if "[dependencies]" not in text
 ]

@@ -1,1 +1,1 @@
-"""Every stored format, as releases wrote it. docs/ledger.md says how to add a set."""
+"""Every stored format, as releases wrote it. CONTRIBUTING.md says how to add a set."""

@@ -398,7 +398,8 @@ fn rates(model: Entry) -> Result<Rates, Fault> {
 
 #[cfg(test)]
 mod tests {
-    const REFERENCE: &str = include_str!("../../../docs/reference.md");
+    const REFERENCE: &str =
+        concat!(include_str!("../../../docs/reference.md"), include_str!("../../../docs/reference/prices.md"));
 
     #[test]
     fn the_reference_names_every_key_and_its_example_is_valid() {

@@ -20,7 +20,7 @@ const MOST_RUNS: usize = 20;
 /// How often a model may make a call of the loop again: anyone may look twice.
 const MOST_REPEATS: u64 = 1;
 
-/// One cause of stopped runs, in the fields that eval runners expect. `docs/cases.md` describes them.
+/// One cause of stopped runs, in the fields that eval runners expect. `docs/reference/formats.md` describes them.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Case {
     /// The same for the same cause in any export.

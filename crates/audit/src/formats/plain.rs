@@ -1,4 +1,4 @@
-//! checkrein's own plain format: one run a line. `docs/audit.md` describes it.
+//! checkrein's own plain format: one run a line. `docs/reference/formats.md` describes it.
 
 use std::borrow::Cow;
 

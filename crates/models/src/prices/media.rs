@@ -24,7 +24,7 @@ pub(crate) enum Unit {
     RankedTokens,
 }
 
-/// Each unit's name in the table, and the dollars for a million where a model has no row. `docs/reference.md` states
+/// Each unit's name in the table, and the dollars for a million where a model has no row. `docs/reference/prices.md` states
 /// these, which are above the makers' list prices.
 const UNITS: [(&str, f64); 9] = [
     ("audio_input", 0.0),

@@ -33,7 +33,7 @@ impl Price {
     }
 }
 
-/// Above the list price of the makers' flagship models. `docs/reference.md` states these.
+/// Above the list price of the makers' flagship models. `docs/reference/prices.md` states these.
 const UNKNOWN: Rates = Rates {
     input: cents(1500),
     cache_read: cents(150),

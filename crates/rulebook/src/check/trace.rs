@@ -36,7 +36,7 @@ struct Record {
 impl Check<'_> {
     pub(super) fn trace(&self, path: &Path, member: Option<&str>) -> Result<Report, Error> {
         let value = read(path, member).map_err(Error::at(path))?;
-        let cure = |error| format!("is not a trace: {error}; docs/check.md of checkrein lists its fields");
+        let cure = |error| format!("is not a trace: {error}; docs/lesson.md of checkrein lists its fields");
         let record = Record::deserialize(&value).map_err(cure).map_err(Error::at(path))?;
         // A trace knows nothing of the folders above the one that its agent worked in.
         let root = Project::find(self.cwd).package_root();
