@@ -29,17 +29,18 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: .ci/run
 
-  # The tests need Linux. Elsewhere this proves only that everything compiles.
-  compile:
+  # The Rust tests. Those with real hosts or PostgreSQL need Linux.
+  elsewhere:
     strategy:
       fail-fast: false
       matrix:
         runner: [macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup default 1.95
       - run: cargo check --workspace --locked
+      - run: cargo test --locked --no-fail-fast

@@ -85,8 +85,7 @@ impl Host {
 
     /// The id of its process, if that is certainly the one that runs this hook.
     pub fn process_id(&self) -> Option<u32> {
-        // Elsewhere it would take a run of `ps`.
-        let parent = cfg!(target_os = "linux").then(Parent::find)??;
+        let parent = Parent::find()?;
         parent.is_one_of(self.setup.programs).then_some(parent.pid)
     }
 

@@ -1,10 +1,11 @@
 //! The process that runs this hook.
 
-use std::fs;
 use std::path::Path;
-use std::process::Command;
+
+use checkrein_process::{Id, Launched, Life, own_parent};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
+const WINDOWS_SHELLS: [&str; 3] = ["cmd", "powershell", "pwsh"];
 const MOST_SHELLS: usize = 3;
 
 /// This process's parent, past any shells that run the hook's command line.
@@ -18,7 +19,7 @@ impl Parent {
     pub fn find() -> Option<Self> {
         let mut pid = own_parent()?;
         for _ in 0..=MOST_SHELLS {
-            let (parent, words) = from_proc(pid).or_else(|| from_ps(pid))?;
+            let Launched { parent, words } = Id(pid).launched()?;
             if !is_shell_line(&words) {
                 return Some(Self { pid, words });
             }
@@ -36,65 +37,20 @@ impl Parent {
 
     /// What tells it from every other process. Its id alone does not: each container counts from 1.
     pub fn identity(&self) -> String {
-        format!("{} {}", self.pid, start_time(self.pid).unwrap_or_default())
+        let began = if let Life::Since(time) = Id(self.pid).life() { time } else { 0 };
+        format!("{} {began}", self.pid)
     }
-}
-
-fn own_parent() -> Option<u32> {
-    #[cfg(unix)]
-    return Some(std::os::unix::process::parent_id());
-    #[cfg(not(unix))]
-    None
-}
-
-/// In clock ticks since the system started, on Linux.
-fn start_time(pid: u32) -> Option<u64> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()
-}
-
-/// A process's parent and arguments, on Linux.
-fn from_proc(pid: u32) -> Option<(u32, Vec<String>)> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
-    let words = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-    Some((parent, String::from_utf8_lossy(&words).split('\0').map(str::to_owned).collect()))
-}
-
-/// The same elsewhere, where arguments are known only as words.
-fn from_ps(pid: u32) -> Option<(u32, Vec<String>)> {
-    let listing =
-        Command::new("/bin/ps").args(["-ww", "-o", "ppid=", "-o", "args=", "-p", &pid.to_string()]).output().ok()?;
-    let listing = String::from_utf8_lossy(&listing.stdout);
-    let mut words = listing.split_whitespace();
-    Some((words.next()?.parse().ok()?, words.map(str::to_owned).collect()))
 }
 
 pub(crate) fn program(words: &[String]) -> &str {
-    words.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default()
+    let name = words.first().and_then(|path| Path::new(path).file_name()?.to_str()).unwrap_or_default();
+    name.strip_suffix(".exe").unwrap_or(name)
 }
 
 fn is_shell_line(words: &[String]) -> bool {
-    SHELLS.contains(&program(words)) && words.get(1).is_some_and(|option| ["-c", "-lc"].contains(&option.as_str()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    #[cfg(target_os = "linux")]
-    fn a_process_starts_after_its_parent() {
-        let (own, parent) = (start_time(std::process::id()).unwrap(), start_time(own_parent().unwrap()).unwrap());
-        assert!(own > 0 && own >= parent);
-    }
-
-    #[test]
-    fn both_ways_of_looking_at_a_process_agree() {
-        let own = std::process::id();
-        for (parent, words) in [from_proc(own), from_ps(own)].into_iter().flatten() {
-            assert_eq!(Some(parent), own_parent());
-            assert!(program(&words).starts_with("checkrein_hosts"), "{words:?}");
-        }
+    let is_given = |options: [&str; 2], word: &String| options.iter().any(|option| word.eq_ignore_ascii_case(option));
+    match program(words) {
+        shell if SHELLS.contains(&shell) => words.get(1).is_some_and(|word| is_given(["-c", "-lc"], word)),
+        shell => WINDOWS_SHELLS.contains(&shell) && words.iter().any(|word| is_given(["/c", "-Command"], word)),
     }
 }

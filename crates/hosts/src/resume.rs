@@ -28,8 +28,7 @@ pub struct Resume {
 impl Resume {
     /// The shell line for a conversation of the host that runs this hook.
     pub fn line(&self, id: &str) -> Option<String> {
-        // Elsewhere a process's arguments are known only as words, so a prompt could pass for options.
-        let started = cfg!(target_os = "linux").then(Parent::find).flatten().map(|parent| parent.words);
+        let started = Parent::find().map(|parent| parent.words);
         // Node and its own options may come first.
         let is_host = |words: &Vec<String>| words.iter().take(4).any(|word| word.contains(self.program));
         self.line_after(id, &started.filter(is_host).unwrap_or_default())

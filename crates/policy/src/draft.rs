@@ -18,6 +18,7 @@ impl Draft {
     pub fn of(path: &Path, content: impl AsRef<[u8]>) -> io::Result<Self> {
         let (folder, old) = (path.parent().unwrap_or(path), path.symlink_metadata().ok().filter(fs::Metadata::is_file));
         fs::create_dir_all(folder)?;
+        #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         if old.is_none() {

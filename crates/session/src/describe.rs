@@ -7,7 +7,7 @@ use checkrein_core::{Call, Effect, Policy, redacted};
 use checkrein_shell::{Machine, Reading};
 use serde_json::Value;
 
-use crate::facts::{Repository, ThisMachine};
+use crate::facts::{Repository, ThisMachine, located};
 use crate::request::{COMMAND_FIELDS, FOLDER_FIELDS, Request};
 use crate::tree::Reach;
 use crate::{effect, facts};
@@ -38,10 +38,10 @@ impl Request<'_> {
         let mut files = Vec::new();
         let line = self.shell_line();
         let folder = line.as_ref().and_then(|_| self.text_in(&FOLDER_FIELDS));
-        let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| cwd.join(folder).into()));
+        let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| located(folder, cwd).into()));
         // With no rules, as in a replay, nothing is asked of the disk.
         let machine = (!policy.rules.is_empty()).then_some(&ThisMachine as &dyn Machine);
-        let reading = line.as_ref().map(|line| checkrein_shell::read_on(machine, line, cwd));
+        let reading = line.as_ref().map(|line| checkrein_shell::read_on(machine, self.dialect(line, cwd), line, cwd));
         if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
             call.effect = effect_of(reading);
             call.command = Some(line.as_str().into());
@@ -68,7 +68,7 @@ impl Request<'_> {
         }
         call.effect = stated.unwrap_or(if self.polls() { Effect::Wait } else { call.effect });
         let disk = facts::Disk::new(root);
-        call.writes = files.iter().take(100).map(|file| within(&disk, &cwd.join(file))).collect();
+        call.writes = files.iter().take(100).map(|file| within(&disk, &located(file, cwd))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
             call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
@@ -101,7 +101,7 @@ fn reach(call: &Call, reading: Option<&Reading>, files: &[String], cwd: &Path) -
     let commands =
         runs.flat_map(|run| run.layers().filter_map(|words| Some((words.to_vec(), run.folder.as_ref()?.into()))));
     let files = files.iter().filter(|file| reading.is_none() || !file.contains(['*', '?', '[']));
-    let files = files.map(|file| facts::plain(&cwd.join(file))).collect();
+    let files = files.map(|file| facts::plain(&located(file, cwd))).collect();
     Reach { cwd: cwd.to_owned(), commands: commands.collect(), files, runs_a_program, lingers: false, stashes }
 }
 
@@ -129,7 +129,13 @@ fn first_words(command: &checkrein_shell::Command) -> String {
 /// `path` without its `.` and `..`, relative to its work tree if it is in one of the project's.
 fn within(disk: &facts::Disk, path: &Path) -> String {
     let plain = facts::plain(path);
-    redacted(&plain.strip_prefix(disk.at(&plain).root()).unwrap_or(&plain).to_string_lossy())
+    redacted(
+        &plain
+            .strip_prefix(disk.at(&plain).root())
+            .unwrap_or(&plain)
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
+    )
 }
 
 #[cfg(test)]

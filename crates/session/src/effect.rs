@@ -58,7 +58,7 @@ pub(crate) fn is_input(tool: &str) -> bool {
     words.next().is_some_and(|what| INPUTS.contains(&what)) && matches!(words.next(), Some("send" | "write"))
 }
 
-const SHELLS: [&str; 5] = ["bash", "shell", "sh", "zsh", "terminal"];
+const SHELLS: [&str; 7] = ["bash", "shell", "sh", "zsh", "terminal", "powershell", "pwsh"];
 /// What a shell's name may have in it, and so may that of `run_query`.
 const HINTS: [&str; 7] = ["exec", "execute", "run", "command", "commands", "cmd", "monitor"];
 
@@ -75,6 +75,11 @@ pub(crate) fn is_shell(tool: &str) -> bool {
     let mut words = words.rsplit(' ').skip_while(|word| HINTS.contains(word) || SUFFIXES.contains(word));
     words.next().is_some_and(|noun| SHELLS.contains(&noun))
         && words.all(|word| of_verb(word).is_none() && !OTHERS.contains(&word))
+}
+
+pub(crate) fn names_powershell(name: &str) -> bool {
+    let has = |word: &[u8]| name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
+    has(b"powershell") || has(b"pwsh")
 }
 
 /// The words of a tool's name. In `mcp__server__tool`, the server's says nothing of the tool.

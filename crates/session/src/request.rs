@@ -1,6 +1,9 @@
 //! A tool call, and the parts of its arguments that say what it does.
 
+use std::path::Path;
+
 use checkrein_core::{Args, Call, CallKey, Effect};
+use checkrein_shell::Dialect;
 use serde_json::Value;
 
 use crate::effect;
@@ -90,6 +93,12 @@ impl<'a> Request<'a> {
             return Some(items.join("\n"));
         }
         Some(items.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The language of its `line`, by its tool's name, the shell that it asks for, or else the line itself.
+    pub(crate) fn dialect(&self, line: &str, cwd: &Path) -> Dialect {
+        let is_named = [self.tool].into_iter().chain(self.text_in(&["shell"])).any(effect::names_powershell);
+        if is_named { Dialect::PowerShell } else { Dialect::of(line, cwd) }
     }
 
     /// The argument that a shell would run, and its name.

@@ -63,7 +63,9 @@ impl Project {
         let at_home =
             std::env::home_dir().and_then(|home| Some(Path::new("~").join(self.root.strip_prefix(home).ok()?)));
         let all = at_home.iter().chain([&self.root]).filter_map(|path| path.to_str());
-        all.map(|path| path.trim_end_matches('/').to_owned()).filter(|path| !path.is_empty()).collect()
+        all.map(|path| path.replace(std::path::MAIN_SEPARATOR, "/").trim_end_matches('/').to_owned())
+            .filter(|path| !path.is_empty())
+            .collect()
     }
 
     /// These `files`, and those that take no search to find.

@@ -1,7 +1,8 @@
 //! What a shell line would run, read and write. Start at [`read`] and [`Reading`].
 //!
 //! A line goes through `lexer` and `syntax` into a tree. `walk` follows the tree as Bash would, down every branch,
-//! `expand` turns words into arguments, and `programs` knows what each program does with them.
+//! `expand` turns words into arguments, and `programs` knows what each program does with them. `powershell`
+//! does the first steps for that language.
 //!
 //! ```
 //! let reading = checkrein_shell::read("cd docs && sudo rm -r old; git push -uf", "/app".as_ref());
@@ -22,6 +23,7 @@ mod machine;
 mod marks;
 mod patch;
 mod pattern;
+mod powershell;
 mod programs;
 mod redirects;
 mod scope;
@@ -31,6 +33,7 @@ mod simple;
 mod syntax;
 mod target;
 mod walk;
+mod windows;
 
 use std::path::Path;
 use std::time::Duration;
@@ -42,6 +45,7 @@ pub use machine::Machine;
 pub use marks::UNKNOWN;
 pub use patch::{Hunk, hunks, patched_files};
 pub use pattern::{Flaw, Invocation, Pattern, is_instance};
+pub use powershell::Dialect;
 pub use programs::{Token, is_idle, python_tokens};
 pub use search::Search;
 pub use target::{How, Put, Target};
@@ -80,12 +84,15 @@ pub struct Reading {
 
 /// Reads `line` as Bash would in the absolute folder `cwd`, without looking at files or the environment.
 pub fn read(line: &str, cwd: &Path) -> Reading {
-    read_on(None, line, cwd)
+    read_on(None, Dialect::Bash, line, cwd)
 }
 
-/// As [`read`], and asks `machine` for what the line leaves to it, such as the text of a patch that it applies.
-pub fn read_on(machine: Option<&'static dyn Machine>, line: &str, cwd: &Path) -> Reading {
+/// As [`read`] in any dialect, and asks `machine` for what the line leaves to it, such as the text of a patch.
+pub fn read_on(machine: Option<&'static dyn Machine>, dialect: Dialect, line: &str, cwd: &Path) -> Reading {
     let mut shell = shell::Shell::new(cwd, machine);
-    shell.script(line, context::Context::LINE);
+    match dialect {
+        Dialect::Bash => shell.script(line, context::Context::LINE),
+        Dialect::PowerShell => shell.powershell(line, context::Context::LINE),
+    };
     shell.finish()
 }

@@ -25,4 +25,6 @@ pub(crate) enum Unreadable {
     Unclosed(char),
     #[error("it is not valid Bash")]
     Syntax,
+    #[error("it is not valid PowerShell")]
+    PowerShell,
 }

@@ -10,7 +10,7 @@ use crate::limits::{MAX_NESTING, MAX_WORK, Unreadable};
 use crate::marks::Unknowns;
 use crate::scope::Scope;
 use crate::target::{self, Extent};
-use crate::{How, Machine, Put, Reading, Target};
+use crate::{How, Machine, Put, Reading, Target, windows};
 
 /// What a word, command or path costs against [`MAX_WORK`] besides its length.
 const OVERHEAD: usize = 32;
@@ -23,6 +23,8 @@ pub struct Shell {
     pub scope: Scope,
     /// The folder in which the line starts.
     pub start: Rc<str>,
+    /// That folder is one of Windows.
+    pub is_on_windows: bool,
     pub unknowns: Unknowns,
     /// The words of each wrapper round the present command.
     pub wrappers: Vec<Arc<[String]>>,
@@ -37,8 +39,9 @@ pub struct Shell {
 
 impl Shell {
     pub fn new(cwd: &Path, machine: Option<&'static dyn Machine>) -> Self {
-        let mut shell = Self { machine, ..Self::default() };
-        shell.scope.cwd = cwd.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
+        let mut shell = Self { machine, is_on_windows: windows::has_folder(cwd), ..Self::default() };
+        let cwd = cwd.to_string_lossy();
+        shell.scope.cwd = if shell.is_on_windows { windows::plain(&cwd).into() } else { cwd.into() };
         shell.start = Rc::clone(&shell.scope.cwd);
         shell
     }
@@ -92,7 +95,14 @@ impl Shell {
     }
 
     pub fn absolute(&self, path: &str) -> String {
-        target::normalise(&target::join(&self.scope.cwd, path))
+        target::normalise(&self.joined(path))
+    }
+
+    fn joined(&self, path: &str) -> String {
+        match self.is_on_windows.then(|| windows::plain(path)) {
+            Some(path) if windows::has_drive(&path) => path,
+            plain => target::join(&self.scope.cwd, plain.as_deref().unwrap_or(path)),
+        }
     }
 
     /// The present folder, if it is known.
@@ -141,7 +151,7 @@ impl Shell {
 
     fn target(&mut self, path: &str, extent: Extent) -> Option<Target> {
         self.spend(self.scope.cwd.len() + path.len())?;
-        let path = Some(path).filter(|path| !path.is_empty()).map(|path| target::join(&self.scope.cwd, path))?;
+        let path = Some(path).filter(|path| !path.is_empty()).map(|path| self.joined(path))?;
         if target::is_stream(&path) {
             self.reading.opaque |= path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/");
             return None;

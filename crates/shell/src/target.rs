@@ -2,12 +2,13 @@
 
 use crate::marks::{self, HOME, is_unknown, is_wild};
 use crate::search::Search;
+use crate::windows;
 
 /// A file, or a set of files, that a line reads or writes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Target {
-    /// Absolute, with no `.` or `..`. The home folder is a leading `~`.
+    /// Absolute, with no `.` or `..`. The home folder is a leading `~`, and a drive is as in `C:/`.
     pub path: String,
     /// `path` is a pattern over the files that exist: `*`, `?`, `[…]` and `**`, with `\` before a literal one.
     /// As in the shell, a wildcard skips names that start with a dot, unless it follows `**`.
@@ -72,7 +73,10 @@ impl Extent {
 impl Target {
     /// The one file that a tool calls `path` in the folder `cwd`.
     pub fn named(path: &str, cwd: &std::path::Path) -> Self {
-        let path = if path.starts_with("~/") { path.to_owned() } else { cwd.join(path).to_string_lossy().into_owned() };
+        let plain = |path: &str| if windows::has_folder(cwd) { windows::plain(path) } else { path.to_owned() };
+        let path = plain(path);
+        let is_whole = path.starts_with("~/") || (windows::has_folder(cwd) && windows::has_drive(&path));
+        let path = if is_whole { path } else { plain(&cwd.join(path).to_string_lossy()) };
         Self { path, ..Self::default() }
     }
 
@@ -83,7 +87,8 @@ impl Target {
         }
         let normal = normalise(joined);
         let folder = normal.strip_suffix(&marks::anywhere("", "*"));
-        let path = folder.map_or(normal.as_str(), |folder| if folder.is_empty() { "/" } else { folder });
+        let folder = folder.map(|folder| normalise(&format!("{folder}/")));
+        let path = folder.as_deref().unwrap_or(&normal);
         let vague = path.contains(is_unknown);
         let glob = vague || path.contains(is_wild);
         Some(Self {
@@ -101,6 +106,8 @@ fn render(path: &str, glob: bool) -> String {
     let mut rendered = String::with_capacity(path.len());
     for c in path.chars() {
         match c {
+            // There a backslash parts folders.
+            '*' | '?' | '[' | '{' | '}' if glob && cfg!(windows) => rendered.extend(['[', c, ']']),
             '*' | '?' | '[' | '{' | '}' | '\\' if glob => rendered.extend(['\\', c]),
             _ if is_unknown(c) => rendered.extend((!rendered.ends_with('*')).then_some('*')),
             _ => rendered.push(marks::typed(c)),
@@ -110,8 +117,7 @@ fn render(path: &str, glob: bool) -> String {
 }
 
 pub(crate) fn join(folder: &str, path: &str) -> String {
-    let has_drive = cfg!(windows) && path.get(1..3) == Some(":/");
-    if has_drive || path.starts_with(|c| c == '/' || c == HOME || is_unknown(c)) {
+    if path.starts_with(|c| c == '/' || c == HOME || is_unknown(c)) {
         path.to_owned()
     } else {
         [folder.trim_end_matches('/'), path].join("/")
@@ -125,11 +131,17 @@ pub(crate) fn normalise(path: &str) -> String {
     for part in parts {
         match (part, kept.as_slice()) {
             ("" | ".", _) | ("..", [""]) => {}
+            ("..", [drive]) if windows::has_drive(drive) => {}
             ("..", [_, .., last]) if *last != ".." => drop(kept.pop()),
             _ => kept.push(part),
         }
     }
-    if kept == [""] { "/".to_owned() } else { kept.join("/") }
+    match kept.as_slice() {
+        [top] if top.is_empty() || windows::has_drive(top) => format!("{top}/"),
+        // A server's share.
+        _ if cfg!(windows) && path.starts_with("//") => format!("/{}", kept.join("/")),
+        _ => kept.join("/"),
+    }
 }
 
 pub(crate) fn base_name(path: &str) -> &str {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
+use checkrein_process::Id;
 use checkrein_session::notify::COURIER;
 use rustix::process::{Pid, getpid};
 
@@ -33,13 +34,8 @@ pub fn descendants(spared: &[Pid]) -> Vec<Process> {
 /// The descendants that are delivering notices.
 pub fn couriers() -> Vec<Pid> {
     let is_courier = |process: &Process| {
-        let id = process.id.as_raw_nonzero();
-        let arguments = if cfg!(target_os = "linux") {
-            fs::read(format!("/proc/{id}/cmdline"))
-        } else {
-            Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &id.to_string()]).output().map(|it| it.stdout)
-        };
-        arguments.is_ok_and(|all| all.split(|byte| matches!(byte, 0 | b' ')).any(|word| word == COURIER.as_bytes()))
+        let launched = Id(process.id.as_raw_nonzero().get().cast_unsigned()).launched();
+        launched.is_some_and(|launched| launched.words.iter().any(|word| word == COURIER))
     };
     let leaders = descendants(&[]).into_iter().filter(|process| process.id == process.group && !process.is_zombie);
     leaders.filter(is_courier).map(|courier| courier.id).collect()

@@ -1,7 +1,8 @@
 //! The signals that checkrein takes in the command's stead.
 
+use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
-use std::{fs, io, thread};
+use std::{io, thread};
 
 use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
@@ -20,9 +21,8 @@ pub enum Caught {
 
 /// Catches them from now on.
 pub fn catch() -> io::Result<Receiver<Caught>> {
-    let ignored = ignored().unwrap_or_default();
-    let wanted = PASSED_ON.into_iter().filter(|signal| ignored & (1 << (signal - 1)) == 0);
-    let mut signals = SignalsInfo::<WithOrigin>::new(wanted.chain([SIGCHLD]))?;
+    let wanted = not_ignored().unwrap_or_else(|| PASSED_ON.into());
+    let mut signals = SignalsInfo::<WithOrigin>::new(wanted.into_iter().chain([SIGCHLD]))?;
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         signals.forever().try_for_each(|origin| {
@@ -36,8 +36,13 @@ pub fn catch() -> io::Result<Receiver<Caught>> {
     Ok(receiver)
 }
 
-/// The mask of those that are ignored, as under `nohup`. To catch one would keep the command from ignoring it too.
-fn ignored() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.trim(), 16).ok()
+/// Those that are not ignored, as under `nohup`. To catch one of the rest would keep the command from ignoring it too.
+///
+/// A shell is asked, since on every system it inherits them, and then cannot trap them.
+fn not_ignored() -> Option<Vec<i32>> {
+    let script = r#"for signal; do trap "echo $signal" "$signal"; kill "-$signal" $$; done"#;
+    let mut shell = Command::new(checkrein_process::shell());
+    shell.env_clear().args(["-c", script, "sh"]).args(PASSED_ON.map(|signal| signal.to_string()));
+    let trapped = shell.output().ok().filter(|ended| ended.status.success())?;
+    String::from_utf8_lossy(&trapped.stdout).lines().map(|signal| signal.parse().ok()).collect()
 }

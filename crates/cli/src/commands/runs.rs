@@ -1,7 +1,6 @@
 //! `checkrein runs`
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use checkrein_audit::{Period, When};
@@ -76,7 +75,7 @@ impl Which {
         let Self { project, name, labels, host } = self;
         // A bare word is a name, even beside a folder that is called the same.
         let is_path = |text: &&String| text.starts_with('.') || text.contains(['/', '\\']);
-        let folder = project.as_ref().filter(is_path).and_then(|path| Path::new(path).canonicalize().ok());
+        let folder = project.as_ref().filter(is_path).and_then(|path| dunce::canonicalize(path).ok());
         let project_name = project.filter(|_| folder.is_none());
         Filter { project: folder.map(|folder| Project::find(&folder)), project_name, name, labels, host }
     }

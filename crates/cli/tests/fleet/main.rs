@@ -2,7 +2,7 @@
 //!
 //! `FLEET_TRIALS` sets the number of seeded trials. Each waits half a minute for the killed proxy's holds to lapse.
 //! `CHECKREIN_BIN` may give the full path of a faster build.
-#![cfg(feature = "postgres")]
+#![cfg(all(feature = "postgres", target_os = "linux"))]
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 #![expect(dead_code, reason = "the harnesses of the proxy and the ledger have more than is needed here")]
 

@@ -1,10 +1,11 @@
 //! The process of Codex that runs this hook. A signal is the only way to end the run of a `codex exec`.
 
-use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, thread};
+
+use checkrein_process::Id;
 
 use crate::parent::{Parent, program};
 
@@ -18,60 +19,38 @@ const SIGNAL_TIME: Duration = Duration::from_millis(250);
 const ROOM: usize = 80;
 
 /// A process that is certainly `codex exec`, and runs this one as its hook.
-pub(super) struct Exec(u32);
+pub(super) struct Exec(Id);
 
 impl Exec {
     pub fn find() -> Option<Self> {
         let Parent { pid, words } = Parent::find()?;
-        (is_exec(&words) && !is_agents_command(pid)).then_some(Self(pid))
+        (is_exec(&words) && !is_agents_command(pid)).then_some(Self(Id(pid)))
     }
 
     /// Does what Ctrl-C does: every agent ends, and Codex exits with 1.
     pub fn interrupt(&self) {
-        if send_interrupt(self.0).is_some() {
+        if self.0.interrupt() {
             thread::sleep(SIGNAL_TIME);
         }
     }
 
     pub fn can_take_last_words(&self) -> bool {
-        self.stderr().is_some()
+        self.0.stderr().is_some()
     }
 
     /// Adds to its stderr where the system lets us, since it prints nothing that a hook says to the person.
     pub fn leave_last_words(&self, words: &str) {
-        if let Some(mut stderr) = self.stderr() {
+        if let Some(mut stderr) = self.0.stderr() {
             let room = if stderr.metadata().is_ok_and(|found| found.is_file()) { ROOM } else { 0 };
             let _ = stderr.write_all(format!("{:room$}\n{words}\n", "").as_bytes());
         }
     }
-
-    fn stderr(&self) -> Option<File> {
-        let mut options = File::options();
-        // Without this flag, opening a pipe that has lost its reader would wait for ever.
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(
-            &mut options,
-            rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
-        );
-        options.append(true).open(format!("/proc/{}/fd/2", self.0)).ok()
-    }
-}
-
-#[cfg(unix)]
-fn send_interrupt(pid: u32) -> Option<()> {
-    use rustix::process::{Pid, Signal, kill_process};
-    kill_process(Pid::from_raw(pid.try_into().ok()?)?, Signal::INT).ok()
-}
-
-#[cfg(not(unix))]
-fn send_interrupt(_: u32) -> Option<()> {
-    None
 }
 
 /// The program of the Codex that runs this hook, in any front end.
 pub(super) fn own_program() -> Option<PathBuf> {
     let Parent { pid, words } = Parent::find().filter(|it| is_codex(&it.words) && !is_agents_command(it.pid))?;
-    fs::canonicalize(format!("/proc/{pid}/exe")).ok().or(words.first().map(PathBuf::from))
+    Id(pid).program().or(words.first().map(PathBuf::from))
 }
 
 fn is_codex(words: &[String]) -> bool {
@@ -96,8 +75,7 @@ fn is_exec(words: &[String]) -> bool {
 fn is_agents_command(codex: u32) -> bool {
     let Ok(thread) = env::var(AGENTS_MARK) else { return false };
     // A Codex that was itself started by an agent hands its own mark down.
-    let inherited = fs::read(format!("/proc/{codex}/environ")).unwrap_or_default();
-    !inherited.split(|byte| *byte == 0).any(|variable| variable == format!("{AGENTS_MARK}={thread}").as_bytes())
+    !Id(codex).inherited(&format!("{AGENTS_MARK}={thread}"))
 }
 
 #[cfg(test)]

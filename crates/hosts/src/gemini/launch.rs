@@ -1,6 +1,7 @@
 //! How Gemini CLI was started. No payload says, so this looks at its process.
 
 use checkrein_core::CallKey;
+use checkrein_process::Id;
 
 use crate::parent::Parent;
 
@@ -10,24 +11,20 @@ pub(super) enum Launch {
     Interactive,
     /// It was given its one prompt on the command line.
     Headless { process: CallKey },
-    /// An editor runs it, its prompt was piped, or the system has no `/proc`.
+    /// An editor runs it, its prompt was piped, or the system is Windows.
     Unknown,
 }
 
 impl Launch {
     pub fn of_host() -> Self {
         let Some(parent) = Parent::find() else { return Self::Unknown };
-        let (pid, process) = (parent.pid, CallKey::of_id(&parent.identity()));
-        let is_terminal = |file| {
-            let target = std::fs::read_link(format!("/proc/{pid}/fd/{file}")).unwrap_or_default();
-            target.to_str().is_some_and(|path| path.starts_with("/dev/pts/") || path.starts_with("/dev/tty"))
-        };
-        Self::of(process, &parent.words, is_terminal(0) && is_terminal(1) && std::env::var_os("CI").is_none())
+        let on_terminal = std::env::var_os("CI").is_none() && Id(parent.pid).is_on_terminal();
+        Self::of(CallKey::of_id(&parent.identity()), &parent.words, on_terminal)
     }
 
     fn of(process: CallKey, words: &[String], on_terminal: bool) -> Self {
         let is_gemini = words.first().is_some_and(|program| program == "gemini")
-            || words.iter().any(|word| word.ends_with("/gemini") || word.contains("/gemini-cli/"));
+            || words.iter().any(|word| word.ends_with("/gemini") || word.replace('\\', "/").contains("/gemini-cli/"));
         let has_prompt = words.iter().any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt")));
         match (is_gemini, has_prompt, on_terminal) {
             (true, true, _) => Self::Headless { process },

@@ -75,7 +75,7 @@ fn is_trusted(installed: &Installed) -> Result<bool, Error> {
     let list = lookup(&[list], "")?;
     let rules = list.iter().filter_map(|(_, rules)| rules.as_object()).flatten().filter(|(path, level)| {
         let folder = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
-        folder.and_then(|folder| folder.canonicalize().ok()).is_some_and(|folder| root.starts_with(folder))
+        folder.and_then(|folder| dunce::canonicalize(folder).ok()).is_some_and(|folder| root.starts_with(folder))
     });
     Ok(rules.max_by_key(|(path, _)| path.len()).is_some_and(|(_, level)| level != "DO_NOT_TRUST"))
 }

@@ -26,7 +26,7 @@ impl Disk {
         change(&mut balances).map_err(|name| failure(name)(io::Error::other(DAMAGED)))?;
         for ((name, mut state, mut slot), (balance, before)) in locked.into_iter().zip(balances.iter().zip(before)) {
             let written = if before.starts_with(balance) { Ok(()) } else { state.write(balance) };
-            written.and_then(|()| state.file.unlock()).map_err(failure(name))?;
+            written.and_then(|()| state.unlock()).map_err(failure(name))?;
             *slot = Some(state);
         }
         Ok(())

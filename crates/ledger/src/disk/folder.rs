@@ -25,6 +25,7 @@ pub(crate) fn create(path: &Path, options: &mut OpenOptions) -> Result<File, Err
 }
 
 pub(super) fn private_folder() -> DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

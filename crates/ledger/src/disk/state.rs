@@ -42,6 +42,16 @@ impl StateFile {
         }
     }
 
+    /// Lets go of its lock, and keeps it open.
+    pub fn unlock(&self) -> io::Result<()> {
+        // Rust unlocks twice on Windows, and Wine answers the second time with this.
+        const LOCK_VIOLATION: i32 = 33;
+        match self.file.unlock() {
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(LOCK_VIOLATION) => Ok(()),
+            unlocked => unlocked,
+        }
+    }
+
     /// Whether it has not been removed.
     pub fn is_linked(&self) -> bool {
         self.file.metadata().is_ok_and(|found| lock::is_linked(&found))

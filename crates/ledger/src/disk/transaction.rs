@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::Instant;
 
 use checkrein_core::Amounts;
@@ -133,7 +134,7 @@ impl<'d> Locked<'d> {
         }
         let open = || {
             let file = folder::create(&path, File::options().read(true).append(true))?;
-            drop_unfinished_line(&file, pending.record.length).map_err(Error::at(&path))?;
+            drop_unfinished_line(&file, &path, pending.record.length).map_err(Error::at(&path))?;
             Ok(file)
         };
         files.record = Some(open().map_err(|error: Error| error.to_string())?);
@@ -163,7 +164,7 @@ impl<'d> Locked<'d> {
     fn keep_open(mut self, update: &mut Update) {
         if let Some(mut files) = self.files.take().filter(|_| update.faults.is_empty())
             && let Some(last) = update.runs.pop()
-            && files.state.file.unlock().is_ok()
+            && files.state.unlock().is_ok()
         {
             // An equal policy takes the place of the snapshot's, so that the next comparison is short.
             files.policy = files.policy.map(|saved| update.policy.take().unwrap_or(saved));
@@ -212,11 +213,16 @@ impl Transaction for Locked<'_> {
 }
 
 /// Removes what a killed process left past the `known` length. Whole lines there are those of one that took the lock.
-fn drop_unfinished_line(mut record: &File, known: u64) -> io::Result<()> {
+fn drop_unfinished_line(mut record: &File, path: &Path, known: u64) -> io::Result<()> {
     let mut rest = Vec::new();
     if record.metadata()?.len() > known {
         record.seek(SeekFrom::Start(known))?;
         record.read_to_end(&mut rest)?;
     }
-    if rest.is_empty() || rest.contains(&b'\n') { Ok(()) } else { record.set_len(known) }
+    // Windows does not let a file be cut through a handle that only appends.
+    if rest.is_empty() || rest.contains(&b'\n') {
+        Ok(())
+    } else {
+        File::options().write(true).open(path)?.set_len(known)
+    }
 }

@@ -26,7 +26,7 @@ macro_rules! in_every_ledger {
                 super::$check(&|| ledger.clone());
             }
 
-            #[cfg(feature = "postgres")]
+            #[cfg(all(feature = "postgres", target_os = "linux"))]
             #[test]
             fn in_postgres() {
                 let url = &crate::server::Server::start();

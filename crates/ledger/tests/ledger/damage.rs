@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::words;
 
 struct Scratch {
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "it is kept until the test ends"))]
     folder: TempDir,
     ledger: Ledger,
 }

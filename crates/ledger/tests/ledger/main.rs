@@ -5,9 +5,9 @@ mod cache;
 mod conformance;
 mod damage;
 mod memory;
-#[cfg(feature = "postgres")]
+#[cfg(all(feature = "postgres", target_os = "linux"))]
 mod postgres;
-#[cfg(feature = "postgres")]
+#[cfg(all(feature = "postgres", target_os = "linux"))]
 mod server;
 mod stored;
 

@@ -26,6 +26,8 @@ use crate::trust::Trust;
 
 /// The ledger keeps the hashes of the trusted code, as if they were this file of the project.
 const TRUSTED: &str = "checks.trusted";
+/// On Windows, `python3` only opens the store.
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 /// How the finding of a check that gave no answer begins.
 const COULD_NOT_RUN: &str = "its check could not run";
 /// Calls one function of `rule_checker.py`.
@@ -115,18 +117,18 @@ impl Checks {
 
     /// What runs a check, and its standard input.
     fn command(&self, check: &Check, trace: &Value) -> Option<(Command, Value)> {
-        let program = |[program, option, code]: [&str; 3]| {
+        let program = |program: PathBuf, option, code| {
             let mut command = Command::new(program);
             command.args([option, code]);
             command
         };
         match check {
             Check::BuiltIn(_) => None,
-            Check::Command(line) => Some((program(["sh", "-c", line]), trace.clone())),
+            Check::Command(line) => Some((program(checkrein_process::shell(), "-c", line.as_str()), trace.clone())),
             // Python is handed the text that was trusted, not its file.
             Check::Function(name) => {
                 let input = json!({"checker": self.code.checker, "function": name, "trace": trace});
-                Some((program(["python3", "-Bc", CALLER]), input))
+                Some((program(PYTHON.into(), "-Bc", CALLER), input))
             }
         }
     }

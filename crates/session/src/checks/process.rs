@@ -61,6 +61,10 @@ fn tail(mut output: impl Read) -> String {
 fn end(child: &mut Child) {
     #[cfg(unix)]
     let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    #[cfg(windows)]
+    if matches!(child.try_wait(), Ok(None)) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    }
     let _ = child.kill();
     let _ = child.wait();
 }

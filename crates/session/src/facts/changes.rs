@@ -6,7 +6,7 @@ use checkrein_shell::{How, Hunk, Reading, Target};
 use serde_json::Value;
 
 use super::edits::{Change, Edit, text_of};
-use super::{Disk, sed};
+use super::{Disk, located, sed};
 use crate::Request;
 
 const CONTENTS: [&str; 5] = ["content", "contents", "file_text", "text", "code_edit"];
@@ -44,7 +44,9 @@ fn of_patch(patch: &str, cwd: &Path) -> Vec<Change> {
         None => Edit::Insert(new, None),
     };
     let files = checkrein_shell::hunks(patch).into_iter();
-    files.map(|(file, hunks)| Change { path: cwd.join(file), edits: hunks.into_iter().map(edit).collect() }).collect()
+    files
+        .map(|(file, hunks)| Change { path: located(file, cwd), edits: hunks.into_iter().map(edit).collect() })
+        .collect()
 }
 
 /// The changes of a shell line, as far as their text stands on it.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::rc::Rc;
 use std::{env, fs};
 
@@ -12,11 +12,14 @@ use checkrein_shell::Target;
 use fast_glob::glob_match;
 use walkdir::WalkDir;
 
+use super::case;
 use super::worktrees::Worktrees;
 
 /// How many entries of folders one call may have looked at.
 const MOST_ENTRIES: usize = 100_000;
 const MOST_LINKS: usize = 8;
+/// On Windows, the name of the folder for temporary files, as it is in Git Bash.
+const TMP: &str = "/tmp";
 /// Folders that tools fill. A search at any depth leaves out what is in them.
 const GENERATED: [&str; 7] = [".git", "node_modules", "target", ".venv", "venv", "__pycache__", ".tox"];
 
@@ -27,13 +30,14 @@ pub(crate) struct Disk<'a> {
     worktrees: Rc<Worktrees<'a>>,
     real_root: OnceCell<PathBuf>,
     home: OnceCell<Option<PathBuf>>,
+    ignores_case: OnceCell<bool>,
     entries: Rc<Cell<usize>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(root: &'a Path) -> Self {
-        let (real_root, home, entries) = Default::default();
-        Self { root: root.into(), worktrees: Rc::new(Worktrees::of(root)), real_root, home, entries }
+        let (real_root, home, ignores_case, entries) = Default::default();
+        Self { root: root.into(), worktrees: Rc::new(Worktrees::of(root)), real_root, home, ignores_case, entries }
     }
 
     /// The disk as seen from the work tree of the project's repository that holds this absolute `path`, if one does.
@@ -46,6 +50,24 @@ impl<'a> Disk<'a> {
 
     fn home(&self) -> Option<&PathBuf> {
         self.home.get_or_init(|| env::home_dir().filter(|home| home.parent().is_some())).as_ref()
+    }
+
+    pub fn ignores_case(&self) -> bool {
+        *self.ignores_case.get_or_init(|| case::is_ignored(&self.root))
+    }
+
+    /// What follows `folder` in `path`, if that is in there.
+    fn within<'p>(&self, folder: &Path, path: &'p Path) -> Option<&'p Path> {
+        path.strip_prefix(folder).ok().or_else(|| {
+            let mut rest = path.iter();
+            let is_in = folder.iter().all(|own| rest.next().is_some_and(|part| part.eq_ignore_ascii_case(own)));
+            (is_in && self.ignores_case()).then_some(rest.as_path())
+        })
+    }
+
+    fn fits(&self, pattern: &str, name: &str) -> bool {
+        let name = name.replace(MAIN_SEPARATOR, "/");
+        glob_match(pattern, &name) || (self.ignores_case() && glob_match(pattern.to_lowercase(), name.to_lowercase()))
     }
 
     pub fn root(&self) -> &Path {
@@ -76,15 +98,22 @@ impl<'a> Disk<'a> {
         if let Some(name) = inside(top, &path) {
             return name.to_owned();
         }
-        let inside =
-            path.strip_prefix(top).or_else(|_| path.strip_prefix(self.real_root.get_or_init(|| real(&self.root))));
-        let name = match (inside, self.home().and_then(|home| path.strip_prefix(home).ok())) {
-            (Ok(inside), _) if inside.as_os_str().is_empty() => PathBuf::from("."),
-            (Ok(inside), _) => inside.to_owned(),
-            (_, Some(at_home)) => Path::new("~").join(at_home),
-            _ => path,
+        let real_root = || self.within(self.real_root.get_or_init(|| real(&self.root)), &path);
+        let name = match self.within(top, &path).or_else(real_root) {
+            Some(inside) if inside.as_os_str().is_empty() => PathBuf::from("."),
+            Some(inside) => inside.to_owned(),
+            None => self.shortened(&path).unwrap_or(path),
         };
-        name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        name.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    }
+
+    /// `path` from the nearest folder above it that has a name of its own.
+    fn shortened(&self, path: &Path) -> Option<PathBuf> {
+        // The system may give that folder by its short name, as in `RUNNER~1`.
+        let temporary = cfg!(windows).then(env::temp_dir).into_iter().flat_map(|folder| [real(&folder), folder]);
+        let folders = self.home().map(|home| (home.clone(), "~")).into_iter().chain(temporary.map(|it| (it, TMP)));
+        let names = folders.filter_map(|(folder, name)| Some((self.within(&folder, path)?, name)));
+        names.min_by_key(|(rest, _)| rest.iter().count()).map(|(rest, name)| Path::new(name).join(rest))
     }
 
     /// The pattern that names this one file or folder.
@@ -95,6 +124,9 @@ impl<'a> Disk<'a> {
 
     /// The file that a name stands for.
     pub fn absolute(&self, name: &Path) -> PathBuf {
+        if let Some(rest) = name.strip_prefix(TMP).ok().filter(|_| cfg!(windows)) {
+            return env::temp_dir().join(rest);
+        }
         name.strip_prefix("~")
             .ok()
             .and_then(|rest| Some(self.home()?.join(rest)))
@@ -109,13 +141,14 @@ impl<'a> Disk<'a> {
         if found.is_empty() && !(target.glob && target.path.contains("**") && self.root.exists()) {
             found.push(path);
         }
-        found.retain(|path| !target.except.iter().any(|except| glob_match(except, &*plain(path).to_string_lossy())));
+        found.retain(|path| !target.except.iter().any(|except| self.fits(except, &plain(path).to_string_lossy())));
         let mut touched = Vec::new();
         for path in found {
             let path = match &target.entry {
                 Some(entry) if path.is_dir() => path.join(entry),
                 _ => path,
             };
+            let path = if self.ignores_case() && !target.glob { case::as_stored(&path, &self.root) } else { path };
             if let Some(file) = self.unlinked_file(&path) {
                 touched.push(file);
                 continue;
@@ -169,7 +202,11 @@ impl<'a> Disk<'a> {
             let start = if folder.starts_with(&self.root) { folder } else { self.root() };
             let is_own = |path: &PathBuf| self.worktrees.holding(path).is_none_or(|top| top == self.root);
             let all = self.walk(start).filter(is_own).map(|path| self.name(&path));
-            names.extend(all.filter(|name| paths::cover(anywhere.iter().copied(), name, false)));
+            let respelt = all.map(|mut name| {
+                case::respell(&mut name, anywhere.iter().copied().filter(|_| self.ignores_case()));
+                name
+            });
+            names.extend(respelt.filter(|name| paths::cover(anywhere.iter().copied(), name, false)));
         }
         names
     }
@@ -198,20 +235,21 @@ impl<'a> Disk<'a> {
     }
 
     fn matching(&self, pattern: &Path, mut sees_dots: bool) -> Vec<PathBuf> {
-        let mut found = vec![PathBuf::new()];
-        let mut parts = pattern.iter().map(|part| part.to_string_lossy());
+        let is_top = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
+        let mut found = vec![pattern.components().take_while(is_top).collect::<PathBuf>()];
+        let mut parts = pattern.components().skip_while(is_top).map(|part| part.as_os_str().to_string_lossy());
         while let Some(part) = parts.next() {
             found = if part == "**" {
                 sees_dots = true;
                 let rest = parts.by_ref().fold("**".to_owned(), |rest, part| format!("{rest}/{part}"));
                 let fits = |folder: &Path, path: &Path| {
-                    path.strip_prefix(folder).is_ok_and(|own| glob_match(&rest, &*own.to_string_lossy()))
+                    path.strip_prefix(folder).is_ok_and(|own| self.fits(&rest, &own.to_string_lossy()))
                 };
                 found.iter().flat_map(|folder| self.walk(folder).filter(|path| fits(folder, path))).collect()
             } else if part.contains(['*', '?', '[', '{', '\\']) {
                 let fits = |name: &str| {
                     (sees_dots || !name.starts_with('.') || part.starts_with('.'))
-                        && (glob_match(&*part, name) || part == name)
+                        && (self.fits(&part, name) || part == name)
                 };
                 let entries = found.iter().flat_map(fs::read_dir).flatten().flatten().take_while(|_| self.may_look());
                 entries.filter(|entry| fits(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
@@ -255,6 +293,11 @@ fn is_plain(path: &Path) -> bool {
     cfg!(unix) && bytes.strip_prefix(b"/").is_some_and(|rest| rest.split(|&byte| byte == b'/').all(is_name))
 }
 
+/// The file that a tool calls `path` in the folder `cwd`.
+pub(crate) fn located(path: &str, cwd: &Path) -> PathBuf {
+    if cfg!(windows) { cwd.join(Target::named(path, cwd).path) } else { cwd.join(path) }
+}
+
 /// `path` without its `.` and `..`.
 pub fn plain(path: &Path) -> PathBuf {
     if is_plain(path) {
@@ -276,7 +319,7 @@ fn real(path: &Path) -> PathBuf {
     for _ in 0..MOST_LINKS {
         let Some(there) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { break };
         let rest = path.strip_prefix(there).unwrap_or(&path);
-        match (there.canonicalize(), there.parent()) {
+        match (dunce::canonicalize(there), there.parent()) {
             (Ok(real), _) => return plain(&real.join(rest)),
             (Err(_), Some(folder)) if let Ok(link) = there.read_link() => {
                 path = folder.join(link).join(rest).components().collect()

@@ -1,5 +1,6 @@
 //! Gathers what the rules need to know of a call from its arguments and from the disk. It judges nothing.
 
+mod case;
 mod changes;
 mod commands;
 mod deletions;
@@ -27,7 +28,7 @@ use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::{Reading, Target};
 
 pub use self::disk::plain;
-pub(crate) use self::disk::{Disk, is_generated};
+pub(crate) use self::disk::{Disk, is_generated, located};
 use self::edits::Change;
 pub(crate) use self::edits::{as_text, text_of};
 use self::losses::Losses;
@@ -148,8 +149,21 @@ pub(crate) fn gather(
         facts.scope =
             scope::of(rules, disk.root(), |package| facts.writes.iter().any(|it| paths::holds(package, &it.path)));
     }
+    if disk.ignores_case() {
+        respell(&mut facts, rules);
+    }
     facts.partial = disk.gave_up();
     facts
+}
+
+fn respell(facts: &mut Facts, rules: &[Rule]) {
+    let written = facts.writes.iter_mut().map(|file| &mut file.path);
+    let added = facts.added.iter_mut().flatten().map(|added| &mut added.path);
+    for name in written.chain(added).chain(facts.reads.iter_mut().chain(&mut facts.deleted).flatten()) {
+        // Settings and rules are guarded in every folder.
+        let own = [checkrein_policy::FILE_NAME, "agent-rules*.md"];
+        case::respell(name, own.into_iter().chain(rules.iter().flat_map(|rule| rule.check.paths())));
+    }
 }
 
 /// Whether each copy of `source` is kept from reading by all the rules that it is, as when `.env` goes to a worktree.

@@ -53,7 +53,7 @@ pub(super) fn files(request: &Request, call: &Call, cwd: &Path) -> Files {
     let selectors = given(&SELECTORS)
         .into_iter()
         .filter(|selector| selector.contains(char::is_alphanumeric) && !selector.starts_with('!'));
-    let folder = cwd.join(named.first().map_or("", String::as_str));
+    let folder = super::located(named.first().map_or("", String::as_str), cwd);
     reads.extend(selectors.map(|selector| {
         let depth = if is(&["read"]) || selector.contains('/') { "" } else { "**/" };
         let mut target = Target::named(&format!("{depth}{selector}"), &folder);

@@ -19,7 +19,6 @@ pub const COURIER: &str = "checkrein-courier";
 pub const TO_DELIVER: Duration = Duration::from_secs(15);
 /// Has the kind of the notice that a process was started for.
 pub(super) const KIND: &str = "CHECKREIN_NOTICE";
-const SHELL: &str = if cfg!(unix) { "/bin/sh" } else { "sh" };
 
 /// How many of this process's couriers have not ended.
 static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
@@ -38,8 +37,9 @@ impl Courier {
 
     /// The errors of a person's line may hold anything, so only a line of checkrein's own has them quoted.
     pub(super) fn new(name: &str, line: &str, input: &str, quotes_errors: bool, notice: &Notice) -> Self {
-        let mut command = Command::new(SHELL);
-        command.args(["-c", include_str!("courier.sh"), COURIER, SHELL, name, line]);
+        let shell = checkrein_process::shell();
+        let mut command = Command::new(&shell);
+        command.args(["-c", include_str!("courier.sh"), COURIER]).arg(shell).args([name, line]);
         command.arg(TO_DELIVER.as_secs().to_string()).arg(if quotes_errors { "yes" } else { "" });
         command.env(KIND, notice.kind).env("CHECKREIN_TEXT", input).stdin(Stdio::null());
         command.env("CHECKREIN_SUMMARY", &notice.summary).env("CHECKREIN_RUN_ID", &notice.run);
@@ -84,7 +84,7 @@ impl Courier {
     }
 
     fn not_started(&self, error: &io::Error) -> String {
-        format!("{} failed: {SHELL} did not start ({error})", self.name)
+        format!("{} failed: {} did not start ({error})", self.name, self.command.get_program().display())
     }
 }
 

@@ -6,6 +6,7 @@ mod actions;
 mod commands;
 mod file;
 mod git;
+mod platforms;
 mod reference;
 mod site;
 mod state;

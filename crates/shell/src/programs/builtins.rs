@@ -43,6 +43,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             shell.subshell(|shell| shell.script(args.operand(0), Context::ASIDE));
         }
         "trap" => {}
+        program if crate::powershell::only_looks(program) => {}
         program if declares(program) => {
             args.operands
                 .iter()

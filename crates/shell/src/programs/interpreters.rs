@@ -30,7 +30,7 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
             return Some(false);
         }
         "ruby" | "perl" | "php" => (Language::Perlish, if call.program == "php" { "r" } else { "e E" }),
-        _ => return None,
+        program => return crate::powershell::run_started(shell, program, call.words, call.context),
     };
     // To `node`, `-pe` is one option.
     let words: Vec<_> = call

@@ -29,7 +29,7 @@ pub use inline::tokens::{Token, python_tokens};
 pub use interpreters::is_shell;
 
 use crate::Command;
-use crate::args::Args;
+use crate::args::{Args, among};
 use crate::context::{Context, Output};
 use crate::marks::is_unknown;
 use crate::shell::Shell;
@@ -72,12 +72,12 @@ impl Shell {
             self.scope.arguments = outer;
             return output;
         }
+        if let Some(path) = self.is_on_windows.then(|| program_on_windows(path, &self.start)).flatten() {
+            return self.nested(|shell| shell.run(&[&[path], words].concat(), context));
+        }
         let program = if is_installed(path) { options::family(base_name(path)) } else { "" };
         if let Some(wrapped) = wrappers::peel(program, words) {
-            self.wrappers.push(self.shown(command).into());
-            let output = self.nested(|shell| wrapped.run(shell, context));
-            self.wrappers.pop();
-            return output;
+            return self.layered(command, |shell| wrapped.run(shell, context));
         }
         let call = Call { program, words, args: Args::parse(program, words), context };
         let index = self.reading.runs.len();
@@ -99,11 +99,17 @@ impl Shell {
             waits::record(self, &call);
         }
         if let Some(launched) = launchers::launched(options::family(base_name(path)), words) {
-            self.wrappers.push(self.shown(command).into());
-            self.nested(|shell| launched.run(shell, &call));
-            self.wrappers.pop();
+            self.layered(command, |shell| launched.run(shell, &call));
         }
         output::printed(self, &call).filter(|text| self.spend(text.len()).is_some())
+    }
+
+    /// Reads `inner` as what `wrapper` runs.
+    pub fn layered<T>(&mut self, wrapper: &[String], inner: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.wrappers.push(self.shown(wrapper).into());
+        let result = self.nested(inner);
+        self.wrappers.pop();
+        result
     }
 
     fn record(&mut self, command: &[String], call: &Call<'_>) {
@@ -145,6 +151,15 @@ pub fn launches(words: &[String]) -> bool {
         let program = options::family(program);
         wrappers::peel(program, words).is_some() || launchers::launched(program, words).is_some()
     })
+}
+
+/// A program of Windows as Unix would name it, if that is otherwise: `git` for `C:\Git\cmd\git.exe`.
+fn program_on_windows(path: &str, project: &str) -> Option<String> {
+    let plain = path.replace('\\', "/").replace("/Scripts/", "/bin/");
+    let is_systems = crate::windows::has_drive(&plain) && !plain.starts_with(project);
+    let own = if is_systems { base_name(&plain) } else { &plain };
+    let stem = own.rsplit_once('.').filter(|(_, end)| among(&end.to_ascii_lowercase(), "exe cmd bat"));
+    Some(stem.map_or(own, |(stem, _)| stem)).filter(|name| *name != path).map(str::to_owned)
 }
 
 /// Whether `path` names the well-known program, rather than a project's own `./install` or `build/sort`.
