@@ -13,12 +13,6 @@ SECRET = "tqzvkwplumx"
 WORKS_FOR_EVER = {"steps": [{"shell": "cat part-{n}"}], "loop_from": 0, "cap": 1000}
 
 
-def own_settings(project, text):
-    file = project.home / ".config/checkrein/checkrein.toml"
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-
-
 def notify(**keys):
     return "[notify]\n" + "".join(f"{key} = {json.dumps(it)}\n" for key, it in keys.items())
 
@@ -41,14 +35,6 @@ def work(project, calls=4, task="Read the notes.", cwd=None):
     chat = Chat(cwd or project.root, project.home)
     project.hook(chat.prompt(task))
     return "".join(decide(project, chat.before(f"cat {uuid.uuid4()}"))[1] for _ in range(calls))
-
-
-def placed_in(project):
-    def placed(*command):
-        variables = [f"{name}={value}" for name, value in project.env.items()]
-        return ["env", "-i", "-C", project.root, *variables, *command]
-
-    return placed
 
 
 def converse(url, turns, **headers):

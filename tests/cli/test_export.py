@@ -11,7 +11,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as gen_ai
 
-from tests.cli.notified import TWO_STEPS, WORKS_FOR_EVER, converse, placed_in, work
+from tests.cli.notified import TWO_STEPS, WORKS_FOR_EVER, converse, work
+from tests.cli.reins import placed
 from tests.rig.proxied import proxied
 from tests.rig.receiver import until
 
@@ -106,7 +107,7 @@ def test_audit_reads_the_spans_back(project, stopped):
 @pytest.mark.parametrize("kind", ["folder", "postgres"])
 def test_the_spans_of_a_proxys_run_add_up_to_its_bill(project, kind, request):
     ledger = request.getfixturevalue("postgres").url if kind == "postgres" else str(project.state)
-    with proxied(placed_in(project), WORKS_FOR_EVER, ledger=ledger) as url:
+    with proxied(placed(project), WORKS_FOR_EVER, ledger=ledger) as url:
         converse(url, 3, x_checkrein_run="nightly")
 
     run, *spans = map(attributes, exported(project, "nightly", "--ledger", ledger))
@@ -164,7 +165,7 @@ def test_runs_are_chosen_by_time_and_a_wrong_one_is_named(project):
 
 @contextmanager
 def following(project, *args):
-    with subprocess.Popen(placed_in(project)("checkrein", "export", "--follow", *args)) as process:
+    with subprocess.Popen(placed(project)("checkrein", "export", "--follow", *args)) as process:
         try:
             yield
         finally:

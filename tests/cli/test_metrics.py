@@ -7,7 +7,8 @@ from urllib.request import Request, urlopen
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.cli.notified import WORKS_FOR_EVER, converse, placed_in
+from tests.cli.notified import WORKS_FOR_EVER, converse
+from tests.cli.reins import placed
 from tests.rig.proxied import proxied
 
 
@@ -21,7 +22,7 @@ def samples(url, name):
 def test_each_stop_has_one_line_and_counts_under_its_reason(project):
     project.write("checkrein.toml", "[budget]\nsteps = 3\n[prices.mock]\ninput = 2\noutput = 10\n")
     log = []
-    with proxied(placed_in(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
+    with proxied(placed(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
         assert samples(url, "stops_total")["steps",] == 0
         converse(url, 7, x_checkrein_run='a "b" c=d', x_checkrein_labels="team=search")
         converse(url, 1, x_checkrein_run="other")
@@ -44,7 +45,7 @@ def test_each_stop_has_one_line_and_counts_under_its_reason(project):
 
 def test_clients_cannot_make_labels_without_end(project):
     names = ['odd"} 1\\\nname', "ghp_" + "Zq9x" * 9, *(f"model-{n}" for n in range(110))]
-    with proxied(placed_in(project), {}, ledger=project.state) as url:
+    with proxied(placed(project), {}, ledger=project.state) as url:
         for name in names:
             body = {
                 "model": name,

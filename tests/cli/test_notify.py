@@ -15,10 +15,9 @@ from tests.cli.notified import (
     Inbox,
     converse,
     notify,
-    own_settings,
-    placed_in,
     work,
 )
+from tests.cli.reins import own_settings, placed
 from tests.cli.ruled import decide, rule
 from tests.rig.payloads import Chat
 from tests.rig.project import CHECKREIN
@@ -318,7 +317,7 @@ def test_a_proxys_own_file_needs_no_trust_and_a_failure_is_in_its_log(project, r
     inbox, log = Inbox(project), []
     project.write("checkrein.toml", TWO_STEPS + notify(command=inbox.command, webhook=receiver.url))
     receiver.status = 403
-    with proxied(placed_in(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
+    with proxied(placed(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
         converse(url, 6, x_checkrein_run="nightly")
         until(lambda: receiver.posts)
 
@@ -331,7 +330,7 @@ def test_a_keys_daily_ceiling_is_sent_when_it_runs_low_and_when_it_first_refuses
     inbox, log = Inbox(project), []
     prices = "[prices.mock]\ninput = 0\noutput = 1000\n[proxy]\ndaily_cost = 1\n"
     project.write("checkrein.toml", prices + notify(command=inbox.command))
-    with proxied(placed_in(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
+    with proxied(placed(project), WORKS_FOR_EVER, ledger=project.state, log=log) as url:
         converse(url, 30, x_checkrein_run="nightly")
 
     [key] = re.findall(r"refused (key=\w+) reason=daily_cost", "".join(log))

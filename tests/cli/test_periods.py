@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.cli.notified import Inbox, notify
 from tests.cli.reins import (
     DEAR,
     begin,
@@ -149,3 +150,35 @@ def test_a_damaged_book_is_said_at_each_call(project):
     reply = project.hook(chat.before("ls"))
     assert proceeds(reply)
     assert "remove it to count from zero" in reply["systemMessage"]
+
+
+@pytest.mark.parametrize("each", ["customer=*", "Customer = *", "customer"])
+def test_one_customer_can_have_more_than_each_gets(project, each):
+    tables = f'[labels."{each}".day]\nsteps = 1\n[labels."customer = acme".day]\nsteps = 3\n'
+    project.write("checkrein.toml", PRICES + tables)
+    with proxied(placed(project), WORKS_FOR_EVER, ledger=str(project.state)) as url:
+        labels = ["customer=a", "customer=b", "customer=acme", "customers=a"]
+        assert [converse(url, 4, x_checkrein_labels=it) for it in labels] == [1, 1, 3, 4]
+
+
+def test_a_projects_label_does_not_loosen_the_users_pattern(project):
+    own_settings(project, '[labels."job=*".day]\nruns = 1\n')
+    project.write("checkrein.toml", '[labels."job=a".day]\nruns = 5\n')
+    done = [project.checkrein("run", "--label", "job=a", "true", check=False) for _ in range(2)]
+    assert [it.returncode for it in done] == [0, 124]
+
+
+def test_runs_that_are_turned_away_give_one_notice(project):
+    inbox = Inbox(project)
+    own_settings(project, "[budget.day]\nruns = 1\n" + notify(command=inbox.command))
+    for _ in range(4):
+        begin(project)
+    assert len(inbox.read("stop")) == 1
+
+
+def test_next_works_when_the_runs_limit_and_the_days_are_met_together(project):
+    project.write("checkrein.toml", "[budget]\nsteps = 4\n[budget.day]\nsteps = 4\n")
+    chat = begin(project)
+    assert work(project, chat, 9) == 4
+    project.run("sh", "-c", project.show()["hand_back"]["next"].splitlines()[0].split(" && ")[0])
+    assert work(project, chat, 9) == 2

@@ -1,6 +1,7 @@
 """A program that ends at its stop does not lose the notice."""
 
-from tests.cli.notified import Inbox, notify, own_settings
+from tests.cli.notified import Inbox, notify
+from tests.cli.reins import own_settings
 
 PROGRAM = """
 import { govern } from "checkrein";

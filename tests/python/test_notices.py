@@ -2,7 +2,8 @@
 
 import sys
 
-from tests.cli.notified import Inbox, notify, own_settings
+from tests.cli.notified import Inbox, notify
+from tests.cli.reins import own_settings
 
 PROGRAM = """
 import os, checkrein

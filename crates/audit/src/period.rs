@@ -20,7 +20,11 @@ impl FromStr for When {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let midnight = |day: Date| TimeZone::system().to_timestamp(day.into()).ok();
         let lasting = |first: &str, length: Span| {
-            let first = Date::strptime("%Y-%m-%d", first).ok().filter(|day| day.year() >= 1970)?;
+            let first = match first.to_ascii_lowercase().as_str() {
+                "today" => day(Timestamp::now()),
+                "yesterday" => day(Timestamp::now()).yesterday().ok()?,
+                date => Date::strptime("%Y-%m-%d", date).ok().filter(|day| day.year() >= 1970)?,
+            };
             Some(midnight(first)?..midnight(first.checked_add(length).ok()?)?)
         };
         let ago = || Timestamp::now().checked_sub(checkrein_policy::amount::duration(text).ok()?).ok().map(|at| at..at);

@@ -82,7 +82,10 @@ fn unknown(entry: Entry, (place, keys): Outline) -> Fault {
         .reduce(|best, next| if next.0.1 > best.0.1 { next } else { best })
         .unwrap_or_default();
 
-    let cure = if elsewhere.1 >= CLOSE && elsewhere.1 > score {
+    let is_misplaced = elsewhere.1 > score && (elsewhere.1 > CLOSE || written.contains(elsewhere.0));
+    let cure = if is_misplaced && place.contains("labels") {
+        "say for which period, as in `[labels.NAME.day]`".to_owned()
+    } else if is_misplaced {
         format!("put `{}` {home}", elsewhere.0)
     } else if place.contains("NAME") && entry.value.get_ref().is_table() {
         "a name with a dot in it needs quotes around it".to_owned()

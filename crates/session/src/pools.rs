@@ -6,7 +6,7 @@ use checkrein_core::{Allowance, Book, Moment, Money, Period, PeriodBudget, Polic
 use checkrein_ledger::{Error as LedgerError, Ledger};
 use jiff::tz::TimeZone;
 
-use crate::{Governor, LIBRARY, Project, calendar};
+use crate::{Governor, LIBRARY, Project, calendar, labels_in};
 
 /// With no cost written for any period, a machine's unattended runs get this a day, or else this many runs' cost.
 const A_DAY: (Money, u64) = (Money(500 * Money::DOLLAR.0), 10);
@@ -24,11 +24,19 @@ impl Pools {
     pub fn of(start: &Start, governor: &Governor, project: &Project, policy: &Policy) -> Self {
         let mut pools = Self::default();
         let mut add = |budget| pools.add(budget, project);
-        for budget in &policy.periods {
+        for (at, budget) in policy.periods.iter().enumerate() {
             match &budget.pool {
                 Pool::Project if governor.is_remote => add(PeriodBudget { pool: Pool::All, ..*budget }),
                 Pool::Label(pattern) => {
-                    let fitting = start.labels.iter().map(|label| label.to_lowercase()).filter(|it| fits(pattern, it));
+                    // A file's patterns come before its exact labels, and the user's file comes last.
+                    let has_its_own = |label: &String| {
+                        let is_it =
+                            |pool: &Pool| matches!(pool, Pool::Label(own) if labels_in(own).eq([label.clone()]));
+                        policy.periods.iter().skip(at + 1).any(|it| it.period == budget.period && is_it(&it.pool))
+                    };
+                    let is_exact = |label: &String| labels_in(pattern).eq([label.clone()]);
+                    let labels = start.labels.iter().map(|label| label.to_lowercase());
+                    let fitting = labels.filter(|it| is_exact(it) || covers(pattern, it) && !has_its_own(it));
                     fitting.for_each(|label| add(PeriodBudget { pool: Pool::Label(label), ..*budget }));
                 }
                 _ => add(budget.clone()),
@@ -97,8 +105,12 @@ impl Pools {
     }
 }
 
-fn fits(pattern: &str, label: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == label, |start| label.starts_with(start))
+/// Whether `pattern` stands for many labels, as `customer=*` and `customer` do, and this is one.
+fn covers(pattern: &str, label: &str) -> bool {
+    labels_in(pattern).any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => label.starts_with(start),
+        None => label.split_once('=').is_some_and(|(key, _)| key == pattern),
+    })
 }
 
 impl Governor {

@@ -106,6 +106,16 @@ impl Governor {
         })
     }
 
+    /// The run with this id, once any stop that has ended with its period is lifted.
+    pub fn refresh(&self, id: &str) -> Result<RunState, ReinError> {
+        self.steer(id, |session, run| {
+            if run.has_outlasted_its_stop(session.now()) {
+                session.by_person(Happening::NewPeriod);
+            }
+            Ok(session.run().cloned().unwrap_or(run))
+        })
+    }
+
     /// Sets a rule aside for the rest of the session that has the run with this id. Returns that run.
     pub fn waive(&self, id: &str, rule: &str) -> Result<RunState, ReinError> {
         self.steer(id, |session, run| {

@@ -154,7 +154,7 @@ impl Account {
 /// The session of the run that `text` names, if a command may go on with it.
 fn resumable(governor: &Governor, text: &str) -> Result<String, Error> {
     let id = governor.find(text)?;
-    let run = governor.ledger().read(&id, |_| {})?.run;
+    let run = governor.refresh(&id)?;
     Err(Error::NotResumable(match run.start() {
         Start { host, .. } if host != COMMAND => format!("run {id} is of {host}, not of `checkrein run`"),
         Start { conversation, .. } if conversation.is_empty() => format!("run {id} is of an earlier release"),

@@ -11,20 +11,19 @@ use super::limits;
 use crate::ledger::Choice;
 use crate::output::Outcome;
 
-const AFTER_HELP: &str =
-    "Each amount is added. With none, a stopped run gets half as much again of the limit that it met.";
+const AFTER_HELP: &str = "Each amount is added to the limit that the run has. With none, a stopped run gets half as much again of the limit that it met.";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// The start of the run's id, or its name
     run: String,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Limits to add to")]
     more: limits::Args,
     /// The most levels of subagents
     #[arg(long, value_name = "N", value_parser = amount::depth)]
     depth: Option<u32>,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Options")]
     ledger: Choice,
 }
 

@@ -259,7 +259,9 @@ impl RunState {
         Budget { steps: budget.steps.saturating_add(self.uncounted_steps(policy)), ..budget }
     }
 
-    /// The run's budget, then the shares of the agent and its ancestors, then the periods.
+    /// The periods, the run's budget, then the shares of the agent and its ancestors.
+    ///
+    /// A period is met first, since an extension past it lifts the run's own limit too.
     pub(super) fn bounds<'a>(&'a self, policy: &'a Policy, id: &str) -> impl Iterator<Item = Bound<'a>> {
         let uncounted = Amounts { steps: self.uncounted_steps(policy), ..Amounts::default() };
         let (limits, spent) = (self.budget(policy).beyond(&uncounted), self.spent().beyond(&uncounted));
@@ -272,7 +274,7 @@ impl RunState {
                 source: Source::Share(share.0, share.1),
             })
         });
-        std::iter::once(run).chain(shares).chain(self.period_bounds())
+        self.period_bounds().chain([run]).chain(shares)
     }
 
     /// The strictest thing that would bind the agent after `more` steps.

@@ -48,17 +48,19 @@ impl Answer {
         // Each failure and each subagent has an id of its own.
         let has_loose_ids = failed || made.effect == Some(Effect::Spawn);
         let (exact, steady) = hashes(text, has_loose_ids);
-        let is_page = text.len() > PAGE && !made.is_command && made.effect == Some(Effect::Unknown);
         let short = if text.len() <= SHORT { text } else { "" };
         let is_echoed = |word| made.asked.has(word);
         let hints = |at| words(short).any(|word| hint(word) == Some(at));
         // "Rejected" may well be the receipt of a call that rejects.
         let is_error = failed || words(short).any(|word| hint(word) == Some(Hint::Failure) && !word.ends_with("ed"));
+        let is_break = |sign: char| " \n,\"'".contains(sign) || !sign.is_ascii() && !sign.is_alphanumeric();
         let own_pieces: Vec<_> = short.split(is_break).filter(|piece| !words(piece).all(is_echoed)).collect();
         let gist = if text.len() <= SHORT { hashes(&own_pieces.join(" "), has_loose_ids).1 } else { steady };
         let own_words: BTreeSet<_> = words(short).filter(|word| !is_echoed(word)).collect();
         let length: usize =
             own_words.into_iter().flat_map(str::chars).map(|letter| if is_ideograph(letter) { 3 } else { 1 }).sum();
+        let told = || words(short).filter(|word| *word != "the");
+        let mut pairs = told().zip(told().skip(1).chain([""]));
         Self {
             exact,
             steady: mix(steady, failed.into()),
@@ -66,20 +68,14 @@ impl Answer {
             figures: Figures::of(text),
             lines: lines(text).count() as u32,
             failed,
-            is_page,
+            is_page: text.len() > PAGE && !made.is_command && made.effect == Some(Effect::Unknown),
             is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || hints(Hint::Done)),
             has_body: text.len() > BODY,
             echoes: words(short).any(is_echoed),
-            is_pending: is_pending(short),
+            // A framework's "error while running the tool" or "unavailable tool" names no state that passes.
+            is_pending: pairs.any(|(word, next)| hint(word) == Some(Hint::Pending) && next != "tool"),
         }
     }
-}
-
-/// Whether it names a state that passes. A framework's "error while running the tool" or "unavailable tool" names none.
-fn is_pending(text: &str) -> bool {
-    let mut words = words(text).filter(|word| *word != "the").peekable();
-    std::iter::from_fn(|| Some((words.next()?, words.peek().copied())))
-        .any(|(word, next)| hint(word) == Some(Hint::Pending) && next != Some("tool"))
 }
 
 /// The hashes of a text's lines or records, without the numbers that rank them.
@@ -87,10 +83,6 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = u64> {
     let lines = text.split(['\n', '{']).map(|line| line.trim().trim_end_matches([',', '}', ']']));
     let lines = lines.map(|line| line.trim_start_matches(char::is_numeric).strip_prefix(". ").unwrap_or(line));
     lines.filter(|line| !line.is_empty()).map(|line| xxh3_64(line.as_bytes()))
-}
-
-fn is_break(sign: char) -> bool {
-    matches!(sign, ' ' | '\n' | ',' | '"' | '\'') || !sign.is_ascii() && !sign.is_alphanumeric()
 }
 
 /// A result with its numbers and ids set apart.

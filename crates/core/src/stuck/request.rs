@@ -11,6 +11,8 @@ use crate::{Call, Effect};
 const PROSE: usize = 4;
 /// A request with more different words than this is compared only as a whole.
 const MOST_TERMS: usize = 48;
+/// These fields explain a call to a person, and do not change what it asks.
+const ASIDES: [&str; 7] = ["description", "explanation", "reason", "reasoning", "thought", "justification", "purpose"];
 
 /// A request, boiled down.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,9 +51,9 @@ impl Asked {
         match &*call.args {
             Value::Object(fields) => {
                 // The description of a thing to be made is no aside.
-                let has_asides =
-                    (call.command.is_some() || style == Style::Question) && fields.keys().any(|name| !is_aside(name));
-                let asks = |name: &str| !(is_pacing(name) || has_asides && is_aside(name));
+                let has_asides = (call.command.is_some() || style == Style::Question)
+                    && fields.keys().any(|name| !ASIDES.contains(&name.as_str()));
+                let asks = |name: &str| !(is_pacing(name) || has_asides && ASIDES.contains(&name));
                 fields.iter().filter(|(name, _)| asks(name)).for_each(|(name, value)| asked.value(name, value, style));
             }
             args => asked.value("", args, style),
@@ -157,11 +159,6 @@ enum Style {
     Action,
     /// All but its spacing, its case and the marks that end its sentences.
     Question,
-}
-
-/// Whether a field explains a call to a person, and does not change what it asks.
-fn is_aside(field: &str) -> bool {
-    matches!(field, "description" | "explanation" | "reason" | "reasoning" | "thought" | "justification" | "purpose")
 }
 
 /// Whether a field or an option only says how long a call may take.

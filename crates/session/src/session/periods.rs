@@ -39,8 +39,15 @@ impl Session<'_> {
             session.standings = pools.standings(books);
             full
         });
-        if let Some(full) = full.flatten() {
-            let _ = self.decide(MAIN, Happening::NoRoom(full.into()));
+        let Some(full) = full.flatten() else { return };
+        // A client that keeps trying is one piece of news.
+        let turned_away = format!("turned away: {} {:?} {}", full.name(), self.project.repository(), full.ends.0);
+        let count = |books: &mut [Book]| books.iter_mut().any(|book| std::mem::replace(&mut book.runs, 1) > 0);
+        let (is_known, notices) =
+            (self.ledger.books(&[turned_away], count).unwrap_or(false), self.outbox.notices.len());
+        let _ = self.decide(MAIN, Happening::NoRoom(full.into()));
+        if is_known {
+            self.outbox.notices.truncate(notices);
         }
     }
 
