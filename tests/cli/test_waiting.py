@@ -161,7 +161,7 @@ def test_nobody_waits_unless_told_to_or_for_a_person_who_is_watching(project, ch
     project.run(*attended, stdin=json.dumps(chat.prompt()))
     replies = [Hook(project, chat.before(f"ls {it}")).reply() for it in "ab"]
     assert replies[-1]["continue"] is False
-    assert "Then type on" in replies[-1]["stopReason"]
+    assert "Then send a prompt" in replies[-1]["stopReason"]
 
 
 def test_a_hosts_own_prompt_shows_as_waiting_until_its_agent_goes_on(project, chat):

@@ -19,7 +19,7 @@ impl Display for Audit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Summary { runs, spent, stuck_runs, after_stop, .. } = &self.summary;
         if *stuck_runs == 0 {
-            writeln!(f, "No run was stuck, of {}.", counted(*runs, "run"))?;
+            writeln!(f, "Replayed {}, and found none stuck.", counted(*runs, "run"))?;
         } else {
             let (part, whole, of) = measure(after_stop, spent);
             writeln!(
@@ -68,7 +68,7 @@ impl Audit {
         let repeats = self.runs.iter().filter_map(|run| {
             let times = counted(run.repeated_effects, "time");
             Some(format!(
-                "{} asked {times} for what was already done, first `{}`",
+                "{} repeated a finished action {times}, starting with `{}`",
                 one_line(&run.id, 80),
                 run.first_repeated.as_ref()?
             ))

@@ -11,7 +11,7 @@ use checkrein_session::Response;
 
 /// What the record has in place of a model's name, for what a response costs beyond its text.
 const FEES: &str = "searches and media";
-const NO_USAGE: &str = "A model response came with no usage, so the tokens and the cost are more than was counted. \
+const NO_USAGE: &str = "A model response came with no usage, so the real tokens and cost are higher than those counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";
 
 impl Run {

@@ -7,7 +7,7 @@ use crate::run::{Run, Stopped, Verdict, told};
 use checkrein_session::{Outcome, Request};
 
 const REJECTED: &str = "checkrein: a person declined this call, so it did not run. Do not look for another way.";
-const TIMED_OUT: &str = "checkrein gave up waiting for this call at the run's time limit. It may yet have its effect.";
+const TIMED_OUT: &str = "checkrein gave up waiting for this call at the run's time limit. It may still take effect.";
 
 impl Run {
     /// Runs `tool` if the call may run. Returns what the model should get: the result, with any note, or a refusal.

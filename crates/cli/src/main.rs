@@ -36,9 +36,9 @@ struct Cli {
 enum Command {
     /// Install the hooks in the hosts in use, and write a first checkrein.toml
     Init(init::Options),
-    /// Prove that the guard is live, and name any step still owed
+    /// Check that the guard is live, and say what is left to do
     Doctor(output::Args),
-    /// Take out exactly what init put in
+    /// Remove what init added
     Uninstall(init::Args),
     /// Stop a run, with a hand-back
     Stop(stop::Args),
@@ -79,10 +79,10 @@ enum Command {
     Cases(cases::Args),
     /// Score a run, a trace file or a git diff against the written rules
     Check(check::Args),
-    /// Look after the written rules in docs/agent-rules.md
+    /// Add, import, test and review the rules in docs/agent-rules.md
     #[command(subcommand)]
     Rules(rules::Command),
-    /// Find broken guards and invitations to loop in agent files, instruction files and source code
+    /// Find broken guards and likely loops in agent files, instruction files and source code
     Lint(lint::Args),
     /// Answer one hook event: the host's payload on stdin, its protocol on stdout
     Hook(hook::Args),

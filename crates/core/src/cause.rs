@@ -140,7 +140,9 @@ impl fmt::Display for Cause {
             Self::Again(cause) if matches!(**cause, Self::AlreadyDone(..)) => {
                 write!(f, "{cause}\nAsking again will end the run.")
             }
-            Self::Again(cause) => write!(f, "{cause}\nYou have tried this before. If you keep on, the run ends."),
+            Self::Again(cause) => {
+                write!(f, "{cause}\nYou have tried this before. If you keep trying, the run will end.")
+            }
             Self::Deferred(question, Some(id)) => write!(
                 f,
                 "{question}\nA person can grant this exact call, once, with `checkrein approve {id}`. Do not run that \

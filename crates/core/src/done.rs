@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rules::Changes;
 use crate::stuck::Move;
-use crate::units::grouped;
+use crate::units::counted;
 use crate::{Effect, one_line};
 
 /// The work of a run so far.
@@ -45,12 +45,12 @@ impl Listed {
         self.items.retain(|listed| listed != item);
     }
 
-    /// The last few, after a count of the rest.
-    fn last(&self, most: usize, quote: &str) -> Vec<String> {
+    /// The last few, after a count of the rest, each of which is a `noun`.
+    fn last(&self, most: usize, noun: &str, quote: &str) -> Vec<String> {
         let hidden = self.items.len().saturating_sub(most);
         let rest = Some(self.earlier + hidden as u64).filter(|&rest| rest > 0);
         let shown = self.items.iter().skip(hidden).map(|item| format!("{quote}{item}{quote}"));
-        rest.map(|rest| format!("{} earlier", grouped(rest))).into_iter().chain(shown).collect()
+        rest.map(|rest| counted(rest, &format!("earlier {noun}"))).into_iter().chain(shown).collect()
     }
 }
 
@@ -100,12 +100,12 @@ impl Done {
     /// A line for each kind of work.
     pub fn lines(&self) -> Vec<String> {
         let sentence = |verb, items: Vec<String>| (!items.is_empty()).then(|| format!("{verb} {}", items.join(", ")));
-        let mut lines: Vec<_> = sentence("changed", self.files.last(12, "")).into_iter().collect();
-        lines.extend(self.actions.last(6, "`").iter().map(|action| format!("did {action}")));
-        lines.extend(self.reported.last(12, "\"").iter().map(|change| format!("reported {change}")));
-        lines.extend(sentence("passed", self.passed.last(4, "`")));
+        let mut lines: Vec<_> = sentence("changed", self.files.last(12, "file", "")).into_iter().collect();
+        lines.extend(self.actions.last(6, "call", "`").iter().map(|action| format!("ran {action}")));
+        lines.extend(self.reported.last(12, "change", "\"").iter().map(|change| format!("reported {change}")));
+        lines.extend(sentence("passed", self.passed.last(4, "command", "`")));
         if lines.is_empty() {
-            lines.push("no change that checkrein saw".to_owned());
+            lines.push("checkrein saw no changes".to_owned());
         }
         if !self.last_words.is_empty() {
             lines.push(format!("last words: \"{}\"", self.last_words));

@@ -76,7 +76,7 @@ impl fmt::Display for HandBack {
             Some(since) => format!("steps {} to {}", grouped(since), grouped(stop.step)),
             None => format!("step {}", grouped(stop.step)),
         };
-        let told = stop.told_at.map(|step| format!("; it was told at step {}", grouped(step))).unwrap_or_default();
+        let told = stop.told_at.map(|step| format!("; it was warned at step {}", grouped(step))).unwrap_or_default();
         writeln!(f, "{}", self.headline())?;
         section(f, "Why", std::iter::once(&stop.why).chain(&stop.evidence))?;
         section(f, "Where", [format!("agent {}, {steps}{told}", stop.agent)])?;

@@ -165,21 +165,13 @@ impl fmt::Display for Fold {
         match self.steps.as_slice() {
             [step] if self.times == 1 => write!(f, "step {}: {step}", grouped(self.from))?,
             steps => {
-                let these = match steps.len() {
-                    1 => "this".to_owned(),
-                    2 => "these two".to_owned(),
-                    count => format!("these {count}"),
-                };
-                write!(
-                    f,
-                    "steps {} to {}: {these}, {} times",
-                    grouped(self.from),
-                    grouped(self.to),
-                    grouped(self.times as u64)
-                )?;
+                let (from, to, times) = (grouped(self.from), grouped(self.to), grouped(self.times as u64));
+                let numbers = if from == to { format!("step {from}") } else { format!("steps {from} to {to}") };
+                let what = if steps.len() == 1 { "call".to_owned() } else { format!("{} calls", steps.len()) };
+                write!(f, "{numbers}: the same {what} {times} times")?;
                 steps.iter().try_for_each(|step| write!(f, "\n    {step}"))?;
             }
         }
-        self.notes.iter().try_for_each(|(step, note)| write!(f, "\n    told at step {}: {note}", grouped(*step)))
+        self.notes.iter().try_for_each(|(step, note)| write!(f, "\n    note at step {}: {note}", grouped(*step)))
     }
 }

@@ -73,15 +73,15 @@ impl fmt::Display for Fault {
             Self::Settings { error, has_last_good } => {
                 let limits =
                     if *has_last_good { "its last good settings" } else { "its other settings and the default limits" };
-                write!(f, "{error}. Until that is mended, checkrein goes on under {limits}.")
+                write!(f, "{error}. Until that is fixed, checkrein goes on under {limits}.")
             }
             Self::Rules { error, has_last_good } => {
                 let rules = if *has_last_good {
-                    "the sound rules, and the last good rules in place of the rest"
+                    "the valid rules, and the last good rules in place of the broken ones"
                 } else {
                     "only the rules that have no mistake"
                 };
-                write!(f, "{error}. Until that is mended, checkrein enforces {rules}.")
+                write!(f, "{error}. Until that is fixed, checkrein enforces {rules}.")
             }
             Self::Memo(key) => {
                 write!(f, "checkrein cannot read its own note `{key}` in this run, and goes on without it.")

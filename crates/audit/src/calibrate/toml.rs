@@ -38,7 +38,7 @@ impl Display for Calibration<'_> {
         if !self.stuck_at_limit.is_empty() {
             let runs = counted(self.stuck_at_limit.len(), "run");
             writeln!(f, "\n# {runs} met a limit when already stuck. A higher limit would only cost more.")?;
-            writeln!(f, "# `checkrein audit` shows what to mend.")?;
+            writeln!(f, "# `checkrein audit` shows what to fix.")?;
             list(f, &self.stuck_at_limit)?;
         }
         if !self.working_at_limit.is_empty() {

@@ -48,7 +48,7 @@ pub(super) fn figures(audit: &Audit) -> Vec<Figure> {
     };
     let [(most, most_shown), (median, median_shown)] = alike(&summary.dearest, &summary.median);
     let dearest = (summary.runs > 1 && median > 0).then(|| Figure {
-        name: "Dearest run to median",
+        name: "Costliest run against the median",
         value: format!("{:.1}×", most as f64 / median as f64),
         detail: format!("{most_shown} against {median_shown}"),
         is_bad: false,

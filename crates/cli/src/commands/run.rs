@@ -25,7 +25,7 @@ pub struct Args {
     /// A name by which `stop`, `extend` and `show` find the run
     #[arg(long)]
     name: Option<String>,
-    /// Put the run's spending down to this label, such as team=search; may be given several times
+    /// Charge the run's spending to this label, such as team=search; may be given several times
     #[arg(long, value_name = "LABEL")]
     label: Vec<String>,
     /// Go on with this run, once `checkrein extend` has lifted its stop

@@ -349,7 +349,9 @@ impl<'a> Bound<'a> {
         let limit = gauge.amount(gauge.limit);
         match self.source {
             Source::Period(standing) => standing.spent_up(&limit),
-            Source::Leave(standing) => format!("The run has used what it was given past {}.", standing.name()),
+            Source::Leave(standing) => {
+                format!("The run has used the extension that let it exceed {}.", standing.name())
+            }
             _ if gauge.of == Reason::Steps && self.spent.steps < self.holder.account.spent.steps => {
                 format!("One conversation has used its {limit}.")
             }

@@ -92,7 +92,7 @@ impl RunState {
         let then = match resume {
             Some(line) if host == COMMAND => format!(" && checkrein run --resume {id}{ledger} -- {line}"),
             Some(line) => format!(" && {line}"),
-            None if self.start.attended => "\nThen type on in the same session.".to_owned(),
+            None if self.start.attended => "\nThen send a prompt in the same session.".to_owned(),
             None => String::new(),
         };
         format!("checkrein extend {id}{}{ledger}{then}\n{advice}", more.flags())

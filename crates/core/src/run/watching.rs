@@ -52,7 +52,7 @@ impl RunState {
             (Finding::Stalling(note), Mode::Observe) => {
                 if is_first_note {
                     self.add_caveat(&format!(
-                        "Stuck detection, only observing, would have said at step {}: {note}",
+                        "Stuck detection is only observing. It would have said at step {}: {note}",
                         grouped(steps)
                     ));
                 }
@@ -73,7 +73,7 @@ impl RunState {
                 if self.sighting.stop.is_none() && mode == Mode::Observe {
                     let why = format!("{} {}", stop.why, stop.evidence.join(" "));
                     self.add_caveat(&format!(
-                        "Stuck detection, only observing, would have stopped this run at step {}: {why}",
+                        "Stuck detection is only observing. It would have stopped this run at step {}: {why}",
                         grouped(steps)
                     ));
                 }

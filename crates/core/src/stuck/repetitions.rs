@@ -55,7 +55,7 @@ impl Repetitions {
             _ => {
                 let lines = all.iter().map(|it| format!("`{}`, {} times: {}", it.label, it.idle.times, it.result));
                 let more = all.len().checked_sub(MOST_LINES + 1).map(|more| format!("and {} more", more + 1));
-                let why = "these steps have come round again and again, and nothing has changed";
+                let why = "these steps have repeated again and again, and nothing has changed";
                 (since, format!("Since step {} {why}:", grouped(since)), lines.take(MOST_LINES).chain(more).collect())
             }
         }
@@ -69,14 +69,14 @@ fn sentence(idle: &Idle, step: &Step) -> String {
     let same = if step.failed { "failed the same way" } else { "gave the same result" };
     match idle.evidence {
         Talk => format!("The last {times} turns did nothing and said nothing new, the last of them {label}"),
-        _ if effect.is_none() => format!("{label} was said {times} times, and nothing has changed in between"),
+        _ if effect.is_none() => format!("The agent said {label} {times} times, and nothing has changed in between"),
         _ if step.was_refused => format!("`{label}` had already succeeded, and was asked for {times} times"),
         _ if is_sent => format!("The same thing was sent {times} times, the last as `{label}`"),
         Waiting | Slow => format!("`{label}` {same} {times} times, over {}", clocked(step.at.since(idle.since.1))),
         Circling | Flailing | Blocked if step.failed => format!("{times} attempts failed, the last of them `{label}`"),
         Circling | Flailing | Restated | SameAnswer => format!("{times} attempts {same}, the last of them `{label}`"),
         Stale => format!("The last {times} results had nothing new in them, the last from `{label}`"),
-        Churn => format!("`{label}` {same} {times} times, but for its numbers"),
+        Churn => format!("`{label}` {same} {times} times, apart from its numbers"),
         Unmoved => format!("`{label}` still fails the same way after {times} different changes"),
         _ => format!("`{label}` {same} {times} times, and nothing has changed in between"),
     }
@@ -86,7 +86,7 @@ fn sentence(idle: &Idle, step: &Step) -> String {
 pub(super) fn advice(evidence: Evidence) -> &'static str {
     use Evidence::*;
     match evidence {
-        Receipt => "Look whether it has any effect before you go on.",
+        Receipt => "Check whether it has any effect before you go on.",
         Waiting | Slow => "Check that it is still alive, or finish and say what you are waiting for.",
         Unmoved => "Find its cause before you change more, or finish and say what blocks you.",
         SameAnswer | Churn => "If that is what you expect, go on. If not, try something different.",

@@ -29,9 +29,9 @@ fn it_says_why_where_what_was_done_and_spent_and_how_to_go_on() {
 
     Why    `npm test` failed the same way 4 times, and nothing has changed in between:
            Cannot find module './db'
-    Where  agent main, steps 6 to 9; it was told at step 8
+    Where  agent main, steps 6 to 9; it was warned at step 8
     Done   changed src/orders.ts
-           did `send_email(api_key: [secret], to: ops)`
+           ran `send_email(api_key: [secret], to: ops)`
            passed `npm run lint`
            last words: "The module <U+001B>[31mmust be somewhere."
     Spent  9 of 40 steps, 45s of 4h, 52k of 100M tokens, $0.31 of $50
@@ -61,7 +61,7 @@ fn the_trace_folds_a_long_loop() {
     insta::assert_snapshot!(trace.folded().iter().map(|fold| format!("{fold}\n")).collect::<String>(), @"
     step 1: cat part1 → the text of part 1
     step 2: cat part2 → the text of part 2
-    steps 3 to 1,908: these two, 953 times
+    steps 3 to 1,908: the same 2 calls 953 times
         click(target: next) → ok
         read_page() → invoices 1 to 20 of 340
     ");

@@ -83,7 +83,7 @@ fn ledger(home: &Path) -> Finding {
     match tempfile::tempfile_in(nearest).and_then(|mut file| file.write_all(&[0; 4096])) {
         Ok(()) => (Grade::Ok, format!("{} can be written", home.display())),
         Err(error) => {
-            let cure = "mend that, or set CHECKREIN_HOME to another folder";
+            let cure = "fix that, or set CHECKREIN_HOME to another folder";
             (Grade::Problem, format!("{} cannot be written: {}; {cure}", home.display(), error.kind()))
         }
     }

@@ -18,7 +18,7 @@ pub(super) fn settings(Site { project, ledger, .. }: &Site) -> Vec<Finding> {
     let (files, policy) = match project.read_settings().and_then(|files| Ok((files, project.policy()?))) {
         Ok(read) => read,
         Err(error) => {
-            let meanwhile = "Until that is mended, the last good settings or the defaults apply.";
+            let meanwhile = "Until that is fixed, the last good settings or the defaults apply.";
             return vec![(Grade::Problem, format!("{}\n{meanwhile}", error.render()))];
         }
     };
@@ -84,7 +84,7 @@ impl Site {
 
 pub(super) fn rules(site @ Site { project, ledger, .. }: &Site) -> Vec<Finding> {
     let parsed = project.rules();
-    let meanwhile = "Until that is mended, the sound rules apply, and the last good ones in place of the rest.";
+    let meanwhile = "Until that is fixed, the valid rules apply, with the last good ones in place of the broken ones.";
     let mistakes = parsed.errors.iter().map(|error| (Grade::Problem, format!("{}\n{meanwhile}", error.render())));
     let mut findings: Vec<_> = mistakes.collect();
     if findings.is_empty() && parsed.rules.is_empty() {

@@ -20,7 +20,7 @@ pub enum Error {
     #[error(transparent)]
     Rules(#[from] PolicyError),
     /// The base's rules have a mistake.
-    #[error("{1}\nThat is the file as it is in {0}, whose rules judge this change; mend it there")]
+    #[error("{1}\nThat is the file as it is in {0}, whose rules judge this change; fix it there")]
     BaseRules(String, Box<PolicyError>),
     /// The run cannot be read.
     #[error(transparent)]

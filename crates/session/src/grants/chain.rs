@@ -92,9 +92,9 @@ impl Chain {
         let broken = self.broken.iter().map(|flaw| format!("overrides.jsonl is broken, and waives nothing: {flaw}."));
         let unsupported = self.unsupported.first().map(|line| {
             format!(
-                "overrides.jsonl has {} HMAC row(s), the first on line {line}, which are unsupported and waive nothing. \
-                 Sign anew with `checkrein rules override`.",
-                self.unsupported.len()
+                "overrides.jsonl has {}, starting on line {line}. Such rows are unsupported and waive nothing. \
+                 Sign them again with `checkrein rules override`.",
+                checkrein_core::units::counted(self.unsupported.len(), "HMAC row")
             )
         });
         let strangers = self.links.iter().filter(|link| link.standing == Standing::UnknownSigner);

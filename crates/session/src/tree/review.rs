@@ -178,7 +178,7 @@ fn summed<'o>(all: impl Iterator<Item = &'o Open>) -> Vec<Offence> {
     let sum = |all: Vec<&Open>| {
         let (first, rest) = (all.first()?, all.len().saturating_sub(MOST_NAMED));
         let named = all.iter().take(MOST_NAMED).map(|open| open.what.clone());
-        let what: Vec<_> = named.chain((rest > 0).then(|| format!("and likewise {rest} more"))).collect();
+        let what: Vec<_> = named.chain((rest > 0).then(|| format!("and {rest} more like these"))).collect();
         let cure = if all.iter().all(|open| open.is_stashed) {
             "`git stash pop` puts that back.".to_owned()
         } else if first.is_restorable {

@@ -257,7 +257,7 @@ fn many_protected_files_come_back_from_git() {
     let project = Project::protected();
     project.person("for n in $(seq 300); do echo $n > migrations/$n.sql; done; git add -A; git commit -qm many");
     project.put("migrations/7.sql", "mine");
-    assert!(words(&project.script("rm -r migrations")).contains("and likewise 293 more"));
+    assert!(words(&project.script("rm -r migrations")).contains("and 293 more like these"));
     project.restore();
     assert_eq!((project.text("migrations/7.sql"), project.text("migrations/8.sql")), ("mine".into(), "8\n".into()));
     assert!(project.is_done());
