@@ -18,7 +18,8 @@ impl Tree {
         findings.retain(|finding| {
             let Some(file) = self.file(finding) else { return true };
             let is_ignored = file.project.settings().is_ok_and(|it| it.ignore.iter().any(|rule| rule == finding.rule));
-            !is_ignored && !suppressions.entry(&file.path).or_insert_with(|| Suppressions::of(file)).cover(finding)
+            !is_ignored
+                && !suppressions.entry(&file.path).or_insert_with(|| Suppressions::of(file)).cover(file, finding)
         });
         findings.sort_by(|a, b| (a.path.as_os_str(), a.span.start).cmp(&(b.path.as_os_str(), b.span.start)));
         findings

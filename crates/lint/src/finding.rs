@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use checkrein_hosts::schema::Severity;
 use serde::Serialize;
 
-use crate::File;
+use crate::{Cell, File};
 
 /// A fault at a place in a file.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +15,9 @@ pub struct Finding {
     pub path: PathBuf,
     /// The line, from 1.
     pub line: usize,
+    /// In a notebook, the cell and the line in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Cell>,
     /// The rule's name. [`Tree::lint`](crate::Tree::lint) fills it in.
     pub rule: &'static str,
     /// How much it matters.
@@ -43,7 +46,7 @@ pub struct Fix {
 impl Finding {
     /// A finding at some bytes of a file's text, with its cure.
     pub fn new(file: &File, span: Range<usize>, severity: Severity, message: impl Into<String>, help: &str) -> Self {
-        let (path, line) = (file.path.clone(), file.line_at(span.start));
-        Self { path, line, rule: "", severity, message: message.into(), help: help.to_owned(), span, fix: None }
+        let (path, (line, cell)) = (file.path.clone(), file.place_of(span.start));
+        Self { path, line, cell, rule: "", severity, message: message.into(), help: help.to_owned(), span, fix: None }
     }
 }

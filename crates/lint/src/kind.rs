@@ -1,5 +1,8 @@
 //! What a file is: told from its path or, in a collection of agents, from its keys.
 
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use checkrein_hosts::schema::Files;
@@ -87,8 +90,10 @@ pub enum Kind {
     GeminiPolicy,
     /// AGENTS.md, CLAUDE.md or GEMINI.md.
     Instructions,
-    /// Python, TypeScript or JavaScript.
+    /// Python, TypeScript or JavaScript, or a notebook of them.
     Source,
+    /// A script, a workflow or an editor's settings, which may start an agent.
+    Script,
 }
 
 impl Kind {
@@ -98,9 +103,13 @@ impl Kind {
         if let Some(host) = Host::whose(|files| files.settings.iter().any(|end| path.ends_with(end))) {
             return Some(Self::Settings(host));
         }
+        if is_script(path) {
+            return Some(Self::Script);
+        }
         match (path.file_name()?.to_str()?, path.extension()?.to_str()?) {
             ("AGENTS.md" | "CLAUDE.md" | "GEMINI.md", _) => Some(Self::Instructions),
             (_, "py" | "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => Some(Self::Source),
+            (name, "ipynb") if !name.ends_with("-checkpoint.ipynb") => Some(Self::Source),
             (_, "toml") if path.parent()?.ends_with(".gemini/policies") => Some(Self::GeminiPolicy),
             ("README.md" | "readme.md" | "SKILL.md", _) => None,
             (name, extension @ ("md" | "toml")) => {
@@ -111,6 +120,20 @@ impl Kind {
             _ => None,
         }
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    const NAMES: &str = "Makefile justfile Justfile Dockerfile Containerfile package.json devcontainer.json \
+        .devcontainer.json .vscode/settings.json .vscode/tasks.json .qwen/settings.json";
+    let has_shebang = || {
+        let mut start = [0; 5];
+        path.is_file()
+            && fs::File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok()
+            && start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).starts_with(b"#!")
+    };
+    let is_of_script =
+        |it: &OsStr| listed("sh bash zsh fish ps1 bat cmd mk yml yaml code-workspace", &it.to_string_lossy());
+    NAMES.split(' ').any(|name| path.ends_with(name)) || path.extension().map_or_else(has_shebang, is_of_script)
 }
 
 fn agents_host(path: &Path, is_toml: bool, is_named: bool, given: Option<Host>) -> Option<Host> {

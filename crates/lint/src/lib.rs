@@ -11,7 +11,9 @@ mod file;
 mod finding;
 mod fix;
 mod kind;
+mod notebook;
 mod parallel;
+mod permissions;
 mod project;
 mod prompts;
 mod render;
@@ -27,6 +29,7 @@ pub use checkrein_hosts::schema::Severity;
 pub use file::File;
 pub use finding::{Finding, Fix};
 pub use kind::{Host, Kind};
+pub use notebook::Cell;
 pub use project::Project;
 pub use rule::{Rule, Sample};
 pub use tree::{Error, Tree};
@@ -49,6 +52,7 @@ pub const RULES: &[&Rule] = &[
     &agents::dangerous_command::RULE,
     &agents::required_setting::RULE,
     &agents::no_limit::RULE,
+    &permissions::permissions_off::RULE,
     // Prompts.
     &prompts::dangling_reference::RULE,
     &prompts::self_verification::RULE,

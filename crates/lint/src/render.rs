@@ -30,7 +30,9 @@ impl Tree {
             Severity::Info => Level::INFO,
         };
         let help = format!("{}{}", finding.help, if finding.fix.is_some() { " (`--fix` does this)" } else { "" });
-        let source = Snippet::source(shown).line_start(finding.line).path(finding.path.to_string_lossy());
+        let cell = finding.cell.map(|cell| format!(":cell {}", cell.number)).unwrap_or_default();
+        let source = Snippet::source(shown).line_start(finding.cell.map_or(finding.line, |cell| cell.line));
+        let source = source.path(format!("{}{cell}", finding.path.display()));
         let report = level.primary_title(&finding.message).id(finding.rule);
         let report = report.element(source.annotation(AnnotationKind::Primary.span(from..to)));
         Renderer::plain().render(&[report.element(Level::HELP.message(help))])

@@ -29,7 +29,9 @@ impl Suppressions {
         Self(silenced)
     }
 
-    pub fn cover(&self, finding: &Finding) -> bool {
-        [None, Some(finding.line)].into_iter().any(|scope| self.0.contains(&(finding.rule.to_owned(), scope)))
+    pub fn cover(&self, file: &File, finding: &Finding) -> bool {
+        [None, Some(file.line_at(finding.span.start))]
+            .into_iter()
+            .any(|scope| self.0.contains(&(finding.rule.to_owned(), scope)))
     }
 }

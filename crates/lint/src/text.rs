@@ -8,12 +8,19 @@ use checkrein_core::{one_line, redacted};
 pub(crate) use checkrein_hosts::schema::listed;
 
 const MAX_MIB: u64 = 4;
+/// A notebook holds its pictures too.
+const MAX_NOTEBOOK_MIB: u64 = 64;
+
+pub(crate) fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "ipynb")
+}
 
 /// The text of a regular file of a sane size.
 pub(crate) fn read(path: &Path) -> io::Result<String> {
+    let most = if is_notebook(path) { MAX_NOTEBOOK_MIB } else { MAX_MIB };
     match fs::metadata(path)? {
         found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        found if found.len() > MAX_MIB << 20 => Err(io::Error::other(format!("it is larger than {MAX_MIB} MiB"))),
+        found if found.len() > most << 20 => Err(io::Error::other(format!("it is larger than {most} MiB"))),
         _ => String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8")),
     }
 }

@@ -106,7 +106,7 @@ fn each_host_is_held_to_its_own_schema() {
         assert_eq!(found(&[(path, &agent(settings))]), expected, "{path}: {settings}");
     }
     let v2 = "---\npermissions:\n  - {action: shell, resource: 'git *', effect: deny}\n  - {action: '*', resource: '*', effect: allow}\ntemperature: 1\n---\n";
-    assert_eq!(found(&[(OPENCODE, v2)]), "shadowed-rule:3 unknown-key:5");
+    assert_eq!(found(&[(OPENCODE, v2)]), "shadowed-rule:3 permissions-off:4 unknown-key:5");
     let inline = "{\"agent\": {\"a\": {\n\"doom_loop\": \"deny\", // why\n\"prompt\": \"{file:gone.md}\"}}}";
     assert_eq!(found(&[("opencode.jsonc", inline)]), "misplaced-key:2 dangling-reference:3");
     assert_eq!(found(&[(CODEX, "name = 'a'\ndescription = 'b'\nprompt = 'c'")]), "missing-key:1 misspelt-key:3");

@@ -22,7 +22,8 @@ fn found(files: &[(&str, &str)]) -> Vec<String> {
 fn check(name: &str, rule: &str, texts: &[&str]) {
     for text in texts {
         let marked = (1..).zip(text.lines()).filter(|(_, line)| line.contains("HERE"));
-        let expected: Vec<_> = marked.map(|(line, _)| format!("{name}:{line} {rule}")).collect();
+        let file = name.rsplit('/').next().unwrap();
+        let expected: Vec<_> = marked.map(|(line, _)| format!("{file}:{line} {rule}")).collect();
         let text = text.replace("ASK", "client.messages.create(history)");
         assert_eq!(found(&[(name, &text)]), expected, "{text}");
         assert_eq!(found(&[(name, &format!("\u{feff}{}", text.replace('\n', "\r\n")))]), expected, "{text}");
@@ -65,6 +66,8 @@ fn python_loops_that_only_the_model_ends() {
             "judge = ChatOpenAI().with_structured_output(V)\nwhile not judge.invoke(x).good: pass # HERE",
             "class Bot:\n  def __call__(self): return ASK\nb = Bot()\nwhile 'Answer' not in b(): pass # HERE",
             "while True: # HERE\n  history = judge_user_prompt(draft)\n  if ASK.done: break",
+            "while True: # HERE\n  said = self.runnable.invoke(state)\n  if said.tool_calls: break",
+            "while True: # HERE\n  n += 1\n  if ASK.done or repeated_calls >= MAX_REPEATS: break",
             "while True: # HERE\n  reply = elsewhere(messages)\n  if not reply.tool_calls: break",
         ],
     );
@@ -134,6 +137,206 @@ fn javascript_and_typescript_loops() {
                 "import { govern } from 'checkrein'\ngovern('', async (run) => { while (true) await run.model(() => ASK) })",
             ],
         );
+    }
+}
+
+#[test]
+fn a_person_bounds_a_loop_only_if_every_way_round_asks() {
+    check(
+        "a.py",
+        "unbounded-loop",
+        &[
+            "while True: # HERE\n  r = ASK\n  if r.kind == 'question':\n    history.append(input())\n  else:\n    act(r)",
+            "while True: # HERE\n  r = ASK\n  if 'Action:' in r:\n    act(r)\n    continue\n  if input() == 'quit': break",
+            "while True: # HERE\n  if mine: history.append(input())\n  r = ASK\n  mine = not r.tool_calls",
+            "while True: # HERE\n  try:\n    r = ASK\n  except E:\n    key = input()\n  if r.done: break",
+            "while True: # HERE\n  r = ASK\n  match r.kind:\n    case 'ask': input()\n    case 'end': return",
+            "while True:\n  r = ASK\n  if r.tool_calls: input('ok?')\n  elif r.vague: input('more?')\n  else: break",
+            "while True:\n  r = ASK\n  if r.kind == 'question': input()\n  else: done(r); return",
+            "while True:\n  if spoken: q = listen()\n  else: q = input()\n  if ASK.tool_calls: act()",
+            "while True:\n  if not first: q = input()\n  first = False\n  if ASK.done: break",
+            "while True:\n  q = input()\n  r = ASK\n  if r.tool_calls: continue\n  show(r)",
+            "while True:\n  again = False\n  for e in ASK:\n    if e.asks:\n      input()\n      again = True\n  if not again: break",
+            "for turn in range(9):\n  if ASK.asks: input()",
+        ],
+    );
+    check(
+        "a.ts",
+        "unbounded-loop",
+        &[
+            "for (;;) { // HERE\n const r = await ASK; if (r.asks) { await rl.question('') } else if (r.end) { break } }",
+            "for (;;) { // HERE\n switch ((await ASK).kind) { case 'ask': await rl.question(''); break; case 'run': go() } }",
+            "for (;;) { const r = await ASK; if (r.asks) { await rl.question('') } else { break } }",
+        ],
+    );
+}
+
+#[test]
+fn asking_again_until_a_reply_works_needs_a_count() {
+    check(
+        "a.py",
+        "unbounded-loop",
+        &[
+            "for t in tasks:\n  while True: # HERE\n    try:\n      plan = json.loads(ASK.text)\n      break\n    except ValueError: pass",
+            "while True:\n  q = input()\n  while True: # HERE\n    code = ASK\n    try:\n      exec(code)\n      break\n    except Exception as e:\n      history.append(e)",
+            "while result.returncode: # HERE\n  file.write(ASK)\n  result = pytest()",
+            "while not tests_pass(): # HERE\n  apply(ASK)",
+            "while True:\n  try:\n    return json.loads(ASK.text)\n  except RateLimitError: sleep(1)",
+            "while True:\n  try:\n    return json.loads(ASK.body)\n  except Exception: sleep(1)",
+            "while True:\n  try:\n    return json.loads(ASK.text)\n  except ValueError:\n    n += 1\n    if n > 3: raise",
+            "while n < 3 and not tests_pass():\n  n += 1\n  apply(ASK)",
+        ],
+    );
+}
+
+#[test]
+fn a_limit_that_another_condition_overrules_is_none() {
+    check(
+        "a.ts",
+        "unbounded-loop",
+        &[
+            "while (!done || step < maxSteps) { // HERE\n step++; done = (await ASK).done }",
+            "for (let i = 0; i < this.max || r.toolCalls.length > 0; i++) r = await ASK // HERE",
+            "while (step++ < options.maxSteps || 10) { // HERE\n if ((await ASK).done) break }",
+            "for (;;) { // HERE\n const r = await ASK; if (++step >= 9 && !r.toolCalls) break }",
+            "while (this.maxSteps === undefined || step < this.maxSteps) { step++; await ASK } // HERE",
+            "while (!done && step < maxSteps) { step++; done = (await ASK).done }",
+            "while (step < (options.maxSteps || 10)) { step++; if ((await ASK).done) break }",
+            "while ((!done || busy) && step < maxSteps) { step++; done = (await ASK).done }",
+            "while (!(done || step >= maxSteps)) { step++; done = (await ASK).done }",
+            "while (!maxSteps || step < maxSteps) { step++; if ((await ASK).done) break }",
+            "while (!done || step < maxSteps) { if (++step > 99) break; done = (await ASK).done }",
+            "for (;;) { const r = await ASK; if (!r.toolCalls || ++step >= 9) break }",
+        ],
+    );
+    check("a.py", "unbounded-loop", &["while n < 9 or not done: # HERE\n  n += 1\n  done = ASK.done"]);
+}
+
+#[test]
+fn a_tool_that_makes_an_agent_of_its_own_class_needs_a_depth() {
+    let agent = "class Agent:\n  def run(self, task):\n    for _ in range(9):\n      for c in ASK.tool_calls: self.handlers[c.name](c)\n";
+    for tool in [
+        "  def delegate(self, task):\n    return Agent(self.model).run(task) # HERE",
+        "  def task_tool(self, task):\n    child = type(self)(tools=self.tools) # HERE\n    return child.run(task)",
+        "class Spawn(Tool):\n  def execute(self, task):\n    return Agent(self.agent.config).run(task) # HERE",
+        "  def delegate(self, task):\n    if self.depth > 2: return 'no'\n    return Agent(self.depth + 1).run(task)",
+        "  def delegate(self, task):\n    return Agent(tools=[read, grep]).run(task)",
+        "  def delegate(self, task):\n    return Agent(can_spawn=False).run(task)",
+        "def main():\n  Agent().run(sys.argv[1])\nmain()",
+        "class Boss:\n  def delegate(self, task):\n    return Agent().run(task)",
+    ] {
+        check("a.py", "unbounded-recursion", &[&format!("{agent}{tool}")]);
+    }
+    let script = "class Agent {\n async run() { for (const c of (await ASK).toolCalls) await this.spawn(c) }\n";
+    for tool in [
+        "spawn(c) { const child = new Agent(this.config) // HERE\n return child.run() } }",
+        "spawn(c) { const child = new Agent({ tools: this.tools.filter(isSafe) })\n return child.run() } }",
+    ] {
+        check("a.ts", "unbounded-recursion", &[&format!("{script}{tool}")]);
+    }
+}
+
+#[test]
+fn switches_that_turn_all_permission_checks_off() {
+    let cases: [(&str, &[&str]); 9] = [
+        (
+            "loop.sh",
+            &[
+                "out=$(cat task | claude -p --dangerously-skip-permissions) # HERE",
+                "codex exec \\\n  --sandbox danger-full-access 'go' # HERE",
+                "\"$CLAUDE_BIN\" -p \"Do not stop; go on\" --permission-mode=bypassPermissions # HERE",
+                "FLAGS='--dangerously-bypass-approvals-and-sandbox' # HERE",
+                "echo go | gemini -y # HERE",
+                "npx @google/gemini-cli --approval-mode yolo # HERE",
+                "copilot -p go --allow-all-tools # HERE",
+                "# claude --dangerously-skip-permissions",
+                "echo \"Never run claude --dangerously-skip-permissions\"",
+                "grep -r -- --dangerously-skip-permissions .claude",
+                "case $1 in\n  --dangerously-skip-permissions) exit 1;;\nesac",
+                "claude --allow-dangerously-skip-permissions --permission-mode plan",
+                "npx -y @google/gemini-cli; apt-get install -y gemini; deno run --allow-all a.ts; detect --yolo",
+                "codex --sandbox danger-full-access --ask-for-approval untrusted",
+                "claude --dangerously-skip-permissions # checkrein: ignore[permissions-off]",
+            ],
+        ),
+        ("go", &["#!/bin/sh\nqwen --yolo # HERE", "qwen --yolo"]),
+        (
+            "ci.yml",
+            &[
+                "- name: Review\n  with:\n    claude_args: |\n      --max-turns 9\n      --dangerously-skip-permissions # HERE",
+                "- uses: openai/codex-action@v1\n  with:\n    sandbox: danger-full-access # HERE",
+                "- name: Refuse claude --dangerously-skip-permissions",
+            ],
+        ),
+        (
+            "a.py",
+            &[
+                "Options(\n  model=m,\n  permission_mode='bypassPermissions', # HERE\n)",
+                "subprocess.run([\n  'claude',\n  '-p', task,\n  '--dangerously-skip-permissions', # HERE\n])",
+                "def go():\n  \"\"\"claude --dangerously-skip-permissions\"\"\"",
+                "if args.yolo:\n  cmd.append('--dangerously-skip-permissions')",
+                "parser.add_argument('--dangerously-skip-permissions')",
+                "refuse(permission_mode == 'bypassPermissions')",
+                "Options(permission_mode='acceptEdits')",
+            ],
+        ),
+        (
+            "a.ts",
+            &[
+                "query({ options: { permissionMode: 'bypassPermissions' } }) // HERE",
+                "codex.startThread({ approvalPolicy: 'never', sandboxMode: 'danger-full-access' }) // HERE",
+                "type Options = { permissionMode: 'bypassPermissions' | 'plan' }",
+            ],
+        ),
+        (
+            ".claude/settings.json",
+            &[
+                "{\"permissions\": {\"defaultMode\": \"bypassPermissions\"}, \"outputStyle\": \"HERE\"}",
+                "{\"permissions\": {\"defaultMode\": \"plan\"}}",
+            ],
+        ),
+        (
+            ".codex/config.toml",
+            &[
+                "approval_policy = 'never'\nsandbox_mode = 'danger-full-access' # HERE",
+                "approval_policy = 'never'\nsandbox_mode = 'read-only'",
+            ],
+        ),
+        (
+            "opencode.jsonc",
+            &["{\"permission\": \"allow\"} // HERE", "{\"permission\": {\"*\": \"allow\", \"bash\": \"ask\"}}"],
+        ),
+        (
+            ".vscode/settings.json",
+            &["{\"chat.tools.global.autoApprove\": true} // HERE", "{\"chat.tools.global.autoApprove\": false}"],
+        ),
+    ];
+    for (path, texts) in cases {
+        check(path, "permissions-off", texts);
+    }
+}
+
+#[test]
+fn a_finding_in_a_notebook_has_its_cell_and_its_lines() {
+    let code = |source| serde_json::json!({"cell_type": "code", "source": source, "outputs": []});
+    let cells = [
+        serde_json::json!({"cell_type": "markdown", "source": ["while llm().busy: pass"]}),
+        code(serde_json::json!("%pip install (x\ndef ask():\n  return client.messages.create()")),
+        code(serde_json::json!(["# é\n", "!claude --dangerously-skip-permissions\n", "while ask().busy: pass"])),
+        code(serde_json::json!(["while ask().busy: pass # checkrein: ignore[unbounded-loop]"])),
+    ];
+    let notebook = serde_json::json!({"cells": cells});
+    for saved in [format!("{notebook}"), format!("\u{feff}{notebook:#}").replace('\n', "\r\n")] {
+        let project = tempfile::tempdir().unwrap();
+        fs::write(project.path().join("a.ipynb"), &saved).unwrap();
+        fs::write(project.path().join("cut.ipynb"), "{\"cells\": [").unwrap();
+        let tree = Tree::walk(&[project.path().to_owned()], None).unwrap();
+        let findings = tree.lint();
+        let places: Vec<_> = findings.iter().map(|it| (it.rule, it.cell.map(|it| (it.number, it.line)))).collect();
+        assert_eq!(places, [("permissions-off", Some((3, 2))), ("unbounded-loop", Some((3, 3)))]);
+        assert!(saved.lines().nth(findings[1].line - 1).unwrap().contains("\"while ask().busy: pass\""));
+        assert!(tree.render(&findings[1]).contains("a.ipynb:cell 3:3:1"));
+        assert!(matches!(&tree.unread()[..], [(why, _)] if why.contains("cut.ipynb: it is not a notebook")));
     }
 }
 

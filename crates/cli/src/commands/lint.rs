@@ -70,8 +70,8 @@ pub fn run(args: Args) -> Outcome {
         eprintln!("warning: not checked: {}", output::printable(why));
     }
     eprintln!("{}", report.summary());
-    // Source that is huge or not text is generated. Any other file may hold a guard.
-    let is_incomplete = unread.iter().any(|(_, kind)| *kind != Some(Kind::Source));
+    // Source or a script that is huge or not text is generated. Any other file may hold a guard.
+    let is_incomplete = unread.iter().any(|(_, kind)| !matches!(kind, Some(Kind::Source | Kind::Script)));
     let has_failed = findings.iter().any(|finding| finding.severity > Severity::Info);
     Ok(ExitCode::from(if is_incomplete { 2 } else { u8::from(has_failed) }))
 }
@@ -121,11 +121,12 @@ impl Report<'_> {
 }
 
 fn for_code_host(finding: &Finding) -> findings::Finding<'_> {
+    let cell = finding.cell.map(|it| format!("cell {}, line {}: ", it.number, it.line)).unwrap_or_default();
     findings::Finding {
         rule: finding.rule,
         about: rule_named(finding.rule).map_or("", |rule| rule.summary),
         level: finding.severity,
-        message: format!("{}; {}", finding.message, finding.help),
+        message: format!("{cell}{}; {}", finding.message, finding.help),
         path: finding.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
         line: finding.line,
     }

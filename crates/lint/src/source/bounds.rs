@@ -1,6 +1,7 @@
 //! Whether something other than the model ends a loop or a recursion.
 
 use super::Program;
+use super::calls::speaks_of_tools;
 use super::language::Role;
 use super::outline::Piece;
 use super::words::{folded, has_word, is_among, last, names};
@@ -12,6 +13,8 @@ const CLOCKS: &str = "time now monotonic perf timeout tokens usage";
 const LIMITS: &str = "max limit budget timeout";
 /// Counts of these start again, or stand still, while the model goes on well.
 const MISHAPS: &str = "consecutive error errors failure failures retry retries";
+/// These count one way of being stuck, and not the turns.
+const STREAKS: &str = "repeated empty malformed identical duplicate";
 /// How many calls deep a bound is looked for.
 const DEPTH: usize = 3;
 
@@ -19,6 +22,10 @@ const DEPTH: usize = 3;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bound {
     None,
+    /// A limit that another condition overrules.
+    Bypassed {
+        by: String,
+    },
     /// A limit, which is off unless someone sets it.
     Off {
         name: String,
@@ -40,7 +47,13 @@ pub fn of(program: &Program, outer: Piece) -> Bound {
     let is_decisive =
         |branch: &Piece| outer.is(Role::Function) || branch.text().starts_with("assert") || ends_it(branch);
     let tests = outer.all(Role::Branch).filter(is_decisive).chain(outer.is(Role::Loop).then_some(outer));
-    let own = tests.map(|test| in_condition(program, test, outer));
+    let own = tests.map(|test| match in_condition(program, test, outer) {
+        Bound::Holds if test == outer => way_round(outer).map_or(Bound::Holds, |by| Bound::Bypassed { by: by.into() }),
+        Bound::Holds if outer.is(Role::Loop) => {
+            needs_consent(test).map_or(Bound::Holds, |by| Bound::Bypassed { by: by.into() })
+        }
+        bound => bound,
+    });
     let raised = [in_callees(program, &program.all_targets(outer.all(Role::Call)), false, DEPTH)];
     let turns = program.all_targets(outer.all(Role::Call).filter(|call| program.asks_model(*call)));
     let declined = turns.into_iter().filter(|turn| *turn != outer).map(|turn| in_turn(turn, outer));
@@ -77,13 +90,44 @@ fn in_condition(program: &Program, test: Piece, outer: Piece) -> Bound {
     if names(test.head()).any(counts_down) {
         return Bound::Holds;
     }
-    let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer)).map(limit);
+    let compared = test.in_head(Role::Comparison).filter(|it| counts(*it, outer, test == outer));
+    let compared = compared.map(|it| unset_limit(program, it, test).unwrap_or_else(|| limit(it)));
     // An answer may be kept first and tested after: `action = allowed(wish, state)`.
     let sets = names(test.head()).flat_map(|name| outer.outline.changes(name).filter(move |it| it.head() == name));
     let kept = sets.filter(|it| outer.holds(*it)).flat_map(|it| it.all(Role::Call).take(1));
     let direct = test.in_head(Role::Call).filter(|call| !program.targets(*call).contains(&outer));
     let called = program.all_targets(direct.chain(kept.filter(|call| !program.asks_model(*call))));
     compared.fold(in_callees(program, &called, true, DEPTH), Bound::max)
+}
+
+/// What keeps a loop going past the limit in its condition: the `!done` of `step < max || !done`.
+fn way_round<'a>(outer: Piece<'a>) -> Option<&'a str> {
+    let is_order = |it: &Piece| it.value().starts_with(['<', '>']) && !is_emptiness(it.text());
+    let limits: Vec<_> = outer.in_head(Role::Comparison).filter(is_order).collect();
+    let beside = |limit: &Piece<'a>| {
+        let either = limit.up_to(outer).filter(|it| it.is(Role::Either)).last()?;
+        let is_negated = ["not (", "!("].iter().any(|it| outer.head().contains(&format!("{it}{}", either.text())));
+        let other = either.sides().into_iter().find(|it| !it.contains(limit.text()))?;
+        // `max is None or n < max` is a limit that can be switched off.
+        let is_switch = has_word(other, LIMITS)
+            || has_word(other, "unlimited infinite forever")
+            || names(other).any(|name| names(limit.text()).any(|it| it == name));
+        (!is_negated && !is_switch && !limits.iter().any(|it| other.contains(it.text()))).then_some(other)
+    };
+    limits.iter().map(beside).collect::<Option<Vec<_>>>()?.pop()
+}
+
+/// What else a limit's exit waits for, if that is the model's last word: the `done` of `step >= max and done`.
+fn needs_consent(test: Piece<'_>) -> Option<&str> {
+    let mut parts = test.head().split(" and ").flat_map(|it| it.split("&&")).map(|it| it.trim_matches([' ', '(', ')']));
+    let is_last_word = |part: &&str| {
+        let is_negated = part.starts_with('!') || part.starts_with("not ");
+        names(part).filter(|it| *it != "not").count() == 1
+            && if is_negated { speaks_of_tools(part) } else { has_word(part, "done finished") }
+    };
+    let is_plain = test.in_head(Role::Either).next().is_none()
+        && test.in_head(Role::Comparison).any(|it| it.value().starts_with('>'));
+    parts.find(is_last_word).filter(|_| is_plain)
 }
 
 /// Whether a comparison is of something that grows with each turn of `outer`.
@@ -108,6 +152,9 @@ fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
     if !is_own_condition && (names(text).any(is_reset) || names(text).filter(|it| is_stepped(it)).any(is_mishap)) {
         return false;
     }
+    if has_word(text, STREAKS) {
+        return false;
+    }
     let is_order = comparison.value().starts_with(['<', '>']);
     // A counter that is never stepped bounds nothing.
     let stands_still = |name| {
@@ -118,7 +165,7 @@ fn counts(comparison: Piece, outer: Piece, is_own_condition: bool) -> bool {
             && changes(name, Role::Set).next().is_some()
             && changes(name, Role::Set).all(|it| it.value() == "0")
     };
-    let is_quota = is_own_condition && comparison.value().starts_with('<') && has_word(text, "len length size");
+    let is_quota = is_own_condition && comparison.value().starts_with('<') && has_word(text, "len length size max");
     let is_spent =
         is_quota || has_word(text, SPENT) || has_word(text, CLOCKS) || text.contains("len") && has_word(text, LIMITS);
     let is_of_text = !is_order && text.contains(['"', '\'']);
@@ -195,6 +242,15 @@ fn limit(comparison: Piece) -> Bound {
         Some(Bound::Off { name: name.to_owned(), value: (*value).to_owned() })
     };
     names(comparison.text()).filter(|name| has_word(last(name), LIMITS)).find_map(off).unwrap_or(Bound::Holds)
+}
+
+/// A limit that its test allows to be missing, and that no file gives a number.
+fn unset_limit(program: &Program, comparison: Piece, test: Piece) -> Option<Bound> {
+    let name = names(comparison.text()).find(|name| has_word(last(name), LIMITS))?;
+    let mut after = test.head().split(name).skip(1).map(|it| it.trim_start_matches([' ', '!', '=']));
+    let value = after
+        .find_map(|it| names(it).find(|it| !is_among(it, "is not")).filter(|it| is_among(it, "None null undefined")))?;
+    (!program.has_number_for(name)).then(|| Bound::Off { name: name.to_owned(), value: value.to_owned() })
 }
 
 /// Whether a value is infinity, or falls back on it.

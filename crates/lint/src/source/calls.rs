@@ -9,10 +9,13 @@ const REQUESTS: &str = "completions.create completions.parse completions.stream 
     messages.create messages.stream messages.parse responses.create responses.parse responses.stream chat.complete \
     chat.stream generatecontent generatecontentstream generatecontentasync generatetext streamtext generateobject \
     streamobject litellm.completion acompletion chatcompletion ollama.chat ollama.generate converse conversestream \
-    invokemodel chat.sendmessage chat.sendmessagestream runner.run runner.runsync runner.runstreamed";
+    invokemodel chat.sendmessage chat.sendmessagestream runner.run runner.runsync runner.runstreamed \
+    chat.completeasync chat.streamasync chat.parse chat.sendmessageasync chatsession.sendmessage interactions.create \
+    conversecommand conversestreamcommand invokemodelcommand invokemodelwithresponsestream generation.call .dostream \
+    .dogenerate textcompletion";
 const MODELS: &str = "llm lm gpt chatgpt claude openai anthropic gemini ollama model ai agent assistant chain";
 const ASKS: &str = "call ask query run chat invoke ainvoke generate agenerate complete completion stream astream \
-    step respond response prompt";
+    step respond response prompt predict inference infer send reply request";
 const ENDPOINTS: [&str; 6] =
     ["/completions", "/v1/messages", "/v1/responses", "/api/responses", "/api/chat", ":generateContent"];
 const TOOL_SIGNS: [&str; 7] =
@@ -50,13 +53,22 @@ pub fn sounds_like_request(call: Piece) -> bool {
     let callee = call.callee();
     let mut parts = callee.rsplit('.');
     let (name, receiver) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    let is_all =
-        |list: &str| words(name).all(|word| is_among(word, list) || is_among(word, "get with tools async sync"));
+    let is_all = |list: &str| {
+        words(name).all(|word| {
+            is_among(word, list)
+                || is_among(word, "get with tools async sync message messages text json structured retry streaming")
+        })
+    };
     let makes_model = |it: Piece| {
         is_among(last(it.head()), "bind_tools bindTools with_structured_output withStructuredOutput init_chat_model")
             || it.head().starts_with("Chat") && has_word(it.head(), MODELS)
     };
+    let takes_history = names(call.value()).take(2).any(|it| is_among(last(it), "messages"));
+    if is_among(name, "predict") && is_among(receiver, "model") {
+        return false;
+    }
     is_among(name, "llm")
+        || is_among(name, "chat achat complete completion generate invoke ainvoke") && takes_history
         || is_among(name, "invoke ainvoke stream astream")
             && call.outline.changes(receiver).any(|set| set.all(Role::Call).take(1).any(makes_model))
         || has_word(name, ASKS) && has_word(receiver, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")
@@ -76,6 +88,7 @@ pub fn waits_for_input(call: Piece) -> bool {
     is_among(&folded(name), ALWAYS) && !is_search
         || name == "prompt" && receiver.is_empty()
         || has_word(name, "input") && has_word(name, "get read ask prompt wait") && !has_word(name, "tool model tokens")
+        || has_word(name, "input") && has_word(name, "voice speech cli console keyboard multiline safe styled")
         || has_word(name, "ask") && has_word(name, "question")
         || has_word(name, "user human")
             && (has_word(name, "input ask read get wait") || name.starts_with("prompt"))

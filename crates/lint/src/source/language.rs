@@ -1,8 +1,7 @@
 //! What each grammar calls the few things that the rules care about.
 
-use std::path::Path;
-
 use self::Role::*;
+use crate::File;
 
 /// What a piece of code does. Its head and value are as the tables below list them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +13,7 @@ pub enum Role {
     /// A loop over a collection.
     Each,
     Branch,
+    Else,
     Switch,
     Catch,
     With,
@@ -29,6 +29,8 @@ pub enum Role {
     Key,
     Parameter,
     Comparison,
+    /// An `or`.
+    Either,
     Import,
     /// The `ask as consult` of an import.
     Alias,
@@ -46,6 +48,7 @@ const PYTHON: &[Row] = &[
     ("for_in_clause", Each, "right", "left"),
     ("if_statement", Branch, "condition", ""),
     ("elif_clause", Branch, "condition", ""),
+    ("else_clause", Else, "", ""),
     ("assert_statement", Branch, WHOLE, ""),
     ("match_statement", Branch, "subject", ""),
     ("except_clause", Catch, "", ""),
@@ -64,6 +67,7 @@ const PYTHON: &[Row] = &[
     ("default_parameter", Parameter, "name", "value"),
     ("typed_default_parameter", Parameter, "name", "value"),
     ("comparison_operator", Comparison, "", "operators"),
+    ("boolean_operator", Either, "", "operator"),
     ("import_statement", Import, "", ""),
     ("import_from_statement", Import, "", ""),
     ("aliased_import", Alias, "alias", "name"),
@@ -83,6 +87,7 @@ const TYPESCRIPT: &[Row] = &[
     ("for_statement", Loop, "condition", ""),
     ("for_in_statement", Each, "right", "left"),
     ("if_statement", Branch, "condition", ""),
+    ("else_clause", Else, "", ""),
     ("switch_statement", Switch, "value", ""),
     ("catch_clause", Catch, "", ""),
     ("call_expression", Call, "function", "arguments"),
@@ -117,8 +122,8 @@ pub struct Language {
 
 impl Language {
     /// The language of a source file. The TSX grammar reads JavaScript too.
-    pub fn of(path: &Path) -> Self {
-        let (grammar, rows) = match path.extension().and_then(|it| it.to_str()) {
+    pub fn of(file: &File) -> Self {
+        let (grammar, rows) = match file.notebook().map(|it| it.extension).or_else(|| file.path.extension()?.to_str()) {
             Some("py") => (tree_sitter_python::LANGUAGE, PYTHON),
             Some("ts" | "mts" | "cts") => (tree_sitter_typescript::LANGUAGE_TYPESCRIPT, TYPESCRIPT),
             _ => (tree_sitter_typescript::LANGUAGE_TSX, TYPESCRIPT),

@@ -1,7 +1,7 @@
 //! A source file as its functions, loops, branches, calls and assignments, alike in every language.
 
 use std::collections::HashMap;
-use std::iter::successors;
+use std::iter::{once, successors};
 use std::ops::Range;
 use std::ptr;
 
@@ -9,6 +9,7 @@ use tree_sitter::Parser;
 
 use super::language::{Language, Role, WHOLE};
 use super::words::{last, names};
+use crate::File;
 
 const MAX_KIB: usize = 1024;
 const MAX_DEPTH: usize = 200;
@@ -39,7 +40,8 @@ pub struct Outline {
 
 impl Outline {
     /// Parses a file, or says why not.
-    pub fn read(file: usize, text: &str, language: &Language) -> Result<Self, String> {
+    pub fn read(file: usize, source: &File) -> Result<Self, String> {
+        let (text, language) = (source.notebook().map_or(source.text(), |it| &it.code), &Language::of(source));
         if text.len() > MAX_KIB * 1024 {
             return Err(format!("it is larger than {MAX_KIB} KiB"));
         }
@@ -69,6 +71,12 @@ impl Outline {
 
     pub fn piece(&self, index: usize) -> Option<Piece<'_>> {
         Some(Piece { outline: self, index, entry: self.entries.get(index)? })
+    }
+
+    /// The innermost piece that holds a byte.
+    pub fn piece_at(&self, offset: usize) -> Option<Piece<'_>> {
+        let before = self.piece(self.entries.partition_point(|it| it.span.start <= offset).checked_sub(1)?)?;
+        once(before).chain(before.around()).find(|it| it.entry.span.contains(&offset))
     }
 
     /// What a name was called before the file imported it.
@@ -131,6 +139,8 @@ fn refined(mut entry: Entry, parent: Option<&Entry>, text: &str) -> Option<Entry
     let [head, value] = [&entry.head, &entry.value].map(|range| text.get(range.clone()).unwrap_or_default());
     let is_arithmetic = |rest: &str| rest.trim_start().starts_with(['+', '-']);
     match entry.role {
+        Role::Either | Role::Comparison if ["or", "||"].contains(&value) => entry.role = Role::Either,
+        Role::Either => return None,
         Role::Comparison if !["<", "<=", ">", ">=", "==", "===", "!=", "!=="].contains(&value) => return None,
         Role::Each if ENDLESS.iter().any(|start| head.starts_with(start)) => entry.role = Role::Loop,
         Role::Set if value.strip_prefix(head).is_some_and(is_arithmetic) => entry.role = Role::Step,
@@ -209,10 +219,27 @@ impl<'a> Piece<'a> {
         (self.index + 1..self.entry.end).filter_map(move |index| self.outline.piece(index))
     }
 
+    /// The pieces that it holds itself.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let at = move |index| self.outline.piece(index).filter(|_| index < self.entry.end);
+        successors(at(self.index + 1), move |it| at(it.entry.end))
+    }
+
+    /// Whether a piece is in its condition.
+    pub fn tests(self, other: Self) -> bool {
+        self.entry.head.contains(&other.entry.span.start)
+    }
+
+    /// The text before and after its value: the two sides of a comparison or an `or`.
+    pub fn sides(self) -> [&'a str; 2] {
+        let Entry { span, value, .. } = self.entry;
+        [span.start..value.start, value.end..span.end].map(|side| self.slice(&side).trim())
+    }
+
     /// The pieces of one role in its condition.
     pub fn in_head(self, role: Role) -> impl Iterator<Item = Self> {
         let before_its_end = self.inside().take_while(move |it| it.entry.span.start < self.entry.head.end);
-        before_its_end.filter(move |it| it.is(role) && self.entry.head.contains(&it.entry.span.start))
+        before_its_end.filter(move |it| it.is(role) && self.tests(*it))
     }
 
     pub fn holds(self, other: Self) -> bool {
@@ -232,8 +259,7 @@ impl<'a> Piece<'a> {
     /// The branches and handlers inside `outer` that decide whether it runs.
     pub fn guards(self, outer: Self) -> impl Iterator<Item = Self> {
         self.up_to(outer).filter(move |it| {
-            matches!(it.role(), Role::Branch | Role::Switch | Role::Catch | Role::Each | Role::Loop)
-                && !it.entry.head.contains(&self.entry.span.start)
+            matches!(it.role(), Role::Branch | Role::Switch | Role::Catch | Role::Each | Role::Loop) && !it.tests(self)
         })
     }
 
@@ -245,6 +271,21 @@ impl<'a> Piece<'a> {
     /// A function's calls, less those of the named functions inside it.
     pub fn own_calls(self) -> impl Iterator<Item = Self> {
         self.all(Role::Call).filter(move |call| call.function() == Some(self))
+    }
+
+    /// The ways out of a loop.
+    pub fn exits(self) -> impl Iterator<Item = Self> {
+        self.inside().filter(move |exit| exit.leaves(self))
+    }
+
+    /// The conditions on which a loop ends.
+    pub fn endings(self) -> impl Iterator<Item = &'a str> {
+        self.exits().flat_map(move |exit| exit.guards(self)).chain([self]).map(Piece::head)
+    }
+
+    /// The jumps to a loop's next turn.
+    pub fn repeats(self) -> impl Iterator<Item = Self> {
+        self.all(Role::Continue).filter(move |it| !it.up_to(self).any(|it| it.is(Role::Each) || it.is(Role::Loop)))
     }
 
     /// Whether it is an exit from `outer`, a loop or a function.

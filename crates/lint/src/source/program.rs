@@ -1,12 +1,11 @@
 //! The source files that deal with a model, and the calls between them.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 
 use aho_corasick::{AhoCorasick, Match};
 
 use super::calls::{is_request, sounds_like_request, waits_for_input};
-use super::language::{Language, Role};
+use super::language::Role;
 use super::outline::{Outline, Piece};
 use super::words::{has_word, is_among, last, names, words};
 use crate::{File, Kind, parallel};
@@ -16,7 +15,7 @@ const SIGNS: &str = "llm openai anthropic claude gemini genai ollama bedrock mis
     baml_client completions completion( messages.create messages.stream responses.create generatetext streamtext \
     generateobject generate_content generatecontent tool_call toolcall tool_use function_call stop_reason stopwhen \
     subagent agent. agent( model.invoke model.generate call_model callmodel max_turns maxturns request_limit \
-    recursion_limit recursionlimit max_llm_calls agentexecutor /api/chat";
+    recursion_limit recursionlimit max_llm_calls agentexecutor /api/chat finish_reason finishreason";
 /// How many files away from a request a loop is still looked for.
 const HOPS: usize = 3;
 /// A name with more definitions than this says nothing of which is meant.
@@ -39,6 +38,7 @@ pub struct Program {
     folders: HashMap<usize, String>,
     /// Each function under its name, and again under `folder/name`.
     functions: HashMap<String, Vec<Id>>,
+    classes: HashMap<String, Vec<Id>>,
     /// The functions that ask a model, themselves or through others.
     asking: HashSet<Id>,
 }
@@ -46,7 +46,8 @@ pub struct Program {
 impl Program {
     pub(crate) fn read(files: &[File]) -> Self {
         let mut program = Self::default();
-        let mut unread: Vec<_> = files.iter().enumerate().filter(|(_, file)| is_program(file)).collect();
+        let mut unread: Vec<_> =
+            files.iter().enumerate().filter(|(_, file)| file.kind == Kind::Source && file.is_in_use()).collect();
         let mut signs: Vec<_> = SIGNS.split(' ').map(str::to_owned).collect();
         for _ in 0..HOPS {
             if unread.is_empty() || signs.is_empty() {
@@ -56,10 +57,7 @@ impl Program {
             let read = parallel::map(&unread, |&(index, file)| {
                 // `scrollMargin` has no LLM in it.
                 let is_sign = |hit: Match| file.text().get(hit.range()) != Some("llM");
-                finder
-                    .find_iter(file.text())
-                    .any(is_sign)
-                    .then(|| Outline::read(index, file.text(), &Language::of(&file.path)))
+                finder.find_iter(file.text()).any(is_sign).then(|| Outline::read(index, file))
             });
             for ((index, file), outline) in std::mem::take(&mut unread).into_iter().zip(read) {
                 match outline {
@@ -84,6 +82,9 @@ impl Program {
             for key in [name.to_owned(), format!("{}/{name}", folder.display())] {
                 self.functions.entry(key).or_default().push(id(function));
             }
+        }
+        for class in outline.pieces().filter(|it| it.is(Role::Class)) {
+            self.classes.entry(class.head().to_owned()).or_default().push(id(class));
         }
         let stem = file.path.file_stem().filter(|it| *it != "index" && *it != "__init__").or(folder.file_name());
         self.stems.insert(outline.file, stem.unwrap_or_default().to_string_lossy().into_owned());
@@ -172,6 +173,14 @@ impl Program {
         }
     }
 
+    /// The class that a call makes an object of: the one in its file, or else the nearest that it may have imported.
+    pub(super) fn class(&self, call: Piece) -> Option<Piece<'_>> {
+        let (all, file) = (self.classes.get(call.head())?, call.outline.file);
+        let is_imported = || names(&call.outline.imports).any(|it| it == call.head());
+        let nearest = all.iter().min_by_key(|id| id.0.abs_diff(file)).filter(|id| id.0 == file || is_imported())?;
+        self.piece(*nearest)
+    }
+
     /// The functions of one name: all, or if they are too many, those in a file's folder, or else in the file.
     fn namesakes(&self, name: &str, file: usize) -> Vec<Piece<'_>> {
         let Some(all) = self.functions.get(name) else { return Vec::new() };
@@ -197,6 +206,13 @@ impl Program {
         names(code).any(|name| function.outline.changes(name).any(|set| set.head() == name && is_answer(set)))
     }
 
+    /// Whether any file gives a number to a setting of this name.
+    pub(super) fn has_number_for(&self, name: &str) -> bool {
+        let is_number = |it: &str| it.starts_with(char::is_numeric) && it != "0" || has_word(it, "default");
+        let mut changes = self.outlines.values().flat_map(|it| it.changes(name));
+        changes.any(|it| names(it.value()).any(is_number))
+    }
+
     /// The pieces of every file.
     pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
         self.outlines.values().flat_map(Outline::pieces)
@@ -207,15 +223,4 @@ impl Program {
 fn asks_directly(call: Piece, targets: &[Piece]) -> bool {
     let is_seen = || !targets.is_empty() && targets.iter().all(|it| it.all(Role::Call).next().is_some());
     is_request(call) || sounds_like_request(call) && (has_word(&call.callee(), "llm") || !is_seen())
-}
-
-/// Tests script their models, declarations do not run, and bundles are other people's code.
-fn is_program(file: &File) -> bool {
-    let is_apart = |folder: &OsStr| is_among(&folder.to_string_lossy(), "tests __tests__ vendor third_party");
-    let is_elsewhere = || file.absolute.strip_prefix(&file.project.root).is_ok_and(|it| it.iter().any(is_apart));
-    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-    let is_marked = name.starts_with("test_")
-        || name.ends_with("_test.py")
-        || name.rsplit('.').nth(1).is_some_and(|it| is_among(it, "test spec d min"));
-    file.kind == Kind::Source && !is_marked && !is_elsewhere()
 }

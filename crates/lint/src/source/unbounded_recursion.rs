@@ -4,6 +4,7 @@ use super::Program;
 use super::bounds::{self, Bound};
 use super::calls::{speaks_of_tools, waits_for_input};
 use super::language::Role;
+use super::offspring::class_made_by;
 use super::outline::Piece;
 use super::steering::Steering;
 use super::words::{folded, has_word, is_among, last, names, words};
@@ -16,8 +17,8 @@ pub const RULE: Rule = Rule {
 A limit on one agent's turns does not bound a tree of agents: each child starts a new count. Pass a depth down and \
 refuse past it, or share one budget, as a checkrein run does.
 
-Reported are a function that asks a model and is called again on the model's word, and a subagent tool that starts a \
-coding agent's command with no depth.",
+Reported are a function that asks a model and is called again on the model's word, a tool that makes a new agent of \
+its own agent's class, and a subagent tool that starts a coding agent's command with no depth.",
     sample: Sample {
         path: "agent.py",
         bad: "\
@@ -42,11 +43,18 @@ const HELP: &str = "pass `depth + 1` down and refuse past a limit, or let one ch
 const CIRCLE: usize = 3;
 
 fn check(program: &Program, call: Piece) -> Option<String> {
-    match spawned_host(call) {
-        Some(host) => Some(format!("this starts `{host}`, which can start subagents in turn, with no depth")),
-        None => restarted_agent(program, call)
-            .map(|agent| format!("`{}` asks a model and is called again here, with no depth or total", agent.head())),
+    if let Some(host) = spawned_host(call) {
+        return Some(format!("this starts `{host}`, which can start subagents in turn, with no depth"));
     }
+    if let Some(class) = class_made_by(program, call) {
+        return Some(format!("this tool makes a new `{}`, which has the same tool, with no depth", class.head()));
+    }
+    // A circle through a new agent is judged where that is made.
+    let makes_agent =
+        |it: Piece| program.class(it).is_some_and(|class| program.targets(call).iter().any(|it| class.holds(*it)));
+    let agent = restarted_agent(program, call)
+        .filter(|_| !call.function().is_some_and(|it| it.own_calls().any(makes_agent)))?;
+    Some(format!("`{}` asks a model and is called again here, with no depth or total", agent.head()))
 }
 
 /// The agent that a call starts anew, if it may do so without end. Of a function's calls to it, the first counts.
