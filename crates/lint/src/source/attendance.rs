@@ -46,7 +46,8 @@ pub fn of(program: &Program, it: Piece, request: Piece, steering: &Steering) -> 
         return if is_paused { Attendance::EveryTurn } else { Attendance::Unattended };
     }
     let ways = turn.through(it.children());
-    let asks_anyway = turn.uses_tools || request.guards(it).next().is_none();
+    let asks_anyway = request.guards(it).next().is_none()
+        || it.inside().any(|it| (it.is(Role::Branch) || it.is(Role::Each)) && speaks_of_tools(it.head()));
     if !ways.falls_through && !ways.repeats || !asks_anyway || turn.goes_on_only_after_waiting() {
         Attendance::EveryTurn
     } else if ways.repeats || waits.iter().any(|call| call.guards(it).any(|guard| turn.is_steered(guard))) {

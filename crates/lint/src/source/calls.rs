@@ -94,7 +94,8 @@ pub fn waits_for_input(call: Piece) -> bool {
             && (has_word(name, "input ask read get wait") || name.starts_with("prompt"))
             && !has_word(name, "process handle build format")
         || has_word(name, "read poll consume ask prompt confirm") && has_word(last(receiver), SOURCES)
-        || name == "get" && has_word(last(receiver), "queue inbox q")
+        || name == "get" && has_word(last(receiver), "queue inbox q events")
+        || has_word(name, "wait") && has_word(name, "next event message")
 }
 
 /// The collection that a call adds to.

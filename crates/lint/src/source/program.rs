@@ -142,7 +142,9 @@ impl Program {
             let is_named = |it: &str| it.rsplit('.').find(|part| !is_among(part, "js mjs cjs jsx ts")) == Some(name);
             names(&call.outline.imports).any(is_named)
         };
-        let is_free = |it: Piece| !it.around().next().is_some_and(|it| it.is(Role::Class) || it.is(Role::Key));
+        let is_method = |it: Piece| it.text().trim_start_matches("async ").starts_with(&format!("{name}("));
+        let is_free =
+            |it: Piece| !it.around().next().is_some_and(|it| it.is(Role::Class) || it.is(Role::Key)) && !is_method(it);
         let first_of = |tests: &[&dyn Fn(Piece) -> bool]| {
             let passing = tests.iter().map(|test| namesakes.iter().copied().filter(|it| test(*it)).collect());
             passing.into_iter().find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default()
