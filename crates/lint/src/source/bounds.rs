@@ -122,8 +122,9 @@ fn needs_consent(test: Piece<'_>) -> Option<&str> {
     let mut parts = test.head().split(" and ").flat_map(|it| it.split("&&")).map(|it| it.trim_matches([' ', '(', ')']));
     let is_last_word = |part: &&str| {
         let is_negated = part.starts_with('!') || part.starts_with("not ");
-        names(part).filter(|it| *it != "not").count() == 1
-            && if is_negated { speaks_of_tools(part) } else { has_word(part, "done finished") }
+        let is_flag = names(part).filter(|it| *it != "not").count() == 1;
+        is_flag && if is_negated { speaks_of_tools(part) } else { has_word(part, "done finished") }
+            || part.split_once("!=").is_some_and(|(_, other)| other.contains(['"', '\'']) && has_word(other, "tool"))
     };
     let is_plain = test.in_head(Role::Either).next().is_none()
         && test.in_head(Role::Comparison).any(|it| it.value().starts_with('>'));

@@ -69,6 +69,9 @@ pub fn sounds_like_request(call: Piece) -> bool {
     }
     is_among(name, "llm")
         || is_among(name, "chat achat complete completion generate invoke ainvoke") && takes_history
+        || words(name).last().is_some_and(|it| is_among(it, "model llm sampler"))
+            && !has_word(name, "for to")
+            && takes_history
         || is_among(name, "invoke ainvoke stream astream")
             && call.outline.changes(receiver).any(|set| set.all(Role::Call).take(1).any(makes_model))
         || has_word(name, ASKS) && has_word(receiver, MODELS) && call.all(Role::Key).any(|key| key.head() == "messages")

@@ -16,6 +16,7 @@ mod retry;
 mod search;
 pub(crate) mod skipped_source;
 mod steering;
+mod turn;
 pub(crate) mod unbounded_loop;
 pub(crate) mod unbounded_recursion;
 mod words;

@@ -68,12 +68,14 @@ impl<'a> Steering<'a> {
             || self.controls(piece)
     }
 
-    /// The object that must keep the reply, since the caller does not: the `agent` of a bare `agent.think()`.
+    /// What must keep the reply, since the caller does not: the `agent` of `agent.think()`, or the history of
+    /// `think(messages)`.
     fn keeper(&self, call: Piece<'a>) -> Option<&'a str> {
         let is_dropped = self.is_request(call)
             && !call.up_to(self.outer).any(|it| matches!(it.role(), Role::Set | Role::Call | Role::Catch));
-        let receiver = names(call.head().rsplit_once('.')?.0).last()?;
-        (is_dropped && !is_among(receiver, "self this")).then_some(receiver)
+        let receiver = call.head().rsplit_once('.').and_then(|(it, _)| names(it).last());
+        let history = || names(call.value()).next().filter(|it| has_word(it, "messages history conversation"));
+        receiver.filter(|it| !is_among(it, "self this")).or_else(history).filter(|_| is_dropped)
     }
 
     fn is_request(&self, piece: Piece) -> bool {

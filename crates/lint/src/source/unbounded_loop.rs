@@ -65,7 +65,7 @@ fn fault(program: &Program, it: Piece) -> Option<String> {
     let attendance = attendance::of(program, it, request, &steering);
     let insists = retry::insists(it, &requests, &steering);
     if attendance == Attendance::EveryTurn
-        || retry::is_for_transport(it) && !insists
+        || retry::is_for_transport(it, &steering) && !insists
         || is_finite(program, it, &steering)
         || bounds::is_governed(it)
     {

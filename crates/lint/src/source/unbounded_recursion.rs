@@ -6,6 +6,7 @@ use super::calls::{speaks_of_tools, waits_for_input};
 use super::language::Role;
 use super::offspring::class_made_by;
 use super::outline::Piece;
+use super::retry::insists_again;
 use super::steering::Steering;
 use super::words::{folded, has_word, is_among, last, names, words};
 use crate::{Rule, Sample};
@@ -48,6 +49,9 @@ fn check(program: &Program, call: Piece) -> Option<String> {
     }
     if let Some(class) = class_made_by(program, call) {
         return Some(format!("this tool makes a new `{}`, which has the same tool, with no depth", class.head()));
+    }
+    if insists_again(program, call) {
+        return Some(format!("`{}` asks a model again here whenever a reply is bad, with no count", call.callee()));
     }
     // A circle through a new agent is judged where that is made.
     let makes_agent =

@@ -42,6 +42,11 @@ pub fn unquoted(code: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether a condition asks for a flag to be down.
+pub fn is_negated(condition: &str, flag: &str) -> bool {
+    ["!", "not "].iter().any(|not| condition.contains(&format!("{not}{flag}")))
+}
+
 /// What follows the last dot.
 pub fn last(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
