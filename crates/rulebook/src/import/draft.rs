@@ -67,7 +67,7 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
             let name = call.value("containing").unwrap_or(first).to_owned();
             (
                 name,
-                call.listed.iter().map(|it| format!("{it}{text}")).collect(),
+                call.listed.iter().map(|it| format!("{}{text}", example(it))).collect(),
                 instead.iter().cloned().chain(launched).collect(),
             )
         }
@@ -109,6 +109,12 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
         _ => ("ask when unsure".to_owned(), Vec::new(), Vec::new()),
     };
     Sample { name, matches, spares }
+}
+
+/// A shell line that fits this pattern of a command.
+fn example(pattern: &str) -> String {
+    let program = if pattern.starts_with('-') { "some-program " } else { "" };
+    format!("{program}{}", pattern.replace(['<', '>'], ""))
 }
 
 /// The rule with a check as it is spelled in the rule file, if that is a sound one.

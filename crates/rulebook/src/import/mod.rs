@@ -1,6 +1,6 @@
 //! Turns instruction files into draft rules, with no model.
 //!
-//! Start at [`Import`]. `files` finds the files and `instructions` their lines. `guess` reads checks out of a line's
+//! Start at [`Import`]. `files` finds the files and `markdown` their `instructions`. `guess` reads checks out of a line's
 //! `words` and `names`, and `draft` makes rules of those and tries them on the engine. `interview` asks a person for
 //! the rest, `brief` asks their agent, and `report` says what came of it.
 
@@ -10,6 +10,7 @@ mod files;
 mod guess;
 mod instructions;
 mod interview;
+mod markdown;
 mod names;
 mod report;
 mod words;
@@ -123,9 +124,8 @@ impl Import {
     }
 
     fn sort_file(&mut self, path: &str, package: &str, text: &str) {
-        let lines = instructions::lines(text);
-        let offered = lines.iter().filter(|line| line.form == Form::Command && !guess::is_framed(line));
-        let offers: Vec<_> = offered.filter_map(|line| names::chain(line.text.split('`').nth(1)?)).collect();
+        let lines = markdown::lines(text);
+        let offers = guess::offers(&lines);
         for line in lines.iter().filter(|line| !line.text.is_empty()) {
             if self.drafts.len() <= MOST_DRAFTS {
                 self.sort(path, package, line, &offers);

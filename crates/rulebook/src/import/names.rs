@@ -6,7 +6,7 @@ const PROGRAMS: &str = "ansible-playbook aws biome black brew bun bundle bunx ca
     printenv prisma pyright pytest python python3 rails rake rg rm rspec rubocop ruff sudo supabase swift terraform tox \
     tsc uv vercel vitest wget wrangler xcodebuild yarn";
 /// These are no English words, so they need no backticks.
-const UNMISTAKABLE: &str = "bun conda eslint npm npx pip pipenv pnpm poetry prettier pytest sudo uv yarn";
+const UNMISTAKABLE: &str = "bun conda curl eslint npm npx pip pipenv pnpm poetry prettier pytest sudo uv wget yarn";
 /// After a program, these are more of its command.
 const SUBCOMMANDS: &str =
     "add checkout ci clean clippy commit fmt install publish push rebase reset restore run stash test";
@@ -22,7 +22,7 @@ const MARKERS: &str = "console.log|eslint-disable|dbg!|todo!|as unknown as|as an
 const CHECKING: &str = "analyze audit black build check checks ci clippy compile eslint flake8 fmt format gofmt isort \
     jest lint mypy nox oxfmt oxlint precommit preflight prek prettier pyright pytest rspec rubocop ruff test tests tox \
     tsc typecheck validate verify vet vitest basedpyright biome ctest knip nextest phpstan phpunit pylint shellcheck \
-    spotlessApply spotlessCheck swiftformat swiftlint tidy unittest";
+    gofumpt goimports rustfmt spotlessApply spotlessCheck swiftformat swiftlint tidy unittest";
 /// One with any of these prepares for work, or never ends.
 const PREPARING: &str = "activate add echo export git gh install serve setup source start sync ui watch";
 /// One with any of these runs until it is stopped.
@@ -99,6 +99,19 @@ pub(super) fn checks(command: &str) -> bool {
     (has(CHECKING) || command.contains("pre-commit")) && !has(PREPARING)
 }
 
+/// Whether `command` only shows how to pick a test, or has made-up arguments.
+pub(super) fn is_sample(command: &str) -> bool {
+    let mut words = command.split([' ', '/', '_', '.']);
+    command.contains("::") || words.any(|word| is_among(word, "-k -run -t bar foo my your TestName"))
+}
+
+/// The project's own script that `command` runs to its end, less the arguments, which may be made up.
+pub(super) fn script(command: &str) -> Option<String> {
+    let name = command.split(' ').next().filter(|name| name.contains('/') && !command.contains("&&"))?;
+    let is_lasting = name.split(['/', '.', '-', '_']).any(|word| is_among(word, PREPARING) || is_among(word, LASTING));
+    (name.contains("script") && !is_lasting).then(|| name.to_owned())
+}
+
 /// Whether `command` may go on running, so that it cannot be said to pass.
 pub(super) fn lasts(command: &str) -> bool {
     command.ends_with(" run") || command.split([' ', ':', '-']).any(|word| is_among(word, LASTING))
@@ -147,4 +160,17 @@ pub(super) fn marker(code: &str) -> Option<String> {
     let silences = text.starts_with("@ts-")
         || text.starts_with('#') && ["ignore", "noqa", "allow(", "disable"].iter().any(|word| text.contains(word));
     (MARKERS.split('|').any(|marker| marker == text) || silences && !text.contains("...")).then(|| text.to_owned())
+}
+
+/// The option that `code` is, if its name is too long to be that of some other program's.
+pub(super) fn rare_option(code: &str) -> Option<String> {
+    let name = code.strip_prefix("--").filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-'))?;
+    (name.split('-').count() > 2).then(|| code.to_owned())
+}
+
+/// The folder that `code` is the instruction file of, unless that is the project's.
+pub(super) fn guided_folder(code: &str) -> Option<String> {
+    let (folder, name) = code.trim_start_matches("./").rsplit_once('/')?;
+    let is_guide = ["AGENTS.md", "CLAUDE.md"].contains(&name) && one_file(code).is_some();
+    (is_guide && !folder.starts_with(['.', '~', '/'])).then(|| format!("{folder}/"))
 }

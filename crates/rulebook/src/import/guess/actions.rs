@@ -1,7 +1,9 @@
 //! Reads something that an agent may do, as the check that would catch it.
 
 use super::call::Call;
-use super::grammar::{ANY_OF, CONDITIONS, SCOPES};
+use super::git::{SKIPPING_HOOKS, losing_work, on_hooks, on_trailers, to_branch};
+use super::grammar::{ANY_OF, BREAKS, CONDITIONS, SCOPES};
+use super::spoken;
 use crate::import::names;
 use crate::import::words::Words;
 
@@ -12,40 +14,15 @@ const FILES: &str = "the|any|anything|file|files|code|folder|directory|directori
     vendored|lock|lockfile|lockfiles|build|output|artifacts|in|under|inside|within|contents of|like|such as|e.g|:|,|(|\
     these|following";
 const PATH_JOINTS: &str = ",|or|nor|and|/|the|any|anything|file|files|in|under";
+const HOOK_PURPOSES: &str = "flag|to skip|to bypass|to get around|to work around|the|a|failing|git|commit|pre-commit|\
+    hook|hooks|checks|them|when committing|on commits|with commits|or pushing";
 pub const LOCKFILES: [&str; 4] = ["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum"];
-const SKIPPING_HOOKS: &[&str] = &["git commit --no-verify", "git push --no-verify"];
-
-/// Actions that plain words name, and their commands.
-const SPOKEN: &[(&str, &[&str])] = &[
-    (
-        "force push|force-push|force pushing|force-pushing|force pushes|force-pushes|use force push",
-        &["git push --force"],
-    ),
-    ("amend|amend commits|amend a commit|amend existing commits|amending commits", &["git commit --amend"]),
-    ("create commits|create git commits|make commits|make git commits", &["git commit"]),
-    ("rebase|rebasing", &["git rebase"]),
-    ("stash|stashing|stash changes", &["git stash"]),
-    ("create worktrees|create a worktree|create git worktrees|create a git worktree", &["git worktree add"]),
-    ("switch branches|switching branches|change branches", &["git switch"]),
-    ("create branches|create a branch|create new branches|create a new branch", &["git switch -c", "git checkout -b"]),
-    ("create tags|push tags|tag releases", &["git tag -a", "git push --tags"]),
-    (
-        "create prs|create a pr|open prs|open a pr|create pull requests|create a pull request|open pull requests|\
-         open a pull request|creating prs|creating a pr|opening a pr|opening prs",
-        &["gh pr create"],
-    ),
-    ("merge prs|merge a pr|merge pull requests|merge a pull request|merging prs|merge your own pr", &["gh pr merge"]),
-    (
-        "publish|publishing|publish packages|releases|create releases|create a release|cut a release",
-        &["npm publish", "pnpm publish", "cargo publish", "uv publish", "twine upload", "gh release create"],
-    ),
-];
 
 /// Steps over an action.
 pub fn read(words: &mut Words) -> Option<Call> {
     words.skip("manually|directly|ever|proactively|automatically");
     let readers =
-        [to_branch, spoken, on_hooks, on_dependencies, on_trailers, on_code, on_files, on_secrets, losing_work];
+        [to_branch, on_hooks, on_dependencies, on_trailers, on_code, spoken::read, on_files, on_secrets, losing_work];
     readers.into_iter().find_map(|read| words.attempt(read))
 }
 
@@ -66,55 +43,16 @@ pub fn read_bare(words: &mut Words) -> Option<Call> {
 pub fn named(words: &mut Words) -> Option<Call> {
     let skips_hooks = |code: &str| (code == "--no-verify").then(String::new);
     let of = |check| move |listed| Call::new(check, listed);
-    (words.list(ANY_OF, names::marker).map(of("adds_text")))
+    let call = (words.list(ANY_OF, names::marker).map(of("adds_text")))
         .or_else(|| words.list(ANY_OF, names::tool).map(of("calls")))
         .or_else(|| words.list(",|or|nor|/|and|or run|or use", names::command).map(of("runs")))
-        .or_else(|| {
-    words.list(ANY_OF, skips_hooks)?;
-    words.skip("flag|to skip|to bypass|the|git|commit|pre-commit|hooks|checks|when committing|on commits|with commits|or pushing");
-    Some(Call::new("runs", SKIPPING_HOOKS.iter().copied()))
-})
-}
-
-fn spoken(words: &mut Words) -> Option<Call> {
-    let (_, commands) = SPOKEN.iter().find(|(phrases, _)| words.eat(phrases))?;
-    Some(Call::new("runs", commands.iter().copied()))
-}
-
-/// "Push directly to `main`".
-fn to_branch(words: &mut Words) -> Option<Call> {
-    let is_push = |code: &str| ["git push", "git push --force", "git push -f"].contains(&code).then(|| code.to_owned());
-    let push = words.attempt(|words| words.skip("run|use").list("", is_push)?.pop());
-    let is_forced = push.as_ref().is_some_and(|push| push.contains('-'))
-        || words.skip("direct").eat("force push|force-push|force pushes|force-pushes|force pushing");
-    let verbs = "push|pushing|pushes|commit|committing|commits";
-    let is_named = is_forced || push.is_some() || words.eat(verbs);
-    words.attempt(|words| (words.eat("or|and|/") && words.eat(verbs)).then_some(()));
-    if !(is_named && words.skip("changes|code|directly|straight").eat("to|on|onto|into")) {
-        return None;
+        .or_else(|| words.list(ANY_OF, names::rare_option).map(of("runs")))
+        .or_else(|| words.list(ANY_OF, skips_hooks).map(|_| Call::new("runs", SKIPPING_HOOKS.iter().copied())))?;
+    // This option has no other purpose.
+    if call.listed.iter().any(|command| command.ends_with("--no-verify")) {
+        words.skip(HOOK_PURPOSES);
     }
-    let mut branches = Vec::new();
-    while let Some(branch) = words.attempt(|words| branch(words.skip(",|or|/|the"))) {
-        branches.push(branch);
-    }
-    words.skip("branch|branches");
-    (!branches.is_empty()).then(|| Call::new("pushes_to", branches).with("forced", is_forced.then_some("true")))
-}
-
-fn branch(words: &mut Words) -> Option<String> {
-    let known = ["main", "master", "develop", "development", "dev", "trunk", "production"];
-    let spoken = known.into_iter().find(|name| words.eat(name)).map(str::to_owned);
-    spoken.or_else(|| words.list("", |code| known.contains(&code).then(|| code.to_owned()))?.pop())
-}
-
-/// "Skip the pre-commit hooks", "bypass with `--no-verify`".
-fn on_hooks(words: &mut Words) -> Option<Call> {
-    let is_skipped = words.eat("skip|skipping|bypass|bypassing|commit|push");
-    words.skip("or skip|or bypass|or disable");
-    let is_hook = words.skip("the|git|pre-commit|pre-push|commit|them|it").eat("hook|hooks");
-    let option = words.attempt(|words| words.eat("with|using|via").then(|| named(words))?);
-    let skipping = Call::new("runs", SKIPPING_HOOKS.iter().copied());
-    (is_skipped && option.map_or(is_hook, |option| option == skipping || is_hook)).then_some(skipping)
+    Some(call)
 }
 
 fn on_dependencies(words: &mut Words) -> Option<Call> {
@@ -123,21 +61,6 @@ fn on_dependencies(words: &mut Words) -> Option<Call> {
         .skip("a|any|new|external|third-party|additional")
         .eat("dependency|dependencies|packages|libraries|deps|crates");
     (is_added && is_named).then(|| Call::bare("adds_dependency"))
-}
-
-/// "Add `Co-Authored-By` lines to commits".
-fn on_trailers(words: &mut Words) -> Option<Call> {
-    const TRAILER: &str = "Co-Authored-By";
-    words.skip("add|adding|include|including|append|use|a|any|the");
-    let is_agents = words.eat(
-        "ai attribution|claude attribution|yourself as a co-author|yourself as co-author|\
-        claude as a co-author|claude as co-author|ai co-author|ai co-authors",
-    );
-    let is_trailer = |code: &str| code.trim_end_matches(':').eq_ignore_ascii_case(TRAILER).then(String::new);
-    let is_named = is_agents || words.eat("co-authored-by|co-author") || words.list("", is_trailer).is_some();
-    words.skip("line|lines|trailer|trailers|footer|footers|tags|to|in|any|git|commit|commits|message|messages");
-    let text = if is_agents { "Co-Authored-By: Claude" } else { TRAILER };
-    is_named.then(|| Call::new("runs", ["git commit"]).with("containing", [text]))
 }
 
 /// "Run `a`", "use `b`".
@@ -209,14 +132,22 @@ fn on_files(words: &mut Words) -> Option<Call> {
     if edits && words.attempt(lockfiles).is_some() {
         return Some(Call::new("writes", LOCKFILES));
     }
+    if edits && words.attempt(|words| words.skip("the|any").eat("snapshot files|snapshots").then_some(())).is_some() {
+        return Some(Call::new("writes", ["*.snap"]));
+    }
     let paths = paths(words.skip(if commits { "secrets|credentials|api keys|or|," } else { "" }))?;
     if edits {
         Some(Call::new("writes", paths))
     } else if reads {
         Some(Call::new("reads", paths))
     } else {
-        commits.then(|| Call::new("runs", paths.iter().map(|path| format!("git add {}", path.trim_end_matches('/')))))
+        commits.then(|| staging(&paths))
     }
+}
+
+/// The usual way to commit these paths.
+pub fn staging(paths: &[String]) -> Call {
+    Call::new("runs", paths.iter().map(|path| format!("git add {}", path.trim_end_matches('/'))))
 }
 
 /// Steps over "lock files", where none is named.
@@ -228,17 +159,16 @@ fn lockfiles(words: &mut Words) -> Option<()> {
 /// Steps over "generated files in `a/` or `b/`".
 pub fn paths(words: &mut Words) -> Option<Vec<String>> {
     let start = *words;
-    let is_aside = start.before(*words.skip(FILES)).has("(");
+    // What is generated may be called anything, as in "the generated client in `a/`".
+    if start.before(*words.skip(FILES)).has("generated|auto-generated") {
+        words.attempt(|words| {
+            let name = words.until("in|under|(");
+            (name.0.len() < 4 && name.codes().next().is_none() && !name.has(BREAKS))
+                .then(|| words.skip(FILES))
+                .map(drop)
+        });
+    }
+    let is_aside = start.before(*words).has("(");
     let paths = words.list(PATH_JOINTS, names::path)?;
     (!is_aside || words.skip(",|etc").eat(")")).then_some(paths)
-}
-
-/// "Run destructive git commands", "discard uncommitted changes".
-fn losing_work(words: &mut Words) -> Option<Call> {
-    let is_run = words.skip("run|running|use|using").eat("destructive git") && words.eat("commands|operations");
-    let is_lost = is_run
-        || words.eat("discard|discarding|revert|overwrite|destroy")
-            && words.skip("the|user|user's|any").eat("uncommitted|local|unstaged")
-            && words.eat("changes|work");
-    is_lost.then(|| Call::bare("discards_work"))
 }

@@ -16,9 +16,9 @@ pub const ASKS: &str = "ask|confirm|check with|get approval|get explicit approva
 pub const ASKED: &str =
     "the|user|user's|me|a human|maintainer|first|for|with|from|explicit|permission|approval|confirmation";
 pub const CONSENTS: &str = "asking|approval|permission|confirmation|consent|asked|asks|ask|requested|requests|request|told|\
-    tells|instructed|instructs|instruction|instructions|approved|approves|explicit|directed|confirming|authorization";
+    tells|instructed|instructs|instruction|instructions|approved|approves|explicit|directed|confirming|authorization|discussion|discussing|sign-off";
 pub const FORBIDDEN: &str =
-    "forbidden|prohibited|banned|not allowed|never allowed|not permitted|disallowed|off-limits|off limits";
+    "forbidden|prohibited|banned|blocked|not allowed|never allowed|not permitted|disallowed|off-limits|off limits";
 
 /// The bans in a `clause`, which follows `before` in its sentence.
 pub fn read(before: Words, clause: Words) -> Option<Vec<Guess>> {
@@ -60,7 +60,8 @@ fn listed(words: &mut Words) -> Option<(Vec<Call>, bool)> {
             }
             let whole =
                 words.attempt(actions::read).or_else(|| words.attempt(|words| actions::named(words.skip("raw|plain"))));
-            whole.or_else(|| actions::read_bare(words).inspect(|_| has_bare = true))
+            let bare = || words.attempt(actions::read_bare).inspect(|_| has_bare = true);
+            whole.or_else(bare).or_else(|| further(words))
         });
         match (next, calls.last_mut()) {
             (Some(call), Some(last)) if last.check == call.check && last.named == call.named => {
@@ -69,6 +70,22 @@ fn listed(words: &mut Words) -> Option<(Vec<Call>, bool)> {
             }
             (Some(call), _) => calls.push(call),
             (None, last) => return last.is_some().then_some((calls, has_bare)),
+        }
+    }
+}
+
+/// Steps over the items of a list that no check can tell, and then over an action.
+fn further(words: &mut Words) -> Option<Call> {
+    // A lone comma may start the advice, as in "do not guess, read `a`".
+    let joints = if { *words }.until(BREAKS).has(", or") { ",|, or|or" } else { "or" };
+    loop {
+        let item = words.until(",|or");
+        let is_item = (1..6).contains(&item.0.len())
+            && item.codes().next().is_none()
+            && ![BREAKS, CONDITIONS, "to|that|which|and"].iter().any(|marks| item.has(marks));
+        (is_item && !words.starts(BREAKS) && words.eat(joints)).then_some(())?;
+        if let Some(call) = words.attempt(actions::read) {
+            return Some(call);
         }
     }
 }
@@ -88,9 +105,11 @@ fn choice(before: Words, mut words: Words) -> Option<Vec<Guess>> {
     let is_labelled = before.0.len() < 4 && before.tails().last().is_some_and(|last| last.starts(":"));
     // After other words, "uses" tells what those use.
     let is_told = words.starts("uses") && !before.is_empty() && !is_labelled;
+    let is_soft = words.starts("prefer");
     let is_chosen =
         !is_told && words.skip("this|repo|repository|project|only").eat("use|uses|run|prefer|package manager :");
-    (is_chosen || is_labelled).then(|| words.skip("the").list(",|or|and|/", names::program))??;
+    let is_named = words.skip("the").list(",|or|and|/", names::program).is_some();
+    (is_chosen || is_labelled && is_named).then_some(())?;
     let purpose = words.until(",|(|—|;|instead of|rather than|over|not|never|and not");
     let is_general = !purpose.has(CONDITIONS) && purpose.codes().next().is_none() && !purpose.has("in|on|from");
     let is_refused = words.skip(",|(|—|;").eat("not|never|instead of|rather than|over|and not");
@@ -99,7 +118,7 @@ fn choice(before: Words, mut words: Words) -> Option<Vec<Guess>> {
         .list(",|or|nor|/|not|and", names::command)?;
     let category = consent(words.skip(")")).map(|()| Category::Approval);
     let is_whole = is_over(words) || purpose.is_empty() && words.starts("for all|for package|for dependency");
-    let category = category.or(is_whole.then_some(Category::Forbidden))?;
+    let category = category.or((is_whole && !is_soft).then_some(Category::Forbidden))?;
     (is_general && is_refused).then(|| vec![Call::new("runs", refused).under(category)])
 }
 
@@ -162,31 +181,4 @@ fn as_subject(mut words: Words) -> Option<Vec<Guess>> {
             .map(|_| Category::Approval)?
     };
     is_over(words).then(|| calls.into_iter().map(|call| call.under(category)).collect())
-}
-
-/// "Do not edit it", said of the paths that the `subject` starts with.
-pub fn of_pronoun(mut subject: Words, mut clause: Words) -> Option<Guess> {
-    let is_banned = clause.eat(BANS)
-        && clause.skip("be|manually|directly").eat("edit|edited|modify|modified|hand-edit|hand-edited|touch");
-    let is_whole = is_over(*clause.skip("it|them|this|these|those|its contents"));
-    subject.attempt(|label| (label.until(":").codes().next().is_none() && label.eat(":")).then_some(()));
-    let files = actions::paths(subject.skip("all|everything"))?;
-    // In "`a` builds `b`; do not edit it", either may be meant.
-    let is_alone = subject.until("by|from|with|via|using").codes().all(|code| names::path(code).is_none());
-    (is_banned && is_whole && is_alone).then(|| Call::new("writes", files).under(Category::Forbidden))
-}
-
-/// "`a/` is read-only", "treat `a/` as read-only".
-pub fn of_read_only(mut words: Words) -> Option<Guess> {
-    let files = actions::paths(words.skip("treat"))?;
-    let is_closed = words.skip(ADVERBS).eat("is|are|as") && words.eat("read-only|frozen|off-limits|off limits");
-    (is_closed && is_over(words)).then(|| Call::new("writes", files).under(Category::Forbidden))
-}
-
-/// "Only edit files in `a/`".
-pub fn of_place(mut words: Words) -> Option<Guess> {
-    let folders = (words.eat("only") && words.eat(actions::EDITS)).then(|| actions::paths(&mut words))??;
-    let are_folders = folders.iter().all(|folder| folder.ends_with(['/', '*']));
-    (are_folders && words.skip(ADVERBS).is_empty())
-        .then(|| Call::new("writes_outside", folders).under(Category::Forbidden))
 }

@@ -4,9 +4,10 @@ use checkrein_core::rules::Category;
 
 use super::actions::EDITS;
 use super::bans::{ASKED, ASKS, BANS, CONSENTS, FORBIDDEN};
-use super::duties::{MUST_PASS, at_the_start};
-use super::grammar::{CONDITIONS, OPENERS, is_narrowing};
-use super::timing::Timing;
+use super::checks::MUST_PASS;
+use super::grammar::{OPENERS, is_conditional, is_narrowing};
+use super::guides::at_the_start;
+use super::timing::{Timing, area};
 use crate::import::words::Words;
 
 /// The words that a frame may have beside those that give its meaning.
@@ -14,16 +15,19 @@ const PLAIN: &str = "the|following|these|this|those|any|of|them|do|to|what|thing
     execute|git|shell|command|commands|operation|operations|action|actions|file|files|paths|directories|folders|patterns|\
     generated|auto-generated|destructive|dangerous|strictly|critical|rules|hard|manually|directly|by hand|ever|:|(|)|—|,|\
     read|commit|list|requires|require|requiring|need|needs|without|unless|explicitly|user|first|before";
-const CHECKLISTS: &str =
-    "pre-commit checklist|pre-commit checks|pre-commit requirements|pre-commit workflow|commit checklist";
-const GATES: &str = "definition of done|quality gate|quality gates|required checks|pr checklist|pull request checklist|\
-    pre-push checklist|pre-push checks|post-change checks";
+/// What a list of checks is called, after the name of its moment.
+const LISTS: &str = "checklist|checks|requirements|gate|gates|validation|verification";
+const MOMENTS: [(&str, &[&str]); 4] = [
+    ("pre-commit|commit checklist", &["git commit"]),
+    ("pre-push", &["git push"]),
+    ("pre-pr|pr checklist|pull request checklist", &["gh pr create"]),
+    ("post-change|post-implementation|completion|required|mandatory|quality gate|quality gates", &[]),
+];
 /// With one of these, a lead turns from what is forbidden to what is right.
 const TURNS: &str =
     "instead|use|safe|allowed|correct|good|prefer|ok|right|do|always|fine|run|alternative|alternatives|workflow";
 /// With one of these, what a lead introduces is not always due.
-const ASIDES: &str =
-    "or|alternatively|setup|single|specific|watch|individual|debug|e.g|example|for|fails|fail|recommended";
+const ASIDES: &str = "or|alternatively|setup|single|specific|watch|individual|debug|e.g|example|for|fails|fail|recommended|troubleshooting";
 
 /// What each item of a list, a table or a code block is.
 pub enum Frame {
@@ -31,8 +35,8 @@ pub enum Frame {
     Ban(Category, &'static str),
     /// A command that must pass.
     Check(Timing),
-    /// Something to do before the work starts. An item that is only a file is to be read, if that is said.
-    Start { reads: bool },
+    /// Something to do before the work starts, or that in one place. An item that is only a file is to be read, if that is said.
+    Start { reads: bool, place: Option<Vec<String>> },
 }
 
 impl Frame {
@@ -42,18 +46,15 @@ impl Frame {
         let turns = if matches!(frame, Self::Ban(..)) { TURNS } else { ASIDES };
         let is_kept = |lead: &Words| !is_narrowing(*lead) && !lead.has(turns) && lead.codes().next().is_none();
         let is_narrowed =
-            leads.iter().skip(at + 1).any(|outer| outer.has(CONDITIONS) && Self::of_lead(*outer).is_none());
+            leads.iter().skip(at + 1).any(|outer| is_conditional(*outer) && Self::of_lead(*outer).is_none());
         (leads.iter().take(at).all(is_kept) && !is_narrowed).then_some(frame)
     }
 
     fn of_lead(lead: Words) -> Option<Self> {
-        Self::ban(lead)
-            .or_else(|| Self::ban_with_reason(lead))
-            .or_else(|| Self::start(lead))
-            .or_else(|| Self::check(lead))
+        Self::ban_with_reason(lead).or_else(|| Self::start(lead)).or_else(|| Self::check(lead))
     }
 
-    pub fn ban(lead: Words) -> Option<Self> {
+    fn ban(lead: Words) -> Option<Self> {
         if { lead }.skip("instead of").is_empty() && !lead.is_empty() {
             return Some(Self::Ban(Category::Forbidden, "use"));
         }
@@ -62,8 +63,11 @@ impl Frame {
             return None;
         }
         let asks = lead.has(ASKS) && lead.has("first|before") || lead.has("approval|permission|confirmation");
-        let bans = lead.has(BANS) && !lead.starts("no|not") || lead.has(FORBIDDEN) || lead.has("don'ts|protected");
-        let known = [PLAIN, OPENERS, BANS, FORBIDDEN, EDITS, ASKS, ASKED, CONSENTS, "don'ts|protected"].join("|");
+        let bans = lead.has(BANS) && !lead.starts("no|not")
+            || lead.has(FORBIDDEN)
+            || lead.has("don'ts|protected|anti-patterns");
+        let known =
+            [PLAIN, OPENERS, BANS, FORBIDDEN, EDITS, ASKS, ASKED, CONSENTS, "don'ts|protected|anti-patterns"].join("|");
         // "Run these without approval" is no ban.
         let is_restricted = bans || asks && !lead.has("without");
         if !is_restricted || !{ lead }.skip(&known).is_empty() {
@@ -77,29 +81,35 @@ impl Frame {
         Some(Self::Ban(if asks || lead.has(CONSENTS) { Category::Approval } else { Category::Forbidden }, verb))
     }
 
-    /// "Never run (these lose work):".
-    fn ban_with_reason(mut lead: Words) -> Option<Self> {
-        let ban = Self::ban(lead.until("("))?;
-        let is_reason = lead.aside().is_some_and(|aside| aside.0.len() > 2 && !is_narrowing(aside));
-        (is_reason && lead.skip(":").is_empty()).then_some(ban)
+    /// "Never run:", or "never run (these lose work):".
+    pub fn ban_with_reason(mut lead: Words) -> Option<Self> {
+        Self::ban(lead).or_else(|| {
+            let ban = Self::ban(lead.until("("))?;
+            let is_reason = lead.aside().is_some_and(|aside| aside.0.len() > 2 && !is_narrowing(aside));
+            (is_reason && lead.skip(":").is_empty()).then_some(ban)
+        })
     }
 
     fn start(mut lead: Words) -> Option<Self> {
         let reads = lead.has("read|reading");
-        let is_timed =
-            lead.eat("required reading") || at_the_start(lead.skip(OPENERS).skip("read|these|files|the following"));
-        (is_timed && lead.skip(OPENERS).skip(PLAIN).is_empty()).then_some(Self::Start { reads })
+        let place = reads.then(|| area(&mut lead)).flatten();
+        let is_timed = place.is_some()
+            || lead.eat("required reading")
+            || at_the_start(lead.skip(OPENERS).skip("read|these|files|the following"));
+        (is_timed && lead.skip(OPENERS).skip(PLAIN).is_empty()).then_some(Self::Start { reads, place })
     }
 
     fn check(lead: Words) -> Option<Self> {
         let (timing, others) = Timing::take(lead);
         let others = Words(&others);
         let implied = || {
-            let before = if lead.has(CHECKLISTS) { vec!["git commit"] } else { Vec::new() };
-            (lead.has(CHECKLISTS) || lead.has(GATES) || lead.has(MUST_PASS))
-                .then(|| Timing { before, after: Vec::new() })
+            let moment =
+                MOMENTS.iter().find(|(names, _)| lead.has(names) && lead.has(LISTS) && !lead.has("hook|hooks"));
+            let is_owed = lead.has(MUST_PASS) || lead.has("definition of done");
+            let before = moment.map(|(_, before)| before.to_vec()).or_else(|| is_owed.then(Vec::new))?;
+            Some(Timing { before, after: Vec::new() })
         };
-        let is_free = !others.has(CONDITIONS) && !others.has(ASIDES) && !others.has("before|after|don't|do not|runs");
+        let is_free = !is_conditional(others) && !others.has(ASIDES) && !others.has("before|after|don't|do not|runs");
         timing.or_else(implied).filter(|_| is_free && others.codes().next().is_none()).map(Self::Check)
     }
 }

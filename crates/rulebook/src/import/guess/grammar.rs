@@ -4,7 +4,7 @@ use crate::import::words::Words;
 
 /// These may open an order, and change nothing in it.
 pub const OPENERS: &str = "you|we|agents|the agent|an agent|ai agents|claude|please|always|also|then|and|but|so|\
-    important|must|should|will need to|have to|need to|make sure to|make sure you|be sure to|remember to|absolutely|❌";
+    important|must|should|will need to|have to|need to|are required to|make sure to|make sure you|be sure to|remember to|absolutely|❌";
 pub const CONDITIONS: &str = "if|when|whenever|unless|except|only|until|while|during|without|otherwise|sometimes|usually|\
     optional|optionally|as needed|where possible";
 pub const SCOPES: &str = "in|for|on|inside|within|from|after|before|with|to|at|under|outside|against";
@@ -12,7 +12,7 @@ pub const ANY_OF: &str = ",|or|nor|/";
 pub const ALL_OF: &str = ",|and|then|&|+|run|followed by";
 /// These end an order, and begin its reason or another way.
 pub const BREAKS: &str = "—|;|:|(|because|since|as it|as they|as this|as that|so that|, use|, always|, it|, it's|, they|\
-    , this|, as|, which|, run|, prefer|, because|, since|, instead|, even|even if|even when|and never|, and never|, never";
+    , this|, as|, ci|, which|, run|, prefer|, because|, since|, instead|, even|even if|even when|and never|, and never|, never";
 pub const ADVERBS: &str = "directly|manually|by hand|yourself|ever|, ever|at all|here|anywhere|automatically|again|\
     on your own|proactively|in this repo|in this repository|in this project|in this codebase|in the codebase|in the code|\
     in code|in committed code|in new code|under any circumstances|for any reason|file|files|directory|directories|\
@@ -41,9 +41,15 @@ fn takes_back(words: Words) -> bool {
     words.has("unless|except|until|is fine|is ok|is okay|are fine|only if|only when|only for|only in")
 }
 
+/// Whether these words hold a condition.
+pub fn is_conditional(words: Words) -> bool {
+    let firm = "without errors|without warnings|without exception|without fail";
+    words.tails().any(|rest| rest.starts(CONDITIONS) && !rest.starts(firm))
+}
+
 /// Whether what these words introduce holds only at some times or in some places.
 pub fn is_narrowing(words: Words) -> bool {
-    !is_always(words) && (words.has(CONDITIONS) || words.starts(SCOPES) || words.has("example|examples|bad|wrong"))
+    !is_always(words) && (is_conditional(words) || words.starts(SCOPES) || words.has("example|examples|bad|wrong"))
 }
 
 /// Whether these words only sound like a condition: "when working in this project", "for AI agents".

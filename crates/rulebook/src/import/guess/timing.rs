@@ -5,17 +5,25 @@ use crate::import::names;
 use crate::import::words::{Token, Words};
 
 const BEFORE: &str = "before|prior to";
-const FILLERS: &str =
-    "you|a|an|any|every|each|all|the|your|making|you make|creating|opening|submitting|raising|sending|git";
-const ENDINGS: &str = "pr|prs|pull request|pull requests|merge|merging|finishing|finish|completion|completing|submitting|\
+const FILLERS: &str = "you|a|an|any|every|each|all|the|your|making|make|creating|create|opening|open|submitting|raising|sending|filing|cutting|git";
+/// The words for each event, and the commands that bring it about.
+const EVENTS: [(&str, &[&str]); 6] = [
+    ("commit|commits|committing", &["git commit"]),
+    ("push|pushes|pushing", &["git push"]),
+    ("pr|prs|pull request|pull requests", &["gh pr create"]),
+    ("release tag|tagging|tagging a release", &["git tag v*"]),
+    ("publishing", &["npm publish", "cargo publish", "uv publish"]),
+    ("release|releases|releasing", &["git tag v*", "gh release create"]),
+];
+const ENDINGS: &str = "merge|merging|finishing|finish|completion|completing|submitting|\
     submission|submit|handing off|handoff|considering|marking|declaring|calling|claiming|saying|requesting review|review|\
     reporting|ending|you're done|you are done|consider|mark|declare|claim|complete|hand off|handing back|wrapping up|\
-    concluding|finalizing|finalize|open a pr|create a pr|opening a pull request|asking for review|final response";
+    concluding|finalizing|finalize|asking for review|final response";
 const OBJECTS: &str = "changes|change|code|your|work|a|any|the|task|pr|prs|it|is|as|done|complete|completed|finished|ready|\
-    for review|anything|turn|pull request|implementation|an|to remote|to the remote|to the repository|to github";
+    for review|anything|turn|pull request|implementation|an|to remote|to the remote|to the repository|to github|to this repo|to this repository";
 const CHANGING: &str = "change|changes|changed|changing|edit|edits|edited|editing|modify|modified|modifying|modification|\
-    modifications|touch|touches|touched|touching|update|updating|writing|creating|adding|implementation";
-const FINISHED: &str = "pre-pr|before you're done|when you're done|when you are done|when done|when finished|\
+    modifications|touch|touches|touched|touching|update|updating|writing|creating|adding|implementation|implementing";
+const FINISHED: &str = "after you finish|after completing work|after finishing work|before you're done|when you're done|when you are done|when done|when finished|\
     once you're done|once you are done|at the end of a task|at the end of each task|at the end of every task|\
     after completing a task|after finishing a task|after each task|after every task|after implementation is complete";
 const LANGUAGES: [(&str, &[&str]); 5] = [
@@ -58,19 +66,30 @@ impl Timing {
             return Some(Self::default());
         }
         words.eat(BEFORE).then_some(())?;
+        if words.attempt(called_done).is_some() {
+            return Some(Self::default());
+        }
         let mut events = vec![event(words)?];
         while let Some(next) = words.attempt(|words| words.eat("or|and|/|,|, or").then(|| event(words))?) {
             events.push(next);
         }
         let after = words.attempt(|words| language(words.skip("any|your"))).unwrap_or_default();
         words.skip(OBJECTS);
-        is_whole(*words).then(|| Self { before: events.into_iter().flatten().collect(), after })
+        is_whole(*words).then(|| Self { before: events.concat(), after })
     }
 
     /// Steps over "after making code changes" or "if you edit `a`".
     fn after(words: &mut Words) -> Option<Self> {
         let start = *words;
         words.eat("after|if|when|whenever|every time|any time|anytime|for").then_some(())?;
+        // "When `a` changes".
+        let changed = words.attempt(|words| {
+            let files = actions::paths(words).filter(|_| !start.starts("for"))?;
+            (words.skip("file|files|is|are|has|have|been").eat(CHANGING) && is_whole(*words)).then_some(files)
+        });
+        if let Some(after) = changed {
+            return Some(Self { before: Vec::new(), after });
+        }
         let fillers = "you|you have|you've|finished|finishing|making|make|made|a|any|every|each|all|your|the|or|and|/";
         let mut after = words.attempt(|words| language(words.skip(fillers))).unwrap_or_default();
         words.skip(fillers).skip("code|source|file").eat(CHANGING).then_some(())?;
@@ -118,25 +137,32 @@ pub fn area(words: &mut Words) -> Option<Vec<String>> {
     })
 }
 
-/// Steps over an event, and gives its command if it has one.
-fn event(words: &mut Words) -> Option<Option<&'static str>> {
-    loop {
-        let is_code =
-            |words: &mut Words, command: &str| words.list("", |code| (code == command).then(String::new)).is_some();
-        if words.eat("commit|commits|committing") || is_code(words, "git commit") {
-            return Some(Some("git commit"));
-        } else if words.eat("push|pushes|pushing") || is_code(words, "git push") {
-            return Some(Some("git push"));
-        } else if words.eat(ENDINGS) {
-            return Some(None);
-        } else if !words.eat(FILLERS) {
-            return None;
-        }
+/// Steps over "the work is considered complete".
+fn called_done(words: &mut Words) -> Option<()> {
+    const DONE: &str = "done|complete|completed|finished|ready|ready for review";
+    let claim = words.until(DONE);
+    let known = "you|a|an|any|the|your|it|that|is|are|be|can|as|work|task|change|changes|implementation|anything|\
+        considered|considering|consider|marked|marking|calling|claiming|declaring|saying|reporting";
+    ({ claim }.skip(known).is_empty() && words.eat(DONE) && is_whole(*words)).then_some(())
+}
+
+/// Steps over an event, and gives the commands that bring it about. The end of a run has none.
+fn event(words: &mut Words) -> Option<&'static [&'static str]> {
+    let known = words.attempt(|words| {
+        words.skip(FILLERS).skip("submit|or updating").skip(FILLERS);
+        let mut is_named = |phrases, commands: &[&str]| {
+            words.eat(phrases) || words.list("", |code| commands.contains(&code).then(String::new)).is_some()
+        };
+        EVENTS.into_iter().find(|(phrases, commands)| is_named(phrases, commands)).map(|(_, commands)| commands)
+    });
+    while known.is_none() && !words.eat(ENDINGS) {
+        words.eat(FILLERS).then_some(())?;
     }
+    Some(known.unwrap_or_default())
 }
 
 /// Steps over "Rust code", and gives its files.
-fn language(words: &mut Words) -> Option<Vec<String>> {
+pub fn language(words: &mut Words) -> Option<Vec<String>> {
     let (_, files) = LANGUAGES.iter().find(|(name, _)| words.eat(name))?;
     words.skip("code|source|file|files");
     Some(files.iter().map(|file| (*file).to_owned()).collect())
@@ -155,8 +181,8 @@ fn files(words: &mut Words) -> Option<Vec<String>> {
 /// Whether a timing ends here. Any other word would say which commits or changes are meant.
 fn is_whole(rest: Words) -> bool {
     let orders = "run|always|please|you|make sure|ensure|verify|update|checklist|checks|also|be sure|remember|\
-        regenerate|rebuild|re-run|rerun|execute|call|and verify|and ensure|and make sure|and address|and resolve";
+        regenerate|rebuild|re-run|rerun|execute|call|and verify|and ensure|and make sure|and address|and resolve|format|lint|read";
     let reasons = "to ensure|to verify|to catch|to check|to keep|to avoid|to make sure|to confirm|to prevent|to regenerate|to update|\
-        to format|to validate|so|because|since|and fix";
+        to format|to validate|to fix|so|because|since|and fix";
     rest.is_empty() || [",|:|;|—|(|)|before|and before|or before", orders, reasons].iter().any(|next| rest.starts(next))
 }

@@ -22,11 +22,7 @@ const RIVALS: [&[(&str, &[&str])]; 2] = [
 pub fn read(clause: Words, is_firm: bool, offers: &[String]) -> Option<Guess> {
     (of_manager(clause, offers).or_else(|| of_launcher(clause, is_firm, offers)))
         .or_else(|| of_option(clause, is_firm))
-        .or_else(|| of_pair(clause))
-        .or_else(|| of_branch(clause))
-        .or_else(|| of_drafts(clause))
-        .or_else(|| of_wrapper(clause))
-        .or_else(|| of_sign_off(clause))
+        .or_else(|| of_job(clause, is_firm, offers))
 }
 
 /// "This project uses `pnpm`": its rivals must add nothing. One that the file itself `offers` is no rival.
@@ -43,13 +39,28 @@ fn of_manager(mut words: Words, offers: &[String]) -> Option<Guess> {
             .then(|| name.to_owned())
     };
     let manager = words.skip("the|only").list("", name).filter(|_| is_labelled || is_used)?.pop()?;
-    let family = RIVALS.iter().find(|family| family.iter().any(|(name, _)| *name == manager))?;
     let role = words.until(BREAKS);
     let general = "for|only|exclusively|all|everything|python|commands|operations|tasks|workspaces";
     let is_role = role.has("package|dependency|dependencies|packages") || { role }.skip(general).is_empty();
     if !is_role || role.has("in|if|when|or|global|globally") || role.codes().next().is_some() {
         return None;
     }
+    rivals_of(&manager, offers)
+}
+
+/// "Install: `pnpm install`", in a file that offers no other manager of that family.
+pub fn of_installer(mut words: Words, offers: &[String]) -> Option<Guess> {
+    words.skip("install|setup|all|the|dependencies|deps|with|via|using|run|:");
+    let command = words.list("", names::command)?.pop()?;
+    let installs = ["pnpm install", "yarn install", "bun install"];
+    let (manager, _) = installs.into_iter().find(|it| command.starts_with(it))?.split_once(' ')?;
+    let ban = rivals_of(manager, offers)?;
+    (is_over(words) && !words.has("or") && Some(&ban) == rivals_of(manager, &[]).as_ref()).then_some(ban)
+}
+
+/// The ban on the rivals of a package manager.
+fn rivals_of(manager: &str, offers: &[String]) -> Option<Guess> {
+    let family = RIVALS.iter().find(|family| family.iter().any(|(name, _)| *name == manager))?;
     let rivals = family.iter().filter(|(name, _)| *name != manager && !is_offered(name, offers));
     let commands: Vec<_> = rivals.flat_map(|(_, commands)| commands.iter().copied()).collect();
     let global = commands.contains(&"npm install").then_some("npm install --global");
@@ -58,8 +69,8 @@ fn of_manager(mut words: Words, offers: &[String]) -> Option<Guess> {
 
 /// "`a` — use `-y`", "always run `a` with `--locked`": the command without its option.
 fn of_option(mut words: Words, is_firm: bool) -> Option<Guess> {
-    let option =
-        |words: &mut Words| words.skip("the").list("", |code| code.starts_with('-').then(|| code.to_owned()))?.pop();
+    let is_option = |code: &str| code.starts_with('-') || code.starts_with(char::is_uppercase) && code.contains('=');
+    let option = |words: &mut Words| words.skip("the").list("", |code| is_option(code).then(|| code.to_owned()))?.pop();
     let (command, option) = if let Some(mut commands) = words.list("", names::program) {
         (words.eat("—|:") && words.skip("always").eat("use|pass")).then_some(())?;
         (commands.pop()?, option(&mut words)?)
@@ -76,14 +87,16 @@ fn of_option(mut words: Words, is_firm: bool) -> Option<Guess> {
             Some((words.list("", names::command)?.pop()?, words.eat("with").then(|| option(&mut words))??))
         })?
     };
-    let call = Call::new("runs", [&command]).with("except", [format!("{command} {option}")]);
+    let right = if option.starts_with('-') { format!("{command} {option}") } else { format!("{option} {command}") };
+    let call = Call::new("runs", [&command]).with("except", [right]);
+    words.skip("env var|environment variable");
     // No agent can answer a prompt, so an option against one is always due.
     let is_unattended = words.starts("to|for") && words.has("non-interactive|prompt|prompts|prompting");
     (is_over(words) || is_unattended).then(|| call.under(Category::Forbidden))
 }
 
 /// "`cp -f a b` — not: cp a b": the same command without its option.
-fn of_pair(mut words: Words) -> Option<Guess> {
+pub fn of_pair(mut words: Words) -> Option<Guess> {
     let command = words.list("", names::command)?.pop()?;
     let (options, bare): (Vec<_>, Vec<_>) = command.split(' ').partition(|word| word.starts_with('-'));
     let ([option], [program, ..]) = (options.as_slice(), bare.as_slice()) else { return None };
@@ -112,53 +125,25 @@ fn of_launcher(mut words: Words, is_firm: bool, offers: &[String]) -> Option<Gue
     })
 }
 
-/// "Work on a feature branch", "all changes go through pull requests".
-fn of_branch(mut words: Words) -> Option<Guess> {
-    let is_branched = words.attempt(|words| {
-        (words.eat("work on|work in|work from|use|develop on") && words.skip("a").eat("feature|topic")).then_some(())?;
-        words.eat("branch|branches").then_some(())
-    });
-    let is_reviewed = || {
-        let mut words = words;
-        words.eat("all changes|every change")
-            && words.skip("must|should").eat("go through|goes through|go via|land via|land through")
-            && words.skip("a").eat("pr|prs|pull request|pull requests")
-            && is_over(words)
+/// "Use `gh` for all GitHub operations", "always use `make test` to run tests": the usual other ways to do that job.
+fn of_job(mut words: Words, is_firm: bool, offers: &[String]) -> Option<Guess> {
+    let way = words.eat("use|uses").then(|| words.until("for|to run"))?;
+    (way.0.len() < 8 && !way.has(CONDITIONS) && !way.has("or") && words.eat("for|to run")).then_some(())?;
+    let is_general = words.eat("all") || is_firm;
+    let call = if words.eat("github|github-related") && words.eat("operations|interactions|tasks") {
+        let is_cli = way.has("gh") || way.codes().any(|code| code == "gh");
+        is_cli.then(|| Call::new("runs", ["curl"]).with("containing", ["api.github.com"]))?
+    } else if words.eat("task tracking") {
+        way.codes().all(|code| names::tool(code).is_none()).then(|| Call::new("calls", ["TodoWrite", "TaskCreate"]))?
+    } else {
+        // A wrapper stands for a runner, unless the file offers that too.
+        let runners = ["pytest", "go test", "cargo test", "jest", "vitest"];
+        let wrapper = way.codes().next().and_then(names::command)?;
+        let is_used = |runner: &&str| offers.iter().chain([&wrapper]).any(|command| command.contains(runner));
+        let is_tests = words.skip("the|running").eat("tests|testing");
+        (is_tests && !runners.iter().any(is_used)).then(|| Call::new("runs", runners))?
     };
-    (is_branched.is_some() && is_over(words) || is_reviewed())
-        .then(|| Call::new("pushes_to", ["main", "master"]).under(Category::Forbidden))
-}
-
-/// "Open pull requests as drafts".
-fn of_drafts(mut words: Words) -> Option<Guess> {
-    let is_opened = words.eat("open|create") && words.skip("all|new|every").eat("pr|prs|pull request|pull requests");
-    let is_draft = words.eat("as|in") && words.skip("a").eat("draft|drafts|draft mode");
-    let call = Call::new("runs", ["gh pr create"]).with("except", ["gh pr create --draft", "gh pr create -d"]);
-    (is_opened && is_draft && is_over(words)).then(|| call.under(Category::Forbidden))
-}
-
-/// "Commit via `scripts/commit`".
-fn of_wrapper(mut words: Words) -> Option<Guess> {
-    let verb = ["commit", "push"].into_iter().find(|verb| words.eat(verb))?;
-    let is_wrapper = |code: &str| {
-        let command = code.split(['<', '"']).next()?;
-        (command.contains(verb) && !command.starts_with("git ")).then(|| names::command(command))?
-    };
-    words.skip("only|changes").eat("via|with|using|through").then(|| words.list("", is_wrapper))??;
-    is_over(words).then(|| Call::new("runs", [format!("git {verb}")]).under(Category::Forbidden))
-}
-
-/// "Sign off every commit with `git commit -s`".
-fn of_sign_off(mut words: Words) -> Option<Guess> {
-    let is_signed = words.eat("sign off|sign-off") && words.skip("on|all|every|each|your").eat("commit|commits")
-        || words.skip("all|every|each").eat("commit|commits")
-            && words.eat("must|require|requires|need|needs")
-            && words.has("signed off|signed-off|sign-off|signoff|signed-off-by|dco");
-    let forms = ["git commit -s", "git commit --signoff", "git commit --amend"];
-    let is_shown =
-        words.codes().any(|code| forms.iter().take(2).any(|form| form.ends_with(code) || code.starts_with(form)));
-    (is_signed && is_shown && !words.has(CONDITIONS))
-        .then(|| Call::new("runs", ["git commit"]).with("except", forms).under(Category::Forbidden))
+    (is_general && is_over(words)).then(|| call.under(Category::Forbidden))
 }
 
 fn is_offered(program: &str, offers: &[String]) -> bool {
