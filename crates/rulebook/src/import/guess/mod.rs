@@ -11,6 +11,7 @@ mod checks;
 mod chores;
 mod duties;
 mod frame;
+mod gates;
 mod git;
 mod grammar;
 mod guides;
