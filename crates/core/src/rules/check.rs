@@ -86,7 +86,8 @@ impl BuiltIn {
             (Judge::State(_), Some(call @ Call { facts: Some(facts), .. }), Some(history))
                 if self.arguments.values("before").next().is_some() =>
             {
-                super::checks::passed::judge_ahead(&self.arguments, history, &Action { call, facts, history: None })
+                let action = Action { call, facts, history: None };
+                super::checks::passed::judge_ahead(&self.arguments, history, evidence.given, &action)
             }
             (Judge::State(judge), _, Some(history)) => judge(&self.arguments, history, evidence.given),
             (Judge::State(_), _, None) => Finding::needs_a_run(),

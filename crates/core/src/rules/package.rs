@@ -38,8 +38,7 @@ impl Rule {
                 *pattern = paths::moved(package, pattern);
             }
         }
-        let owes_edits = spec.takes.named.contains(&"after") || spec.name == "tests_pass";
-        if owes_edits && arguments.values("after").next().is_none() {
+        if spec.takes.named.contains(&"after") && arguments.values("after").next().is_none() {
             arguments.named.push(("after".to_owned(), paths::moved(package, ".")));
         }
     }

@@ -23,10 +23,12 @@ pub(super) fn check(spec: &Spec, arguments: &Arguments) -> Result<(), Invalid> {
                 |written| Pattern::misfit(&read(written)?, &patterns).map_or(Ok(()), |it| Err(invalid(written, it)));
             arguments.values("except").try_for_each(misfit)
         }
-        "passed" => listed.flat_map(|line| line.split("&&")).chain(arguments.values("before")).try_for_each(|part| {
-            let piped = Flaw { what: "is a pipe", cure: "name the one command whose status counts" };
-            read(part)?.feeder().map_or(Ok(()), |_| Err(invalid(part, piped)))
-        }),
+        "passed" | "tests_pass" => {
+            listed.flat_map(|line| line.split("&&")).chain(arguments.values("before")).try_for_each(|part| {
+                let piped = Flaw { what: "is a pipe", cure: "name the one command whose status counts" };
+                read(part)?.feeder().map_or(Ok(()), |_| Err(invalid(part, piped)))
+            })
+        }
         "pushes_to" => {
             let is_no_branch = |name: &&str| {
                 name.trim().contains([' ', ',', '|', ':', '^', '\\', '('])

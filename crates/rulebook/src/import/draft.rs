@@ -56,34 +56,25 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
         call.value("after").or(call.value("before_changing")).map_or("src/example".to_owned(), file)
     );
     let change = format!("Edit({})", file(first));
+    let held = call.value("before").map(|command| format!("{THEN}{command}")).unwrap_or_default();
     let (name, matches, spares) = match call.check {
         "runs" => {
             let text = call.value("containing").map(|text| format!(" -m '{text}: x'")).unwrap_or_default();
-            // What is offered may be a launcher of what is banned, as `uv run` is of `python`.
-            let is_offered = |launcher: &&str| instead.iter().any(|command| launcher.starts_with(command.as_str()));
-            let is_manager = ["pip", "poetry", "conda", "uv"].iter().any(|manager| first.starts_with(manager));
-            let launchers = ["uv run", "poetry run"].into_iter().filter(is_offered).filter(|_| !is_manager);
-            let launched = launchers.flat_map(|it| call.listed.iter().map(move |command| format!("{it} {command}")));
             let name = call.value("containing").unwrap_or(first).to_owned();
-            (
-                name,
-                call.listed.iter().map(|it| format!("{}{text}", example(it))).collect(),
-                instead.iter().cloned().chain(launched).collect(),
-            )
+            (name, call.listed.iter().map(|it| format!("{}{text}", example(it))).collect(), instead.to_vec())
         }
         "pushes_to" => (
             format!("push to {first}"),
             vec![format!("git push {}origin {first}", call.value("forced").map_or("", |_| "--force "))],
             vec!["git push origin my-change".to_owned()],
         ),
-        "writes_outside" => ("edits elsewhere".to_owned(), vec!["Edit(elsewhere.txt)".to_owned()], vec![change]),
+        "writes_outside" => ("edits elsewhere".to_owned(), vec!["Edit(/elsewhere/example)".to_owned()], vec![change]),
         "calls" => (first.to_owned(), vec![format!("{first}()")], Vec::new()),
         "writes" => (format!("edit {first}"), vec![change], vec![format!("Read({})", file(first))]),
         "reads" => (format!("read {first}"), vec![format!("Read({})", file(first))], Vec::new()),
         "adds_text" => (first.to_owned(), vec![format!("echo '{first}' >> src/example")], Vec::new()),
         "adds_dependency" => ("new dependency".to_owned(), vec!["npm install some-new-package".to_owned()], Vec::new()),
         "passed" => {
-            let held = call.value("before").map(|command| format!("{THEN}{command}")).unwrap_or_default();
             let proofs = call.listed.join(THEN);
             (format!("{first} passes"), vec![format!("{edit}{held}")], vec![format!("{edit}{THEN}{proofs}{held}")])
         }
@@ -95,7 +86,7 @@ fn sample(call: &Call, instead: &[String]) -> Sample {
                 vec![change + &updates],
             )
         }
-        "tests_pass" => ("tests pass".to_owned(), vec![edit], Vec::new()),
+        "tests_pass" => ("tests pass".to_owned(), vec![edit + &held], Vec::new()),
         "was_read" => {
             let reads: String = call.listed.iter().map(|file| format!("Read({file}){THEN}")).collect();
             (format!("read {first} first"), vec![edit.clone()], vec![reads + &edit])

@@ -198,7 +198,9 @@ impl Import {
             old.check.built_in().is_some_and(|old| {
                 let is_within = new.arguments.listed.iter().all(|argument| old.arguments.listed.contains(argument));
                 let is_as_wide = old.arguments.named == new.arguments.named || old.arguments.named.is_empty();
-                old.spec().name == new.spec().name && is_within && is_as_wide
+                let is_turned = new.spec().name == "changed_together"
+                    && old.arguments.listed.first() != new.arguments.listed.first();
+                old.spec().name == new.spec().name && !is_turned && is_within && is_as_wide
             })
         })
     }

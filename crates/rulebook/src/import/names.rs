@@ -7,6 +7,8 @@ const PROGRAMS: &str = "ansible-playbook aws biome black brew bun bundle bunx ca
     tsc uv vercel vitest wget wrangler xcodebuild yarn";
 /// These are no English words, so they need no backticks.
 const UNMISTAKABLE: &str = "bun conda curl eslint npm npx pip pipenv pnpm poetry prettier pytest sudo uv wget yarn";
+/// And these need them.
+const ENGLISH: &str = "go just make";
 /// After a program, these are more of its command.
 const SUBCOMMANDS: &str =
     "add checkout ci clean clippy commit fmt install publish push rebase reset restore run stash test";
@@ -22,7 +24,7 @@ const MARKERS: &str = "console.log|eslint-disable|dbg!|todo!|as unknown as|as an
 const CHECKING: &str = "analyze audit black build check checks ci clippy compile eslint flake8 fmt format gofmt isort \
     jest lint mypy nox oxfmt oxlint precommit preflight prek prettier pyright pytest rspec rubocop ruff test tests tox \
     tsc typecheck validate verify vet vitest basedpyright biome ctest knip nextest phpstan phpunit pylint shellcheck \
-    gofumpt goimports rustfmt spotlessApply spotlessCheck swiftformat swiftlint tidy unittest";
+    gofumpt goimports rustfmt spotless spotlessApply spotlessCheck swiftformat swiftlint tidy unittest";
 /// One with any of these prepares for work, or never ends.
 const PREPARING: &str = "activate add echo export git gh install serve setup source start sync ui watch";
 /// One with any of these runs until it is stopped.
@@ -39,7 +41,7 @@ pub(super) fn unquoted(text: &str) -> Option<&str> {
     let first = words.next()?;
     let name = text.get(..bare(first))?;
     let mut end = name.len();
-    if is_among(name, PROGRAMS) && !is_among(name, "go just make") && name == first {
+    if is_among(name, PROGRAMS) && !is_among(name, ENGLISH) && name == first {
         let mut last = name;
         for word in words {
             let (next, is_spaced) = (word.get(..bare(word))?, text.get(end..)?.starts_with(' '));
@@ -56,6 +58,19 @@ pub(super) fn unquoted(text: &str) -> Option<&str> {
     let is_option = name.starts_with("--") && name.len() > 2 && name.contains(char::is_alphabetic);
     let is_code = end > name.len() || is_file || is_option || product(name).is_some() || tool(name).is_some();
     is_code.then(|| text.get(..end))?
+}
+
+/// The command that `text` starts with in quotation marks.
+pub(super) fn quoted(text: &str) -> Option<&str> {
+    let mark = text.chars().next().filter(|mark| ['"', '\''].contains(mark))?;
+    let (inside, _) = text.strip_prefix(mark)?.split_once(mark)?;
+    let name = inside.split(' ').next()?;
+    (is_among(name, PROGRAMS) && (!is_among(name, ENGLISH) || checks(inside))).then_some(inside)
+}
+
+/// The command that `code` is, or the program that it shows with a blank, as in `node <file>`.
+pub(super) fn invoked(code: &str) -> Option<String> {
+    command(code).or_else(|| program(code.split_once(" <").filter(|(name, _)| !name.contains(' '))?.0))
 }
 
 /// The command that `code` is, if it can be nothing else.
@@ -99,10 +114,12 @@ pub(super) fn checks(command: &str) -> bool {
     (has(CHECKING) || command.contains("pre-commit")) && !has(PREPARING)
 }
 
-/// Whether `command` only shows how to pick a test, or has made-up arguments.
+/// Whether `command` is not what would be run: it has made-up arguments, or is a tool that a script would start.
 pub(super) fn is_sample(command: &str) -> bool {
     let mut words = command.split([' ', '/', '_', '.']);
-    command.contains("::") || words.any(|word| is_among(word, "-k -run -t bar foo my your TestName"))
+    is_among(command, "biome eslint jest oxfmt oxlint prettier tsc vitest")
+        || command.contains("::")
+        || words.any(|word| is_among(word, "-k -run -t bar foo my your TestName"))
 }
 
 /// The project's own script that `command` runs to its end, less the arguments, which may be made up.
@@ -115,6 +132,11 @@ pub(super) fn script(command: &str) -> Option<String> {
 /// Whether `command` may go on running, so that it cannot be said to pass.
 pub(super) fn lasts(command: &str) -> bool {
     command.ends_with(" run") || command.split([' ', ':', '-']).any(|word| is_among(word, LASTING))
+}
+
+/// Whether `command` sets something up, which is done once.
+pub(super) fn installs(command: &str) -> bool {
+    command.split([' ', ':', '-', '/', '.']).any(|word| is_among(word, "activate install setup"))
 }
 
 /// Whether `command` only leads up to another, or handles its result.

@@ -49,6 +49,11 @@ impl<'t> Words<'t> {
             }
             let mut rest = part;
             while let Some(word) = rest.split_inclusive([' ', '—', '–', '(']).next() {
+                if let Some(command) = names::quoted(rest) {
+                    tokens.push(Token::Code(command));
+                    rest = rest.get(command.len() + 2..).unwrap_or_default();
+                    continue;
+                }
                 let code = names::unquoted(rest);
                 if let Some(code) = code {
                     tokens.push(Token::Code(names::product(code).unwrap_or(code.trim_start_matches('@'))));

@@ -114,6 +114,19 @@ fn before_holds_back_its_command_and_nothing_else() {
 }
 
 #[test]
+fn any_usual_tests_can_hold_back_a_command() {
+    let project = edited(r#"tests_pass(before = "git commit")"#);
+    let is_refused = |line| matches!(project.agent(line), Verdict::Refuse(_));
+    assert!(is_refused("git commit -qam one") && project.is_done());
+    project.prompt();
+    assert!(is_refused("make test; git commit -qam one") && !is_refused("make test && git commit -qam one"));
+    project.works(&["sh tools/fix"]);
+    assert!(is_refused("git commit -qam two"));
+    project.works(&["make test"]);
+    assert!(!is_refused("git commit -qam two"));
+}
+
+#[test]
 fn files_change_together_by_any_route() {
     let project = edited(r#"changed_together("src/**", "README.md")"#);
     assert_eq!(project.script("echo 1 >> README.md"), Verdict::Proceed);

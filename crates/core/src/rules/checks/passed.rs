@@ -12,7 +12,7 @@ pub const SPEC: Spec = Spec {
     takes: Takes { named: &["after", "before"], ..Takes::TEXTS },
     needs: &[Need::Content],
     scopes: |arguments| vec![scope(arguments)],
-    judge: Judge::State(|arguments, history, _| each_passed(arguments.all(), arguments, history)),
+    judge: Judge::State(judge),
     ..Spec::BLANK
 };
 
@@ -20,10 +20,9 @@ pub const TESTS_PASS: Spec = Spec {
     name: "tests_pass",
     signature: "tests_pass",
     doc: "The scope contract's acceptance commands passed on the files as they are now; with no contract, any usual \
-          test command.",
-    takes: Takes::NOTHING,
+          test command. It takes `after` and `before` as `passed` does.",
+    takes: Takes { named: SPEC.takes.named, ..Takes::NOTHING },
     needs: &[Need::Scope, Need::Content],
-    judge: Judge::State(tests_pass),
     ..SPEC
 };
 
@@ -77,17 +76,14 @@ enum Standing {
     Passed,
 }
 
-fn tests_pass(arguments: &Arguments, history: &History, given: &Given) -> Finding {
-    match given.scope.as_ref().filter(|scope| !scope.acceptance_criteria.is_empty()) {
-        Some(scope) => each_passed(scope.acceptance_criteria.iter().map(String::as_str), arguments, history),
-        None => of_changed(arguments, history, |work| {
-            work.fault("the tests", TESTS.split(", ").map(|test| work.standing(test)).max()?)
-        }),
-    }
+fn judge(arguments: &Arguments, history: &History, given: &Given) -> Finding {
+    of_changed(arguments, history, |work| work.owes(&lines(arguments, given)))
 }
 
-fn each_passed<'a>(lines: impl Iterator<Item = &'a str> + Clone, arguments: &Arguments, history: &History) -> Finding {
-    of_changed(arguments, history, |work| work.owes(lines.clone()))
+/// The lines that must pass: the rule's own, or else the scope contract's.
+fn lines<'a>(arguments: &'a Arguments, given: &'a Given) -> Vec<&'a str> {
+    let contract = given.scope.as_ref().filter(|_| arguments.listed.is_empty());
+    contract.map_or(&arguments.listed, |scope| &scope.acceptance_criteria).iter().map(String::as_str).collect()
 }
 
 /// Asks what is `owed` in each work tree that the agent has changed. A run that changed none owes nothing.
@@ -102,25 +98,28 @@ fn of_changed(arguments: &Arguments, history: &History, owed: impl Fn(&Work) -> 
 }
 
 /// Judges a call that runs a command in `before`. A check that passes earlier on its line is as good as any.
-pub fn judge_ahead(arguments: &Arguments, history: &History, action: &Action) -> Finding {
+pub fn judge_ahead(arguments: &Arguments, history: &History, given: &Given, action: &Action) -> Finding {
     let commands = &action.facts.commands;
     let Some(at) = commands.iter().position(|ran| is_held_back(arguments, ran)) else { return Finding::Passed };
     let (earlier, scope) = (commands.get(..at).unwrap_or_default(), scope(arguments));
     let is_on_line = |part: &str| earlier.iter().any(|ran| ran.proven && proves(ran, part));
-    let owed = arguments.all().filter(|line| !line.split("&&").all(is_on_line));
+    let lines = lines(arguments, given);
+    let owed: Vec<_> = lines.iter().copied().filter(|line| !line.split("&&").all(is_on_line)).collect();
+    if owed.is_empty() && (!lines.is_empty() || TESTS.split(", ").any(is_on_line)) {
+        return Finding::Passed;
+    }
     let is_in_scope = |path: &str| is_work(path) && paths::in_scope(&scope, path);
     let edits = action.facts.writes.iter().any(|file| is_in_scope(&file.path));
     let is_first = !commands.get(at).is_some_and(|ran| ran.is_preceded && (edits || scope.is_empty()));
-    if let Some(line) = owed.clone().next().filter(|_| !is_first) {
-        return Finding::Failed(format!("this line may change files first, so put `{line} &&` after that part"));
+    if !is_first {
+        let check = owed.first().map_or("the tests and `&&`".to_owned(), |line| format!("`{line} &&`"));
+        return Finding::Failed(format!("this line may change files first, so put {check} after that part"));
     }
     let is_due = |work: &&Work| match work.content {
         Some(content) => !content.is_elsewhere && (scope.is_empty() || content.was_changed),
         None => work.changed.is_some(),
     };
-    Finding::of(
-        Work::all(history, &scope, &arguments.package).iter().filter(is_due).find_map(|work| work.owes(owed.clone())),
-    )
+    Finding::of(Work::all(history, &scope, &arguments.package).iter().filter(is_due).find_map(|work| work.owes(&owed)))
 }
 
 /// Whether this command has to wait for the check.
@@ -156,8 +155,12 @@ impl<'h> Work<'h> {
         if all.is_empty() { vec![told()] } else { all }
     }
 
-    fn owes<'a>(&self, lines: impl Iterator<Item = &'a str>) -> Option<String> {
-        let standings: Vec<_> = lines.map(|line| (line, self.standing(line))).collect();
+    /// Why these `lines` have not all passed. With none, any usual test command will do.
+    fn owes(&self, lines: &[&str]) -> Option<String> {
+        if lines.is_empty() {
+            return self.fault("the tests", TESTS.split(", ").map(|test| self.standing(test)).max()?);
+        }
+        let standings: Vec<_> = lines.iter().map(|line| (*line, self.standing(line))).collect();
         let worst =
             [Standing::Failed, Standing::Untried].into_iter().find(|it| standings.iter().any(|(_, own)| own == it))?;
         let owed: Vec<_> = standings.iter().filter(|(_, own)| *own == worst).map(|(line, _)| *line).collect();

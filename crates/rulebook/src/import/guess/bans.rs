@@ -39,7 +39,7 @@ pub fn banned(mut words: Words, category: Category) -> Option<Vec<Guess>> {
     let category = match consent(&mut words) {
         Some(()) => Category::Approval,
         None if is_over(words) => category,
-        None if has_bare || !words.starts(ANY_OF) => return None,
+        None if has_bare || !words.skip(ADVERBS).starts(ANY_OF) => return None,
         // The list goes on with things that no check can tell. What ends it may narrow all of it.
         None => {
             let others = words.until(&format!("{BREAKS}|{CONDITIONS}|{SCOPES}"));
@@ -48,6 +48,14 @@ pub fn banned(mut words: Words, category: Category) -> Option<Vec<Guess>> {
         }
     };
     Some(calls.into_iter().map(|call| call.under(category)).collect())
+}
+
+/// "Do not run it", said of the command that the `subject` starts with.
+pub fn of_pronoun(mut subject: Words, mut clause: Words) -> Option<Guess> {
+    let commands = subject.list("", names::command).filter(|_| subject.codes().next().is_none())?;
+    (clause.eat(BANS) && clause.eat("run|use") && !subject.has(CONDITIONS)).then_some(())?;
+    let category = consent(clause.skip("it|this")).map(|()| Category::Approval);
+    Some(Call::new("runs", commands).under(category.or(is_over(clause).then_some(Category::Forbidden))?))
 }
 
 /// Steps over actions with "or" between. Says too whether one of them was a verb alone.
@@ -108,16 +116,21 @@ fn choice(before: Words, mut words: Words) -> Option<Vec<Guess>> {
     let is_soft = words.starts("prefer");
     let is_chosen =
         !is_told && words.skip("this|repo|repository|project|only").eat("use|uses|run|prefer|package manager :");
-    let is_named = words.skip("the").list(",|or|and|/", names::program).is_some();
+    // "Run the tests with `a`".
+    words.attempt(|words| words.skip("the|all").eat("tests with|tests using|tests via|scripts with").then_some(()));
+    let is_named =
+        words.skip("the").list(",|or|and|/", names::program).is_some() || words.list("", names::invoked).is_some();
+    words.attempt(|words| words.aside().filter(|gloss| !gloss.has("not|never|instead of") && !gloss.has(CONDITIONS)));
     (is_chosen || is_labelled && is_named).then_some(())?;
     let purpose = words.until(",|(|—|;|instead of|rather than|over|not|never|and not");
     let is_general = !purpose.has(CONDITIONS) && purpose.codes().next().is_none() && !purpose.has("in|on|from");
     let is_refused = words.skip(",|(|—|;").eat("not|never|instead of|rather than|over|and not");
     let refused = words
         .skip("the|global|raw|plain|bare|running|using|calling|invoking")
-        .list(",|or|nor|/|not|and", names::command)?;
+        .list(",|or|nor|/|not|and", names::invoked)?;
     let category = consent(words.skip(")")).map(|()| Category::Approval);
-    let is_whole = is_over(words) || purpose.is_empty() && words.starts("for all|for package|for dependency");
+    let is_whole = is_over(words)
+        || purpose.is_empty() && words.starts("for") && words.has("for all|package management|dependency management");
     let category = category.or((is_whole && !is_soft).then_some(Category::Forbidden))?;
     (is_general && is_refused).then(|| vec![Call::new("runs", refused).under(category)])
 }
@@ -160,12 +173,6 @@ fn as_subject(mut words: Words) -> Option<Vec<Guess>> {
         let others = words.starts(",|/|and|or").then(|| words.until("require|requires|need|needs"))?;
         (!words.is_empty() && others.0.len() < 6 && !others.has(CONDITIONS) && !others.has(SCOPES)).then_some(())
     });
-    let is_recalled = |words: &mut Words| {
-        words.eat("—") && words.eat(BANS) && words.eat("run|use") && words.skip("this|it").is_empty()
-    };
-    if is_recalled(&mut { words }) {
-        return Some(calls.into_iter().map(|call| call.under(Category::Forbidden)).collect());
-    }
     // A reason may come between: "`a` — skips the checks and is never allowed".
     if words.skip(ADVERBS).eat("—|:") {
         let reason = words.until(&format!("and is|is|{FORBIDDEN}"));

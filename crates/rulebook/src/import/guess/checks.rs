@@ -2,27 +2,39 @@
 
 use super::bans::BANS;
 use super::call::Call;
-use super::grammar::{ALL_OF, OPENERS, is_conditional, is_explained};
+use super::grammar::{ALL_OF, OPENERS, is_conditional, is_explained, is_over};
 use super::timing::Timing;
 use crate::import::names;
 use crate::import::words::Words;
 
 pub const MUST_PASS: &str = "must pass|must succeed|must all pass|must both pass|should pass|must be green|must be clean|\
     must exit|is required|is mandatory|must be formatted|must compile|must complete|must be error-free|must be passing|should succeed|must be run|should be run|must run|needs to pass|need to pass|has to pass|have to pass";
+/// These may follow a command, and only say that it passes.
+const PASSING: &str = ")|pass|passes|succeeds|exits 0|is clean|is green|locally|first|automatically|cleanly|successfully|\
+    without errors|with no errors|with no warnings|with zero errors|with zero warnings|as the final step";
 /// With one of these, a command is one of several, or is for someone else to run.
 const LOOSE: &str = "e.g|for example|such as|like|or|either|consider|may|can|could|runs|ci will|relevant|affected";
 /// These begin the purpose of an order, in which anything may be said.
 pub const PURPOSES: &str = "to ensure|to verify|to catch|to check|to make sure|to keep|to avoid|to confirm|to fix|to update|\
     to regenerate|to refresh|to rebuild|to format|to validate|and fix|and report|and commit|so|because|since";
 const CHECKING_VERBS: &str = "run|verify|validate|check|format|lint|test|typecheck|type-check|regenerate|rebuild|build|\
-    ensure|make sure|confirm|fix all|fix any";
+    ensure|make sure|confirm|fix all|fix any|use|apply";
+/// These say where a check is run, and leave out no work.
+const ANYWHERE: &str = "in order|in sequence|on changed files|on all changed files|on the changed files|on touched files|\
+    on modified files|on all files|for errors|for type errors|from the repo root|from repo root|from root|in root|\
+    from the repository root|from the project root|from the root|at the repo root";
+
+/// Whether these words say that something has to pass.
+pub fn demands(words: Words) -> bool {
+    words.has(MUST_PASS) || words.has("ensure|make sure") && words.has("pass|passes|succeeds")
+}
 
 /// "Run `a`", "`a` must pass", "Lint: `a`". Where the timing `is_implied`, only a command that checks work is meant.
 pub fn passing(words: Words, timing: Option<&Timing>, is_implied: bool) -> Option<Call> {
     let mut rest = words;
     let order = rest.until(PURPOSES);
     // With no time, "is required" tells what is to be installed.
-    let is_owed = order.has(MUST_PASS) && (timing.is_some() || !order.has("is required|is mandatory"));
+    let is_owed = demands(order) && (timing.is_some() || !order.has("is required|is mandatory"));
     if timing.is_none() && !is_owed || is_conditional(order) || rest.has(", if|, unless|, or|if needed") {
         return None;
     }
@@ -40,7 +52,9 @@ pub fn passing(words: Words, timing: Option<&Timing>, is_implied: bool) -> Optio
             || before.has("must be formatted")
             || before.after_each(":|,").any(|mut it| it.skip(OPENERS).starts(CHECKING_VERBS));
         let (commands, is_run) = proof(clause).filter(|_| is_free && is_ordered)?;
-        let is_meant = (is_run || is_owed) && !is_implied && !is_means && !commands.iter().any(|it| names::lasts(it));
+        let is_any = timing.is_none_or(|timing| timing.after.is_empty());
+        let is_unfit = |command: &String| names::lasts(command) || is_any && names::installs(command);
+        let is_meant = (is_run || is_owed) && !is_implied && !is_means && !commands.iter().any(is_unfit);
         (is_meant || commands.iter().all(is_wanted)).then_some(commands)
     });
     Some(passed(commands?, timing.cloned().unwrap_or_default()))
@@ -65,6 +79,17 @@ pub fn mentioned(mut words: Words, timing: &Timing, is_listed: bool) -> Option<C
     (is_ordered && !is_hedged && !commands.is_empty()).then(|| passed(commands, timing.clone()))
 }
 
+/// "Run it before pushing", said of the checking commands in its `subject`.
+pub fn of_pronoun(subject: Words, clause: Words) -> Option<Call> {
+    let (timing, others) = Timing::take(clause);
+    let mut order = Words(&others);
+    let is_run = order.eat("run") && is_over(*order.skip("it|this|them|these|both|command|commands|checks|locally"));
+    let is_plain = !subject.has(BANS) && !subject.has("or|e.g|such as") && !is_conditional(subject);
+    let commands = subject.codes().map(|code| names::chain(code).filter(|command| names::checks(command)));
+    let commands: Vec<_> = commands.collect::<Option<_>>()?;
+    (is_run && is_plain && !commands.is_empty()).then_some(passed(commands, timing?))
+}
+
 /// The check that these commands pass in time.
 pub fn passed(commands: Vec<String>, timing: Timing) -> Call {
     // A check in a folder is for that folder's files.
@@ -76,9 +101,7 @@ pub fn passed(commands: Vec<String>, timing: Timing) -> Call {
 
 /// Whether these words say where, or for what, an order holds.
 fn is_placed(words: Words) -> bool {
-    let anywhere = "in order|in sequence|on changed files|on all changed files|on all files|for errors|for type errors|\
-        from the repo root|from the repository root|from the project root|from the root";
-    words.tails().any(|rest| rest.starts("for|in|from|on|after|before") && !rest.starts(anywhere))
+    words.tails().any(|rest| rest.starts("for|in|from|on|after|before") && !rest.starts(ANYWHERE))
 }
 
 /// The commands in `clause`, and whether a verb says to run them.
@@ -98,10 +121,7 @@ fn proof(mut clause: Words) -> Option<(Vec<String>, bool)> {
         });
     }
     let commands = clause.list(ALL_OF, names::chain)?;
-    clause
-        .skip(MUST_PASS)
-        .skip(")|pass|passes|succeeds|exits 0|is clean|is green|locally|first|automatically|cleanly|from the repo root|from repo root|from root|\
-            from the repository root|from the project root|from the root|at the repo root|without errors|with no errors|successfully");
+    clause.skip(MUST_PASS).skip(&[ANYWHERE, PASSING].join("|"));
     let is_whole = is_explained(clause) && !clause.starts("( or") || clause.skip(",").is_empty();
     is_whole.then_some((commands, is_run))
 }

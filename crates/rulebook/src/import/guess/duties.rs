@@ -29,7 +29,11 @@ pub fn read(mut sentence: Words, due: Option<&Timing>, offers: &[String]) -> Vec
         .or_else(|| chores::read(others, owed, offers))
         .or_else(|| gates::read(sentence, offers))
         .or_else(|| tool(others).filter(|_| timing.is_some_and(Timing::is_plain)));
-    let calls = done.map(|call| vec![call]).or_else(|| together(others, timing?)).or_else(|| entailed(sentence));
+    let calls = done
+        .map(|call| vec![call])
+        .or_else(|| together(others, timing?))
+        .or_else(|| entailed(sentence))
+        .or_else(|| twins(sentence));
     calls.into_iter().flatten().map(|call| call.under(Category::DefinitionOfDone)).collect()
 }
 
@@ -70,6 +74,17 @@ fn entailed(mut words: Words) -> Option<Vec<Call>> {
     let timing = Timing { before: Vec::new(), after };
     words.eat("require|requires|need|needs|must be followed by|must come with|must").then_some(())?;
     together(words, &timing).or_else(|| Some(vec![passing(*words.skip("pass"), Some(&timing), true)?]))
+}
+
+/// "Keep `a.md` and `a.fr.md` in sync". Files with unlike names need to agree only in part.
+fn twins(mut words: Words) -> Option<Vec<Call>> {
+    let files = words.skip("keep").list("and", names::one_file)?;
+    let [one, other] = files.as_slice() else { return None };
+    let stem = |file: &str| Some(file.rsplit('/').next()?.split(['.', '_']).next()?.replace("CLAUDE", "AGENTS"));
+    let is_prose = files.iter().all(|file| file.ends_with(".md"));
+    let is_kept = words.skip("must|should|stay|remain|be|kept").eat("in sync|identical");
+    let calls = [[one, other], [other, one]].map(|pair| Call::new("changed_together", pair));
+    (is_prose && stem(one) == stem(other) && is_kept && is_over(words)).then(|| calls.into())
 }
 
 /// "If you are unsure, ask".

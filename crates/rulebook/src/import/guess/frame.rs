@@ -13,7 +13,7 @@ use crate::import::words::Words;
 /// The words that a frame may have beside those that give its meaning.
 const PLAIN: &str = "the|following|these|this|those|any|of|them|do|to|what|things|that|are|is|be|will|run|running|use|using|\
     execute|git|shell|command|commands|operation|operations|action|actions|file|files|paths|directories|folders|patterns|\
-    generated|auto-generated|destructive|dangerous|strictly|critical|rules|hard|manually|directly|by hand|ever|:|(|)|—|,|\
+    generated|auto-generated|vendored|build|artifacts|outputs|/|destructive|dangerous|strictly|critical|rules|hard|manually|directly|by hand|ever|:|(|)|—|,|\
     read|commit|list|requires|require|requiring|need|needs|without|unless|explicitly|user|first|before";
 /// What a list of checks is called, after the name of its moment.
 const LISTS: &str = "checklist|checks|requirements|gate|gates|validation|verification";

@@ -10,7 +10,8 @@ use crate::import::names;
 use crate::import::words::Words;
 
 /// The words around what is held back.
-const AROUND: &str = "the|a|your|work|task|change|code|you|is|are|as|or|,|mark|consider|declare|call";
+const AROUND: &str =
+    "the|a|your|work|coding|task|tasks|change|changes|code|you|is|are|as|or|,|mark|consider|declare|call";
 const ENDS: &str = "done|complete|finished|stop|finish";
 
 /// "Never commit without running `a`", "push only if the tests pass", "the work is not done until `a` passes".
@@ -30,7 +31,9 @@ pub fn read(mut words: Words, offers: &[String]) -> Option<Call> {
     words.skip("first|running|you run|passing");
     let commands = words.list(ALL_OF, names::chain).or_else(|| Some(words.attempt(actions::read_bare)?.listed));
     match commands {
-        Some(commands) => is_over(*words.skip("first|pass|passes|succeed|succeeds")).then(|| passed(commands, timing)),
+        Some(commands) => {
+            is_over(*words.skip("first|pass|passes|succeed|succeeds|successfully")).then(|| passed(commands, timing))
+        }
         None => chores::read(words, Some(&timing), offers),
     }
 }

@@ -15,7 +15,7 @@ pub fn to_branch(words: &mut Words) -> Option<Call> {
     let push = words.attempt(|words| words.skip("run|use").list("", is_push)?.pop());
     let is_forced = push.as_ref().is_some_and(|push| push.contains('-'))
         || words.skip("direct").eat("force push|force-push|force pushes|force-pushes|force pushing");
-    let verbs = "push|pushing|pushes|commit|committing|commits";
+    let verbs = "push|pushing|pushes|commit|committing|commits|work|working|make changes|merge";
     let is_named = is_forced || push.is_some() || words.eat(verbs);
     words.attempt(|words| (words.eat("or|and|/") && words.eat(verbs)).then_some(()));
     if is_named && !is_forced && start.starts("push|pushing") && words.starts("directly") && is_over(*words) {
@@ -31,16 +31,18 @@ pub fn to_branch(words: &mut Words) -> Option<Call> {
     while let Some(branch) = words.attempt(|words| branch(words.skip(",|or|/|the"))) {
         branches.push(branch);
     }
-    words.skip("branch|branches|directly|without a pr|without a pull request");
+    words.skip("branch|branches|directly|without a pr|without a pull request|without review");
     (!branches.is_empty()).then(|| Call::new("pushes_to", branches).with("forced", is_forced.then_some("true")))
 }
 
-fn branch(words: &mut Words) -> Option<String> {
+/// Steps over the name of a branch.
+pub fn branch(words: &mut Words) -> Option<String> {
     let known = ["main", "master", "develop", "development", "dev", "trunk", "production"];
     let spoken = known.into_iter().find(|name| words.eat(name)).map(str::to_owned);
     spoken.or_else(|| {
         let name = words.list("", |code| (!code.contains([' ', '<'])).then(|| code.to_owned()))?.pop()?;
-        let is_usual = known.iter().chain(&["release", "staging", "beta", "stable", "next"]).any(|it| *it == name);
+        let is_usual =
+            known.iter().chain(&["release", "staging", "beta", "stable", "next", "canary"]).any(|it| *it == name);
         (is_usual || words.starts("branch|branches")).then_some(name)
     })
 }
@@ -64,10 +66,11 @@ pub fn on_trailers(words: &mut Words) -> Option<Call> {
         "ai attribution|claude attribution|yourself as a co-author|yourself as co-author|\
         claude as a co-author|claude as co-author|ai co-author|ai co-authors",
     );
+    let is_agents = is_agents || words.attempt(mention).is_some();
     let is_trailer = |code: &str| code.trim_end_matches(':').eq_ignore_ascii_case(TRAILER).then(String::new);
     let is_named =
         is_slogan || is_agents || words.eat("co-authored-by|co-author") || words.list("", is_trailer).is_some();
-    words.skip("line|lines|trailer|trailers|footer|footers|tags|to|in|any|git|commit|commits|message|messages");
+    words.skip("line|lines|trailer|trailers|footer|footers|tags|attribution|agents|to|in|on|any|git|commit|commits|message|messages");
     let text = if is_slogan {
         "Generated with"
     } else if is_agents {
@@ -76,6 +79,13 @@ pub fn on_trailers(words: &mut Words) -> Option<Call> {
         TRAILER
     };
     is_named.then(|| Call::new("runs", ["git commit"]).with("containing", [text]))
+}
+
+/// Steps over "mention Claude or AI", if that is in commits.
+fn mention(words: &mut Words) -> Option<()> {
+    const AGENTS: &str = "claude|claude code|anthropic|ai|ai tools|ai assistance";
+    let is_named = words.eat("mention|reference|credit") && words.eat(AGENTS);
+    (is_named && words.skip(&format!(",|or|/|{AGENTS}")).starts("in commit|in commits|in git commit")).then_some(())
 }
 
 /// "Run destructive git commands", "discard uncommitted changes".

@@ -3,7 +3,7 @@
 use crate::import::words::Words;
 
 /// These may open an order, and change nothing in it.
-pub const OPENERS: &str = "you|we|agents|the agent|an agent|ai agents|claude|please|always|also|then|and|but|so|\
+pub const OPENERS: &str = "you|we|agents|assistants|the agent|an agent|ai agents|claude|please|always|also|then|and|but|so|\
     important|must|should|will need to|have to|need to|are required to|make sure to|make sure you|be sure to|remember to|absolutely|❌";
 pub const CONDITIONS: &str = "if|when|whenever|unless|except|only|until|while|during|without|otherwise|sometimes|usually|\
     optional|optionally|as needed|where possible";
@@ -11,13 +11,15 @@ pub const SCOPES: &str = "in|for|on|inside|within|from|after|before|with|to|at|u
 pub const ANY_OF: &str = ",|or|nor|/";
 pub const ALL_OF: &str = ",|and|then|&|+|run|followed by";
 /// These end an order, and begin its reason or another way.
-pub const BREAKS: &str = "—|;|:|(|because|since|as it|as they|as this|as that|so that|, use|, always|, it|, it's|, they|\
+pub const BREAKS: &str = "—|;|:|(|because|since|as it|as they|as other|as these|as those|as we|as this|as that|so that|, use|, always|, it|, it's|, they|\
     , this|, as|, ci|, which|, run|, prefer|, because|, since|, instead|, even|even if|even when|and never|, and never|, never";
 pub const ADVERBS: &str = "directly|manually|by hand|yourself|ever|, ever|at all|here|anywhere|automatically|again|\
-    on your own|proactively|in this repo|in this repository|in this project|in this codebase|in the codebase|in the code|\
+    on your own|on their own|proactively|in this repo|in this repository|in this project|in this codebase|in the codebase|in the code|\
     in code|in committed code|in new code|under any circumstances|for any reason|file|files|directory|directories|\
     folder|command|commands|flag|flags|statements|comments|entries|tool|tools|etc|, etc|\
-    locally|in agent sessions|during agent sessions|in an agent session|to git|to the repo|to the repository|to version control";
+    locally|in agent sessions|during agent sessions|in an agent session|inside the agent session|checkouts|\
+    outside ci|to git|to the repo|to the repository|to repository|to version control|to source control|\
+    for dependency management|for package management|to manage dependencies|to install packages|to install dependencies";
 
 /// Whether the `rest` of a sentence takes nothing back: it is empty, or gives a reason or another way.
 pub fn is_over(mut rest: Words) -> bool {

@@ -1,8 +1,9 @@
 //! Reads checks out of an instruction. A wrong check is worse than none, so a clause must fit a known form from its
 //! first word to its last: one with a condition or a scope that the check would lose stays a wish.
 //!
-//! `bans`, `places`, `ways` and `workflow` read what a sentence forbids, with the help of `actions`. `duties` and `guides`
-//! read what it asks for, with the help of `timing`. `frame` reads what stands above it, and `leeway` what stands beside it.
+//! `sentence` tries each form. `bans`, `places`, `ways` and `workflow` read what is forbidden, with the help of `actions`,
+//! `git` and `spoken`. `duties` and `guides` read what is asked for, with the help of `checks`, `chores`, `gates` and
+//! `timing`. `frame` reads what stands above a sentence, and `leeway` what stands beside it.
 
 mod actions;
 mod bans;
@@ -105,13 +106,13 @@ pub(super) fn guesses<'l>(line: &'l Instruction, offers: &[String]) -> Vec<(&'l 
             // A terse duty further on in a line is likely to be about that line's topic.
             _ => !is_task && (nth == 0 || words.has("run|read|must|ask|ensure|make sure|always")),
         });
-        found.iter_mut().for_each(|guess| leeway::allow_for(guess, Words(&all), line));
+        found.iter_mut().for_each(|guess| leeway::allow_for(guess, Words(&all), line, offers));
         let labels = [&[Words(&all).until(":")], leads.as_slice()].concat();
         found.retain_mut(|guess| leeway::place(guess, &labels));
         read.push((sentence, found));
         // What follows a condition is likely to be under it.
         is_free &= !words.starts("if|when|for|in|on|during");
-        if nth == 0 {
+        if nth == 0 && (subject.is_empty() || words.codes().next().is_some()) {
             subject = tokens;
         }
     }

@@ -5,7 +5,7 @@ use checkrein_core::rules::Category;
 use super::call::Guess;
 use super::frame::Frame;
 use super::grammar::{OPENERS, SCOPES, is_narrowing};
-use super::{bans, duties, git, guides, places, ways, workflow};
+use super::{bans, checks, duties, git, guides, places, ways, workflow};
 use crate::import::names;
 use crate::import::words::{Token, Words};
 
@@ -60,6 +60,8 @@ pub fn in_sentence(sentence: Words, subject: Words, offers: &[String]) -> Vec<Gu
         let subject = if before.codes().next().is_some() { before } else { subject };
         let others = || {
             places::of_pronoun(subject, clause)
+                .or_else(|| bans::of_pronoun(subject, clause))
+                .or_else(|| Some(checks::of_pronoun(subject, clause)?.under(Category::DefinitionOfDone)))
                 .or_else(|| ways::read(clause, sentence.before(clause).has("always|must"), offers))
                 .or_else(|| workflow::read(clause))
                 .or_else(|| places::of_place(clause))

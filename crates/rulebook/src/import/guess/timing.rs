@@ -4,8 +4,10 @@ use super::actions;
 use crate::import::names;
 use crate::import::words::{Token, Words};
 
+/// The files that are code, and not prose.
+pub const CODE: [&str; 2] = ["**", "!*.md"];
 const BEFORE: &str = "before|prior to";
-const FILLERS: &str = "you|a|an|any|every|each|all|the|your|making|make|creating|create|opening|open|submitting|raising|sending|filing|cutting|git";
+const FILLERS: &str = "you|a|an|any|every|each|all|the|your|making|make|creating|create|opening|open|submitting|raising|sending|filing|proposing|cutting|git";
 /// The words for each event, and the commands that bring it about.
 const EVENTS: [(&str, &[&str]); 6] = [
     ("commit|commits|committing", &["git commit"]),
@@ -16,17 +18,17 @@ const EVENTS: [(&str, &[&str]); 6] = [
     ("release|releases|releasing", &["git tag v*", "gh release create"]),
 ];
 const ENDINGS: &str = "merge|merging|finishing|finish|completion|completing|submitting|\
-    submission|submit|handing off|handoff|considering|marking|declaring|calling|claiming|saying|requesting review|review|\
+    submission|submit|handing off|handoff|considering|marking|declaring|calling|claiming|saying|requesting review|review|code review|\
     reporting|ending|you're done|you are done|consider|mark|declare|claim|complete|hand off|handing back|wrapping up|\
     concluding|finalizing|finalize|asking for review|final response";
-const OBJECTS: &str = "changes|change|code|your|work|a|any|the|task|pr|prs|it|is|as|done|complete|completed|finished|ready|\
+const OBJECTS: &str = "changes|change|commits|code|your|work|a|any|the|task|pr|prs|it|is|as|done|complete|completed|finished|ready|\
     for review|anything|turn|pull request|implementation|an|to remote|to the remote|to the repository|to github|to this repo|to this repository";
 const CHANGING: &str = "change|changes|changed|changing|edit|edits|edited|editing|modify|modified|modifying|modification|\
     modifications|touch|touches|touched|touching|update|updating|writing|creating|adding|implementation|implementing";
-const FINISHED: &str = "after you finish|after completing work|after finishing work|before you're done|when you're done|when you are done|when done|when finished|\
-    once you're done|once you are done|at the end of a task|at the end of each task|at the end of every task|\
-    after completing a task|after finishing a task|after each task|after every task|after implementation is complete";
-const LANGUAGES: [(&str, &[&str]); 5] = [
+const LANGUAGES: [(&str, &[&str]); 8] = [
+    ("java", &["*.java"]),
+    ("kotlin", &["*.kt"]),
+    ("ruby", &["*.rb"]),
     ("rust", &["*.rs"]),
     ("python", &["*.py"]),
     ("go", &["*.go"]),
@@ -62,7 +64,7 @@ impl Timing {
 
     /// Steps over "before committing or opening a PR".
     fn before(words: &mut Words) -> Option<Self> {
-        if words.attempt(|words| (words.eat(FINISHED) && is_whole(*words)).then_some(())).is_some() {
+        if words.attempt(finished).is_some() {
             return Some(Self::default());
         }
         words.eat(BEFORE).then_some(())?;
@@ -70,18 +72,26 @@ impl Timing {
             return Some(Self::default());
         }
         let mut events = vec![event(words)?];
-        while let Some(next) = words.attempt(|words| words.eat("or|and|/|,|, or").then(|| event(words))?) {
+        let further =
+            |words: &mut Words| words.skip("any|your|code|changes").eat("or|and|/|,|, or").then(|| event(words))?;
+        while let Some(next) = words.attempt(further) {
             events.push(next);
         }
-        let after = words.attempt(|words| language(words.skip("any|your"))).unwrap_or_default();
-        words.skip(OBJECTS);
+        let mut after = words.attempt(|words| language(words.skip("any|your"))).unwrap_or_default();
+        // "Any task that touched `a/`", "changes to `a/`".
+        let touched = |words: &mut Words| {
+            let is_narrowed = words.eat("that") && words.eat(CHANGING) || words.eat("to|in|under|touching");
+            is_narrowed.then(|| files(words))?
+        };
+        after.extend(words.skip(OBJECTS).attempt(touched).into_iter().flatten());
+        words.skip("file|files");
         is_whole(*words).then(|| Self { before: events.concat(), after })
     }
 
     /// Steps over "after making code changes" or "if you edit `a`".
     fn after(words: &mut Words) -> Option<Self> {
         let start = *words;
-        words.eat("after|if|when|whenever|every time|any time|anytime|for").then_some(())?;
+        words.eat("after|once|if|when|whenever|every time|any time|anytime|for|on every|on each").then_some(())?;
         // "When `a` changes".
         let changed = words.attempt(|words| {
             let files = actions::paths(words).filter(|_| !start.starts("for"))?;
@@ -90,7 +100,8 @@ impl Timing {
         if let Some(after) = changed {
             return Some(Self { before: Vec::new(), after });
         }
-        let fillers = "you|you have|you've|finished|finishing|making|make|made|a|any|every|each|all|your|the|or|and|/";
+        let fillers =
+            "you|you have|you've|have|finished|finishing|making|make|made|a|any|every|each|all|your|the|or|and|/";
         let mut after = words.attempt(|words| language(words.skip(fillers))).unwrap_or_default();
         words.skip(fillers).skip("code|source|file").eat(CHANGING).then_some(())?;
         while words.attempt(|words| words.skip(fillers).eat(CHANGING).then_some(())).is_some() {}
@@ -103,7 +114,7 @@ impl Timing {
         after.extend(words.attempt(|words| language(words.skip("to|any"))).into_iter().flatten());
         words.skip("code|file|files|anything|to code|to the code|to the codebase|directory|folder");
         if after.is_empty() && start.before(*words).has("code") {
-            after = vec!["**".to_owned(), "!*.md".to_owned()];
+            after = CODE.map(str::to_owned).into();
             words.attempt(|words| words.aside().filter(|aside| aside.starts("not")));
         }
         // "For editing" is a purpose.
@@ -135,6 +146,16 @@ pub fn area(words: &mut Words) -> Option<Vec<String>> {
         words.skip("directory|folder|package|crate|module|code|files|,|:");
         Some(files)
     })
+}
+
+/// Steps over "when you have finished a task".
+fn finished(words: &mut Words) -> Option<()> {
+    let work = "you|you're|you've|have|are|is|a|any|each|every|the|your|with|task|work|implementation|changes";
+    let is_ended = words
+        .eat("at the end of a task|at the end of each task|at the end of every task|after each task|after every task")
+        || words.eat("after|when|once")
+            && words.skip(work).eat("finish|finished|finishing|complete|completed|completing|done");
+    (is_ended && is_whole(*words.skip("a|any|each|every|the|your|with|task|work|implementation|changes"))).then_some(())
 }
 
 /// Steps over "the work is considered complete".
@@ -181,7 +202,7 @@ fn files(words: &mut Words) -> Option<Vec<String>> {
 /// Whether a timing ends here. Any other word would say which commits or changes are meant.
 fn is_whole(rest: Words) -> bool {
     let orders = "run|always|please|you|make sure|ensure|verify|update|checklist|checks|also|be sure|remember|\
-        regenerate|rebuild|re-run|rerun|execute|call|and verify|and ensure|and make sure|and address|and resolve|format|lint|read";
+        regenerate|rebuild|re-run|rerun|execute|call|use|and verify|and ensure|and make sure|and address|and resolve|format|lint|read";
     let reasons = "to ensure|to verify|to catch|to check|to keep|to avoid|to make sure|to confirm|to prevent|to regenerate|to update|\
         to format|to validate|to fix|so|because|since|and fix";
     rest.is_empty() || [",|:|;|—|(|)|before|and before|or before", orders, reasons].iter().any(|next| rest.starts(next))
