@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::{MAIN, Moment};
 use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript, Wanted};
-use checkrein_hosts::{HOSTS, Item, Mark};
+use checkrein_hosts::{BY_NAME, Item, Mark};
 use parking_lot::Mutex;
 
 use crate::conversation::Conversation;
@@ -35,7 +35,7 @@ impl Unclaimed {
 pub(crate) fn recognise(input: &mut Input) -> std::io::Result<Option<(&'static str, Transcript)>> {
     let by_head = |input: &Input| {
         let head = text(input.head());
-        HOSTS.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
+        BY_NAME.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
     };
     input.read_first_line()?;
     match by_head(input) {

@@ -51,6 +51,7 @@ fn drive(
     let cwd = cwd.and_then(|cwd| std::path::absolute(cwd).ok()).or_else(|| std::env::current_dir().ok());
     let mut session = governor.session(event.sender().unwrap_or(host.name), id, &cwd.unwrap_or_default());
     session.is_local();
+    session.was_started(event.started());
     patience.into_iter().for_each(|patience| session.may_wait(patience));
     let mut decision = event.report(&mut session);
     // `checkrein run` prints the hand-back itself.

@@ -25,6 +25,11 @@ pub trait HookEvent {
         None
     }
 
+    /// The host's command line, if the event tells it better than the host's process does.
+    fn started(&self) -> &[String] {
+        &[]
+    }
+
     /// Reports the items that it stands for.
     fn report(&mut self, driver: &mut dyn Driver) -> Decision;
 

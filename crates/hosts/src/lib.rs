@@ -15,6 +15,7 @@ pub mod log;
 mod meter;
 pub mod opencode;
 mod parent;
+pub mod plugin;
 mod prompts;
 mod protocol;
 mod results;
@@ -35,7 +36,7 @@ pub use resume::Resume;
 /// Every host that checkrein knows, in the order that a person is shown them.
 pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST];
 
-/// The same by name, which decides between two that could claim one request or folder.
+/// The same by name, which decides between two that could claim one request, folder or log.
 pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {
     let mut hosts = HOSTS.to_vec();
     hosts.sort_by_key(|host| host.name);

@@ -35,7 +35,6 @@ pub(crate) fn is_machine_made(text: &str) -> bool {
 }
 
 /// Takes off a logged result the note that was added to it after `joint`. Only its text is there to tell it by.
-#[cfg(feature = "sqlite")]
 pub(crate) fn drop_note(result: &mut String, joint: &str) {
     result.truncate(result.find(&[joint, Cause::NOTE_OPENING].concat()).unwrap_or(result.len()));
 }

@@ -26,8 +26,11 @@ pub struct Resume {
 }
 
 impl Resume {
-    /// The shell line for a conversation of the host that runs this hook.
-    pub fn line(&self, id: &str) -> Option<String> {
+    /// The shell line for a conversation of the host that runs this hook, which may have `told` how it was started.
+    pub fn line(&self, id: &str, told: &[String]) -> Option<String> {
+        if !told.is_empty() {
+            return self.line_after(id, told);
+        }
         let started = Parent::find().map(|parent| parent.words);
         // Node and its own options may come first.
         let is_host = |words: &Vec<String>| words.iter().take(4).any(|word| word.contains(self.program));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use checkrein_core::units::clocked;
 use checkrein_hosts::setup::{Form, Installed, Scope};
-use checkrein_hosts::{HOSTS, Host};
+use checkrein_hosts::{HOSTS, Host, plugin};
 use checkrein_ledger::Summary;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ use super::finding::{Finding, Grade};
 use super::in_force::{notices, rules, settings};
 use super::settings::ends_early;
 use super::site::Site;
-use super::{link, plugin, probe};
+use super::{link, probe};
 
 /// One thing that was looked at.
 #[derive(Debug, Serialize)]
@@ -126,7 +126,7 @@ fn commands(host: &Host, Installed { text, hooks, .. }: &Installed) -> Result<BT
     let edited = || "was edited, or written by another release".to_owned();
     let layout = match &host.setup.form {
         Form::Settings(layout) => layout,
-        Form::Plugin(source) if plugin::is_current(source, text) => {
+        Form::Plugin(source) if plugin::is_current(source, host.name, text) => {
             return Ok([command::line(host, IfMissing::Warn, None)].into());
         }
         Form::Plugin(_) => return Err(edited()),

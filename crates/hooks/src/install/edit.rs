@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_hosts::setup::{Error, Form, Installed, Scope, file};
-use checkrein_hosts::{HOSTS, Host};
+use checkrein_hosts::{HOSTS, Host, plugin};
 use checkrein_policy::{FILE_NAME as POLICY_FILE, write as write_file};
 use checkrein_session::Project;
 
 use super::settings::Settings;
 use super::site::Site;
 use super::undo::Undo;
-use super::{link, plugin, starter};
+use super::{link, starter};
 
 /// What was done to a file.
 pub struct Change {
@@ -99,7 +99,7 @@ impl Site {
             Form::Plugin(_) if is_first && old.is_some() => {
                 return Err(Error::new(&path, "is not checkrein's plugin", "give it another name"));
             }
-            Form::Plugin(source) => plugin::render(source),
+            Form::Plugin(source) => plugin::render(source, host.name),
         };
         let left = without(host, &path, &new)?;
         let text = old.clone().filter(|old| Some(old) != left.as_ref()).map(|old| (left, old));

@@ -10,11 +10,8 @@ use super::command::on_path;
 /// The folders that `npx`, `pnpm dlx` and `uvx` unpack into, and may empty at any time.
 const CACHES: [&str; 3] = ["_npx", "dlx", "archive-v0"];
 
-/// [`folder`] in the words of `sh`.
+/// [`folder`] in the words of `sh`. The plugins' `link.js` has it in JavaScript.
 pub const IN_SHELL: &str = "${CHECKREIN_HOME:-${XDG_STATE_HOME:-~/.local/state}/checkrein}/bin";
-/// The [`link`] in JavaScript.
-pub const IN_SCRIPT: &str = "`${process.env.CHECKREIN_HOME || `${process.env.XDG_STATE_HOME || \
-    process.env.LOCALAPPDATA || `${process.env.HOME}/.local/state`}/checkrein`}/bin/checkrein`";
 
 pub fn folder() -> PathBuf {
     let folder = checkrein_ledger::user_home().join("bin");

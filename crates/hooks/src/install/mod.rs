@@ -8,7 +8,6 @@ mod edit;
 mod finding;
 mod in_force;
 mod link;
-mod plugin;
 mod probe;
 mod settings;
 mod site;

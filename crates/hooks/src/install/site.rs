@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use checkrein_hosts::setup::{Error, Form, Installed, Scope, Setup, file};
-use checkrein_hosts::{HOSTS, Host};
+use checkrein_hosts::{HOSTS, Host, plugin};
 use checkrein_ledger::Ledger;
 use checkrein_policy::FILE_NAME as POLICY_FILE;
 use checkrein_session::{Checkout, Project};
 
+use super::command;
 use super::settings::Settings;
-use super::{command, plugin};
 
 /// A project and its user.
 #[derive(Clone)]

@@ -1,84 +1,16 @@
-//! What the plugin sends, and what it means in either version of opencode.
-
-use std::path::PathBuf;
+//! What the plugin's events mean in either version of opencode.
 
 use checkrein_core::{Effect, Money, Tokens};
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::item::{Item, ModelUsage, ToolCall};
+use crate::plugin::{Envelope, number};
 use crate::results::ToolResult;
 
-/// One of opencode's events, with what only the plugin knows.
-#[derive(Deserialize)]
-pub(super) struct Envelope {
-    pub event: String,
-    #[serde(default, deserialize_with = "crate::json::any")]
-    pub payload: Value,
-    pub cwd: Option<PathBuf>,
-    #[serde(default)]
-    pub attended: bool,
-    /// The root session, and its descendants down to the event's own.
-    #[serde(default)]
-    pub lineage: Vec<Member>,
-    /// The model that the session asked last.
-    pub model: Option<String>,
-    #[serde(default)]
-    pub turn: Turn,
-}
-
-/// A session, and the agent that works in it.
-#[derive(Deserialize)]
-pub(super) struct Member {
-    pub id: String,
-    pub agent: Option<String>,
-}
-
-/// The session's last request to its model.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Turn {
-    pub id: Option<String>,
-    pub words: String,
-    /// Whether the answer held a call.
-    pub called: bool,
-    /// Whether it is no part of the work, as a summary for compaction is not.
-    pub aside: bool,
-}
-
-impl Envelope {
-    /// The part of the payload at this JSON pointer, or null.
-    pub fn at(&self, pointer: &str) -> &Value {
-        self.payload.pointer(pointer).unwrap_or(&Value::Null)
-    }
-
-    /// The text at this JSON pointer.
-    pub fn text(&self, pointer: &str) -> Option<&str> {
-        self.at(pointer).as_str()
-    }
-
-    /// The id of the session at the top of the tree.
-    pub fn root(&self) -> Option<&str> {
-        let own = ["/sessionID", "/data/sessionID", "/input/sessionID", "/input/properties/sessionID"];
-        self.lineage.first().map(|root| root.id.as_str()).or_else(|| own.iter().find_map(|at| self.text(at)))
-    }
-
-    /// The id of the step that the agent means to end with: in 1.x that of a part, and in 2.x that of the turn.
-    pub fn step(&self) -> Option<&str> {
-        self.payload.pointer("/input/properties/part").map_or(self.turn.id.as_deref(), |part| part["id"].as_str())
-    }
-
-    /// What a prompt for permission is about, in the words of 1.x or of 2.x.
-    pub fn question(&self) -> Item {
-        let said = ["/permission", "/patterns/0", "/action", "/resources/0"].into_iter().filter_map(|at| self.text(at));
-        Item::Asked(said.collect::<Vec<_>>().join(" "))
-    }
-
-    /// A response of the session's model, from a record with `tokens` and `cost`.
-    pub fn used(&self, id: Option<&str>, record: &Value, less: &Value) -> Item {
-        let (tokens, cost) = spending(record, less);
-        Item::Used(ModelUsage { cost: Some(cost), ..ModelUsage::new(id, self.model.as_deref(), tokens) })
-    }
+/// A response of the session's model, from a record with `tokens` and `cost`.
+pub(super) fn used(sent: &Envelope, id: Option<&str>, record: &Value, less: &Value) -> Item {
+    let (tokens, cost) = spending(record, less);
+    Item::Used(ModelUsage { cost: Some(cost), ..ModelUsage::new(id, sent.model.as_deref(), tokens) })
 }
 
 /// How much more a record with `tokens` and `cost` holds than another, which may be null.
@@ -135,9 +67,4 @@ pub(super) fn tool_call(id: &Value, tool: &Value, args: &Value) -> ToolCall {
         _ => None,
     };
     ToolCall::new(id.as_str(), tool, args.clone(), effect)
-}
-
-/// The count at this JSON pointer, or 0.
-pub(super) fn number(record: &Value, pointer: &str) -> u64 {
-    record.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
 }

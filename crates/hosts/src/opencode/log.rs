@@ -1,26 +1,22 @@
 //! opencode's database, read after the fact. 1.x keeps a message's parts in a table of their own, and 2.x inside it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::{MAIN, Moment, Money, Tokens};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
-use super::event::{self, number};
+use super::event;
 use crate::item::{Item, Mark, ModelUsage, ToolCall};
 use crate::log::{DatabaseError, Form, Listener, Log, Logged, Transcript, Wanted};
+use crate::plugin::number;
 use crate::results::ToolResult;
 use crate::setup::variable;
 use crate::{json, prompts};
 
-pub(super) static LOG: Log = Log {
-    places: |home, _| {
-        let folder = variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share")).join("opencode");
-        let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
-        let chosen = variable("OPENCODE_DB").map(|name| folder.join(name));
-        files.filter(|file| file.extension().is_some_and(|kind| kind == "db")).chain(chosen).collect()
-    },
+pub(crate) const LOG: Log = Log {
+    places: |home, _| databases(home, "opencode"),
     is_companion: |path| path.extension().is_some_and(|kind| kind == "db-wal" || kind == "db-shm"),
     recognise: |path, head| {
         let transcript =
@@ -31,11 +27,26 @@ pub(super) static LOG: Log = Log {
     result: |_, text| ToolResult::passed(text.to_owned()),
 };
 
+/// The databases of opencode, or of the host of this `name` that is built on it.
+pub(crate) fn databases(home: &Path, name: &str) -> Vec<PathBuf> {
+    let folder = variable("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share")).join(name);
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+    let chosen = variable(&format!("{}_DB", name.to_uppercase())).map(|name| folder.join(name));
+    files.filter(|file| file.extension().is_some_and(|kind| kind == "db")).chain(chosen).collect()
+}
+
 /// Each version's table of sessions, and its query for the id, type and data of one session's messages.
 const VERSIONS: [(&str, &str); 2] = [
     ("session_v2", "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"),
-    ("session", "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id"),
+    ("session", MESSAGES_V1),
 ];
+
+/// Some hosts add a subagent's cost to the message that started it, so a parent's own is taken from its steps.
+const MESSAGES_V1: &str = "
+    SELECT id, '', iif(EXISTS (SELECT 1 FROM session WHERE parent_id = ?1), json_set(data, '$.cost', coalesce((
+        SELECT sum(part.data ->> 'cost') FROM part WHERE message_id = message.id AND instr(part.data, '\"step-finish\"')
+    ), data ->> 'cost')), data)
+    FROM message WHERE session_id = ?1 ORDER BY time_created, id";
 
 struct Session {
     id: String,

@@ -1,18 +1,19 @@
 //! opencode, 1.x and 2.x. It has no command hooks: `plugin.js` forwards its events and carries out the replies.
 
 mod event;
-mod hook;
+pub(crate) mod hook;
 #[cfg(feature = "sqlite")]
-mod log;
+pub(crate) mod log;
 pub mod schema;
-mod setup;
+pub(crate) mod setup;
 mod v1;
 mod v2;
 
 use crate::host::{Client, Host};
+use crate::plugin;
 use crate::resume::Resume;
 
-static RESUME: Resume = Resume {
+pub(crate) const RESUME: Resume = Resume {
     program: "opencode",
     arguments: "run --session {id} {options} continue",
     switches: "--auto",
@@ -22,7 +23,7 @@ static RESUME: Resume = Resume {
 };
 
 pub(crate) static HOST: Host = Host {
-    warn: hook::warn,
+    warn: plugin::warn,
     guarded: Some(&[".opencode/plugin*/checkrein*", "~/.config/opencode/plugin*/checkrein*"]),
     #[cfg(feature = "sqlite")]
     log: Some(&log::LOG),

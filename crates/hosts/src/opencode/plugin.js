@@ -1,16 +1,9 @@
-// checkrein's plugin for opencode 1.x and 2.x. It decides nothing: it forwards events to `checkrein hook opencode`
-// and carries out the replies.
-import { execFile, spawnSync } from "node:child_process";
+// checkrein's plugin for opencode 1.x and 2.x, and for the hosts that are built on them. It decides nothing: it
+// forwards events to `checkrein hook`, and carries out the replies.
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { link, withNote } from "../plugin/link.js";
 
-// `checkrein init` fills in the way to the binary on the next line. Keep that line as it is.
-const CHECKREIN = "checkrein";
-
-const TIMEOUT_MS = 30_000;
-/** How long a binary that hung is left alone, so that the person can still work. */
-const PAUSE_MS = 60_000;
 /** The events that hold their agent up until they are answered, so that it can wait there for a person. */
 const HOLDING = ["chat.params", "session.context", "tool.execute.before", "tool.execute.after"];
 /** A prompt has opened, or has been answered. */
@@ -21,21 +14,11 @@ const STOPPED = "Stopped by checkrein. `checkrein show` prints the hand-back.";
 const SIDE_AGENTS = ["title", "summary", "compaction"];
 
 /**
- * @typedef {object} Reply
- * @property {string} [refuse] Why the call does not run.
- * @property {string} [note] What to tell the model.
- * @property {string} [resume] What to tell an agent that meant to end, so that it goes on.
- * @property {string} [stop] The hand-back. The next request to the model must not go out.
- * @property {string} [warn] What to tell the person.
- * @property {string} [brief] The rules, for the system prompt, where compaction leaves them.
- * @property {number} [timeout] How many seconds the hook needs, if the run is to wait for a person.
- *
  * @typedef {object} Session
  * @property {string} id
  * @property {Session} [parent]
  * @property {string} [agent]
  * @property {string} [model] The model that it asked last.
- * @property {number} [timeout] Of a root session, the last that a reply gave.
  * @property {{id?: string, words?: string, called?: boolean, aside?: boolean}} turn What is known of that request.
  * @property {string} [brief] In 1.x, the rules as of its last prompt.
  * @property {any} [request] In 1.x, the message that it is answering.
@@ -44,58 +27,6 @@ const SIDE_AGENTS = ["title", "summary", "compaction"];
  * @property {string} [warning] In 2.x, what a headless run has yet to print.
  * @property {any} [totals] In 2.x, its usage, as last forwarded.
  */
-
-let pausedUntil = 0;
-
-/**
- * Runs the hook and blocks until it ends, which keeps events in order and gets the last one out before opencode exits.
- * @param {object} event
- * @returns {Reply}
- */
-function hook(event) {
-  try {
-    if (Date.now() < pausedUntil) throw new Error("it timed out");
-    const input = JSON.stringify(event);
-    /** @param {string} command */
-    const run = (command) =>
-      spawnSync(command, ["hook", "opencode"], { input, encoding: "utf8", timeout: TIMEOUT_MS, killSignal: "SIGKILL" });
-    /** @param {{error?: NodeJS.ErrnoException}} result */
-    const code = (result) => result.error?.code;
-    let result = run(CHECKREIN);
-    if (code(result) === "ENOENT") result = run("checkrein");
-    if (code(result) === "ETIMEDOUT") pausedUntil = Date.now() + PAUSE_MS;
-    if (result.error) throw result.error;
-    if (result.status !== 0) throw new Error(`it ended with ${result.signal ?? `status ${result.status}`}`);
-    return { ...JSON.parse(result.stdout || "{}") };
-  } catch (error) {
-    const cause = error instanceof Error ? error.message : error;
-    return {
-      warn: `checkrein is NOT guarding this run: ${CHECKREIN} failed (${cause}). Install checkrein again and run \`checkrein init\`.`,
-    };
-  }
-}
-
-/**
- * Runs a hook that may wait for a person, and lets opencode work meanwhile. If that fails, `hook` finds out why.
- * @param {object} event
- * @param {number} seconds
- * @returns {Promise<Reply>}
- */
-async function patientHook(event, seconds) {
-  const args = ["hook", "opencode", "--timeout", String(seconds)];
-  try {
-    const output = await new Promise((resolve, reject) => {
-      const program = existsSync(CHECKREIN) ? CHECKREIN : "checkrein";
-      const child = execFile(program, args, { timeout: seconds * 1000, killSignal: "SIGKILL" }, (error, stdout) =>
-        error ? reject(error) : resolve(stdout),
-      );
-      child.stdin?.on("error", reject).end(JSON.stringify(event));
-    });
-    return { ...JSON.parse(output || "{}") };
-  } catch {
-    return hook(event);
-  }
-}
 
 /**
  * What both versions share: the tree of sessions, and the way to the hook.
@@ -108,8 +39,7 @@ async function patientHook(event, seconds) {
 function connect({ cwd, attended, describe, warn }) {
   /** @type {Map<string, Session>} */
   const sessions = new Map();
-  /** The warnings given since the last prompt. */
-  const warned = new Set();
+  const { warned, send } = link();
 
   /**
    * @param {string} id
@@ -136,29 +66,15 @@ function connect({ cwd, attended, describe, warn }) {
     while (root.parent) path.unshift((root = root.parent));
     const lineage = path.map(({ id, agent }) => ({ id, agent }));
     const sent = { event, payload, cwd, attended, lineage, model: session.model, turn: session.turn };
-    const reply = root.timeout && HOLDING.includes(event) ? await patientHook(sent, root.timeout) : hook(sent);
-    root.timeout = reply.timeout ?? root.timeout;
-    if (reply.warn && !warned.has(reply.warn)) {
-      warned.add(reply.warn);
-      await warn(root, reply.warn).catch(() => console.error(reply.warn));
-    }
-    return reply;
+    return send(sent, HOLDING.includes(event), (warning) => warn(root, warning));
   }
 
   return { sessions, warned, find, forward };
 }
 
-/** @param {Reply} reply */
+/** @param {{refuse?: string}} reply */
 function throwIfRefused({ refuse }) {
   if (refuse) throw new Error(refuse);
-}
-
-/**
- * @param {any} content A result's text, or its parts.
- * @param {string} text
- */
-function withNote(content, text) {
-  return typeof content === "string" ? `${content}\n\n${text}` : [...(content ?? []), { type: "text", text }];
 }
 
 /**
@@ -303,7 +219,7 @@ async function setup(context) {
 
   /**
    * @param {Session} session
-   * @param {Reply} reply
+   * @param {{note?: string, resume?: string}} reply
    */
   async function tell({ id }, { note, resume }) {
     const text = resume ?? note;

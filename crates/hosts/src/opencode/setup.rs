@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
+use crate::plugin;
 use crate::setup::{Form, Probe, Setup, variable};
 
-pub(super) static SETUP: Setup = Setup {
+pub(crate) const SETUP: Setup = Setup {
     title: "opencode",
     programs: &["opencode", "opencode2"],
     folder: ".opencode",
@@ -25,6 +26,6 @@ pub(super) static SETUP: Setup = Setup {
                 },
             })
         },
-        is_stop: |reply| reply.get("stop").is_some(),
+        is_stop: plugin::is_stop,
     },
 };

@@ -3,8 +3,9 @@
 use checkrein_core::{Money, Rates, Tokens};
 use serde_json::Value;
 
-use super::event::{Envelope, error, number, result, tool_call, typed};
+use super::event::{self, error, result, tool_call, typed};
 use crate::item::{Item, ModelUsage};
+use crate::plugin::{Envelope, number};
 
 pub(super) fn items(sent: &Envelope) -> Vec<Item> {
     let call = |args| tool_call(sent.at("/input/callID"), sent.at("/input/tool"), sent.at(args));
@@ -38,7 +39,7 @@ fn part(sent: &Envelope, part: &Value) -> Vec<Item> {
     let state = &part["state"];
     if part["type"] == "step-finish" {
         let goes_on = sent.turn.called || matches!(part["reason"].as_str(), Some("tool-calls" | "unknown"));
-        let used = sent.used(part["id"].as_str(), part, &Value::Null);
+        let used = event::used(sent, part["id"].as_str(), part, &Value::Null);
         if goes_on { vec![used] } else { vec![used, Item::Finished(sent.turn.words.clone())] }
     } else if state["status"] == "error" {
         // A call that fails skips the after hook.

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::event::{Envelope, error, result, tool_call};
+use super::event::{error, result, tool_call, used};
 use crate::item::Item;
+use crate::plugin::Envelope;
 
 pub(super) fn item(sent: &Envelope) -> Option<Item> {
     let call = || tool_call(sent.at("/id"), sent.at("/tool"), sent.at("/input"));
@@ -22,7 +23,7 @@ pub(super) fn item(sent: &Envelope) -> Option<Item> {
         "event:session.compaction.started" if sent.at("/data/reason") != "manual" => Item::Compacting,
         "session.context" => Item::Turn,
         "event:session.text.ended" => Item::Words(sent.text("/data/text")?.to_owned()),
-        "event:session.usage.updated" => sent.used(sent.text("/id"), sent.at("/data"), sent.at("/before")),
+        "event:session.usage.updated" => used(sent, sent.text("/id"), sent.at("/data"), sent.at("/before")),
         "tool.execute.before" => Item::Call(call()),
         "tool.execute.after" if sent.at("/status") == "error" => {
             Item::Returned(call(), error(sent.at("/error/message")))

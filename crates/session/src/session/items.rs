@@ -7,6 +7,11 @@ use super::{Prompt, Response, Session};
 use crate::request::Request;
 
 impl Session<'_> {
+    /// Its host was started with these words, some of which the command that resumes it needs too.
+    pub fn was_started(&mut self, words: &[String]) {
+        self.started = words.to_vec();
+    }
+
     fn take(&mut self, agent: &str, item: &Item) -> checkrein_core::Verdict {
         match item {
             Item::Turn => return self.turn(agent),
@@ -21,7 +26,7 @@ impl Session<'_> {
             Item::Finished(words) => return self.finished(agent, words),
             Item::Prompt { text, agent, attended, .. } => {
                 let resume = checkrein_hosts::named(&self.host).and_then(|host| host.resume).filter(|_| !attended);
-                let resume = resume.and_then(|resume| resume.line(&self.id));
+                let resume = resume.and_then(|resume| resume.line(&self.id, &self.started));
                 let (agent, resume) = (agent.as_deref(), resume.as_deref());
                 self.begin(Prompt { text, agent, attended: *attended, resume, ..Prompt::default() });
             }

@@ -109,6 +109,8 @@ pub struct Session<'g> {
     /// Whether the last event was a call.
     is_call: bool,
     is_local: bool,
+    /// Its host's command line, if a plugin has told it.
+    started: Vec<String>,
     member: Option<Member<'g>>,
     /// How the run's pools stood with their budgets, when this update last looked.
     standings: Vec<Standing>,
@@ -195,6 +197,7 @@ impl Governor {
             patience: None,
             is_call,
             is_local,
+            started: Vec::new(),
             member,
             standings,
             books_failure,
