@@ -88,6 +88,8 @@ def _resolve(action: Json, tools: dict[str, Tool], project: Path) -> tuple[str, 
     if kind != "subagent" and "exec" in tools and tools["exec"].custom:
         inner, args = _resolve(action, _CODE_MODE, project)
         return "exec", f"text(await tools.{inner}({json.dumps(args)}))"
+    if call := _in_own_shape(kind, action, tools, project):
+        return call
     if name := _first(_TOOLS[kind], tools):
         return name, _arguments(kind, action, name, tools[name].schema, project)
     if kind == "read":
@@ -98,6 +100,25 @@ def _resolve(action: Json, tools: dict[str, Tool], project: Path) -> tuple[str, 
     if name := _first(["apply_patch", "patch"], tools):
         return name, patch if tools[name].custom else {"patchText": patch}
     return _resolve({"shell": f"apply_patch <<'PATCH'\n{patch}PATCH"}, tools, project)
+
+
+def _in_own_shape(
+    kind: str, action: Json, tools: dict[str, Tool], project: Path
+) -> tuple[str, Json] | None:
+    """Play an action with Cline's tools or pi's `edit`, whose arguments are like no others."""
+    path, old, new = str(project / action[kind]), action.get("old"), action.get("new")
+    if "run_commands" in tools:
+        calls: dict[str, tuple[str, Json]] = {
+            "shell": ("run_commands", {"commands": [action[kind]]}),
+            "read": ("read_files", {"files": [{"path": path}]}),
+            "write": ("editor", {"path": path, "new_text": action.get("content")}),
+            "edit": ("editor", {"path": path, "old_text": old, "new_text": new}),
+            "subagent": ("spawn_agent", {"systemPrompt": "Work.", "task": task_for(action[kind])}),
+        }
+        return calls[kind]
+    if kind == "edit" and "edits" in tools.get("edit", Tool({})).schema.get("required", []):
+        return "edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}
+    return None
 
 
 def _patch(action: Json) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ OPENCODE_SDKS = {
 # The Node 22 that scripts/setup installs for the npm package's tests.
 NEW_NODE = ROOT / "tests/node/node_modules/node/bin"
 _KEY = "dummy-key"
+_KILO = f"@kilocode/cli-linux-{'arm64' if platform.machine() == 'aarch64' else 'x64'}"
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _gemini(session: Session, url: str) -> Launch:
     return Launch(env, [*args, "-p", session.prompt], [*args, "-i", session.prompt])
 
 
-def _opencode(session: Session, url: str, *args: str) -> Launch:
+def _opencode(session: Session, url: str, *args: str, program: str = "opencode") -> Launch:
     name = session.model or "mock-model"
     model = {
         "tool_call": True,
@@ -113,18 +115,43 @@ def _opencode(session: Session, url: str, *args: str) -> Launch:
         "models": {name: model},
     }
     settings = {"model": f"mock/{name}", "autoupdate": False, "provider": {"mock": provider}}
-    _configure(session.home / ".config/opencode/opencode.json", settings)
-    env = {
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-        "OPENCODE_DISABLE_AUTOUPDATE": "1",
-        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-        "npm_config_offline": "true",
-    }
+    _configure(session.home / f".config/{program}/{program}.json", settings)
+    features = ["MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD"]
+    env = {f"{program.upper()}_DISABLE_{feature}": "1" for feature in features}
+    env["npm_config_offline"] = "true"
     return Launch(env, ["run", *args, session.prompt], [*args, "--prompt", session.prompt])
 
 
 def _opencode2(session: Session, url: str) -> Launch:
     return _opencode(session, url, "--standalone")
+
+
+def _kilo(session: Session, url: str) -> Launch:
+    return _opencode(session, url, program="kilo")
+
+
+def _pi(session: Session, url: str) -> Launch:
+    name, folder = session.model or "mock-model", session.home / ".pi/agent"
+    cost = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}
+    model = {"id": name, "contextWindow": 200_000, "cost": cost}
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": _KEY}
+    _configure(folder / "models.json", {"providers": {"mock": provider | {"models": [model]}}})
+    args = ["--provider", "mock", "--model", name, *(["--approve"] if session.trusted else [])]
+    return Launch({"PI_OFFLINE": "1"}, [*args, "-p", session.prompt], [*args, session.prompt])
+
+
+def _cline(session: Session, url: str) -> Launch:
+    name = "openai-compatible"
+    model = session.model or "claude-sonnet-5"
+    settings = {"provider": name, "apiKey": _KEY, "model": model, "baseUrl": f"{url}/v1"}
+    entry = {"settings": settings, "updatedAt": "2027-01-01T00:00:00.000Z"}
+    providers = {"version": 1, "lastUsedProvider": name, "providers": {name: entry}}
+    _configure(session.home / ".cline/data/settings/providers.json", providers)
+    env = {"CLINE_SESSION_BACKEND_MODE": "local", "CLINE_NO_AUTO_UPDATE": "1"}
+    env["CLINE_DISABLE_CLINE_PASS_NOTICE"] = "1"
+    # Its default is yolo mode, which has no subagents and ends with a call.
+    args = [*(["--act", "--auto-approve", "true"] if session.approved else []), session.prompt]
+    return Launch(env, args, ["--tui", *args])
 
 
 @dataclass(frozen=True)
@@ -165,11 +192,13 @@ class Host:
     version: str
     set_up: Callable[[Session, str], Launch]
     needs_new_node: bool = False
+    # Where its command is under node_modules, if the package does not declare it.
+    folder: str = ".bin"
 
     @property
     def binary(self) -> Path:
         """Where `install` puts the host's command."""
-        return HOSTS_DIR / self.name / "node_modules/.bin" / self.command
+        return HOSTS_DIR / self.name / "node_modules" / self.folder / self.command
 
     def install(self) -> None:
         """Install the pinned version from npm, unless it is there already."""
@@ -184,6 +213,9 @@ HOSTS = {
         Host("gemini", "gemini", "@google/gemini-cli", "0.72.0", _gemini),
         Host("opencode", "opencode", "opencode-ai", "1.19.5", _opencode),
         Host("opencode2", "opencode", "@opencode/cli", "2.2.5", _opencode2),
+        Host("pi", "pi", "@earendil-works/pi-coding-agent", "1.11.0", _pi, needs_new_node=True),
+        Host("cline", "cline", "cline", "3.0.76", _cline, needs_new_node=True),
+        Host("kilo", "kilo", _KILO, "7.7.9", _kilo, folder=f"{_KILO}/bin"),
     ]
 }
 # Those that the `host` fixture takes in turn. The others have a few tests each, to save time.
