@@ -15,6 +15,7 @@ pub mod log;
 mod meter;
 pub mod opencode;
 mod parent;
+mod pi;
 pub mod plugin;
 mod prompts;
 mod protocol;
@@ -34,7 +35,7 @@ pub use results::ToolResult;
 pub use resume::Resume;
 
 /// Every host that checkrein knows, in the order that a person is shown them.
-pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST];
+pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST];
 
 /// The same by name, which decides between two that could claim one request, folder or log.
 pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {
