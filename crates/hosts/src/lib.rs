@@ -4,6 +4,7 @@
 //! what its payloads and logs are decoded into.
 
 pub mod claude;
+mod cline;
 mod codex;
 mod cursor;
 mod driver;
@@ -35,7 +36,8 @@ pub use results::ToolResult;
 pub use resume::Resume;
 
 /// Every host that checkrein knows, in the order that a person is shown them.
-pub static HOSTS: &[&Host] = &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST];
+pub static HOSTS: &[&Host] =
+    &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST, &cline::HOST];
 
 /// The same by name, which decides between two that could claim one request, folder or log.
 pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {
