@@ -12,6 +12,7 @@ pub mod gemini;
 mod host;
 mod item;
 mod json;
+mod kilo;
 pub mod log;
 mod meter;
 pub mod opencode;
@@ -37,7 +38,7 @@ pub use resume::Resume;
 
 /// Every host that checkrein knows, in the order that a person is shown them.
 pub static HOSTS: &[&Host] =
-    &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST, &cline::HOST];
+    &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST, &cline::HOST, &kilo::HOST];
 
 /// The same by name, which decides between two that could claim one request, folder or log.
 pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {
