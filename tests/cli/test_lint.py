@@ -29,6 +29,20 @@ def test_both_causes_of_a_looping_reviewer_are_found_in_every_format(project):
     ]
 
 
+@pytest.mark.parametrize("start", ["cd web", "cd web/.opencode", "cd api && set ../web", "cd .."])
+def test_a_code_host_is_given_paths_from_the_top_of_the_repository(project, start):
+    project.write(f"web/{AGENT}", FAULTY)
+    project.write("api/app.txt", "")
+
+    def lint(form):
+        line = f'{start} && checkrein lint --format {form} "$@"'
+        return project.run("sh", "-c", line, check=False).stdout
+
+    assert lint("github").startswith(f"::error file=web/{AGENT},line=3,")
+    [place] = json.loads(lint("sarif"))["runs"][0]["results"][0]["locations"]
+    assert place["physicalLocation"]["artifactLocation"]["uri"] == f"web/{AGENT}"
+
+
 def test_fix_removes_the_stray_key_and_keeps_the_real_one(project):
     project.write("docs/decisions/016-no-merging.md", "")
     project.write(AGENT, FAULTY)

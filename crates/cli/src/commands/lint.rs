@@ -1,13 +1,14 @@
 //! `checkrein lint [PATH…]`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use checkrein_core::units::counted;
 use checkrein_hooks::install::Site;
 use checkrein_hosts::setup::Scope;
 use checkrein_lint::{Finding, Host, Kind, RULES, Rule, Severity, Tree, no_such_rule};
+use checkrein_session::{Checkout, plain_path};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
@@ -127,9 +128,21 @@ fn for_code_host(finding: &Finding) -> findings::Finding<'_> {
         about: rule_named(finding.rule).map_or("", |rule| rule.summary),
         level: finding.severity,
         message: format!("{cell}{}; {}", finding.message, finding.help),
-        path: finding.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        path: from_the_top(&finding.path)
+            .unwrap_or_else(|| finding.path.clone())
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
         line: finding.line,
     }
+}
+
+/// A code host knows a file by its path from the top of the repository, wherever `lint` was run.
+fn from_the_top(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    let cwd = std::env::current_dir().ok()?;
+    let within = |folder: &Path, file: &Path| Some(file.strip_prefix(Checkout::holding(folder)?.top).ok()?.to_owned());
+    let real = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    within(&cwd, &plain_path(&file)).or_else(|| real().and_then(|real| within(&real, &real)))
 }
 
 fn rule_named(name: &str) -> Result<&'static Rule, String> {
