@@ -98,13 +98,35 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
 
-  publish:
+  # Each registry has a job of its own, so that a failure of one holds up no other.
+  pypi:
     if: vars.PUBLISH == 'true'
     needs: release
     runs-on: ubuntu-24.04
     environment: release
     permissions:
-      id-token: write # to prove to the registries who is publishing
+      id-token: write # to prove to the registry who is publishing
+    steps:
+      - uses: actions/download-artifact@v6
+        with:
+          name: release
+          path: dist
+      - name: Pick out the Python packages
+        run: |
+          mkdir python
+          mv dist/*.whl "dist/checkrein-${GITHUB_REF_NAME#v}.tar.gz" python
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: python
+          skip-existing: true
+
+  npm:
+    if: vars.PUBLISH == 'true'
+    needs: release
+    runs-on: ubuntu-24.04
+    environment: release
+    permissions:
+      id-token: write # to prove to the registry who is publishing
     steps:
       - uses: actions/download-artifact@v6
         with:
@@ -114,16 +136,20 @@ jobs:
         with:
           node-version: 24
           package-manager-cache: false
-      - name: Publish to npm, the platforms before the package that needs them
+      - name: Publish the platforms before the package that needs them
+        env:
+          # npm trusts a workflow only for a package that exists, so a first release needs a token.
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
+          if [[ -n $NPM_TOKEN ]]; then
+            registry=$(npm config get registry)
+            npm config set "${registry#*:}:_authToken" "$NPM_TOKEN"
+          fi
           version=${GITHUB_REF_NAME#v}
           for tarball in ./dist/checkrein-*-*-"$version".tgz "./dist/checkrein-$version.tgz"; do
-            npm publish --access public "$tarball"
+            name=$(tar -xzOf "$tarball" package/package.json | node -p 'JSON.parse(fs.readFileSync(0)).name')
+            # A job that is run again goes on where it failed.
+            if [[ $(npm view "$name@$version" version 2>/dev/null) != "$version" ]]; then
+              npm publish --access public "$tarball"
+            fi
           done
-      - name: Pick out the Python packages
-        run: |
-          mkdir python
-          mv dist/*.whl "dist/checkrein-${GITHUB_REF_NAME#v}.tar.gz" python
-      - uses: pypa/gh-action-pypi-publish@release/v1
-        with:
-          packages-dir: python
