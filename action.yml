@@ -18,8 +18,8 @@ inputs:
     description: Set to true to run the project's own checks, which run code from the checkout.
     default: "false"
   report:
-    description: Where the report for a gate goes.
-    default: rule_report.json
+    description: A file to write the report for a gate to.
+    default: ""
   sarif:
     description: A file to write SARIF to.
     default: ""
@@ -27,20 +27,18 @@ inputs:
     description: The project's folder.
     default: .
   binary:
-    description: A checkrein that is installed already. By default the action builds its own, with cargo.
+    description: A checkrein that is installed already. By default the action installs the release of its own version.
+    default: ""
+  sha256:
+    description: The checksum that the release's archive must have. By default the one in the release's SHA256SUMS.
+    default: ""
+  releases:
+    description: The URL of a mirror of the releases, which has a folder such as v0.2.0 for each.
     default: ""
 
 runs:
   using: composite
   steps:
-    - name: Build checkrein
-      if: inputs.binary == ''
-      shell: bash
-      # Built from the action's own folder, so that the checkout's cargo settings play no part.
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path crates/cli --root "$RUNNER_TEMP/checkrein"
-
     - name: Score the change
       shell: bash
       env:
@@ -48,9 +46,12 @@ runs:
         BASE: ${{ inputs.base }}
         BEFORE: ${{ github.event.merge_group.base_sha || github.event.before }}
         BINARY: ${{ inputs.binary }}
+        CHECKREIN_RELEASES: ${{ inputs.releases }}
+        CHECKREIN_SHA256: ${{ inputs.sha256 }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         FOLDER: ${{ inputs.working-directory }}
         REPORT: ${{ inputs.report }}
+        REPOSITORY: ${{ github.action_repository }}
         RULES: ${{ inputs.rules }}
         SARIF: ${{ inputs.sarif }}
         TRUST: ${{ inputs.trust }}
@@ -66,9 +67,11 @@ runs:
           # A new branch, or one whose history was replaced.
           base=origin/$DEFAULT_BRANCH
         fi
-        options=("--base=$base" --head=HEAD --format=github "--report=$REPORT")
+        options=("--base=$base" --head=HEAD --format=github)
         if [[ -n $AUTHOR ]]; then options+=("--author=$AUTHOR"); fi
+        if [[ -n $REPORT ]]; then options+=("--report=$REPORT"); fi
         if [[ -n $RULES ]]; then options+=("--rules=$RULES"); fi
         if [[ -n $SARIF ]]; then options+=("--sarif=$SARIF"); fi
         if [[ $TRUST == true ]]; then options+=(--trust); fi
-        "${BINARY:-$RUNNER_TEMP/checkrein/bin/checkrein}" check "${options[@]}"
+        : "${CHECKREIN_RELEASES:=${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY/releases/download}}"
+        CHECKREIN_TOOLS=$RUNNER_TEMP/checkrein "${BINARY:-$GITHUB_ACTION_PATH/scripts/released}" check "${options[@]}"

@@ -54,6 +54,7 @@ def commit(project):
 def branch(project, rules, files=None):
     """Commit a small project to main, and start a branch."""
     project.write(".git/info/exclude", "rule_report.json\n")
+    project.write("rule_report.json", "[]")  # One that is there is renewed.
     project.write("scripts/ship.sh", "echo ship\n")
     project.write("src/app.js", "start()\nconsole.log('old')\n")
     project.write("package.json", '{"dependencies": {"react": "18"}}')
@@ -345,21 +346,22 @@ def test_an_override_counts_for_its_files_if_the_base_allows_its_signer(
     assert unkept(project, "--base", "main") == (1, {"dependency": "failed"})
 
 
-def act(project, inputs, base_ref="", before=""):
-    """Run the action's scoring step as a runner would."""
+def act(project, inputs, base_ref="", before="", **runner):
+    """Run the action as a runner would, with these of its variables."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     assert not any("${{" in step["run"] for step in action["runs"]["steps"])
     given = {name: spec["default"] for name, spec in action["inputs"].items()}
     given |= {"binary": str(CHECKREIN), **inputs}
     values = {f"inputs.{name}": value for name, value in given.items()}
+    values["github.action_repository"] = "team/checkrein"
     values["github.event.merge_group.base_sha || github.event.before"] = before
     values["github.event.repository.default_branch"] = "main"
-    step = action["runs"]["steps"][-1]
+    [step] = action["runs"]["steps"]
     env = {name: values[text.strip("${ }")] for name, text in step["env"].items()}
     return subprocess.run(
         ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
         cwd=project.root,
-        env={**project.env, **env, "GITHUB_BASE_REF": base_ref},
+        env={**project.env, **env, "GITHUB_BASE_REF": base_ref, **runner},
         capture_output=True,
         text=True,
     )
@@ -444,9 +446,24 @@ def test_a_branch_given_as_a_run_or_a_trace_is_pointed_to_base(project):
     assert "--base" not in check(project, "mian").stderr
 
 
+def test_a_report_is_left_only_where_it_is_expected(project):
+    branch(project, PROTECT)
+    report = project.root / "rule_report.json"
+    report.unlink()
+    for args in [[], ["--base", "main"], ["--base", "absent"]]:
+        check(project, *args)
+        assert git(project, "status", "--porcelain", "--ignored") == ""
+    check(project, "--report", "rule_report.json")
+    report.unlink()
+    project.write("agent_state.json", "{}")
+    check(project)
+    assert rows(project)[0]["slug"] == "protect"
+
+
 def test_a_link_in_the_reports_place_is_replaced_and_not_followed(project):
     branch(project, PROTECT)
     (project.home / "profile").write_text("mine")
+    (project.root / "rule_report.json").unlink()
     (project.root / "rule_report.json").symlink_to(project.home / "profile")
     check(project, "--base", "main")
     assert (rows(project)[0]["slug"], (project.home / "profile").read_text()) == ("protect", "mine")

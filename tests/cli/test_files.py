@@ -29,7 +29,7 @@ def monorepo(project, web):
     project.write(f"{WEB}/{RULES}", web)
     for file in ["scripts/release.sh", "deps/a.lock", f"{WEB}/src/a.js", "packages/api/a.js"]:
         project.write(file, "old\n")
-    project.write(".gitignore", ".claude/worktrees/\nrule_report.json\n")
+    project.write(".gitignore", ".claude/worktrees/\n")
     commit(project)
 
 

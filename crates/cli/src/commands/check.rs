@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::Severity;
 use checkrein_lint::Severity as Level;
-use checkrein_rulebook::check::{self, Author, Breach, Check, REPORT_FILE, Report, Row, Subject};
+use checkrein_rulebook::check::{self, Author, Breach, Check, Report, Row, Subject};
 
 use crate::findings::{self, Finding, Format};
 use crate::ledger::Choice;
@@ -37,9 +37,9 @@ pub struct Args {
     /// Run the project's own checks on a trace or a diff, without `checkrein trust`
     #[arg(long)]
     trust: bool,
-    /// Where the report for a gate goes
-    #[arg(long, value_name = "FILE", default_value = REPORT_FILE)]
-    report: PathBuf,
+    /// Where the report for a gate goes [default: rule_report.json in the lesson's layout, else nowhere]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Write SARIF to this file too
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
@@ -56,8 +56,9 @@ enum Who {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let outputs: Vec<_> = [args.report.as_path()].into_iter().chain(args.sarif.as_deref()).collect();
     let (cwd, ledger) = (&std::env::current_dir()?, &args.ledger.open()?);
+    let file = args.report.as_deref().or_else(|| check::expected_report(cwd, args.subject()));
+    let outputs: Vec<_> = file.into_iter().chain(args.sarif.as_deref()).collect();
     let check = Check {
         cwd,
         ledger,
@@ -71,9 +72,9 @@ pub fn run(args: Args) -> Outcome {
         outputs: &outputs,
     };
     let report = check.score(args.subject()).inspect_err(|error| {
-        check::retract(&args.report, error).unwrap_or_else(|error| eprintln!("warning: {error}"));
+        file.map_or(Ok(()), |file| check::retract(file, error)).unwrap_or_else(|error| eprintln!("warning: {error}"));
     })?;
-    check::save_json(&args.report, &report.rules)?;
+    file.map_or(Ok(()), |file| check::save_json(file, &report.rules))?;
     if let Some(path) = &args.sarif {
         check::save_json(path, &findings::sarif(&findings_in(&report)))?;
     }

@@ -4,13 +4,25 @@ use std::path::Path;
 use std::{fs, io};
 
 use checkrein_policy::Draft;
+use checkrein_session::Project;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Error, inert};
+use super::{Error, Subject, inert};
 
-/// Where the report goes by default.
-pub const REPORT_FILE: &str = "rule_report.json";
+const REPORT_FILE: &str = "rule_report.json";
+/// The files that only a project in the layout of the agent-rules lesson has.
+const LESSON: [&str; 4] = ["agent_state.json", "task_board.json", "scope_contract.json", "docs/scope_contract.json"];
+
+/// Where a gate looks for a report that nobody asked for: in the lesson's layout, for its trace, or if one is there.
+pub fn expected_report(cwd: &Path, subject: Subject) -> Option<&'static Path> {
+    let is_lesson = |folder: &Path| LESSON.iter().any(|file| folder.join(file).is_file());
+    let is_expected = matches!(subject, Subject::Trace(..))
+        || cwd.join(REPORT_FILE).symlink_metadata().is_ok()
+        || is_lesson(cwd)
+        || is_lesson(&Project::find(cwd).root);
+    is_expected.then_some(Path::new(REPORT_FILE))
+}
 
 /// Makes an earlier report at `path` say that scoring failed, so that no gate takes it for this one.
 pub fn retract(path: &Path, error: &Error) -> Result<(), Error> {

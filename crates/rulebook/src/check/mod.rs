@@ -25,7 +25,7 @@ use checkrein_session::Project;
 
 pub use authors::Author;
 pub use error::Error;
-pub use file::{REPORT_FILE, retract, save_json};
+pub use file::{expected_report, retract, save_json};
 pub use report::{Breach, Report, Row, Status};
 
 /// What is scored.
