@@ -76,7 +76,7 @@ def rows(project):
 
 def unkept(project, *args):
     """The exit status, and the status of each rule that did not simply pass."""
-    done = check(project, *args)
+    done = check(project, *args, "--report=rule_report.json")
     assert done.returncode < 2, done.stderr
     found = {row["slug"]: row["status"] for row in rows(project) if row["status"] != "passed"}
     return done.returncode, found
