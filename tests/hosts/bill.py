@@ -19,6 +19,7 @@ RATES = {
     "claude-sonnet-5": Rates(uncached=2, cached=0.2, output=10, cache_write=2.5),
     "gpt-6.3-astra": Rates(uncached=8, cached=0.4, output=40, cache_write=10),
     "gemini-2.5-pro": Rates(uncached=1.5, cached=0.15, output=7.5),
+    "gpt-4.1": Rates(uncached=2, cached=0.5, output=8),
     # As the rig configures it in opencode.
     "mock-model": Rates(uncached=3, cached=0.3, output=15, cache_write=3.75),
 }

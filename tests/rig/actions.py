@@ -11,22 +11,24 @@ from .script import Json
 
 # An action is played with the first of these tools that the host offers.
 _TOOLS = {
-    "shell": ["Bash", "bash", "shell", "run_shell_command", "exec_command", "shell_command"],
-    "read": ["Read", "read", "read_file"],
-    "write": ["Write", "write", "write_file"],
+    "shell": ["Bash", "bash", "shell", "run_shell_command", "exec_command", "shell_command", "Execute"],
+    "read": ["Read", "read", "read_file", "view"],
+    "write": ["Write", "write", "write_file", "create"],
     "edit": ["Edit", "edit", "replace"],
-    "subagent": ["Agent", "Task", "task", "subagent", "invoke_agent", "spawn_agent"],
+    "subagent": ["Agent", "Task", "task", "subagent", "invoke_agent", "spawn_agent", "agent"],
 }
 # A value goes under the first of these names that the tool's schema has.
 _PARAMETERS = {
     "command": ["command", "cmd"],
     "path": ["file_path", "filePath", "path"],
-    "content": ["content"],
-    "old": ["old_string", "oldString"],
-    "new": ["new_string", "newString"],
+    "content": ["content", "file_text"],
+    "old": ["old_string", "oldString", "old_str"],
+    "new": ["new_string", "newString", "new_str"],
     "prompt": ["prompt", "message"],
 }
-_AGENT_TYPES = {"Agent": "general-purpose", "Task": "general-purpose", "invoke_agent": "generalist"}
+_AGENT_TYPES = {"invoke_agent": "generalist"} | dict.fromkeys(
+    ["Agent", "agent", "Task"], "general-purpose"
+)
 # In Codex's code mode the model gets one JavaScript tool, `exec`, and calls these from inside it.
 _CODE_MODE = {
     "exec_command": Tool({"properties": {"cmd": {}}}),
@@ -97,8 +99,8 @@ def _resolve(action: Json, tools: dict[str, Tool], project: Path) -> tuple[str, 
     if kind not in ("write", "edit"):
         raise UnplayableError(f"the host offers no {kind} tool")
     patch = _patch(action)
-    if name := _first(["apply_patch", "patch"], tools):
-        return name, patch if tools[name].custom else {"patchText": patch}
+    if name := _first(["apply_patch", "patch", "ApplyPatch"], tools):
+        return name, patch if tools[name].custom else dict.fromkeys(tools[name].schema["required"], patch)
     return _resolve({"shell": f"apply_patch <<'PATCH'\n{patch}PATCH"}, tools, project)
 
 
@@ -141,6 +143,8 @@ def _arguments(kind: str, action: Json, tool: str, schema: Json, project: Path) 
         values = {"prompt": task_for(action["subagent"])}
         agent_type = _AGENT_TYPES.get(tool, "general")
         optional |= dict.fromkeys(["subagent_type", "agent", "agent_name"], agent_type)
+        if "agent_type" in schema.get("required", []):  # Copilot's. In Codex it is a role.
+            optional |= {"agent_type": "general-purpose"}
         optional |= {"run_in_background": False, "task_name": action["subagent"]}
     else:
         values = {key: action[key] for key in ("content", "old", "new") if key in action}

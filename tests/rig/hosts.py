@@ -102,6 +102,41 @@ def _gemini(session: Session, url: str) -> Launch:
     return Launch(env, [*args, "-p", session.prompt], [*args, "-i", session.prompt])
 
 
+def _copilot(session: Session, url: str) -> Launch:
+    trust = [str(session.project)] if session.trusted else []
+    _configure(session.home / ".copilot/config.json", {"trustedFolders": trust})
+    env = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": _KEY,
+        "COPILOT_MODEL": session.model or "gpt-4.1",
+    }
+    args = ["--allow-all-tools"] if session.approved else []
+    return Launch(env, [*args, "-p", session.prompt], [*args, "-i", session.prompt])
+
+
+def _qwen(session: Session, url: str) -> Launch:
+    settings = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
+    _configure(session.home / ".qwen/settings.json", settings)
+    model = session.model or "gpt-4.1"
+    env = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": _KEY, "OPENAI_MODEL": model}
+    args = ["--auth-type", "openai", *(["--yolo"] if session.approved else [])]
+    return Launch(env, [*args, "-p", session.prompt], [*args, "-i", session.prompt])
+
+
+def _droid(session: Session, url: str) -> Launch:
+    model = {
+        "id": "custom:mock",
+        "model": session.model or "gpt-4.1",
+        "baseUrl": f"{url}/v1",
+        "apiKey": _KEY,
+        "provider": "generic-chat-completion-api",
+    }
+    _configure(session.home / ".factory/settings.json", {"customModels": [model]})
+    args = ["-m", model["id"], *(["--auto", "high"] if session.approved else []), session.prompt]
+    return Launch({}, ["exec", *args], [session.prompt])
+
+
 def _opencode(session: Session, url: str, *args: str, program: str = "opencode") -> Launch:
     name = session.model or "mock-model"
     model = {
@@ -211,6 +246,9 @@ HOSTS = {
         Host("claude", "claude", "@anthropic-ai/claude-code", "2.1.358", _claude),
         Host("codex", "codex", "@openai/codex", "0.177.4", _codex),
         Host("gemini", "gemini", "@google/gemini-cli", "0.72.0", _gemini),
+        Host("copilot", "copilot", "@github/copilot", "1.0.102", _copilot),
+        Host("qwen", "qwen", "@qwen-code/qwen-code", "0.24.4", _qwen, needs_new_node=True),
+        Host("droid", "droid", "droid", "0.215.0", _droid),
         Host("opencode", "opencode", "opencode-ai", "1.19.5", _opencode),
         Host("opencode2", "opencode", "@opencode/cli", "2.2.5", _opencode2),
         Host("pi", "pi", "@earendil-works/pi-coding-agent", "1.11.0", _pi, needs_new_node=True),

@@ -35,7 +35,9 @@ impl Unclaimed {
 pub(crate) fn recognise(input: &mut Input) -> std::io::Result<Option<(&'static str, Transcript)>> {
     let by_head = |input: &Input| {
         let head = text(input.head());
-        BY_NAME.iter().find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
+        // The first host is asked last, since others have taken its format and added to it.
+        let mut hosts = HOSTS.iter().skip(1).chain(HOSTS.first());
+        hosts.find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
     };
     input.read_first_line()?;
     match by_head(input) {

@@ -135,6 +135,9 @@ pub struct ModelUsage {
 }
 
 impl ModelUsage {
+    /// How the id begins of a conversation's total, which is all that some logs have. Those of its parts go on from it.
+    pub const TOTAL: &str = "total of ";
+
     pub(crate) fn new(id: Option<&str>, model: Option<&str>, tokens: Tokens) -> Self {
         Self { id: id.map(str::to_owned), model: model.unwrap_or("unknown").to_owned(), tokens, cost: None }
     }

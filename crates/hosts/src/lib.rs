@@ -6,13 +6,16 @@
 pub mod claude;
 mod cline;
 mod codex;
+mod copilot;
 mod cursor;
 mod driver;
+mod droid;
 pub mod gemini;
 mod host;
 mod item;
 mod json;
 mod kilo;
+mod launch;
 pub mod log;
 mod meter;
 pub mod opencode;
@@ -21,10 +24,12 @@ mod pi;
 pub mod plugin;
 mod prompts;
 mod protocol;
+mod qwen;
 mod results;
 mod resume;
 pub mod schema;
 pub mod setup;
+mod shared_log;
 mod transcript;
 mod turns;
 
@@ -37,8 +42,19 @@ pub use results::ToolResult;
 pub use resume::Resume;
 
 /// Every host that checkrein knows, in the order that a person is shown them.
-pub static HOSTS: &[&Host] =
-    &[&claude::HOST, &opencode::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &pi::HOST, &cline::HOST, &kilo::HOST];
+pub static HOSTS: &[&Host] = &[
+    &claude::HOST,
+    &opencode::HOST,
+    &codex::HOST,
+    &gemini::HOST,
+    &cursor::HOST,
+    &copilot::HOST,
+    &pi::HOST,
+    &cline::HOST,
+    &qwen::HOST,
+    &kilo::HOST,
+    &droid::HOST,
+];
 
 /// The same by name, which decides between two that could claim one request, folder or log.
 pub static BY_NAME: LazyLock<Vec<&Host>> = LazyLock::new(|| {

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -61,6 +62,19 @@ pub(crate) fn first_line(path: &Path) -> io::Result<String> {
     let most = length(path)?.min(LONGEST_LINE);
     BufReader::new(File::open(path)?.take(most)).read_line(&mut line)?;
     Ok(line)
+}
+
+/// Waits until the last line of a file has `mark`, for a host that writes late.
+pub(crate) fn wait_for(path: &Path, mark: &str, most: Duration) {
+    let has_mark = || {
+        let (from, mut found) = (length(path)?.saturating_sub(FIRST_WINDOW), false);
+        lines(&File::open(path)?, from, |_, line| found = line.contains(mark))?;
+        io::Result::Ok(found)
+    };
+    let began = Instant::now();
+    while began.elapsed() < most && has_mark().is_ok_and(|found| !found) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// Refuses all but a plain file, since opening a pipe could wait for ever.

@@ -54,6 +54,11 @@ impl Charge {
         }
     }
 
+    /// Whether it is a log's one report of a whole conversation, which ran from `since` to `at`.
+    pub fn is_total(&self) -> bool {
+        self.witness == Witness::Log && self.usage.id.as_ref().is_some_and(|id| id.starts_with(ModelUsage::TOTAL))
+    }
+
     /// Whether nothing was used, as by a request that was rejected.
     pub fn is_empty(&self) -> bool {
         self.usage.tokens.total() == 0 && self.usage.cost.is_none_or(|cost| cost.0 == 0)

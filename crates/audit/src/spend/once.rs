@@ -21,7 +21,8 @@ const MOST_SKEW: u64 = 30_000;
 /// One charge for each response in these files.
 pub(super) fn each(readings: Vec<Reading>) -> Vec<Charge> {
     let (mut records, logs): (Vec<_>, Vec<_>) = readings.into_iter().partition(|reading| reading.run.is_some());
-    let mut counted = Counted { charges: of_logs(logs), by_input: HashMap::new(), indexed: 0 };
+    let (totals, charges) = of_logs(logs).into_iter().partition(Charge::is_total);
+    let mut counted = Counted { charges, totals, by_input: HashMap::new(), indexed: 0 };
     // Of two copies of a record, the one that goes further counts.
     records.sort_by_key(|record| (record.run.as_ref().map(|(_, began)| *began), Reverse(record.charges.len())));
     let mut runs = BTreeSet::new();
@@ -35,6 +36,7 @@ pub(super) fn each(readings: Vec<Reading>) -> Vec<Charge> {
             runs.into_iter().for_each(|run| counted.add_run(run));
         }
     }
+    counted.charges.extend(counted.totals.into_iter().filter(|rest| !rest.is_empty()));
     counted.charges
 }
 
@@ -57,6 +59,8 @@ fn of_logs(logs: Vec<Reading>) -> Vec<Charge> {
 /// The responses so far.
 struct Counted {
     charges: Vec<Charge>,
+    /// What no witness has reported yet of the conversations whose logs have only a total.
+    totals: Vec<Charge>,
     /// The places of those that earlier witnesses reported, by their [`input`].
     by_input: HashMap<(u64, u64), Vec<usize>>,
     indexed: usize,
@@ -87,9 +91,21 @@ impl Counted {
             }
             let is_sum = charge.usage.id.is_none();
             if !last_found.is_some_and(|place| is_sum && self.confirm_parts(place, &charge)) {
-                self.charges.push(charge);
+                self.take_from_total(charge);
             }
         }
+    }
+
+    /// Adds a response, in place of as much of the total that holds it.
+    fn take_from_total(&mut self, mut charge: Charge) {
+        let is_named = |total: &Charge| charge.is_named_by(total);
+        let holders = self.totals.iter_mut().filter(|total| is_named(total) || total.may_hold(&charge));
+        if let Some(total) = holders.min_by_key(|total| !is_named(total)) {
+            total.usage.tokens = total.usage.tokens.beyond(&charge.usage.tokens);
+            let (folder, labels) = (charge.origin.folder.clone(), charge.origin.labels.clone());
+            charge.origin = Arc::new(Origin { host: total.origin.host.clone(), folder, labels });
+        }
+        self.charges.push(charge);
     }
 
     /// The place of the response that `charge` reports again. No witness reports one twice.
@@ -125,6 +141,19 @@ impl Charge {
         self.witness < later.witness && (later.witness != Witness::Agent || self.origin.host == later.origin.host)
     }
 
+    /// Whether this total can have a response in it that a proxy saw.
+    fn may_hold(&self, part: &Self) -> bool {
+        part.witness > Witness::Agent
+            && self.is_in_time_with(part)
+            && part.usage.tokens.beyond(&self.usage.tokens).total() == 0
+            && may_be_one_model(&self.usage.model, &part.usage.model)
+    }
+
+    fn is_in_time_with(&self, other: &Self) -> bool {
+        let is_in_time = |one: &Self, other: &Self| one.since.0 <= other.at.0.saturating_add(MOST_SKEW);
+        is_in_time(self, other) && is_in_time(other, self)
+    }
+
     fn is_named_by(&self, later: &Self) -> bool {
         self.usage.id.as_ref().zip(later.usage.id.as_ref()).is_some_and(|(own, other)| own.starts_with(other))
     }
@@ -133,9 +162,7 @@ impl Charge {
     /// only the first of the output, and an input that met a cache is telling enough.
     fn is_like(&self, later: &Self) -> bool {
         let (own, other) = (&self.usage.tokens, &later.usage.tokens);
-        let is_in_time = |one: &Self, other: &Self| one.since.0 <= other.at.0.saturating_add(MOST_SKEW);
-        is_in_time(self, later)
-            && is_in_time(later, self)
+        self.is_in_time_with(later)
             && (own.output == other.output || (own.output < other.output && own.input < own.all_input()))
             && may_be_one_model(&self.usage.model, &later.usage.model)
     }

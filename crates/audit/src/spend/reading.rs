@@ -112,6 +112,7 @@ fn hear(Logged { at, item }: Logged, origin: &mut Arc<Origin>, charges: &mut Vec
                 Charge { usage, at, since: at, witness: Witness::Log, is_priced: false, origin: origin.clone() };
             // A response may take several lines.
             match charges.last_mut().filter(|last| last.usage.id.is_some() && last.usage.id == charge.usage.id) {
+                Some(last) if last.is_total() => (last.usage, last.at) = (charge.usage, at),
                 Some(last) => last.merge(charge),
                 None => charges.push(charge),
             }

@@ -28,11 +28,7 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
     if let Some(borrower) = HOSTS.iter().find(|host| (host.is_borrowing)(&|name| fields.contains_key(name))) {
         return (borrower.decode)(text);
     }
-    let payload: Payload = match serde_json::from_str(text) {
-        // Copilot CLI runs these hooks too, and sends its `PermissionRequest` in a form of its own.
-        Err(_) if text.contains(r#""sessionId""#) && !text.contains("hook_event_name") => return Ok(None),
-        payload => payload?,
-    };
+    let payload: Payload = serde_json::from_str(text)?;
     let may_ask = !payload.permission_mode.as_deref().is_some_and(|mode| PROMPTLESS_MODES.contains(&mode));
     Ok((payload.event() != Event::Other).then(|| Box::new(ClaudeEvent { payload, may_ask, was_attended: false }) as _))
 }
@@ -116,7 +112,7 @@ fn decide(conversation: &mut Conversation<Live>, payload: &Payload) -> Verdict {
         Event::PreToolUse => tools::call(driver, agent, &payload.call()),
         Event::PostToolUse => tools::outcome(driver, agent, &payload.call(), false),
         Event::PostToolUseFailure => tools::outcome(driver, agent, &payload.call(), true),
-        Event::PostToolBatch => tools::rest_of_batch(driver, agent, payload.tool_calls.as_deref().unwrap_or_default()),
+        Event::PostToolBatch => tools::rest_of_batch(driver, agent, payload),
         Event::Stop | Event::SubagentStop => {
             if let Some(crons) = &payload.session_crons {
                 prompts::reschedule(driver, crons.iter().filter_map(|cron| cron.prompt.as_deref()));

@@ -1,8 +1,8 @@
 //! Where Claude Code keeps its hooks, and what it needs before it runs them.
 
-use serde_json::json;
-
-use crate::setup::{Error, Form, Installed, Layout, Probe, Scope, Setup, lookup, variable};
+use crate::protocol::PROBE;
+use crate::setup::obstacles::switched_off;
+use crate::setup::{Error, Form, Installed, Layout, Scope, Setup, variable};
 
 const EVENTS: &[&str] = &[
     "SessionStart",
@@ -46,22 +46,10 @@ pub(super) static SETUP: Setup = Setup {
     }),
     obstacles,
     limits: &[],
-    probe: Probe {
-        call: |cwd, n| {
-            json!({
-                "hook_event_name": "PreToolUse", "session_id": "doctor", "prompt_id": "doctor", "cwd": cwd.to_str(),
-                "tool_name": "Bash", "tool_input": {"command": format!("echo {n}")}, "tool_use_id": format!("call-{n}"),
-            })
-        },
-        is_stop: |reply| reply.get("continue") == Some(&json!(false)),
-    },
+    probe: PROBE,
 };
 
 fn obstacles(installed: &Installed) -> Result<Vec<String>, Error> {
     let [project, user] = [Scope::Project, Scope::User].map(|scope| installed.file(&SETUP, scope, SETUP.file));
-    let strongest_first = [project.with_file_name("settings.local.json"), project, user];
-    let switch = lookup(&strongest_first, "/disableAllHooks")?.into_iter().take(1).filter(|(_, value)| value == true);
-    Ok(switch
-        .map(|(path, _)| format!("`disableAllHooks` in {} turns hooks off; take it out", path.display()))
-        .collect())
+    switched_off(&[project.with_file_name("settings.local.json"), project, user], "disableAllHooks")
 }

@@ -1,12 +1,12 @@
 //! What Claude Code's own tools do, where their names mislead.
 
-use checkrein_core::{CallKey, Effect};
+use checkrein_core::Effect;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::driver::{Driver, Verdict};
 use crate::item::{Item, ToolCall};
-use crate::protocol::ToolUse;
+use crate::protocol::{Payload, ToolUse};
 use crate::results::ToolResult;
 use crate::{json, prompts};
 
@@ -29,13 +29,8 @@ pub(super) fn outcome(driver: &mut dyn Driver, agent: &str, sent: &ToolUse, fail
     driver.decide(agent, Item::Returned(call, ToolResult::read(sent.tool_response).failed_if(failed)))
 }
 
-/// The calls of a batch that had no event of their own never ran: they were invalid, or were denied.
-pub(super) fn rest_of_batch(driver: &mut dyn Driver, agent: &str, calls: &[ToolUse]) -> Verdict {
-    let is_unheard = |call: &&ToolUse| match (&call.tool_use_id, driver.run()) {
-        (Some(id), Some(run)) => !run.has_answered(CallKey::of_id(id)),
-        _ => false,
-    };
-    let unheard: Vec<_> = calls.iter().filter(is_unheard).collect();
+pub(super) fn rest_of_batch(driver: &mut dyn Driver, agent: &str, payload: &Payload) -> Verdict {
+    let unheard = payload.unheard(driver);
     unheard.iter().fold(Verdict::Proceed, |verdict, call| verdict.tighten(outcome(driver, agent, call, true)))
 }
 

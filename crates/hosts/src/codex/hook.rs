@@ -6,11 +6,12 @@ use std::path::Path;
 use checkrein_core::{HandBack, MAIN};
 
 use super::goal::{self, Order};
-use super::process::{self, Exec};
+use super::process;
 use super::tools::{self, Calls};
 use super::transcript::Thread;
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict, words_for};
 use crate::item::Item;
+use crate::launch::Launch;
 use crate::protocol::{Conversation, Event, Output, Payload, is_between_runs, report_prompt};
 use crate::turns;
 
@@ -24,7 +25,7 @@ struct CodexEvent<'a> {
     payload: Payload<'a>,
     /// Whether the model has had the hand-back of the stopped run.
     was_handed_back: bool,
-    to_interrupt: Option<Exec>,
+    to_interrupt: Option<Launch>,
     /// Whether a goal may be what keeps the run going.
     may_have_goal: bool,
 }
@@ -78,7 +79,7 @@ impl HookEvent for CodexEvent<'_> {
                 Verdict::Stop(hand_back) => hand_back.to_string(),
                 _ => messages.join("\n"),
             };
-            if let Some(exec) = Exec::find().filter(|_| !words.is_empty()) {
+            if let Some(exec) = process::exec().filter(|_| !words.is_empty()) {
                 exec.leave_last_words(&words);
             }
             return Reply { stderr: words, ..Reply::default() };
@@ -132,7 +133,7 @@ fn decide(conversation: &mut Conversation<Calls>, payload: &Payload) -> Verdict 
 
 /// A conversation that began in the UI may have been resumed by `codex exec`.
 fn is_attended(transcript: Option<&Path>) -> bool {
-    transcript.and_then(Thread::of).is_some_and(|thread| thread.is_interactive()) && Exec::find().is_none()
+    transcript.and_then(Thread::of).is_some_and(|thread| thread.is_interactive()) && process::exec().is_none()
 }
 
 impl CodexEvent<'_> {
@@ -147,7 +148,7 @@ impl CodexEvent<'_> {
             driver.remember(HANDED_BACK, &(&hand_back.run, call));
         }
         // Where the hand-back cannot be left on its stderr, Codex must first log the refusal that holds it.
-        let exec = Exec::find().filter(|exec| self.was_handed_back || !is_call || exec.can_take_last_words());
+        let exec = process::exec().filter(|exec| self.was_handed_back || !is_call || exec.can_take_last_words());
         let now = driver.now().0;
         if exec.is_some() && now.abs_diff(driver.recall(INTERRUPTED)) >= MILLIS_BETWEEN_SIGNALS {
             driver.remember(INTERRUPTED, &now);
@@ -172,12 +173,12 @@ impl CodexEvent<'_> {
                 output.show(self.pause_goal());
             }
         }
-        self.to_interrupt.iter().for_each(Exec::interrupt);
+        self.to_interrupt.iter().for_each(Launch::interrupt);
     }
 
     /// Keeps a goal from starting another turn. Returns what the person is to be told of that.
     fn pause_goal(&self) -> Option<String> {
-        let thread = self.payload.session_id.as_deref().filter(|_| self.may_have_goal && Exec::find().is_none())?;
+        let thread = self.payload.session_id.as_deref().filter(|_| self.may_have_goal && process::exec().is_none())?;
         let paused = process::own_program().ok_or("Codex's program was not found".to_owned());
         match paused.and_then(|codex| goal::pause(&codex, thread).map_err(|error| error.to_string())) {
             Ok(was_active) => {

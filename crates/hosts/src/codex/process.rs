@@ -1,50 +1,22 @@
 //! The process of Codex that runs this hook. A signal is the only way to end the run of a `codex exec`.
 
-use std::io::Write;
+use std::env;
 use std::path::PathBuf;
-use std::time::Duration;
-use std::{env, thread};
 
 use checkrein_process::Id;
 
+use crate::launch::Launch;
 use crate::parent::{Parent, program};
 
 /// Codex's options that may come before its subcommand and take a value.
 const VALUED_OPTIONS: &str = "-c --config -m --model -p --profile -C --cd -s --sandbox -a --ask-for-approval -i --image --add-dir --enable --disable";
 /// Codex sets this for the commands of its agent, and not for its hooks.
 const AGENTS_MARK: &str = "CODEX_THREAD_ID";
-/// Long enough for Codex to act on the signal, before an answer lets it ask its model again.
-const SIGNAL_TIME: Duration = Duration::from_millis(250);
-/// Room for the token count that Codex prints last, which in a plain file lands on top of what others appended.
-const ROOM: usize = 80;
 
-/// A process that is certainly `codex exec`, and runs this one as its hook.
-pub(super) struct Exec(Id);
-
-impl Exec {
-    pub fn find() -> Option<Self> {
-        let Parent { pid, words } = Parent::find()?;
-        (is_exec(&words) && !is_agents_command(pid)).then_some(Self(Id(pid)))
-    }
-
-    /// Does what Ctrl-C does: every agent ends, and Codex exits with 1.
-    pub fn interrupt(&self) {
-        if self.0.interrupt() {
-            thread::sleep(SIGNAL_TIME);
-        }
-    }
-
-    pub fn can_take_last_words(&self) -> bool {
-        self.0.stderr().is_some()
-    }
-
-    /// Adds to its stderr where the system lets us, since it prints nothing that a hook says to the person.
-    pub fn leave_last_words(&self, words: &str) {
-        if let Some(mut stderr) = self.0.stderr() {
-            let room = if stderr.metadata().is_ok_and(|found| found.is_file()) { ROOM } else { 0 };
-            let _ = stderr.write_all(format!("{:room$}\n{words}\n", "").as_bytes());
-        }
-    }
+/// The process that runs this one as its hook, if that is certainly `codex exec`. Interrupted, it exits with 1.
+pub(super) fn exec() -> Option<Launch> {
+    let parent = Parent::find().filter(|it| is_exec(&it.words) && !is_agents_command(it.pid))?;
+    Some(Launch { parent, is_headless: true })
 }
 
 /// The program of the Codex that runs this hook, in any front end.

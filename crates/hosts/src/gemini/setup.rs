@@ -1,9 +1,8 @@
 //! Where Gemini CLI keeps its hooks, and what it needs before it runs them.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
+use crate::setup::obstacles::{nearest_trust, trust_owed};
 use crate::setup::{Error, Form, Installed, Layout, Probe, Scope, Setup, lookup, variable};
 
 const EVENTS: &[&str] =
@@ -57,8 +56,7 @@ fn obstacles(installed: &Installed) -> Result<Vec<String>, Error> {
         }
     }
     if !is_trusted(installed)? {
-        let root = installed.root.display();
-        steps.push(format!("trust is owed: start `gemini` in {root} and choose to trust the folder"));
+        steps.push(trust_owed("gemini", installed.root));
     }
     Ok(steps)
 }
@@ -72,10 +70,5 @@ fn is_trusted(installed: &Installed) -> Result<bool, Error> {
         return Ok(true);
     }
     let list = variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH").unwrap_or(settings.with_file_name("trustedFolders.json"));
-    let list = lookup(&[list], "")?;
-    let rules = list.iter().filter_map(|(_, rules)| rules.as_object()).flatten().filter(|(path, level)| {
-        let folder = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
-        folder.and_then(|folder| dunce::canonicalize(folder).ok()).is_some_and(|folder| root.starts_with(folder))
-    });
-    Ok(rules.max_by_key(|(path, _)| path.len()).is_some_and(|(_, level)| level != "DO_NOT_TRUST"))
+    Ok(nearest_trust(list, root)? == Some(true))
 }

@@ -1,4 +1,4 @@
-//! The steps of reporting an event that are the same for both hosts.
+//! The steps of reporting an event that are the same for all its hosts.
 
 use std::path::PathBuf;
 
@@ -30,7 +30,7 @@ pub(crate) fn report_prompt(driver: &mut dyn Driver, payload: &Payload) -> Decis
 pub(crate) struct Conversation<'a, F> {
     pub driver: &'a mut dyn Driver,
     pub meter: Meter<F>,
-    payload: &'a Payload<'a>,
+    pub(super) payload: &'a Payload<'a>,
 }
 
 impl<'a, F: Follower> Conversation<'a, F> {

@@ -56,6 +56,15 @@ impl Output {
         self.shown.extend(messages);
     }
 
+    /// Gives the fields so far both at the top and under the event's name, and `more` at the top.
+    pub fn at_both_levels(mut self, more: Value) -> Self {
+        let blocking =
+            ["decision", "reason"].into_iter().filter_map(|it| Some((it.into(), self.fields.get(it)?.clone())));
+        self.specific.extend(blocking);
+        self.fields.extend(self.specific.clone().into_iter().chain(more.as_object().cloned().unwrap_or_default()));
+        self
+    }
+
     /// With nothing to say, it prints nothing.
     pub fn reply(mut self) -> Reply {
         let stderr = self.shown.join("\n");

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_core::MAIN;
+use checkrein_core::{CallKey, MAIN};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::driver::Driver;
 use crate::json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -49,13 +50,15 @@ pub(crate) struct Payload<'a> {
     trigger: Option<String>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
+    /// The model's id for the call, where the other is the host's own.
+    tool_call_id: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
     tool_response: Option<&'a RawValue>,
     /// Copilot's name for the response.
     tool_result: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
-    pub tool_calls: Option<Vec<ToolUse<'a>>>,
+    tool_calls: Option<Vec<ToolUse<'a>>>,
     #[serde(default, deserialize_with = "json::if_fits")]
     pub last_assistant_message: Option<String>,
     stop_hook_active: Option<bool>,
@@ -130,9 +133,18 @@ impl<'a> Payload<'a> {
     pub fn call(&self) -> ToolUse<'a> {
         ToolUse {
             tool_name: self.tool_name.clone().unwrap_or_default(),
-            tool_use_id: self.tool_use_id.clone().filter(|id| !id.is_empty()),
+            tool_use_id: self.tool_call_id.clone().or(self.tool_use_id.clone()).filter(|id| !id.is_empty()),
             tool_input: self.tool_input,
             tool_response: self.error.or(self.tool_response).or(self.tool_result),
         }
+    }
+
+    /// The calls of a batch that had no event of their own, and so never ran: they were invalid, or were denied.
+    pub fn unheard(&self, driver: &dyn Driver) -> Vec<&ToolUse<'a>> {
+        let is_unheard = |call: &&ToolUse| match (&call.tool_use_id, driver.run()) {
+            (Some(id), Some(run)) => !run.has_answered(CallKey::of_id(id)),
+            _ => false,
+        };
+        self.tool_calls.iter().flatten().filter(is_unheard).collect()
     }
 }

@@ -4,6 +4,7 @@ mod description;
 mod error;
 pub mod file;
 mod layout;
+pub(crate) mod obstacles;
 
 pub use description::{Form, Hook, Installed, Probe, Scope, Setup, variable};
 pub use error::Error;
