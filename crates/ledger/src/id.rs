@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The name of a session or an account, which any text has one of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Name(u64);
 
 impl Name {
@@ -25,10 +26,17 @@ impl fmt::Display for Name {
 }
 
 /// A session's nth run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct RunId {
     pub session: Name,
     pub number: u64,
+}
+
+impl RunId {
+    pub fn parse(text: &str) -> Option<Self> {
+        let (session, number) = text.split_once('-')?;
+        Some(Self { session: Name::parse(session)?, number: number.parse().ok()? })
+    }
 }
 
 impl fmt::Display for RunId {

@@ -16,6 +16,7 @@ mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod record;
+mod search;
 mod session;
 mod slots;
 mod snapshot;
@@ -33,6 +34,7 @@ pub use fault::Fault;
 pub use follow::Follower;
 pub use listing::Listing;
 pub use record::{FORMAT, Record, RecordLine, Summary};
+pub use search::{Origin, Search};
 pub use session::Session;
 pub use store::Pin;
 

@@ -1,12 +1,11 @@
 //! Finds and lists recorded runs.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::{Entry, RunState};
 
 use crate::id::RunId;
-use crate::{Error, Ledger, Record, Summary};
+use crate::{Error, Ledger, Record, Search, Summary};
 
 /// The runs in a ledger.
 #[derive(Debug, Default)]
@@ -18,24 +17,25 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Adds a run by what was `skimmed` of it, or else by its `whole` record.
-    pub(crate) fn add(&mut self, skimmed: Option<Summary>, whole: impl FnOnce() -> Result<Record, Error>) {
-        match skimmed.map_or_else(|| whole().and_then(known).map(|record| Summary::of(&record.run)), Ok) {
+    pub(crate) fn add(&mut self, run: Result<Summary, Error>) {
+        match run {
             Ok(summary) => self.runs.push(summary),
             Err(error) => self.errors.push(error),
         }
     }
 }
 
+impl Summary {
+    /// That of a whole record, where its ends are not enough.
+    pub(crate) fn of_whole(record: Record) -> Result<Self, Error> {
+        known(record).map(|record| Self::of(&record.run))
+    }
+}
+
 impl Ledger {
-    /// Every run, in brief.
+    /// Every run, in brief. Where only some are wanted, a [search](Self::search) is quicker.
     pub fn runs(&self) -> Listing {
-        let mut listing = self
-            .store()
-            .and_then(|store| store.runs())
-            .unwrap_or_else(|error| Listing { runs: Vec::new(), errors: vec![error] });
-        listing.runs.sort_by_cached_key(|run| Reverse((run.start.at, run.start.id.len(), run.start.id.clone())));
-        listing
+        self.search(Search::of(|_| true).thorough(true), usize::MAX)
     }
 
     /// Reads a run's whole record, showing each entry to `visit`. The start of an id means its session's last run.

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::id::{Name, RunId};
 use crate::slots::{Held, Slots};
 use crate::store::{Known, PendingRun, Reader, Revision, Store, Transaction, Update, Watcher};
-use crate::{Error, Listing, Pin, Record, Summary};
+use crate::{Error, Listing, Pin, Record, Search, Summary};
 
 const MOST_SESSIONS: usize = 2_000;
 const MOST_ACCOUNTS: usize = 100_000;
@@ -52,8 +52,10 @@ impl Memory {
 }
 
 impl Reader for Memory {
-    fn runs(&self) -> Result<Listing, Error> {
-        Ok(Listing { runs: self.pick("", |_, record| Some(Summary::of(&record.run))), errors: Vec::new() })
+    fn runs(&self, search: &mut Search, _: usize) -> Result<Listing, Error> {
+        let mut runs = self.pick("", |_, record| Some(Summary::of(&record.run)));
+        runs.retain(|run| search.takes(run));
+        Ok(Listing { runs, errors: Vec::new() })
     }
 
     fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {

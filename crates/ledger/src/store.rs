@@ -9,7 +9,7 @@ use std::time::Duration;
 use checkrein_core::{Entry, Held, Policy};
 
 use crate::id::{Name, RunId};
-use crate::{Error, FORMAT, Fault, Listing, Record, RecordLine};
+use crate::{Error, FORMAT, Fault, Listing, Record, RecordLine, Search};
 
 /// For how long, and up to what size in all, a store keeps records.
 pub(crate) const KEEP_FOR: Duration = Duration::from_hours(90 * 24);
@@ -24,8 +24,8 @@ pub(crate) const DAMAGED: &str = "the balance is damaged; remove it to count fro
 
 /// Reads runs, and takes no lock.
 pub(crate) trait Reader {
-    /// Every run, in no order.
-    fn runs(&self) -> Result<Listing, Error>;
+    /// The runs that `search` takes, in no order. All but the newest, at `most` so many, may be left out.
+    fn runs(&self, search: &mut Search, most: usize) -> Result<Listing, Error>;
 
     /// The runs of the sessions whose names start with `prefix`.
     fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error>;

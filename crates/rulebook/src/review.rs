@@ -6,7 +6,7 @@ use std::path::Path;
 
 use checkrein_core::Moment;
 use checkrein_core::units::counted;
-use checkrein_ledger::Ledger;
+use checkrein_ledger::{Ledger, Search};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
@@ -100,9 +100,10 @@ impl Review {
 /// How many runs the project had `since` a day, and the violations of each rule.
 fn tally(root: &Path, ledger: &Ledger, since: Date, notes: &mut Vec<String>) -> (usize, HashMap<String, Violations>) {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let (root, mut listing) = (real(root), ledger.runs());
+    let root = real(root);
+    let mut listing = ledger.search(Search::of(|run| real(run.project.as_ref()) == root), usize::MAX);
     let (mut days, mut all) = (Vec::new(), HashMap::<_, Violations>::new());
-    for run in listing.runs.iter().filter(|run| real(run.start.project.as_ref()) == root) {
+    for run in &listing.runs {
         let read = ledger.read(&run.start.id, |entry| {
             for breach in &entry.breaches {
                 let (day, violations) = (day_of(entry.event.at), all.entry(breach.rule.to_lowercase()).or_default());

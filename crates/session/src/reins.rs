@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use checkrein_core::{HandBack, Happening, Limits, MAIN, Policy, Reason, RunState, Status, one_line};
-use checkrein_ledger::{Error as LedgerError, Summary};
+use checkrein_ledger::{Error as LedgerError, Search, Summary};
 
 use crate::{Governor, Project, Session};
 
@@ -52,8 +52,7 @@ impl Governor {
         if let Some(Ok(id)) = is_whole_id.then(by_id) {
             return Ok(id);
         }
-        let mut named = self.ledger.runs().runs;
-        named.retain(|run| run.start.name.as_deref() == Some(text));
+        let named = self.ledger.search(Search::of(|run| run.name.as_deref() == Some(text)), usize::MAX).runs;
         let is_live = |run: &&Summary| matches!(run.status, Status::Open | Status::Stopped(_));
         let live: Vec<_> = named.iter().filter(is_live).map(|run| run.start.id.as_str()).collect();
         match (live.as_slice(), named.first()) {
@@ -66,9 +65,8 @@ impl Governor {
 
     /// The id of the run that was last at work in this project, in any of its work trees.
     pub fn latest_in(&self, project: &Project) -> Result<String, ReinError> {
-        let mut runs = self.ledger.runs().runs;
-        runs.sort_by_key(|run| std::cmp::Reverse(u128::from(run.start.at.0) + run.spent.time.as_millis()));
-        let latest = runs.into_iter().find(|run| project.is_kin(Path::new(&run.start.project)));
+        let runs = self.ledger.search(Search::of(|run| project.is_kin(Path::new(&run.project))), usize::MAX).runs;
+        let latest = runs.into_iter().rev().max_by_key(|run| u128::from(run.start.at.0) + run.spent.time.as_millis());
         latest.map(|run| run.start.id).ok_or_else(|| ReinError::NoSession(project.root.display().to_string()))
     }
 

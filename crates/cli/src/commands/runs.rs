@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use checkrein_audit::{Period, When};
 use checkrein_core::units::{abridged, clocked, counted, grouped};
 use checkrein_core::{Amounts, COMMAND, Held, Moment, Reason, one_line};
-use checkrein_ledger::Summary;
+use checkrein_ledger::{Search, Summary};
 use checkrein_session::Project;
 use checkrein_session::grants::Approvals;
 use checkrein_session::overview::{Filter, State};
@@ -170,22 +170,21 @@ pub fn timestamp(at: Moment) -> Timestamp {
 
 pub fn run(mut args: Args) -> Outcome {
     let ledger = args.ledger.open()?;
-    let (listing, approvals) = (ledger.runs(), Approvals::new(&ledger, checkrein_session::now()).list());
-    listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
+    let approvals = Approvals::new(&ledger, checkrein_session::now()).list();
     args.status.extend(args.stopped.then(|| "stopped".to_owned()));
     // A name or a label picks a job's runs wherever they were made, as behind a shared proxy.
     if args.check && args.which.name.is_none() && args.which.labels.is_empty() {
         args.which.project.get_or_insert_with(|| ".".to_owned());
     }
-    let filter = args.which.filter();
-    let mut is_wanted = filter.test();
-    let period = Period { since: args.since, until: args.until };
-    let is_in_time = |at| period.has(Some(at)) == Some(true);
-    let runs = listing.runs.iter().filter(|run| is_in_time(timestamp(run.start.at)) && is_wanted(&run.start));
-    let rows = runs.map(|run| Row::new(run, State::of(run, &approvals)));
-    let rows: Vec<_> =
-        rows.filter(|row| args.status.is_empty() || args.status.iter().any(|name| row.state.is(name))).collect();
+    let (filter, period) = (args.which.filter(), Period { since: args.since, until: args.until });
+    let is_in_state = |run: &Summary| args.status.iter().any(|name| State::of(run, &approvals).is(name));
+    let search = Search::of(filter.test()).begun(|at| period.has(Some(timestamp(at))) == Some(true));
+    let search = if args.status.is_empty() { search } else { search.that(is_in_state) };
     let limit = args.limit.unwrap_or(if args.format == Format::Text { SCREENFUL } else { usize::MAX });
+    let most = if args.check && args.limit.is_none() { usize::MAX } else { limit.saturating_add(1) };
+    let listing = ledger.search(search.thorough(most == usize::MAX), most);
+    listing.errors.iter().for_each(|error| eprintln!("warning: skipped {error}"));
+    let rows: Vec<_> = listing.runs.iter().map(|run| Row::new(run, State::of(run, &approvals))).collect();
     let (listed, rest) = rows.split_at(limit.min(rows.len()));
     output::despite_closed_pipe(match args.format {
         Format::Json => output::json(&json!({"runs": listed})),
@@ -193,7 +192,7 @@ pub fn run(mut args: Args) -> Outcome {
         Format::Text => print_table(listed.iter().map(Row::cells).collect()),
     })?;
     if args.format == Format::Text && !rest.is_empty() {
-        eprintln!("{} more; `--limit {}` lists them all.", rest.len(), rows.len());
+        eprintln!("There are older ones too; `--limit` lists more than {limit}.");
     }
     Ok(if args.check { check(if args.limit.is_some() { listed } else { &rows }) } else { ExitCode::SUCCESS })
 }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use checkrein_core::{Standing, Start};
 use checkrein_ledger::Error as LedgerError;
+use checkrein_ledger::Origin;
 use checkrein_session::Governor;
 use checkrein_session::overview::{Board, Filter, Glance};
 use ratatui::DefaultTerminal;
@@ -51,7 +52,7 @@ impl<'g> Scene<'g> {
 
     pub fn runs(&self) -> Vec<&Glance> {
         let mut is_wanted = self.filter.test();
-        self.board.runs().into_iter().filter(|run| is_wanted(&run.summary.start)).collect()
+        self.board.runs().into_iter().filter(|run| is_wanted(&Origin::of(&run.summary.start))).collect()
     }
 }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use super::Disk;
 use super::folder::{Folder, private_folder};
 use super::state::StateFile;
+use super::{Disk, index};
 use crate::Error;
-use crate::id::Name;
+use crate::id::{Name, RunId};
 
 impl Disk {
     /// It is in memory, if the system has a folder there.
@@ -31,6 +31,22 @@ impl Disk {
     pub(crate) fn homes(&self) -> impl Iterator<Item = PathBuf> {
         Some(self.fallback_home()).filter(|fallback| is_mine(fallback)).into_iter().chain([self.home.clone()])
     }
+
+    /// Moves a session from the fallback home back to its own, where its `state` is locked.
+    pub(super) fn bring_back(&self, session: Name, state: &mut StateFile) -> Result<(), Error> {
+        let (fallback, home) = (Folder::of(&self.fallback_home(), session), Folder::of(&self.home, session));
+        let left = StateFile::seize(&fallback.state())?;
+        fallback.runs().try_for_each(|number| index::mark(&self.home, RunId { session, number }))?;
+        let mut bring = || {
+            fallback.runs().try_for_each(|run| fallback.copy(run, &home))?;
+            // It may have counts that no record could take.
+            state.file.set_len(0)?;
+            state.write(&left.read()?)?;
+            io::Seek::rewind(&mut state.file)?;
+            fs::remove_dir_all(&fallback.0)
+        };
+        bring().map_err(Error::at(&home.0))
+    }
 }
 
 /// Whether this is a real folder of this user's.
@@ -42,18 +58,4 @@ pub(super) fn is_mine(path: &Path) -> bool {
         }
         found.is_dir()
     })
-}
-
-/// Moves a session from the `fallback` folder back to its `home`, whose `state` is locked.
-pub(super) fn bring_back(fallback: &Folder, home: &Folder, state: &mut StateFile) -> Result<(), Error> {
-    let left = StateFile::seize(&fallback.state())?;
-    let mut bring = || {
-        fallback.runs().try_for_each(|run| fallback.copy(run, home))?;
-        // It may have counts that no record could take.
-        state.file.set_len(0)?;
-        state.write(&left.read()?)?;
-        io::Seek::rewind(&mut state.file)?;
-        fs::remove_dir_all(&fallback.0)
-    };
-    bring().map_err(Error::at(&home.0))
 }

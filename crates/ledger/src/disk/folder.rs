@@ -8,6 +8,7 @@ use crate::Error;
 use crate::id::Name;
 
 pub(crate) const SESSIONS: &str = "sessions";
+pub(crate) const BEGUN: &str = "begun";
 pub(crate) const LATEST: &str = "latest";
 pub(crate) const ACCOUNTS: &str = "accounts";
 

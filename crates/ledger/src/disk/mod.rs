@@ -3,6 +3,8 @@
 //! ```text
 //! sessions/<session>/<n>.jsonl   the record of its nth run: append-only, and the only thing that must last
 //! sessions/<session>/state       the lock, and the engine's state as of a known length of the last record
+//! index                          how each run began: a cache that readers keep
+//! begun/<session>-<n>            an empty mark, for a run that the index may lack
 //! accounts/<name>                a balance, and its lock
 //! latest/<project>               the session that last began a run there
 //! kept/<name>                    a small file of this machine, such as a project's last good settings
@@ -12,9 +14,11 @@ mod account;
 mod cache;
 mod fallback;
 pub(crate) mod folder;
+mod index;
 pub(crate) mod lock;
 mod reader;
 mod retention;
+mod roll;
 mod state;
 mod sweep;
 mod transaction;

@@ -9,34 +9,35 @@ use std::time::Duration;
 use checkrein_core::{Entry, Policy};
 
 use super::Disk;
-use super::folder::{Folder, SESSIONS, children};
+use super::folder::{Folder, SESSIONS};
+use super::index::{Index, Look};
+use super::roll::Roll;
 use super::sweep::Sweep;
 use crate::id::{Name, RunId};
 use crate::store::{Known, Reader, Watcher};
-use crate::{Error, Listing, Record, Summary, snapshot};
+use crate::{Error, Listing, Record, Search, Summary, snapshot};
 
 impl Reader for Disk {
-    fn runs(&self) -> Result<Listing, Error> {
-        let mut listing = Listing::default();
-        let sessions = self.home.join(SESSIONS);
-        let unreadable = fs::read_dir(&sessions).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
-        listing.errors.extend(unreadable.map(Error::at(&sessions)));
-        for (run, path) in self.records("") {
-            let skimmed = skim(&path);
-            if skimmed.is_some() || !is_cut_off(&path) {
-                listing.add(skimmed, || replay(&path, &Record::blank(run), None, &mut |_| {}));
-            }
-        }
-        Ok(listing)
+    fn runs(&self, search: &mut Search, most: usize) -> Result<Listing, Error> {
+        Ok(self.pick(if search.is_thorough { Look::AtAll } else { Look::AtNews }, search, most))
     }
 
     fn find(&self, prefix: &str) -> Result<Vec<RunId>, Error> {
-        Ok(self.records(prefix).into_iter().map(|(run, _)| run).collect())
+        let whole = Name::parse(prefix).filter(|name| name.to_string() == prefix);
+        let mut found = Vec::new();
+        for home in self.homes() {
+            let all = || Roll::default().catch_up(&home).map(|all| all.come);
+            let sessions = whole.map_or_else(all, |session| Ok(vec![session]))?;
+            for session in sessions.into_iter().filter(|session| session.to_string().starts_with(prefix)) {
+                found.extend(Folder::of(&home, session).runs().map(|number| RunId { session, number }));
+            }
+        }
+        Ok(found)
     }
 
     fn read(&self, run: RunId, visit: &mut dyn FnMut(&Entry)) -> Result<Record, Error> {
-        let found = self.records(&run.session.to_string()).into_iter().find(|(id, _)| *id == run);
-        replay(&found.ok_or_else(|| Error::NoSuchRun(run.to_string()))?.1, &Record::blank(run), None, visit)
+        let path = self.homes().map(|home| Folder::of(&home, run.session).record(run.number)).find(|it| it.exists());
+        replay(&path.ok_or_else(|| Error::NoSuchRun(run.to_string()))?, &Record::blank(run), None, visit)
     }
 
     fn last_runs(&self, sessions: &[Name], known: Known) -> Result<Vec<(Name, Record)>, Error> {
@@ -73,19 +74,38 @@ impl Disk {
         (record.length > 0).then_some(record)
     }
 
-    /// The records of the sessions whose names start with `prefix`. A fallback copy hides the one that it came from.
-    fn records(&self, prefix: &str) -> Vec<(RunId, PathBuf)> {
-        let name_of = |path: &Path| Name::parse(path.file_name()?.to_str().filter(|name| name.starts_with(prefix))?);
-        let is_whole = Name::parse(prefix).is_some_and(|name| name.to_string() == prefix);
-        let candidates =
-            |sessions: PathBuf| if is_whole { vec![sessions.join(prefix)] } else { children(&sessions).collect() };
-        let folders = self.homes().flat_map(|home| candidates(home.join(SESSIONS)));
-        let named = folders.filter_map(|path| Some((name_of(&path)?, Folder(path))));
-        let records = named.flat_map(|(session, folder)| {
-            folder.runs().map(move |number| (RunId { session, number }, folder.record(number)))
-        });
-        let mut seen = HashSet::new();
-        records.filter(|(run, _)| seen.insert(*run)).collect()
+    /// The newest runs that `search` takes, at `most` so many of each home. A fallback copy hides its original.
+    fn pick(&self, look: Look, search: &mut Search, most: usize) -> Listing {
+        let (mut listing, mut seen) = (Listing::default(), HashSet::new());
+        for home in self.homes() {
+            let (index, enough) =
+                (Index::of(&home, look, &mut listing.errors), most.saturating_add(listing.runs.len()));
+            for row in index.newest(&mut search.is_from, &search.is_in_time).filter(|row| seen.insert(row.run)) {
+                if listing.runs.len() == enough {
+                    break;
+                }
+                match summary(&Folder::of(&home, row.run.session), row.run).transpose() {
+                    // The record was replaced, so others may have been too.
+                    Some(Ok(run)) if look != Look::Afresh && !row.agrees_with(&run) => {
+                        return self.pick(Look::Afresh, search, most);
+                    }
+                    Some(Ok(run)) if !(search.is_wanted)(&run) => {}
+                    Some(run) => listing.add(run),
+                    None => {}
+                }
+            }
+        }
+        listing
+    }
+}
+
+/// A run in brief. None if it has been removed, or never began.
+pub(super) fn summary(folder: &Folder, run: RunId) -> Result<Option<Summary>, Error> {
+    let path = folder.record(run.number);
+    match skim(&path) {
+        None if matches!(path.try_exists(), Ok(false)) || is_cut_off(&path) => Ok(None),
+        None => replay(&path, &Record::blank(run), None, &mut |_| {}).and_then(Summary::of_whole).map(Some),
+        skimmed => Ok(skimmed),
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Disk;
 use super::folder::{self, ACCOUNTS, Folder, LATEST, SESSIONS, children};
+use super::index::{self, INDEX, Index, Look};
 use crate::Ledger;
 use crate::store::{KEEP_BYTES, KEEP_FOR, TIDY_EVERY};
 
@@ -77,6 +78,11 @@ fn tidy(home: &Path, now: SystemTime, keep_for: Duration, keep_bytes: u64) {
     let is_old = |path: &PathBuf| measure(path).is_some_and(|(age, _)| age > keep_for);
     children(&home.join(LATEST)).filter(is_old).for_each(|pointer| drop(fs::remove_file(pointer)));
     children(&home.join(ACCOUNTS)).filter(is_old).for_each(|account| drop(fs::remove_file(account)));
+    let unused = index::marks(home).filter(|run| !Folder::of(home, run.session).record(run.number).exists());
+    unused.map(|run| index::mark_of(home, run)).filter(is_old).for_each(|mark| drop(fs::remove_file(mark)));
+    if home.join(INDEX).exists() {
+        Index::of(home, Look::AtAll, &mut Vec::new());
+    }
 }
 
 /// Removes a record, and its session with the last.

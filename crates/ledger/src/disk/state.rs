@@ -28,6 +28,12 @@ impl StateFile {
         Self::open(path, cfg!(unix))
     }
 
+    /// As [`lock`](Self::lock), but none if that cannot be had at once.
+    pub fn try_lock(path: &Path) -> Option<Self> {
+        let file = folder::create(path, File::options().read(true).write(true)).ok()?;
+        file.try_lock().is_ok().then(|| Self { file, opener: process::id(), written: None })
+    }
+
     fn open(path: &Path, may_evict: bool) -> Result<Self, Error> {
         loop {
             let file = folder::create(path, File::options().read(true).write(true))?;

@@ -1,27 +1,26 @@
-//! Finds the sessions on disk that have changed, by their files' dates and lengths, so that no writer keeps an index.
+//! Finds the sessions on disk that have changed, by their files' dates and lengths, so that a step has nobody to tell.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use super::Disk;
-use super::folder::{Folder, SESSIONS, children};
+use super::folder::Folder;
+use super::roll::{Date, Roll, Turnover};
 use crate::Error;
 use crate::id::Name;
 use crate::store::{Bookmark, Watcher};
 
 /// Each sweep looks at the sessions that are followed, this many of the latest used, and as many of the rest in turn.
 const SOME: usize = 256;
-/// A date that is younger than this may be that of the next write too, since a file system's clock is coarse.
-const SETTLED: Duration = Duration::from_secs(2);
 
 pub(super) struct Sweep<'d> {
     disk: &'d Disk,
     within: Duration,
-    /// The date of each folder of sessions when it was last listed.
-    listed: HashMap<PathBuf, Date>,
+    /// By home.
+    rolls: HashMap<PathBuf, Roll>,
     /// The latest used first.
     sessions: Vec<Seen>,
     /// The first of those whose turn is next.
@@ -35,45 +34,32 @@ struct Seen {
     saved: Option<Date>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Date {
-    modified: SystemTime,
-    is_settled: bool,
-}
-
-impl Date {
-    fn of(path: &Path) -> Option<Self> {
-        let modified = fs::metadata(path).and_then(|found| found.modified()).ok()?;
-        Some(Self { modified, is_settled: modified.elapsed().is_ok_and(|age| age > SETTLED) })
-    }
-}
-
 impl<'d> Sweep<'d> {
     pub fn new(disk: &'d Disk, within: Duration) -> Self {
-        Self { disk, within, listed: HashMap::new(), sessions: Vec::new(), turn: 0 }
+        Self { disk, within, rolls: HashMap::new(), sessions: Vec::new(), turn: 0 }
     }
 
-    /// Lists the sessions again, if any has come or gone. Returns those that have gone.
-    fn list(&mut self) -> Vec<Name> {
-        let folders = self.disk.homes().map(|home| home.join(SESSIONS));
-        let dates: HashMap<_, _> = folders.filter_map(|path| Date::of(&path).map(|date| (path, date))).collect();
-        if dates == self.listed && dates.values().all(|date| date.is_settled) {
-            return Vec::new();
+    /// Takes in the sessions that have come, and returns those that have gone.
+    fn list(&mut self) -> Result<Vec<Name>, Error> {
+        self.disk.homes().for_each(|home| _ = self.rolls.entry(home).or_default());
+        let mut left = Vec::new();
+        for (home, roll) in &mut self.rolls {
+            let Turnover { come, gone } = roll.catch_up(home)?;
+            if !gone.is_empty() {
+                self.sessions
+                    .retain(|seen| gone.binary_search(&seen.session).is_err() || !seen.folder.0.starts_with(home));
+            }
+            let unseen = |session| Seen { session, folder: Folder::of(home, session), saved: None };
+            self.sessions.extend(come.into_iter().map(unseen));
+            left.extend(gone);
         }
-        let mut known: HashMap<_, _> = self.sessions.drain(..).map(|seen| (seen.folder.0.clone(), seen)).collect();
-        self.sessions.extend(dates.keys().flat_map(|path| children(path)).filter_map(|path| {
-            let session = Name::parse(path.file_name()?.to_str()?)?;
-            Some(known.remove(&path).unwrap_or(Seen { session, folder: Folder(path), saved: None }))
-        }));
-        self.sessions.sort_by_key(|seen| Reverse(seen.saved));
-        self.listed = dates;
-        known.into_values().map(|seen| seen.session).collect()
+        Ok(left)
     }
 }
 
 impl Watcher for Sweep<'_> {
     fn changed(&mut self, bookmarks: &HashMap<Name, Bookmark>) -> Result<Vec<Name>, Error> {
-        let mut changed = self.list();
+        let mut changed = self.list()?;
         let turn = self.turn..self.turn + SOME;
         self.turn = if turn.end < self.sessions.len() { turn.end } else { SOME };
         let mut followed: Vec<_> =

@@ -11,7 +11,7 @@ use super::cache::{CachedSession, Files};
 use super::folder::{self, Folder};
 use super::lock::PATIENCE;
 use super::state::StateFile;
-use super::{Disk, fallback, reader};
+use super::{Disk, fallback, index, reader};
 use crate::id::{Name, RunId};
 use crate::slots::Held;
 use crate::store::{PendingRun, Transaction, Update};
@@ -47,7 +47,7 @@ impl<'d> Locked<'d> {
         match StateFile::seize(&home.state()) {
             Ok(mut state) => {
                 let is_away = away.0.exists() && fallback::is_mine(&disk.fallback_home());
-                let stays = is_away.then(|| fallback::bring_back(&away, &home, &mut state).err()).flatten();
+                let stays = is_away.then(|| disk.bring_back(session, &mut state).err()).flatten();
                 locked.files = Some(Files::new(state));
                 if let Some(error) = stays {
                     locked.move_to_fallback(&error.to_string(), &mut faults);
@@ -133,6 +133,10 @@ impl<'d> Locked<'d> {
             let _ = files.state.file.set_len(0);
         }
         let open = || {
+            if pending.is_new() {
+                let home = if self.is_fallback { self.disk.fallback_home() } else { self.disk.home.clone() };
+                index::mark(&home, RunId { session: self.session, number: pending.record.number })?;
+            }
             let file = folder::create(&path, File::options().read(true).append(true))?;
             drop_unfinished_line(&file, &path, pending.record.length).map_err(Error::at(&path))?;
             Ok(file)

@@ -26,7 +26,7 @@ impl Reader for Postgres {
         let mut listing = Listing::default();
         self.scan(RUNS, None, &mut |run, row| {
             let ends = Summary::of_ends(self.line(row, "first_line")?, self.line(row, "last_line")?);
-            listing.add(ends, || self.read(run, &mut |_| {}));
+            listing.add(ends.map_or_else(|| self.read(run, &mut |_| {}).and_then(Summary::of_whole), Ok));
             Ok(())
         })?;
         Ok(listing)

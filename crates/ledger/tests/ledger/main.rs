@@ -4,6 +4,7 @@
 mod cache;
 mod conformance;
 mod damage;
+mod index;
 mod memory;
 #[cfg(all(feature = "postgres", target_os = "linux"))]
 mod postgres;

@@ -12,10 +12,10 @@ use super::{Breach, Check, Error, Report, Row};
 impl Check<'_> {
     /// The id of the latest run in the project. A linked worktree with none of its own has those of the main one.
     pub(super) fn latest_run(&self) -> Option<String> {
-        let (project, runs) = (Project::find(self.cwd), self.ledger.runs().runs);
-        let latest = |roots: &[PathBuf]| runs.iter().find(|run| roots.iter().any(|root| *root == run.start.project));
+        let project = Project::find(self.cwd);
+        let latest = |roots: &[PathBuf]| self.ledger.newest(|run| roots.iter().any(|root| *root == run.project));
         let own = latest(&[project.package_root(), project.root.clone()]);
-        own.or_else(|| latest(project.main_tree.as_slice())).map(|run| run.start.id.clone())
+        own.or_else(|| latest(project.main_tree.as_slice())).map(|run| run.id)
     }
 
     /// Replays the run against the rules that its project has now.

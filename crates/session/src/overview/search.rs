@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use checkrein_core::{Start, printable};
-use checkrein_ledger::{Error as LedgerError, Ledger};
+use checkrein_ledger::{Error as LedgerError, Ledger, Origin, Search};
 
 use crate::Project;
 
@@ -30,7 +30,7 @@ pub struct Filter {
 
 impl Filter {
     /// Returns a test of a run, which looks at each project's folder once.
-    pub fn test(&self) -> impl FnMut(&Start) -> bool {
+    pub fn test(&self) -> impl FnMut(&Origin) -> bool {
         let mut folders = HashMap::new();
         move |run| {
             let has = |wanted: &String| {
@@ -97,22 +97,23 @@ pub fn find(ledger: &Ledger, project: Project, text: Option<&str>) -> Result<Str
     if let Some(id) = text.filter(is_id).filter(|id| ledger.has(id)) {
         return Ok(id.to_owned());
     }
-    let (mut listing, root) = (ledger.runs(), project.root.clone());
-    if listing.runs.is_empty() && !listing.errors.is_empty() && text.is_none() {
-        return Err(listing.errors.swap_remove(0).into());
+    let is_named = |run: &Origin| text.is_none() || run.name.as_deref() == text;
+    let root = project.root.clone();
+    let newest = |is_from: &mut dyn FnMut(&Origin) -> bool| ledger.newest(|run| is_named(run) && is_from(run));
+    if let Some(run) = newest(&mut |run| root == run.project) {
+        return Ok(run.id);
     }
-    let named =
-        || listing.runs.iter().map(|run| &run.start).filter(|run| text.is_none() || run.name.as_deref() == text);
+    let mut anywhere = ledger.search(Search::of(is_named), 1);
     let filter = Filter { project: Some(project), ..Filter::default() };
-    let mut is_own = filter.test();
-    let own = named().find(|run| root == run.project).or_else(|| named().find(|run| is_own(run)));
-    match (own.or_else(|| named().find(|run| text.is_some() && run.host == PROXY)), text, named().next()) {
-        (Some(run), ..) => Ok(run.id.clone()),
-        (None, None, _) => Err(NotFound::NoneHere(printable(&root.to_string_lossy()))),
-        (None, Some(name), Some(Start { project, id, .. })) => {
-            Err(NotFound::Elsewhere { name: name.to_owned(), project: project.clone(), id: id.clone() })
+    let is_shared = &mut |run: &Origin| text.is_some() && run.host == PROXY;
+    match (anywhere.runs.pop().map(|run| run.start), text) {
+        (Some(_), _) if let Some(run) = newest(&mut filter.test()).or_else(|| newest(is_shared)) => Ok(run.id),
+        (Some(Start { project, id, .. }), Some(name)) => {
+            Err(NotFound::Elsewhere { name: name.to_owned(), project, id })
         }
-        (None, Some(id), None) => Ok(id.to_owned()),
+        (None, Some(id)) => Ok(id.to_owned()),
+        (None, None) if !anywhere.errors.is_empty() => Err(anywhere.errors.swap_remove(0).into()),
+        (_, None) => Err(NotFound::NoneHere(printable(&root.to_string_lossy()))),
     }
 }
 
