@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::{MAIN, Moment};
 use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript, Wanted};
-use checkrein_hosts::{BY_NAME, Item, Mark};
+use checkrein_hosts::{HOSTS, Item, Mark};
 use parking_lot::Mutex;
 
 use crate::conversation::Conversation;

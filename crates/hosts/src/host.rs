@@ -19,7 +19,7 @@ pub struct Host {
     /// Reads a hook's payload.
     pub decode: fn(&str) -> Decoded<'_>,
     /// Whether it sent a payload to Claude Code's hooks, which it also runs, given which fields that has.
-    pub is_borrowing: fn(has: &dyn Fn(&str) -> bool) -> bool,
+    pub is_borrowing: fn(HasField) -> bool,
     /// A reply that shows the person a warning and holds nothing up, whatever the event was.
     pub warn: fn(&str) -> Reply,
     /// The patterns of the files that can turn its hooks off, if those are not just the file that holds them.
@@ -35,6 +35,9 @@ pub struct Host {
     /// How its model requests look to the proxy.
     pub client: Client,
 }
+
+/// Whether a payload has a field.
+type HasField<'a> = &'a dyn Fn(&str) -> bool;
 
 /// Looks up a header of a request or a response.
 pub(crate) type Headers<'a> = &'a dyn Fn(&str) -> Option<String>;

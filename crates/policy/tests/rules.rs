@@ -1,6 +1,6 @@
 //! The rule file as people write it.
 
-#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
+#![expect(clippy::unwrap_used, reason = "tests")]
 
 use checkrein_core::rules::{Category, Check, Rule, Severity};
 use checkrein_policy::rules::{Parsed, functions_in, parse};

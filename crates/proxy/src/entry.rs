@@ -91,7 +91,7 @@ impl Exchange<'_> {
 
     /// The end of the agent, whose run is stopped.
     pub fn hand_back(&self, session: &mut Session, hand_back: &checkrein_core::HandBack) -> End {
-        let words = session.words_for(&self.caller.client, hand_back);
+        let words = session.words_for(self.caller.client, hand_back);
         self.stop(session, words)
     }
 

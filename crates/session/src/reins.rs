@@ -1,11 +1,13 @@
 //! What a person does to a run from outside: stop it, give it more, or set a rule aside.
 
+use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
 use checkrein_core::{HandBack, Happening, Limits, MAIN, Policy, Reason, RunState, Status, one_line};
 use checkrein_ledger::{Error as LedgerError, Search, Summary};
 
+use crate::overview::is_whole_id;
 use crate::{Governor, Project, Session};
 
 /// A reason that a person's command did nothing.
@@ -44,15 +46,19 @@ pub struct Extended {
 }
 
 impl Governor {
-    /// The id of the run that has this name, or whose id starts so.
+    /// The id of the run that has this name, or whose id starts so. A name of the current project's hides the others'.
     pub fn find(&self, text: &str) -> Result<String, ReinError> {
         let by_id = || self.ledger.read(text, |_| {}).map(|record| record.run.start().id.clone());
         // A name such as `cafe` may be the start of an id too, and then the name counts.
-        let is_whole_id = text.split('-').next().is_some_and(|session| session.len() == 12);
-        if let Some(Ok(id)) = is_whole_id.then(by_id) {
+        if let Some(Ok(id)) = is_whole_id(text).then(by_id) {
             return Ok(id);
         }
-        let named = self.ledger.search(Search::of(|run| run.name.as_deref() == Some(text)), usize::MAX).runs;
+        let mut named = self.ledger.search(Search::of(|run| run.name.as_deref() == Some(text)), usize::MAX).runs;
+        let here = Project::find(&env::current_dir().unwrap_or_default());
+        let is_here = |run: &Summary| here.owns(Path::new(&run.start.project));
+        if named.iter().any(is_here) {
+            named.retain(is_here);
+        }
         let is_live = |run: &&Summary| matches!(run.status, Status::Open | Status::Stopped(_));
         let live: Vec<_> = named.iter().filter(is_live).map(|run| run.start.id.as_str()).collect();
         match (live.as_slice(), named.first()) {

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Outcome {
     let story = Story::read(&ledger, &overview::find(&ledger, super::this_project()?, args.run.as_deref())?)?;
     let Story { record: Record { run, damaged, .. }, summary, state, trace, .. } = &story;
     if *damaged > 0 {
-        eprintln!("warning: skipped {} of this run's record", checkrein_core::units::counted(damaged, "damaged line"));
+        eprintln!("warning: skipped {} of this run's record", checkrein_core::units::counted(*damaged, "damaged line"));
     }
     match args.format {
         Format::Json => {

@@ -49,8 +49,8 @@ fn load(path: &Path) -> Result<Value, DatabaseError> {
 fn read(path: &Path, _: Wanted, listener: Listener) -> Result<(), DatabaseError> {
     let path = &std::path::absolute(path)?;
     let summary = own(path, ".json").and_then(|file| load(&file).ok()).unwrap_or_default();
-    let entered =
-        summary["cwd"].as_str().map(|cwd| Logged { at: Moment(0), item: Mark::Entered(cwd.to_owned()).into() });
+    let cwd = summary.get("cwd").and_then(Value::as_str);
+    let entered = cwd.map(|cwd| Logged { at: Moment(0), item: Mark::Entered(cwd.to_owned()).into() });
     let mut events: Vec<_> =
         entered.into_iter().chain(events_in(&load(path)?)).map(|it| (MAIN.to_owned(), it)).collect();
     let folder = path.parent().filter(|_| own(path, MESSAGES).as_ref() == Some(path));

@@ -1,5 +1,7 @@
 //! pi's session files: a header, and then an entry a line.
 
+#![expect(clippy::indexing_slicing, reason = "a JSON value that is missing reads as null")]
+
 use checkrein_models::text_of;
 use serde_json::Value;
 

@@ -15,20 +15,21 @@ use super::watcher::Versions;
 use crate::disk::folder::{self, Folder};
 use crate::id::{Name, RunId};
 use crate::store::{Known, Reader, Watcher};
-use crate::{Error, Listing, Record, Summary, snapshot};
+use crate::{Error, Listing, Record, Search, Summary, snapshot};
 
 const PAGE: usize = 1000;
 const RUNS: &str = "(SELECT *, 0::bigint AS position FROM checkrein_runs) runs WHERE (session, run) > ($1, $2)";
 const LINES: &str = "checkrein_lines WHERE (session, run, position) > ($1, $2, $3)";
 
 impl Reader for Postgres {
-    fn runs(&self) -> Result<Listing, Error> {
+    fn runs(&self, search: &mut Search, _: usize) -> Result<Listing, Error> {
         let mut listing = Listing::default();
         self.scan(RUNS, None, &mut |run, row| {
             let ends = Summary::of_ends(self.line(row, "first_line")?, self.line(row, "last_line")?);
             listing.add(ends.map_or_else(|| self.read(run, &mut |_| {}).and_then(Summary::of_whole), Ok));
             Ok(())
         })?;
+        listing.runs.retain(|run| search.takes(run));
         Ok(listing)
     }
 

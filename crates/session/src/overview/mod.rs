@@ -9,5 +9,6 @@ mod state;
 
 pub use board::Board;
 pub use glance::Glance;
+pub(crate) use search::is_whole_id;
 pub use search::{Filter, NotFound, find};
 pub use state::State;

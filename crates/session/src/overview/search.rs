@@ -93,8 +93,7 @@ pub enum NotFound {
 ///
 /// Only an id reaches another project's run. A work tree's own runs come before those of its repository's others.
 pub fn find(ledger: &Ledger, project: Project, text: Option<&str>) -> Result<String, NotFound> {
-    let is_id = |text: &&str| text.split('-').next().is_some_and(|it| it.len() == ID_LENGTH && is_hex(it));
-    if let Some(id) = text.filter(is_id).filter(|id| ledger.has(id)) {
+    if let Some(id) = text.filter(|text| is_whole_id(text) && ledger.has(text)) {
         return Ok(id.to_owned());
     }
     let is_named = |run: &Origin| text.is_none() || run.name.as_deref() == text;
@@ -117,6 +116,6 @@ pub fn find(ledger: &Ledger, project: Project, text: Option<&str>) -> Result<Str
     }
 }
 
-fn is_hex(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+pub(crate) fn is_whole_id(text: &str) -> bool {
+    text.split('-').next().is_some_and(|it| it.len() == ID_LENGTH && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
