@@ -26,8 +26,9 @@ impl Reader for Disk {
         let whole = Name::parse(prefix).filter(|name| name.to_string() == prefix);
         let mut found = Vec::new();
         for home in self.homes() {
-            let all = || Roll::default().catch_up(&home).map(|all| all.come);
-            let sessions = whole.map_or_else(all, |session| Ok(vec![session]))?;
+            // A home that cannot be listed must not hide the other.
+            let all = || Roll::default().catch_up(&home).unwrap_or_default().come;
+            let sessions = whole.map_or_else(all, |session| vec![session]);
             for session in sessions.into_iter().filter(|session| session.to_string().starts_with(prefix)) {
                 found.extend(Folder::of(&home, session).runs().map(|number| RunId { session, number }));
             }
