@@ -55,7 +55,7 @@ pub fn allow_for(guess: &mut Guess, all: Words, line: &Instruction, offers: &[St
             before.last().is_none_or(|before| before.has("use|instead|prefer|always|uses"))
         };
         let mut instead: Vec<_> = others.iter().filter(|command| is_offered(command)).cloned().collect();
-        instead.extend(launched(&guess.call.listed, &instead, offers));
+        let launchers = launchers(&guess.call.listed, &instead, offers);
         instead.extend(others.iter().chain(offers).filter(|command| is_akin(guess, command)).cloned());
         for command in instead {
             if !guess.instead.contains(&command) && !guess.call.named.contains(&("except", command.clone())) {
@@ -68,6 +68,10 @@ pub fn allow_for(guess: &mut Guess, all: Words, line: &Instruction, offers: &[St
         if guess.call.named.is_empty() && is_requested {
             guess.category = Category::Approval;
         }
+        // A launcher is spared whole, since `uv run a.py` runs Python too.
+        let excepts = launchers.into_iter().map(|launcher| ("except", launcher.to_owned()));
+        let excepts: Vec<_> = excepts.filter(|except| !guess.call.named.contains(except)).collect();
+        guess.call.named.extend(excepts);
     } else if guess.call.check == "tests_pass" {
         // The line may go on to say which tests.
         if let Some(command) = others.into_iter().find(|command| names::checks(command)) {
@@ -94,15 +98,14 @@ pub fn allow_for(guess: &mut Guess, all: Words, line: &Instruction, offers: &[St
     }
 }
 
-/// The `banned` Python programs under each launcher that is offered `instead`, or in the file's `offers`.
-fn launched(banned: &[String], instead: &[String], offers: &[String]) -> Vec<String> {
-    let is_python = |command: &&String| ["python", "pytest", "ruff", "mypy"].iter().any(|it| command.starts_with(it));
+/// The launchers of a `banned` Python program that are offered `instead`, or in the file's `offers`.
+fn launchers(banned: &[String], instead: &[String], offers: &[String]) -> Vec<&'static str> {
+    let is_python = |command: &String| ["python", "pytest", "ruff", "mypy"].iter().any(|it| command.starts_with(it));
     let is_offered = |launcher: &&str| {
         instead.iter().any(|it| launcher.starts_with(it.as_str()))
             || instead.iter().chain(offers).any(|it| it.starts_with(launcher))
     };
-    let under = |launcher| banned.iter().filter(is_python).map(move |command| format!("{launcher} {command}"));
-    LAUNCHERS.into_iter().filter(is_offered).flat_map(under).collect()
+    LAUNCHERS.into_iter().filter(|_| banned.iter().any(is_python)).filter(is_offered).collect()
 }
 
 /// Whether a ban would catch a `command` that it does not name: `bun run test` for `bun test`, or one use of a program.

@@ -41,8 +41,8 @@ const MOST_BYTES: usize = 2000;
 /// The commands in a line with one of these may be those to avoid.
 const WARNINGS: &str = "never|not|don't|no|avoid|instead of|rather than|over|forbidden|❌";
 /// A heading with one of these is about one kind of task, whose duties are not those of every run.
-const TASKS: &str =
-    "adding|add|creating|new|release|releases|releasing|publishing|migration|migrations|upgrading|deploying";
+const TASKS: &str = "adding|add|creating|new|release|releases|releasing|publishing|migration|migrations|upgrading|\
+    deploying|non-trivial|nontrivial|complex";
 
 /// The commands that a file's `lines` give for use.
 pub(super) fn offers(lines: &[Instruction]) -> Vec<String> {

@@ -130,10 +130,8 @@ fn of_launcher(mut words: Words, is_firm: bool, offers: &[String]) -> Option<Gue
     words.skip("prefix|for|to run|to execute|running|all|any|every|python|commands|command|scripts|everything");
     let is_general = is_firm || start.before(words).has("all|any|every|everything|python");
     let programs: Vec<_> = ["python", "python3"].into_iter().filter(|name| !is_offered(name, offers)).collect();
-    (is_general && is_over(words) && !programs.is_empty()).then(|| {
-        let launched: Vec<_> = programs.iter().map(|program| format!("{launcher} {program}")).collect();
-        Call::new("runs", programs).with("except", launched).under(Category::Forbidden)
-    })
+    (is_general && is_over(words) && !programs.is_empty())
+        .then(|| Call::new("runs", programs).with("except", [launcher]).under(Category::Forbidden))
 }
 
 /// "Run the tests with `uv run pytest`": that program by itself, unless the file `offers` it so too.
@@ -144,7 +142,7 @@ fn of_launched(mut words: Words, offers: &[String]) -> Option<Guess> {
     let is_job_last = words.eat("to run|for running|for") && words.skip("the|all|python").eat("tests|testing|scripts");
     let (launcher, rest) = LAUNCHERS.iter().find_map(|launcher| Some((launcher, command.strip_prefix(launcher)?)))?;
     let program = rest.split_whitespace().next().filter(|name| ["pytest", "python"].contains(name))?;
-    let call = Call::new("runs", [program]).with("except", [format!("{launcher} {program}")]);
+    let call = Call::new("runs", [program]).with("except", [*launcher]);
     ((is_job_first || is_job_last) && is_over(words) && !is_offered(program, offers))
         .then(|| call.under(Category::Forbidden))
 }
