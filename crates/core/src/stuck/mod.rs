@@ -178,8 +178,7 @@ impl Watch {
         if times >= most {
             Some(Finding::Stuck { why, evidence: vec![one_line(step.text, 160)], since, told_at: None })
         } else {
-            (times > 1 && times + 1 == most)
-                .then(|| Finding::Stalling(format!("{why} One more such call will end the run.")))
+            (times > 1 && times + 1 == most).then(|| Finding::Stalling(format!("{why} One more will end the run.")))
         }
     }
 }

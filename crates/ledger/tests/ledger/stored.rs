@@ -17,6 +17,15 @@ fn homes() -> Vec<PathBuf> {
     sets.iter().map(|set| set.join("state")).collect()
 }
 
+/// A reader keeps an index in the home, so it is given a copy.
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for child in children(from) {
+        let copied = to.join(child.file_name().unwrap());
+        if child.is_dir() { copy(&child, &copied) } else { drop(fs::copy(&child, copied).unwrap()) }
+    }
+}
+
 /// Whether `read` has all that was `written`. It may have more fields.
 fn has_all(read: &Value, written: &Value) -> bool {
     match (read, written) {
@@ -33,7 +42,9 @@ fn has_all(read: &Value, written: &Value) -> bool {
 #[test]
 fn every_field_of_every_entry_is_read() {
     for home in homes() {
-        let ledger = Ledger::at(&home);
+        let scratch = tempfile::tempdir().unwrap();
+        copy(&home, scratch.path());
+        let ledger = Ledger::at(scratch.path());
         let listing = ledger.runs();
         assert!(listing.errors.is_empty() && !listing.runs.is_empty());
         for id in listing.runs.iter().map(|run| &run.start.id) {
