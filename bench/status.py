@@ -1,4 +1,4 @@
-"""Time `checkrein status` beside /bin/true, and an idle `top`, with many runs in the ledger.
+"""Time `status`, `runs`, `show` and an idle `top`, with many runs in the ledger.
 
 Run it from the repository's root, on Linux: python3 -m bench.status [--runs 50000]
 """
@@ -18,7 +18,7 @@ from statistics import median
 from .hook import Bench
 from .release import build
 
-ROUNDS, LIVE_RUNS, IDLE_SECONDS, DAY = 500, 500, 20, 86400
+ROUNDS, SEARCHES, LIVE_RUNS, IDLE_SECONDS, DAY = 500, 21, 500, 20, 86400
 
 
 def fill(bench: Bench, runs: int) -> None:
@@ -82,6 +82,10 @@ def main() -> None:
         print(f"{runs:,} runs")
         for name, seconds in zip(cases, times, strict=True):
             print(f"{name:<22}{seconds * 1e3:6.2f} ms {seconds / times[0]:5.2f} floors")
+        print(f"runs, with no index   {bench.time([binary, 'runs'], {}) * 1e3:6.0f} ms")
+        for command in (["runs"], ["runs", "--project"], ["show"]):
+            seconds = median(bench.time([binary, *command], {}) for _ in range(SEARCHES))
+            print(f"{' '.join(command):<22}{seconds * 1e3:6.1f} ms")
 
         for _ in range(LIVE_RUNS - 1):
             bench.step(bench.chat())

@@ -39,7 +39,8 @@ pub(super) fn usage(message: &Value) -> Option<Item> {
     let input = count("/inputTokens").saturating_sub(cache_read).saturating_sub(cache_write);
     let output = count("/outputTokens").saturating_add(count("/reasoningTokenCount"));
     let tokens = Tokens { input, cache_read, cache_write, cache_write_long: 0, output };
-    let usage = ModelUsage::new(message["id"].as_str(), message.pointer("/modelInfo/id").and_then(Value::as_str), tokens);
+    let usage =
+        ModelUsage::new(message["id"].as_str(), message.pointer("/modelInfo/id").and_then(Value::as_str), tokens);
     Some(Item::Used(ModelUsage { cost: metrics.get("cost").and_then(Value::as_f64).map(Money::from_usd), ..usage }))
 }
 

@@ -22,7 +22,7 @@ fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for child in children(from) {
         let copied = to.join(child.file_name().unwrap());
-        if child.is_dir() { copy(&child, &copied) } else { drop(fs::copy(&child, copied).unwrap()) }
+        if child.is_dir() { copy(&child, &copied) } else { _ = fs::copy(&child, copied).unwrap() }
     }
 }
 

@@ -61,7 +61,9 @@ pub fn of_installer(mut words: Words, offers: &[String]) -> Option<Guess> {
     let command = words.list("", names::command)?.pop()?;
     let installs = ["pnpm install", "yarn install", "bun install"];
     let (manager, _) = installs.into_iter().find(|it| command.starts_with(it))?.split_once(' ')?;
-    let ban = rivals_of(manager, offers)?;
+    // With a package's name, it tells users how to get the product.
+    let is_of_project = command.split(' ').skip(2).all(|word| word.starts_with('-'));
+    let ban = rivals_of(manager, offers).filter(|_| is_of_project)?;
     (is_over(words) && !words.has("or") && Some(&ban) == rivals_of(manager, &[]).as_ref()).then_some(ban)
 }
 
