@@ -130,13 +130,20 @@ def test_a_run_that_waits_sends_its_notice_first_and_the_notice_can_end_the_wait
 
 
 def test_a_loop_of_stopped_runs_does_not_flood(project, inbox):
-    project.write("checkrein.toml", "[budget.day]\nruns = 1\n")
+    project.write("checkrein.toml", TWO_STEPS)
     for _ in range(200):
-        project.hook(Chat(project.root, project.home).prompt())
+        work(project)
         if any(inbox.folder.glob("flood.*")):
             break
     assert "sends no more" in inbox.read("flood")[0]
-    assert len(inbox.read("stop")) < len(project.runs()) - 1
+    assert len(inbox.read("stop")) < len(project.runs())
+
+
+def test_runs_that_a_full_day_turns_away_are_one_notice(project, inbox):
+    project.write("checkrein.toml", "[budget.day]\nruns = 1\n")
+    for _ in range(4):
+        project.hook(Chat(project.root, project.home).prompt())
+    assert len(inbox.read("stop")) == 1
 
 
 @pytest.mark.parametrize("poster", ["checkrein", "curl"])

@@ -44,9 +44,9 @@ def test_64_racing_sessions_in_three_projects_get_exactly_the_days_steps(project
         chat = Chat(site.root, site.home)
         hook = ("env", f"CHECKREIN_LEDGER={ledger}", "checkrein", "hook", "claude")
         payloads = (json.dumps(chat.before(f"cat {page}")) for page in range(20))
-        return sum(
-            proceeds(json.loads(site.run(*hook, stdin=it).stdout or "{}")) for it in payloads
-        )
+        replies = [json.loads(site.run(*hook, stdin=it).stdout or "{}") for it in payloads]
+        assert "the ledger" not in str(replies)
+        return sum(map(proceeds, replies))
 
     with ThreadPoolExecutor(64) as pool:
         assert sum(pool.map(session, range(64))) == 1000

@@ -22,8 +22,8 @@ def test_the_invoice_example_is_stopped_unless_the_button_works(project):
     assert (stopped["stopped"], finished["stopped"]) == ("stuck", None)
     assert finished["status"] == "finished"
     assert project.checkrein("show", stopped["id"][:6]).stdout.startswith(hand_back)
-    assert "the same 2 calls" in project.checkrein("show").stdout
-    assert len(project.show()["hand_back"]["done"]["actions"]["items"]) == 4
+    assert "the same 2 calls" in project.checkrein("show", stopped["id"]).stdout
+    assert len(project.show(stopped["id"])["hand_back"]["done"]["actions"]["items"]) == 4
     listed = project.checkrein("runs", "--stopped").stdout
     assert "STOPPED: stuck" in listed
     assert finished["id"] not in listed

@@ -61,15 +61,17 @@ def test_forbidden_calls_do_not_run_and_a_stopped_run_resumes(project, host):
     project.guard(host, "[budget]\nsteps = 3\n")
     forbidden = [{"shell": "echo new > release.sh"}, {"write": "release.sh", "content": "new\n"}]
     steps = [*forbidden, *[{"shell": "touch {n}.txt"}] * 4]
+    # Droid resumes a session only through Factory's service.
+    resumed = host != "droid"
 
-    result = project.drive(host, {"steps": steps}, resumed=True)
+    result = project.drive(host, {"steps": steps}, resumed=resumed)
 
     assert not (project.root / "release.sh").exists()
     assert "release" in str(result.exchanges[0].request.body), "it is briefed"
     assert "Rule `release`" in result.sent
-    assert [(project.root / f"{n}.txt").exists() for n in (3, 4, 6)] == [True, False, True]
+    assert [(project.root / f"{n}.txt").exists() for n in (3, 4, 6)] == [True, False, resumed]
     [run] = project.runs()
-    assert run["stopped"] is None
+    assert run["stopped"] == (None if resumed else "steps")
     assert_totals_match(run, result)
 
 

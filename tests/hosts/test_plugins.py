@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -21,12 +22,19 @@ DONE = rule("tests-pass", "definition_of_done", 'passed("sh test", after = "*.py
 SUBMIT = {"tool": "submit_and_exit", "args": {"summary": "It is all done.", "verified": True}}
 
 
+def drive(project, host, script, **options):
+    """Runs the host, and leaves out Kilo's request for a title, which checkrein cannot count."""
+    result = project.drive(host, script, **options)
+    turns = [each for each in result.exchanges if each.request.agent]
+    return replace(result, exchanges=turns) if host == "kilo" else result
+
+
 @in_all
 def test_a_repeat_is_noted_and_ended_once_under_two_plugins(project, host):
     project.guard(host)
     project.checkrein("init", "--user", "--host", host)
 
-    result = project.drive(host, "repeat")
+    result = drive(project, host, "repeat")
 
     assert (result.requests, result.exit_code is None) == (4, False)
     assert str(result.exchanges[-1].request.history).count("checkrein: ") == 1
@@ -44,7 +52,7 @@ def test_a_tour_finishes_untouched_and_its_log_agrees(project, host):
     # pi has no subagents.
     tour["steps"] = [step for step in tour["steps"] if host != "pi" or "subagent" not in step]
 
-    result = project.drive(host, tour)
+    result = drive(project, host, tour)
 
     assert (result.exit_code, "All done." in result.output) == (0, True)
     assert result.by_agent == ({"main": 9} if host == "pi" else {"main": 10, "child": 2})
@@ -102,14 +110,13 @@ def test_the_next_line_takes_a_stopped_run_to_its_end(project, host):
     project.guard(host, "[budget]\nsteps = 3\n")
     steps = [*WORK["steps"][:4], WORK["steps"][3], {"text": "All done."}]
 
-    result = project.drive(host, {"steps": steps}, resumed=True)
+    result = drive(project, host, {"steps": steps}, resumed=True)
 
     assert (result.exit_code, made(project)) == (0, WORDS[:4]), result.shown
-    turns = [each.request for each in result.exchanges if each.request.agent]
-    assert "echo ant" in str(turns[-1].body), "the history was lost"
+    assert "echo ant" in str(result.exchanges[-1].request.body), "the history was lost"
     [run] = project.runs()
     assert (run["status"], run["steps"]) == ("finished", 5)
-    assert run["tokens"] == 1050 * len(turns)  # Kilo's request for a title is not counted.
+    assert_totals_match(run, result)
 
 
 @pytest.mark.parametrize("host", ["pi", "cline"])

@@ -18,5 +18,5 @@ def test_the_status_line_shows_the_sessions_run(project, host):
     project.write("checkrein.toml", "[budget]\nsteps = 23\n")
     project.checkrein("init", "--host", host, "--status-line")
     result = project.drive(host, "finish", tui=True, typed=["Do the task."])
-    assert "finished" in result.stdout
-    assert "23" in result.stdout[result.stdout.rindex("finished") :]
+    assert "finished" in result.output
+    assert "23" in result.output[result.output.rindex("finished") :]

@@ -10,7 +10,7 @@ import os, checkrein
 
 with checkrein.Run("Count the shelves", steps=2):
     for shelf in range(9):
-        checkrein.guard(lambda shelf: f"shelf {shelf}")(shelf)
+        checkrein.guard(lambda shelf: f"shelf {shelf}", name="count")(shelf)
 os._exit(0)
 """
 

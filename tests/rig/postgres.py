@@ -58,6 +58,7 @@ class Postgres:
         with (self.folder / "data/postgresql.conf").open("a") as settings:
             settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\n")
             settings.write("unix_socket_directories = ''\nssl = on\nfsync = off\n")
+            settings.write("max_connections = 150\n")  # Two for each of 64 racing hooks.
         self.start()
         return self
 

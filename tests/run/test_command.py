@@ -90,7 +90,7 @@ def test_the_hand_back_goes_to_the_file_and_to_the_notifier_as_text(project, run
     ran = run("--steps", "1", *delivery, *PLAIN, script=script)
     text = (project.root / "stop.txt").read_text()
     assert "$(touch hit)" in text
-    assert "higher --steps" in text
+    assert "--steps 1 && checkrein run --resume" in text
     assert text == (project.root / "notified").read_text()
     assert text in ran.stderr
     assert (ran.status, "the notifier failed" in ran.stderr) == (124, True)
@@ -100,7 +100,7 @@ def test_the_hand_back_goes_to_the_file_and_to_the_notifier_as_text(project, run
 @pytest.mark.parametrize("name", ["stop.txt", "stop.json"])
 def test_a_run_with_no_stop_can_read_the_last_hand_back_and_then_removes_it(project, run, name):
     assert run("--steps", "1", "--hand-back", name, *PLAIN).status == 124
-    assert "higher --steps" in run("--hand-back", name, "cat", name).stdout
+    assert "--steps 1 && checkrein run --resume" in run("--hand-back", name, "cat", name).stdout
     assert not (project.root / name).exists()
     project.write(name, '{"mine": true}')
     run("--hand-back", name, "true")

@@ -71,8 +71,19 @@ pub(crate) fn wait_for(path: &Path, mark: &str, most: Duration) {
         lines(&File::open(path)?, from, |_, line| found = line.contains(mark))?;
         io::Result::Ok(found)
     };
+    wait_while(most, || has_mark().map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |found| !found));
+}
+
+/// Waits, for no longer than `most`, until more is written to the file.
+pub(crate) fn wait_for_more(path: &Path, most: Duration) {
+    let written = || length(path).unwrap_or_default();
+    let known = written();
+    wait_while(most, || written() == known);
+}
+
+fn wait_while(most: Duration, is_due: impl Fn() -> bool) {
     let began = Instant::now();
-    while began.elapsed() < most && has_mark().is_ok_and(|found| !found) {
+    while began.elapsed() < most && is_due() {
         std::thread::sleep(Duration::from_millis(20));
     }
 }

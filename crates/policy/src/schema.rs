@@ -330,9 +330,11 @@ impl File {
         if attended { self.budget.attended.limits().or(&own) } else { own }
     }
 
-    /// Its budgets for periods. Those under `[budget]` are for this `pool`.
+    /// Its budgets for periods. Those under `[budget]` are for this `pool`. Patterns come before exact labels.
     pub fn periods(&self, pool: Pool) -> Vec<PeriodBudget> {
-        let labelled = self.labels.iter().map(|(label, limits)| (Pool::Label(label.to_lowercase()), limits));
+        let mut labels = Vec::from_iter(&self.labels);
+        labels.sort_by_key(|(label, _)| label.contains('=') && !label.trim_end().ends_with('*'));
+        let labelled = labels.into_iter().map(|(label, limits)| (Pool::Label(label.to_lowercase()), limits));
         let budgets = [(pool, &self.budget)].into_iter().chain(labelled).flat_map(|(pool, limits)| {
             limits.periods.iter().map(move |&(period, limits)| PeriodBudget { pool: pool.clone(), period, limits })
         });

@@ -40,12 +40,12 @@ impl Pace {
         let was_under_way = step.made.step <= std::mem::replace(&mut self.taken, steps);
         // A record that has each call with its result shows a batch only by its one time.
         let is_at_once = gap == Some(Duration::ZERO) && self.gap >= TURN;
-        let response = std::mem::replace(&mut self.response, step.made.response);
-        let is_same_response = response.is_some() && response == self.response;
+        // A host's log lags behind calls as quick as an echo, and then names an earlier response.
+        let response = std::mem::replace(&mut self.response, step.made.response).filter(|_| !step.made.asked.is_echo);
         if step.made.effect == Some(Effect::Wait) {
             self.waited_at = step.made.step;
         }
-        if was_under_way || (is_at_once || is_same_response) && !is_again {
+        if was_under_way || (is_at_once || response.is_some() && response == self.response) && !is_again {
             return;
         }
         let gap = gap.unwrap_or(if step.at == Moment(0) { Duration::ZERO } else { TURN });

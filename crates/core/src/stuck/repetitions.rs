@@ -27,6 +27,7 @@ pub(super) struct Repetitions(Recent<Repetition, 24>);
 impl Repetitions {
     pub fn add(&mut self, mut idle: Idle, step: &Step) {
         idle.since = self.0.take(|known| known.idle.id == idle.id).map_or(idle.since, |known| known.idle.since);
+        self.0.retain(|known| known.idle.evidence != Evidence::Talk || known.label != step.made.label);
         let result = if step.text.trim().is_empty() { "(nothing)".to_owned() } else { one_line(step.text, 160) };
         let (label, sentence) = (step.made.label.clone(), sentence(&idle, step));
         self.0.add(Repetition { idle, freshness: 1.0, label, sentence, result });
@@ -44,8 +45,7 @@ impl Repetitions {
         let mut all: Vec<_> = self.0.iter().filter(|it| it.idle.times > 2 || it.freshness == 1.0).collect();
         all.sort_by_key(|it| it.idle.since.0);
         let since = all.first().map_or(0, |it| it.idle.since.0);
-        let (actions, looks): (Vec<&Repetition>, Vec<_>) =
-            all.iter().partition(|it| it.idle.evidence == Evidence::Receipt);
+        let (actions, looks) = all.iter().partition::<Vec<&Repetition>, _>(|it| it.idle.evidence == Evidence::Receipt);
         match (actions.as_slice(), looks.as_slice()) {
             ([Repetition { idle, label, result, .. }], [look]) => {
                 let after = format!("the last {} calls of `{label}`, though each answered \"{result}\"", idle.times);

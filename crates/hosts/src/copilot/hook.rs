@@ -8,18 +8,18 @@ use std::{env, fs};
 use checkrein_core::MAIN;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::log::{DIALECT, Events, FILE, FOLDER};
 use super::{NAME, setup};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::launch::Launch;
-use crate::protocol::{Conversation, Event, Output, Payload, Setting, for_person, is_first_to_show};
+use crate::protocol::{Conversation, Event, Hearing, Output, Payload, Setting, for_person, is_first_to_show};
 use crate::transcript;
 
 /// How the prompts begin that Copilot writes itself.
 const OWN_PROMPTS: [&str; 2] = ["You have not yet marked the task as complete", "<system_notification"];
-const HEARD: &str = "heard";
+/// The CLI writes its log a second or two late.
+const LOG_DELAY: Duration = Duration::from_secs(4);
 const PROMPTED: &str = "prompted process";
 
 struct CopilotEvent {
@@ -54,9 +54,10 @@ pub(super) fn decode(text: &str) -> Decoded<'_> {
     let text = serde_json::to_string(&fields)?;
     let payload: Payload = serde_json::from_str(&text)?;
     let (event, cwd) = (payload.event(), payload.conversation().1.map(Path::to_owned));
-    if event == Event::SessionEnd && cli.is_some() {
-        // The CLI writes its log a second or two late.
-        transcript::wait_for(&states().join(&session).join(FILE), "\"sessionEnd\"", Duration::from_secs(5));
+    let log = states().join(&session).join(FILE);
+    // A session with no prompt has no log.
+    if event == Event::SessionEnd && cli.as_ref().is_some_and(|cli| cli.is_headless || log.exists()) {
+        transcript::wait_for(&log, "\"sessionEnd\"", LOG_DELAY);
     }
     let decoded = CopilotEvent { text, event, session, cwd, parent, is_shell, cli, shows_stop: false };
     Ok((event != Event::Other).then(|| Box::new(decoded) as _))
@@ -76,6 +77,13 @@ fn top_session(parent: &str, cli: Option<&Launch>) -> String {
     locked.map_or_else(|| parent.to_owned(), |session| session.file_name().to_string_lossy().into_owned())
 }
 
+impl CopilotEvent {
+    /// Whether only a signal can stop the CLI here. It then prints nothing more that a hook says.
+    fn interrupts(&self) -> bool {
+        self.event == Event::UserPromptSubmit || (self.event == Event::PreToolUse && !self.is_shell)
+    }
+}
+
 impl HookEvent for CopilotEvent {
     fn conversation(&self) -> (&str, Option<&Path>) {
         (&self.session, self.cwd.as_deref())
@@ -88,11 +96,11 @@ impl HookEvent for CopilotEvent {
     fn report(&mut self, driver: &mut dyn Driver) -> Decision {
         let Ok(payload) = serde_json::from_str::<Payload>(&self.text) else { return Decision::default() };
         // Each hook is sent the same payload, with the same time. It has no other id.
-        let id = xxh3_64(self.text.as_bytes());
-        let heard = driver.recall::<Vec<(u64, Option<String>)>>(HEARD).into_iter().find(|(known, _)| *known == id);
-        if heard.is_some() || self.event == Event::PermissionRequest {
-            let verdict = heard.and_then(|(_, refusal)| refusal).map_or(Verdict::Proceed, Verdict::Refuse);
-            return Decision { verdict: driver.stop_or(verdict), ..Decision::default() };
+        let hearing = Hearing::of(&self.text);
+        if let Some(decision) = hearing.earlier(driver) {
+            return decision;
+        } else if self.event == Event::PermissionRequest {
+            return Decision { verdict: driver.stop_or(Verdict::Proceed), ..Decision::default() };
         }
         let process = self.cli.as_ref().filter(|cli| cli.is_headless).map(|cli| cli.parent.identity());
         let is_own = OWN_PROMPTS.iter().any(|opening| payload.prompt().starts_with(opening))
@@ -100,27 +108,33 @@ impl HookEvent for CopilotEvent {
         let mut conversation = Conversation::new(driver, &payload, Events);
         let is_new_request = !is_own && conversation.is_new_request();
         let is_attended = self.cli.as_ref().map_or(env::var_os("VSCODE_PID").is_some(), Launch::is_attended);
-        let transcript = Some(states().join(&self.session).join(FILE));
-        let setting = Setting { is_new_request, is_attended, parent: &self.parent, transcript };
+        let log = states().join(&self.session).join(FILE);
+        let setting = Setting { is_new_request, is_attended, parent: &self.parent, transcript: Some(log.clone()) };
         let verdict = DIALECT.report(&mut conversation, setting);
+        // No event follows a signal, and a stop should not say that there was no usage while that is still to come.
+        if matches!(verdict, Verdict::Stop(_)) && process.is_some() && (self.interrupts() || !log.exists()) {
+            transcript::wait_for_more(&log, LOG_DELAY);
+        }
         let decision = conversation.settle(verdict);
         if is_new_request {
             driver.remember(PROMPTED, &process);
         }
-        if driver.run().is_some() {
-            let refusal =
-                if let Verdict::Ask(why) | Verdict::Refuse(why) = &decision.verdict { Some(why) } else { None };
-            driver.remember_also(HEARD, (id, refusal.filter(|_| self.event == Event::PreToolUse).cloned()));
-        }
-        let can_show =
-            if process.is_some() { self.event == Event::SessionEnd } else { self.event != Event::SessionStart };
+        hearing.remember(driver, self.event, &decision);
+        let is_last = self.event == Event::SessionEnd || self.interrupts();
+        let can_show = if process.is_some() { is_last } else { self.event != Event::SessionStart };
         self.shows_stop = is_first_to_show(driver, &decision, can_show);
         decision
     }
 
     /// Each field is given where the CLI reads it, and where VS Code does.
     fn encode(&self, decision: Decision) -> Reply {
-        let (event, shown) = (self.event, for_person(&decision, self.shows_stop));
+        let (event, mut shown) = (self.event, for_person(&decision, self.shows_stop));
+        // The CLI would wrap the hand-back's command, which then could not be pasted.
+        if let Some(cli) =
+            self.cli.as_ref().filter(|cli| self.shows_stop && cli.is_headless && cli.can_take_last_words())
+        {
+            cli.leave_last_words(&std::mem::take(&mut shown));
+        }
         let mut output = Output::to(event, decision.briefing);
         let mut more = Value::Null;
         match (decision.verdict, &self.cli) {
@@ -139,9 +153,7 @@ impl HookEvent for CopilotEvent {
                     Event::PreToolUse => output.refuse(&stop.to_string()),
                     _ => output.note(&stop.to_string()),
                 }
-                cli.iter()
-                    .filter(|_| matches!(event, Event::PreToolUse | Event::UserPromptSubmit))
-                    .for_each(Launch::interrupt);
+                cli.iter().filter(|_| self.interrupts()).for_each(Launch::interrupt);
             }
             _ => {}
         }

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use checkrein_core::{Args, CallKey, MAIN, Tokens};
 
-use super::NAME;
 use super::log::{self, DIALECT, Messages};
+use super::{NAME, has_two_hooks};
 use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::item::{Item, ModelUsage};
 use crate::launch::Launch;
 use crate::log::Timeline;
 use crate::meter::Follower;
 use crate::prompts;
-use crate::protocol::{Conversation, Event, Output, Payload, Setting, for_person, is_first_to_show};
+use crate::protocol::{Conversation, Event, Hearing, Output, Payload, Setting, for_person, is_first_to_show};
 use crate::shared_log::SharedLog;
 
 const COUNTED: &str = "counted";
@@ -20,6 +20,8 @@ const CALLS: &str = "calls";
 
 struct DroidEvent<'a> {
     payload: Payload<'a>,
+    /// Set if the event also comes through another hook.
+    hearing: Option<Hearing>,
     launch: Option<Launch>,
     shows_stop: bool,
 }
@@ -27,7 +29,9 @@ struct DroidEvent<'a> {
 pub(super) fn decode(text: &str) -> Decoded<'_> {
     let payload: Payload = serde_json::from_str(text)?;
     let launch = Launch::find(|parent| parent.is_one_of(&[NAME]), &["exec"]);
-    Ok((payload.event() != Event::Other).then(|| Box::new(DroidEvent { payload, launch, shows_stop: false }) as _))
+    let hearing = has_two_hooks().then(|| Hearing::of(text));
+    let event = DroidEvent { payload, hearing, launch, shows_stop: false };
+    Ok((event.payload.event() != Event::Other).then(|| Box::new(event) as _))
 }
 
 /// Follows a transcript for the calls that failed, which fire no hook. Only there does a call have an id.
@@ -80,6 +84,10 @@ impl HookEvent for DroidEvent<'_> {
     }
 
     fn report(&mut self, driver: &mut dyn Driver) -> Decision {
+        if let Some((hearing, decision)) = self.hearing.and_then(|it| Some((it, it.earlier(driver)?))) {
+            hearing.forget(driver);
+            return decision;
+        }
         let (payload, event, transcript) = (&self.payload, self.payload.event(), self.payload.transcript());
         let exec = self.launch.as_ref().filter(|launch| launch.is_headless);
         if driver.run().is_some() {
@@ -101,6 +109,7 @@ impl HookEvent for DroidEvent<'_> {
             count_usage(conversation.driver, &transcript, is_new_request || starting.is_some());
         }
         let decision = conversation.settle(verdict);
+        self.hearing.into_iter().for_each(|hearing| hearing.remember(driver, event, &decision));
         let can_show = if exec.is_some() { event == Event::SessionEnd } else { event != Event::SessionStart };
         self.shows_stop = is_first_to_show(driver, &decision, can_show);
         Decision { shows_faults: decision.shows_faults && can_show, ..decision }

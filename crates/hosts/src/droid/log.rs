@@ -65,6 +65,9 @@ fn call(id: Option<&str>, tool: &str, mut args: Value) -> ToolCall {
     if let Some(fields) = args.as_object_mut().filter(|_| tool == "Execute") {
         fields.retain(|name, _| !["summary", "riskLevel", "riskLevelReason"].contains(&name.as_str()));
     }
+    // A model with no free-form tools gives the patch as JSON, which Droid wraps once more.
+    let wrapped = text(&args, "/input").filter(|_| tool == "ApplyPatch");
+    let args = wrapped.and_then(|input| serde_json::from_str(input).ok()).unwrap_or(args);
     let effect = match tool {
         "TaskOutput" => Some(Effect::Wait),
         "Skill" | "AskUser" | "ExitSpecMode" => Some(Effect::Read),

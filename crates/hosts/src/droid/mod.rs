@@ -3,6 +3,9 @@
 mod hook;
 mod log;
 
+use std::path::Path;
+use std::{env, fs};
+
 use crate::host::Host;
 use crate::protocol::{Output, PROBE};
 use crate::resume::Resume;
@@ -33,6 +36,16 @@ static SETUP: Setup = Setup {
     ],
     probe: PROBE,
 };
+
+/// Whether both the project and the user have checkrein's hooks. Droid then runs both.
+fn has_two_hooks() -> bool {
+    let (Some(root), Some(home)) = (variable("FACTORY_PROJECT_DIR"), env::home_dir()) else { return false };
+    let has_hook =
+        |folder: &Path| fs::read_to_string(folder.join(SETUP.file)).is_ok_and(|it| it.contains("hook droid"));
+    let user = SETUP.folder_for(Scope::User, &root, &home);
+    let mut projects = root.ancestors().map(|root| root.join(SETUP.folder)).filter(|folder| *folder != user);
+    has_hook(&user) && projects.any(|folder| has_hook(&folder))
+}
 
 static RESUME: Resume = Resume {
     program: NAME,

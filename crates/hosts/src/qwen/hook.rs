@@ -1,6 +1,7 @@
 //! Qwen Code's events into the run, and its verdicts back.
 
 use std::path::Path;
+use std::time::Duration;
 
 use checkrein_core::MAIN;
 
@@ -10,6 +11,7 @@ use crate::driver::{Decision, Decoded, Driver, HookEvent, Reply, Verdict};
 use crate::launch::Launch;
 use crate::parent::Parent;
 use crate::protocol::{Conversation, Event, Output, Payload, Setting, for_person, is_first_to_show};
+use crate::transcript;
 
 const PROMPT_ID: &str = "prompt id";
 
@@ -21,6 +23,10 @@ struct QwenEvent<'a> {
 
 pub(super) fn decode(text: &str) -> Decoded<'_> {
     let payload: Payload = serde_json::from_str(text)?;
+    if let Some(chat) = payload.transcript().filter(|_| payload.event() == Event::Stop) {
+        // The last response is logged a moment late, and no event follows this one.
+        transcript::wait_for(&chat, "\"type\":\"assistant\"", Duration::from_millis(500));
+    }
     let launch = Launch::find(is_qwen, &["-p", "--prompt"]);
     Ok((payload.event() != Event::Other).then(|| Box::new(QwenEvent { payload, launch, shows_stop: false }) as _))
 }

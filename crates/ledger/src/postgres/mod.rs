@@ -39,8 +39,11 @@ impl Postgres {
 
     /// Begins a transaction, and locks the rows of a `table` with these `names` in their order, making them if need be.
     fn lock(&self, from: &Connections, table: &str, names: &[Name]) -> Result<(Lease, Vec<Row>), Error> {
+        // Those who wait for a busy row are served in no order, and some starve. An advisory lock has a queue.
         let lock = format!(
-            "INSERT INTO {table} (name) SELECT unnest($1) ON CONFLICT (name) DO UPDATE SET used = now() RETURNING *"
+            "INSERT INTO {table} (name)
+            SELECT name FROM unnest($1) name, pg_advisory_xact_lock(hashtext('{table}'), hashtext(name))
+            ON CONFLICT (name) DO UPDATE SET used = now() RETURNING *"
         );
         let names = texts(names);
         self.pool.lease(from, async |client: &Client| {
