@@ -11,7 +11,15 @@ from .script import Json
 
 # An action is played with the first of these tools that the host offers.
 _TOOLS = {
-    "shell": ["Bash", "bash", "shell", "run_shell_command", "exec_command", "shell_command", "Execute"],
+    "shell": [
+        "Bash",
+        "bash",
+        "shell",
+        "run_shell_command",
+        "exec_command",
+        "shell_command",
+        "Execute",
+    ],
     "read": ["Read", "read", "read_file", "view"],
     "write": ["Write", "write", "write_file", "create"],
     "edit": ["Edit", "edit", "replace"],
@@ -100,7 +108,9 @@ def _resolve(action: Json, tools: dict[str, Tool], project: Path) -> tuple[str, 
         raise UnplayableError(f"the host offers no {kind} tool")
     patch = _patch(action)
     if name := _first(["apply_patch", "patch", "ApplyPatch"], tools):
-        return name, patch if tools[name].custom else dict.fromkeys(tools[name].schema["required"], patch)
+        return name, patch if tools[name].custom else dict.fromkeys(
+            tools[name].schema["required"], patch
+        )
     return _resolve({"shell": f"apply_patch <<'PATCH'\n{patch}PATCH"}, tools, project)
 
 

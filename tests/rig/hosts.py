@@ -116,7 +116,10 @@ def _copilot(session: Session, url: str) -> Launch:
 
 
 def _qwen(session: Session, url: str) -> Launch:
-    settings = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
+    settings = {
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
     _configure(session.home / ".qwen/settings.json", settings)
     model = session.model or "gpt-4.1"
     env = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": _KEY, "OPENAI_MODEL": model}
