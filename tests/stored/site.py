@@ -41,7 +41,7 @@ class Site(Project):
 
     def save(self, stored: Path) -> None:
         """Copy the project and its ledger into a set."""
-        shutil.copytree(self.state, stored / "state")
+        shutil.copytree(self.state, stored / "state", ignore=shutil.ignore_patterns("bin"))
         shutil.copytree(self.root, stored / "project", ignore=shutil.ignore_patterns(".git"))
         (stored / "project" / HOST_FOLDER).rename(stored / "project" / AS_STORED)
 

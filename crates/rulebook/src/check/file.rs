@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::{Error, Subject, inert};
 
 const REPORT_FILE: &str = "rule_report.json";
-/// The files that only a project in the layout of the agent-rules lesson has.
-const LESSON: [&str; 4] = ["agent_state.json", "task_board.json", "scope_contract.json", "docs/scope_contract.json"];
+/// The files that mark a project in the layout of the agent-rules lesson.
+const LESSON: [&str; 5] =
+    ["rule_checker.py", "agent_state.json", "task_board.json", "scope_contract.json", "docs/scope_contract.json"];
 
 /// Where a gate looks for a report that nobody asked for: in the lesson's layout, for its trace, or if one is there.
 pub fn expected_report(cwd: &Path, subject: Subject) -> Option<&'static Path> {
