@@ -4,6 +4,7 @@ Run it from the repository's root, on Linux: python3 -m bench.status [--runs 500
 """
 
 import argparse
+import contextlib
 import json
 import os
 import pty
@@ -84,7 +85,8 @@ def main() -> None:
             print(f"{name:<22}{seconds * 1e3:6.2f} ms {seconds / times[0]:5.2f} floors")
         print(f"runs, with no index   {bench.time([binary, 'runs'], {}) * 1e3:6.0f} ms")
         for command in (["runs"], ["runs", "--project"], ["show"]):
-            seconds = median(bench.time([binary, *command], {}) for _ in range(SEARCHES))
+            with contextlib.chdir(bench.project):
+                seconds = median(bench.time([binary, *command], {}) for _ in range(SEARCHES))
             print(f"{' '.join(command):<22}{seconds * 1e3:6.1f} ms")
 
         for _ in range(LIVE_RUNS - 1):
