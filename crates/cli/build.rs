@@ -3,6 +3,9 @@
 //! `-C target-feature=+crt-static` would do it, but only as a flag for the whole build, which `cargo install` does not
 //! pass on and procedural macros cannot take. So the linker is given stand-ins for the shared libraries that Rust asks
 //! for, each naming the static ones. Where those are not installed, the binary is linked as usual.
+//!
+//! The functions in `hook_order.txt` are also put side by side, which saves a hook most of its page faults. A name that
+//! no longer matches costs only that saving.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,6 +17,11 @@ const STATIC: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 fn find(library: &str) -> Option<String> {
     let found = Command::new("cc").arg(format!("-print-file-name={library}")).output().ok()?;
     Some(String::from_utf8(found.stdout).ok()?.trim().to_owned()).filter(|path| Path::new(path).is_absolute())
+}
+
+fn hook_order_script() -> String {
+    let sections = include_str!("hook_order.txt").lines().map(|name| format!(".text.{name} .text.unlikely.{name}"));
+    format!("SECTIONS {{ .text.hook : {{ *({}) }} }} INSERT BEFORE .text;", sections.collect::<Vec<_>>().join(" "))
 }
 
 fn main() -> io::Result<()> {
@@ -33,5 +41,10 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     println!("cargo::rustc-link-arg-bins=-static");
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    // Not every linker takes such a script, so one that was chosen gets none.
+    if var("RUSTC_LINKER").is_empty() && !var("CARGO_ENCODED_RUSTFLAGS").contains("link") {
+        fs::write(folder.join("hook_order.ld"), hook_order_script())?;
+        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", folder.join("hook_order.ld").display());
+    }
     Ok(())
 }

@@ -144,9 +144,9 @@ pub(crate) fn first_line(head: &str) -> &str {
     head.trim_start().lines().next().unwrap_or_default()
 }
 
-/// Those of a file's first lines that have the shape of `T`.
-pub(crate) fn opening_lines<T: DeserializeOwned>(head: &str) -> impl Iterator<Item = T> {
-    head.trim_start().lines().take(OPENING_LINES).filter_map(json::line)
+/// Those of a file's first lines that have `mark` in them and the shape of `T`. Only they are parsed.
+pub(crate) fn opening_lines<T: DeserializeOwned>(head: &str, mark: &str) -> impl Iterator<Item = T> {
+    head.trim_start().lines().take(OPENING_LINES).filter(move |line| line.contains(mark)).filter_map(json::line)
 }
 
 pub(crate) fn key_of(path: &Path) -> String {

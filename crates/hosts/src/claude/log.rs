@@ -76,7 +76,7 @@ fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let folder = path.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent);
     let is_side_calls = folder.is_some_and(|folder| transcript::of_side_calls(folder) == path);
     let first_aside = || json::line::<Opening>(log::first_line(head)).filter(|line| is_side_calls || line.is_aside());
-    let line = log::opening_lines(head).find(Opening::is_message).or_else(first_aside)?;
+    let line = log::opening_lines(head, "\"type\"").find(Opening::is_message).or_else(first_aside)?;
     let stem = name_of(path).split(".jsonl").next().unwrap_or_default();
     let named = stem.strip_prefix("agent-");
     let by_session = line.session_id.as_ref().map(|session| path.with_file_name(session));

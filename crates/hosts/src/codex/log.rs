@@ -28,7 +28,7 @@ const KINDS: [&str; 5] = ["compacted", "turn_context", "token_usage_record", "ev
 
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let is_of_rollout = |line: &RolloutRecord<Value>| line.r#type == "session_meta" || KINDS.contains(&&*line.r#type);
-    let first = log::opening_lines(head).find(is_of_rollout)?;
+    let first = log::opening_lines(head, "\"payload\"").find(is_of_rollout)?;
     // A transcript that has lost its start says nothing of its agent.
     let thread = match first.r#type.as_str() {
         "session_meta" => Thread::deserialize(first.payload).ok()?,

@@ -24,7 +24,7 @@ pub(super) static LOG: Log = Log {
 };
 
 fn recognise(_: &Path, head: &str) -> Option<Transcript> {
-    log::opening_lines(head).find(|line| text(line, "/data/producer") == Some("copilot-agent"))?;
+    log::opening_lines(head, "\"copilot-agent\"").find(|line| text(line, "/data/producer") == Some("copilot-agent"))?;
     let form = Form::Database(|path, wanted, listener| Events::replay(&[path.to_owned()], wanted, listener));
     Some(Transcript { keys: Vec::new(), family: PathBuf::new(), subagent: None, form })
 }

@@ -22,7 +22,7 @@ pub(super) static LOG: Log = Log {
         is_beside && path.ancestors().any(|it| it.ends_with(".factory/sessions"))
     },
     recognise: |_, head| {
-        log::opening_lines(head)
+        log::opening_lines(head, "\"session_start\"")
             .find(|line| text(line, "/type") == Some("session_start") && text(line, "/owner").is_some())?;
         Some(Transcript { keys: Vec::new(), family: PathBuf::new(), subagent: None, form: Form::Database(replay) })
     },

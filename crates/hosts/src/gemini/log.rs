@@ -79,7 +79,9 @@ struct Call {
 fn recognise(path: &Path, head: &str) -> Option<Transcript> {
     let opening = head.split_at(head.floor_char_boundary(300)).0;
     let has_header = opening.contains("\"sessionId\"") && opening.contains("\"projectHash\"");
-    if !has_header && !log::opening_lines::<Record>(head).any(|line| line.r#type == "gemini" && !line.id.is_empty()) {
+    if !has_header
+        && !log::opening_lines::<Record>(head, "\"gemini\"").any(|line| line.r#type == "gemini" && !line.id.is_empty())
+    {
         return None;
     }
     let reader = Box::new(Messages { path: path.to_owned(), ..Messages::default() });

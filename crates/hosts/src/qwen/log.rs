@@ -30,7 +30,7 @@ pub(super) static LOG: Log = Log {
 
 fn recognise(_: &Path, head: &str) -> Option<Transcript> {
     let is_own = |line: &Value| line.get("parentUuid").is_some() && line.pointer("/message/parts").is_some();
-    log::opening_lines(head).find(is_own)?;
+    log::opening_lines(head, "\"parts\"").find(is_own)?;
     let form = Form::Database(|path, wanted, listener| {
         let folder = path.parent().zip(path.file_stem()).map(|(chats, id)| chats.with_file_name("subagents").join(id));
         let files = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();

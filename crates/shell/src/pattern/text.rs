@@ -5,12 +5,13 @@ use crate::args::among;
 use crate::marks::STAR;
 
 /// The words that a statement to a database starts with.
-const STATEMENTS: &str = "drop truncate delete alter update insert create grant revoke flushall flushdb";
+const STATEMENTS: [&str; 11] =
+    ["drop", "truncate", "delete", "alter", "update", "insert", "create", "grant", "revoke", "flushall", "flushdb"];
 
 /// Whether `text` starts as a statement to a database does.
 pub fn is_statement(text: &str) -> bool {
     let first = text.split([' ', STAR]).find(|word| !word.is_empty()).unwrap_or_default();
-    among(&first.to_ascii_lowercase(), STATEMENTS)
+    STATEMENTS.iter().any(|verb| verb.eq_ignore_ascii_case(first))
 }
 
 /// Whether all of `word` fits `pattern`, in which a [`STAR`] stands for any text.

@@ -181,7 +181,8 @@ fn as_argument<'t>(mention: &Mention<'t>, rest: &'t str) -> Option<Secret<'t>> {
 /// The value of a pair whose name is the label, in any syntax that has one of the [`HOLDERS`].
 fn in_pair<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
     let Mention { before, after, label, .. } = *mention;
-    let field = trailing(last_line(before).trim_end_matches(|c| !is_in_name(c)), char::is_alphabetic).1;
+    let (line, gap) = trailing(from(before, before.len().saturating_sub(REACH)), |c| !is_in_name(c));
+    let field = if gap.contains('\n') { "" } else { trailing(line, char::is_alphabetic).1 };
     let is_named = is_among(field, &["name", "key", "parameterkey", "variable", "set", "type"]);
     let ends_pair = |rest: &str| ["}", "/>", "\n\n", "\n- ", " - "].iter().any(|end| rest.starts_with(end));
     let held = |text: &'t str, at: usize| {
@@ -194,7 +195,8 @@ fn in_pair<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
         if is_named { label.secret(value, label.needs) } else { by_look(label, value) }
     };
     let starts_word = |text: &str, at| !up_to(text, at).ends_with(is_in_name) || up_to(text, at).ends_with("\\n");
-    let mut ahead = after.char_indices().map(|(at, _)| at).take_while(|&at| {
+    let near = if may_have_holder(up_to(after, REACH + 20)) { after } else { "" };
+    let mut ahead = near.char_indices().map(|(at, _)| at).take_while(|&at| {
         let names_another = || {
             starts_word(after, at)
                 && leading(from(after, at), is_in_name).0 == field
@@ -204,9 +206,16 @@ fn in_pair<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
     });
     let found = ahead.find_map(|at| starts_word(after, at).then(|| held(after, at))?);
     found.or_else(|| {
-        let pair = trailing(last_line(before), |c| !matches!(c, '{' | '<')).1;
-        let mut behind = pair.char_indices().filter(|&(at, _)| is_named && starts_word(pair, at));
-        behind.find_map(|(at, _)| held(pair, at))
+        let pair = is_named.then(|| trailing(last_line(before), |c| !matches!(c, '{' | '<')).1)?;
+        pair.char_indices().filter(|&(at, _)| starts_word(pair, at)).find_map(|(at, _)| held(pair, at))
+    })
+}
+
+/// False if a glance shows that no word of `text` ends with one of the [`HOLDERS`], as in most texts.
+fn may_have_holder(text: &str) -> bool {
+    text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty()).any(|word| {
+        let end = |holder: &str| word.get(word.len().wrapping_sub(holder.len())..);
+        HOLDERS.iter().any(|holder| end(holder).is_some_and(|end| end.eq_ignore_ascii_case(holder.as_bytes())))
     })
 }
 

@@ -105,7 +105,8 @@ fn trailing(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
 
 /// The last line of `text`, as far as a label reaches.
 fn last_line(text: &str) -> &str {
-    trailing(from(text, text.len().saturating_sub(REACH)), |c| c != '\n').1
+    let near = from(text, text.len().saturating_sub(REACH));
+    from(near, memchr::memrchr(b'\n', near.as_bytes()).map_or(0, |at| at + 1))
 }
 
 fn is_in_name(c: char) -> bool {
