@@ -9,12 +9,12 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use checkrein::{Ledger, Request, Run};
+use checkrein::{Ledger, Request, Run, Verdict};
 use serde_json::{Value, json};
 
 const RESULT_BYTES: usize = 2048;
-/// More steps than the engine remembers, so that none is a repeat.
-const SCRIPT: usize = 600;
+/// More steps of each tool than the engine remembers, so that none is a repeat.
+const SCRIPT: usize = 3600;
 const BATCH: usize = 60;
 const BATCHES: usize = 50;
 const LATE: usize = 100_000;
@@ -90,7 +90,7 @@ fn step(dice: &mut Dice, nth: usize) -> Step {
         2 => ("edit_file", json!({"path": path, "old": format!("load_{a}()"), "new": b}), dice.text(source)),
         3 => ("bash", json!({"command": format!("pytest -q tests/test_{a}_{nth}.py | tail -40")}), dice.text(tests)),
         4 => ("list_orders", json!({"customer": a, "page": nth}), dice.text(rows)),
-        _ => ("fetch", json!({"url": format!("https://docs.example.com/{a}/{b}")}), dice.text(prose)),
+        _ => ("fetch", json!({"url": format!("https://docs.example.com/{a}/{b}-{nth}")}), dice.text(prose)),
     }
 }
 
@@ -99,7 +99,8 @@ fn take<'s>(run: &Run, steps: &mut impl Iterator<Item = &'s Step>, count: usize)
     let began = Instant::now();
     for (tool, args, result) in steps.take(count) {
         let call = Request::new(tool, args).with_id("call_h3VbQe81xK");
-        assert!(run.call(call).is_proceed() && run.outcome(call, black_box(result.as_str())).is_proceed());
+        let verdicts = [run.call(call), run.outcome(call, black_box(result.as_str()))];
+        assert!(verdicts.iter().all(Verdict::is_proceed), "{verdicts:?}");
     }
     began.elapsed() / count as u32
 }
