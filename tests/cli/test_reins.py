@@ -153,6 +153,15 @@ def test_a_named_run_is_stopped_and_goes_on_by_its_name(project, postgres):
     assert "several runs are called" in ambiguous.stderr
 
 
+def test_a_name_means_this_projects_run(project):
+    other = neighbour(project, "other")
+    for site in (project, other):
+        with proxied(placed(site), WORKS_FOR_EVER, ledger=str(project.state)) as url:
+            converse(url, 1, x_checkrein_run="nightly", authorization=f"Bearer {site.root.name}")
+    project.checkrein("stop", "nightly")
+    assert [run["stopped"] for run in project.runs()] == [None, "person"]
+
+
 def test_a_stop_cuts_a_request_in_flight(project):
     script = {"steps": [{"text": "Late.", "delay": 20}]}
     with proxied(placed(project), script, ledger=str(project.state)) as url:

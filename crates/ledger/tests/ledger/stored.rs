@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use checkrein_core::{Money, Role, Start};
-use checkrein_ledger::Ledger;
+use checkrein_ledger::{Error, Ledger};
 use serde_json::{Value, json};
 
 fn children(folder: &Path) -> Vec<PathBuf> {
@@ -60,15 +60,23 @@ fn every_field_of_every_entry_is_read() {
     }
 }
 
+/// What each of a home's balances holds, of those that `read` can read.
+fn balances(home: &Path, read: impl Fn(&Ledger) -> Result<Money, Error>) -> Vec<Money> {
+    let scratch = tempfile::tempdir().unwrap();
+    read(&Ledger::at(scratch.path())).unwrap();
+    let own = children(&scratch.path().join("accounts")).remove(0);
+    let in_place = |stored| fs::copy(stored, &own).map(|_| read(&Ledger::at(scratch.path()))).unwrap().ok();
+    children(&home.join("accounts")).into_iter().filter_map(in_place).collect()
+}
+
 #[test]
-fn an_account_has_what_it_spent() {
+fn each_account_and_book_has_what_it_spent() {
     for home in homes() {
-        let scratch = tempfile::tempdir().unwrap();
-        let spent = || Ledger::at(scratch.path()).account("key", |balance| balance.spent.cost).unwrap();
-        let (_, own) = (spent(), children(&scratch.path().join("accounts")).remove(0));
-        let stored =
-            children(&home.join("accounts")).into_iter().map(|account| fs::copy(account, &own).map(|_| spent().0));
-        assert_eq!(Money(stored.map(Result::unwrap).sum()), Money(Money::DOLLAR.0 / 400));
+        let accounts = balances(&home, |ledger| ledger.account("key", |account| account.spent.cost));
+        let books = balances(&home, |ledger| ledger.books(&["all"], |books| books[0].account.spent.cost));
+        assert_eq!(Money(accounts.iter().map(|spent| spent.0).sum()), Money(Money::DOLLAR.0 / 400));
+        assert!(books.iter().all(|spent| spent.0 > 0));
+        assert_eq!(accounts.len() + books.len(), children(&home.join("accounts")).len());
     }
 }
 
