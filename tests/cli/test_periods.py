@@ -45,7 +45,7 @@ def test_64_racing_sessions_in_three_projects_get_exactly_the_days_steps(project
         hook = ("env", f"CHECKREIN_LEDGER={ledger}", "checkrein", "hook", "claude")
         payloads = (json.dumps(chat.before(f"cat {page}")) for page in range(20))
         replies = [json.loads(site.run(*hook, stdin=it).stdout or "{}") for it in payloads]
-        assert "the ledger" not in str(replies)
+        assert not [it for it in replies if "the ledger" in str(it)]
         return sum(map(proceeds, replies))
 
     with ThreadPoolExecutor(64) as pool:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tests.rig.project import Project
 
+# What checkrein keeps of the work tree.
+NOTES = ".git/checkrein"
 SETS = Path(__file__).parent / "sets"
 PLACE = "/srv"
 OWN_MOUNTS = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), "--mount"]
@@ -43,6 +45,7 @@ class Site(Project):
         """Copy the project and its ledger into a set."""
         shutil.copytree(self.state, stored / "state", ignore=shutil.ignore_patterns("bin"))
         shutil.copytree(self.root, stored / "project", ignore=shutil.ignore_patterns(".git"))
+        shutil.copytree(self.root / NOTES, stored / "notes")
         (stored / "project" / HOST_FOLDER).rename(stored / "project" / AS_STORED)
 
     def restore(self, stored: Path) -> None:
@@ -52,6 +55,8 @@ class Site(Project):
             shutil.copytree(stored / folder.name, folder, copy_function=copy, dirs_exist_ok=True)
         (self.root / AS_STORED).rename(self.root / HOST_FOLDER)
         self.commit()
+        if (stored / "notes").exists():
+            shutil.copytree(stored / "notes", self.root / NOTES, copy_function=shutil.copyfile)
 
     def _moved(self, text: str) -> str:
         return text.replace(self.scratch, PLACE)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_core::{MAIN, Moment};
 use checkrein_hosts::log::{Form, LineReader, Logged, Subagent, Timeline, Transcript, Wanted};
-use checkrein_hosts::{HOSTS, Item, Mark};
+use checkrein_hosts::{BY_NAME, Item, Mark};
 use parking_lot::Mutex;
 
 use crate::conversation::Conversation;
@@ -35,8 +35,8 @@ impl Unclaimed {
 pub(crate) fn recognise(input: &mut Input) -> std::io::Result<Option<(&'static str, Transcript)>> {
     let by_head = |input: &Input| {
         let head = text(input.head());
-        // The first host is asked last, since others have taken its format and added to it.
-        let mut hosts = HOSTS.iter().skip(1).chain(HOSTS.first());
+        // Claude Code is asked last, since others have taken its format and added to it.
+        let mut hosts = BY_NAME.iter().skip(1).chain(BY_NAME.first());
         hosts.find_map(|host| Some((host.name, (host.log?.recognise)(input.path(), &head)?)))
     };
     input.read_first_line()?;

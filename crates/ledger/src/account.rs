@@ -31,11 +31,14 @@ impl Ledger {
         change: impl FnOnce(&mut [B]) -> T,
     ) -> Result<T, Error> {
         // No session has such a name.
-        let names: Vec<_> = names.iter().map(|name| Name::of([kind, "\0", name.as_ref()].concat())).collect();
-        // All who want several lock them in one order.
-        let mut sorted = names.clone();
-        sorted.sort_unstable();
-        let place = |name: &Name| sorted.binary_search(name).unwrap_or_default();
+        let hashed = |name: &str| Name::of([kind, "\0", name].concat());
+        let mut texts: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+        let names: Vec<_> = texts.iter().copied().map(hashed).collect();
+        // All who want several lock them in one order. The busiest book, `all`, comes first, since one who held another
+        // through its queue would make each of those behind wait through that queue in turn.
+        texts.sort_unstable();
+        let sorted: Vec<_> = texts.into_iter().map(hashed).collect();
+        let place = |name: &Name| sorted.iter().position(|known| known == name).unwrap_or_default();
         let (mut change, mut answer) = (Some(change), None);
         self.store()?.revise(&sorted, &mut |saved| {
             let read = |name| saved.get(place(name)).and_then(|bytes| B::decode(bytes)).ok_or(*name);

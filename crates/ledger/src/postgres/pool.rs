@@ -18,6 +18,9 @@ use super::schema;
 use crate::Error;
 
 const TO_CONNECT: Duration = Duration::from_secs(3);
+/// How long a server that is full is asked again, and the longest time between two tries.
+const TO_FIND_ROOM: Duration = Duration::from_millis(2500);
+const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
 /// Longer than the server's own limit on a statement, so that it gets to say what was wrong.
 pub(super) const TO_ANSWER: Duration = Duration::from_secs(6);
 /// After a wait has run out, callers fail at once for this long, rather than each wait in turn.
@@ -66,7 +69,9 @@ async fn connect(address: &Address) -> Result<Client, Failure> {
     let (client, connection) = loop {
         match address.config.connect(tls.clone()).await {
             // Hooks come and go within milliseconds, so a place is soon free.
-            Err(error) if is_full(&error) && began.elapsed() < TO_CONNECT / 2 => sleep(began.elapsed() / 2).await,
+            Err(error) if is_full(&error) && began.elapsed() < TO_FIND_ROOM => {
+                sleep(LONGEST_BACKOFF.min(began.elapsed() / 2)).await;
+            }
             connected => break connected?,
         }
     };
