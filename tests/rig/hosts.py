@@ -123,6 +123,10 @@ def _qwen(session: Session, url: str) -> Launch:
     _configure(session.home / ".qwen/settings.json", settings)
     model = session.model or "gpt-4.1"
     env = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": _KEY, "OPENAI_MODEL": model}
+    # It stops reading when a shell exits, and so can lose the output of a quick command.
+    linger = session.home / "linger.sh"
+    linger.write_text("trap 'sleep 0.1' EXIT\n")
+    env["BASH_ENV"] = str(linger)
     args = ["--auth-type", "openai", *(["--yolo"] if session.approved else [])]
     return Launch(env, [*args, "-p", session.prompt], [*args, "-i", session.prompt])
 
