@@ -31,7 +31,8 @@ def payloads(bench: Bench) -> Iterator[Json]:
     file = {"file_path": str(bench.project / "a.py")}
     edit = file | {"old_string": "a", "new_string": "b"}
     others = [{"tool_name": "Read", "tool_input": file}, {"tool_name": "Edit", "tool_input": edit}]
-    for fields in [{}] * 12 + others:
+    unchanged: list[Json] = [{}] * 12
+    for fields in unchanged + others:
         before, after = bench.payloads(chat)
         yield before | fields
         yield after | fields
