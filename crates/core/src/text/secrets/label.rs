@@ -3,11 +3,12 @@
 use super::value::{self, Look};
 use super::{Secret, from, is_among, is_in_name, trailing, up_to};
 
-/// Every label has one of these in it.
+/// Every label, and the name of every call that takes a password, has one of these in it.
 #[rustfmt::skip]
 const STEMS: &[&str] = &[
     "pass", "pwd", "pw:", "pw=", "pw ", "pw\"", "_pw", "psw", "psk", "pin", "secret", "securestring", "token", "key",
-    "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified",
+    "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified", "ogin", "og_in", "ogon", "nnect", "pdo(",
+    "ysqli", "_bind",
 ];
 /// A bit for the first three letters of each stem. Looking one up is the inner loop.
 #[expect(clippy::indexing_slicing, reason = "runs at compile time")]
@@ -81,8 +82,22 @@ pub(super) struct Mention<'t> {
     pub label: Label,
 }
 
-/// The labels in `text`.
-pub(super) fn all_in(text: &str) -> impl Iterator<Item = Mention<'_>> {
+/// A name that has one of the [`STEMS`], in its text.
+pub(super) struct Name<'t> {
+    before: &'t str,
+    pub name: &'t str,
+    pub after: &'t str,
+}
+
+impl<'t> Name<'t> {
+    pub fn as_label(&self) -> Option<Mention<'t>> {
+        let Self { before, name, after } = *self;
+        let last_word = before.strip_suffix(' ').map_or("", |it| trailing(it, |c| c.is_ascii_alphabetic()).1);
+        Some(Mention { before, name, after, label: Label::of(name, last_word)? })
+    }
+}
+
+pub(super) fn names_in(text: &str) -> impl Iterator<Item = Name<'_>> {
     let mut done = 0;
     stems(text).filter_map(move |at| {
         if at < done {
@@ -93,8 +108,7 @@ pub(super) fn all_in(text: &str) -> impl Iterator<Item = Mention<'_>> {
         let rest = from(text, before.len());
         let name = super::leading(rest, is_in_path).0.trim_end_matches('.');
         done = before.len() + name.len();
-        let last_word = before.strip_suffix(' ').map_or("", |it| trailing(it, |c| c.is_ascii_alphabetic()).1);
-        Some(Mention { before, name, after: from(rest, name.len()), label: Label::of(name, last_word)? })
+        Some(Name { before, name, after: from(rest, name.len()) })
     })
 }
 
@@ -197,7 +211,7 @@ impl Label {
 }
 
 /// A name's words in lower case, with spaces between: `APIKey_2` is `api key 2`.
-fn spaced(name: &str) -> String {
+pub(super) fn spaced(name: &str) -> String {
     let (bytes, mut spaced) = (name.as_bytes(), String::with_capacity(name.len() + 4));
     for (at, byte) in bytes.iter().enumerate() {
         let last = at.checked_sub(1).and_then(|at| bytes.get(at)).unwrap_or(byte);

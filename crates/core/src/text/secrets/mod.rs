@@ -1,8 +1,10 @@
 //! Finds secrets, with no table to build first.
 //!
-//! A secret is known by its own shape ([`shapes`]), by its place in a URL or a command ([`places`]), or by three
-//! things together: a [`label`], the [`link`] that leads from it, and the [`value`] at the end of that.
+//! A secret is known by its own shape ([`shapes`]), by its place in a URL or a command ([`places`]) or in one of
+//! some [`calls`], or by three things together: a [`label`], the [`link`] that leads from it, and the [`value`] at the
+//! end of that.
 
+mod calls;
 mod label;
 mod link;
 mod places;
@@ -50,7 +52,10 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     shapes::find(text, &mut secrets);
     places::find(text, &mut secrets);
     webhooks::find(text, &mut secrets);
-    secrets.extend(label::all_in(text).filter_map(|mention| link::follow(&mention)));
+    for name in label::names_in(text) {
+        secrets.extend(calls::password(&name));
+        secrets.extend(name.as_label().and_then(|mention| link::follow(&mention)));
+    }
     secrets.retain(|secret| !secret.text.is_empty());
     if secrets.is_empty() {
         return text.into();
