@@ -133,19 +133,19 @@ pub fn label_of(tenant: &str) -> String {
     format!("{KEY}{tenant:.12}")
 }
 
-/// A digest of the key that the provider will go by, however it is sent.
-fn tenant(head: &Parts, api: &dyn Api) -> String {
+/// The key that the provider will go by, however it is sent.
+pub fn key_of<'h>(head: &'h Parts, api: &dyn Api) -> Cow<'h, [u8]> {
     let header = |name: &str| Some(head.headers.get(name)?.as_bytes().trim_ascii()).filter(|key| !key.is_empty());
-    let in_query = api.provider().key_parameter.and_then(|name| in_query(head, name));
-    let own = api.provider().key_header.and_then(header).or(in_query.as_deref().map(str::as_bytes));
+    let in_query = || Some(in_query(head, api.provider().key_parameter?)?.as_bytes().to_owned().into());
+    let own = signer(&head.headers).map(str::as_bytes).or_else(|| header(api.provider().key_header?));
     let bearer = || header("authorization")?.rsplit(u8::is_ascii_whitespace).next();
-    let key = signer(&head.headers)
-        .map(str::as_bytes)
-        .or(own)
-        .or_else(bearer)
-        .or_else(|| header("api-key"))
-        .or_else(|| header("x-api-key"));
-    let digest = Sha256::new().chain_update("checkrein tenant ").chain_update(key.unwrap_or_default()).finalize();
+    let usual = || bearer().or_else(|| header("api-key")).or_else(|| header("x-api-key")).unwrap_or_default().into();
+    own.map(Cow::from).or_else(in_query).unwrap_or_else(usual)
+}
+
+/// A digest of its key.
+fn tenant(head: &Parts, api: &dyn Api) -> String {
+    let digest = Sha256::new().chain_update("checkrein tenant ").chain_update(key_of(head, api)).finalize();
     format!("{:032x}", digest.iter().take(16).fold(0, |all, &byte| all << 8 | u128::from(byte)))
 }
 

@@ -44,7 +44,7 @@ use tokio::task::JoinHandle;
 
 pub use crate::post::{PostError, Poster};
 use crate::shared::{Phase, Shared};
-pub use crate::upstream::{AZURE, BASE_URL_VARIABLES, Upstreams};
+pub use crate::upstream::{AZURE, BASE_URL_VARIABLES, Rival, Upstreams};
 use crate::workers::Workers;
 
 /// A reason that a proxy cannot start.

@@ -7,6 +7,7 @@ use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Uri};
 
+use crate::caller::key_of;
 use crate::reply::Refusal;
 use crate::upstream::{AZURE, Upstreams};
 
@@ -43,7 +44,12 @@ impl Route {
         let owns_path = |api: &&dyn Api| api.provider().path_prefix.is_some_and(|prefix| unwrapped.starts_with(prefix));
         let name = named.unwrap_or_else(|| APIS.iter().copied().find(owns_path).unwrap_or(api).provider().name);
         Ok(Self {
-            address: upstreams.address(name, &path, head.uri.query(), named.is_some())?,
+            address: upstreams.for_key(name, || key_of(head, api))?.address(
+                name,
+                &path,
+                head.uri.query(),
+                named.is_some(),
+            )?,
             endpoint: if is_free { Endpoint::Free } else { endpoint },
             api,
             run: run.map(str::to_owned),

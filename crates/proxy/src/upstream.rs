@@ -1,5 +1,6 @@
 //! Where requests may be sent, and the connections that take them there.
 
+use std::borrow::Cow;
 use std::env;
 use std::error::Error as _;
 use std::pin::Pin;
@@ -53,11 +54,26 @@ const KEPT_IDLE_WITH_TLS: Duration = Duration::from_secs(50);
 
 /// The base URL of each provider, by name. The default is the makers' own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Upstreams(Vec<(String, String)>);
+pub struct Upstreams {
+    urls: Vec<(String, String)>,
+    /// For a provider that has a [`Rival`]: its name, the rival, and the upstreams with the rival's URL in its place.
+    rivals: Vec<(String, Rival, Self)>,
+}
+
+/// Another base URL that a provider's requests may be meant for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rival {
+    /// The URL.
+    pub url: String,
+    /// The API keys that show a request to be meant for it.
+    pub keys: Vec<String>,
+    /// What any other request is told. It is sent to neither.
+    pub refusal: String,
+}
 
 impl Default for Upstreams {
     fn default() -> Self {
-        Self(MAKERS.map(|(name, url)| (name.to_owned(), url.to_owned())).into())
+        Self { urls: MAKERS.map(|(name, url)| (name.to_owned(), url.to_owned())).into(), rivals: Vec::new() }
     }
 }
 
@@ -102,14 +118,34 @@ impl Upstreams {
         };
         let uri =
             url.trim().parse().ok().filter(is_plain).ok_or_else(|| Error::Upstream(format!("the upstream {name}")))?;
-        self.0.retain(|(known, _)| known != name);
-        self.0.push((name.to_owned(), uri.to_string().trim_end_matches('/').to_owned()));
+        self.urls.retain(|(known, _)| known != name);
+        self.urls.push((name.to_owned(), uri.to_string().trim_end_matches('/').to_owned()));
         Ok(())
+    }
+
+    /// Gives the provider of this name a `rival`, unless that has the same URL.
+    pub fn add_rival(&mut self, name: &str, rival: Rival) -> Result<(), Error> {
+        let mut others = Self::default();
+        others.set(name, &rival.url)?;
+        if others.get(name) != self.get(name) {
+            self.rivals.push((name.to_owned(), rival, others));
+        }
+        Ok(())
+    }
+
+    /// The upstreams for a request to the provider of this name, which has this `key`.
+    pub(crate) fn for_key<'k>(&self, name: &str, key: impl FnOnce() -> Cow<'k, [u8]>) -> Result<&Self, Refusal> {
+        let Some((_, rival, others)) = self.rivals.iter().find(|(provider, ..)| provider == name) else {
+            return Ok(self);
+        };
+        let key = key();
+        let is_meant = rival.keys.iter().any(|known| *known.as_bytes() == *key);
+        if is_meant { Ok(others) } else { Err(Refusal::new(400, rival.refusal.clone())) }
     }
 
     /// The base URL of this name.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(known, _)| known == name).map(|(_, url)| url.as_str())
+        self.urls.iter().find(|(known, _)| known == name).map(|(_, url)| url.as_str())
     }
 
     /// Whether the base URL of this name has no path.

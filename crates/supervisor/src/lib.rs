@@ -7,15 +7,16 @@ mod account;
 mod codex;
 mod cure;
 mod delivery;
+mod dotenv;
 mod family;
 mod processes;
 mod routes;
 mod services;
 mod signals;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -124,6 +125,11 @@ impl Job {
         let mut account = Account::find(ledger, folder, &self)?;
 
         let mut routes = Routes::from_env(account.is_nested())?;
+        // A coding agent's project has a `.env` for the program that it works on.
+        let host = Path::new(&self.program).file_name().and_then(OsStr::to_str).and_then(checkrein_hosts::named);
+        if host.is_none() {
+            routes.heed_dotenv(&account.folder)?;
+        }
         let codex = codex::Redirects::of(&self.program, &self.args, &mut routes.upstreams)?;
         let (host, id) = (account.enclosing.host.clone(), account.enclosing.id.clone());
         let settings = Settings {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::path::Path;
 
 use checkrein_proxy::{AZURE, BASE_URL_VARIABLES, Error, Proxy, Upstreams};
 
@@ -38,6 +39,12 @@ impl Routes {
             }
         }
         Ok(routes)
+    }
+
+    /// Allows for a program that loads its base URLs from the `.env` of this folder.
+    pub fn heed_dotenv(&mut self, folder: &Path) -> Result<(), Error> {
+        let is_exported = |name: &str| variable(name).is_some_and(|url| !self.behind.contains_key(&url));
+        crate::dotenv::add_rivals(&mut self.upstreams, folder, is_exported)
     }
 
     /// Routes the variable of this name to `url`.
