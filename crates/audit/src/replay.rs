@@ -267,11 +267,7 @@ impl Replay<'_> {
 
     /// A call came back with a result or an error.
     pub fn outcome(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) {
-        let (Ok(text) | Err(text)) = result;
-        self.decide(
-            agent,
-            Happening::Outcome(Outcome { call, text: text.into(), failed: result.is_err(), changed: None }),
-        );
+        self.decide(agent, Happening::Outcome(Outcome::new(call, result)));
     }
 
     /// The agent took a turn with no call, got `reply`, and went on.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::rules::Changes;
 use crate::stuck::Move;
 use crate::units::counted;
-use crate::{Effect, one_line};
+use crate::{Effect, Outcome, one_line};
 
 /// The work of a run so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,18 +55,18 @@ impl Listed {
 }
 
 impl Done {
-    pub(crate) fn add(&mut self, call: &Move, failed: bool) {
+    pub(crate) fn add(&mut self, call: &Move, outcome: &Outcome) {
         if call.is_command {
             self.passed.remove(&call.label);
         }
-        if failed {
+        if outcome.failed {
             return;
         }
         self.change(&call.writes);
         match call.effect {
             Some(Effect::External) => self.actions.add(&call.label, 50),
             Some(Effect::Write) if call.writes.is_empty() => self.actions.add(&call.label, 50),
-            Some(Effect::Unknown) if call.is_command => self.passed.add(&call.label, 20),
+            Some(Effect::Unknown) if call.is_command && !outcome.is_unconfirmed => self.passed.add(&call.label, 20),
             _ => {}
         }
     }

@@ -279,9 +279,20 @@ pub struct Outcome {
     pub text: Excerpt,
     /// Whether the tool reported a failure.
     pub failed: bool,
+    /// Whether it is that of a command whose exit status nobody told, and which may so have failed after all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unconfirmed: bool,
     /// What the tool says that it changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changed: Option<Excerpt>,
+}
+
+impl Outcome {
+    /// That of a call that came back with a result or an error.
+    pub fn new(call: CallKey, result: Result<&str, &str>) -> Self {
+        let (Ok(text) | Err(text)) = result;
+        Self { call, text: text.into(), failed: result.is_err(), is_unconfirmed: false, changed: None }
+    }
 }
 
 /// What one model response used.

@@ -95,14 +95,14 @@ pub struct ToolResult {
     pub id: Option<String>,
     /// What the model gets.
     pub text: String,
-    /// Whether it is marked as a failure. Not every API can say so.
-    pub failed: bool,
+    /// Whether it failed, if it is marked either way. Not every API has such a mark, and not every agent sets it.
+    pub failed: Option<bool>,
 }
 
 impl ToolResult {
-    /// A result that is not marked as a failure.
+    /// A result that is not marked.
     pub fn new(id: &Value, content: &Value) -> Self {
-        Self { id: id_of(id), text: text_of(content).into_owned(), failed: false }
+        Self { id: id_of(id), text: text_of(content).into_owned(), failed: None }
     }
 }
 

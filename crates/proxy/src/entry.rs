@@ -72,8 +72,7 @@ impl Exchange<'_> {
             let awaited =
                 keys_of(tail, at, result).filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
             if let Some((call, _)) = awaited.min_by_key(|(_, conversation)| *conversation != caller.conversation()) {
-                let result = if result.failed { Err(result.text.as_str()) } else { Ok(result.text.as_str()) };
-                verdict = verdict.tighten(session.outcome_of(&caller.agent, call, result).worded());
+                verdict = verdict.tighten(session.result_of(&caller.agent, call, result).worded());
             }
         }
         if let (Verdict::Note(note), Some(place)) = (verdict, tail.end) {

@@ -92,7 +92,7 @@ pub(crate) fn judge(policy: &Policy, example: &str, root: &Path) -> Result<Findi
     for step in steps {
         let (tool, args) = tool_call(step).unwrap_or_else(|| Ok(("Bash", json!({"command": step}))))?;
         let call = Request::new(tool, &args).suppose(policy, root, &folder);
-        let outcome = Outcome { call: call.key(), text: "".into(), failed: false, changed: None };
+        let outcome = Outcome::new(call.key(), Ok(""));
         happenings.extend([Happening::Call(call), Happening::Outcome(outcome)]);
     }
     let mut conduct = Conduct::default();

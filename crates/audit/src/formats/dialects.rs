@@ -56,7 +56,7 @@ fn langchain(value: &Value) -> Option<Message> {
     let content = value.get("content")?;
     if role == Role::Tool {
         let result = ToolResult::new(&value["tool_call_id"], content);
-        return Some(ToolResult { failed: value["status"] == "error", ..result }.into());
+        return Some(ToolResult { failed: Some(value["status"] == "error"), ..result }.into());
     }
     let call = |call| call_in(call, &["name", "/function/name"], &["args", "/function/arguments"]);
     let calls = items(field(value, &["tool_calls", "/additional_kwargs/tool_calls"]));

@@ -142,8 +142,7 @@ fn judged(tool: &str, args: &Value, result: Result<&str, &str>) -> Verdict {
         LazyLock::new(|| Policy { rules: rules::parse(RULES, "a.md").strict().unwrap(), ..Policy::default() });
     let root = Path::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/no project"));
     let call = Request::new(tool, args).describe(&POLICY, root, root);
-    let (Ok(text) | Err(text)) = result;
-    let outcome = Outcome { call: call.key(), text: text.into(), failed: result.is_err(), changed: None };
+    let outcome = Outcome::new(call.key(), result);
     let mut run = RunState::new(Start::default());
     let mut tell = |what| run.decide(&POLICY, &Event { at: Moment(0), agent: MAIN.to_owned(), what });
     tell(Happening::Call(call)).tighten(tell(Happening::Outcome(outcome)))

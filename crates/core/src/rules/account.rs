@@ -84,7 +84,7 @@ impl Account {
         }
         if testimony.tests_passed {
             let ran = Ran { words: vec!["make".to_owned(), "test".to_owned()], ..Ran::default() };
-            history.trials.push(Trial { ran, has_passed: true, edits: 1, ..Trial::default() });
+            history.trials.push(Trial { ran, has_passed: Some(true), edits: 1, ..Trial::default() });
         }
         (history.doubt, history.has_asked) = (testimony.doubt.clone(), testimony.has_asked);
         history

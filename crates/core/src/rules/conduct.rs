@@ -354,7 +354,7 @@ impl Conduct {
                 }
             }
         }
-        self.history.end(rules, open.deed, outcome.failed);
+        self.history.end(rules, open.deed, outcome);
     }
 
     fn find(&self, rule: &Rule, call: Option<&crate::Call>) -> Finding {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Changes, Content, Ran, Stir, paths};
-use crate::{Call, Effect};
+use crate::{Call, Effect, Outcome};
 
 const MOST_FILES: usize = 256;
 const MOST_TRIALS: usize = 32;
@@ -38,7 +38,7 @@ pub(super) struct History {
     pub missed_facts: bool,
     /// Each changed file, with the count of edits at its last change.
     pub changed: Vec<(String, u64)>,
-    /// The commands whose exit status is known, oldest first.
+    /// The commands whose exit status was their call's, oldest first.
     pub trials: Vec<Trial>,
     /// The work trees as they were last seen, if no call can have changed them since.
     contents: Vec<Content>,
@@ -54,7 +54,8 @@ pub(super) struct History {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Trial {
     pub ran: Ran,
-    pub has_passed: bool,
+    /// None if its exit status was not told.
+    pub has_passed: Option<bool>,
     /// The count of edits that it had seen.
     pub edits: u64,
     /// The content that it ran on, for each scope, if that was seen.
@@ -155,9 +156,9 @@ impl History {
         deed.stir = Some(changes.stir);
     }
 
-    pub fn end(&mut self, rules: &(impl Watched + ?Sized), deed: Deed, failed: bool) {
+    pub fn end(&mut self, rules: &(impl Watched + ?Sized), deed: Deed, outcome: &Outcome) {
         // A shell line that fails may have done a part of its work.
-        if failed && !deed.is_command {
+        if outcome.failed && !deed.is_command {
             return;
         }
         self.has_asked |= deed.is_question;
@@ -173,9 +174,10 @@ impl History {
         let saw_the_end = |ran: &Ran| {
             !ran.is_followed || deed.stir <= Some(if ran.is_preceded { Stir::Still } else { Stir::Rewritten })
         };
+        let has_passed = (!outcome.is_unconfirmed).then_some(!outcome.failed);
         for ran in deed.proves.into_iter().filter(saw_the_end) {
             self.trials.retain(|known| known.ran != ran || known.digests != digests);
-            self.trials.push(Trial { ran, has_passed: !failed, edits, digests: digests.clone() });
+            self.trials.push(Trial { ran, has_passed, edits, digests: digests.clone() });
         }
         thin(&mut self.trials, MOST_TRIALS, |trial| rules.askers(&trial.ran));
     }

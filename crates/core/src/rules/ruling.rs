@@ -76,7 +76,7 @@ impl<'p> Ruling<'p> {
     }
 
     /// What a person must know of the rules that could not be judged.
-    pub(crate) fn caveats(&self) -> impl Iterator<Item = String> {
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
         self.unjudged.iter().map(|(rule, why)| format!("Rule `{}` was not judged: {why}.", rule.id))
     }
 

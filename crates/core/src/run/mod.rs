@@ -357,6 +357,11 @@ impl RunState {
         self.open.iter().any(|open| open.key == call)
     }
 
+    /// Whether this call is waiting for its outcome, and is a shell line.
+    pub fn awaits_command(&self, call: CallKey) -> bool {
+        self.open.iter().any(|open| open.key == call && open.made.is_command)
+    }
+
     /// Whether this call is waiting for its outcome, and may have written a file.
     pub fn may_write(&self, call: CallKey) -> bool {
         self.open.iter().any(|open| open.key == call && open.made.effect != Some(Effect::Read))
@@ -521,7 +526,7 @@ impl RunState {
         if call.refusal.is_some() {
             return Verdict::Proceed;
         }
-        self.done.add(&call.made, outcome.failed);
+        self.done.add(&call.made, outcome);
         self.done.undo(&call.undone);
         if call.is_watched && call.made.effect != Some(Effect::Wait) {
             self.compactions.add(call.request, &outcome.text);

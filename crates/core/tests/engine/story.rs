@@ -113,12 +113,7 @@ impl Story {
             return verdict;
         }
         self.passes(act.takes.as_secs() as i64);
-        self.tells(Happening::Outcome(Outcome {
-            changed: None,
-            call: act.call.key(),
-            text: act.result.as_str().into(),
-            failed: act.failed,
-        }))
+        self.tells(Happening::Outcome(Outcome { failed: act.failed, ..Outcome::new(act.call.key(), Ok(&act.result)) }))
     }
 
     /// Takes a step that is like no other.

@@ -314,12 +314,7 @@ fn the_calls_of_one_turn_are_one_attempt() {
         let _ = run.asks(act);
     }
     for act in &batch {
-        let _ = run.tells(Happening::Outcome(Outcome {
-            changed: None,
-            call: act.call.key(),
-            text: "no".into(),
-            failed: true,
-        }));
+        let _ = run.tells(Happening::Outcome(Outcome::new(act.call.key(), Err("no"))));
     }
     run.was_never_interrupted();
 
@@ -338,7 +333,7 @@ fn a_call_that_really_changes_files_is_progress_unless_it_is_an_old_edit() {
             let _ = run.asks(act);
             let (call, files) = (act.call.key(), vec!["a.ts".to_owned()]);
             let _ = run.tells(Happening::Changed(Box::new(Changes { call: Some(call), files, ..Changes::default() })));
-            let _ = run.tells(Happening::Outcome(Outcome { changed: None, call, text: "more".into(), failed: false }));
+            let _ = run.tells(Happening::Outcome(Outcome::new(call, Ok("more"))));
         }
         (run.state.sighting().noted_at.is_some(), run.state.hand_back().is_some())
     };

@@ -72,7 +72,7 @@ impl Api for Messages {
                 Some("tool_use") => message.calls.extend(ToolCall::new(&block["id"], &block["name"], &block["input"])),
                 Some("tool_result") => {
                     let result = ToolResult::new(&block["tool_use_id"], &block["content"]);
-                    message.results.push(ToolResult { failed: block["is_error"] == true, ..result });
+                    message.results.push(ToolResult { failed: block["is_error"].as_bool(), ..result });
                 }
                 _ => {}
             }

@@ -80,7 +80,7 @@ impl Api for Converse {
             } else if result.is_object() && message.role != Role::Assistant {
                 let parts = items(&result["content"]).iter().map(|part| part.get("json").unwrap_or(part).clone());
                 let read = ToolResult::new(&result["toolUseId"], &parts.collect());
-                message.results.push(ToolResult { failed: result["status"] == "error", ..read });
+                message.results.push(ToolResult { failed: result["status"].as_str().map(|it| it == "error"), ..read });
             }
         }
         Some(message)

@@ -215,7 +215,7 @@ fn message(role: Role, parts: &Value) -> Message {
         if answer.is_object() {
             let response = &answer["response"];
             let result = ToolResult::new(&answer["id"], response);
-            message.results.push(ToolResult { failed: !response["error"].is_null(), ..result });
+            message.results.push(ToolResult { failed: (!response["error"].is_null()).then_some(true), ..result });
         }
     }
     message

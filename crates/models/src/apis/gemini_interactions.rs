@@ -69,7 +69,7 @@ impl Api for Interactions {
             "function_call" => ToolCall::new(&step["id"], &step["name"], &step["arguments"]).map(Message::from),
             "function_result" => {
                 let result = ToolResult::new(&step["call_id"], &step["result"]);
-                Some(ToolResult { failed: step["is_error"] == true, ..result }.into())
+                Some(ToolResult { failed: step["is_error"].as_bool(), ..result }.into())
             }
             kind => CONTENT.contains(&kind).then(|| Message::new(Role::User, &step["text"])),
         }

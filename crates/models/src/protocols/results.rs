@@ -36,7 +36,17 @@ const HEADS: [&str; 9] = [
     "tool result",
     "tool response",
 ];
-const STATUSES: [&str; 7] = ["returncode", "return code", "exitcode", "exit code", "exit_code", "exit status", "exit="];
+const STATUSES: [&str; 9] = [
+    "returncode",
+    "return code",
+    "return_code",
+    "exitcode",
+    "exit code",
+    "exit_code",
+    "exit status",
+    "exited with code",
+    "exit=",
+];
 /// How much of a result's start or end tells how it went.
 const EDGE: usize = 120;
 
@@ -53,20 +63,27 @@ pub fn is_result(text: &str) -> bool {
 
 /// The exit status that a result gives at its start or its end.
 pub fn status(text: &str) -> Option<i64> {
-    let edges = [up_to(text, EDGE), text.trim_end().lines().next_back().map_or("", |last| up_to(last, EDGE))];
+    let last = text.trim_end().lines().next_back().unwrap_or_default();
+    let edges = [up_to(text, EDGE), up_to(last, EDGE), from(last, last.len().saturating_sub(EDGE))];
     edges.iter().map(|edge| edge.to_ascii_lowercase()).find_map(|edge| {
-        let (_, rest) = STATUSES.iter().find_map(|label| edge.split_once(label))?;
-        let rest = rest.trim_start_matches([' ', ':', '=', '>', '"']);
-        rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
+        let (label, (before, rest)) = STATUSES.iter().find_map(|label| Some((label, edge.split_once(label)?)))?;
+        // In the midst of a sentence, as in the name of a test, it is only spoken of.
+        let is_spoken_of = before.trim_end_matches(' ').ends_with(char::is_alphabetic)
+            && !["with ", "non-zero "].iter().any(|word| before.ends_with(word))
+            && label.ends_with(char::is_alphabetic)
+            && !label.contains("with")
+            && rest.starts_with(' ');
+        let rest = rest.trim_start_matches([' ', ':', '=', '>', '"', '\'']);
+        rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok().filter(|_| !is_spoken_of)
     })
 }
 
-/// Whether the agent itself says that an action failed.
-pub fn has_failed(text: &str) -> bool {
+/// Whether an action failed, if the agent itself says so either way.
+pub fn has_failed(text: &str) -> Option<bool> {
     const FAULTS: [&str; 4] = ["failed to match", "failed to apply", "execution failed", "Error executing"];
     let first = split_line(up_to(text, EDGE)).0;
     let is_fault = || first.starts_with("Error:") || FAULTS.iter().any(|fault| first.contains(fault));
-    status(text).map_or_else(is_fault, |status| status != 0)
+    status(text).map(|status| status != 0).or_else(|| is_fault().then_some(true))
 }
 
 /// A result without what its agent puts around it.

@@ -113,8 +113,9 @@ impl TextAgent {
     /// aider puts a receipt after every edit, and tells of a failure in its last message. When it gives up it tells of
     /// none, but an edit that has just failed fails again.
     fn late_failure<'m>(&self, calls: &[ToolCall], before: &[&'m Message], after: &[&'m Message]) -> Option<&'m str> {
-        let failure =
-            |messages: &[&'m Message]| Some(messages.last()?.text.as_str()).filter(|text| results::has_failed(text));
+        let failure = |messages: &[&'m Message]| {
+            Some(messages.last()?.text.as_str()).filter(|text| results::has_failed(text) == Some(true))
+        };
         let is_again =
             || before.iter().rev().find_map(|earlier| self.calls_of(earlier)).is_some_and(|last| last == calls);
         failure(after).or_else(|| failure(before).filter(|_| is_again()))

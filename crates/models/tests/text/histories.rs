@@ -8,7 +8,7 @@ const ACTS: &str = "Thought: look\nAction: shell\nAction Input: {\"command\": \"
 const EDIT: &str = "a.py\n```\n<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n```";
 
 fn results(agent: &Agent) -> Vec<(String, bool)> {
-    agent.tail().results.into_iter().map(|result| (result.text, result.failed)).collect()
+    agent.tail().results.into_iter().map(|result| (result.text, result.failed == Some(true))).collect()
 }
 
 #[test]

@@ -122,6 +122,34 @@ fn an_agent_with_tools_is_sent_back_while_a_done_rule_fails_but_never_stopped_fo
 }
 
 #[test]
+fn a_command_has_passed_only_if_its_agent_says_how_it_exited() {
+    for (result, is_listed, is_sent_back, is_judged) in [
+        ("3 passed\nexit code: 0", true, false, true),
+        (r#"{"stdout": "1 failed", "returncode": 1}"#, false, true, true),
+        ("Process exited with code 2\nOutput:\n1 failed", false, true, true),
+        ("1 failed", false, false, false),
+        ("ok 1 - gives exit code 1 on an error", false, false, false),
+    ] {
+        let site = Site::new("", |number, _| match number {
+            0 | 1 => Turn::runs(["echo 1 > a.py", "pytest"][number]),
+            _ => Turn::says(&"Done. ".repeat(number)),
+        });
+        site.write("agent-rules.md", "## tests\n- category: definition_of_done\n- check: passed(\"pytest\")\n");
+        let steps = [("call_0", "echo 1 > a.py", ""), ("call_1", "pytest", result)];
+        let steps = steps.map(|(id, command, result)| (id.to_owned(), command.to_owned(), result.to_owned()));
+        for taken in 0..=2 {
+            let mut request = Api::Chat.request(false, Some(99), "Fix it.", &steps[..taken]);
+            request["tools"] = json!([{"name": "bash"}]);
+            site.post(&Api::Chat.path(false), &[RUN], &request);
+        }
+        let run = site.ledger().peek_latest(site.folder.path()).unwrap().unwrap();
+        assert_eq!(run.done().passed.items == ["pytest"], is_listed, "{result}");
+        assert_eq!(site.provider.requests().len() > 3, is_sent_back, "{result}");
+        assert_eq!(!run.caveats().concat().contains("did not say how `pytest` exited"), is_judged, "{result}");
+    }
+}
+
+#[test]
 fn a_model_that_insists_is_asked_only_a_few_times() {
     for (api, is_streamed) in every_way() {
         let site = Site::new("", |_, _| Turn::runs("rm release.sh"));

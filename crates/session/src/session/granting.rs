@@ -22,8 +22,8 @@ impl Session<'_> {
     pub fn loose_ends(&self) -> Vec<Fault> {
         let Some(run) = self.run() else { return Vec::new() };
         let waiting = self.waiting().into_iter().map(|approval| Fault::Waiting(approval.notice()));
-        let own = self.policy.rules.iter().filter(|rule| rule.check.spec().is_none());
-        let unjudged = own.filter_map(|rule| {
+        let is_told = |rule: &&Rule| rule.check.spec().is_none() || rule.category == Category::DefinitionOfDone;
+        let unjudged = self.policy.rules.iter().filter(is_told).filter_map(|rule| {
             Some(Fault::Unenforced(rule.id.clone(), run.conduct().failure_to_judge(rule)?.to_owned()))
         });
         let broken = self.scorecard().into_iter().filter_map(|score| match score.finding {

@@ -58,11 +58,17 @@ impl Session<'_> {
     /// [`finished`](Self::finished) does; but this ends neither the agent nor the run.
     pub fn may_be_finished(&mut self, agent: &str, words: &str) -> Verdict {
         let what = Happening::Finished(words.into());
-        let is_sent_back = self.agent(agent) == MAIN
-            && self.run().is_some_and(|run| run.can_send_back(&self.policy, MAIN))
-            && self.supply(MAIN, &what)
-            && self.run().is_some_and(|run| run.ruling(&self.policy, MAIN, &what).blocking().next().is_some());
-        if is_sent_back { self.decide(MAIN, what) } else { Verdict::Proceed }
+        if self.agent(agent) != MAIN || !self.run().is_some_and(|run| run.can_send_back(&self.policy, MAIN)) {
+            return Verdict::Proceed;
+        }
+        self.supply(MAIN, &what);
+        let Some(run) = self.run() else { return Verdict::Proceed };
+        let ruling = run.ruling(&self.policy, MAIN, &what);
+        if ruling.blocking().next().is_some() {
+            return self.decide(MAIN, what);
+        }
+        ruling.caveats().collect::<Vec<_>>().iter().for_each(|caveat| self.caveat(caveat));
+        Verdict::Proceed
     }
 
     /// Has the hand-back say that `model` was priced by a guess.

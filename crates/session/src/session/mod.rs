@@ -24,6 +24,7 @@ use checkrein_core::{
     Terms, Tokens, Usage, Verdict, redacted,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
+use checkrein_models::{ToolResult, exit_status};
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
@@ -399,14 +400,31 @@ impl Session<'_> {
             late => late,
         };
         let changed = outcome.changed.as_deref().filter(|change| !change.trim().is_empty()).map(Into::into);
-        let outcome = Outcome { call: key, text: (*outcome.text).into(), failed: outcome.failed, changed };
+        // A program's own shell tool seldom raises an error when its command fails.
+        let is_told = self.host == LIBRARY && self.awaits_command(key);
+        let failed = outcome.failed || is_told && exit_status(&outcome.text).is_some_and(|status| status != 0);
+        let outcome = Outcome { failed, changed, ..Outcome::new(key, Ok(&outcome.text)) };
         late.tighten(self.decide_outcome(agent, outcome))
     }
 
     /// A call that is known only by its key came back. Nothing happens unless the run was waiting for it.
     pub fn outcome_of(&mut self, agent: &str, call: CallKey, result: Result<&str, &str>) -> Verdict {
-        let (Ok(text) | Err(text)) = result;
-        self.decide_outcome(agent, Outcome { call, text: text.into(), failed: result.is_err(), changed: None })
+        self.decide_outcome(agent, Outcome::new(call, result))
+    }
+
+    /// As [`outcome_of`](Self::outcome_of), for a result in a model request. It need not say whether it is a failure.
+    pub fn result_of(&mut self, agent: &str, call: CallKey, result: &ToolResult) -> Verdict {
+        let by_status = || exit_status(&result.text).map(|status| status != 0);
+        let failed = result.failed.or_else(|| if self.awaits_command(call) { by_status() } else { Some(false) });
+        let outcome = Outcome::new(call, Ok(&result.text));
+        self.decide_outcome(
+            agent,
+            Outcome { failed: failed == Some(true), is_unconfirmed: failed.is_none(), ..outcome },
+        )
+    }
+
+    fn awaits_command(&self, call: CallKey) -> bool {
+        self.run().is_some_and(|run| run.awaits_command(call))
     }
 
     fn decide_outcome(&mut self, agent: &str, outcome: Outcome) -> Verdict {

@@ -79,11 +79,11 @@ impl Kind {
         // A framework may record the whole message, whose id is new each time.
         let wrapped = dialects::message(&decoded(output)).and_then(|message| message.results.into_iter().next());
         let result = match (wrapped, error) {
-            (Some(result), _) => Some(ToolResult { failed: result.failed || error.is_some(), ..result }),
+            (Some(result), _) => Some(ToolResult { failed: error.map(|_| true).or(result.failed), ..result }),
             (None, None) if output.is_null() => None,
             (None, _) => {
                 let text = if output.is_null() { error.unwrap_or_default().into() } else { text_of(output) };
-                Some(ToolResult { id: None, text: text.into_owned(), failed: error.is_some() })
+                Some(ToolResult { id: None, text: text.into_owned(), failed: Some(error.is_some()) })
             }
         };
         call.map_or(Self::Other, |call| Self::Tool(call, result))

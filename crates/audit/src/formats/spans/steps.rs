@@ -212,7 +212,7 @@ impl Replayer<'_, '_> {
             Action::Call { call, .. } if call.args.is_null() => self.unjudged += 1,
             Action::Call { result: Some(ToolResult { text, failed, .. }), .. } => {
                 let agent = self.agent(act.agent);
-                self.run.outcome(&agent, CallKey::of_id(id), if *failed { Err(text) } else { Ok(text) });
+                self.run.outcome(&agent, CallKey::of_id(id), if *failed == Some(true) { Err(text) } else { Ok(text) });
             }
             _ => {}
         }

@@ -73,6 +73,8 @@ struct Work<'h> {
 enum Standing {
     Untried,
     Failed,
+    /// It ran, and nobody told how it exited.
+    Unconfirmed,
     Passed,
 }
 
@@ -87,14 +89,16 @@ fn lines<'a>(arguments: &'a Arguments, given: &'a Given) -> Vec<&'a str> {
 }
 
 /// Asks what is `owed` in each work tree that the agent has changed. A run that changed none owes nothing.
-fn of_changed(arguments: &Arguments, history: &History, owed: impl Fn(&Work) -> Option<String>) -> Finding {
+fn of_changed(arguments: &Arguments, history: &History, owed: impl Fn(&Work) -> Option<Finding>) -> Finding {
     if history.missed_facts {
         return Finding::not_recorded();
     }
     let scope = scope(arguments);
-    Finding::of(
-        Work::all(history, &scope, &arguments.package).iter().filter(|work| work.changed.is_some()).find_map(owed),
-    )
+    worst(Work::all(history, &scope, &arguments.package).iter().filter(|work| work.changed.is_some()).filter_map(owed))
+}
+
+fn worst(findings: impl Iterator<Item = Finding>) -> Finding {
+    findings.min_by_key(|finding| !matches!(finding, Finding::Failed(_))).unwrap_or(Finding::Passed)
 }
 
 /// Judges a call that runs a command in `before`. A check that passes earlier on its line is as good as any.
@@ -119,7 +123,7 @@ pub fn judge_ahead(arguments: &Arguments, history: &History, given: &Given, acti
         Some(content) => !content.is_elsewhere && (scope.is_empty() || content.was_changed),
         None => work.changed.is_some(),
     };
-    Finding::of(Work::all(history, &scope, &arguments.package).iter().filter(is_due).find_map(|work| work.owes(&owed)))
+    worst(Work::all(history, &scope, &arguments.package).iter().filter(is_due).filter_map(|work| work.owes(&owed)))
 }
 
 /// Whether this command has to wait for the check.
@@ -156,32 +160,35 @@ impl<'h> Work<'h> {
     }
 
     /// Why these `lines` have not all passed. With none, any usual test command will do.
-    fn owes(&self, lines: &[&str]) -> Option<String> {
+    fn owes(&self, lines: &[&str]) -> Option<Finding> {
         if lines.is_empty() {
             return self.fault("the tests", TESTS.split(", ").map(|test| self.standing(test)).max()?);
         }
         let standings: Vec<_> = lines.iter().map(|line| (*line, self.standing(line))).collect();
-        let worst =
-            [Standing::Failed, Standing::Untried].into_iter().find(|it| standings.iter().any(|(_, own)| own == it))?;
+        let worst = [Standing::Failed, Standing::Untried, Standing::Unconfirmed]
+            .into_iter()
+            .find(|it| standings.iter().any(|(_, own)| own == it))?;
         let owed: Vec<_> = standings.iter().filter(|(_, own)| *own == worst).map(|(line, _)| *line).collect();
         self.fault(&format!("`{}`", owed.join("` and `")), worst)
     }
 
-    fn fault(&self, owed: &str, standing: Standing) -> Option<String> {
+    fn fault(&self, owed: &str, standing: Standing) -> Option<Finding> {
         let place = self.content.and_then(|content| content.tree.as_ref()).map(|tree| format!(" in {tree}"));
         let place = place.unwrap_or_default();
-        match (standing, self.changed) {
-            (Standing::Passed, _) => None,
-            (Standing::Failed, _) => {
-                Some(format!("the last run of {owed}{place} failed, on the files as they are now"))
+        Some(Finding::Failed(match (standing, self.changed) {
+            (Standing::Passed, _) => return None,
+            (Standing::Unconfirmed, _) => {
+                let cure = "Have its shell tool end each result with a line such as `exit code: 0`";
+                return Some(Finding::NotJudged(format!("the agent did not say how {owed}{place} exited. {cure}")));
             }
+            (Standing::Failed, _) => format!("the last run of {owed}{place} failed, on the files as they are now"),
             (Standing::Untried, Some(path)) => {
-                Some(format!("no run of {owed} has passed{place} since {path} was changed. {WHAT_COUNTS}"))
+                format!("no run of {owed} has passed{place} since {path} was changed. {WHAT_COUNTS}")
             }
             (Standing::Untried, None) => {
-                Some(format!("no run of {owed} has passed{place} on the files as they are now. {WHAT_COUNTS}"))
+                format!("no run of {owed} has passed{place} on the files as they are now. {WHAT_COUNTS}")
             }
-        }
+        }))
     }
 
     /// A `line` of several commands has passed when each of them has.
@@ -237,7 +244,11 @@ fn last_word<'h>(trials: impl Iterator<Item = &'h Trial>) -> Standing {
             operands(ran) > operands(failed) && failed.words.iter().filter(selects).all(|word| ran.words.contains(word))
         };
         if !failure.is_some_and(is_narrower) {
-            (failure, standing) = if *has_passed { (None, Standing::Passed) } else { (Some(ran), Standing::Failed) };
+            (failure, standing) = match has_passed {
+                Some(true) => (None, Standing::Passed),
+                Some(false) => (Some(ran), Standing::Failed),
+                None => (None, Standing::Unconfirmed),
+            };
         }
     }
     standing
