@@ -69,7 +69,9 @@ def paths(server):
 @pytest.mark.parametrize("start", ["", "\ufeff", "# local\r\nexport "])
 def test_a_base_url_in_dotenv_gets_the_requests_that_have_its_key(python, project, server, start):
     project.write(".env", f'{start}OPENAI_BASE_URL="{server.url}/v1"\r\nOPENAI_API_KEY=local\r\n')
-    ask = "from openai import OpenAI\nOpenAI(api_key={!r}).chat.completions.create(model='mock', {})"
+    ask = (
+        "from openai import OpenAI\nOpenAI(api_key={!r}).chat.completions.create(model='mock', {})"
+    )
     ran = python(ask.format("local", HELLO), OPENAI_BASE_URL="")
     assert (ran.status, paths(server)) == (0, ["/v1/chat/completions"]), ran.stderr
     ran = python(ask.format("another", HELLO), OPENAI_BASE_URL="")

@@ -12,6 +12,7 @@ export interface Agent {
   key(): string;
   briefing(): string | null;
   subagent(name: string): Agent;
+  conversation(opening: string): Agent;
   timeLeft(): number;
   outOfTime(): Verdict;
   turn(): Verdict;

@@ -121,6 +121,16 @@ class Run {
     if (names.length > 0) this.caveat(`These options have no effect inside another run: ${names.join(", ")}. ${cure}`);
   }
 
+  /**
+   * The same agent in the conversation that has this `opening`, which stuck detection sees by itself.
+   * @param {string} opening
+   */
+  conversation(opening) {
+    const run = new Run(this.agent.conversation(opening), this.tree, this.approver, this.isTop);
+    run.#unread = this.#unread;
+    return Object.defineProperty(run, "hasEnded", { get: () => this.hasEnded });
+  }
+
   get key() {
     return this.agent.key();
   }

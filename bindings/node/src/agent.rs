@@ -60,6 +60,11 @@ impl Agent {
         Agent { run: self.run.subagent(&name) }
     }
 
+    #[napi]
+    pub fn conversation(&self, opening: String) -> Agent {
+        Agent { run: self.run.conversation(&opening) }
+    }
+
     /// In milliseconds.
     #[napi]
     pub fn time_left(&self) -> f64 {

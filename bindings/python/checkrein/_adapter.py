@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from ._call import Call
-from ._context import speaker
+from ._context import here, speaker
 from ._errors import Stopped
 from ._run import Run
 
@@ -17,6 +17,12 @@ def call_of(tool: str, args: object, id: str | None, agent: str | None = None) -
     call = speaker(agent).call(tool, args, id=id)
     call._is_adapted = True
     return call
+
+
+def converse(opening: object) -> None:
+    """Have the running code work in the conversation with this first prompt, if it has one."""
+    if opening and (scope := here()).call is None:
+        scope.agent._converse(opening)
 
 
 def turn(run: Run) -> str | None:

@@ -6,11 +6,12 @@ import asyncio
 import threading
 import uuid
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import ClassVar, TypeVar
 
-from . import _native
+from . import _native as core
 from ._deadline import Overdue, awithin, within
 from ._errors import Stopped
 
@@ -73,13 +74,41 @@ class Tree:
 open_trees: set[Tree] = set()
 
 
+@dataclass
+class Conversation:
+    """One history of messages between an agent and its model, such as one item of a batch."""
+
+    agent: tuple[str, str]
+    opening: object
+    # Whether the agent has called a tool since its last model request.
+    has_acted: bool = False
+
+
+# The one that the running task or thread is in.
+_conversation: ContextVar[Conversation | None] = ContextVar("checkrein_conversation", default=None)
+
+
 class Agent:
     """One node of a run's tree. Each is a `Run`."""
 
-    def _begin(self, native: _native.Agent, tree: Tree, id: str) -> None:
-        self._native, self._tree, self._id = native, tree, id
+    def _begin(self, native: core.Agent, tree: Tree, id: str) -> None:
+        self._own, self._tree, self._id = native, tree, id
         self._notes: list[str] = []
         self._has_answered = False
+
+    @property
+    def _native(self) -> core.Agent:
+        here = self._conversation()
+        return self._own.conversation(here.opening) if here else self._own
+
+    def _conversation(self) -> Conversation | None:
+        here = _conversation.get()
+        return here if here and here.agent == (self._tree.key, self._id) else None
+
+    def _converse(self, opening: object) -> None:
+        """Have the running code work in the conversation that began with `opening`."""
+        if not self._id:  # A subagent is apart from the others already.
+            _conversation.set(Conversation((self._tree.key, self._id), opening))
 
     def _join(self, parent: Agent, name: str, id: str | None) -> None:
         id = id or uuid.uuid4().hex

@@ -44,6 +44,8 @@ class Call:
         self, run: Agent, tool: str, args: object, id: str | None, effect: Effect | None
     ) -> None:
         self._native = _native.Call(run._native, tool, args, id, effect)
+        if conversation := run._conversation():
+            conversation.has_acted = True
         self._run, self._tool, self._id = run, tool, id
         self._changed: str | None = None
         self._subagent: Agent | None = None

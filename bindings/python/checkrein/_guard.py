@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import inspect
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from enum import Enum
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
@@ -15,6 +17,8 @@ from ._stream import astream, stream
 P = ParamSpec("P")
 T = TypeVar("T")
 Arguments = dict[str, Any]
+
+_INJECTED = ("Context", "ContextWrapper", "Runtime", "State", "Agent", "Team", "CancellationToken")
 
 
 class Decorator(Protocol):
@@ -132,6 +136,13 @@ async def _complete(call: Call, work: Callable[[], Any]) -> Any:
     return await call._run._off_loop(call._deliver, result, result)
 
 
+def _is_injected(kind: type) -> bool:
+    """Say whether a framework passes this to its tools, as it does a context. No model chose it."""
+    if not kind.__name__.endswith(_INJECTED) or issubclass(kind, Enum):
+        return False
+    return "-packages" in (getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+
+
 def _name_of(tool: Callable[..., Any]) -> str:
     name: str = getattr(getattr(tool, "func", tool), "__name__", "")
     if not name.isidentifier():
@@ -158,6 +169,6 @@ def _namer(tool: Callable[..., Any]) -> Callable[[tuple[Any, ...], Arguments], A
             named.pop(receiver, None)
             if len(args) > len(names):
                 named["*"] = args[len(names) :]
-        return named
+        return {name: value for name, value in named.items() if not _is_injected(type(value))}
 
     return name_arguments

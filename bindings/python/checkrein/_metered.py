@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 # Where the SDKs' stream helpers keep the response that they have put together.
 _SNAPSHOTS = ("current_message_snapshot", "current_completion_snapshot")
+_HISTORIES = ("messages", "input", "contents")
 _END = object()
 
 
@@ -29,18 +30,42 @@ def metered(ask: Callable[P, T], /, *, same_thread: bool = False) -> Callable[P,
     """
 
     def asking(*args: Any, **kwargs: Any) -> Any:
-        run = speaker()
+        run = _speaker_of(kwargs)
         kwargs = _with_note(run, kwargs)
         response = run._wait_for_model(lambda: ask(*args, **kwargs), same_thread)
         return _await(run, response) if inspect.isawaitable(response) else _meter(run, response)
 
     async def aasking(*args: Any, **kwargs: Any) -> Any:
-        run = speaker()
+        run = _speaker_of(kwargs)
         kwargs = await run._off_loop(_with_note, run, kwargs)
         return await _await(run, cast(Any, ask)(*args, **kwargs))
 
     wrapper = aasking if inspect.iscoroutinefunction(ask) else asking
     return cast(Callable[P, T], functools.wraps(ask)(wrapper))
+
+
+def _speaker_of(request: dict[str, Any]) -> Run:
+    """Return the agent, in a new conversation if it has answered and starts afresh."""
+    run = speaker()
+    if (last := run._conversation()) and last.has_acted:
+        last.has_acted = False
+    elif opening := _opening(request):
+        run._converse(opening)
+    return run
+
+
+def _opening(request: dict[str, Any]) -> str | None:
+    """Return a request's history, unless that goes on from a turn of the model's."""
+    history = next((request[name] for name in _HISTORIES if name in request), None)
+    if any(request.get(name) for name in ("previous_response_id", "previous_interaction_id")):
+        return None
+    items = history if isinstance(history, list | tuple) else [history]
+    roles = ("user" if isinstance(it, str) else _field(it, "role") for it in items)
+    return str(history) if all(role in ("system", "developer", "user") for role in roles) else None
+
+
+def _field(item: object, name: str) -> object:
+    return item.get(name) if isinstance(item, dict) else getattr(item, name, None)
 
 
 async def _await(run: Run, response: Awaitable[T]) -> T:
@@ -54,7 +79,7 @@ def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
     message = {"role": "user", "content": note}
     step = _as_interaction(note, request.get("input")) or message
     content = {"role": "user", "parts": [{"text": note}]}
-    for name, item in (("messages", message), ("input", step), ("contents", content)):
+    for name, item in zip(_HISTORIES, (message, step, content), strict=True):
         if isinstance(history := request.get(name), str):
             return request | {name: f"{history}\n\n{note}"}
         if isinstance(history, list | tuple):
@@ -69,7 +94,7 @@ def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
 def _as_interaction(note: str, history: object) -> dict[str, Any] | None:
     """Give a note the form of the items of `history`, if those are of Gemini's Interactions API."""
     items = history if isinstance(history, list | tuple) else ()
-    kinds = {it.get("type") if isinstance(it, dict) else getattr(it, "type", None) for it in items}
+    kinds = {_field(it, "type") for it in items}
     text = {"type": "text", "text": note}
     if kinds & {"user_input", "function_result"}:
         return {"type": "user_input", "content": [text]}

@@ -12,7 +12,7 @@ from contextlib import aclosing
 from datetime import timedelta
 from typing import Any, ParamSpec, TypeVar, cast
 
-from . import _native
+from . import _native as core
 from ._agent import Agent, Approver, Tree
 from ._call import Call, Effect, at_work
 from ._checks import Check, judging
@@ -66,7 +66,7 @@ class Run(Agent):
             return
         texts = {name: str(value) for name, value in (labels or {}).items()}
         places = {"folder": folder, "ledger": ledger, "key": key}
-        native, ledger_blocks = _native.Agent.start(
+        native, ledger_blocks = core.Agent.start(
             task,
             {"limits": limits, "agent": agent, "labels": texts, **places},
             {name: judging(check) for name, check in (checks or {}).items()},
@@ -74,7 +74,7 @@ class Run(Agent):
         )
         self._begin(native, Tree(native.key(), approver, ledger_blocks), "")
 
-    def _begin(self, native: _native.Agent, tree: Tree, id: str) -> None:
+    def _begin(self, native: core.Agent, tree: Tree, id: str) -> None:
         super()._begin(native, tree, id)
         self._blocks: list[Scope] = []
 

@@ -82,6 +82,7 @@ class _Turns:
     """The turns of one visit to the model's node, and the messages that they add."""
 
     def __init__(self, request: Request) -> None:
+        _converse(request.state)
         self.run = speaker(_agent_name())
         self.messages: list[BaseMessage] = []
         self.structured: object = None
@@ -127,6 +128,11 @@ def _count(run: Run, message: AIMessage) -> None:
     run.words(message.text)
 
 
+def _converse(state: object) -> None:
+    messages = state.get("messages", ()) if isinstance(state, dict) else ()
+    _adapter.converse(next((it.content for it in messages if isinstance(it, HumanMessage)), None))
+
+
 def _agent_name() -> str | None:
     name: str | None = get_config().get("metadata", {}).get("lc_agent_name")
     return name
@@ -134,6 +140,7 @@ def _agent_name() -> str | None:
 
 def _call_of(request: ToolCallRequest) -> Call:
     asked = request.tool_call
+    _converse(request.state)
     return _adapter.call_of(asked["name"], asked["args"], asked["id"], _agent_name())
 
 

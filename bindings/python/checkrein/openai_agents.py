@@ -8,7 +8,7 @@ import itertools
 import json
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import agents
 from agents import (
@@ -75,9 +75,25 @@ def _governing(start: Callable[P, T]) -> Callable[P, T]:
         config.model = _metered(config.model)
         config.model_provider = _Provider(config.model_provider)
         kwargs["run_config"] = config
+        if inspect.iscoroutinefunction(
+            start
+        ):  # It may be run as a task, with a context of its own.
+            return cast(T, _in_conversation(given["input"], lambda: start(*args, **kwargs)))
+        _converse(given["input"])
         return start(*args, **kwargs)
 
     return governed
+
+
+async def _in_conversation(given: object, start: Callable[[], Any]) -> Any:
+    _converse(given)
+    return await start()
+
+
+def _converse(given: object) -> None:
+    items = given if isinstance(given, list) else [{"role": "user", "content": given}]
+    prompts = (it["content"] for it in items if isinstance(it, dict) and it.get("role") == "user")
+    _adapter.converse(None if isinstance(given, agents.RunState) else next(prompts, None))
 
 
 class Runner:

@@ -33,6 +33,7 @@ class Checkrein(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, handler: Any
     ) -> ModelResponse:
         """Ask the model, unless the run is over."""
+        _adapter.converse(ctx.prompt)
         run, parameters = speaker(_name(ctx)), request_context.model_request_parameters
         try:
             if note := await run._off_loop(_adapter.turn, run):
@@ -61,6 +62,7 @@ class Checkrein(AbstractCapability[Any]):
         handler: Any,
     ) -> Any:
         """Run the tool if it may run."""
+        _adapter.converse(ctx.prompt)
         step = _adapter.call_of(call.tool_name, args, call.tool_call_id, _name(ctx))
         try:
             pauses = (ApprovalRequired, CallDeferred)
@@ -81,6 +83,7 @@ class Checkrein(AbstractCapability[Any]):
         error: Exception,
     ) -> dict[str, Any]:
         """Count a call with invalid arguments as a failed step."""
+        _adapter.converse(ctx.prompt)
         step = _adapter.call_of(call.tool_name, args, call.tool_call_id, _name(ctx))
         step._deliver(None, str(error), failed=True)
         raise error

@@ -44,6 +44,10 @@ impl Agent {
         Self(py.detach(|| self.0.subagent_with_id(name, id)))
     }
 
+    fn conversation(&self, opening: &Bound<PyAny>) -> Self {
+        Self(self.0.conversation(&text(opening)))
+    }
+
     fn time_left(&self, py: Python) -> f64 {
         py.detach(|| self.0.time_left()).as_secs_f64()
     }

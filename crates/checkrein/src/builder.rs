@@ -249,7 +249,8 @@ impl RunBuilder {
             caveats_told,
         };
         shared.tell(&faults);
-        Ok(Run { shared: Arc::new(shared), agent: Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() }) })
+        let agent = Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() });
+        Ok(Run { shared: Arc::new(shared), agent, conversation: None })
     }
 }
 

@@ -2,17 +2,21 @@
 
 use std::sync::atomic::Ordering;
 
-use checkrein_core::{Money, Tokens};
+use checkrein_core::{Money, RunState, Status, Tokens};
 use checkrein_models::by_shape::ResponseReader;
 use serde_json::Value;
 
 use crate::run::{Run, Stopped, told};
-use checkrein_session::Response;
+use checkrein_session::{Response, Session};
 
 /// What the record has in place of a model's name, for what a response costs beyond its text.
 const FEES: &str = "searches and media";
 const NO_USAGE: &str = "A model response came with no usage, so the real tokens and cost are higher than those counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";
+const NOTHING_METERED: &str = "No model response has been counted, so the limits on tokens and cost do not hold. \
+    Meter each response, or start the program with `checkrein run`.";
+/// Some frameworks report usage late, but not after this many steps.
+const STEPS_TO_FIRST_USAGE: u64 = 10;
 
 impl Run {
     /// Asks before a model request. `Some` is a note to add to that request.
@@ -22,7 +26,11 @@ impl Run {
         self.agent.turns.fetch_add(1, Ordering::Relaxed);
         let (agent, uncounted) = (&self.agent.id, self.agent.uncounted.lock().take());
         told(self.tell(|session| {
-            let said = uncounted.map(|words| session.said(agent, &words, ""));
+            let said = uncounted.map(|(words, conversation)| {
+                self.converse(session, conversation);
+                session.said(agent, &words, "")
+            });
+            self.converse(session, self.conversation);
             said.unwrap_or_default().tighten(session.turn(agent))
         }))
     }
@@ -56,6 +64,20 @@ impl Run {
     pub fn said(&self, words: &str, reply: &str) -> Result<Option<String>, Stopped> {
         self.agent.uncounted.lock().take();
         told(self.tell(|session| session.said(&self.agent.id, words, reply)))
+    }
+
+    /// A limit that was given for tokens or cost must not seem to hold while nothing counts them.
+    pub(crate) fn mind_missing_usage(&self, session: &mut Session) {
+        let is_missing = |run: &RunState| {
+            let (limits, spent) = (run.terms().limits, run.spent());
+            let is_due = spent.steps >= STEPS_TO_FIRST_USAGE || spent.steps > 0 && run.status() == Status::Finished;
+            let is_told = || run.caveats().iter().any(|it| [NOTHING_METERED, NO_USAGE].contains(&it.as_str()));
+            let has_limit = limits.tokens.is_some() || limits.cost.is_some();
+            has_limit && is_due && (spent.tokens, spent.cost) == (0, Money(0)) && !is_told()
+        };
+        if !session.has_joined() && session.run().is_some_and(is_missing) {
+            session.caveat(NOTHING_METERED);
+        }
     }
 
     fn count(&self, response: Response, fees: Money, words: &str) {
@@ -102,6 +124,6 @@ impl Drop for Stream {
         let response =
             Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: answer.cost };
         self.run.count(response, answer.fees(model), &answer.words);
-        *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some(answer.words);
+        *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some((answer.words, self.run.conversation));
     }
 }

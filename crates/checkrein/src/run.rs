@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-use checkrein_core::{HandBack, one_line};
+use checkrein_core::{HandBack, one_line, steady_hash};
 
 use checkrein_ledger::Pin;
 use checkrein_session::{Governor, Patience, Session};
@@ -39,6 +39,7 @@ pub(crate) type Listener = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Run {
     pub(crate) shared: Arc<Shared>,
     pub(crate) agent: Arc<Agent>,
+    pub(crate) conversation: Option<u64>,
 }
 
 /// What all of a run's handles have in common.
@@ -60,8 +61,8 @@ pub(crate) struct Shared {
 pub(crate) struct Agent {
     pub id: String,
     pub turns: AtomicU64,
-    /// The words of its last response, if that called no tool and no step has come of it yet.
-    pub uncounted: Mutex<Option<String>>,
+    /// The words of its last response and their conversation, if that called no tool and no step has come of it yet.
+    pub uncounted: Mutex<Option<(String, Option<u64>)>>,
     pub answer: Mutex<Option<String>>,
 }
 
@@ -87,7 +88,16 @@ impl Run {
     pub fn subagent_with_id(&self, name: &str, id: &str) -> Self {
         let agent = Agent { id: format!("sub-{id}"), ..Agent::default() };
         self.update(|session| session.spawned(&agent.id, name, &self.agent.id));
-        Self { shared: Arc::clone(&self.shared), agent: Arc::new(agent) }
+        Self { shared: Arc::clone(&self.shared), agent: Arc::new(agent), conversation: None }
+    }
+
+    /// The same agent, in the conversation with its model that has this `opening`, such as one item of a batch.
+    ///
+    /// Stuck detection sees each conversation by itself, and the default limit on steps binds each.
+    #[must_use]
+    pub fn conversation(&self, opening: &str) -> Self {
+        // Any JSON reader holds 53 bits exactly.
+        Self { conversation: Some((steady_hash(opening, false) >> 11).max(1)), ..self.clone() }
     }
 
     /// How long a call or a model request that starts now may take.
@@ -145,9 +155,15 @@ impl Run {
             if self.shared.may_wait {
                 session.may_wait(Patience::ENDLESS);
             }
+            self.converse(session, self.conversation);
             let verdict = first(session);
+            self.mind_missing_usage(session);
             session.outwait(verdict, again).worded()
         })
+    }
+
+    pub(crate) fn converse(&self, session: &mut Session, conversation: Option<u64>) {
+        conversation.into_iter().for_each(|conversation| session.converse(&self.agent.id, conversation));
     }
 
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Session) -> T) -> T {

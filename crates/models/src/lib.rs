@@ -30,5 +30,5 @@ pub use message::{Message, Role, ToolCall, ToolResult, items, text_of};
 pub use prices::{
     MediaUse, Price, Quote, Tariff, Tariffs, fast, free, may_be_one_model, price, price_with, tariff, with_media,
 };
-pub use protocols::{Actions, exit_status, leading_literal};
+pub use protocols::{Actions, has_failed, leading_literal};
 pub use response::ModelResponse;

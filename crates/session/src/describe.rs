@@ -150,6 +150,9 @@ mod tests {
         for (tool, args, effect, writes) in [
             ("Edit", json!({"file_path": "/repo/src/a.rs"}), Effect::Write, vec!["src/a.rs"]),
             ("apply_patch", json!({"command": patch}), Effect::Write, vec!["b.rs"]),
+            ("save_file", json!({"contents": "a", "file_name": "a.rs"}), Effect::Write, vec!["src/a.rs"]),
+            ("editFile", json!({"TargetFile": "a.rs"}), Effect::Write, vec!["src/a.rs"]),
+            ("set_value", json!({"json_path": "a.b", "file_text": "c"}), Effect::Write, vec![]),
             ("create_file", json!({"path": "new.rs"}), Effect::Write, vec!["src/new.rs"]),
             ("send_report", json!({"path": "report.pdf"}), Effect::External, vec![]),
             ("str_replace_editor", json!({"command": "view", "path": "a.rs"}), Effect::Read, vec![]),

@@ -14,8 +14,6 @@ const INPUT_FIELDS: [&str; 3] = ["input", "code", "query"];
 /// The arguments with which a shell tool answers before its command has ended.
 const IN_BACKGROUND: [&str; 3] = ["run_in_background", "is_background", "background"];
 pub(crate) const FOLDER_FIELDS: [&str; 5] = ["workdir", "cwd", "dir_path", "directory", "working_directory"];
-pub(crate) const PATH_FIELDS: [&str; 8] =
-    ["file_path", "filePath", "path", "notebook_path", "target_file", "filename", "file", "absolute_path"];
 
 /// A tool call as its caller has it.
 #[derive(Clone, Copy, Debug)]
@@ -125,9 +123,14 @@ impl<'a> Request<'a> {
             && (effect::is_input(self.tool) || (effect::is_shell(self.tool) && self.text_in(&effect::INPUTS).is_some()))
     }
 
+    /// The arguments that name its file or files.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &'a Value> {
+        self.args.as_object().into_iter().flatten().filter(|(name, _)| names_a_file(name)).map(|(_, value)| value)
+    }
+
     /// The file that it names, or those in its patch.
     pub(crate) fn files(&self) -> Vec<String> {
-        if let Some(path) = self.text_in(&PATH_FIELDS) {
+        if let Some(path) = self.paths().find_map(Value::as_str) {
             return vec![path.to_owned()];
         }
         self.patch().map(checkrein_shell::patched_files).unwrap_or_default()
@@ -145,6 +148,16 @@ fn names_a_command(field: &str) -> bool {
     let words = effect::words(field);
     let mut words = words.split(' ').filter(|word| !BESIDE.contains(word));
     words.next().is_some_and(|word| COMMANDS.contains(&word)) && words.next().is_none()
+}
+
+/// `path`, `filePath` or `target_file_name`, but not `file_text`, `old_path` or `json_path`.
+fn names_a_file(field: &str) -> bool {
+    const FILES: [&str; 7] = ["file", "path", "filepath", "filename", "pathname", "fname", "notebook"];
+    const BESIDE: [&str; 8] = ["name", "target", "absolute", "abs", "relative", "rel", "full", "local"];
+    let words = effect::words(field);
+    let is_among = |word: &str, known: &[&str]| known.contains(&word.strip_suffix('s').unwrap_or(word));
+    let mut words = words.split(' ').filter(|word| !BESIDE.contains(word) && !is_among(word, &BESIDE)).peekable();
+    words.peek().is_some() && words.all(|word| is_among(word, &FILES))
 }
 
 /// Whether a field tells where or why a line is run.

@@ -27,7 +27,7 @@ function join(settings, options, madeIn) {
     return new Conversation(Run.open(taskOf(settings), options, around), true);
   }
   around.run.passOver(options, "Give them to `govern`.");
-  return new Conversation(around.run, false, options.approver);
+  return new Conversation(around.run.conversation(taskOf(settings)), false, options.approver);
 }
 
 /**

@@ -25,6 +25,6 @@ mod xml_tools;
 pub(crate) use openers::{Openers, Sign};
 pub(crate) use prompt::Prompt;
 pub use protocol::Actions;
-pub use results::status as exit_status;
+pub use results::has_failed;
 pub use syntax::literals::leading as leading_literal;
 pub(crate) use text_agent::{Step, TextAgent, retold};

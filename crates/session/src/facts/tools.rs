@@ -6,11 +6,8 @@ use checkrein_core::{Call, Effect};
 use checkrein_shell::Target;
 use serde_json::Value;
 
-use crate::request::PATH_FIELDS;
 use crate::{Request, effect};
 
-const MORE_PATH_FIELDS: [&str; 7] =
-    ["paths", "files", "file_paths", "filepath", "relative_path", "target_notebook", "dir_path"];
 const SOURCES: [&str; 6] = ["source", "src", "from", "old_path", "source_path", "oldPath"];
 const DESTINATIONS: [&str; 7] = ["destination", "dest", "to", "new_path", "destination_path", "newPath", "target"];
 /// The arguments that choose the files to search or to read.
@@ -28,9 +25,12 @@ pub(super) fn files(request: &Request, call: &Call, cwd: &Path) -> Files {
     let name = effect::words(request.tool.rsplit("__").next().unwrap_or(request.tool));
     let is = |verbs: &[&str]| name.split(' ').any(|word| verbs.contains(&word));
     let targets = |paths: Vec<String>| -> Vec<_> { paths.iter().map(|path| Target::named(path, cwd)).collect() };
-    let given = |fields: &[&str]| texts(request, fields);
-    let mut named = given(&PATH_FIELDS);
-    named.extend(given(&MORE_PATH_FIELDS));
+    if let Some(code) = request.text_in(&["code"]).filter(|_| is(&["python", "ipython", "jupyter"])) {
+        let reading = checkrein_shell::read(&format!("python -c {}", checkrein_core::shell_word(code)), cwd);
+        return Files { reads: reading.reads, writes: reading.writes };
+    }
+    let given = |fields: &[&str]| texts(request.values_of(fields));
+    let named = texts(request.paths().chain(request.values_of(&["dir_path"])));
     if call.effect == Effect::Write && is(&["move", "rename", "copy"]) {
         let (sources, mut writes) = (targets([named, given(&SOURCES)].concat()), targets(given(&DESTINATIONS)));
         writes.extend(sources.iter().filter(|_| !is(&["copy"])).cloned());
@@ -63,10 +63,9 @@ pub(super) fn files(request: &Request, call: &Call, cwd: &Path) -> Files {
     Files { reads, writes: Vec::new() }
 }
 
-/// The texts under these names, each on its own or in a list.
-fn texts(request: &Request, fields: &[&str]) -> Vec<String> {
-    let values =
-        request.values_of(fields).flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+/// The texts among some arguments, each on its own or in a list.
+fn texts<'a>(arguments: impl Iterator<Item = &'a Value>) -> Vec<String> {
+    let values = arguments.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     let texts = values.filter_map(|value| value.get("path").map_or(value.as_str(), Value::as_str));
     texts.filter(|text| !text.is_empty()).map(str::to_owned).collect()
 }

@@ -24,7 +24,7 @@ use checkrein_core::{
     Terms, Tokens, Usage, Verdict, redacted,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
-use checkrein_models::{ToolResult, exit_status};
+use checkrein_models::{ToolResult, has_failed};
 
 pub use self::joining::LIBRARY;
 use self::joining::Member;
@@ -402,7 +402,7 @@ impl Session<'_> {
         let changed = outcome.changed.as_deref().filter(|change| !change.trim().is_empty()).map(Into::into);
         // A program's own shell tool seldom raises an error when its command fails.
         let is_told = self.host == LIBRARY && self.awaits_command(key);
-        let failed = outcome.failed || is_told && exit_status(&outcome.text).is_some_and(|status| status != 0);
+        let failed = outcome.failed || is_told && has_failed(&outcome.text) == Some(true);
         let outcome = Outcome { failed, changed, ..Outcome::new(key, Ok(&outcome.text)) };
         late.tighten(self.decide_outcome(agent, outcome))
     }
@@ -414,8 +414,8 @@ impl Session<'_> {
 
     /// As [`outcome_of`](Self::outcome_of), for a result in a model request. It need not say whether it is a failure.
     pub fn result_of(&mut self, agent: &str, call: CallKey, result: &ToolResult) -> Verdict {
-        let by_status = || exit_status(&result.text).map(|status| status != 0);
-        let failed = result.failed.or_else(|| if self.awaits_command(call) { by_status() } else { Some(false) });
+        let failed =
+            result.failed.or_else(|| if self.awaits_command(call) { has_failed(&result.text) } else { Some(false) });
         let outcome = Outcome::new(call, Ok(&result.text));
         self.decide_outcome(
             agent,
