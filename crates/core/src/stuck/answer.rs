@@ -1,14 +1,12 @@
 //! The features of a result.
 
-use std::collections::BTreeSet;
-
+use memchr::memchr2_iter;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
 use super::words::{Hint, hint, is_ideograph, mix, words};
 use crate::Effect;
-use crate::text::hashes;
+use crate::text::{hashes, numbers};
 
 /// Only a result this short is read word by word.
 const SHORT: usize = 300;
@@ -50,17 +48,20 @@ impl Answer {
         let (exact, steady) = hashes(text, has_loose_ids);
         let short = if text.len() <= SHORT { text } else { "" };
         let is_echoed = |word| made.asked.has(word);
-        let hints = |at| words(short).any(|word| hint(word) == Some(at));
+        let all: Vec<_> = words(short).map(|word| (word, hint(word))).collect();
         // "Rejected" may well be the receipt of a call that rejects.
-        let is_error = failed || words(short).any(|word| hint(word) == Some(Hint::Failure) && !word.ends_with("ed"));
+        let is_error = failed || all.iter().any(|&(word, hint)| hint == Some(Hint::Failure) && !word.ends_with("ed"));
         let is_break = |sign: char| " \n,\"'".contains(sign) || !sign.is_ascii() && !sign.is_alphanumeric();
         let own_pieces: Vec<_> = short.split(is_break).filter(|piece| !words(piece).all(is_echoed)).collect();
         let gist = if text.len() <= SHORT { hashes(&own_pieces.join(" "), has_loose_ids).1 } else { steady };
-        let own_words: BTreeSet<_> = words(short).filter(|word| !is_echoed(word)).collect();
-        let length: usize =
-            own_words.into_iter().flat_map(str::chars).map(|letter| if is_ideograph(letter) { 3 } else { 1 }).sum();
-        let told = || words(short).filter(|word| *word != "the");
-        let mut pairs = told().zip(told().skip(1).chain([""]));
+        let mut own: Vec<_> = all.iter().map(|&(word, _)| word).filter(|word| !is_echoed(word)).collect();
+        let echoes = own.len() < all.len();
+        own.sort_unstable();
+        own.dedup();
+        let length: usize = own.into_iter().flat_map(str::chars).map(|it| if is_ideograph(it) { 3 } else { 1 }).sum();
+        let told = || all.iter().filter(|(word, _)| *word != "the");
+        let mut pairs = told().zip(told().skip(1).chain(&[("", None)]));
+        let is_done = all.iter().any(|&(_, hint)| hint == Some(Hint::Done));
         Self {
             exact,
             steady: mix(steady, failed.into()),
@@ -69,20 +70,26 @@ impl Answer {
             lines: lines(text).count() as u32,
             failed,
             is_page: text.len() > PAGE && !made.is_command && made.effect == Some(Effect::Unknown),
-            is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || hints(Hint::Done)),
+            is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || is_done),
             has_body: text.len() > BODY,
-            echoes: words(short).any(is_echoed),
+            echoes,
             // A framework's "error while running the tool" or "unavailable tool" names no state that passes.
-            is_pending: pairs.any(|(word, next)| hint(word) == Some(Hint::Pending) && next != "tool"),
+            is_pending: pairs.any(|(&(_, hint), &(next, _))| hint == Some(Hint::Pending) && next != "tool"),
         }
     }
 }
 
-/// The hashes of a text's lines or records, without the numbers that rank them.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = u64> {
-    let lines = text.split(['\n', '{']).map(|line| line.trim().trim_end_matches([',', '}', ']']));
-    let lines = lines.map(|line| line.trim_start_matches(char::is_numeric).strip_prefix(". ").unwrap_or(line));
-    lines.filter(|line| !line.is_empty()).map(|line| xxh3_64(line.as_bytes()))
+/// A text's lines or records, without the numbers that rank them.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = records(text).map(|line| line.trim_ascii().trim_end_matches([',', '}', ']']));
+    let lines =
+        lines.map(|line| line.trim_start_matches(|it: char| it.is_ascii_digit()).strip_prefix(". ").unwrap_or(line));
+    lines.filter(|line| !line.is_empty())
+}
+
+fn records(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr2_iter(b'\n', b'{', text.as_bytes()).chain([text.len()]);
+    ends.scan(0, |start, end| text.get(std::mem::replace(start, end + 1)..end))
 }
 
 /// A result with its numbers and ids set apart.
@@ -98,20 +105,36 @@ pub(super) struct Figures {
 
 impl Figures {
     fn of(text: &str) -> Self {
-        let mut figures = Self::default();
-        for line in text.as_bytes().split(|&byte| matches!(byte, b'\n' | b'{')) {
-            let mut hash = 1;
-            for word in line.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
-                if word.iter().any(u8::is_ascii_digit) && word.is_ascii() {
-                    let digits = word.iter().filter(|byte| byte.is_ascii_digit()).map(|digit| u64::from(digit - b'0'));
-                    let number = digits.fold(0, |number: u64, digit| number.wrapping_mul(10).wrapping_add(digit));
-                    (figures.count, figures.sum) = (figures.count + 1, figures.sum.wrapping_add(number));
-                } else {
-                    hash = word.iter().map(|&byte| byte.into()).fold(hash, mix);
-                }
+        let (mut figures, bytes) = (Self::default(), text.as_bytes());
+        let is_in_word = |byte: &&u8| !byte.is_ascii() || byte.is_ascii_alphanumeric();
+        let mut marks = memchr2_iter(b'\n', b'{', bytes).chain([bytes.len()]).peekable();
+        let (mut done, mut hash) = (0, 0);
+        for digit in numbers(bytes).chain([bytes.len() + 1]) {
+            while let Some(end) = marks.next_if(|&end| end < digit) {
+                let line = mix(letters(std::mem::take(&mut hash), bytes.get(done..end)), 1) >> 16;
+                (figures.frame, figures.unordered) = (mix(figures.frame, line), figures.unordered.wrapping_add(line));
+                done = end;
             }
-            (figures.frame, figures.unordered) = (mix(figures.frame, hash), figures.unordered.wrapping_add(hash));
+            let Some((before, after)) = bytes.split_at_checked(digit).filter(|_| digit >= done) else { continue };
+            let start = digit - before.iter().rev().take_while(is_in_word).count();
+            let end = digit + after.iter().take_while(is_in_word).count();
+            let number = bytes.get(start..end).filter(|word| word.is_ascii());
+            hash = letters(hash, bytes.get(done..if number.is_some() { start } else { end }));
+            done = end;
+            if let Some(word) = number {
+                let digits = word.iter().filter(|byte| byte.is_ascii_digit()).map(|digit| u64::from(digit - b'0'));
+                let number = digits.fold(0, |number: u64, digit| number.wrapping_mul(10).wrapping_add(digit));
+                (figures.count, figures.sum) = (figures.count + 1, figures.sum.wrapping_add(number));
+            }
         }
         figures
     }
+}
+
+/// Adds a text's letters to `hash`, and none of its signs and spaces. It has no branch, since it sees most bytes.
+fn letters(hash: u64, text: Option<&[u8]>) -> u64 {
+    text.unwrap_or_default().iter().fold(hash, |hash, &byte| {
+        let is_letter = !byte.is_ascii() | byte.is_ascii_alphanumeric();
+        std::hint::select_unpredictable(is_letter, hash.rotate_left(7).wrapping_add(mix(0, byte.into())), hash)
+    })
 }

@@ -91,7 +91,7 @@ impl Memory {
         self.pace.tick(step, steps, asked_at);
         self.idle_turns = self.idle_turns.saturating_add((self.pace.turn == at).into());
         let is_known = match step.made.effect {
-            Some(Effect::Read) => !self.shown.learn(lines(step.text)),
+            Some(Effect::Read) => !self.shown.learn(lines(step.text).map(|line| xxh3_64(line.as_bytes()))),
             None => !self.shown.learn(words(step.said).chain(words(step.text)).map(|word| word_hash(word).into())),
             _ => false,
         };

@@ -17,6 +17,7 @@ pub use args::Args;
 pub use display::{one_line, printable, shell_word};
 pub(crate) use noise::hashes;
 pub use noise::steady_hash;
+pub(crate) use scan::numbers;
 
 /// Text up to this many bytes is kept whole.
 const WHOLE: usize = 2400;

@@ -17,16 +17,18 @@ fn blocks(bytes: &[u8], marks: impl Fn(u8x16) -> u8x16) -> impl Iterator<Item = 
         let parts = block.as_chunks::<LANES>().0.iter().rev();
         parts.fold(0, |bits, part| bits << LANES | u64::from(marks(u8x16::from_array(*part)).to_bitmask()))
     };
-    let padded = |rest: &[u8]| {
-        let mut block = [0; BLOCK];
-        block.split_at_mut(rest.len()).0.copy_from_slice(rest);
-        block
-    };
     let bits = move |block: &[u8]| block.first_chunk().map_or_else(|| bits_of(&padded(block)), &bits_of);
     bytes.chunks(BLOCK).map(bits).enumerate().map(|(nth, bits)| (nth * BLOCK, bits))
 }
 
-fn places(mut blocks: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = usize> {
+pub(super) fn padded<const LENGTH: usize>(rest: &[u8]) -> [u8; LENGTH] {
+    let mut block = [0; LENGTH];
+    block.split_at_mut(rest.len()).0.copy_from_slice(rest);
+    block
+}
+
+/// The place of each bit of some blocks.
+pub(super) fn places(mut blocks: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = usize> {
     let (mut at, mut bits) = (0, 0);
     std::iter::from_fn(move || {
         while bits == 0 {
@@ -39,8 +41,18 @@ fn places(mut blocks: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item 
 }
 
 /// Where each run of digits starts, and some places within such runs.
-pub(super) fn numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
+pub(crate) fn numbers(bytes: &[u8]) -> impl Iterator<Item = usize> {
     places(blocks(bytes, |bytes| between(bytes, b'0', b'9')).map(|(at, digits)| (at, digits & !(digits << 1))))
+}
+
+/// Where each of these `letters` is, in either case, unless it follows a letter other than the `n` of `\n`.
+pub(super) fn initials<const COUNT: usize>(bytes: &[u8], letters: [u8; COUNT]) -> impl Iterator<Item = usize> {
+    let lower = |bytes: u8x16| bytes | u8x16::splat(0x20);
+    let is_sought =
+        move |bytes| letters.iter().fold(u8x16::splat(0), |is, it| is | lower(bytes).simd_eq(u8x16::splat(*it)));
+    let is_inside = move |bytes| between(lower(bytes), b'a', b'm') | between(lower(bytes), b'o', b'z');
+    let both = blocks(bytes, is_sought).zip(blocks(bytes, is_inside));
+    places(both.map(|((at, sought), (_, inside))| (at, sought & !(inside << 1))))
 }
 
 /// A place within each run of 20 or more letters, digits, `_` and `-`. A run may have several.

@@ -6,10 +6,11 @@ use checkrein_core::redacted;
 use proptest::prelude::*;
 
 /// The blanks in a form, and what fills each.
-const FILLINGS: [(&str, &[&str]); 4] = [
+const FILLINGS: [(&str, &[&str]); 5] = [
     ("<plain>", &["zqxvwk", "Zq9xWord7", "zq!x#Wv9"]),
     ("<word>", &["Zq9xWord7", "zqxvwk22", "Plum7zqxvwkj"]),
     ("<key>", &["9f2c41d07be35a68c0de4471ab92f5e3"]),
+    ("<card>", &["4111111111111111", "5555 5555 5555 4444", "3782-822463-10005"]),
     ("<pin>", &["482913"]),
 ];
 

@@ -16,6 +16,7 @@ const CONNECTIONS: &[&str] = &["connect", "connection", "pdo", "mysqli"];
 /// The password among the arguments that follow `name`.
 pub(super) fn password<'t>(Name { name, after, .. }: &Name<'t>) -> Option<Secret<'t>> {
     let opened = after.trim_start_matches([' ', '=', ':']).strip_prefix('(')?;
+    memchr::memchr2(b'"', b'\'', up_to(opened, REACH).as_bytes())?;
     let spaced = spaced(name);
     let words = spaced.split_whitespace().collect::<Vec<_>>().join(" ");
     let is_one = |last: &&str| words.strip_suffix(last).is_some_and(|rest| rest.is_empty() || rest.ends_with(' '));

@@ -1,27 +1,8 @@
 //! The names that say "a secret follows", and how surely.
 
+use super::stems::{self, Stem};
 use super::value::{self, Look};
 use super::{Secret, from, is_among, is_in_name, trailing, up_to};
-
-/// Every label, and the name of every call that takes a password, has one of these in it.
-#[rustfmt::skip]
-const STEMS: &[&str] = &[
-    "pass", "pwd", "pw:", "pw=", "pw ", "pw\"", "_pw", "psw", "psk", "pin", "secret", "securestring", "token", "key",
-    "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified", "ogin", "og_in", "ogon", "nnect", "pdo(",
-    "ysqli", "_bind",
-];
-/// A bit for the first three letters of each stem. Looking one up is the inner loop.
-#[expect(clippy::indexing_slicing, reason = "runs at compile time")]
-static OPENINGS: [u64; 512] = {
-    let (mut table, mut nth) = ([0; 512], 0);
-    while nth < STEMS.len() {
-        let stem = STEMS[nth].as_bytes();
-        let opening = shifted(shifted(shifted(0, stem[0]), stem[1]), stem[2]);
-        table[opening / 64] |= 1 << (opening % 64);
-        nth += 1;
-    }
-    table
-};
 
 /// Before `key`, these make it a secret one.
 #[rustfmt::skip]
@@ -82,16 +63,21 @@ pub(super) struct Mention<'t> {
     pub label: Label,
 }
 
-/// A name that has one of the [`STEMS`], in its text.
+/// A name that has one of the [`stems`], in its text.
 pub(super) struct Name<'t> {
     before: &'t str,
     pub name: &'t str,
     pub after: &'t str,
+    /// Whether it is the end of another language's word for a password.
+    is_foreign: bool,
 }
 
 impl<'t> Name<'t> {
     pub fn as_label(&self) -> Option<Mention<'t>> {
-        let Self { before, name, after } = *self;
+        let Self { before, name, after, is_foreign } = *self;
+        if is_foreign {
+            return Some(Mention { before, name, after, label: Label { needs: Look::Odd, kind: Kind::Password } });
+        }
         let last_word = before.strip_suffix(' ').map_or("", |it| trailing(it, |c| c.is_ascii_alphabetic()).1);
         Some(Mention { before, name, after, label: Label::of(name, last_word)? })
     }
@@ -99,7 +85,11 @@ impl<'t> Name<'t> {
 
 pub(super) fn names_in(text: &str) -> impl Iterator<Item = Name<'_>> {
     let mut done = 0;
-    stems(text).filter_map(move |at| {
+    stems::all_in(text).filter_map(move |(at, stem)| {
+        if let Stem::Foreign(length) = stem {
+            let (before, name) = (up_to(text, at), up_to(from(text, at), length));
+            return Some(Name { before, name, after: from(text, at + length), is_foreign: true });
+        }
         if at < done {
             return None;
         }
@@ -108,48 +98,29 @@ pub(super) fn names_in(text: &str) -> impl Iterator<Item = Name<'_>> {
         let rest = from(text, before.len());
         let name = super::leading(rest, is_in_path).0.trim_end_matches('.');
         done = before.len() + name.len();
-        Some(Name { before, name, after: from(rest, name.len()) })
-    })
-}
-
-const fn shifted(opening: usize, byte: u8) -> usize {
-    (opening << 5 | byte as usize & 31) & 0x7fff
-}
-
-/// Where each of the [`STEMS`] starts.
-fn stems(text: &str) -> impl Iterator<Item = usize> {
-    let mut opening = 0;
-    text.bytes().enumerate().filter_map(move |(end, byte)| {
-        opening = shifted(opening, byte);
-        if OPENINGS.get(opening / 64)? >> (opening % 64) & 1 == 0 {
-            return None;
-        }
-        let start = end.checked_sub(2)?;
-        let is_there =
-            |stem: &&str| text.get(start..start + stem.len()).is_some_and(|it| it.eq_ignore_ascii_case(stem));
-        STEMS.iter().any(is_there).then_some(start)
+        Some(Name { before, name, after: from(rest, name.len()), is_foreign: false })
     })
 }
 
 impl Label {
     /// What the name of a field or a variable says.
     pub fn of_field(name: &str) -> Option<Self> {
-        stems(name).next().and_then(|_| Self::of(name, ""))
+        stems::all_in(name).next().and_then(|_| Self::of(name, ""))
     }
 
     /// What `name` says, in a sentence whose word before it is `last_word`.
     fn of(name: &str, last_word: &str) -> Option<Self> {
         let spaced = spaced(name);
-        let words: Vec<_> = spaced.split_whitespace().collect();
-        let is_constant = words.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
-        let (at, mut label) = words.iter().enumerate().rev().find_map(|(at, word)| {
-            let previous = at.checked_sub(1).and_then(|at| words.get(at));
-            let label = Self::of_word(word, previous.unwrap_or(&last_word), is_constant)?;
+        let words = || spaced.split_ascii_whitespace().rev();
+        let is_constant = !name.bytes().any(|byte| byte.is_ascii_lowercase()) && words().nth(1).is_some();
+        let previous = words().skip(1).map(Some).chain([None]);
+        let (later, mut label) = words().zip(previous).enumerate().find_map(|(later, (word, previous))| {
+            let label = Self::of_word(word, previous.unwrap_or(last_word), is_constant)?;
             // In a sentence, `API key:` may well go on in words.
-            let is_spoken = previous.is_none() && *word == "key";
-            Some((at, if is_spoken { label.at_least(Look::Odd) } else { label }))
+            let is_spoken = previous.is_none() && word == "key";
+            Some((later, if is_spoken { label.at_least(Look::Odd) } else { label }))
         })?;
-        for word in words.iter().skip(at + 1) {
+        for word in words().take(later) {
             if is_among(word, ABOUT) && !spaced.ends_with("secret id") {
                 return None;
             }

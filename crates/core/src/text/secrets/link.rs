@@ -3,6 +3,7 @@
 use super::label::{Kind, Label, Mention};
 use super::value::{self, Look};
 use super::{REACH, Secret, from, is_among, is_in_name, last_line, leading, trailing, up_to};
+use crate::text::scan;
 
 /// The signs that assign, each before any shorter one that it starts with.
 const SIGNS: &[&str] = &[":=", ":-", "=>", "?=", "||=", "??=", "<-", "->", "=", ":", "：", "%3D"];
@@ -21,6 +22,9 @@ pub(super) fn follow<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
     // Test runners print it before each test's name.
     if is_stand_in || name == "PASS" && !after.starts_with('=') {
         return None;
+    }
+    if let Some(rest) = after.strip_prefix("'s ").or_else(|| after.strip_prefix("’s ")) {
+        return by_look(label, value::word(rest)?);
     }
     let rest = after.trim_start_matches(['"', '\'', '`', '\\', ']', '*', '?', '[']);
     if let Some(rest) =
@@ -56,7 +60,7 @@ fn after_sign(text: &str) -> Option<&str> {
 
 /// `value` as a secret, where the way to it proves too little by itself.
 fn by_look(label: Label, value: &str) -> Option<Secret<'_>> {
-    let value = value::literal(value)?;
+    let value = Some(value).filter(|value| value.len() >= 4).and_then(value::literal)?;
     let is_name = value.contains('_') && value::is_constant(value);
     label.secret(value, label.needs.max(Look::Odd)).filter(|_| !is_name)
 }
@@ -194,29 +198,29 @@ fn in_pair<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
         let value = value::word(skip_blanks(rest))?;
         if is_named { label.secret(value, label.needs) } else { by_look(label, value) }
     };
-    let starts_word = |text: &str, at| !up_to(text, at).ends_with(is_in_name) || up_to(text, at).ends_with("\\n");
-    let near = if may_have_holder(up_to(after, REACH + 20)) { after } else { "" };
-    let mut ahead = near.char_indices().map(|(at, _)| at).take_while(|&at| {
-        let names_another = || {
+    let ahead = holders_in(up_to(after, REACH + 20)).take_while(|&at| at < REACH);
+    let found = ahead.filter_map(|at| Some((at, held(after, at)?))).next().filter(|&(holder, _)| {
+        let names_another = |at| {
             starts_word(after, at)
                 && leading(from(after, at), is_in_name).0 == field
                 && !up_to(after, at).ends_with('/')
         };
-        at < REACH && !ends_pair(from(after, at)) && !(is_named && names_another())
+        !(0..=holder).any(|at| ends_pair(from(after, at)) || is_named && names_another(at))
     });
-    let found = ahead.find_map(|at| starts_word(after, at).then(|| held(after, at))?);
-    found.or_else(|| {
+    found.map(|(_, secret)| secret).or_else(|| {
         let pair = is_named.then(|| trailing(last_line(before), |c| !matches!(c, '{' | '<')).1)?;
-        pair.char_indices().filter(|&(at, _)| starts_word(pair, at)).find_map(|(at, _)| held(pair, at))
+        holders_in(pair).find_map(|at| held(pair, at))
     })
 }
 
-/// False if a glance shows that no word of `text` ends with one of the [`HOLDERS`], as in most texts.
-fn may_have_holder(text: &str) -> bool {
-    text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty()).any(|word| {
-        let end = |holder: &str| word.get(word.len().wrapping_sub(holder.len())..);
-        HOLDERS.iter().any(|holder| end(holder).is_some_and(|end| end.eq_ignore_ascii_case(holder.as_bytes())))
-    })
+/// Where the words start that may be among the [`HOLDERS`].
+fn holders_in(text: &str) -> impl Iterator<Item = usize> {
+    scan::initials(text.as_bytes(), *b"-bdpsv").filter(|&at| starts_word(text, at))
+}
+
+fn starts_word(text: &str, at: usize) -> bool {
+    let before = up_to(text, at);
+    !before.ends_with(is_in_name) || before.ends_with("\\n")
 }
 
 /// The value after a label and a space: of an option, of a directive, in a table or in a sentence.
@@ -227,12 +231,12 @@ fn after_space<'t>(mention: &Mention<'t>, rest: &'t str) -> Option<Secret<'t>> {
     }
     let rest = rest.strip_prefix('|').map_or(rest, skip_blanks);
     let (is_quoted, next) = (value::quoted(rest).is_some(), value::word(rest));
-    let words_before: Vec<_> = last_line(before).split_whitespace().collect();
-    let is_set = match words_before.as_slice() {
+    let mut words_before = last_line(before).split_ascii_whitespace().rev();
+    let is_set = match [words_before.next(), words_before.next()] {
         _ if name.starts_with('-') => !name.starts_with("--no-"),
-        [.., "login", _] | ["ENV" | "#define" | "setenv" | "setx"] => true,
+        [_, Some("login")] | [Some("ENV" | "#define" | "setenv" | "setx"), None] => true,
         // A directive has a name that is no English word, and one value.
-        [] => !is_english(name) && rest.lines().next().is_some_and(|line| Some(line.trim_end()) == next),
+        [None, _] => !is_english(name) && rest.lines().next().is_some_and(|line| Some(line.trim_end()) == next),
         _ => is_quoted && label.kind == Kind::Password && value::is_constant(name),
     };
     match next {
@@ -276,6 +280,7 @@ fn in_sentence<'t>(mention: &Mention<'t>, mut rest: &'t str) -> Option<Secret<'t
 
 /// What `echo` hands to a command that has the label: `echo … | docker login --password-stdin`.
 fn piped<'t>(mention: &Mention<'t>) -> Option<Secret<'t>> {
-    let (source, _) = last_line(mention.before).rsplit_once('|')?;
+    let line = last_line(mention.before);
+    let source = up_to(line, memchr::memrchr(b'|', line.as_bytes())?);
     by_look(mention.label, super::places::echoed(source)?)
 }

@@ -9,6 +9,7 @@ mod label;
 mod link;
 mod places;
 mod shapes;
+mod stems;
 mod value;
 mod webhooks;
 
@@ -100,7 +101,10 @@ fn up_to(text: &str, at: usize) -> &str {
 
 /// The characters at the start of `text` that fit, and the rest.
 fn leading(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
-    text.split_at(text.find(|c| !fits(c)).unwrap_or(text.len()))
+    let ascii = text.bytes().take_while(|&byte| byte.is_ascii() && fits(byte.into())).count();
+    let rest = from(text, ascii);
+    let more = if rest.starts_with(|c: char| c.is_ascii()) { 0 } else { rest.find(|c| !fits(c)).unwrap_or(rest.len()) };
+    text.split_at(ascii + more)
 }
 
 /// The rest of `text`, and the characters at its end that fit.

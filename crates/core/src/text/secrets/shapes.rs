@@ -1,8 +1,8 @@
-//! Secrets that need no label: the keys of well-known services, long random words and private keys.
+//! Secrets that need no label: the keys of well-known services, long random words, private keys and cards.
 
 use std::ops::RangeInclusive;
 
-use memchr::memmem;
+use memchr::memchr_iter;
 
 use super::{Secret, from, is_in_name, leading, trailing, up_to};
 use crate::text::scan;
@@ -16,6 +16,7 @@ const PREFIXES: &[&str] = &[
 ];
 
 pub(super) fn find<'t>(text: &'t str, secrets: &mut Vec<Secret<'t>>) {
+    find_cards(text, secrets);
     if text.len() >= super::SHORTEST_KEY {
         find_keys(text, secrets);
         find_private_keys(text, secrets);
@@ -54,10 +55,34 @@ fn is_key(word: &str, before: &str) -> bool {
     before.ends_with("earer ") || word.starts_with("eyJ") || (PREFIXES.iter().any(begins) || is_random()) && !is_prose()
 }
 
+/// The numbers of payment cards, whole or in groups. Some ids pass for one.
+fn find_cards<'t>(text: &'t str, secrets: &mut Vec<Secret<'t>>) {
+    let bytes = text.as_bytes();
+    let begins =
+        |at: &usize| matches!(bytes.get(*at..), Some([b'3'..=b'6', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..]));
+    for at in scan::numbers(bytes).filter(begins) {
+        let is_apart = |c: char| !is_in_name(c) && c != '.';
+        let run = leading(up_to(from(text, at), 19), |c| c.is_ascii_digit() || matches!(c, ' ' | '-')).0;
+        let mut ends = [16, 15, 19, 17].into_iter().filter_map(|length| run.get(..length));
+        let number = ends.find(|number| is_card(number) && !from(text, at + number.len()).starts_with(is_in_name));
+        let number = number.filter(|_| up_to(text, at).chars().next_back().is_none_or(is_apart));
+        secrets.extend(number.map(|text| Secret { text, is_doubtful: true }));
+    }
+}
+
+/// Whether it has a card's groups, and its last digit is Luhn's check of the others.
+fn is_card(number: &str) -> bool {
+    let groups: &[&[usize]] = if number.starts_with('3') { &[&[15], &[4, 6, 5]] } else { &[&[16], &[4, 4, 4, 4]] };
+    let digits = number.chars().rev().filter_map(|digit| digit.to_digit(10));
+    let weighed = digits.zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight);
+    groups.iter().any(|lengths| number.split([' ', '-']).map(str::len).eq(lengths.iter().copied()))
+        && weighed.map(|it| it / 10 + it % 10).sum::<u32>() % 10 == 0
+}
+
 /// The bodies of private keys, even with one end cut off.
 fn find_private_keys<'t>(text: &'t str, secrets: &mut Vec<Secret<'t>>) {
     let mut has_begun = false;
-    for at in memmem::find_iter(text.as_bytes(), b"PRIVATE KEY") {
+    for at in memchr_iter(b'K', text.as_bytes()).filter(|&at| up_to(text, at + 3).ends_with("PRIVATE KEY")) {
         let is_in_title = |c: char| c.is_ascii_uppercase() || c == ' ';
         let (before, title) = trailing(up_to(text, at), is_in_title);
         let (dashes, body) = leading(leading(from(text, at), is_in_title).1, |c| c == '-');

@@ -31,10 +31,13 @@ pub(super) enum Look {
 
 impl Look {
     pub fn of(value: &str) -> Self {
+        if value.len() < 6 || value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+            return Self::Plain;
+        }
         let is_place = value.contains("://")
             || value.starts_with(['/', '~', '.'])
             || value.rsplit_once('.').is_some_and(|(_, end)| end.len() < 5 && is_word(end));
-        if value.len() < 6 || is_place || value.contains(|c: char| c.is_whitespace() || "()[]{}<>".contains(c)) {
+        if is_place || value.contains(|c: char| c.is_whitespace() || "()[]{}<>".contains(c)) {
             return Self::Plain;
         }
         let is_uuid = value.len() == 36 && value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
@@ -115,7 +118,7 @@ pub(super) fn word(text: &str) -> Option<&str> {
 
 /// `value`, unless it only stands for one. A command within it is not part of it: a person must see what will run.
 pub(super) fn literal(value: &str) -> Option<&str> {
-    let value = value.split_once("$(").map_or(value, |(before, _)| before);
+    let value = up_to(value, value.as_bytes().array_windows().position(|two| two == b"$(").unwrap_or(value.len()));
     if let Some(variable) = value.strip_prefix("${") {
         let default = leading(variable, |c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.')).1;
         let default = [":-", ":=", "-", ":"].iter().find_map(|sign| default.strip_prefix(sign))?;

@@ -1,6 +1,6 @@
 //! The address of a webhook, whose path is all that it takes to post there.
 
-use memchr::memmem;
+use memchr::memchr_iter;
 
 use super::{Secret, from, last_line, leading, up_to};
 
@@ -10,7 +10,7 @@ const SERVICES: &[&str] = &["hooks.slack.com/", "hooks.zapier.com/", "discord.co
 const LABELS: &[&str] = &["webhook", "webhook_url", "webhookurl"];
 
 pub(super) fn find<'t>(text: &'t str, secrets: &mut Vec<Secret<'t>>) {
-    for at in memmem::find_iter(text.as_bytes(), b"://") {
+    for at in memchr_iter(b':', text.as_bytes()).filter(|&at| from(text, at).starts_with("://")) {
         let is_in_path = |c: char| c.is_ascii_alphanumeric() || "/._-~%+=?&:@".contains(c);
         let address = leading(from(text, at + 3), is_in_path).0;
         let known = SERVICES.iter().find_map(|service| address.strip_prefix(service));
