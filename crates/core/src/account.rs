@@ -87,13 +87,24 @@ pub struct Held {
     /// The most that they can cost.
     #[serde(rename = "cost_usd")]
     pub cost: Money,
+    /// When the last of their holds lapses, unless it is renewed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Moment>,
 }
 
 impl Held {
     /// What an account holds.
     pub fn of(account: &Account) -> Self {
         let Amounts { tokens, cost, .. } = account.held();
-        Self { requests: account.holds.len(), tokens, cost }
+        Self { requests: account.holds.len(), tokens, cost, until: account.holds.iter().map(|hold| hold.until).max() }
+    }
+
+    /// What is spent and held `now`, of a run that had `spent` this. Holds that have all lapsed count as spent.
+    pub fn as_of(self, now: Moment, spent: &Amounts) -> (Amounts, Self) {
+        if self.until.is_none_or(|until| now < until) {
+            return (*spent, self);
+        }
+        (spent.plus(&Amounts { tokens: self.tokens, cost: self.cost, ..Amounts::default() }), Self::default())
     }
 
     /// Whether no request is in flight.

@@ -5,13 +5,16 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Changes, Facts, Given};
 use crate::{
-    Amounts, Args, Awaited, Excerpt, Limits, Moment, Money, PlanUse, Role, Standing, Terms, Tokens, Wait, one_line,
+    Amounts, Args, Awaited, Excerpt, Limits, Message, Moment, Money, PlanUse, Role, Standing, Terms, Tokens, Wait,
+    one_line,
 };
 
 /// The id, and the default name, of a run's top agent.
 pub const MAIN: &str = "main";
 /// The host of the runs that `checkrein run` begins, and the start of the names of its nested agents.
 pub const COMMAND: &str = "run";
+/// The host of the runs that a shared proxy begins.
+pub const PROXY: &str = "proxy";
 
 /// How a run began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -86,8 +89,12 @@ pub enum Happening {
     },
     /// Its next events are of the conversation with this id, which is not zero.
     InConversation(u64),
-    /// It has answered, and is now sent a message whose words have this hash.
+    /// It has answered, and is now sent this message.
+    Messaged(Message),
+    /// How earlier releases recorded a message: by its hash alone.
     Prompted(u64),
+    /// Its next model requests are put down to these labels, and no others.
+    Labelled(Vec<String>),
     /// The top agent had ended, and its host has it take another turn. If a message started that, this is its hash.
     Continued(Option<u64>),
     /// Its host is replacing its history with a summary, unasked.
@@ -166,7 +173,7 @@ impl Happening {
     }
 
     pub(crate) fn is_of_periods(&self) -> bool {
-        matches!(self, Self::Periods(_) | Self::NoRoom(_) | Self::NewPeriod | Self::Extended(_))
+        matches!(self, Self::Periods(_) | Self::NoRoom(_) | Self::NewPeriod | Self::Extended(_) | Self::Labelled(_))
     }
 }
 

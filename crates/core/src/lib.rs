@@ -30,14 +30,16 @@ pub use account::{Account, Bill, Fit, Held, Room};
 pub use budget::{Amounts, Budget, Gauge, Overrun};
 pub use cause::{Cause, Order};
 pub use done::{Done, Listed};
-pub use event::{COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, Process, Resent, Start, Usage};
+pub use event::{
+    COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, PROXY, Process, Resent, Start, Usage,
+};
 pub use hand_back::{HandBack, Stop, section};
 pub use period::{Allowance, Book, Page, Period, PeriodBudget, Pool, Standing};
 pub use plan::{Percent, PlanLimits, PlanUse, Window, WindowUse};
-pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded};
+pub use policy::{Mode, Policy, Sensitivity, Share, StuckPolicy, ToolPolicy, Unbounded, UserLimits};
 pub use reason::Reason;
 pub use refrain::{Prompting, Refrain, RefrainWatch};
-pub use run::{Awaited, Branch, RunState, Status, Wait, Warning};
+pub use run::{Awaited, Branch, Message, RunState, Status, Wait, Warning};
 pub use sighting::Sighting;
 pub use stuck::Evidence;
 pub use terms::{Limits, Role, Terms};

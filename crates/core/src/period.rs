@@ -1,12 +1,13 @@
 //! Budgets for a day, a week and a month, which many runs share.
 
+use std::mem::discriminant;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Gauge;
 use crate::units::counted;
-use crate::{Account, Amounts, Budget, Limits, Moment, Money, Reason, Room};
+use crate::{Account, Amounts, Budget, Limits, Moment, Money, Policy, Reason, Room};
 
 /// A stretch of the local calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -215,8 +216,23 @@ impl Standing {
         }
     }
 
+    /// Whether it is of one of these `labels`, or else of no label at all.
+    pub fn is_shared_by(&self, labels: &[String]) -> bool {
+        let Pool::Label(own) = &self.pool else { return true };
+        labels.iter().any(|label| label.to_lowercase() == *own)
+    }
+
+    /// When there is room in it again, or how to make some in the limit with this `key`.
+    pub fn cure(&self, policy: &Policy, key: &str) -> String {
+        let is_it = |it: &PeriodBudget| {
+            it.period == self.period && it.limits == self.limits && discriminant(&it.pool) == discriminant(&self.pool)
+        };
+        let file = policy.file_to_raise(|users| users.alone.periods.iter().any(is_it));
+        format!("the next {}, or for a higher `{key}` under {} in {file}", self.period.reason().name(), self.table())
+    }
+
     /// The table of the settings that it is raised in.
-    pub(crate) fn table(&self) -> String {
+    fn table(&self) -> String {
         let period = self.period.reason().name();
         match &self.pool {
             Pool::Label(label) => format!("[labels.\"{label}\".{period}]"),

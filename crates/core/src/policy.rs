@@ -37,6 +37,19 @@ pub struct Policy {
     pub allow_unmetered: Vec<Unbounded>,
     /// The written rules, in their file's order.
     pub rules: Vec<Rule>,
+    /// What the user's own file has set, so that a stop can say where to raise a limit.
+    pub users: Option<Box<UserLimits>>,
+}
+
+/// The limits in the settings for all of a user's projects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UserLimits {
+    /// The file, as a person would write it.
+    pub file: String,
+    /// What it gives an unattended run, and an attended one.
+    pub of_run: [Limits; 2],
+    /// The policy that it would make by itself.
+    pub alone: Policy,
 }
 
 impl Default for Policy {
@@ -55,6 +68,7 @@ impl Default for Policy {
             daily_cost: None,
             allow_unmetered: Vec::new(),
             rules: Vec::new(),
+            users: None,
         }
     }
 }
@@ -64,6 +78,11 @@ impl Policy {
     pub fn onlooker() -> Self {
         let stuck = StuckPolicy { mode: Mode::Observe, ..StuckPolicy::default() };
         Self { budget: Budget::ENDLESS, attended: Budget::ENDLESS, stuck, ..Self::default() }
+    }
+
+    /// The file in which to raise a limit: the user's own if that `has_set` it.
+    pub fn file_to_raise(&self, has_set: impl FnOnce(&UserLimits) -> bool) -> &str {
+        self.users.as_deref().filter(|users| has_set(users)).map_or("checkrein.toml", |users| &users.file)
     }
 
     /// The settings of a tool, if it has any.

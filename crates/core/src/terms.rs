@@ -18,6 +18,8 @@ pub struct Terms {
     pub rule_files: Vec<String>,
     /// The limits that it was given.
     pub limits: Limits,
+    /// Whether its clock runs only while a model request is in flight, since its client may be away in between.
+    pub is_timed_by_requests: bool,
 }
 
 /// A part that somebody plays in the run of a command, which hooks, the library and a proxy may all report to.

@@ -60,6 +60,7 @@ impl Accounts {
     ) -> Result<T, LedgerError> {
         self.wait_for(is_slow, || {
             let mut session = self.governor.try_session(&caller.host, &caller.run_session(), &self.folder)?;
+            session.put_down_to(&caller.labels);
             let answer = change(&mut session);
             let stop = session.run().and_then(|run| run.hand_back());
             let met = Met::in_update(&session);

@@ -132,6 +132,13 @@ impl<'s> Exchange<'s> {
         fits.map(|_| Admission::Wait)
     }
 
+    /// The end of this request alone, if the budget of a label of its own can never take `hold`.
+    pub fn turn_away(&self, session: &mut Session, hold: &Hold) -> Option<End> {
+        let text = session.turn_away(hold)?;
+        self.shared.accounts.report(text.trim_start_matches("checkrein ").to_owned());
+        Some(End::Stopped { text, is_news: false })
+    }
+
     /// The update that ends the hold of a request that was never sent, which would else lapse and be charged.
     fn release(&self, hold: String) -> impl Fn(&Accounts) -> Result<(), LedgerError> + use<> {
         let caller = self.caller.clone();
@@ -146,10 +153,12 @@ impl<'s> Exchange<'s> {
 
     fn ask(&self, session: &mut Session, day: Option<Day<'s>>, day_room: Option<Room>, may_ask: bool) -> Admission<'s> {
         let (agent, now) = (self.caller.agent.as_str(), session.now());
+        // Another request may have come in between, while this one waited.
+        session.show_labels();
         if let Verdict::Stop(hand_back) = session.turn(agent) {
             return Admission::Denied(self.hand_back(session, &hand_back));
         }
-        let run_room = session.room(agent);
+        let run_room = session.room(agent).within(&session.room_of_request());
         let room = day_room.map_or(run_room, |day_room| run_room.within(&day_room));
         let (notes, billed) =
             (Notes::load(session), Billed::load(session).with(day.as_ref().and_then(|day| day.billed)));
@@ -172,11 +181,14 @@ impl<'s> Exchange<'s> {
         if may_ask && is_hindered && plan.cost.0 > 0 {
             return Admission::AskServer;
         }
+        if let Some(end) = self.turn_away(session, &hold) {
+            return Admission::Denied(end);
+        }
         match (in_run, in_day) {
             // The engine says what becomes of the run.
             (Fit::Never(_), _) => {}
             (_, Some((day, Fit::Never(_)))) => {
-                return Admission::Denied(End::OverDailyCost(day.refuse(room.left.cost)));
+                return Admission::Denied(End::OverDailyCost(day.refuse(room.left.cost, session.policy())));
             }
             (Fit::Later, _) | (_, Some((_, Fit::Later))) => {
                 // A wait for the last steps, or for a place among the requests in flight, is not about money.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use checkrein_core::MAIN;
+use checkrein_core::{MAIN, PROXY};
 use checkrein_hosts::BY_NAME;
 use checkrein_models::Api;
 use checkrein_session::{LIBRARY, MOST_LABELS, labels_in};
@@ -16,8 +16,6 @@ use crate::Naming;
 use crate::reply::Refusal;
 use crate::route::{Route, in_query, signer};
 
-/// The host of the runs that a shared proxy begins.
-const HOST: &str = "proxy";
 /// What names a run, ahead of the hosts' own session headers.
 const RUN: &str = "x-checkrein-run";
 const LABELS: &str = "x-checkrein-labels";
@@ -50,6 +48,7 @@ pub struct Caller {
     pub is_nameless: bool,
     /// What it calls its run.
     pub name: Option<String>,
+    /// In order.
     pub labels: Vec<String>,
     /// Its conversation, once its body has been read.
     conversation: Arc<AtomicU64>,
@@ -84,10 +83,12 @@ impl Caller {
             return Err(Refusal::new(400, format!("A run may have at most {MOST_LABELS} labels.")));
         }
         labels.retain(|label| !label.to_ascii_lowercase().starts_with(KEY));
-        labels.push(label_of(&tenant));
+        labels.extend((*naming == Naming::ByRequest).then(|| label_of(&tenant)));
+        labels.sort_unstable();
+        labels.dedup();
         let (host, session) = match naming {
             Naming::One { host, id, .. } => (host.clone(), id.clone()),
-            Naming::ByRequest => (HOST.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
+            Naming::ByRequest => (PROXY.to_owned(), [&tenant, "/", run.as_deref().unwrap_or_default()].concat()),
         };
         Ok(Self {
             tenant,

@@ -66,11 +66,14 @@ pub struct Tip {
     prompt: Option<(usize, u64)>,
 }
 
-/// Those whose requests may continue each other: the clients of one run, or the nameless ones of one key.
+/// Those whose requests may continue each other: the clients of one run, or the nameless ones of one key, that work
+/// for the same party.
 #[derive(Clone, Copy, Hash)]
 pub struct Scope<'a> {
     pub name: &'a str,
     pub agent: &'a str,
+    /// As [`party_of`] gives it.
+    pub party: u64,
     /// Whether they may be strangers, so that only proof will do.
     pub is_shared: bool,
 }
@@ -233,11 +236,16 @@ impl Tip {
     }
 }
 
+/// Stands for whom a request is made: its labels, and its end user.
+pub fn party_of(labels: &[String], request: &Request) -> u64 {
+    hashed((labels, request.end_user()))
+}
+
 /// An id for a conversation that any proxy would give it, once the model has had a turn and until it is trimmed.
-pub fn id_by_opening(request: &Request) -> u64 {
+pub fn id_by_opening(party: u64, request: &Request) -> u64 {
     let opening = request.opening();
     let said = opening.iter().filter(|message| message.role != Role::System);
-    hashed(said.map(|message| (&message.text, message.calls.first().map(|call| &call.id))).collect::<Vec<_>>())
+    hashed((party, said.map(|message| (&message.text, message.calls.first().map(|call| &call.id))).collect::<Vec<_>>()))
 }
 
 /// What an answer is known by: its first call if it has one, and its words.

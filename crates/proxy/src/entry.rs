@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{CallKey, MAIN, RunState, Verdict};
+use checkrein_core::{CallKey, MAIN, Message, Moment, PROXY, RunState, Status, Verdict};
 use checkrein_models::wire::LastExchange;
 use checkrein_models::{Pricing, ToolCall, ToolResult};
 use checkrein_session::{LIBRARY, Prompt, Session};
@@ -15,6 +15,8 @@ use crate::worst_case::Billed;
 
 /// A conversation with no name begins a new run once its last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
+/// A name begins a new run once its last has been idle for this long, so that a nightly job has a budget each night.
+const NAMED_REST: Duration = Duration::from_hours(6);
 
 impl Exchange<'_> {
     /// Finds the run of a nameless conversation that another proxy has served, or this one before a restart.
@@ -23,7 +25,7 @@ impl Exchange<'_> {
             return;
         }
         let own = self.caller.conversation();
-        self.caller.set_conversation(id_by_opening(&self.request));
+        self.caller.set_conversation(id_by_opening(self.party, &self.request));
         // Somebody else's may have opened in the same way.
         let is_known = |run: &RunState| self.result_keys().any(|key| run.awaits(key) || run.has_answered(key));
         let is_its = self.shared.accounts.update(self.caller, false, |session| session.run().is_none_or(is_known));
@@ -34,14 +36,14 @@ impl Exchange<'_> {
 
     /// Begins the run if need be, and reports the results in the request.
     pub fn enter(&self, session: &mut Session) {
-        let (caller, tail, now) = (self.caller, &self.request.tail, session.now());
-        let has_rested = |run: &RunState| now.since(run.start().at) > run.spent().time + NAMELESS_REST;
-        if session.run().is_none_or(|run| caller.is_nameless && has_rested(run)) {
+        let (caller, tail) = (self.caller, &self.request.tail);
+        if session.run().is_none_or(|run| self.comes_after(run, session.now())) {
             let (name, labels) = (caller.name.as_deref(), caller.labels.as_slice());
             session.begin(Prompt { text: &self.request.task(), name, labels, ..Prompt::default() });
             Agents::default().save(session);
             Billed::default().save(session);
         }
+        session.show_labels();
         if session.run().is_some_and(RunState::is_lifted) {
             Agents::default().save(session);
         }
@@ -61,10 +63,12 @@ impl Exchange<'_> {
             awaiting.into_iter().for_each(|conversation| caller.set_conversation(conversation));
         }
         self.converse(session);
-        if self.is_sequel && tail.results.is_empty() && !tail.words.is_empty() && !self.request.acts_in_text() {
-            session.prompted(&caller.agent, &tail.words);
+        let has_message = tail.results.is_empty() && (tail.end.is_some() || !tail.words.is_empty());
+        if self.is_sequel && has_message && !self.is_repeat && self.resent.is_none() && !self.request.acts_in_text() {
+            session.messaged(&caller.agent, Message::new(&tail.words, self.request.offers_tools()));
         }
-        let waiting = tail.is_reply.then(|| Agents::take_note(session, caller)).flatten();
+        let has_results = !tail.results.is_empty();
+        let waiting = tail.is_reply.then(|| Agents::take_note(session, caller, has_results)).flatten();
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
@@ -75,9 +79,22 @@ impl Exchange<'_> {
                 verdict = verdict.tighten(session.result_of(&caller.agent, call, result).worded());
             }
         }
-        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end) {
+        // The words of a plain chat's user are never altered.
+        if let (Verdict::Note(note), Some(place)) = (verdict, tail.end)
+            && (has_results || self.request.is_agent())
+        {
             Notes::add(session, place, &note);
         }
+    }
+
+    /// Whether `run` is over by `now`, so that this request begins the next. A named run's stop is not outwaited.
+    fn comes_after(&self, run: &RunState, now: Moment) -> bool {
+        if self.caller.is_nameless {
+            return run.rest(now) > NAMELESS_REST;
+        }
+        let is_free = !matches!(run.status(), Status::Stopped(_)) || run.has_outlasted_its_stop(now);
+        let is_new_work = !self.is_sequel && self.request.tail.results.is_empty();
+        self.caller.host == PROXY && is_free && is_new_work && run.rest(now) > NAMED_REST
     }
 
     /// Makes its conversation its agent's current one, unless that is the run's only one or the proxy reports no steps.

@@ -11,7 +11,7 @@ use hyper::http::request::Parts;
 use crate::accounts::lock;
 use crate::body::Received;
 use crate::caller::Caller;
-use crate::conversations::{Scope, Tip};
+use crate::conversations::{Scope, Tip, party_of};
 use crate::reply::{Refusal, Response};
 use crate::route;
 use crate::seen::{Earlier, hash};
@@ -39,6 +39,8 @@ pub struct Exchange<'s> {
     pub sent: &'s Bytes,
     pub request: Request<'s>,
     pub is_turn: bool,
+    /// For whom it is made. No conversation passes from one party to another.
+    pub party: u64,
     /// The name that its model is priced under.
     pub model: String,
     pub server: Arc<Server>,
@@ -59,7 +61,7 @@ pub struct Exchange<'s> {
 
 /// What a client gets in place of a model's response.
 pub enum End {
-    /// The run or the agent is stopped. A client that has been told before gets an error.
+    /// The run or the agent is stopped, or the budget of a label is spent. A client that has been told before gets an error.
     Stopped {
         text: String,
         is_news: bool,
@@ -91,8 +93,10 @@ impl<'s> Exchange<'s> {
         }
         let is_turn = matches!(endpoint, Endpoint::Turn(_)) && request.terms.pricing == Pricing::Tokens;
 
-        let (conversations, scope) = (&shared.conversations, scope_of(caller));
-        let same = earlier.first().filter(|last| last.mark == request.mark && !caller.is_nameless);
+        let party = party_of(&caller.labels, &request);
+        let (conversations, scope) = (&shared.conversations, scope_of(caller, party));
+        let same =
+            earlier.first().filter(|last| last.mark == request.mark && last.party == party && !caller.is_nameless);
         let continued = is_turn.then(|| conversations.take(scope, &request, same.is_some())).flatten();
         let repeated = (continued.is_none() && caller.is_retry).then(|| conversations.take_repeated(scope, &request));
         let is_repeat = matches!(repeated, Some(Some(_)));
@@ -115,6 +119,7 @@ impl<'s> Exchange<'s> {
             server: shared.servers.of(&head.uri, &caller.tenant, &request.terms.model),
             request,
             is_turn,
+            party,
             model,
             input,
             before,
@@ -133,6 +138,7 @@ impl<'s> Exchange<'s> {
         }
         let earlier = Earlier {
             mark: self.request.mark,
+            party: self.party,
             model: hash(&self.request.terms.model),
             response: hash(answer.id.as_deref().unwrap_or_default()),
             input: tokens.total() - tokens.output,
@@ -141,7 +147,7 @@ impl<'s> Exchange<'s> {
         };
         self.shared.seen.add(&self.caller.session, earlier, self.before);
         if let Some(tip) = lock(&self.tip).take_if(|_| is_delivered && self.is_turn) {
-            self.file(tip.after(scope_of(self.caller), &self.request, self.plain, earlier, answer, calls));
+            self.file(tip.after(scope_of(self.caller, self.party), &self.request, self.plain, earlier, answer, calls));
         }
     }
 
@@ -160,6 +166,6 @@ impl<'s> Exchange<'s> {
     }
 }
 
-fn scope_of(caller: &Caller) -> Scope<'_> {
-    Scope { name: &caller.session, agent: &caller.agent, is_shared: caller.is_nameless }
+fn scope_of(caller: &Caller, party: u64) -> Scope<'_> {
+    Scope { name: &caller.session, agent: &caller.agent, party, is_shared: caller.is_nameless }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{Amounts, Fit, Hold, Reason, Status, Verdict};
+use checkrein_core::{Amounts, Cause, Fit, Hold, Reason, Status, Verdict};
 use checkrein_models::wire::LastExchange;
 use checkrein_models::{Actions, ModelResponse, ToolCall};
 use checkrein_session::{LIBRARY, Request, Session};
@@ -121,12 +121,11 @@ impl Exchange<'_> {
         }
         let verdict = match outcome {
             Outcome::Answered { answer, can_ask_again } if self.is_turn => {
-                let verdict = self.check_length(session, ticket, answer).worded();
-                if let Verdict::Refuse(why) = verdict {
-                    return Judgement::Replace(self.stop(session, why));
+                if let Some(end) = self.check_length(session, ticket, answer) {
+                    return Judgement::Replace(end);
                 }
-                if !verdict.is_proceed() || session.has_reporter_for(self.caller.client) {
-                    verdict
+                if session.has_reporter_for(self.caller.client) {
+                    Verdict::Proceed
                 } else {
                     let verdict = self.put_calls(session, answer, &actions.calls);
                     if let Some(why) = actions.unread.filter(|_| verdict.is_proceed()) {
@@ -151,24 +150,29 @@ impl Exchange<'_> {
                 if self.request.tail.end.is_some_and(|place| can_ask_again && Notes::add(session, place, &why)) {
                     return Judgement::AskAgain(why);
                 }
-                Agents::leave_note(session, self.caller, why.clone());
+                Agents::leave_note(session, self.caller, why.clone(), false);
                 Judgement::Replace(End::CallRefused(why))
             }
         }
     }
 
     /// An answer that ran into a cap of the proxy's is not the model's last word, and must not pass for it.
-    fn check_length(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> Verdict {
-        if ticket.plan.cap.zip(answer.tokens).is_none_or(|(cap, used)| used.output < cap) {
-            return Verdict::Proceed;
-        }
+    fn check_length(&self, session: &mut Session, ticket: &Ticket, answer: &ModelResponse) -> Option<End> {
+        ticket.plan.cap.zip(answer.tokens).filter(|(cap, used)| used.output >= *cap)?;
         let again = Hold { id: format!("{}+", ticket.hold.id), is_turn: false, ..ticket.hold.clone() };
         let fit = session.room(&self.caller.agent).fit(&again, &Amounts::default());
         if ticket.plan.is_last && matches!(fit, Fit::Never(_)) {
-            return session.set_aside(&self.caller.agent, again);
+            return match session.set_aside(&self.caller.agent, again).worded() {
+                Verdict::Stop(hand_back) => Some(self.hand_back(session, &hand_back)),
+                Verdict::Refuse(why) => Some(self.stop(session, why)),
+                _ => None,
+            };
+        }
+        if let Some(end) = ticket.plan.is_last.then(|| self.turn_away(session, &again)).flatten() {
+            return Some(end);
         }
         session.caveat("An answer was cut short by an output cap that the budget left no room to raise.");
-        Verdict::Proceed
+        None
     }
 
     /// A turn with no call. It is paid for, so the client has it, and any stop waits for the next request.
@@ -180,7 +184,9 @@ impl Exchange<'_> {
             return Judgement::Pass;
         }
         if let Verdict::Note(note) = session.said(agent, &answer.words, news_in(tail, session)) {
-            Agents::leave_note(session, self.caller, note.to_string());
+            // A budget's figures do not belong among a person's words.
+            let can_wait = matches!(note, Cause::NearLimit(..) | Cause::PeriodLow(..) | Cause::PlanLow(..));
+            Agents::leave_note(session, self.caller, note.to_string(), can_wait);
         }
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
         let may_be_final = self.caller.client == LIBRARY

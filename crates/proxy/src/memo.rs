@@ -99,8 +99,9 @@ impl Kept for Agents {
 }
 
 impl Agents {
-    pub fn leave_note(session: &mut Session, caller: &Caller, note: String) {
-        let address = address(caller);
+    /// Leaves a note for the conversation's next request; or, if it `can_wait`, for the next that brings a result.
+    pub fn leave_note(session: &mut Session, caller: &Caller, note: String, can_wait: bool) {
+        let address = address(caller, can_wait);
         Self::change(session, |Self { waiting, .. }| {
             waiting.retain(|(known, _)| *known != address);
             waiting.truncate(MOST_AGENTS - 1);
@@ -108,9 +109,12 @@ impl Agents {
         });
     }
 
-    pub fn take_note(session: &mut Session, caller: &Caller) -> Option<String> {
-        let is_its = |(known, _): &mut (String, String)| *known == address(caller);
-        Self::change(session, |agents| Some(agents.waiting.extract_if(.., is_its).next()?.1))
+    pub fn take_note(session: &mut Session, caller: &Caller, has_results: bool) -> Option<String> {
+        let is_its =
+            |(known, _): &mut (String, String)| [false, has_results].iter().any(|it| *known == address(caller, *it));
+        let notes: Vec<_> =
+            Self::change(session, |it| it.waiting.extract_if(.., is_its).map(|(_, note)| note).collect());
+        (!notes.is_empty()).then(|| notes.join("\n"))
     }
 
     /// Marks an agent as ended, and says whether that is news to it.
@@ -122,6 +126,6 @@ impl Agents {
     }
 }
 
-fn address(caller: &Caller) -> String {
-    format!("{:x}", caller.conversation())
+fn address(caller: &Caller, is_for_result: bool) -> String {
+    format!("{:x}{}", caller.conversation(), if is_for_result { " result" } else { "" })
 }

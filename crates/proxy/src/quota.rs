@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use checkrein_core::{Account, Amounts, Fit, Gauge, Hold, Money, Room};
+use checkrein_core::{Account, Amounts, Fit, Gauge, Hold, Money, Policy, Room};
 use checkrein_ledger::Error as LedgerError;
 use checkrein_session::notify::Notice;
 
@@ -109,7 +109,7 @@ impl Day<'_> {
     }
 
     /// What a client is told when there is too little `left` for its request. The operator hears of the first.
-    pub fn refuse(&self, left: Money) -> String {
+    pub fn refuse(&self, left: Money, policy: &Policy) -> String {
         let mut is_first = false;
         self.note(|known| is_first = !std::mem::replace(&mut known.has_refused, true));
         if is_first {
@@ -119,8 +119,9 @@ impl Day<'_> {
         }
         format!(
             "checkrein refused this request: its key has {left} left of its {} for today, over all its runs. The day \
-             ends at midnight UTC. To go on sooner, raise `daily_cost` under [proxy] in checkrein.toml, or --daily-cost.",
-            self.ceiling
+             ends at midnight UTC. To go on sooner, raise `daily_cost` under [proxy] in {}, or --daily-cost.",
+            self.ceiling,
+            policy.file_to_raise(|users| users.alone.daily_cost == Some(self.ceiling))
         )
     }
 

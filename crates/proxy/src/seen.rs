@@ -17,6 +17,8 @@ const GENERATION: usize = 4096;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Earlier {
     pub mark: Bookmark,
+    /// For whom it was made.
+    pub party: u64,
     /// The hashes of its model's name and of its response's id.
     pub model: u64,
     pub response: u64,

@@ -46,7 +46,7 @@ pub use packages::{is_package_file, sources_under};
 pub use project::Project;
 pub use reins::{Extended, ReinError};
 pub use request::Request;
-pub use session::{LIBRARY, Patience, Prompt, Response, Session};
+pub use session::{LAPSED, LIBRARY, Patience, Prompt, Response, Session};
 pub use tree::{RestoreError, Restored, RestoredFile, restore};
 
 /// A hash that nobody can find a second text for.

@@ -1,5 +1,6 @@
 //! What a person does to a run from outside: stop it, give it more, or set a rule aside.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::Path;
 use std::sync::Arc;
@@ -59,6 +60,9 @@ impl Governor {
         if named.iter().any(is_here) {
             named.retain(is_here);
         }
+        // Of the runs that one session has had, only the last can go on.
+        let mut sessions = HashSet::new();
+        named.retain(|run| sessions.insert(run.start.id.split('-').next().map(str::to_owned)));
         let is_live = |run: &&Summary| matches!(run.status, Status::Open | Status::Stopped(_));
         let live: Vec<_> = named.iter().filter(is_live).map(|run| run.start.id.as_str()).collect();
         match (live.as_slice(), named.first()) {

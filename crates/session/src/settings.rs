@@ -1,6 +1,9 @@
 //! The settings in force: all the files that apply, merged, with the last good text of any that is broken.
 
-use checkrein_core::Policy;
+use std::env;
+use std::path::Path;
+
+use checkrein_core::{Policy, UserLimits};
 use checkrein_ledger::Ledger;
 use checkrein_policy::{Error, Settings};
 
@@ -44,5 +47,13 @@ impl Project {
 
 fn merge(mut files: Vec<Settings>) -> Result<Policy, Error> {
     let users = files.pop_if(|last| Project::user_settings().is_some_and(|path| path == last.path));
-    checkrein_policy::merge(&files, users.as_ref())
+    let policy = checkrein_policy::merge(&files, users.as_ref())?;
+    let Some(users) = users else { return Ok(policy) };
+    let in_home = env::home_dir().and_then(|home| Some(Path::new("~").join(users.path.strip_prefix(home).ok()?)));
+    let users = UserLimits {
+        file: in_home.as_ref().unwrap_or(&users.path).display().to_string(),
+        of_run: [false, true].map(|attended| users.limits(attended)),
+        alone: checkrein_policy::merge(&[], Some(&users))?,
+    };
+    Ok(Policy { users: Some(users.into()), ..policy })
 }

@@ -24,6 +24,12 @@ impl Site<'_> {
         (ran, if let Some(Status::Stopped(reason)) = status { Some(reason) } else { None })
     }
 
+    /// What `status` says of the latest run at this time.
+    fn headline(&self, at: u64) -> String {
+        pretend_now(Moment(at));
+        self.0.glance_at_project(self.1).ok().flatten().map(|run| run.state.headline()).unwrap_or_default()
+    }
+
     fn end_of(&self, period: Period) -> u64 {
         let mut standings = self.0.standings(self.1).into_iter().flatten();
         standings.find(|it| it.pool == Pool::Project && it.period == period).map_or(0, |it| it.ends.0)
@@ -44,6 +50,7 @@ fn a_period_gives_its_budget_once_and_its_end_lifts_its_stops() {
     let tuesday = site.end_of(Period::Day);
     assert_eq!(site.work("other", tuesday - 1), (0, Some(Reason::Day)));
     assert_eq!(site.work("long", tuesday - 1), (0, Some(Reason::Day)));
+    assert_eq!([site.headline(tuesday - 1), site.headline(tuesday)], ["STOPPED: day", "may go on"]);
     assert_eq!(site.work("long", tuesday), (4, Some(Reason::Day)));
     assert_eq!(site.work("set back", tuesday - 2 * HOUR), (0, Some(Reason::Day)));
     assert_eq!(site.work("long", tuesday + 30 * HOUR), (2, Some(Reason::Week)));

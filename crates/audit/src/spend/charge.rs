@@ -59,6 +59,14 @@ impl Charge {
         self.witness == Witness::Log && self.usage.id.as_ref().is_some_and(|id| id.starts_with(ModelUsage::TOTAL))
     }
 
+    /// Whether it is the worst case of a request that was never accounted for. No model has answered that.
+    pub fn is_lapsed_hold(&self) -> bool {
+        self.witness > Witness::Agent
+            && self.usage.model.is_empty()
+            && self.usage.tokens.output == 0
+            && !self.is_empty()
+    }
+
     /// Whether nothing was used, as by a request that was rejected.
     pub fn is_empty(&self) -> bool {
         self.usage.tokens.total() == 0 && self.usage.cost.is_none_or(|cost| cost.0 == 0)

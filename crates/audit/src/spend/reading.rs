@@ -1,9 +1,9 @@
 //! Takes the charges out of one file, and parses no line that cannot bear on them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use checkrein_core::{COMMAND, Happening, Moment, Start, Usage};
+use checkrein_core::{COMMAND, Entry, Happening, Hold, Moment, Start, Tokens, Usage};
 use checkrein_hosts::log::{Form, Logged, Timeline, Wanted};
 use checkrein_hosts::{Item, Mark, ModelUsage};
 use checkrein_ledger::RecordLine;
@@ -127,22 +127,31 @@ fn of_record(input: &mut Input) -> Result<Reading, Unreadable> {
     // Hooks that join a run midway count what came before them.
     let earliest = if task.is_empty() { Moment(0) } else { began };
     let origin = Arc::new(Origin { host, folder: project, labels });
-    let (mut charges, mut places, mut holds) = (Vec::<Charge>::new(), HashMap::new(), HashMap::new());
+    let witness = |by| if origin.host == COMMAND { Witness::Command } else { by };
+    // Each hold is kept as the charge that it becomes if it lapses.
+    let (mut charges, mut places, mut holds) = (Vec::<Charge>::new(), HashMap::new(), BTreeMap::<_, Charge>::new());
+    let mut of_request = origin.clone();
     let mut take = |line: RecordLine| {
-        for event in line.entries.into_iter().map(|entry| entry.event) {
+        for Entry { event, verdict, .. } in line.entries {
             match event.what {
-                Happening::Hold(hold) => _ = holds.entry(hold.id).or_insert(event.at),
+                Happening::Labelled(labels) => {
+                    of_request = Arc::new(Origin { host: origin.host.clone(), folder: origin.folder.clone(), labels });
+                }
+                Happening::Hold(Hold { id, tokens, cost, until, .. }) if verdict.is_proceed() => {
+                    let tokens = Tokens { input: tokens, ..Tokens::default() };
+                    let usage = ModelUsage { id: Some(id.clone()), model: String::new(), tokens, cost: Some(cost) };
+                    let (witness, origin) = (witness(Witness::Proxy), of_request.clone());
+                    let charge = Charge { usage, at: until, since: event.at, witness, is_priced: true, origin };
+                    holds.entry(id).or_insert(charge).at = until;
+                }
                 Happening::Used(Usage { response, model, tokens, cost }) => {
-                    let held = response.as_ref().and_then(|id| holds.get(id).copied());
-                    let witness = match held {
-                        _ if origin.host == COMMAND => Witness::Command,
-                        Some(_) => Witness::Proxy,
-                        None => Witness::Agent,
+                    let (since, witness, origin) = match response.as_ref().and_then(|id| holds.get(id)) {
+                        Some(held) => (held.since, held.witness, held.origin.clone()),
+                        None => (earliest, witness(Witness::Agent), origin.clone()),
                     };
                     let place = response.clone().map(|id| *places.entry(id).or_insert(charges.len()));
                     let usage = ModelUsage { id: response, model, tokens, cost: Some(cost) };
-                    let (at, since) = (event.at, held.unwrap_or(earliest));
-                    let charge = Charge { usage, at, since, witness, is_priced: true, origin: origin.clone() };
+                    let charge = Charge { usage, at: event.at, since, witness, is_priced: true, origin };
                     match place.and_then(|place| charges.get_mut(place)) {
                         Some(known) => known.merge(charge),
                         None => charges.push(charge),
@@ -153,6 +162,10 @@ fn of_record(input: &mut Input) -> Result<Reading, Unreadable> {
         }
     };
     take(first);
-    each_marked_line(input, &["\"used\"", "\"hold\""], |line| serde_json::from_slice(line).map(&mut take))?;
+    let marks = ["\"used\"", "\"hold\"", "\"labelled\""];
+    each_marked_line(input, &marks, |line| serde_json::from_slice(line).map(&mut take))?;
+    // A run that nobody has come back to has not charged its lapsed holds yet. The budgets for periods have.
+    let now = checkrein_session::now();
+    charges.extend(holds.into_iter().filter(|(id, held)| !places.contains_key(id) && held.at <= now).map(|it| it.1));
     Ok(Reading { charges, run: Some((id, began)), ..Reading::default() })
 }

@@ -104,6 +104,7 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn new(Summary { start, spent, held, .. }: &'a Summary, state: State) -> Self {
+        let (spent, held) = held.as_of(checkrein_session::now(), spent);
         Self {
             id: &start.id,
             started: timestamp(start.at),
@@ -113,8 +114,8 @@ impl<'a> Row<'a> {
             labels: &start.labels,
             task: &start.task,
             attended: start.attended,
-            spent: *spent,
-            held: *held,
+            spent,
+            held,
             status: state.name(),
             stopped: state.stopped(),
             waiting: state.is_waiting,

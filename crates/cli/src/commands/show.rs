@@ -96,9 +96,11 @@ impl Story {
             };
             writeln!(text, "This run {status}.")?;
             section(text, "Done", run.done().lines())?;
-            section(text, "Spent", [run.spent().describe(None)])?;
-            section(text, "Held", self.summary.held.describe())?;
-            section(text, "Mind", run.caveats())?;
+            let (spent, held) = self.summary.held.as_of(checkrein_session::now(), run.spent());
+            section(text, "Spent", [spent.describe(None)])?;
+            section(text, "Held", held.describe())?;
+            let lapsed = (held != self.summary.held).then_some(checkrein_session::LAPSED);
+            section(text, "Mind", run.caveats().iter().map(String::as_str).chain(lapsed))?;
             text.push('\n');
         }
         let filed = self.waiting.iter().map(|call| format!("`{}`: checkrein approve {}", call.label, call.id));

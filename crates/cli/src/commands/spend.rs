@@ -73,6 +73,13 @@ pub fn run(args: Args) -> Outcome {
             "warning: no price is known for {model}, so a high one is assumed; set it under [prices.\"{model}\"]"
         );
     }
+    if let Some(lapsed) = &spend.lapsed {
+        eprintln!(
+            "{} of this is the worst case of {} never accounted for, as when a proxy is killed. The bill may be lower.",
+            lapsed.cost,
+            counted(lapsed.responses, "request")
+        );
+    }
     if spend.undated > 0 {
         eprintln!("Left out {} with no date.", counted(spend.undated, "response"));
     }

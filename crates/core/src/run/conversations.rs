@@ -7,6 +7,7 @@ use std::mem;
 use serde::{Deserialize, Serialize};
 
 use super::RunState;
+use super::messages::Messages;
 use crate::stuck::{Finding, SideEffects, Watch};
 use crate::units::grouped;
 use crate::{CallKey, Policy, Resent, Verdict};
@@ -27,8 +28,10 @@ pub(super) struct Conversation {
     /// Zero until it is told apart from any other.
     pub id: u64,
     pub steps: u64,
-    /// The hashes of the last messages that it was sent, the latest first.
-    prompts: [u64; 4],
+    /// Whether the model has made a call in it.
+    pub has_acted: bool,
+    /// None until the model has answered in words.
+    pub messages: Option<Messages>,
 }
 
 /// One that is not the agent's current one, with what stuck detection knows of it.
@@ -89,17 +92,6 @@ impl RunState {
             parked.remove(parked.iter().position(has_just_begun).unwrap_or(0));
         }
         parked.iter_mut().rev().nth(MOST_FULLY_WATCHED).into_iter().for_each(|it| it.1.shorten());
-    }
-
-    /// What a new question asks for is no repeat, even if it takes the same call as the last.
-    pub(super) fn on_prompted(&mut self, agent: &str, words: u64) {
-        let agent = self.tree.get_mut(agent);
-        if !agent.conversation.prompts.contains(&words) {
-            let [first, second, third, _] = agent.conversation.prompts;
-            agent.conversation.prompts = [words, first, second, third];
-            agent.watch.begin_anew();
-            self.side_effects = SideEffects::default();
-        }
     }
 
     /// A client that sends one request for ever takes no step that stuck detection could see.

@@ -4,7 +4,9 @@ mod compactions;
 mod continuation;
 mod conversations;
 mod holds;
+mod labels;
 mod limits;
+mod messages;
 mod outline;
 mod periods;
 mod plan;
@@ -21,6 +23,8 @@ use serde::{Deserialize, Serialize};
 
 use self::compactions::Compactions;
 use self::continuation::Continuation;
+use self::labels::Labels;
+pub use self::messages::Message;
 pub use self::outline::{Branch, Warning};
 use self::periods::Periods;
 use self::plan::Plan;
@@ -69,6 +73,9 @@ pub struct RunState {
     roles: Vec<Role>,
     /// The time of the last event.
     now: Moment,
+    /// That of the last before any stop.
+    worked_at: Moment,
+    labels: Labels,
     tree: Tree,
     open: Recent<OpenCall, 128>,
     answered: Recent<CallKey, 128>,
@@ -121,6 +128,8 @@ impl RunState {
     pub fn new(start: Start) -> Self {
         Self {
             now: start.at,
+            worked_at: start.at,
+            labels: Labels::new(&start.labels),
             tree: Tree::new(start.agent.as_deref()),
             start,
             was_resumed: false,
@@ -215,7 +224,8 @@ impl RunState {
             Happening::Periods(_) | Happening::NoRoom(_) | Happening::Plan(_) => !was_stopped,
             Happening::StoppedByPerson => !was_stopped,
             Happening::InConversation(id) => *id != self.conversation(&event.agent),
-            Happening::Prompted(_) => !was_stopped,
+            Happening::Messaged(_) | Happening::Prompted(_) => !was_stopped,
+            Happening::Labelled(labels) => self.is_relabelled_by(labels),
             Happening::Joined(role) => !self.has(role),
             Happening::Left(role) => self.has(role),
             Happening::Outcome(outcome) => self.awaits(outcome.call),
@@ -285,6 +295,11 @@ impl RunState {
     /// The time of its last event.
     pub fn now(&self) -> Moment {
         self.now
+    }
+
+    /// How long it has been idle, or stopped, by `now`.
+    pub fn rest(&self, now: Moment) -> Duration {
+        now.since(self.worked_at)
     }
 
     /// What it is held to.
@@ -380,6 +395,9 @@ impl RunState {
     fn advance_to(&mut self, event: &Event) {
         let silence = self.silence_until(event.at);
         self.now = event.at;
+        if self.stop.is_none() {
+            self.worked_at = event.at;
+        }
         // A finished run's clock stands still, unless a subagent works on in the background.
         if self.stop.is_none() && (self.status() == Status::Open || event.agent != MAIN) {
             let counted = self.counted(silence);
@@ -405,7 +423,9 @@ impl RunState {
             Happening::Joined(role) if !self.has(role) => self.roles.push(role.clone()),
             Happening::Left(role) => self.roles.retain(|known| known != role),
             Happening::InConversation(conversation) => self.switch_conversation(id, *conversation),
-            Happening::Prompted(words) => self.on_prompted(id, *words),
+            Happening::Messaged(message) => self.on_message(id, *message),
+            Happening::Prompted(hash) => self.on_message(id, Message::of_hash(*hash)),
+            Happening::Labelled(labels) => self.on_labelled(labels),
             Happening::Continued(message) => self.on_continued(*message),
             Happening::Halted => self.is_halted = true,
             Happening::Extended(more) => self.lift(Some(more)),
@@ -469,7 +489,8 @@ impl RunState {
             let asked = first.question.clone().map_or(Verdict::Proceed, Verdict::Ask);
             return first.refusal.clone().map_or(asked, Verdict::Refuse);
         }
-        self.tree.get_mut(id).ended = false;
+        let agent = self.tree.get_mut(id);
+        (agent.ended, agent.conversation.has_acted) = (false, true);
         let finishes = self.finishes(policy, id, call);
         let (verdict, counts) = self.admit(policy, id, call, finishes);
         self.tree.charge(id, Amounts { steps: (counts && !self.completes_a_read(call)).into(), ..Amounts::default() });
@@ -557,6 +578,7 @@ impl RunState {
     fn on_said(&mut self, policy: &Policy, id: &str, words: &str, reply: &str) -> Verdict {
         self.done.hear(words);
         self.end_turn(id);
+        self.tree.get_mut(id).conversation.messages.get_or_insert_default().answered_at = self.now;
         self.compactions.add(CallKey::of_id(words), reply);
         self.tree.charge(id, Amounts { steps: 1, ..Amounts::default() });
         if let Verdict::Stop(hand_back) = self.insist(policy, id) {

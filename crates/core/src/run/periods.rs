@@ -16,6 +16,14 @@ pub(super) struct Periods {
     leave: Option<(Standing, Budget)>,
 }
 
+impl Periods {
+    /// Forgets the budgets of any other labels than these.
+    pub fn keep_those_of(&mut self, labels: &[String]) {
+        self.standings.retain(|standing| standing.is_shared_by(labels));
+        self.leave.take_if(|(standing, _)| !standing.is_shared_by(labels));
+    }
+}
+
 impl RunState {
     /// Whether it knows that these, and no others, are the periods that are nearly spent.
     pub fn knows_periods(&self, pressing: &[Standing]) -> bool {
@@ -46,7 +54,7 @@ impl RunState {
     pub(super) fn on_no_room(&mut self, policy: &Policy, full: &Standing) -> Verdict {
         self.on_periods(std::slice::from_ref(full));
         let ((key, limit), reason) = (full.full().unwrap_or_default(), full.period.reason());
-        let next = self.next_past(full, key, self.remedy(policy, reason, &Amounts::default()));
+        let next = self.next_past(policy, full, key, self.remedy(policy, reason, &Amounts::default()));
         self.halt(self.stop_here(policy, MAIN, reason, full.spent_up(&limit), next))
     }
 
@@ -100,9 +108,12 @@ impl RunState {
         self.periods.leave.as_ref().filter(|(standing, _)| self.now < standing.ends)
     }
 
-    fn period_of_stop(&self) -> Option<&Standing> {
+    /// The budget for a period that has stopped it, if one has.
+    pub fn period_of_stop(&self) -> Option<&Standing> {
+        let stop = self.stop.as_ref()?;
         let known = self.periods.standings.iter().chain(self.periods.leave.iter().map(|(standing, _)| standing));
-        known.into_iter().find(|it| self.stop.as_ref().is_some_and(|stop| stop.reason == it.period.reason()))
+        // Several budgets for one period may be nearly spent.
+        known.filter(|it| stop.reason == it.period.reason()).min_by_key(|it| !stop.why.contains(&it.name()))
     }
 
     fn spent_in(&self, standing: &Standing) -> Amounts {

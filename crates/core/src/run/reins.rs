@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::RunState;
 use super::limits::{Bound, Source};
 use super::tree::Agent;
-use crate::{Amounts, Budget, COMMAND, Limits, MAIN, Money, Policy, Reason, Standing, Stop, Verdict};
+use crate::{
+    Amounts, Budget, COMMAND, Limits, MAIN, Money, PROXY, Policy, Reason, Standing, Stop, UserLimits, Verdict,
+};
 
 impl RunState {
     /// Whether its stop was lifted, and it has not gone on yet. Its clock stands still meanwhile.
@@ -59,7 +61,7 @@ impl RunState {
         let is_command = |name: &str| name.split('-').next() == Some(COMMAND);
         let table = match bound.source {
             Source::Period(standing) | Source::Leave(standing) => {
-                return self.next_past(standing, key, self.remedy(policy, standing.period.reason(), need));
+                return self.next_past(policy, standing, key, self.remedy(policy, standing.period.reason(), need));
             }
             Source::Share(name, _) if name != MAIN && !is_command(name) => format!("[agents.{name}]"),
             Source::Run | Source::Share(..) if self.start.host == COMMAND && key != "depth" && !bound.is_of_main() => {
@@ -70,15 +72,31 @@ impl RunState {
             Source::Run if self.start.attended => "[budget.attended]".to_owned(),
             _ => "[budget]".to_owned(),
         };
-        let raise = format!("raise `{key}` under {table} in checkrein.toml.");
+        let is_flag = self.start.host == PROXY && limit_of(&self.terms.limits, key).is_some();
+        let raise = match bound.source {
+            Source::Run if is_flag && key != "depth" => format!("raise the proxy's --{key}."),
+            _ => format!("raise `{key}` under {table} in {}.", self.file_of(policy, key, bound)),
+        };
         let (later, anew) = ("The work is kept. For later runs,", "The work is kept. Send a new prompt to go on, or");
         self.next_or(self.remedy(policy, of, need), &format!("{later} {raise}"), &format!("{anew} {raise}"))
     }
 
-    pub(super) fn next_past(&self, standing: &Standing, key: &str, remedy: Limits) -> String {
-        let (period, table) = (standing.period.reason().name(), standing.table());
-        let advice =
-            format!("The work is kept. Other runs wait for the next {period}, or for a higher `{key}` under {table}.");
+    /// The file that has set the limit with this `key` in `bound`.
+    fn file_of<'p>(&self, policy: &'p Policy, key: &str, bound: &Bound) -> &'p str {
+        let is_same =
+            |own: &Limits, in_force: &Limits| limit_of(own, key).is_some_and(|it| Some(it) == limit_of(in_force, key));
+        policy.file_to_raise(|UserLimits { of_run: [unattended, attended], alone, .. }| match bound.source {
+            Source::Share(name, share) => alone.agents.get(name).is_some_and(|own| match key {
+                "wrap_up_after" => own.wrap_up_after == share.wrap_up_after,
+                _ => is_same(&own.limits(), &share.limits()),
+            }),
+            _ if self.start.attended => is_same(attended, &policy.attended.into()),
+            _ => is_same(unattended, &policy.budget.into()),
+        })
+    }
+
+    pub(super) fn next_past(&self, policy: &Policy, standing: &Standing, key: &str, remedy: Limits) -> String {
+        let advice = format!("The work is kept. Other runs wait for {}.", standing.cure(policy, key));
         self.next_or(remedy, &advice, &advice)
     }
 
@@ -131,5 +149,18 @@ impl RunState {
                 .least(&bound.limits),
             _ => least,
         })
+    }
+}
+
+/// The limit with this `key`, in its own unit.
+fn limit_of(limits: &Limits, key: &str) -> Option<u128> {
+    match key {
+        "steps" => limits.steps.map(Into::into),
+        "time" => limits.time.map(|time| time.as_nanos()),
+        "tokens" => limits.tokens.map(Into::into),
+        "cost" => limits.cost.map(|cost| cost.0.into()),
+        "depth" => limits.depth.map(Into::into),
+        "subagents" => limits.subagents.map(Into::into),
+        _ => None,
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RunState;
 use crate::recent::Recent;
-use crate::{Event, Excerpt, Happening, Moment};
+use crate::{Event, Excerpt, Happening, Held, Moment};
 
 /// An agent's wait for a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,11 +63,14 @@ impl RunState {
         self.stop.is_some() && !self.waits.is_stop_final
     }
 
-    /// The time from its last event to `at`, less what was spent in waiting by arrangement or to be resumed.
+    /// The time from its last event to `at`, less what was spent in waiting by arrangement, to be resumed, or for
+    /// a client that may be away.
     pub(super) fn silence_until(&self, at: Moment) -> Duration {
         if self.is_lifted {
             return Duration::ZERO;
         }
+        let in_flight_until = || Held::of(self.account()).until.unwrap_or(self.now);
+        let at = if self.terms.is_timed_by_requests { at.min(in_flight_until()) } else { at };
         let for_approval = self.waits.open.iter().filter(|(_, wait)| wait.on != Awaited::Extension);
         let ends = for_approval.filter_map(|(_, wait)| wait.until);
         at.since(Moment(ends.map(|end| end.0).fold(self.now.0, u64::max)))

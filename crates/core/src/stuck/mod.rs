@@ -101,9 +101,9 @@ impl Watch {
         self.count_row(step, policy.max_repeats).or(finding)
     }
 
-    /// What a new question asks for is no repeat. Talk that goes nowhere can still earn a note.
-    pub fn begin_anew(&mut self) {
-        let was_talking = self.memory.forget_steps();
+    /// What a new question asks for is no repeat. Talk with a program that goes nowhere can still earn a note.
+    pub fn begin_anew(&mut self, is_from_program: bool) {
+        let was_talking = self.memory.forget_steps() && is_from_program;
         self.forgive(if was_talking { 1.0 } else { 0.0 });
         (self.proof, self.told_at, self.row) = Default::default();
     }

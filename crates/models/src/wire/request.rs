@@ -126,6 +126,12 @@ impl<'b> Request<'b> {
         self.api.may_cache_long(self.top.bytes)
     }
 
+    /// The end user that its client makes it for, if it says.
+    pub fn end_user(&self) -> Option<String> {
+        let in_metadata = || self.top.object("metadata").ok()??.text("user_id");
+        self.top.text("safety_identifier").or_else(|| self.top.text("user")).or_else(in_metadata)
+    }
+
     /// Whether the model may call a tool.
     pub fn offers_tools(&self) -> bool {
         let choice = self.top.get("tool_choice");

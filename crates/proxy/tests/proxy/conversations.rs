@@ -9,11 +9,11 @@ use crate::site::{RUN, Site};
 
 const NAMELESS: &[&str] = &[];
 
-fn said(role: &str, words: &str) -> Value {
+pub fn said(role: &str, words: &str) -> Value {
     json!({"role": role, "content": words})
 }
 
-fn chat(site: &Site, headers: &[&str], messages: &[Value]) -> Message {
+pub fn chat(site: &Site, headers: &[&str], messages: &[Value]) -> Message {
     site.post("/v1/chat/completions", headers, &json!({"model": "mock", "max_tokens": 99, "messages": messages}))
 }
 
@@ -23,18 +23,18 @@ fn talk(site: &Site, messages: &mut Vec<Value>, words: &str) {
     messages.push(chat(site, NAMELESS, messages).json()["choices"][0]["message"].clone());
 }
 
-fn with_tools(mut request: Value) -> Value {
+pub fn with_tools(mut request: Value) -> Value {
     request["tools"] = json!([{"type": "function", "function": {"name": "bash"}}]);
     request
 }
 
-fn steps(site: &Site) -> Vec<u64> {
+pub fn steps(site: &Site) -> Vec<u64> {
     let mut steps: Vec<_> = site.runs().iter().map(|run| run.spent.steps).collect();
     steps.sort();
     steps
 }
 
-fn was_untouched(site: &Site) -> bool {
+pub fn was_untouched(site: &Site) -> bool {
     site.provider.requests().iter().all(|request| !request.text().contains("checkrein"))
         && site.runs().iter().all(|run| run.status == Status::Open)
 }

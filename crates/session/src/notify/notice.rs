@@ -54,6 +54,11 @@ impl Notice {
         Self::new("budget", &text)
     }
 
+    /// Requests are refused, in these `words`, since the budget of a label of theirs is spent.
+    pub(crate) fn of_refused_label(words: &str) -> Self {
+        Self::new("budget", words)
+    }
+
     /// There have been the `most` notices that a minute may have.
     pub(super) fn of_flood(most: u64) -> Self {
         let cure = "`checkrein runs --stopped` and `checkrein approve` list the rest";

@@ -58,7 +58,9 @@ impl Governor {
     }
 
     pub(super) fn glance(&self, run: &RunState, state: State, summary: Summary, approvals: &[Approval]) -> Glance {
-        let now = if state.is_open() { crate::now() } else { run.now() };
+        let (now, policy) = (crate::now(), self.policy_of(run));
+        let may_go_on = run.has_outlasted_its_stop(now) || run.has_outlasted_its_windows(&policy, now);
+        let (state, now) = (State { may_go_on, ..state }, if state.is_open() { now } else { run.now() });
         let own = || approvals.iter().filter(|approval| approval.run == run.start().id);
         // A held call is among the caveats too, where it stays once it has been granted.
         let caveats = run.caveats().iter().filter(|caveat| !caveat.starts_with(Approval::NOTICE_OPENING));
@@ -68,7 +70,7 @@ impl Governor {
             state,
             waits_until,
             heard: run.now(),
-            agents: run.outline(&self.policy_of(run), now),
+            agents: run.outline(&policy, now),
             why: run.hand_back().map(|hand_back| hand_back.stop.why),
             caveats: caveats.cloned().collect(),
             approvals: own().filter(|approval| !approval.granted).cloned().collect(),

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use checkrein_core::{Start, printable};
+use checkrein_core::{PROXY, Start, printable};
 use checkrein_ledger::{Error as LedgerError, Ledger, Origin, Search};
 
 use crate::Project;
 
-/// The host of a shared proxy's runs. Their project is only the folder that the proxy was started in.
-const PROXY: &str = "proxy";
 /// Of a session's name, with which its runs' ids start.
 const ID_LENGTH: usize = 12;
 
@@ -104,6 +102,7 @@ pub fn find(ledger: &Ledger, project: Project, text: Option<&str>) -> Result<Str
     }
     let mut anywhere = ledger.search(Search::of(is_named), 1);
     let filter = Filter { project: Some(project), ..Filter::default() };
+    // The project of a shared proxy's run is only the folder that the proxy was started in.
     let is_shared = &mut |run: &Origin| text.is_some() && run.host == PROXY;
     match (anywhere.runs.pop().map(|run| run.start), text) {
         (Some(_), _) if let Some(run) = newest(&mut filter.test()).or_else(|| newest(is_shared)) => Ok(run.id),

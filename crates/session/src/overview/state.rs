@@ -17,6 +17,8 @@ pub struct State {
     pub is_waiting: bool,
     /// Whether it is stopped, and waits to be extended.
     pub awaits_extension: bool,
+    /// Whether it is known that the period or window which stopped it is over.
+    pub may_go_on: bool,
 }
 
 impl State {
@@ -32,7 +34,7 @@ impl State {
         let is_asking = !is_abandoned && run.question.as_ref().is_some_and(|call| !is_answered(call));
         let awaits_extension = run.waits_until.is_some_and(|until| crate::now().0 < until.0);
         let is_waiting = is_asking || awaits_extension || filed().any(|approval| !approval.granted);
-        Self { status: run.status, is_abandoned, is_waiting, awaits_extension }
+        Self { status: run.status, is_abandoned, is_waiting, awaits_extension, may_go_on: false }
     }
 
     /// The word for it in JSON, where waiting is told apart.
@@ -64,6 +66,7 @@ impl State {
     /// What a person most needs to know of it, in a word or two.
     pub fn headline(&self) -> String {
         match self.stopped() {
+            Some(_) if self.may_go_on => "may go on".to_owned(),
             Some(reason) if self.awaits_extension => format!("WAITING: {}", reason.name()),
             Some(reason) => format!("STOPPED: {}", reason.name()),
             None if self.is_waiting => "WAITING".to_owned(),

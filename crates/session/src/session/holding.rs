@@ -1,11 +1,12 @@
 //! For a caller that sends model requests itself: the worst case is held before each, and settled after.
 
 use checkrein_core::rules::Category;
-use checkrein_core::{Happening, Hold, MAIN, Money, Resent, Room, Tokens, Usage, Verdict};
+use checkrein_core::{Happening, Hold, MAIN, Message, Money, Resent, Room, Tokens, Usage, Verdict};
 
 use super::Session;
 
-const LAPSED: &str =
+/// The caveat of a run with a hold that has lapsed.
+pub const LAPSED: &str =
     "A model request was never accounted for, as when its proxy is killed. It is charged at its worst case.";
 
 impl Session<'_> {
@@ -38,10 +39,9 @@ impl Session<'_> {
         }
     }
 
-    /// The agent has answered, and is sent these `words` in the same conversation.
-    pub fn prompted(&mut self, agent: &str, words: &str) {
-        // Any JSON reader holds 53 bits exactly.
-        let _ = self.decide(agent, Happening::Prompted(checkrein_core::steady_hash(words, false) >> 11));
+    /// The agent has answered, and is sent this `message` in the same conversation.
+    pub fn messaged(&mut self, agent: &str, message: Message) {
+        let _ = self.decide(agent, Happening::Messaged(message));
     }
 
     /// The agent sends a request again. The verdict is to proceed or to stop.

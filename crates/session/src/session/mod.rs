@@ -4,6 +4,7 @@ mod granting;
 mod holding;
 mod items;
 mod joining;
+mod labelling;
 mod memo;
 mod notifying;
 mod periods;
@@ -20,12 +21,13 @@ use std::sync::Arc;
 
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
-    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, Policy, RunState, Standing, Start, Status,
-    Terms, Tokens, Usage, Verdict, redacted,
+    Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, PROXY, Policy, RunState, Standing, Start,
+    Status, Terms, Tokens, Usage, Verdict, redacted,
 };
 use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 use checkrein_models::{ToolResult, has_failed};
 
+pub use self::holding::LAPSED;
 pub use self::joining::LIBRARY;
 use self::joining::Member;
 pub use self::waiting::Patience;
@@ -113,6 +115,8 @@ pub struct Session<'g> {
     /// Its host's command line, if a plugin has told it.
     started: Vec<String>,
     member: Option<Member<'g>>,
+    /// The labels of the model request that this update is about, if it is about one.
+    labels: Option<Vec<String>>,
     /// How the run's pools stood with their budgets, when this update last looked.
     standings: Vec<Standing>,
     /// Why their books could not be had.
@@ -200,6 +204,7 @@ impl Governor {
             is_local,
             started: Vec::new(),
             member,
+            labels: None,
             standings,
             books_failure,
             outbox: Outbox::default(),
@@ -251,7 +256,8 @@ impl Session<'_> {
         waived.into_iter().for_each(|rule| drop(self.decide(MAIN, Happening::Waived(rule))));
         let mut settings = self.project.settings.iter().filter_map(|path| path.to_str()).map(str::to_owned);
         let (settings, outer_settings) = (settings.next(), settings.collect());
-        let terms = Terms { settings, outer_settings, rule_files: self.rule_files.clone(), limits };
+        let (rule_files, is_timed_by_requests) = (self.rule_files.clone(), self.host == PROXY);
+        let terms = Terms { settings, outer_settings, rule_files, limits, is_timed_by_requests };
         if terms != Terms::default() {
             let _ = self.decide(MAIN, Happening::Bound(terms));
         }
@@ -268,9 +274,7 @@ impl Session<'_> {
     }
 
     fn start_of(&self, prompt: Prompt) -> Start {
-        let (ledger, mut labels) = (self.ledger, [&self.governor.labels, prompt.labels].concat());
-        labels.sort_unstable();
-        labels.dedup();
+        let (ledger, labels) = (self.ledger, self.labels_with(prompt.labels));
         let is_lasting = ledger.is_on_disk() || ledger.blocks();
         let is_elsewhere = ledger.is_on_disk() && ledger.to_string() != Ledger::of_user().to_string();
         let folder = is_elsewhere.then(|| std::path::absolute(ledger.to_string()).ok()).flatten();

@@ -3,12 +3,15 @@
 use std::thread;
 use std::time::Duration;
 
-use checkrein_core::{HandBack, RunState, Standing};
+use checkrein_core::{Amounts, Book, HandBack, PROXY, RunState, Standing};
 use checkrein_ledger::Error as LedgerError;
 
 use super::Session;
 use crate::grants::Approval;
 use crate::notify::{Notice, Notifying};
+
+/// Of the runs at work that one budget stops in a period, so many give notice.
+const MOST_STOPS_A_BUDGET: u64 = 10;
 
 impl Session<'_> {
     /// The hand-back of the stop that this very update has made, if it has made one.
@@ -19,8 +22,33 @@ impl Session<'_> {
     /// The run has just been stopped.
     pub(super) fn notify_of_stop(&mut self) {
         let Some(hand_back) = self.run().and_then(RunState::hand_back) else { return };
-        self.notify(Notice::of_stop(&hand_back));
+        if self.run().is_some_and(|run| self.is_news(run)) {
+            self.notify(Notice::of_stop(&hand_back));
+        }
         self.outbox.stop = Some(hand_back.into());
+    }
+
+    /// Whether the stop of `run` is worth a notice. One spent budget must not drown out all other stops.
+    fn is_news(&self, run: &RunState) -> bool {
+        let Some(standing) = run.period_of_stop() else { return true };
+        let is_nameless = run.start().host == PROXY && run.start().name.is_none();
+        // A client that keeps trying is one piece of news.
+        if is_nameless || run.spent().shared() == Amounts::default() {
+            self.count_news("turned away", standing) == 0
+        } else {
+            self.count_news("stopped", standing) < MOST_STOPS_A_BUDGET
+        }
+    }
+
+    /// Counts one more `event` of a budget in its present period. Returns how many came before.
+    pub(super) fn count_news(&self, event: &str, standing: &Standing) -> u64 {
+        let Standing { ends, limits, .. } = standing;
+        let name = format!("{event}: {} {:?} {} {limits:?}", standing.name(), self.project.repository(), ends.0);
+        let count = |book: &mut Book| {
+            book.runs += 1;
+            book.runs - 1
+        };
+        self.ledger.books(&[name], |books| books.iter_mut().map(count).sum()).unwrap_or(0)
     }
 
     /// The run's pools stood as `before`, and now stand as `after`. Only one process sees any such change.
@@ -53,7 +81,7 @@ impl Session<'_> {
     }
 
     /// Has `notice` of the current run sent, once this update is committed.
-    fn notify(&mut self, notice: Notice) {
+    pub(super) fn notify(&mut self, notice: Notice) {
         let notice = self.run().map(|run| notice.about(run.start()));
         self.outbox.notices.extend(notice);
     }

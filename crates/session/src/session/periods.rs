@@ -1,6 +1,8 @@
 //! Decides an event while the books of its run's pools are locked, so that racing runs get exactly what is left.
 
-use checkrein_core::{Amounts, Book, Event, Happening, MAIN, Room, RunState, Standing, Status, Verdict};
+use std::borrow::Cow;
+
+use checkrein_core::{Amounts, Book, Cause, Event, Fit, Happening, MAIN, Room, RunState, Standing, Status, Verdict};
 
 use super::Session;
 use crate::Fault;
@@ -39,22 +41,15 @@ impl Session<'_> {
             session.standings = pools.standings(books);
             full
         });
-        let Some(full) = full.flatten() else { return };
-        // A client that keeps trying is one piece of news.
-        let turned_away = format!("turned away: {} {:?} {}", full.name(), self.project.repository(), full.ends.0);
-        let count = |books: &mut [Book]| books.iter_mut().any(|book| std::mem::replace(&mut book.runs, 1) > 0);
-        let (is_known, notices) =
-            (self.ledger.books(&[turned_away], count).unwrap_or(false), self.outbox.notices.len());
-        let _ = self.decide(MAIN, Happening::NoRoom(full.into()));
-        if is_known {
-            self.outbox.notices.truncate(notices);
+        if let Some(full) = full.flatten() {
+            let _ = self.decide(MAIN, Happening::NoRoom(full.into()));
         }
     }
 
     /// The room that the periods left when they were last looked at, in this update.
     pub(super) fn room_in_periods(&self) -> Room {
         // The engine knows of those that are pressing, and of a finishing call's chance in them.
-        let others = self.standings.iter().filter(|standing| !standing.is_pressing(&Amounts::STEP));
+        let others = self.standings.iter().filter(|it| self.binds_run(it) && !it.is_pressing(&Amounts::STEP));
         let others = others.filter(|_| !self.run().is_some_and(RunState::has_leave));
         others.fold(Room::ENDLESS, |least, standing| least.within(&standing.room()))
     }
@@ -71,7 +66,13 @@ impl Session<'_> {
         };
         let was_held = hold.as_ref().is_some_and(|hold| is_held(self, &hold.id));
         if !is_usage && !was_held {
-            self.tell_of(pools.standings(books).into_iter().filter(|it| it.is_pressing(&need)).collect());
+            let standings = pools.standings(books);
+            let is_short =
+                |hold| self.of_request(&standings).any(|it| it.room().fit(hold, &Amounts::default()) != Fit::Now);
+            if hold.as_ref().is_some_and(is_short) {
+                return Verdict::Refuse(Cause::MustWait);
+            }
+            self.tell_of(standings.into_iter().filter(|it| self.binds_run(it) && it.is_pressing(&need)).collect());
         }
         let (verdict, spent) = self.decide_and_measure(event);
         for account in books.iter_mut().map(|book| &mut book.account) {
@@ -104,7 +105,11 @@ impl Session<'_> {
     }
 
     fn pools(&self, run: &RunState) -> Pools {
-        Pools::of(run.start(), self.governor, &self.project, &self.policy)
+        let (mut start, labels) = (Cow::Borrowed(run.start()), self.labels.as_deref().unwrap_or(run.own_labels()));
+        if start.labels != labels {
+            start.to_mut().labels = labels.to_vec();
+        }
+        Pools::of(&start, self.governor, &self.project, &self.policy)
     }
 
     /// Does `work` on the books. If they cannot be had, and a limit depends on them, the update has a fault.
