@@ -167,6 +167,21 @@ def test_images_that_the_budget_cannot_pay_for_are_not_asked_for(python, server)
     assert (ran.status, len(server.seen)) == (124, 3)
 
 
+def test_a_request_is_held_to_its_own_labels_and_the_run_goes_on(project, python, server):
+    project.write("checkrein.toml", '[labels."customer=*".day]\ncost = 0.3\n')
+    server.answer = {"data": []}
+    draw = """
+import openai
+for who in "aaaab":
+    labels = {"x-checkrein-labels": f"customer={who}"}
+    try: client.images.generate(model="dall-e-3", prompt="A", quality="hd", extra_headers=labels)
+    except openai.APIStatusError as error: print(who, error.status_code)
+"""
+    ran = python(OPENAI + draw)
+    assert (ran.status, ran.stdout, len(server.seen)) == (0, "a 402\n", 4)
+    assert "the budget of `customer=a`" in ran.stderr
+
+
 def test_an_unknown_endpoint_is_a_step_and_is_named_once(project, python, server):
     server.answer = b"\xff"
     polish = "while True: assert post('OPENAI_BASE_URL', '/pebbles/pb_12345678', b'?') == b'\\xff'"

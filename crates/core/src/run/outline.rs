@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::RunState;
 use super::tree::Agent;
-use crate::{Amounts, Awaited, Gauge, Limits, MAIN, Moment, Policy, Process, Reason, Status};
+use crate::{Amounts, Awaited, Gauge, Held, Limits, MAIN, Moment, Policy, Process, Reason, Status};
 
 /// One agent of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -87,12 +87,13 @@ impl RunState {
         let branch = |agent: &Agent| {
             let budget = (agent.id == MAIN).then(|| self.budget(policy));
             let shares = agent.shares(policy).map(|(_, share)| share.limits().after(&agent.extension));
+            let (spent, _) = Held::of(&agent.account).as_of(now, &self.tree.spent_by(agent));
             Branch {
                 name: agent.name.clone(),
                 level: agent.level,
                 ended: agent.ended,
                 last_action: agent.last_move.1.clone(),
-                spent: self.tree.spent_by(agent).plus(&Amounts { time, ..Amounts::default() }),
+                spent: spent.plus(&Amounts { time, ..Amounts::default() }),
                 limits: shares.fold(budget.map(Limits::from).unwrap_or_default(), |least, share| least.least(&share)),
                 warning: warning_to(agent),
             }
