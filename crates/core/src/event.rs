@@ -286,7 +286,7 @@ pub struct Outcome {
     pub text: Excerpt,
     /// Whether the tool reported a failure.
     pub failed: bool,
-    /// Whether it is that of a command whose exit status nobody told, and which may so have failed after all.
+    /// Whether it may have failed all the same, since its agent marks no result either way.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unconfirmed: bool,
     /// What the tool says that it changed.

@@ -2,7 +2,7 @@
 
 use super::RunState;
 use crate::rules::{Conduct, Rule, Ruling, Score};
-use crate::stuck::{Move, Step};
+use crate::stuck::Move;
 use crate::{Amounts, Call, Cause, Happening, Limits, MAIN, Policy, Reason, Stop, Verdict};
 
 /// How often the top agent is sent back for a rule that does not hold when it means to end.
@@ -55,7 +55,7 @@ impl RunState {
             Verdict::Ask(question) if was_asked() => question.to_string(),
             _ => return verdict,
         };
-        let step = Step { made, said: "", text, failed: true, changed: None, was_refused: true, at: self.now };
+        let step = self.refused(made, text);
         match (self.watch(policy, id, &step), verdict) {
             (Verdict::Stop(hand_back), _) => self.halt(Stop {
                 reason: Reason::Rule,

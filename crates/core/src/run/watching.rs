@@ -13,13 +13,27 @@ impl RunState {
         self.sighting.repeated_effects += 1;
         self.sighting.first_repeated.get_or_insert_with(|| call.label.clone());
         let text = &refusal.to_string();
-        let step = Step { made: call, said: "", text, failed: true, changed: None, was_refused: true, at: self.now };
+        let step = self.refused(call, text);
         Some(match self.watch(policy, id, &step) {
             Verdict::Stop(hand_back) => Verdict::Stop(hand_back),
             Verdict::Note(_) => Verdict::Refuse(Cause::Again(refusal.into())),
             _ if policy.stuck.mode == Mode::Enforce => Verdict::Refuse(refusal),
             _ => Verdict::Proceed,
         })
+    }
+
+    /// The step of a call that was refused with this `text`.
+    pub(super) fn refused<'a>(&self, made: &'a Move, text: &'a str) -> Step<'a> {
+        Step {
+            made,
+            said: "",
+            text,
+            failed: true,
+            is_unconfirmed: false,
+            changed: None,
+            was_refused: true,
+            at: self.now,
+        }
     }
 
     /// What stuck detection has to say of a step that has ended.

@@ -111,8 +111,8 @@ impl Figures {
         let (mut done, mut hash) = (0, 0);
         for digit in numbers(bytes).chain([bytes.len() + 1]) {
             while let Some(end) = marks.next_if(|&end| end < digit) {
-                let line = mix(letters(std::mem::take(&mut hash), bytes.get(done..end)), 1) >> 16;
-                (figures.frame, figures.unordered) = (mix(figures.frame, line), figures.unordered.wrapping_add(line));
+                let line = mix(letters(std::mem::take(&mut hash), bytes.get(done..end)), 1) >> 32;
+                (figures.frame, figures.unordered) = (mix(figures.frame, line) >> 32, figures.unordered + line);
                 done = end;
             }
             let Some((before, after)) = bytes.split_at_checked(digit).filter(|_| digit >= done) else { continue };

@@ -56,6 +56,8 @@ pub(crate) struct Step<'a> {
     pub said: &'a str,
     pub text: &'a str,
     pub failed: bool,
+    /// Whether it may have failed all the same, since nobody said.
+    pub is_unconfirmed: bool,
     /// What the tool says that it changed.
     pub changed: Option<&'a str>,
     /// Whether checkrein refused it, and `text` is the refusal.

@@ -38,7 +38,7 @@ impl SideEffects {
             Some(Effect::Read | Effect::Spawn) => {}
             None if step.text.is_empty() => {}
             Some(Effect::Write | Effect::External) if step.failed => {}
-            Some(Effect::External) if may_have_failed(step.text) => {}
+            Some(Effect::External) if may_have_failed(step.text) || step.is_unconfirmed && !tells_of_success(step) => {}
             Some(Effect::External) => {
                 let earlier = self.receipts.take(|receipt| receipt.request == made.asked.exact);
                 // One more payment does not undo the last. Another tool might, and so might any other command.
@@ -56,6 +56,17 @@ impl SideEffects {
             _ => self.receipts.clear(),
         }
     }
+}
+
+/// Whether a result is a record, or has an "ok", an id or a word of its request. An exception's message seldom does.
+fn tells_of_success(Step { text, made, .. }: &Step) -> bool {
+    let label = made.label.to_lowercase();
+    let is_echo = |word: &str| word.get(..4).is_some_and(|stem| label.contains(&stem.to_lowercase()));
+    let is_done =
+        |word: &str| hint(word) == Some(Hint::Done) && !word.ends_with("ed") || word.eq_ignore_ascii_case("true");
+    let is_sign = |word: &str| is_done(word) || is_echo(word) || word.matches(char::is_numeric).count() > 3;
+    let is_doubt = |word: &str| word == "not" || hint(word) == Some(Hint::Pending) && word != "queued";
+    text.starts_with(['{', '[']) && text.ends_with(['}', ']']) || words(text).any(is_sign) && !words(text).any(is_doubt)
 }
 
 /// Whether a short result reads like a failure that its tool did not flag, so that the call may be tried again.

@@ -458,3 +458,17 @@ fn a_call_that_the_host_holds_back_repeats_a_cycle_only_if_there_is_one() {
     let _ = run.tells(Happening::Withheld);
     run.was_never_interrupted();
 }
+
+#[test]
+fn a_send_that_nobody_marks_may_be_tried_again_unless_its_result_tells_of_success() {
+    let errors = ["503 Service Unavailable", "[Errno 104] Connection reset by peer", "Too Many Requests"];
+    let errors = errors.into_iter().chain(["database is locked", "", "Could not send it", "[Errno 32] Broken pipe"]);
+    let receipts = ["sent", "OK", r#"{"id": 7}"#, "Receipt 88213", "The invoice is on its way"];
+    for (result, may_retry) in errors.map(|it| (it, true)).chain(receipts.map(|it| (it, false))) {
+        let (mut run, act) = (Story::unattended(), send("ann", "invoice"));
+        assert!(run.asks(&act).is_proceed());
+        let _ =
+            run.tells(Happening::Outcome(Outcome { is_unconfirmed: true, ..Outcome::new(act.call.key(), Ok(result)) }));
+        assert_eq!(run.asks(&act).is_proceed(), may_retry, "{result}");
+    }
+}

@@ -418,13 +418,9 @@ impl Session<'_> {
 
     /// As [`outcome_of`](Self::outcome_of), for a result in a model request. It need not say whether it is a failure.
     pub fn result_of(&mut self, agent: &str, call: CallKey, result: &ToolResult) -> Verdict {
-        let failed =
-            result.failed.or_else(|| if self.awaits_command(call) { has_failed(&result.text) } else { Some(false) });
-        let outcome = Outcome::new(call, Ok(&result.text));
-        self.decide_outcome(
-            agent,
-            Outcome { failed: failed == Some(true), is_unconfirmed: failed.is_none(), ..outcome },
-        )
+        let told = result.failed.or_else(|| self.awaits_command(call).then(|| has_failed(&result.text))?);
+        let (failed, is_unconfirmed) = (told == Some(true), told.is_none());
+        self.decide_outcome(agent, Outcome { failed, is_unconfirmed, ..Outcome::new(call, Ok(&result.text)) })
     }
 
     fn awaits_command(&self, call: CallKey) -> bool {
