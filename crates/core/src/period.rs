@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::Gauge;
+use crate::terms::lower;
 use crate::units::counted;
 use crate::{Account, Amounts, Budget, Limits, Moment, Money, Policy, Reason, Room};
 
@@ -84,6 +85,13 @@ impl Allowance {
     /// Whether it limits nothing.
     pub fn is_endless(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// The lower of these and `other`, in each kind that either has.
+    #[must_use]
+    pub fn least(&self, other: &Self) -> Self {
+        let (steps, tokens) = (lower(self.steps, other.steps), lower(self.tokens, other.tokens));
+        Self { steps, tokens, cost: lower(self.cost, other.cost), runs: lower(self.runs, other.runs) }
     }
 
     pub(crate) fn budget(&self) -> Budget {

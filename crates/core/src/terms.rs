@@ -65,9 +65,6 @@ impl Limits {
     /// The lower of these and `other`, in each kind that either has.
     #[must_use]
     pub fn least(&self, other: &Self) -> Self {
-        fn lower<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
-            one.into_iter().chain(other).min()
-        }
         Self {
             steps: lower(self.steps, other.steps),
             time: lower(self.time, other.time),
@@ -125,6 +122,11 @@ impl Limits {
             subagents: self.subagents.map(|subagents| subagents.saturating_add(spent.subagents)),
         }
     }
+}
+
+/// The lower of two limits, of which either may be none.
+pub(crate) fn lower<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.into_iter().chain(other).min()
 }
 
 impl From<Budget> for Limits {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use checkrein_core::{Policy, UserLimits};
+use checkrein_core::{PeriodBudget, Policy, UserLimits};
 use checkrein_ledger::Ledger;
 use checkrein_policy::{Error, Settings};
 
@@ -17,7 +17,7 @@ impl Project {
 
     /// Its policy, without its [rules](Self::rules): the defaults if it has no settings.
     pub fn policy(&self) -> Result<Policy, Error> {
-        merge(self.read_settings()?)
+        self.merge(self.read_settings()?)
     }
 
     /// Its policy, with a word for the person on each file that is broken. That file's last good text stands in.
@@ -37,23 +37,37 @@ impl Project {
                 }
             }
         }
-        let policy = merge(files).unwrap_or_else(|error| {
+        let policy = self.merge(files).unwrap_or_else(|error| {
             faults.push(Fault::Settings { error: error.to_string(), has_last_good: false });
             Policy::default()
         });
         (policy, faults)
     }
+
+    /// All the work trees of a repository share its budgets for periods, so a linked one cannot loosen the main one's.
+    fn merge(&self, mut files: Vec<Settings>) -> Result<Policy, Error> {
+        let users = files.pop_if(|last| Self::user_settings().is_some_and(|path| path == last.path));
+        let mut policy = checkrein_policy::merge(&files, users.as_ref())?;
+        if let Some(main) = &self.main_tree {
+            files.retain(|file| file.path.parent().is_some_and(|folder| main.starts_with(folder)));
+            checkrein_policy::merge(&files, None)?.periods.into_iter().for_each(|it| tighten(&mut policy.periods, it));
+        }
+        Ok(Policy { users: users.as_ref().map(limits_of).transpose()?.map(Into::into), ..policy })
+    }
 }
 
-fn merge(mut files: Vec<Settings>) -> Result<Policy, Error> {
-    let users = files.pop_if(|last| Project::user_settings().is_some_and(|path| path == last.path));
-    let policy = checkrein_policy::merge(&files, users.as_ref())?;
-    let Some(users) = users else { return Ok(policy) };
+fn limits_of(users: &Settings) -> Result<UserLimits, Error> {
     let in_home = env::home_dir().and_then(|home| Some(Path::new("~").join(users.path.strip_prefix(home).ok()?)));
-    let users = UserLimits {
+    Ok(UserLimits {
         file: in_home.as_ref().unwrap_or(&users.path).display().to_string(),
         of_run: [false, true].map(|attended| users.limits(attended)),
-        alone: checkrein_policy::merge(&[], Some(&users))?,
-    };
-    Ok(Policy { users: Some(users.into()), ..policy })
+        alone: checkrein_policy::merge(&[], Some(users))?,
+    })
+}
+
+fn tighten(budgets: &mut Vec<PeriodBudget>, other: PeriodBudget) {
+    match budgets.iter_mut().find(|own| own.pool == other.pool && own.period == other.period) {
+        Some(own) => own.limits = own.limits.least(&other.limits),
+        None => budgets.push(other),
+    }
 }

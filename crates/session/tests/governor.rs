@@ -93,3 +93,23 @@ fn a_warm_governor_comes_to_see_broken_settings_and_keeps_the_last_good_ones() {
     assert_eq!(session.policy().budget.steps, 3);
     assert!(session.commit().iter().map(ToString::to_string).collect::<String>().contains("its last good settings"));
 }
+
+#[test]
+fn a_linked_worktree_cannot_loosen_the_main_ones_budget_for_a_period() {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in [
+        ("main/.git/worktrees/old/commondir", "../.."),
+        ("main/checkrein.toml", "[budget.day]\nsteps = 3\nruns = 9"),
+        ("old/.git", "gitdir: ../main/.git/worktrees/old"),
+        ("old/checkrein.toml", "[budget.day]\nsteps = 100\nruns = 2"),
+    ] {
+        let path = folder.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let limits = |tree| {
+        let policy = checkrein_session::Project::find(&folder.path().join(tree)).policy().unwrap();
+        (policy.periods[0].limits.steps, policy.periods[0].limits.runs)
+    };
+    assert_eq!([limits("old"), limits("main")], [(Some(3), Some(2)), (Some(3), Some(9))]);
+}
