@@ -42,7 +42,7 @@ pub use fault::Fault;
 pub use governor::Governor;
 pub use labels::{LABELS, MOST_LABELS, labels_in};
 pub use outcome::Outcome;
-pub use packages::{is_package_file, sources_under};
+pub use packages::{folders_under, is_package_file, sources_under};
 pub use project::Project;
 pub use reins::{Extended, ReinError};
 pub use request::Request;

@@ -61,6 +61,13 @@ pub(crate) fn search(root: &Path) -> (Vec<String>, Option<Error>) {
     (files, None)
 }
 
+/// The folders under `root` that may be packages of its own work tree.
+pub fn folders_under(root: &Path) -> Vec<PathBuf> {
+    let top = |folder: &Path| Checkout::holding(folder).map(|checkout| checkout.top);
+    let (own, folders) = (top(root), walk(root).skip(1).filter(is_folder).map(DirEntry::into_path));
+    folders.filter(|folder| top(folder) == own).collect()
+}
+
 /// Whether this file of the project at `root` is a package's rule file.
 pub fn is_package_file(root: &Path, file: &str) -> bool {
     let is_meant = || checkrein_policy::read(root.join(file)).ok().is_none_or(|text| is_meant(&text));

@@ -103,3 +103,14 @@ fn is_held_up_only_by_a_broken_file_that_has_its_hooks() {
     sandbox.edit(CLAUDE, "Stop:", "\"Stop\":");
     sandbox.run("uninstall").says("removed");
 }
+
+#[test]
+fn takes_out_the_hooks_of_packages_but_not_of_other_repositories() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init --host claude");
+    let [own, other] = ["packages/web", "vendor/lib"].map(|folder| format!("{folder}/{CLAUDE}"));
+    [&own, &other].iter().for_each(|path| sandbox.write(path, sandbox.read(CLAUDE)));
+    sandbox.write("vendor/lib/.git/HEAD", "");
+    sandbox.run("uninstall").says("web");
+    assert_eq!([own, other].map(|path| sandbox.path(&path).exists()), [false, true]);
+}

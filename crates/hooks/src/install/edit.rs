@@ -56,11 +56,15 @@ impl Site {
         edits.into_iter().map(|edit| self.apply(edit)).collect()
     }
 
-    /// Takes the hooks out, and with the last of them a `checkrein.toml` that is as `init` wrote it.
+    /// Takes the hooks out, those of packages too, and with the last of them a `checkrein.toml` that is as `init` wrote it.
     pub fn uninstall(&self, scope: Scope, hosts: &[&Host]) -> Result<Vec<Change>, Error> {
-        let mut edits = Vec::new();
-        for (site, host) in self.places(scope, hosts) {
-            if let Some(Installed { path, text, .. }) = site.installed(host, scope)? {
+        let mut edits = Vec::<Edit>::new();
+        let below = if scope == Scope::Project { self.below() } else { Vec::new() };
+        let below = below.iter().flat_map(|site| hosts.iter().map(move |&host| (site.clone(), host)));
+        for (site, host) in self.places(scope, hosts).chain(below) {
+            if let Some(Installed { path, text, .. }) = site.installed(host, scope)?
+                && edits.iter().all(|edit| edit.path != path)
+            {
                 let new = Undo::load(&self.ledger, &path).restore(without(host, &path, &text)?);
                 let is_linked_json = || path.is_symlink() && matches!(host.setup.form, Form::Settings(_));
                 let new = new.or_else(|| is_linked_json().then(|| "{}\n".to_owned()));

@@ -8,7 +8,7 @@ use checkrein_hosts::setup::{Error, Form, Installed, Scope, Setup, file};
 use checkrein_hosts::{HOSTS, Host, plugin};
 use checkrein_ledger::Ledger;
 use checkrein_policy::FILE_NAME as POLICY_FILE;
-use checkrein_session::{Checkout, Project};
+use checkrein_session::{Checkout, Project, folders_under};
 
 use super::command;
 use super::settings::Settings;
@@ -65,6 +65,14 @@ impl Site {
     pub(crate) fn for_hooks(&self, host: &Host, scope: Scope) -> Vec<Self> {
         let is_missed = scope == Scope::Project && !host.setup.looks_up && self.cwd != self.root;
         [self.clone()].into_iter().chain(is_missed.then(|| self.started_here(host))).collect()
+    }
+
+    /// The sites of the folders under this one, in each of which `init` may have been run.
+    pub(crate) fn below(&self) -> Vec<Self> {
+        // A folder that nothing marks as a project may hold other projects, as a home folder does.
+        let is_marked = [POLICY_FILE, ".git"].iter().any(|name| self.root.join(name).exists());
+        let folders = (is_marked && !self.home.starts_with(&self.root)).then(|| folders_under(&self.root));
+        folders.into_iter().flatten().map(|root| Self { root, ..self.clone() }).collect()
     }
 
     /// The hosts that have files in the project or the user's home, or a program on the PATH.
