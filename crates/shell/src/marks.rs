@@ -86,11 +86,17 @@ impl Unknowns {
             return word.to_owned();
         }
         let mut shown = String::new();
-        for c in word.chars() {
+        let mut chars = word.chars().peekable();
+        while let Some(c) = chars.next() {
             if is_unknown(c) {
                 let index = (u32::from(c) - u32::from(UNKNOWN)).checked_sub(1);
                 let source = index.and_then(|i| self.sources.get(i as usize)).filter(|source| source.len() <= 120);
-                shown.extend(source.map_or("$(…)", String::as_str).chars().map(typed).filter(|&c| !is_unknown(c)));
+                let source = source.map_or("$(…)", String::as_str);
+                // `"$a"b` is not `$ab`.
+                let runs_on = chars.peek().is_some_and(|&next| next.is_alphanumeric() || next == '_');
+                let name = source.strip_prefix('$').filter(|name| runs_on && !name.starts_with(['(', '{']));
+                let source = name.map_or_else(|| source.to_owned(), |name| format!("${{{name}}}"));
+                shown.extend(source.chars().map(typed).filter(|&c| !is_unknown(c)));
             } else {
                 shown.push(typed(c));
             }

@@ -201,3 +201,10 @@ fn a_copy_that_is_as_private_is_no_read() {
         "cp .env src/\ncd src && cp ../.env .env",
     );
 }
+
+#[test]
+fn a_text_is_found_right_after_a_variable() {
+    let site = Site::with(&rule("forbidden", r#"runs("deploy", containing = "prod")"#));
+    site.answers_lines("refuse", "deploy \"$A\"prod\ndeploy $1prod\ndeploy \"$A\"'prod'\ndeploy ${A}prod");
+    site.answers_lines("proceed", "deploy $Aprod\ndeploy \"$A\"product");
+}
