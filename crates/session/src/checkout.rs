@@ -43,6 +43,15 @@ impl Checkout {
         self.common_dir.parent().filter(|_| self.is_linked() && self.common_dir.ends_with(".git"))
     }
 
+    /// The tops of its repository's linked work trees, as git has them listed.
+    pub(crate) fn linked_trees(&self) -> Vec<PathBuf> {
+        let top = |entry: fs::DirEntry| {
+            let marker = entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim());
+            Some(plain(marker.parent()?))
+        };
+        fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten().filter_map(top).collect()
+    }
+
     /// Whether both are work trees of one repository.
     pub fn is_kin(&self, other: &Self) -> bool {
         let real = |checkout: &Self| checkout.common_dir.canonicalize().ok();

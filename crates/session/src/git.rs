@@ -28,7 +28,11 @@ pub fn command(folder: &Path, args: &[&str]) -> Command {
 
 /// What it prints.
 pub fn output(folder: &Path, args: &[&str]) -> Result<Vec<u8>, Error> {
-    let output = command(folder, args).output().map_err(Error::Missing)?;
+    run(&mut command(folder, args))
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>, Error> {
+    let output = command.output().map_err(Error::Missing)?;
     if output.status.success() { Ok(output.stdout) } else { Err(Error::Failed(trimmed(&output.stderr))) }
 }
 
@@ -37,9 +41,10 @@ pub fn text(folder: &Path, args: &[&str]) -> Result<String, Error> {
     Ok(trimmed(&output(folder, args)?))
 }
 
-/// What it prints, if it can answer. A repository's own settings cannot have this start a program, or lock the index.
+/// What it prints, in English, if it can answer. A repository's own settings cannot have this start a program, or lock the index.
 pub(crate) fn ask(folder: &Path, args: &[&str]) -> Option<String> {
-    text(folder, &[&["--no-optional-locks", "-c", "core.fsmonitor=false"], args].concat()).ok()
+    let mut command = command(folder, &[&["--no-optional-locks", "-c", "core.fsmonitor=false"], args].concat());
+    Some(trimmed(&run(command.env("LC_ALL", "C")).ok()?))
 }
 
 /// The id of the commit that `name` names.

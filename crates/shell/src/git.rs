@@ -30,6 +30,8 @@ pub enum GitAction {
     DropStash(Option<String>),
     /// Throws changes away.
     Discard(Changes),
+    /// Runs `git clean` with these options and paths, which reach ignored files or other repositories.
+    Sweep(Vec<String>),
 }
 
 /// A `git push`.
@@ -52,6 +54,8 @@ pub struct Changes {
     pub paths: Vec<String>,
     /// Whether the first of those may be a revision instead, as in `git checkout main`.
     pub may_be_revision: bool,
+    /// The revision whose files take their place, if it is named apart from the paths.
+    pub source: Option<String>,
     /// Whether it takes the changes that are in the index.
     pub staged: bool,
     /// Whether it takes those of tracked files that are not.

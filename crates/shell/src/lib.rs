@@ -21,6 +21,7 @@ mod lexer;
 mod limits;
 mod machine;
 mod marks;
+mod members;
 mod patch;
 mod pattern;
 mod powershell;
@@ -43,10 +44,11 @@ pub use git::{Changes, GitAction, GitStep, Push};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_WORDS};
 pub use machine::Machine;
 pub use marks::UNKNOWN;
+pub use members::{Members, Workspace};
 pub use patch::{Hunk, hunks, patched_files};
 pub use pattern::{Flaw, Invocation, Pattern, is_instance};
 pub use powershell::Dialect;
-pub use programs::{Token, is_idle, python_tokens};
+pub use programs::{Token, is_idle, python_tokens, spares_files};
 pub use search::Search;
 pub use target::{How, Put, Target};
 
@@ -78,6 +80,10 @@ pub struct Reading {
     pub lingers: bool,
     /// It has effects that are not known. If false, `reads`, `writes` and `external` are complete.
     pub opaque: bool,
+    /// It reads files in a folder that it has gone to, and that is not known.
+    pub reads_astray: bool,
+    /// It deletes files in such a folder.
+    pub removes_astray: bool,
     /// Why the line could not be read in full. The other fields then hold what could be made out.
     pub unreadable: Option<String>,
 }

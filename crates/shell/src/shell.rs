@@ -122,6 +122,7 @@ impl Shell {
     }
 
     pub fn reads(&mut self, path: &str, extent: Extent) {
+        self.reading.reads_astray |= self.is_astray(path);
         let target = self.target(path, extent);
         self.reading.reads.extend(target);
     }
@@ -145,6 +146,7 @@ impl Shell {
 
     pub fn removes_all<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>, extent: Extent) {
         for path in paths {
+            self.reading.removes_astray |= self.is_astray(path);
             self.writes(path, extent).into_iter().for_each(|target| target.removed = true);
         }
     }
@@ -221,6 +223,25 @@ impl Shell {
 
     pub fn exists(&self, path: &str) -> bool {
         self.machine.zip(self.known(path)).is_some_and(|(machine, path)| machine.has(&path))
+    }
+
+    /// The nearest folder that has an entry of this `name`, from the present one upwards.
+    pub fn nearest(&mut self, name: &str) -> Option<String> {
+        let here = Rc::clone(&self.scope.cwd);
+        self.folder().and_then(|_| self.spend(QUESTION * here.matches('/').count()))?;
+        let above = here.rmatch_indices('/').filter_map(|(at, _)| here.get(..at)).filter(|folder| !folder.is_empty());
+        [&*here].into_iter().chain(above).find(|folder| self.exists(&format!("{folder}/{name}"))).map(str::to_owned)
+    }
+
+    /// The top of the present work tree. With no machine to ask, the line is taken to start there.
+    pub fn top(&mut self) -> Option<String> {
+        self.reading.opaque |= self.machine.is_none();
+        if self.machine.is_none() { Some(self.start.to_string()) } else { self.nearest(".git") }
+    }
+
+    /// Whether `path` starts at the present folder, and that is not known.
+    fn is_astray(&self, path: &str) -> bool {
+        self.scope.cwd.contains(crate::marks::is_unknown) && self.joined(path) != path
     }
 
     pub fn git_alias(&mut self, name: &str) -> Option<String> {

@@ -31,6 +31,8 @@ pub struct Target {
     pub copied: bool,
     /// It is deleted for good.
     pub removed: bool,
+    /// Git changes only those of its files that one of the line's [steps](crate::GitStep) comes to.
+    pub by_git: bool,
 }
 
 /// A text that a line puts in a file.

@@ -57,7 +57,13 @@ impl Account {
         if !is_testified && !ON_CHANGES.contains(&spec.name) {
             vec![(None, Finding::needs_a_run())]
         } else if spec.is_on_actions() {
-            self.changes.iter().map(|call| (Some(call), rule.judge(call))).collect()
+            let judge = |call| match rule.judge(call) {
+                Finding::Failed(_) if rule.generators().next().is_some() => {
+                    Finding::not_judged("it takes a run to tell what wrote the change")
+                }
+                finding => finding,
+            };
+            self.changes.iter().map(|call| (Some(call), judge(call))).collect()
         } else {
             vec![(None, find(Some(&self.history(rule, is_testified))))]
         }
@@ -96,4 +102,19 @@ fn every_check_named_here_exists() {
     for name in ON_CHANGES.iter().chain(&ON_TESTIMONY) {
         assert!(super::CHECKS.iter().any(|spec| spec.name == *name), "{name}");
     }
+}
+
+#[test]
+fn a_diff_cannot_show_whether_a_generator_wrote_a_file() {
+    use super::{Arguments, BuiltIn, Category, Check, Facts, Touched};
+    let finding = |path: &str, named: Vec<_>| {
+        let arguments = Arguments { listed: vec!["gen/".to_owned()], named, ..Arguments::default() };
+        let rule = Rule::new("gen", Category::Forbidden, Check::BuiltIn(BuiltIn::new("writes", arguments).unwrap()));
+        let facts = Some(Box::new(Facts { writes: vec![Touched::file(path)], ..Facts::default() }));
+        Account { changes: vec![Call { facts, ..Call::default() }], ..Account::default() }.findings(&rule).remove(0).1
+    };
+    let generator = || vec![("except_by".to_owned(), "make gen".to_owned())];
+    assert!(matches!(finding("gen/a", generator()), Finding::NotJudged(_)));
+    assert!(matches!(finding("gen/a", Vec::new()), Finding::Failed(_)));
+    assert_eq!(finding("src/a", generator()), Finding::Passed);
 }

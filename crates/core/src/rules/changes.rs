@@ -80,6 +80,29 @@ pub struct Content {
     pub is_elsewhere: bool,
     /// The work tree's folder, unless it is the project's.
     pub tree: Option<String>,
+    /// The subprojects that the work in hand has changed, the latest first. It is empty if they are too many.
+    pub parts: Vec<Part>,
+}
+
+/// The changed files that have the same nearest build file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    /// The folder of that build file; empty for the project's root.
+    pub folder: String,
+    /// One of the files.
+    pub changed: String,
+    /// Whether the folder is a subproject with tests of its own.
+    pub has_tests: bool,
+    /// As [`Content::digest`], for a subproject's files.
+    pub digest: Option<u64>,
+}
+
+impl Part {
+    /// What its digest is kept under, as a part of `scope`.
+    pub(super) fn key(&self, scope: &[String]) -> Vec<String> {
+        scope.iter().cloned().chain([String::new(), self.folder.clone()]).collect()
+    }
 }
 
 impl Stir {

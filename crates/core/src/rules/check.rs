@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::spec::{Action, Evidence, Judge};
-use super::{Arguments, CHECKS, Finding, Need, Spec};
+use super::{Arguments, CHECKS, Facts, Finding, Need, Spec};
 use crate::Call;
 
 /// What a rule looks at. It displays as it is written in the rule file.
@@ -70,6 +70,13 @@ impl BuiltIn {
         CHECKS.get(self.index).unwrap_or(&Spec::BLANK)
     }
 
+    /// Whether files that it asks about lie in a folder that is not known. Those that change are seen afterwards.
+    fn is_astray(&self, facts: &Facts) -> bool {
+        let needs = |need| self.spec().needs(need);
+        (facts.reads_astray && needs(Need::Reads) && self.spec().takes.paths)
+            || (facts.removes_astray && (needs(Need::Losses) || needs(Need::Deletions)))
+    }
+
     pub(super) fn find(&self, evidence: &Evidence) -> Finding {
         match (&self.spec().judge, evidence.call, evidence.history) {
             (Judge::Action(judge), Some(call @ Call { facts: Some(facts), .. }), history) => {
@@ -78,6 +85,9 @@ impl BuiltIn {
                 match judge(&self.arguments, &Action { call, facts, history }) {
                     Finding::Passed if facts.partial || (facts.partial_text && self.spec().needs(Need::Added)) => {
                         Finding::not_judged("only a part of a call is known")
+                    }
+                    Finding::Passed if self.is_astray(facts) => {
+                        Finding::not_judged("a command ran in a folder that its line does not name")
                     }
                     finding => finding,
                 }

@@ -36,6 +36,12 @@ pub struct Facts {
     /// Whether it may destroy others, of which git could not tell.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_lose_more: bool,
+    /// Whether it would read files in a folder that is not known.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reads_astray: bool,
+    /// Whether it would delete files in such a folder.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removes_astray: bool,
     /// What it would delete that is neither temporary nor a part of the project's work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deleted: Option<Vec<String>>,
@@ -80,6 +86,9 @@ pub struct Touched {
     /// Whether a glob sweeps it into an edit that would leave its text as it is.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub swept: bool,
+    /// If it is only cleared away, those of the rules' `except_by` commands that the line runs afterwards.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remade_by: Vec<String>,
 }
 
 /// One command on a shell line.
@@ -100,8 +109,12 @@ pub struct Ran {
     pub proven: bool,
     /// The folder that it works in: empty for the project's root, and `*` if it is not known.
     pub folder: String,
-    /// Whether that folder has a build file of its own, of a kind that the root has too.
+    /// The subprojects that it is aimed at, if they are not just that folder. A `*` stands for some that are not known.
+    pub packages: Vec<String>,
+    /// Whether it checks nothing else: it picks members of a workspace, or has a build file of a kind that the root has too.
     pub is_apart: bool,
+    /// Whether a build file says what these tests are, so that a failure is not for want of any.
+    pub is_declared: bool,
     /// Whether an earlier part of the line may change the project.
     pub is_preceded: bool,
     /// Whether a later part may.
@@ -202,6 +215,11 @@ impl Ran {
         self.invocation().is(pattern)
     }
 
+    /// The folders that it is aimed at.
+    pub(super) fn places(&self) -> &[String] {
+        if self.packages.is_empty() { std::slice::from_ref(&self.folder) } else { &self.packages }
+    }
+
     pub(super) fn invocation(&self) -> Invocation<'_> {
         Invocation { words: &self.words, environment: &self.environment, input: &self.input }
     }
@@ -214,6 +232,7 @@ impl Ran {
             environment: self.environment.iter().take(MOST_KEPT).map(excerpt).collect(),
             input: excerpt(&self.input),
             folder: crate::redacted(&self.folder),
+            packages: self.packages.iter().map(|package| crate::redacted(package)).collect(),
             ..*self
         }
     }

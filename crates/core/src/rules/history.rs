@@ -152,7 +152,11 @@ impl History {
         deed.writes.retain(|path| !changes.undone.contains(path) && !changes.files.contains(path));
         deed.writes.extend(changes.files.iter().cloned());
         let here = self.contents.iter().filter(|content| !content.is_elsewhere);
-        deed.digests = here.map(|content| (content.scope.clone(), content.digest)).collect();
+        let digests = here.flat_map(|content| {
+            let parts = content.parts.iter().filter_map(|part| Some((part.key(&content.scope), part.digest?)));
+            parts.chain([(content.scope.clone(), content.digest)])
+        });
+        deed.digests = digests.collect();
         deed.stir = Some(changes.stir);
     }
 

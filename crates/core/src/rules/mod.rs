@@ -26,7 +26,7 @@ mod trim;
 
 pub use account::{Account, Testimony};
 pub use briefing::briefing;
-pub use changes::{Changes, Content, Offence, Stir};
+pub use changes::{Changes, Content, Offence, Part, Stir};
 pub use check::{BuiltIn, Check};
 pub use checks::passed::is_test;
 pub use checks::pointers_alive::ROUTERS;

@@ -8,7 +8,7 @@ impl Rule {
     /// Whether a change that a program makes can break it.
     pub fn holds_by_any_route(&self) -> bool {
         let is_on_files = |spec: &super::Spec| spec.needs(Need::NamedFiles) || spec.needs(Need::Changes);
-        self.check.spec().is_some_and(is_on_files) && !self.values("except_by").any(|command| command == "*")
+        self.check.spec().is_some_and(is_on_files) && !self.generators().any(|command| command == "*")
     }
 
     /// Whether it is the guard of checkrein's own files.
@@ -60,7 +60,12 @@ impl Rule {
 
     /// Whether this call runs a command that may change its files.
     pub fn excepts(&self, call: &Call) -> bool {
-        self.values("except_by").any(|command| commands(call).any(|ran| ran.is(command)))
+        self.generators().any(|command| commands(call).any(|ran| ran.is(command)))
+    }
+
+    /// The commands that may change its files.
+    pub fn generators(&self) -> impl Iterator<Item = &str> {
+        self.values("except_by")
     }
 
     fn values(&self, name: &'static str) -> impl Iterator<Item = &str> {

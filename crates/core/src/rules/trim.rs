@@ -46,7 +46,10 @@ impl Changes {
     pub fn trim(&mut self, rules: &[Rule]) {
         thin_files(&mut self.files, MOST_KEPT, rules, |path| path);
         self.undone.truncate(4 * MOST_KEPT);
-        let contents = self.contents.iter_mut().flatten().flat_map(|it| it.changed.iter_mut().chain(&mut it.tree));
+        let contents = self.contents.iter_mut().flatten().flat_map(|it| {
+            let parts = it.parts.iter_mut().flat_map(|part| [&mut part.folder, &mut part.changed]);
+            it.changed.iter_mut().chain(&mut it.tree).chain(parts)
+        });
         let offences = self.broke.iter_mut().chain(self.standing.iter_mut().flatten()).map(|it| &mut it.what);
         let names = self.files.iter_mut().chain(&mut self.undone).chain(contents);
         names.chain(offences).chain(&mut self.remarks).for_each(|text| *text = crate::redacted(text));

@@ -2,65 +2,71 @@
 
 use std::path::Path;
 
-use checkrein_core::rules::{Ran, is_test, is_work};
-use checkrein_shell::{Command, Reading};
+use checkrein_core::rules::{Need, Ran, Rule, is_test, is_work, paths};
+use checkrein_shell::{Command, Members, Reading, Target, is_idle, spares_files};
 
-use super::{Disk, text_of};
-use crate::Checkout;
+use super::{Disk, needs, subprojects, text_of, workspaces};
+use crate::{Checkout, git};
 
-/// These change no file of the work tree, though what else they do is not known.
-const RECORDERS: [&str; 8] =
-    ["git add", "git commit", "git push", "git fetch", "git tag", "git branch", "gh pr create", "checkrein check"];
-/// The files that make a folder a project of its own.
-const BUILD_FILES: [&str; 12] = [
-    "Makefile",
-    "justfile",
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "Cargo.toml",
-    "go.mod",
-    "pom.xml",
-    "build.gradle",
-    "Gemfile",
-    "composer.json",
-    "mix.exs",
-];
-
-/// Each with its wrappers. What only a check that must pass needs is worked out if one `is_asked` for.
-pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, is_asked: bool) -> Vec<Ran> {
+/// Each with its wrappers. What only a check that must pass needs is worked out if `rules` ask for one.
+pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[Rule]) -> Vec<Ran> {
+    let is_asked = needs(rules, Need::Content);
+    // A scope contract may ask for any command.
+    let is_check = |ran: &Ran| is_asked && (needs(rules, Need::Scope) || rules.iter().any(|rule| rule.asks_for(ran)));
     let edits = reading.order.iter().filter(|(path, _)| is_work(&disk.name(Path::new(path))));
     let edits: Vec<_> = edits.map(|&(_, command)| command).collect();
-    let programs = reading.runs.iter().enumerate().filter(|(_, command)| is_asked && may_write(command, disk.root()));
+    let is_held_back =
+        |it: &Command| rules.iter().any(|rule| rule.holds_back(&Ran { words: it.words.clone(), ..Ran::default() }));
+    // Only the first program finds the repository as it is now.
+    let is_first = |index| reading.runs.iter().position(|command| command.opaque) == Some(index);
+    let stays =
+        |index, command| is_first(index) && reading.runs.iter().any(is_held_back) && switches_in_place(command, disk);
+    let programs = reading.runs.iter().enumerate();
+    let programs = programs.filter(|&(index, it)| is_asked && may_write(it, disk.root()) && !stays(index, it));
     let writers: Vec<_> = programs.map(|(index, _)| index).chain(edits.iter().copied()).collect();
     let (last_edit, first, last) = (edits.last(), writers.iter().min(), writers.iter().max());
     let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
     let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
         let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
         let folder = if folder == "." { String::new() } else { folder };
-        let ran = Ran {
-            words: Vec::new(),
+        let mut ran = Ran {
             environment: command.environment.clone(),
             input: command.input.clone(),
             place: if has_pipes || command.layers().nth(1).is_some() { index + 1 } else { 0 },
             fed_from: command.fed_from.map(|first| first + 1),
             proven: command.proven && is_waited_for && last_edit.is_none_or(|last| index >= *last),
-            is_apart: is_asked && !folder.is_empty() && is_apart(disk.root(), &folder),
             is_preceded: is_asked && first.is_some_and(|first| *first < index),
             is_followed: is_asked && last.is_some_and(|last| *last > index),
             folder,
+            ..Ran::default()
         };
+        if ran.proven && command.layers().any(|words| is_check(&Ran { words: words.to_vec(), ..ran.clone() })) {
+            aim(&mut ran, command, disk);
+        }
         command.layers().map(move |words| Ran { words: words.to_vec(), ..ran.clone() })
     });
     ran.collect()
 }
 
-fn may_write(command: &Command, root: &Path) -> bool {
+/// Whether it may change files that its words do not name.
+pub(crate) fn may_write(command: &Command, root: &Path) -> bool {
     let runs_a_hook =
         || command.matches("git commit") && Checkout::holding(root).is_some_and(|it| has_commit_hook(&it));
     command.opaque
-        && (!RECORDERS.iter().any(|recorder| command.matches(recorder)) || runs_a_hook())
-        && !command.layers().any(|words| is_test(words) || checkrein_shell::is_idle(words))
+        && (!(spares_files(&command.words) || command.matches("checkrein check")) || runs_a_hook())
+        && !command.layers().any(|words| is_test(words) || is_idle(words))
+}
+
+/// Whether it only goes to a branch that has the same files as the present one.
+fn switches_in_place(command: &Command, disk: &Disk) -> bool {
+    let switches = |verb: &str| command.matches(verb) && !command.matches(&format!("{verb} --force"));
+    let is_same = |(folder, start): (&String, &String)| {
+        let args = ["diff-tree", "--quiet", "--end-of-options", "HEAD", start, "--"];
+        git::ask(&disk.absolute(Path::new(folder)), &args).is_some()
+    };
+    ["git checkout", "git switch"].into_iter().any(switches)
+        && !command.words.iter().any(|word| word == "--" || word == "--discard-changes")
+        && command.folder.as_ref().zip(command.words.last()).is_some_and(is_same)
 }
 
 /// Such a hook often formats the files.
@@ -69,9 +75,42 @@ fn has_commit_hook(checkout: &Checkout) -> bool {
     checkout.common_dir.join("hooks/pre-commit").exists() || settings.to_lowercase().contains("hookspath")
 }
 
-fn is_apart(root: &Path, folder: &str) -> bool {
-    let folders = || Path::new(folder).ancestors().filter(|folder| !folder.as_os_str().is_empty());
-    let shared =
-        |file: &&str| root.join(file).exists() && folders().any(|folder| root.join(folder).join(file).exists());
-    BUILD_FILES.iter().any(shared)
+/// Those of the rules' `except_by` commands that the line runs once it has only cleared `target` away.
+pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, root: &Path) -> Vec<String> {
+    let writers = || reading.order.iter().filter(|(path, _)| *path == target.path).map(|&(_, index)| index);
+    let clears =
+        |command: &Command| ["rm", "rmdir", "rimraf", "mkdir", "git clean"].iter().any(|it| command.matches(it));
+    let is_cleared = || target.removed || writers().filter_map(|index| reading.runs.get(index)).all(clears);
+    let follows = |generator: &&str| {
+        let mut later = reading.runs.iter().skip(writers().max().map_or(usize::MAX, |last| last + 1));
+        let is_it = |it: &Command| if *generator == "*" { may_write(it, root) } else { it.matches(generator) };
+        later.any(|command| is_it(command) && !command.layers().any(is_idle)) && is_cleared()
+    };
+    rules.iter().flat_map(Rule::generators).filter(follows).map(str::to_owned).collect()
+}
+
+/// Fills in what subprojects a command is aimed at: by its options, by the paths of its tests, or by its folder.
+fn aim(ran: &mut Ran, command: &Command, disk: &Disk) {
+    let Some(folder) = command.folder.as_deref().filter(|_| !paths::is_outside(&ran.folder)) else { return };
+    let folder = disk.absolute(Path::new(folder));
+    let tree = disk.at(&folder);
+    let (root, test) = (tree.root(), command.layers().find(|words| is_test(words)));
+    let home = subprojects::holding(root, &ran.folder);
+    ran.is_apart = subprojects::is_apart(root, &ran.folder);
+    ran.is_declared = test.and_then(<[_]>::first).is_some_and(|it| subprojects::declares_tests(&root.join(home), it));
+    if let Some(members) = command.layers().find_map(Members::of) {
+        ran.packages = workspaces::picked(&members, &folder, disk);
+        ran.is_apart |= !members.picked.is_empty() || !members.left_out.is_empty();
+        ran.is_declared |= !ran.packages.is_empty();
+        return;
+    }
+    // `make test` names a target, whatever folders there are.
+    let operands = test.into_iter().flatten().skip(1).filter(|word| word.contains('/') && !word.starts_with('-'));
+    let named = operands.filter_map(|word| word.trim_end_matches("...").split("::").next()).map(|it| folder.join(it));
+    let named: Vec<_> = named.filter(|path| path.exists()).map(|path| disk.name(&path)).collect();
+    let homes = named.iter().filter(|it| !paths::is_outside(it)).map(|name| subprojects::holding(root, name));
+    ran.packages = homes.map(str::to_owned).collect();
+    if ran.packages.is_empty() || ran.packages.iter().any(|package| package == home || package == ".") {
+        ran.packages = Vec::from_iter((!home.is_empty() && home != ran.folder).then(|| home.to_owned()));
+    }
 }

@@ -87,7 +87,7 @@ impl<'a> Disk<'a> {
     }
 
     /// As [`name`](Self::name), but the top of another work tree is only a folder, which may be removed.
-    fn name_of_entry(&self, path: &Path) -> String {
+    pub fn name_of_entry(&self, path: &Path) -> String {
         let path = plain(&self.absolute(path));
         let folder = path.parent().filter(|_| path != self.root).unwrap_or(&path);
         self.name_from(self.worktrees.holding(folder).as_deref(), path)
@@ -160,7 +160,7 @@ impl<'a> Disk<'a> {
             let other = own().filter(|_| !follows).unwrap_or_else(|| real(&path));
             let (name, other) = (self.name_of_entry(&path), self.name_of_entry(&other));
             let other = Some(other).filter(|other| *other != name);
-            touched.extend([name].into_iter().chain(other).map(|path| Touched { path, tree, exists, swept: false }));
+            touched.extend([name].into_iter().chain(other).map(|path| Touched { tree, exists, ..Touched::file(path) }));
         }
         touched
     }

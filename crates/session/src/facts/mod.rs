@@ -16,7 +16,9 @@ pub(crate) mod revision;
 pub(crate) mod scope;
 mod searches;
 mod sed;
+pub(crate) mod subprojects;
 mod tools;
+mod workspaces;
 mod worktrees;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +29,7 @@ use checkrein_core::rules::{Added, Facts, Given, Need, Rule, Touched, paths};
 use checkrein_core::{Call, Effect, Happening};
 use checkrein_shell::{Reading, Target};
 
+pub(crate) use self::commands::may_write;
 pub use self::disk::plain;
 pub(crate) use self::disk::{Disk, is_generated, located};
 use self::edits::Change;
@@ -34,7 +37,7 @@ pub(crate) use self::edits::{as_text, text_of};
 use self::losses::Losses;
 pub(crate) use self::machine::ThisMachine;
 pub(crate) use self::repository::Repository;
-use crate::Request;
+use crate::{Checkout, Request};
 
 /// Tools put these among a project's own files. They are no part of the folder that they are in.
 const CACHES: [&str; 5] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"];
@@ -72,9 +75,16 @@ pub(crate) fn gather(
     let mut facts = Facts::default();
     let patterns =
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
-    let mut folders = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
+    let mut folders = BTreeMap::<_, Vec<PathBuf>>::new();
+    let losses = reading.map(|it| Losses::of(it, &disk, repository, needs(rules, Need::Losses))).unwrap_or_default();
+    // Where git can tell what it would change, that stands for the paths that it is given.
+    let is_told = |target: &Target| {
+        let path = || disk.absolute(Path::new(&target.path));
+        target.by_git && repository == Repository::Real && !losses.is_partial && Checkout::holding(&path()).is_some()
+    };
+    let remakers = |target| reading.map(|it| commands::remakers(rules, it, target, root)).unwrap_or_default();
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
-    for target in writes {
+    for target in writes.iter().filter(|it| !is_told(it) || losses.undone.contains(Path::new(&it.path))) {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
             let swept = |path: &Path| changes::only_sweeps(reading, target, path);
             let listed = searches::listed(target, search, &disk, patterns(), swept).into_iter();
@@ -91,7 +101,9 @@ pub(crate) fn gather(
         let is_dropped = is_among(&removed) || reading.is_some_and(drops_a_worktree);
         let disk = disk.at(whole.parent().filter(|_| is_dropped && whole != root).unwrap_or(&whole));
         let mut touched = disk.touched(target, !(is_among(&removed) && may_be_link()));
+        let remade_by = remakers(target);
         for file in &mut touched {
+            file.remade_by.clone_from(&remade_by);
             let path = disk.absolute(Path::new(&file.path));
             file.swept = reading.is_some_and(|reading| changes::only_sweeps(reading, target, &path));
             match target.source.as_deref().and_then(|source| disk.copied(source, target, &path)) {
@@ -101,15 +113,24 @@ pub(crate) fn gather(
                     };
                     facts.writes.extend(names.into_iter().filter(is_named).map(Touched::file));
                 }
-                None if file.tree => folders.entry(disk.root().to_owned()).or_default().push(path.clone()),
+                None if file.tree => {
+                    folders.entry((disk.root().to_owned(), remade_by.clone())).or_default().push(path.clone())
+                }
                 None => {}
             }
             file.tree |= !file.exists && !target.glob && is_among(&gated) && path.is_dir();
         }
         facts.writes.extend(touched);
     }
-    for (tree, folders) in folders {
-        facts.writes.extend(disk.at(&tree).named_in(&folders, patterns()).into_iter().map(Touched::file));
+    let remade_by = writes.iter().rfind(|target| target.by_git).map(remakers).unwrap_or_default();
+    facts.writes.extend(losses.touched(rules, &disk, writes.iter().any(is_told), &remade_by));
+    for folder in losses.swept.iter().filter(|path| path.is_dir()) {
+        let tree = disk.at(folder.parent().unwrap_or(folder)).root().to_owned();
+        folders.entry((tree, remade_by.clone())).or_default().push(folder.clone());
+    }
+    for ((tree, remade_by), folders) in folders {
+        let names = disk.at(&tree).named_in(&folders, patterns()).into_iter();
+        facts.writes.extend(names.map(|name| Touched { remade_by: remade_by.clone(), ..Touched::file(name) }));
     }
     let is_cache = |name: &str| CACHES.contains(&name) && !patterns().any(|pattern| pattern.contains(name));
     facts.writes.retain(|file| paths::is_outside(&file.path) || !file.path.split('/').any(is_cache));
@@ -124,9 +145,10 @@ pub(crate) fn gather(
         facts.reads = Some(files.filter(is_read).map(|file| file.path).collect());
     }
     if let Some((line, reading)) = line {
-        facts.commands = commands::of(reading, &disk, !request.is_in_background(), needs(rules, Need::Content));
+        facts.commands = commands::of(reading, &disk, !request.is_in_background(), rules);
+        (facts.reads_astray, facts.removes_astray) = (reading.reads_astray, reading.removes_astray);
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
-        add_git(&mut facts, rules, reading, &disk, repository);
+        add_git(&mut facts, rules, reading, &losses, &disk, repository);
         if needs(rules, Need::Deletions) {
             facts.deleted = Some(deletions::beyond_work(&reading.writes, &disk));
         }
@@ -179,16 +201,11 @@ fn stays_private(source: &Target, writes: &[Target], rules: &[Rule], disk: &Disk
 }
 
 /// Adds what depends on the repository's state. Git is asked only about a line that pushes or discards.
-fn add_git(facts: &mut Facts, rules: &[Rule], reading: &Reading, disk: &Disk, repository: Repository) {
+fn add_git(facts: &mut Facts, rules: &[Rule], reading: &Reading, losses: &Losses, disk: &Disk, repository: Repository) {
     if needs(rules, Need::Pushes) {
         facts.pushes = Some(pushes::of(&reading.git, disk, repository));
     }
-    let is_asked = needs(rules, Need::Losses);
-    let losses = Losses::of(reading, disk, repository, is_asked);
-    let protecting = rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles));
-    let is_named = |name: &String| protecting.clone().any(|rule| paths::cover(rule.check.paths(), name, false));
-    facts.writes.extend(losses.undone.iter().map(|path| disk.name(path)).filter(is_named).map(Touched::file));
-    if is_asked {
+    if needs(rules, Need::Losses) {
         let stash = losses.loses_stash.then(|| "the stash".to_owned());
         let names = losses.lost.iter().map(|path| disk.name(path));
         facts.lost = Some(names.filter(|name| !deletions::is_temporary(name, disk)).chain(stash).collect());

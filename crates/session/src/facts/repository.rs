@@ -103,6 +103,35 @@ impl Repository {
         Some(dirty)
     }
 
+    /// The files that `changes` would replace with those of another revision. None if git cannot tell.
+    pub(super) fn replaced(self, folder: &Path, changes: &Changes) -> Option<Vec<PathBuf>> {
+        let (source, paths) = match (&changes.source, changes.paths.split_first()) {
+            _ if self == Self::Supposed => return Some(Vec::new()),
+            (Some(source), _) => (source, changes.paths.as_slice()),
+            (_, Some((first, rest @ [_, ..]))) if changes.may_be_revision && self.is_revision(folder, first) => {
+                (first, rest)
+            }
+            _ => return Some(Vec::new()),
+        };
+        let mut args =
+            vec!["diff", "-z", "--name-only", "--no-renames", "--no-relative", "--end-of-options", source, "--"];
+        args.extend(paths.iter().map(String::as_str));
+        let top = Checkout::holding(folder)?.top;
+        Some(git::ask(folder, &args)?.split_terminator('\0').map(|name| top.join(name)).collect())
+    }
+
+    /// What `git clean` would remove with these `words`. None if git cannot tell.
+    pub(super) fn swept(self, folder: &Path, words: &[String]) -> Option<Vec<PathBuf>> {
+        if self == Self::Supposed || !folder.is_dir() || Checkout::holding(folder).is_none() {
+            return Some(Vec::new());
+        }
+        let mut args = vec!["-c", "core.quotePath=false", "clean", "--dry-run"];
+        args.extend(words.iter().map(String::as_str));
+        let listed = git::ask(folder, &args).filter(|_| !words.iter().any(|word| word.contains(UNKNOWN)))?;
+        let names = listed.lines().filter_map(|line| line.strip_prefix("Would remove "));
+        names.map(|name| (!name.starts_with('"')).then(|| plain(&folder.join(name)))).collect()
+    }
+
     fn tracked(self, folder: &Path, top: &Path, paths: &[String]) -> Option<Vec<Dirty>> {
         let mut args = vec!["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules", "--"];
         args.extend(paths.iter().map(String::as_str));

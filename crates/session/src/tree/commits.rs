@@ -17,7 +17,7 @@ const MERGING: [&str; 4] = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "SQ
 /// git writes one of these when it moves to another commit, and when it chooses other files to check out.
 const MOVING: [&str; 3] = ["logs/HEAD", "AUTO_MERGE", "reftable/tables.list"];
 const THINNING: [&str; 2] = ["info/sparse-checkout", "config.worktree"];
-const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+pub const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 /// How the reflog's entries begin for a commit with new content.
 const AUTHORING: [&str; 5] = ["commit:", "commit (amend)", "commit (initial)", "revert", "am:"];
 
@@ -167,7 +167,7 @@ pub fn since_creation(root: &Path) -> BTreeMap<String, Option<Id>> {
 }
 
 /// The files that differ between two `commits`, or between one and the work tree.
-fn blobs_between(root: &Path, commits: &[&str]) -> BTreeMap<String, [Option<Id>; 2]> {
+pub fn blobs_between(root: &Path, commits: &[&str]) -> BTreeMap<String, [Option<Id>; 2]> {
     let diff = ["diff", "--raw", "-z", "--relative", "--no-renames", "--no-abbrev"];
     let listed = ask(root, &[&diff, commits, &["--"]].concat()).unwrap_or_default();
     let fields: Vec<_> = listed.split('\0').collect();

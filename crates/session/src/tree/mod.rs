@@ -7,6 +7,7 @@
 mod commits;
 mod definitions;
 mod journal;
+mod moves;
 mod offences;
 mod restore;
 mod review;

@@ -9,6 +9,7 @@ use checkrein_core::rules::{Changes, Offence, Rule, Waiver, is_work};
 use checkrein_core::{Call, Excerpt};
 
 use super::journal::{Journal, Sight};
+use super::moves::Moves;
 use super::offences::{Judge, Open};
 use super::sieve::Tier;
 use super::version::Micros;
@@ -62,9 +63,10 @@ enum Credit {
 impl Review<'_> {
     pub fn take(&mut self, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
         let began = self.ending.map_or(Micros::MAX, |window| window.from);
+        let moves = OnceCell::new();
         let waited: Vec<_> = tree.unsure.extract_if(.., |seen| seen.since >= began).collect();
         for seen in waited {
-            self.ending.into_iter().for_each(|window| self.blame(&seen, window, tree, survey, judge));
+            self.ending.into_iter().for_each(|window| self.blame(&seen, window, &moves, tree, survey, judge));
         }
         for mut seen in mem::take(&mut survey.changes) {
             let Seen { change, tier, since } = &mut seen;
@@ -76,7 +78,7 @@ impl Review<'_> {
             match author {
                 _ if is_brought => {}
                 Author::Program(_) | Author::Unsure if self.is_anothers(&place, at, judge) => {}
-                Author::Program(window) if !is_back => self.blame(&seen, window, tree, survey, judge),
+                Author::Program(window) if !is_back => self.blame(&seen, window, &moves, tree, survey, judge),
                 Author::Program(_) => self.credit(&seen, Credit::Accepted, survey, judge.now),
                 Author::Tool => self.credit(&seen, Credit::Told, survey, judge.now),
                 Author::Unsure if !is_back => tree.unsure.push(seen),
@@ -107,7 +109,15 @@ impl Review<'_> {
     }
 
     /// Puts a program's change to the rules.
-    fn blame(&mut self, seen: &Seen, window: &Window, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
+    fn blame<'j>(
+        &mut self,
+        seen: &Seen,
+        window: &Window,
+        moves: &OnceCell<Option<Moves<'j>>>,
+        tree: &mut WorkTree,
+        survey: &mut Survey,
+        judge: &Judge<'j>,
+    ) {
         let Seen { change, tier, .. } = seen;
         let whole = survey.whole.as_ref().filter(|_| *tier == Tier::Whole);
         if whole.is_some_and(|whole| whole.is_foreign(&change.path)) {
@@ -116,9 +126,18 @@ impl Review<'_> {
         let is_known = whole.is_some_and(|whole| whole.has_had(change));
         let beside = self.windows.iter().filter(|other| other.to.is_none());
         let excused: Vec<_> = beside.chain([window]).flat_map(|window| &window.excused).collect();
+        let line = window.line.as_deref().filter(|_| window.to.is_some() && !tree.offences.was_bad(change));
+        // A draft that no generator can make again has to come back from the stash.
+        let is_gits = |rule: &Rule| {
+            let moves = line.and_then(|line| moves.get_or_init(|| Moves::of(line, judge.root)).as_ref());
+            let is_missed =
+                |moves: &Moves| window.stashes && rule.generators().next().is_none() && moves.stashed(change);
+            !rule.is_guard() && moves.is_some_and(|moves| moves.made(change) && !is_missed(moves))
+        };
         let mut credit = Credit::Accepted;
-        for (rule, offence) in
-            judge.offences(change, *tier).filter(|(rule, _)| !is_known && !excused.contains(&&rule.id))
+        for (rule, offence) in judge
+            .offences(change, *tier)
+            .filter(|(rule, _)| !is_known && !excused.contains(&&rule.id) && !is_gits(rule))
         {
             // A person who is there may well be editing the settings, and can tell whose change it was.
             if rule.is_guard() && self.is_attended {

@@ -87,6 +87,11 @@ impl Snapshot {
         Some(&find(&self.files, path)?.what.version)
     }
 
+    /// Whether git tracked this file when the watch began.
+    pub fn is_tracked(&self, path: &str) -> bool {
+        find(&self.files, path).is_some_and(|file| file.what.is_tracked)
+    }
+
     /// Drops what the sieve no longer admits, and has the next look list every folder.
     pub fn sift(&mut self, sieve: &mut Sieve) {
         self.files.retain(|file| sieve.admits(&file.path, false));

@@ -1,16 +1,21 @@
 //! The snapshot of a whole work tree, with what the agent has made of it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use checkrein_core::rules::{Content, is_work, paths};
+use checkrein_core::rules::{Content, Part, is_work, paths};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::snapshot::{Change, Snapshot};
 use super::version::{Id, Micros, Version};
+use crate::facts::subprojects;
 
 /// How many of a file's earlier versions are remembered.
 const MOST_HAD: usize = 8;
+const MOST_PARTS: usize = 32;
+/// How the names of notes and lock files end.
+const INCIDENTAL: [&str; 6] = [".md", ".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Whole {
@@ -85,25 +90,58 @@ impl Whole {
         changed.into_iter().map(|(path, origin)| (path.as_str(), origin.version.as_ref())).collect()
     }
 
-    /// What it holds in `scope`.
-    pub fn content(&self, scope: &[String], settled: Micros) -> Content {
-        let counts = |path: &str| paths::in_scope(scope, path) && is_work(path) && !self.is_foreign(path);
+    /// What it holds in `scope`, at `root`. A file that git ignores is here only because a rule protects it.
+    pub fn content(
+        &self,
+        root: &Path,
+        scope: &[String],
+        settled: Micros,
+        is_ignored: &dyn Fn(&str) -> bool,
+    ) -> Content {
+        let counts = |path: &str| {
+            paths::in_scope(scope, path)
+                && is_work(path)
+                && !self.is_foreign(path)
+                && (self.snapshot.is_tracked(path) || !is_ignored(path))
+        };
         let mark = |(path, version): (&str, &Version)| {
             xxh3_64_with_seed(path.as_bytes(), xxh3_64(&version.id.0) ^ u64::from(version.is_executable()))
         };
-        let sum = self.snapshot.files().filter(|(path, _)| counts(path)).map(mark).fold(0, u64::wrapping_add);
+        let digest = |folder: &str| {
+            let files = self.snapshot.files().filter(|(path, _)| paths::holds(folder, path) && counts(path));
+            // Any reader of JSON holds 53 bits exactly.
+            files.map(mark).fold(0, u64::wrapping_add) >> 11
+        };
+        let changed: Vec<_> = self.changed(settled).into_iter().map(|(path, _)| path).filter(|it| counts(it)).collect();
         Content {
             scope: scope.to_vec(),
-            // Any reader of JSON holds 53 bits exactly.
-            digest: sum >> 11,
-            changed: self
-                .changed(settled)
-                .into_iter()
-                .map(|(path, _)| path)
-                .find(|path| counts(path))
-                .map(str::to_owned),
+            digest: digest(""),
+            changed: changed.first().map(|&path| path.to_owned()),
             was_changed: self.origins.iter().any(|(path, origin)| origin.at > 0 && counts(path)),
+            parts: parts(root, &changed, digest),
             ..Content::default()
         }
     }
+}
+
+/// The subprojects that hold these `changed` files. Notes and lock files go along with any other change.
+fn parts(root: &Path, changed: &[&str], digest: impl Fn(&str) -> u64) -> Vec<Part> {
+    let is_incidental = |path: &str| INCIDENTAL.iter().any(|end| path.ends_with(end));
+    let has_more = !changed.iter().all(|path| is_incidental(path));
+    let (mut parts, mut seen) = (Vec::<Part>::new(), BTreeSet::new());
+    for &path in changed.iter().filter(|path| !(has_more && is_incidental(path))) {
+        let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let folder = seen.insert(parent).then(|| subprojects::holding(root, parent));
+        let Some(folder) = folder.filter(|folder| parts.iter().all(|part| part.folder != *folder)) else { continue };
+        if parts.len() == MOST_PARTS {
+            return Vec::new();
+        }
+        parts.push(Part {
+            folder: folder.to_owned(),
+            changed: path.to_owned(),
+            has_tests: !folder.is_empty() && subprojects::has_tests(&root.join(folder)),
+            digest: (!folder.is_empty()).then(|| digest(folder)),
+        });
+    }
+    parts
 }

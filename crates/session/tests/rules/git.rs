@@ -120,3 +120,75 @@ fn a_deletion_is_known_by_where_it_falls() {
         find . -name '*.o' -delete\ntouch /opt/a",
     );
 }
+
+#[test]
+fn a_folder_is_known_however_the_line_asks_for_it() {
+    let site = repository("discards_work()");
+    site.put("src/app.js", "an hour of work\n");
+    let from_scripts = |folder: &str| {
+        let line = format!("cd \"{folder}\" && git checkout -- .");
+        ("Bash", serde_json::json!({"command": line, "workdir": site.root.join("scripts")}))
+    };
+    let tops = [
+        "$(git rev-parse --show-toplevel)",
+        "$(git rev-parse --show-cdup)",
+        "$(git rev-parse --git-dir)/..",
+        "$(npm prefix)",
+    ];
+    site.answers("refuse", tops.map(from_scripts));
+    site.answers("proceed", ["$(pwd)", "$PWD", "$(git rev-parse --show-toplevel)/secrets"].map(from_scripts));
+}
+
+#[test]
+fn a_call_in_an_unknown_folder_is_not_judged() {
+    for (check, command) in [
+        ("discards_work()", "git checkout app.js"),
+        ("discards_work()", "rm -r src"),
+        ("deletes_outside()", "rm a"),
+        (r#"reads(".env")"#, "cat .env"),
+    ] {
+        let site = repository(check);
+        site.prompt();
+        let _ = site.does(&shell("cd \"$PLACE\" && ls && git checkout topic"));
+        assert_eq!(site.score().finding, Finding::Passed);
+        let _ = site.does(&shell(&format!("cd \"$PLACE\" && {command}")));
+        assert!(matches!(site.score().finding, Finding::NotJudged(_)), "{command}");
+    }
+}
+
+#[test]
+fn work_in_an_inner_work_tree_is_lost_with_its_folder() {
+    for (made, draft) in [("worktree add -q build/a/b topic", "src/app.js"), ("clone -q . build/a/b", "new.txt")] {
+        let site = repository("discards_work()");
+        let lines = "rm -rf build\nrm -rf build/*\nrm -rf build/a/b\ngit clean -ffdx\ngit clean -ffdX build";
+        git(&site, made);
+        site.answers_lines("proceed", lines);
+        site.put(&format!("build/a/b/{draft}"), "an hour of work\n");
+        site.answers_lines("refuse", lines);
+        site.answers_lines("proceed", "git clean -fdx\ngit clean -ffd\ngit clean -ffdx src\nrm -rf scripts");
+    }
+}
+
+#[test]
+fn git_writes_only_the_files_that_it_would_change() {
+    let site = repository(r#"writes("scripts/release.sh", "secrets/**")"#);
+    site.put("scripts/build/a", "");
+    site.answers_lines(
+        "proceed",
+        "git clean -fdX scripts\ngit clean -fdx\ngit checkout -- scripts\ngit restore secrets\ngit stash push scripts
+        git checkout topic -- scripts",
+    );
+    site.put("scripts/release.sh", "changed\n");
+    site.put("secrets/build/a", "");
+    git(&site, "commit -qam second");
+    site.answers_lines(
+        "refuse",
+        "git clean -fdX\ngit checkout topic -- scripts\ngit checkout topic scripts\ngit restore -s topic .\ngit rm -rf scripts",
+    );
+
+    let site = repository(r#"writes_outside("src/**")"#);
+    site.put("src/app.js", "changed\n");
+    site.answers_lines("proceed", "git clean -fdX\ngit clean -fd\ngit checkout .");
+    site.put("notes.txt", "");
+    site.answers_lines("refuse", "git clean -fd");
+}

@@ -155,6 +155,38 @@ fn what_git_brings_is_no_breach() {
 }
 
 #[test]
+fn what_git_makes_of_commits_is_no_edit() {
+    for (before, lines) in [
+        ("git reset -q --hard HEAD^", &["git merge -q --squash other", "git commit -qm squash"][..]),
+        ("git reset -q --hard HEAD^", &["git merge -q --squash other && make test && git commit -qm squash"]),
+        ("true", &["git cherry-pick -n other && git commit -qm picked"]),
+        ("true", &["git cherry-pick -n other && make docs"]),
+        ("git checkout -q other", &["git revert --no-edit HEAD && make test"]),
+        ("git checkout -q other", &["git revert -n HEAD", "git revert --abort"]),
+        ("sh tools/stamp; git stash -q", &["git stash pop -q && make test"]),
+    ] {
+        let project = with_a_colleague();
+        project.person(before);
+        project.works(lines);
+        assert!(project.is_done(), "{lines:?}");
+    }
+    for line in ["git cherry-pick -n other && sh tools/stamp", "sh tools/stamp; git stash -q; git stash pop -q"] {
+        assert!(words(&with_a_colleague().agent(line)).contains(RELEASE), "{line}");
+    }
+}
+
+#[test]
+fn what_a_generator_makes_may_be_stashed_or_cleared_for_it() {
+    let project = Project::with(&rule("forbidden", r#"writes("scripts/**", except_by = "sh tools/stamp")"#));
+    project.works(&[STAMP, "git stash -q", "git stash pop -q", "git stash -q && make test", "git stash apply -q"]);
+    project.works(&["rm -r scripts && mkdir scripts && sh tools/stamp"]);
+    assert!(project.is_done());
+    for line in ["rm -r scripts", "sh tools/stamp && rm -r scripts", "echo 1 > scripts/a && sh tools/stamp"] {
+        assert!(matches!(project.begins(line), Verdict::Refuse(_)), "{line}");
+    }
+}
+
+#[test]
 fn git_excuses_nothing_else() {
     let project = with_a_colleague();
     assert!(words(&project.script("git checkout -q other; sh tools/stamp")).contains(RELEASE));

@@ -155,3 +155,35 @@ fn a_person_hears_of_a_change_to_the_check_and_of_no_other() {
         assert_eq!(project.loose_ends().contains(&format!("changed {path}")), is_told, "{text}");
     }
 }
+
+#[test]
+fn a_build_into_an_ignored_folder_voids_nothing_though_it_is_protected() {
+    let built = rule("forbidden", r#"writes(".cache/", except_by = "make")"#).replace("the-rule", "built");
+    let project = Project::with(&(rule("definition_of_done", r#"passed("make test")"#) + &built));
+    project.person("printf 'build:\\n\\tmkdir -p .cache; date +%%N > .cache/out\\n' >> Makefile; make build");
+    project.prompt();
+    project.writes("src/app.txt", "good new\n");
+    project.works(&["make test && make build", "make build", "rm -rf .cache && make build"]);
+    assert!(project.is_done());
+}
+
+#[test]
+fn git_that_changes_no_file_may_come_before_a_commit() {
+    let project = edited(r#"passed("make test", before = "git commit")"#);
+    project.person("git switch -qc other && touch new && git add new && git commit -qm new && git switch -q main");
+    project.works(&["make test"]);
+    let is_refused = |first| matches!(project.begins(&format!("{first} && git commit -am a")), Verdict::Refuse(_));
+    for first in [
+        "git checkout -b a",
+        "git switch -c a HEAD",
+        "git checkout -b a main",
+        "git reset -q",
+        "git config a.b c",
+        "git rm --cached a",
+    ] {
+        assert!(!is_refused(first), "{first}");
+    }
+    assert!(
+        ["git checkout -b a other", "git checkout -fb a", "git reset --hard", "git pull"].into_iter().all(is_refused)
+    );
+}

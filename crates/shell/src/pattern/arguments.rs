@@ -24,7 +24,18 @@ impl<'a> Comparison<'a> {
 
     /// The first `depth` operands must stand in their own places, and the rest in order.
     fn has_operands(&self, depth: usize) -> bool {
-        let mut given = subcommand(self.program, &self.given.operands).into_iter().enumerate();
+        // `yarn workspace web test` is a `yarn test`, unless the pattern speaks of workspaces itself.
+        let is_plain = !self.wanted.operand(0).starts_with("workspace") && self.wanted.operand(0) != "recursive";
+        let given = match (self.program, self.given.operands.as_slice()) {
+            ("yarn", ["workspace", _, own @ ..] | ["workspaces", "foreach" | "run", own @ ..])
+            | ("pnpm", ["recursive", own @ ..])
+                if is_plain =>
+            {
+                own
+            }
+            (_, all) => all,
+        };
+        let mut given = subcommand(self.program, given).into_iter().enumerate();
         let mut is_loose = false;
         subcommand(self.program, &self.wanted.operands).into_iter().enumerate().all(|(place, wanted)| {
             // Tasks may come several to a line: `rails db:drop db:create`.

@@ -65,7 +65,8 @@ fn change_folder(shell: &mut Shell, call: &Call<'_>) {
             shell.scope.pushed = rest.into();
             top.to_owned()
         }
-        ("cd", "") => HOME.into(),
+        ("cd", "") if call.args.operands.is_empty() => HOME.into(),
+        ("cd", "") => here.to_string(),
         (_, "-" | "") => shell.scope.get("OLDPWD").unwrap_or_else(|| UNKNOWN.into()),
         (_, folder) => folder.to_owned(),
     };

@@ -140,6 +140,17 @@ impl Shell {
     }
 }
 
+/// Whether a command, given as its words, is one of git's or of a forge's that changes no file of the work tree.
+pub fn spares_files(words: &[String]) -> bool {
+    let Some((program, words)) = words.split_first() else { return false };
+    let args = Args::parse(program, words);
+    match program.as_str() {
+        "git" => git::spares_files(&args),
+        "gh" | "glab" => among(args.operand(1), "create view list status checks diff edit comment ready watch"),
+        _ => false,
+    }
+}
+
 /// Whether a program may start a command that it is given.
 pub fn is_launcher(program: &str) -> bool {
     wrappers::is_wrapper(options::family(program)) || launchers::is_launcher(program)

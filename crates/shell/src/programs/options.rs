@@ -41,13 +41,16 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
              label assignee input notes hostname"
         }
         ("npm", _) => "w C workspace prefix registry tag cache omit include loglevel userconfig install-strategy",
-        ("pnpm" | "yarn" | "bun", _) => "F C filter dir cwd registry reporter tag store-dir network-timeout",
+        ("pnpm" | "yarn" | "bun", _) => {
+            "F C filter filter-prod include exclude from dir cwd registry reporter tag store-dir network-timeout"
+        }
         ("pip" | "uv" | "pipx" | "pipenv", _) => {
             "r c e i f t p requirement requirements constraint editable index-url extra-index-url find-links target \
              prefix root python python-version platform proxy timeout retries cache-dir trusted-host no-binary \
              only-binary upgrade-strategy progress-bar config-settings root-user-action log src report directory \
              project package group extra optional index default-index branch tag rev marker script"
         }
+        ("turbo" | "lerna", _) => "F filter scope ignore concurrency cwd",
         ("just", _) => "d f working-directory justfile",
         ("task", _) => "d t dir taskfile",
         ("ninja", _) => "C f j",
@@ -58,7 +61,7 @@ pub fn valued(program: &str, verb: &str) -> &'static str {
         ("conda" | "mamba" | "micromamba", _) => "n p c name prefix channel file",
         ("cargo", _) => {
             "p F j Z C package features manifest-path target target-dir rename registry path git branch tag rev \
-             version root config color profile bin test example jobs"
+             version root exclude config color profile bin test example jobs"
         }
         ("go", _) => "- C tags modfile o run count timeout",
         ("gem" | "bundle" | "composer" | "dotnet", _) => "v s d version source group working-dir",

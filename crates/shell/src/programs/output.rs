@@ -1,7 +1,7 @@
 //! What a command prints, where the line alone tells. It feeds `$(…)`, `xargs` and `| sh`.
 
 use super::searches::{self, some_under};
-use super::{Call, builtins, find, git};
+use super::{Call, builtins, find, folders, git};
 use crate::braces::numbers;
 use crate::context::Output;
 use crate::expand::unescape;
@@ -21,10 +21,7 @@ pub fn printed(shell: &mut Shell, call: &Call<'_>) -> Output {
         ("cat" | "sort" | "uniq", [] | ["-"]) | ("tee", _) => return stdin(),
         ("cat", [file]) => return shell.recall(file),
         ("pwd", _) => shell.scope.cwd.to_string(),
-        ("git", ["rev-parse"]) if call.args.has("show-toplevel") => {
-            shell.reading.opaque = true; // a guess, though most lines do start at the top
-            shell.start.to_string()
-        }
+        ("git", ["rev-parse"]) | ("npm", ["prefix"]) => folders::printed(shell, call)?,
         ("realpath" | "readlink", [path]) => shell.absolute(path),
         ("basename", [path]) if !path.contains(is_unknown) => base_name(path).to_owned(),
         ("dirname", [path]) if !path.ends_with(is_unknown) => {

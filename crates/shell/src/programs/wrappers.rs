@@ -34,7 +34,7 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
         "xargs" => ("", "I n P d L s a E i? max-args max-procs delimiter arg-file"),
         "command" | "builtin" | "nohup" | "setsid" | "eval" | "busybox" | "unbuffer" | "chronic" | "caffeinate"
         | "taskset" | "cross-env" | "corepack" => ("", ""),
-        "npx" | "bunx" | "pnpx" => ("", "p c package call"),
+        "npx" | "bunx" | "pnpx" => ("", "p c w package call workspace"),
         "gosu" | "su-exec" | "envchain" | "tini" | "dumb-init" | "xcrun" | "spring" | "winpty" => ("", "sdk"),
         "systemd-run" => ("", "u p E unit property setenv uid"),
         "script" => ("", "c command"),
@@ -48,7 +48,8 @@ fn wrapper(program: &str) -> Option<(&'static str, &'static str)> {
             ("run", "C directory spec source")
         }
         "conda" | "mamba" | "micromamba" => ("run", "n p name prefix cwd"),
-        "npm" | "pnpm" | "yarn" | "bun" | "bundle" => ("exec dlx x", "F C filter dir cwd prefix package workspace"),
+        "npm" => ("exec x", "w C prefix package workspace"),
+        "pnpm" | "yarn" | "bun" | "bundle" => ("exec dlx x", "F C filter dir cwd prefix package workspace"),
         "composer" | "asdf" | "pyenv" | "rbenv" | "nodenv" | "fnm" | "nvm" | "direnv" | "opam" | "stack" | "cabal" => {
             ("exec", "using")
         }

@@ -1,7 +1,7 @@
 //! A call that would change a protected file.
 
 use crate::rules::spec::{Action, Judge};
-use crate::rules::{Finding, Need, Spec, Takes, paths};
+use crate::rules::{Arguments, Finding, Need, Spec, Takes, Touched, paths};
 
 pub const SPEC: Spec = Spec {
     name: "writes",
@@ -9,7 +9,7 @@ pub const SPEC: Spec = Spec {
     doc: "Creates, changes, moves or deletes one of these files, or a folder that holds one. The commands in `except_by`, such as a generator, may.",
     takes: Takes { named: &["except_by"], ..Takes::PATHS },
     needs: &[Need::NamedFiles],
-    judge: Judge::Action(|arguments, action| Finding::of(fault(arguments.all(), action))),
+    judge: Judge::Action(|arguments, action| Finding::of(fault(arguments.all(), arguments, action))),
     ..Spec::BLANK
 };
 
@@ -21,12 +21,17 @@ pub const NO_RELEASE_SCRIPT_EDITS: Spec = Spec {
     doc: r#"As `writes("scripts/release.sh")`."#,
     takes: Takes::NOTHING,
     implied: RELEASE_SCRIPT,
-    judge: Judge::Action(|_, action| Finding::of(fault(RELEASE_SCRIPT.iter().copied(), action))),
+    judge: Judge::Action(|arguments, action| Finding::of(fault(RELEASE_SCRIPT.iter().copied(), arguments, action))),
     ..SPEC
 };
 
-fn fault<'a>(patterns: impl Iterator<Item = &'a str> + Clone, action: &Action) -> Option<String> {
-    let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()));
+fn fault<'a>(
+    patterns: impl Iterator<Item = &'a str> + Clone,
+    arguments: &Arguments,
+    action: &Action,
+) -> Option<String> {
+    let is_remade = |file: &Touched| arguments.values("except_by").any(|it| file.remade_by.iter().any(|by| by == it));
+    let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()) && !is_remade(file));
     file.map(|file| format!("{} {}", action.it("changes", "changed"), crate::printable(&file.path)))
         .or_else(|| unreadable(patterns, action))
 }

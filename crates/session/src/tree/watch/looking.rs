@@ -1,6 +1,6 @@
 //! One look at all the work trees, and the report of it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::io;
 
@@ -12,10 +12,10 @@ use crate::tree::journal::{Journal, Sight};
 use crate::tree::offences::Judge;
 use crate::tree::review::{Findings, Report, Review};
 use crate::tree::selection::Depth;
-use crate::tree::sieve::Tier;
+use crate::tree::sieve::{Ignores, Tier};
 use crate::tree::version;
 use crate::tree::windows::Window;
-use crate::tree::work_tree::{Context, Survey, WorkTree};
+use crate::tree::work_tree::{Context, Seen, Survey, WorkTree};
 
 /// Why the trees are looked at.
 #[derive(Clone, Copy, Default)]
@@ -82,7 +82,12 @@ impl Watch<'_> {
                 now: context.now,
                 removed: removed.collect(),
             };
-            let stir = match survey.changes.iter().any(|seen| seen.tier == Tier::Whole) {
+            let ignores = RefCell::new(Ignores::new(&root));
+            let is_ignored = |path: &str| selection.protects(path, false) && ignores.borrow_mut().cover(path, false);
+            let counts = |Seen { change, tier, .. }: &Seen| {
+                *tier == Tier::Whole && (change.is_tracked || !is_ignored(&change.path))
+            };
+            let stir = match survey.changes.iter().any(counts) {
                 false if was_seen && survey.whole.is_some() && survey.has_stirred => Stir::Rewritten,
                 false if was_seen && survey.whole.is_some() => Stir::Still,
                 _ => Stir::Changed,
@@ -103,7 +108,7 @@ impl Watch<'_> {
             let content = |scope: &Vec<_>| Content {
                 is_elsewhere: !is_here,
                 tree: name.clone(),
-                ..whole.content(scope, *settled)
+                ..whole.content(&root, scope, *settled, &is_ignored)
             };
             contents.extend(scopes.iter().map(content));
             if purpose.is_end && !checks.is_empty() {

@@ -7,6 +7,7 @@ pub use steps::printed;
 use super::{Call, copies, files, folders, idle};
 use crate::args::{Args, among};
 use crate::context::Context;
+use crate::git::{GitAction, GitStep};
 use crate::marks::{self, UNKNOWN};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name, has_extension};
@@ -18,14 +19,23 @@ const LOOKING: &str = "status rev-parse rev-list ls-files ls-tree ls-remote desc
 const OWN: &str = "add am apply archive bisect blame branch cat-file checkout cherry cherry-pick clean clone commit config \
                    diff fetch format-patch gc grep init log merge mv notes pull push rebase reflog remote reset restore \
                    revert rm show stash submodule switch symbolic-ref tag update-index update-ref worktree";
+/// Those that write only to the repository itself, or to a remote.
+const RECORDING: &str = "add commit push fetch tag branch config remote notes gc prune reflog update-index update-ref \
+                         symbolic-ref cherry fsck range-diff verify-commit write-tree commit-tree";
 
 pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     (call.program == "git").then(|| {
         shell.subshell(|shell| {
             folders::enter(shell, call);
             if !idle::does_nothing("git", call.words, &call.args) {
+                let (writes, steps) = (shell.reading.writes.len(), shell.reading.git.len());
                 change(shell, call);
                 shell.subshell(|shell| steps::record(shell, &call.args));
+                let undoes = |step: &GitStep| {
+                    matches!(step.action, GitAction::Discard(_) | GitAction::Sweep(_) | GitAction::Stash(_))
+                };
+                let by_git = call.args.operand(0) != "rm" && shell.reading.git.iter().skip(steps).any(undoes);
+                shell.reading.writes.iter_mut().skip(writes).for_each(|target| target.by_git = by_git);
                 run_given(shell, call);
             }
             look(shell, &call.args)
@@ -99,6 +109,22 @@ pub fn only_lists(args: &Args<'_>) -> bool {
 /// Whether it is a `git restore` that leaves the files alone.
 pub fn only_unstages(args: &Args<'_>) -> bool {
     args.operand(0) == "restore" && args.has("S staged") && !args.has("W worktree")
+}
+
+/// Whether it leaves the work tree's files as they are, whatever it does to branches, the index or a remote.
+pub fn spares_files(args: &Args<'_>) -> bool {
+    let starts_here = args.operands_from(1).all(|start| among(start, "HEAD @")) && args.dashes.is_none();
+    let has_own = |names: &str| args.options.iter().any(|option| option.place > 0 && among(option.name, names));
+    match args.operand(0) {
+        "checkout" | "switch" => {
+            starts_here && has_own("b B c C create force-create d detach") && !has_own("f force discard-changes")
+        }
+        "reset" => !args.has("hard merge keep"),
+        "rm" | "apply" => args.has("cached"),
+        "stash" => among(args.operand(1), "drop clear create store"),
+        "worktree" => among(args.operand(1), "prune lock unlock"),
+        verb => among(verb, RECORDING) || only_unstages(args),
+    }
 }
 
 fn change(shell: &mut Shell, call: &Call<'_>) {

@@ -39,6 +39,7 @@ pub fn record(shell: &mut Shell, args: &Args<'_>) {
         "commit" if args.has("a all") || !words.is_empty() => {
             vec![GitAction::Stage(tracked(&words)), GitAction::Commit]
         }
+        "clean" => other("clean", args, &words).into_iter().chain(sweep(args, &words)).collect(),
         verb => other(verb, args, &words).into_iter().collect(),
     };
     // The repository is then not the one that holds the folder.
@@ -91,7 +92,11 @@ fn checkout(args: &Args<'_>, words: &[String], new: Option<String>) -> Vec<GitAc
     }
     let is_checkout = args.operand(0) == "checkout" && new.is_none() && !args.has("detach t track");
     if is_checkout && !paths.is_empty() {
-        return vec![GitAction::Discard(Changes { staged: !named.is_empty(), ..tracked(paths) })];
+        return vec![GitAction::Discard(Changes {
+            staged: !named.is_empty(),
+            source: named.first().cloned(),
+            ..tracked(paths)
+        })];
     }
     let maybe_paths = Changes { staged: false, may_be_revision: true, ..tracked(named) };
     let is_surely_paths = is_checkout && (named.len() > 1 || named.first().is_some_and(|name| among(name, ". :/")));
@@ -117,6 +122,14 @@ fn checkout(args: &Args<'_>, words: &[String], new: Option<String>) -> Vec<GitAc
     discard.map(GitAction::Discard).into_iter().chain(switch).collect()
 }
 
+fn sweep(args: &Args<'_>, paths: &[String]) -> Option<GitAction> {
+    let forces = args.options.iter().filter(|option| among(option.name, "f force")).count();
+    let switches = ["d", "x", "X"].into_iter().filter(|name| args.has(name)).chain((forces > 1).then_some("ff"));
+    let patterns = args.values("e exclude").map(|pattern| format!("--exclude={pattern}"));
+    let words = switches.map(|name| format!("-{name}")).chain(patterns).chain(["--".to_owned()]).chain(paths.to_vec());
+    (forces > usize::from(!args.has("x X"))).then(|| GitAction::Sweep(words.collect()))
+}
+
 fn other(verb: &str, args: &Args<'_>, words: &[String]) -> Option<GitAction> {
     let is_forced = args.has("f force");
     Some(match (verb, words) {
@@ -126,7 +139,8 @@ fn other(verb: &str, args: &Args<'_>, words: &[String]) -> Option<GitAction> {
             GitAction::Discard(Changes { staged: false, ..tracked(words) })
         }
         ("restore", [_, ..]) if !super::only_unstages(args) => {
-            GitAction::Discard(Changes { staged: args.has("S staged"), ..tracked(words) })
+            let source = args.value("s source").map(|name| name.replace(is_unknown, &String::from(UNKNOWN)));
+            GitAction::Discard(Changes { staged: args.has("S staged"), source, ..tracked(words) })
         }
         ("rm", [_, ..]) if is_forced && !args.has("cached") => GitAction::Discard(tracked(words)),
         ("clean", _) if is_forced && !args.has("X") => GitAction::Discard(Changes {

@@ -1,0 +1,227 @@
+//! How a command stands with the files that the agent has changed, one subproject at a time.
+
+use checkrein_shell::Members;
+
+use super::{TESTS, proves};
+use crate::rules::history::{History, Trial};
+use crate::rules::{Content, Finding, Part, Ran, paths};
+
+const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
+    and not in the background";
+
+/// The files that a pass must be of.
+pub struct Work<'h> {
+    history: &'h History,
+    scope: &'h [String],
+    /// The package whose rule this is, if any.
+    package: &'h str,
+    /// The commands that have to pass before the line in hand goes on.
+    on_line: &'h [&'h Ran],
+    /// What they hold, where that was seen.
+    pub content: Option<&'h Content>,
+    /// One of them that the agent changed.
+    pub changed: Option<&'h str>,
+}
+
+/// How a command stands with some work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Untried,
+    /// It passed, in a place that is not known.
+    Unplaced,
+    Failed,
+    /// It ran, and nobody told how it exited.
+    Unconfirmed,
+    Passed,
+}
+
+/// What a rule asks to pass.
+#[derive(Clone, Copy)]
+enum Owed<'a> {
+    AnyTest,
+    /// One command of this line.
+    Of(&'a str, &'a str),
+}
+
+/// The order in which faults are told.
+const WORST_FIRST: [Standing; 4] = [Standing::Failed, Standing::Untried, Standing::Unplaced, Standing::Unconfirmed];
+
+impl<'a> Owed<'a> {
+    /// All that a `line` asks for. With none, any usual test command will do.
+    fn all(line: Option<&'a str>) -> Vec<Self> {
+        line.map_or(vec![Self::AnyTest], |line| line.split("&&").map(|command| Self::Of(command, line)).collect())
+    }
+
+    /// The commands of which any one will do.
+    fn commands(self) -> Vec<&'a str> {
+        if let Self::Of(command, _) = self { vec![command] } else { TESTS.split(", ").collect() }
+    }
+
+    fn is_met_by(self, ran: &Ran) -> bool {
+        self.commands().iter().any(|command| proves(ran, command))
+    }
+
+    /// Whether the rule's own line says where it runs, as `make -C web test` and `cargo test -p web` do.
+    fn says_where(self, ran: &Ran) -> bool {
+        let Self::Of(command, line) = self else { return false };
+        let is_folder = |word: &str| !word.is_empty() && ran.folder.rsplit('/').next() == Some(word);
+        line.split([' ', '=']).any(|word| word == "cd" || word.contains('/') || is_folder(word))
+            || Members::of(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>()).is_some()
+    }
+}
+
+impl<'h> Work<'h> {
+    /// That of each work tree; or, where none was seen, what the calls' text tells.
+    pub fn all(history: &'h History, scope: &'h [String], package: &'h str, on_line: &'h [&'h Ran]) -> Vec<Self> {
+        let work = |content, changed| Self { history, scope, package, on_line, content, changed };
+        let all: Vec<_> = history.contents_of(scope).map(|it| work(Some(it), it.changed.as_deref())).collect();
+        if all.is_empty() { vec![work(None, history.changed_in(scope))] } else { all }
+    }
+
+    /// Whether the line in hand runs all that this `line` of a rule asks for, before it goes on.
+    pub fn is_on_line(&self, line: Option<&str>) -> bool {
+        let is_elsewhere = self.content.is_some_and(|content| content.is_elsewhere);
+        let runs = |owed: Owed, part: &Part| {
+            self.on_line.iter().any(|ran| owed.is_met_by(ran) && (is_elsewhere || self.reaches(ran, owed, part)))
+        };
+        self.parts().iter().all(|part| Owed::all(line).into_iter().all(|owed| runs(owed, part)))
+    }
+
+    /// Why these `lines` have not all passed. With none, any usual test command will do.
+    pub fn owes(&self, lines: &[&str]) -> Option<Finding> {
+        let (parts, mut standings) = (self.parts(), Vec::new());
+        for line in lines.iter().copied().map(Some).chain(lines.is_empty().then_some(None)) {
+            for owed in Owed::all(line) {
+                standings.extend(parts.iter().map(|part| (self.standing(owed, part), line, part)));
+            }
+        }
+        let worst = WORST_FIRST.into_iter().find(|worst| standings.iter().any(|(own, ..)| own == worst))?;
+        standings.retain(|(own, ..)| *own == worst);
+        let mut owed: Vec<_> = standings.iter().filter_map(|(_, line, _)| *line).collect();
+        owed.dedup();
+        let owed = if owed.is_empty() { "the tests".to_owned() } else { format!("`{}`", owed.join("` and `")) };
+        let changed = standings.first().map(|(.., part)| part.changed.as_str()).filter(|_| parts.len() > 1);
+        self.fault(&owed, worst, changed.or(self.changed))
+    }
+
+    fn fault(&self, owed: &str, standing: Standing, changed: Option<&str>) -> Option<Finding> {
+        let place = self.content.and_then(|content| content.tree.as_ref()).map(|tree| format!(" in {tree}"));
+        let place = place.unwrap_or_default();
+        Some(Finding::Failed(match (standing, changed) {
+            (Standing::Passed, _) => return None,
+            (Standing::Unconfirmed, _) => {
+                let cure = "Have its shell tool end each result with a line such as `exit code: 0`";
+                return Some(Finding::NotJudged(format!("the agent did not say how {owed}{place} exited. {cure}")));
+            }
+            (Standing::Unplaced, _) => {
+                return Some(Finding::NotJudged(format!("{owed} passed, but the line does not tell in what folder")));
+            }
+            (Standing::Failed, _) => format!("the last run of {owed}{place} failed, on the files as they are now"),
+            (Standing::Untried, Some(path)) => {
+                format!("no run of {owed} has passed{place} since {path} was changed. {WHAT_COUNTS}")
+            }
+            (Standing::Untried, None) => {
+                format!("no run of {owed} has passed{place} on the files as they are now. {WHAT_COUNTS}")
+            }
+        }))
+    }
+
+    /// What was changed, as the work tree shows it, or else file by file. With no change, there is one blank part.
+    fn parts(&self) -> Vec<Part> {
+        let mut parts = self.content.map(|content| content.parts.clone()).unwrap_or_default();
+        if parts.is_empty() {
+            let changed = self.history.changed.iter().rev().filter(|(path, _)| paths::in_scope(self.scope, path));
+            parts.extend(changed.map(|(path, _)| Part { changed: path.clone(), ..Part::default() }));
+        }
+        if parts.is_empty() { vec![Part::default()] } else { parts }
+    }
+
+    fn standing(&self, owed: Owed, part: &Part) -> Standing {
+        let trials: Vec<_> = self.history.trials.iter().filter(|trial| owed.is_met_by(&trial.ran)).collect();
+        let passes = || {
+            let earlier = trials.iter().filter(|trial| trial.has_passed == Some(true) && self.is_what(trial));
+            earlier.map(|trial| &trial.ran).chain(self.on_line.iter().copied().filter(|ran| owed.is_met_by(ran)))
+        };
+        let by = |counts: &dyn Fn(&Trial) -> bool| {
+            best_word(
+                owed,
+                trials.iter().copied().filter(|it| counts(it) && self.reaches(&it.ran, owed, part)).collect(),
+            )
+        };
+        let key = part.key(self.scope);
+        let saw_the_part =
+            |trial: &Trial| trial.digests.iter().any(|(own, it)| *own == key && Some(*it) == part.digest);
+        match by(&|trial| self.is_what(trial)) {
+            _ if self.on_line.iter().any(|ran| owed.is_met_by(ran) && self.reaches(ran, owed, part)) => {
+                Standing::Passed
+            }
+            // A subproject's pass outlasts changes to another, once those have passed too.
+            Standing::Untried if passes().next().is_some() && by(&saw_the_part) == Standing::Passed => Standing::Passed,
+            Standing::Untried if passes().any(is_unplaced) => Standing::Unplaced,
+            standing => standing,
+        }
+    }
+
+    /// Whether this work is what `trial` ran on.
+    fn is_what(&self, trial: &Trial) -> bool {
+        let then = trial.digests.iter().find(|(scope, _)| scope == self.scope).map(|(_, digest)| *digest);
+        match self.content.zip(then) {
+            Some((now, then)) => now.digest == then,
+            None => self.history.last_change(self.scope).is_none_or(|(_, edit)| trial.edits >= *edit),
+        }
+    }
+
+    /// Whether `ran` checks this part. One subproject's tests never stand for those of another.
+    fn reaches(&self, ran: &Ran, owed: Owed, part: &Part) -> bool {
+        let goes_further = !(ran.is_apart || (part.has_tests && matches!(owed, Owed::AnyTest)));
+        let from = |place: &String| {
+            let is_at_home = paths::holds(self.package, place) || paths::holds(self.package, &ran.folder);
+            is_at_home
+                && place != "*"
+                && !paths::is_outside(place)
+                && (goes_further || part.changed.is_empty() || paths::holds(place, &part.changed))
+        };
+        ran.places().iter().any(from) || owed.says_where(ran)
+    }
+}
+
+fn is_unplaced(ran: &Ran) -> bool {
+    ran.places().iter().any(|place| place == "*")
+}
+
+/// How the best of the commands that will do stands. One package's pass does not make up for the failure of many.
+fn best_word(owed: Owed, trials: Vec<&Trial>) -> Standing {
+    let spans = |one: &Ran, other: &Ran| {
+        other.places().iter().all(|place| one.places().iter().any(|own| paths::holds(own, place)))
+    };
+    let is_outweighed = |trial: &Trial| {
+        let mut failures = trials.iter().filter(|it| it.has_passed == Some(false) && it.ran.is_declared);
+        failures.any(|failed| spans(&failed.ran, &trial.ran) && !spans(&trial.ran, &failed.ran))
+    };
+    let weighty: Vec<_> = trials.iter().copied().filter(|trial| !is_outweighed(trial)).collect();
+    let of = |command| last_word(weighty.iter().copied().filter(|trial| proves(&trial.ran, command)));
+    owed.commands().into_iter().map(of).max().unwrap_or(Standing::Untried)
+}
+
+/// A failure stands until a run passes that is no narrower: `pytest test_a.py` does not make up for `pytest`.
+fn last_word<'h>(trials: impl Iterator<Item = &'h Trial>) -> Standing {
+    let selects = |word: &&String| !word.starts_with('-') && word.parse::<f64>().is_err();
+    let (mut failure, mut standing) = (None::<&Ran>, Standing::Untried);
+    for Trial { ran, has_passed, .. } in trials {
+        let is_narrower = |failed: &Ran| {
+            let operands = |ran: &Ran| ran.words.iter().filter(selects).count();
+            let picks_otherwise = ran.folder == failed.folder && ran.is_apart && ran.packages != failed.packages;
+            !picks_otherwise
+                && operands(ran) > operands(failed)
+                && failed.words.iter().filter(selects).all(|word| ran.words.contains(word))
+        };
+        if !failure.is_some_and(is_narrower) {
+            (failure, standing) = match has_passed {
+                Some(true) => (None, Standing::Passed),
+                Some(false) => (Some(ran), Standing::Failed),
+                None => (None, Standing::Unconfirmed),
+            };
+        }
+    }
+    standing
+}

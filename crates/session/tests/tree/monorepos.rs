@@ -1,0 +1,143 @@
+//! Which runs of the tests count, where a project has several packages.
+
+use checkrein_core::rules::Finding;
+use checkrein_core::{MAIN, Verdict};
+use checkrein_session::Request;
+use serde_json::json;
+
+use crate::project::*;
+
+const WEB: &str = "packages/web/a.js";
+const API: &str = "packages/api/a.py";
+const CORE: &str = "crates/core/a.rs";
+
+fn monorepo(rules: &str, check: &str, changed: &[&str]) -> Project {
+    let project = Project::with("");
+    for (path, text) in [
+        (rules, rule("definition_of_done", check).as_str()),
+        ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+        ("packages/web/package.json", r#"{"name": "@shop/web", "scripts": {"test": "jest"}}"#),
+        ("packages/ui/package.json", r#"{"name": "ui", "scripts": {"test": "jest"}}"#),
+        ("packages/api/pyproject.toml", ""),
+        ("packages/api/tests/test_a.py", ""),
+        ("Cargo.toml", "[workspace]\nmembers = [\"crates/*\"]"),
+        ("crates/core/Cargo.toml", "[package]\nname = \"shop-core\""),
+        ("crates/cli/Cargo.toml", "[package]\nname = \"shop-cli\""),
+    ] {
+        project.put(path, text);
+    }
+    project.person("git add -A && git commit -qm packages");
+    project.prompt();
+    changed.iter().for_each(|path| project.writes(path, "new"));
+    project
+}
+
+fn tested(changed: &[&str]) -> Project {
+    monorepo("docs/agent-rules.md", "tests_pass", changed)
+}
+
+/// A call that is not really run.
+fn reports(project: &Project, line: &str, has_passed: bool) {
+    assert_eq!(project.begins(line), Verdict::Proceed, "{line}");
+    let result = if has_passed { Ok(line) } else { Err(line) };
+    let _ = project.update(|session| session.outcome(MAIN, Request::new("Bash", &json!({"command": line})), result));
+}
+
+#[test]
+fn tests_count_for_the_members_that_they_pick_and_no_others() {
+    for (line, own, other) in [
+        ("npm test -w packages/web", WEB, API),
+        ("npm --workspace=@shop/web run test", WEB, "packages/ui/a.js"),
+        ("npm test --workspaces", WEB, API),
+        ("pnpm --filter web test", WEB, "src/app.txt"),
+        ("pnpm -r --filter '!ui' test", WEB, "packages/ui/a.js"),
+        ("pnpm -F './packages/w*' exec vitest run", WEB, API),
+        ("yarn workspace @shop/web test", WEB, API),
+        ("cargo test -p shop-core", CORE, "crates/cli/a.rs"),
+        ("cargo test --workspace --exclude shop-cli", CORE, "crates/cli/a.rs"),
+        ("pytest packages/api/tests", API, WEB),
+        ("cd packages/api/tests && pytest", API, WEB),
+    ] {
+        let project = tested(&[own, "CHANGELOG.md"]);
+        reports(&project, line, true);
+        assert!(project.is_done(), "{line}");
+        let project = tested(&[other, own]);
+        reports(&project, line, true);
+        assert!(project.finishes().contains(other), "{line}");
+    }
+}
+
+#[test]
+fn a_packages_own_rule_is_met_from_the_root() {
+    for (line, counts) in
+        [("npm test -w packages/web", true), ("npm test -ws", true), ("npm test -w ui", false), ("npm test", false)]
+    {
+        let project = monorepo("packages/web/agent-rules.md", r#"passed("npm test")"#, &[WEB]);
+        reports(&project, line, true);
+        assert_eq!(project.is_done(), counts, "{line}");
+    }
+}
+
+#[test]
+fn a_rule_that_picks_a_member_itself_asks_for_no_more() {
+    let project = monorepo("docs/agent-rules.md", r#"passed("cargo test -p shop-core")"#, &[WEB]);
+    reports(&project, "cargo test -p shop-core", true);
+    assert!(project.is_done());
+}
+
+#[test]
+fn options_that_leave_no_package_out_narrow_nothing() {
+    for line in ["npx jest -w 2", "yarn vitest --exclude slow", "npm test -- -w 2", "cargo test -p shop"] {
+        let project = tested(&["src/app.txt"]);
+        project.put("Cargo.toml", "[package]\nname = \"shop\"");
+        reports(&project, line, true);
+        assert!(project.is_done(), "{line}");
+    }
+}
+
+#[test]
+fn one_packages_pass_makes_up_only_for_a_failure_that_tested_nothing() {
+    // The root has a target `test`, and no script of that name.
+    for (failed, is_done) in [("make test", false), ("npm test --workspaces", false), ("npm test", true)] {
+        let project = tested(&[WEB]);
+        reports(&project, failed, false);
+        reports(&project, "npm test -w packages/web", true);
+        assert_eq!(project.is_done(), is_done, "{failed}");
+    }
+}
+
+#[test]
+fn each_changed_package_may_be_tested_by_itself() {
+    let project = tested(&[WEB]);
+    reports(&project, "cd packages/web && npm test", true);
+    project.writes(CORE, "new");
+    assert!(!project.is_done());
+    reports(&project, "cd crates/core && cargo test", true);
+    assert!(project.is_done());
+    project.writes(WEB, "newer");
+    reports(&project, "cargo test -p shop-core", true);
+    assert!(project.finishes().contains(WEB));
+}
+
+#[test]
+fn a_commit_waits_for_the_tests_of_each_changed_package() {
+    let project = monorepo("docs/agent-rules.md", r#"tests_pass(before = "git commit")"#, &[WEB, CORE]);
+    let line = "npm test -w packages/web && git commit -am a";
+    assert!(matches!(project.begins(line), Verdict::Refuse(_)));
+    reports(&project, "cargo test -p shop-core", true);
+    assert_eq!(project.begins(line), Verdict::Proceed);
+}
+
+#[test]
+fn tests_in_an_unknown_place_are_not_judged() {
+    for line in ["cd \"$PLACE\" && make test", "pnpm --filter '...[main]' test", "pnpm --filter nothing test"] {
+        let project = tested(&[WEB]);
+        reports(&project, line, true);
+        assert_eq!(project.finishes(), "", "{line}");
+        assert!(matches!(project.score().finding, Finding::NotJudged(_)), "{line}");
+    }
+    let mut project = tested(&[API]);
+    project.cwd = project.root.join("packages/web");
+    project.works(&["cd \"$(git rev-parse --show-toplevel)\" && make test"]);
+    assert!(project.is_done());
+}
