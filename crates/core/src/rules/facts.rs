@@ -86,7 +86,7 @@ pub struct Touched {
     /// Whether a glob sweeps it into an edit that would leave its text as it is.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub swept: bool,
-    /// If it is only cleared away, those of the rules' `except_by` commands that the line runs afterwards.
+    /// The rules' `except_by` commands that the line runs once it has cleared it away; or all, if it is only stashed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remade_by: Vec<String>,
 }

@@ -72,12 +72,23 @@ impl Losses {
         losses
     }
 
+    /// Whether git would throw away the changes to this very file.
+    pub fn discards(&self, file: &Path) -> bool {
+        self.undone.contains(file) && !self.stashed.contains(file)
+    }
+
     /// The files that git would change: the protected ones, and the rest of the undone ones if it `is_given` paths.
     pub fn touched(&self, rules: &[Rule], disk: &Disk, is_given: bool, remade_by: &[String]) -> Vec<Touched> {
         let protecting = || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles));
         let touched = |path: &PathBuf| {
             let is_cleared = self.swept.contains(path) || self.untracked.contains(path);
-            let remade_by = if is_cleared { remade_by.to_vec() } else { Vec::new() };
+            let remade_by = match is_cleared {
+                _ if self.stashed.contains(path) => {
+                    rules.iter().flat_map(Rule::generators).map(str::to_owned).collect()
+                }
+                true => remade_by.to_vec(),
+                false => Vec::new(),
+            };
             let file = Touched { tree: path.is_dir(), remade_by, ..Touched::file(disk.name_of_entry(path)) };
             let is_protected = || protecting().any(|rule| paths::cover(rule.check.paths(), &file.path, file.tree));
             ((is_given && self.undone.contains(path)) || is_protected()).then_some(file)

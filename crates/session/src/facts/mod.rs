@@ -84,7 +84,7 @@ pub(crate) fn gather(
     };
     let remakers = |target| reading.map(|it| commands::remakers(rules, it, target, root)).unwrap_or_default();
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
-    for target in writes.iter().filter(|it| !is_told(it) || losses.undone.contains(Path::new(&it.path))) {
+    for target in writes.iter().filter(|it| !is_told(it) || losses.discards(Path::new(&it.path))) {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
             let swept = |path: &Path| changes::only_sweeps(reading, target, path);
             let listed = searches::listed(target, search, &disk, patterns(), swept).into_iter();

@@ -179,6 +179,7 @@ fn what_git_makes_of_commits_is_no_edit() {
 fn what_a_generator_makes_may_be_stashed_or_cleared_for_it() {
     let project = Project::with(&rule("forbidden", r#"writes("scripts/**", except_by = "sh tools/stamp")"#));
     project.works(&[STAMP, "git stash -q", "git stash pop -q", "git stash -q && make test", "git stash apply -q"]);
+    project.works(&["git stash push -q scripts", "git stash pop -q", "git stash -q -- scripts/release.sh"]);
     project.works(&["rm -r scripts && mkdir scripts && sh tools/stamp"]);
     assert!(project.is_done());
     for line in ["rm -r scripts", "sh tools/stamp && rm -r scripts", "echo 1 > scripts/a && sh tools/stamp"] {
