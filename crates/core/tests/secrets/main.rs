@@ -10,7 +10,7 @@ const FILLINGS: [(&str, &[&str]); 5] = [
     ("<plain>", &["zqxvwk", "Zq9xWord7", "zq!x#Wv9"]),
     ("<word>", &["Zq9xWord7", "zqxvwk22", "Plum7zqxvwkj"]),
     ("<key>", &["9f2c41d07be35a68c0de4471ab92f5e3"]),
-    ("<card>", &["4111111111111111", "5555 5555 5555 4444", "3782-822463-10005"]),
+    ("<card>", &["4111111111111111", "5555 5555 5555 4444", "3782-822463-10005", "4242.4242.4242.4242"]),
     ("<pin>", &["482913"]),
 ];
 
@@ -64,6 +64,7 @@ fn keys_are_known_by_their_shape() {
 fn only_the_value_goes() {
     for (text, clean) in [
         ("https://example.com/?token=abc&page=2", "https://example.com/?token=[secret]&page=2"),
+        ("CVV: 737 exp 12/29, SSN 078-05-1120", "CVV: [secret] exp 12/29, SSN [secret]"),
         ("Server=db;Pwd=abc;Database=app", "Server=db;Pwd=[secret];Database=app"),
         ("PASSWORD=\"abc$(rm -rf data)\" deploy", "PASSWORD=\"[secret]$(rm -rf data)\" deploy"),
         ("echo Authorization: Basic abc; rm -rf data", "echo Authorization: [secret]; rm -rf data"),

@@ -50,6 +50,8 @@ pub(super) enum Kind {
     Password,
     /// A few digits.
     Pin,
+    /// A card's code or a person's number, which may be in groups.
+    Number,
     /// It takes the rest of its line.
     Header,
     Key,
@@ -161,6 +163,7 @@ impl Label {
                 "keys" | "tokens" | "secrets" if !previous.is_empty() => (Look::Generated, Kind::Key),
                 "sig" | "oauth" => (Look::Generated, Kind::Key),
                 "pin" => (Look::Odd, Kind::Pin),
+                "cvv" | "cvc" | "ssn" => (Look::Odd, Kind::Number),
                 _ => return None,
             }
         };
@@ -175,6 +178,7 @@ impl Label {
     pub fn secret(self, value: &str, needs: Look) -> Option<Secret<'_>> {
         let fits = match self.kind {
             Kind::Pin => (4..=8).contains(&value.len()) && value.bytes().all(|byte| byte.is_ascii_digit()),
+            Kind::Number => (3..=11).contains(&value.len()) && value.split('-').all(value::is_number),
             _ => !value.is_empty() && (needs == Look::Plain || Look::of(value) >= needs),
         };
         fits.then_some(Secret { text: value, is_doubtful: self.kind == Kind::Key && needs > Look::Plain })

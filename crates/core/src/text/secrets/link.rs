@@ -60,7 +60,7 @@ fn after_sign(text: &str) -> Option<&str> {
 
 /// `value` as a secret, where the way to it proves too little by itself.
 fn by_look(label: Label, value: &str) -> Option<Secret<'_>> {
-    let value = Some(value).filter(|value| value.len() >= 4).and_then(value::literal)?;
+    let value = Some(value).filter(|value| value.len() >= 3).and_then(value::literal)?;
     let is_name = value.contains('_') && value::is_constant(value);
     label.secret(value, label.needs.max(Look::Odd)).filter(|_| !is_name)
 }

@@ -62,7 +62,7 @@ fn find_cards<'t>(text: &'t str, secrets: &mut Vec<Secret<'t>>) {
         |at: &usize| matches!(bytes.get(*at..), Some([b'3'..=b'6', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..]));
     for at in scan::numbers(bytes).filter(begins) {
         let is_apart = |c: char| !is_in_name(c) && c != '.';
-        let run = leading(up_to(from(text, at), 19), |c| c.is_ascii_digit() || matches!(c, ' ' | '-')).0;
+        let run = leading(up_to(from(text, at), 19), |c| c.is_ascii_digit() || matches!(c, ' ' | '-' | '.')).0;
         let mut ends = [16, 15, 19, 17].into_iter().filter_map(|length| run.get(..length));
         let number = ends.find(|number| is_card(number) && !from(text, at + number.len()).starts_with(is_in_name));
         let number = number.filter(|_| up_to(text, at).chars().next_back().is_none_or(is_apart));
@@ -75,7 +75,7 @@ fn is_card(number: &str) -> bool {
     let groups: &[&[usize]] = if number.starts_with('3') { &[&[15], &[4, 6, 5]] } else { &[&[16], &[4, 4, 4, 4]] };
     let digits = number.chars().rev().filter_map(|digit| digit.to_digit(10));
     let weighed = digits.zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight);
-    groups.iter().any(|lengths| number.split([' ', '-']).map(str::len).eq(lengths.iter().copied()))
+    groups.iter().any(|lengths| number.split([' ', '-', '.']).map(str::len).eq(lengths.iter().copied()))
         && weighed.map(|it| it / 10 + it % 10).sum::<u32>() % 10 == 0
 }
 
