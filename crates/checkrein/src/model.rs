@@ -13,6 +13,8 @@ use checkrein_session::{Response, Session};
 const FEES: &str = "searches and media";
 const NO_USAGE: &str = "A model response came with no usage, so the real tokens and cost are higher than those counted. \
     To stream Chat Completions, set `stream_options.include_usage`.";
+const CUT_SHORT: &str = "A stream was left with no usage yet, so its tokens are an estimate.";
+const BYTES_A_TOKEN: u64 = 4;
 const NOTHING_METERED: &str = "No model response has been counted, so the limits on tokens and cost do not hold. \
     Meter each response, or start the program with `checkrein run`.";
 /// Some frameworks report usage late, but not after this many steps.
@@ -45,7 +47,7 @@ impl Run {
 
     /// Counts a streamed response: push each event, and drop the stream at its end.
     pub fn stream(&self) -> Stream {
-        Stream { run: self.clone(), reader: ResponseReader::default() }
+        Stream { run: self.clone(), reader: ResponseReader::default(), request_bytes: 0 }
     }
 
     /// Counts a response of any other shape. Given again with the same id before the next turn, it counts once.
@@ -105,9 +107,15 @@ impl Run {
 pub struct Stream {
     run: Run,
     reader: ResponseReader,
+    request_bytes: u64,
 }
 
 impl Stream {
+    /// Gives the size of its request, from which the input is estimated if it is left before its usage comes.
+    pub fn answers(&mut self, request_bytes: u64) {
+        self.request_bytes = request_bytes;
+    }
+
     /// Takes in one event, just as its API gave it.
     pub fn push(&mut self, event: &Value) {
         self.reader.add(event);
@@ -123,6 +131,15 @@ impl Drop for Stream {
         let model = &answer.billed_as(answer.model.as_deref().unwrap_or("an unnamed model"));
         let response =
             Response { id: answer.id.as_deref(), model, tokens: answer.tokens.unwrap_or_default(), cost: answer.cost };
+        let is_cut = answer.tokens.is_none() && answer.model.is_some() && !answer.is_finished;
+        let response = if is_cut {
+            self.run.caveat(CUT_SHORT);
+            let input =
+                answer.input.unwrap_or(Tokens { input: self.request_bytes / BYTES_A_TOKEN, ..Tokens::default() });
+            Response { tokens: Tokens { output: answer.shown_tokens(), ..input }, ..response }
+        } else {
+            response
+        };
         self.run.count(response, answer.fees(model), &answer.words);
         *self.run.agent.uncounted.lock() = (!answer.has_calls()).then_some((answer.words, self.run.conversation));
     }

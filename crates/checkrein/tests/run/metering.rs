@@ -63,6 +63,17 @@ fn each_api_is_known_by_its_shape_and_a_stream_costs_what_its_whole_does() {
 }
 
 #[test]
+fn a_stream_that_is_left_early_is_charged_an_estimate() {
+    let site = Site::new();
+    let run = site.run();
+    let mut stream = run.stream();
+    stream.answers(4000);
+    stream.push(&json!({"model": "gpt-4o", "choices": [{"delta": {"content": "word ".repeat(100)}}]}));
+    drop(stream);
+    assert!((1100..1300).contains(&run.result().spent.tokens), "{}", run.result());
+}
+
+#[test]
 fn a_response_with_no_usage_is_a_caveat_told_once() {
     for response in [json!({"choices": [{"delta": {"content": "Hi"}}]}), json!({"usage": {"words": 5}}), json!("Hi")] {
         let site = Site::new();
