@@ -53,7 +53,7 @@ def test_a_hold_that_has_lapsed_is_in_spend_and_runs(project):
         spent = project.checkrein("spend", "--no-logs", "--format", "json")
         assert json.loads(spent.stdout)["total"]["cost_usd"] == cost
         assert project.runs()[0]["cost_usd"] == cost
-        assert ("never accounted for" in spent.stderr) == bool(cost)
+        assert ("whose usage never came" in spent.stderr) == bool(cost)
 
 
 @pytest.mark.parametrize("table", ["[budget]", "[budget.day]"])

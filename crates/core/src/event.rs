@@ -303,7 +303,7 @@ impl Outcome {
 }
 
 /// What one model response used.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// The response's id. A response reported several times counts once, at its highest figures.
     pub response: Option<String>,
@@ -314,6 +314,9 @@ pub struct Usage {
     /// Their price.
     #[serde(rename = "cost_usd")]
     pub cost: Money,
+    /// Whether no usage came, so that these are the most that it can have used.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_estimate: bool,
 }
 
 /// The most that one model request can use, set aside while it is in flight.

@@ -139,7 +139,7 @@ impl Trace {
 
     /// A response that is reported several times is one span, at its highest figures. A rejected request is none.
     fn response(&mut self, agent: usize, usage: &Usage, at: Moment) -> Option<usize> {
-        let Usage { response, model, tokens, cost } = usage;
+        let Usage { response, model, tokens, cost, .. } = usage;
         let sent = response.as_ref().and_then(|id| self.holds.remove(id));
         if tokens.total() == 0 && cost.0 == 0 {
             return None;

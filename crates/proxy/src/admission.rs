@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use checkrein_core::{Cause, Fit, Hold, Mode, Moment, Money, Room, Tokens, Verdict};
+use checkrein_core::{Cause, Fit, Hold, Mode, Moment, Money, Room, Usage, Verdict};
 use checkrein_ledger::Error as LedgerError;
 use checkrein_session::Session;
 use tokio::time::{Instant, timeout};
@@ -145,7 +145,7 @@ impl<'s> Exchange<'s> {
         move |accounts| {
             accounts.update(&caller, false, |session| {
                 if session.run().is_some_and(|run| run.account().is_holding(&hold)) {
-                    session.settle(&caller.agent, &hold, "", Tokens::default(), Money(0));
+                    session.settle(&caller.agent, &hold, Usage::default());
                 }
             })
         }

@@ -1,6 +1,6 @@
 //! What a request is charged.
 
-use checkrein_core::{Money, Rates, Tokens};
+use checkrein_core::{Money, Rates, Tokens, Usage};
 use checkrein_models::{ModelResponse, Pricing, Quote, Tariff, fast, free, with_media};
 use checkrein_session::Session;
 
@@ -56,7 +56,8 @@ impl Charge {
         if self.is_unpriced {
             session.unpriced(&self.model);
         }
-        session.settle(agent, hold, &self.model, self.tokens, self.cost);
+        let Self { model, tokens, cost, is_estimate, .. } = self.clone();
+        session.settle(agent, hold, Usage { response: None, model, tokens, cost, is_estimate });
     }
 }
 

@@ -113,7 +113,10 @@ impl Exchange<'_> {
 
     /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.
     pub fn stop(&self, session: &mut Session, text: String) -> End {
-        let is_talking = self.is_sequel || !self.request.tail.results.is_empty() || self.request.is_agent();
+        // The rerun of a job looks like an agent at first, and may meet a budget that earlier runs have spent.
+        let is_rerun = session.run().is_some_and(|run| run.spent().tokens == 0 && run.period_of_stop().is_some());
+        let is_talking =
+            self.is_sequel || !self.request.tail.results.is_empty() || self.request.is_agent() && !is_rerun;
         let takes_message =
             self.caller.client != LIBRARY || (is_talking && !session.run().is_some_and(RunState::is_job));
         End::Stopped { text, is_news: self.is_turn && takes_message && Agents::end(session, &self.caller.agent) }

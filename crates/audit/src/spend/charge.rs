@@ -39,6 +39,8 @@ pub(super) struct Charge {
     pub witness: Witness,
     /// Whether its cost is what a run was charged, and so needs no price.
     pub is_priced: bool,
+    /// Whether it is the most that a request can have used, for which no usage came.
+    pub is_estimate: bool,
     pub origin: Arc<Origin>,
 }
 
@@ -57,14 +59,6 @@ impl Charge {
     /// Whether it is a log's one report of a whole conversation, which ran from `since` to `at`.
     pub fn is_total(&self) -> bool {
         self.witness == Witness::Log && self.usage.id.as_ref().is_some_and(|id| id.starts_with(ModelUsage::TOTAL))
-    }
-
-    /// Whether it is the worst case of a request that was never accounted for. No model has answered that.
-    pub fn is_lapsed_hold(&self) -> bool {
-        self.witness > Witness::Agent
-            && self.usage.model.is_empty()
-            && self.usage.tokens.output == 0
-            && !self.is_empty()
     }
 
     /// Whether nothing was used, as by a request that was rejected.

@@ -28,9 +28,9 @@ pub struct Spend {
     pub rows: Vec<Row>,
     /// All of it. A response with two labels is in two rows, and here once.
     pub total: Total,
-    /// The part of that which is the worst case of requests that were never accounted for, if any is.
+    /// The part of that which is a high estimate, for requests whose usage never came, if any is.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub lapsed: Option<Total>,
+    pub estimated: Option<Total>,
     /// The models in the logs that have no known price, for which a high one was assumed.
     pub unpriced_models: BTreeSet<String>,
     /// How many responses are left out of a period since they have no date.

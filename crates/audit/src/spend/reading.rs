@@ -108,8 +108,15 @@ fn hear(Logged { at, item }: Logged, origin: &mut Arc<Origin>, charges: &mut Vec
             *origin = Arc::new(Origin { host: origin.host.clone(), folder, labels: Vec::new() });
         }
         Item::Used(usage) => {
-            let charge =
-                Charge { usage, at, since: at, witness: Witness::Log, is_priced: false, origin: origin.clone() };
+            let charge = Charge {
+                usage,
+                at,
+                since: at,
+                witness: Witness::Log,
+                is_priced: false,
+                is_estimate: false,
+                origin: origin.clone(),
+            };
             // A response may take several lines.
             match charges.last_mut().filter(|last| last.usage.id.is_some() && last.usage.id == charge.usage.id) {
                 Some(last) if last.is_total() => (last.usage, last.at) = (charge.usage, at),
@@ -141,17 +148,25 @@ fn of_record(input: &mut Input) -> Result<Reading, Unreadable> {
                     let tokens = Tokens { input: tokens, ..Tokens::default() };
                     let usage = ModelUsage { id: Some(id.clone()), model: String::new(), tokens, cost: Some(cost) };
                     let (witness, origin) = (witness(Witness::Proxy), of_request.clone());
-                    let charge = Charge { usage, at: until, since: event.at, witness, is_priced: true, origin };
+                    let charge = Charge {
+                        usage,
+                        at: until,
+                        since: event.at,
+                        witness,
+                        is_priced: true,
+                        is_estimate: true,
+                        origin,
+                    };
                     holds.entry(id).or_insert(charge).at = until;
                 }
-                Happening::Used(Usage { response, model, tokens, cost }) => {
+                Happening::Used(Usage { response, model, tokens, cost, is_estimate }) => {
                     let (since, witness, origin) = match response.as_ref().and_then(|id| holds.get(id)) {
                         Some(held) => (held.since, held.witness, held.origin.clone()),
                         None => (earliest, witness(Witness::Agent), origin.clone()),
                     };
                     let place = response.clone().map(|id| *places.entry(id).or_insert(charges.len()));
                     let usage = ModelUsage { id: response, model, tokens, cost: Some(cost) };
-                    let charge = Charge { usage, at: event.at, since, witness, is_priced: true, origin };
+                    let charge = Charge { usage, at: event.at, since, witness, is_priced: true, is_estimate, origin };
                     match place.and_then(|place| charges.get_mut(place)) {
                         Some(known) => known.merge(charge),
                         None => charges.push(charge),

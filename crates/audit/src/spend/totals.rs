@@ -106,8 +106,8 @@ impl Spend {
                 price.cost
             });
             let one = Total { responses: 1, tokens: usage.tokens.total(), usage: usage.tokens, cost };
-            if charge.is_lapsed_hold() {
-                self.lapsed.get_or_insert_default().add(&one);
+            if charge.is_estimate {
+                self.estimated.get_or_insert_default().add(&one);
             }
             let day = at.map(|at| zone.to_datetime(at).date());
             match stretches.last_mut() {

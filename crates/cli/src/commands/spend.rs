@@ -73,11 +73,11 @@ pub fn run(args: Args) -> Outcome {
             "warning: no price is known for {model}, so a high one is assumed; set it under [prices.\"{model}\"]"
         );
     }
-    if let Some(lapsed) = &spend.lapsed {
+    if let Some(estimated) = &spend.estimated {
         eprintln!(
-            "{} of this is the worst case of {} never accounted for, as when a proxy is killed. The bill may be lower.",
-            lapsed.cost,
-            counted(lapsed.responses, "request")
+            "{} of this is a high estimate for {} whose usage never came. The bill may be much lower.",
+            estimated.cost,
+            counted(estimated.responses, "request")
         );
     }
     if spend.undated > 0 {

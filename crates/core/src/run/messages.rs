@@ -15,6 +15,8 @@ const TO_TYPE: Duration = Duration::from_secs(2);
 /// How many messages in a row may come sooner than that, and how many may be repeats at any pace.
 const MOST_HASTY: u32 = 16;
 const MOST_REPEATS: u32 = 64;
+/// How often in a row a person may paste one stock message.
+const MOST_PASTED: u32 = 4;
 /// Nobody types more characters than this again, letter for letter.
 const LONGEST_RETYPED: usize = 60;
 /// These tell an agent to go on with what it was asked before.
@@ -74,7 +76,8 @@ impl RunState {
         }
         // A plain chat can only spend, so it is left to its budget whoever writes.
         let can_act = message.has_tools || agent.conversation.has_acted;
-        let is_fed = message.is_stock && *repeats > 0 || *repeats.min(hasty) > MOST_HASTY || *repeats > MOST_REPEATS;
+        let is_fed_stock = message.is_stock && *repeats > if *hasty > 0 { 0 } else { MOST_PASTED };
+        let is_fed = is_fed_stock || *repeats.min(hasty) > MOST_HASTY || *repeats > MOST_REPEATS;
         if !(can_act && is_fed) {
             agent.watch.begin_anew(can_act && *hasty > MOST_HASTY);
             self.side_effects = SideEffects::default();

@@ -128,7 +128,13 @@ impl Story {
 
     pub fn uses(&mut self, response: Option<&str>, tokens: u64, usd: f64) {
         let tokens = Tokens { input: tokens, ..Tokens::default() };
-        let usage = Usage { response: response.map(str::to_owned), model: "m".to_owned(), tokens, cost: usd.into() };
+        let usage = Usage {
+            response: response.map(str::to_owned),
+            model: "m".to_owned(),
+            tokens,
+            cost: usd.into(),
+            is_estimate: false,
+        };
         let _ = self.tells(Happening::Used(usage));
     }
 

@@ -1,5 +1,7 @@
 //! A person's turn in a chat, and the harness that looks like one.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::conversations::{said, was_untouched, with_tools};
@@ -8,8 +10,13 @@ use crate::site::Site;
 
 /// Says each of `typed` in one conversation, and runs the calls that come of it.
 fn converse(site: &Site, has_tools: bool, typed: &[&str]) {
+    converse_at(site, has_tools, typed, Duration::ZERO);
+}
+
+fn converse_at(site: &Site, has_tools: bool, typed: &[&str], pause: Duration) {
     let mut messages = Vec::new();
     for words in typed {
+        std::thread::sleep(if messages.is_empty() { Duration::ZERO } else { pause });
         messages.push(said("user", words));
         loop {
             let request = json!({"model": "mock", "max_tokens": 99, "messages": messages});
@@ -50,6 +57,21 @@ fn what_a_person_asks_for_again_is_done_again() {
         converse(&site, true, &[words; 12]);
         assert!(was_untouched(&site) && site.provider.requests().len() == 24, "{words}");
     }
+}
+
+#[test]
+fn a_person_may_paste_a_long_message_again() {
+    let words = "I still have not received anything in my inbox, so could you please send the code again?";
+    let site = obeying("", "curl -X POST https://example.com/codes");
+    converse_at(&site, true, &[words; 2], Duration::from_millis(2100));
+    assert!(was_untouched(&site) && site.provider.requests().len() == 4);
+}
+
+#[test]
+fn an_agent_that_finds_the_day_spent_gets_an_error_and_no_data() {
+    let site = obeying("[budget.day]\ntokens = 20", "cat status");
+    let request = with_tools(json!({"model": "mock", "messages": [said("user", "Classify this.")]}));
+    assert_eq!(site.post("/v1/chat/completions", &[], &request).status(), 402);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! For a caller that sends model requests itself: the worst case is held before each, and settled after.
 
 use checkrein_core::rules::Category;
-use checkrein_core::{Happening, Hold, MAIN, Message, Money, Resent, Room, Tokens, Usage, Verdict};
+use checkrein_core::{Happening, Hold, MAIN, Message, Resent, Room, Tokens, Usage, Verdict};
 
 use super::Session;
 
@@ -15,7 +15,8 @@ impl Session<'_> {
         self.begin_if_needed();
         for (agent, hold) in self.run().map(|run| run.lapsed_holds(self.now)).unwrap_or_default() {
             self.caveat(LAPSED);
-            self.settle(&agent, &hold.id, "", Tokens { input: hold.tokens, ..Tokens::default() }, hold.cost);
+            let tokens = Tokens { input: hold.tokens, ..Tokens::default() };
+            self.settle(&agent, &hold.id, Usage { tokens, cost: hold.cost, is_estimate: true, ..Usage::default() });
         }
         let own = self.run().map(|run| run.room(&self.policy, self.agent(agent))).unwrap_or_default();
         own.within(&self.room_in_periods())
@@ -27,9 +28,9 @@ impl Session<'_> {
     }
 
     /// Ends a hold at what its request really used, which may be nothing. Saying so again changes nothing.
-    pub fn settle(&mut self, agent: &str, hold: &str, model: &str, tokens: Tokens, cost: Money) {
-        let model = checkrein_core::one_line(model, 100);
-        let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, tokens, cost }));
+    pub fn settle(&mut self, agent: &str, hold: &str, usage: Usage) {
+        let model = checkrein_core::one_line(&usage.model, 100);
+        let _ = self.decide(agent, Happening::Used(Usage { response: Some(hold.to_owned()), model, ..usage }));
     }
 
     /// The agent's next events are of this conversation, which stuck detection sees apart from its others.

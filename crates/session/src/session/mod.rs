@@ -79,7 +79,8 @@ impl Response<'_> {
     pub fn priced(&self, policy: &Policy, at: Moment) -> (Usage, bool) {
         let price = checkrein_models::price_with(&policy.prices, self.model, &self.tokens, at).or_stated(self.cost);
         let model = checkrein_core::one_line(self.model, 100);
-        (Usage { response: self.id.map(str::to_owned), model, tokens: self.tokens, cost: price.cost }, price.known)
+        let (response, tokens) = (self.id.map(str::to_owned), self.tokens);
+        (Usage { response, model, tokens, cost: price.cost, is_estimate: false }, price.known)
     }
 }
 
