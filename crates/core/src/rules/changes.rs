@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Language;
 use crate::CallKey;
 
 /// What has really changed in the project since the last look.
@@ -84,7 +85,7 @@ pub struct Content {
     pub parts: Vec<Part>,
 }
 
-/// The changed files that have the same nearest build file.
+/// The changed files that have the same nearest build file, and need tests in the same language.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Part {
@@ -96,6 +97,8 @@ pub struct Part {
     pub has_tests: bool,
     /// As [`Content::digest`], for a subproject's files.
     pub digest: Option<u64>,
+    /// The language of the tests that they need, where the project has such tests.
+    pub language: Option<Language>,
 }
 
 impl Part {

@@ -86,7 +86,7 @@ pub struct Touched {
     /// Whether a glob sweeps it into an edit that would leave its text as it is.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub swept: bool,
-    /// The rules' `except_by` commands that the line runs once it has cleared it away; or all, if it is only stashed.
+    /// The rules' `except_by` commands that the line runs once it has cleared it away; or all, if this is no edit of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remade_by: Vec<String>,
 }
@@ -119,6 +119,10 @@ pub struct Ran {
     pub is_preceded: bool,
     /// Whether a later part may.
     pub is_followed: bool,
+    /// Whether that part has git replace files, as `git stash pop` does.
+    pub is_moved: bool,
+    /// The words of the programs that a build file has it run, at any depth, if a rule needs them.
+    pub runs: Vec<Vec<String>>,
 }
 
 /// A branch that a call would move or delete on a remote.
@@ -211,6 +215,14 @@ impl Touched {
 }
 
 impl Ran {
+    /// The one package of a command that is known to pick none.
+    pub const NOWHERE: &str = "/";
+
+    /// Whether it is an instance of `pattern`, or a build file has it run one.
+    pub(super) fn comes_to(&self, pattern: &str) -> bool {
+        self.is(pattern) || self.runs.iter().any(|words| checkrein_shell::is_instance(words, pattern))
+    }
+
     pub(super) fn is(&self, pattern: &str) -> bool {
         self.invocation().is(pattern)
     }
@@ -228,7 +240,8 @@ impl Ran {
     pub(super) fn redacted(&self) -> Self {
         let excerpt = |text: &String| Excerpt::from(text.as_str()).to_string();
         Self {
-            words: self.redacted_words(),
+            words: Self::redacted_words(&self.words),
+            runs: self.runs.iter().take(MOST_KEPT).map(|words| Self::redacted_words(words)).collect(),
             environment: self.environment.iter().take(MOST_KEPT).map(excerpt).collect(),
             input: excerpt(&self.input),
             folder: crate::redacted(&self.folder),
@@ -238,17 +251,14 @@ impl Ran {
     }
 
     /// Secrets are sought in the whole line, as one may follow its label.
-    fn redacted_words(&self) -> Vec<String> {
+    fn redacted_words(words: &[String]) -> Vec<String> {
         let is_plain = |word: &String| {
             word.len() <= 120 && word.bytes().all(|byte| byte.is_ascii_graphic()) && Excerpt::keeps(word)
         };
-        if (1..=MOST_KEPT).contains(&self.words.len())
-            && self.words.iter().all(is_plain)
-            && Excerpt::keeps(&self.words.join(" "))
-        {
-            return self.words.clone();
+        if (1..=MOST_KEPT).contains(&words.len()) && words.iter().all(is_plain) && Excerpt::keeps(&words.join(" ")) {
+            return words.to_vec();
         }
-        let words = self.words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
+        let words = words.iter().take(MOST_KEPT).map(|word| crate::one_line(&Excerpt::from(word.as_str()), 120));
         let words: Vec<_> = words.map(|word| word.replace(' ', "\u{a0}")).collect();
         let line = Excerpt::from(words.join(" ").as_str());
         line.split(' ').map(|word| word.replace('\u{a0}', " ")).collect()

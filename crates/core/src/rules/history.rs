@@ -60,6 +60,45 @@ pub(super) struct Trial {
     pub edits: u64,
     /// The content that it ran on, for each scope, if that was seen.
     pub digests: Vec<(Vec<String>, u64)>,
+    /// Whether it ran on the files as its line left them, which is what `digests` are of.
+    #[serde(default)]
+    pub saw: Saw,
+    /// Whether it failed, and not for want of tests or of its program.
+    #[serde(default)]
+    pub found_faults: bool,
+}
+
+/// Which files a command ran on, where others on its line may write too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Saw {
+    #[default]
+    TheEnd,
+    /// Files were written, either before it or after it.
+    Unknown,
+    EarlierFiles,
+}
+
+impl Saw {
+    fn of(ran: &Ran, stir: Option<Stir>) -> Self {
+        // A later part of the line may have made the change, or undone one that an earlier part made.
+        if !ran.is_followed || stir <= Some(if ran.is_preceded { Stir::Still } else { Stir::Rewritten }) {
+            Self::TheEnd
+        } else if ran.is_preceded && !ran.is_moved {
+            Self::Unknown
+        } else {
+            Self::EarlierFiles
+        }
+    }
+}
+
+/// Whether a command that failed with this `output` had tests to run, and ran.
+fn found_faults(ran: &Ran, output: &str) -> bool {
+    let is_missing =
+        |program| ["command not found", "not found"].iter().any(|it| output.contains(&format!("{program}: {it}")));
+    let counts = |(before, _): (&str, &str)| before.ends_with(|c: char| c.is_ascii_digit());
+    let names_a_test = output.contains("FAIL") || output.split_once(" fail").is_some_and(counts);
+    (ran.is_declared || names_a_test) && !ran.words.first().is_some_and(is_missing)
 }
 
 /// What a run leaves to the next in its conversation: what it knows, what it has tried, and any work not yet done.
@@ -174,14 +213,13 @@ impl History {
         self.add_reads(rules, deed.reads);
         self.edit(rules, deed.writes);
         let (edits, digests) = if was_alone { (self.edits, deed.digests) } else { (deed.edits, Vec::new()) };
-        // A later part of the line may have made the change, or undone one that an earlier part made.
-        let saw_the_end = |ran: &Ran| {
-            !ran.is_followed || deed.stir <= Some(if ran.is_preceded { Stir::Still } else { Stir::Rewritten })
-        };
         let has_passed = (!outcome.is_unconfirmed).then_some(!outcome.failed);
-        for ran in deed.proves.into_iter().filter(saw_the_end) {
-            self.trials.retain(|known| known.ran != ran || known.digests != digests);
-            self.trials.push(Trial { ran, has_passed, edits, digests: digests.clone() });
+        for ran in deed.proves {
+            let (saw, found_faults) = (Saw::of(&ran, deed.stir), outcome.failed && found_faults(&ran, &outcome.text));
+            if saw == Saw::TheEnd || !outcome.failed {
+                self.trials.retain(|known| known.ran != ran || known.digests != digests || known.saw != saw);
+                self.trials.push(Trial { ran, has_passed, edits, digests: digests.clone(), saw, found_faults });
+            }
         }
         thin(&mut self.trials, MOST_TRIALS, |trial| rules.askers(&trial.ran));
     }

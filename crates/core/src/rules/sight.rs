@@ -60,7 +60,12 @@ impl Rule {
 
     /// Whether this call runs a command that may change its files.
     pub fn excepts(&self, call: &Call) -> bool {
-        self.generators().any(|command| commands(call).any(|ran| ran.is(command)))
+        self.generators().any(|command| commands(call).any(|ran| ran.comes_to(command)))
+    }
+
+    /// Whether the files that it protects are made by a program, which can make them again.
+    pub fn is_on_generated_files(&self) -> bool {
+        self.check.needs(Need::NamedFiles) && self.generators().next().is_some()
     }
 
     /// The commands that may change its files.

@@ -1,10 +1,11 @@
 //! The commands of a shell line, and how far each one's exit status speaks for the project.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::{Need, Ran, Rule, is_test, is_work, paths};
-use checkrein_shell::{Command, Members, Reading, Target, is_idle, spares_files};
+use checkrein_shell::{Command, Members, Reading, is_idle, only_reports, spares_files};
 
+use super::scripts::{self, Script};
 use super::{Disk, needs, subprojects, text_of, workspaces};
 use crate::{Checkout, git};
 
@@ -22,7 +23,11 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
     let stays =
         |index, command| is_first(index) && reading.runs.iter().any(is_held_back) && switches_in_place(command, disk);
     let programs = reading.runs.iter().enumerate();
-    let programs = programs.filter(|&(index, it)| is_asked && may_write(it, disk.root()) && !stays(index, it));
+    let is_chain = reading.runs.len() > 1;
+    let programs = programs.filter(|&(index, it)| is_asked && is_chain && may_change(it, disk) && !stays(index, it));
+    let moves = |it: &Command| it.matches("git") && !it.matches("git commit") && may_write(it, disk.root());
+    let last_move = reading.runs.iter().rposition(|it| is_asked && moves(it));
+    let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
     let writers: Vec<_> = programs.map(|(index, _)| index).chain(edits.iter().copied()).collect();
     let (last_edit, first, last) = (edits.last(), writers.iter().min(), writers.iter().max());
     let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
@@ -37,11 +42,17 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
             proven: command.proven && is_waited_for && last_edit.is_none_or(|last| index >= *last),
             is_preceded: is_asked && first.is_some_and(|first| *first < index),
             is_followed: is_asked && last.is_some_and(|last| *last > index),
+            is_moved: last_move.is_some_and(|last| last > index),
             folder,
             ..Ran::default()
         };
-        if ran.proven && command.layers().any(|words| is_check(&Ran { words: words.to_vec(), ..ran.clone() })) {
+        let is_check =
+            ran.proven && command.layers().any(|words| is_check(&Ran { words: words.to_vec(), ..ran.clone() }));
+        let script = (is_check || has_generators).then(|| Script::of(command, disk)).flatten();
+        ran.runs = script.as_ref().map(Script::words).unwrap_or_default();
+        if is_check {
             aim(&mut ran, command, disk);
+            script.iter().for_each(|script| hand_on(&mut ran, command, script, disk));
         }
         command.layers().map(move |words| Ran { words: words.to_vec(), ..ran.clone() })
     });
@@ -55,6 +66,27 @@ pub(crate) fn may_write(command: &Command, root: &Path) -> bool {
     command.opaque
         && (!(spares_files(&command.words) || command.matches("checkrein check")) || runs_a_hook())
         && !command.layers().any(|words| is_test(words) || is_idle(words))
+}
+
+/// As [`may_write`], but a linter does not, nor does a recipe that runs only such programs.
+fn may_change(command: &Command, disk: &Disk) -> bool {
+    let writes =
+        |it: &Command| may_write(it, disk.root()) && !(it.layers().any(only_reports) && !is_set_to_fix(it, disk));
+    let is_harmless = |it: Script| !it.may_write && it.steps.iter().all(|step| step.is_read || !writes(&step.command));
+    writes(command) && !Script::of(command, disk).is_some_and(is_harmless)
+}
+
+/// Ruff's settings can have it fix what it finds.
+fn is_set_to_fix(command: &Command, disk: &Disk) -> bool {
+    let fixes = |file: PathBuf| {
+        text_of(&file).is_some_and(|text| text.lines().any(|it| it.replace(' ', "").starts_with("fix=true")))
+    };
+    let folder = disk.absolute(Path::new(command.folder.as_deref().unwrap_or_default()));
+    let has_setting =
+        |top: &Path| ["ruff.toml", ".ruff.toml", "pyproject.toml"].map(|name| top.join(name)).into_iter().any(fixes);
+    let is_under_it =
+        |word: &String| folder.join(word).ancestors().take_while(|top| top.starts_with(disk.root())).any(has_setting);
+    command.matches("ruff check") && command.words.iter().any(is_under_it)
 }
 
 /// Whether it only goes to a branch that has the same files as the present one.
@@ -73,20 +105,6 @@ fn switches_in_place(command: &Command, disk: &Disk) -> bool {
 fn has_commit_hook(checkout: &Checkout) -> bool {
     let settings = text_of(&checkout.common_dir.join("config")).unwrap_or_default();
     checkout.common_dir.join("hooks/pre-commit").exists() || settings.to_lowercase().contains("hookspath")
-}
-
-/// Those of the rules' `except_by` commands that the line runs once it has only cleared `target` away.
-pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, root: &Path) -> Vec<String> {
-    let writers = || reading.order.iter().filter(|(path, _)| *path == target.path).map(|&(_, index)| index);
-    let clears =
-        |command: &Command| ["rm", "rmdir", "rimraf", "mkdir", "git clean"].iter().any(|it| command.matches(it));
-    let is_cleared = || target.removed || writers().filter_map(|index| reading.runs.get(index)).all(clears);
-    let follows = |generator: &&str| {
-        let mut later = reading.runs.iter().skip(writers().max().map_or(usize::MAX, |last| last + 1));
-        let is_it = |it: &Command| if *generator == "*" { may_write(it, root) } else { it.matches(generator) };
-        later.any(|command| is_it(command) && !command.layers().any(is_idle)) && is_cleared()
-    };
-    rules.iter().flat_map(Rule::generators).filter(follows).map(str::to_owned).collect()
 }
 
 /// Fills in what subprojects a command is aimed at: by its options, by the paths of its tests, or by its folder.
@@ -113,4 +131,29 @@ fn aim(ran: &mut Ran, command: &Command, disk: &Disk) {
     if ran.packages.is_empty() || ran.packages.iter().any(|package| package == home || package == ".") {
         ran.packages = Vec::from_iter((!home.is_empty() && home != ran.folder).then(|| home.to_owned()));
     }
+}
+
+/// Aims a command at the subprojects that its recipe hands the same task on to, as `"test": "pnpm -r test"` does.
+fn hand_on(ran: &mut Ran, command: &Command, script: &Script, disk: &Disk) {
+    if command.layers().any(|words| Members::of(words).is_some()) {
+        return;
+    }
+    let is_task =
+        |word: &String| word != "run" && !word.starts_with('-') && command.words.iter().skip(1).any(|it| it == word);
+    let places = |inner: &Command| {
+        let has_task = inner.proven && inner.words.iter().skip(1).any(is_task);
+        let folder = disk.absolute(Path::new(inner.folder.as_deref().filter(|_| has_task)?));
+        let elsewhere = || Vec::from_iter(Some(disk.name(&folder)).filter(|name| name != "." && *name != ran.folder));
+        Some(scripts::members(inner).map_or_else(elsewhere, |members| workspaces::picked(&members, &folder, disk)))
+    };
+    let steps = script.steps.iter().filter(|step| step.is_direct);
+    let all: Vec<_> = steps.map(|step| places(&step.command).unwrap_or_default()).collect();
+    let mut packages = all.concat();
+    if packages.is_empty() {
+        return;
+    }
+    if all.iter().any(Vec::is_empty) || packages.iter().any(|package| package == "*") {
+        packages.extend(if ran.packages.is_empty() { vec![ran.folder.clone()] } else { ran.packages.clone() });
+    }
+    ran.packages = packages;
 }

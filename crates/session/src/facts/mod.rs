@@ -7,6 +7,7 @@ mod deletions;
 mod dependencies;
 mod disk;
 mod edits;
+pub(crate) mod generated;
 mod losses;
 mod machine;
 mod manifests;
@@ -14,6 +15,7 @@ mod pushes;
 mod repository;
 pub(crate) mod revision;
 pub(crate) mod scope;
+pub(crate) mod scripts;
 mod searches;
 mod sed;
 pub(crate) mod subprojects;
@@ -82,7 +84,7 @@ pub(crate) fn gather(
         let path = || disk.absolute(Path::new(&target.path));
         target.by_git && repository == Repository::Real && !losses.is_partial && Checkout::holding(&path()).is_some()
     };
-    let remakers = |target| reading.map(|it| commands::remakers(rules, it, target, root)).unwrap_or_default();
+    let remakers = |target| reading.map(|it| generated::remakers(rules, it, target, &disk)).unwrap_or_default();
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
     for target in writes.iter().filter(|it| !is_told(it) || losses.discards(Path::new(&it.path))) {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
@@ -145,6 +147,7 @@ pub(crate) fn gather(
         facts.reads = Some(files.filter(is_read).map(|file| file.path).collect());
     }
     if let Some((line, reading)) = line {
+        generated::excuse(&mut facts.writes, rules, reading, &disk, repository == Repository::Real);
         facts.commands = commands::of(reading, &disk, !request.is_in_background(), rules);
         (facts.reads_astray, facts.removes_astray) = (reading.reads_astray, reading.removes_astray);
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_core::rules::Ran;
 use checkrein_shell::{Members, Workspace};
 use fast_glob::glob_match;
 use serde_json::Value;
@@ -32,10 +33,24 @@ pub(super) fn picked(members: &Members, folder: &Path, disk: &Disk) -> Vec<Strin
     };
     let names = all.iter().filter(is_picked).map(|(place, _)| disk.name(place));
     let mut names: Vec<_> = names.map(|name| if name == "." { String::new() } else { name }).collect();
-    let is_unknown = |wanted: &String| !all.iter().any(|member| fits(wanted, member));
-    if members.takes_more || names.len() > MOST_MEMBERS || members.picked.iter().any(is_unknown) {
+    let is_unlisted = |wanted: &String| !all.iter().any(|member| fits(wanted, member));
+    // Other tools fail on a name that they do not know, and may know more than are listed.
+    let is_whole = members.workspace == Workspace::Node && !all.is_empty() && !disk.gave_up();
+    let is_void = |wanted: &String| {
+        let is_top =
+            |top: &Path| name_of(members.workspace, top).is_some_and(|name| fits(wanted, &(top.to_owned(), name)));
+        is_whole
+            && is_unlisted(wanted)
+            && !wanted.contains(['$', '`', '[', '^', '{', '#'])
+            && !folder.join(wanted).exists()
+            && !tops().any(is_top)
+    };
+    let takes_more = members.takes_more && (members.picked.is_empty() || !members.picked.iter().all(is_void));
+    if takes_more || names.len() > MOST_MEMBERS || members.picked.iter().any(|it| is_unlisted(it) && !is_void(it)) {
         names.truncate(MOST_MEMBERS);
         names.push("*".to_owned());
+    } else if names.is_empty() && !all.is_empty() {
+        names.push(Ran::NOWHERE.to_owned());
     }
     names
 }
@@ -97,6 +112,8 @@ fn pnpm_packages(text: &str) -> Vec<String> {
     let mut lines = lines.skip_while(|line| !line.starts_with("packages:"));
     let first = lines.next().and_then(|line| line.strip_prefix("packages:"));
     let items = first.into_iter().chain(lines.take_while(|line| !line.starts_with(char::is_alphabetic)));
-    let items = items.flat_map(|line| line.split(',')).map(|item| item.trim_matches([' ', '-', '[', ']', '"', '\'']));
+    let items = items
+        .flat_map(|line| line.split(move |c| c == ',' && !line.contains('{')))
+        .map(|item| item.trim_matches([' ', '-', '[', ']', '"', '\'']));
     items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
 }

@@ -96,8 +96,7 @@ impl Head {
     pub fn follow(&mut self, root: &Path, checkout: &Checkout, changed: &BTreeSet<&str>) -> Brought {
         let log = ask(root, &["reflog", "show", "-n", "500", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"]);
         let log: Vec<_> = log.iter().flat_map(|log| log.lines()).collect();
-        let is_merging = MERGING.iter().any(|name| checkout.git_dir.join(name).exists());
-        let merged = is_merging.then(|| ask(root, &["rev-parse", "--verify", "AUTO_MERGE"])).flatten();
+        let merged = is_merging(checkout).then(|| ask(root, &["rev-parse", "--verify", "AUTO_MERGE"])).flatten();
         let last_entry = log.first().copied().unwrap_or_default().to_owned();
         let base = merged.as_deref().unwrap_or(&last_entry).split_whitespace().next().unwrap_or_default().to_owned();
         let (stamp, sparse) = (stamp(checkout, &MOVING), stamp(checkout, &THINNING));
@@ -143,6 +142,14 @@ impl Brought {
             (true, true) | (false, false) => true,
         }
     }
+}
+
+/// Whether `AUTO_MERGE` is the outcome of a merge that waits. git leaves some marks behind, and `git stash pop` writes
+/// an `AUTO_MERGE` of the agent's own work. A merge writes its mark last.
+fn is_merging(checkout: &Checkout) -> bool {
+    let time = |name: &str| checkout.git_dir.join(name).metadata().and_then(|found| found.modified()).ok();
+    let is_live = |mark: &str| mark != "REBASE_HEAD" || time("rebase-merge").or(time("rebase-apply")).is_some();
+    MERGING.iter().any(|mark| time(mark).is_some_and(|at| Some(at) >= time("AUTO_MERGE")) && is_live(mark))
 }
 
 /// Whether the file was as this `committed` blob before, by git's own reading of its line ends and filters.

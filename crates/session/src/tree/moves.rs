@@ -9,6 +9,7 @@ use checkrein_shell::{Command, GitAction, is_idle};
 use super::commits::{EMPTY_TREE, blobs_between};
 use super::snapshot::Change;
 use super::version::Id;
+use crate::facts::generated::SIDE_TAKERS;
 use crate::facts::may_write;
 use crate::git::ask;
 
@@ -85,6 +86,18 @@ impl<'a> Moves<'a> {
     fn files_of(&self, revision: &str) -> Blobs {
         blobs_between(self.root, &[EMPTY_TREE, revision])
     }
+}
+
+/// Whether all that a `line` can have written is what git took from commits, as in `git checkout --theirs FILE`.
+pub fn only_checks_out(line: &str, root: &Path) -> bool {
+    let reading = checkrein_shell::read(line, root);
+    let takes = |command: &Command| SIDE_TAKERS.iter().any(|it| command.matches(it));
+    let is_gits = |command: &Command| takes(command) || MOVERS.iter().any(|it| command.matches(it));
+    !line.contains("…]\n")
+        && reading.unreadable.is_none()
+        && reading.runs.iter().any(takes)
+        && reading.runs.iter().all(|it| is_gits(it) || !it.opaque || (it.matches("git") && !may_write(it, root)))
+        && reading.order.iter().all(|&(_, writer)| reading.runs.get(writer).is_some_and(takes))
 }
 
 fn blob(blobs: &Blobs, change: &Change) -> Option<Id> {

@@ -1,5 +1,6 @@
 //! Puts the changes of the agent's programs to the rules, and remembers what is still to be put right.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -7,15 +8,18 @@ use checkrein_core::rules::{Added, Facts, Finding, Need, Rule, Touched};
 use checkrein_core::{Call, Effect};
 use serde::{Deserialize, Serialize};
 
-use super::sieve::Tier;
+use super::commits::Tracked;
+use super::sieve::{Ignores, Tier};
 use super::snapshot::Change;
 use super::store::Store;
-use super::version::{Id, Micros, Version};
+use super::version::{self, Id, Micros, TICK, Version};
+use super::windows::Window;
 use crate::facts::revision::Revision;
 use crate::facts::{scope, text_of};
 
 /// How many removed files a new one is compared with, in case it was moved.
 const MOST_SOURCES: usize = 20;
+const MOST_BYTES: u64 = 8 << 20;
 
 /// The changed files of one work tree that go against a rule.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,6 +56,9 @@ pub struct Judge<'a> {
     pub now: Micros,
     /// The files that were removed.
     pub removed: Vec<Change>,
+    pub ignores: &'a RefCell<Ignores<'a>>,
+    /// Asked only once an ignored file that a generator makes is gone.
+    pub tracked: OnceCell<Tracked>,
 }
 
 impl Offences {
@@ -72,12 +79,37 @@ impl Offences {
                 let rule = judge.rules.iter().find(|rule| rule.id == open.rule && !open.is_restorable);
                 rule.is_some_and(|rule| judge.fault(rule, &Change { before: open.before, ..change.clone() }).is_none())
             };
-            open.tier != tier || !(is_brought || open.before == change.after || is_gone())
+            let is_cleared = || judge.has_a_generator(&open.rule) && judge.clears_output(change);
+            open.tier != tier || !(is_brought || is_cleared() || open.before == change.after || is_gone())
         });
         if open.is_empty() {
             self.open.remove(&change.path);
         }
         is_back
+    }
+
+    /// Closes those whose files a rule's generator has written again in this call, even with the same bytes. Says
+    /// whether there were any.
+    pub fn remake(&mut self, window: &Window, judge: &Judge) -> bool {
+        let mut is_news = false;
+        for (path, open) in &mut self.open {
+            let (place, known) = (judge.root.join(path), open.len());
+            let Ok(found) = place.symlink_metadata() else { continue };
+            let at = version::changed_at(&found);
+            let is_remade = |open: &Open| {
+                open.at < at
+                    && window.from <= at + TICK
+                    && window.excused.contains(&open.rule)
+                    && judge.has_a_generator(&open.rule)
+            };
+            open.retain(|open| !is_remade(open));
+            is_news |= open.len() < known;
+            if open.is_empty() {
+                self.bad.remove(&Version::read(&place, &found, MOST_BYTES).0.id);
+            }
+        }
+        self.open.retain(|_, open| !open.is_empty());
+        is_news
     }
 
     /// Of two offences against one rule in one run, the first says what to go back to.
@@ -109,6 +141,18 @@ impl Judge<'_> {
             };
             Some((rule, offence))
         })
+    }
+
+    /// Whether a change only removes a file that git ignores.
+    pub fn clears_output(&self, change: &Change) -> bool {
+        change.after.is_none()
+            && !change.is_tracked
+            && self.ignores.borrow_mut().cover(&change.path, false)
+            && !self.tracked.get_or_init(|| Tracked::at(self.root)).has(&change.path)
+    }
+
+    fn has_a_generator(&self, id: &str) -> bool {
+        self.rules.iter().any(|rule| rule.id == id && rule.is_on_generated_files())
     }
 
     /// Whether a written rule would mind a change, if it were the agent's.

@@ -9,7 +9,7 @@ use checkrein_core::rules::{Changes, Offence, Rule, Waiver, is_work};
 use checkrein_core::{Call, Excerpt};
 
 use super::journal::{Journal, Sight};
-use super::moves::Moves;
+use super::moves::{Moves, only_checks_out};
 use super::offences::{Judge, Open};
 use super::sieve::Tier;
 use super::version::Micros;
@@ -94,6 +94,9 @@ impl Review<'_> {
                 }
             }
         }
+        if let Some(window) = self.ending {
+            self.findings.is_standing_news |= tree.offences.remake(window, judge);
+        }
         // With no earlier snapshot, all that is known of a file is its time.
         let is_programs = |window: &Window, at| window.runs_a_program && window.from <= at && Some(at) <= window.to;
         let early =
@@ -134,10 +137,14 @@ impl Review<'_> {
                 |moves: &Moves| window.stashes && rule.generators().next().is_none() && moves.stashed(change);
             !rule.is_guard() && moves.is_some_and(|moves| moves.made(change) && !is_missed(moves))
         };
+        let is_no_edit = |rule: &Rule| {
+            rule.is_on_generated_files()
+                && (judge.clears_output(change) || line.is_some_and(|line| only_checks_out(line, judge.root)))
+        };
         let mut credit = Credit::Accepted;
         for (rule, offence) in judge
             .offences(change, *tier)
-            .filter(|(rule, _)| !is_known && !excused.contains(&&rule.id) && !is_gits(rule))
+            .filter(|(rule, _)| !is_known && !excused.contains(&&rule.id) && !is_gits(rule) && !is_no_edit(rule))
         {
             // A person who is there may well be editing the settings, and can tell whose change it was.
             if rule.is_guard() && self.is_attended {

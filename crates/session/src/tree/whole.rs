@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use checkrein_core::rules::{Content, Part, is_work, paths};
+use checkrein_core::rules::{Content, Language, Part, is_work, paths};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -131,8 +131,14 @@ fn parts(root: &Path, changed: &[&str], digest: impl Fn(&str) -> u64) -> Vec<Par
     let (mut parts, mut seen) = (Vec::<Part>::new(), BTreeSet::new());
     for &path in changed.iter().filter(|path| !(has_more && is_incidental(path))) {
         let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let folder = seen.insert(parent).then(|| subprojects::holding(root, parent));
-        let Some(folder) = folder.filter(|folder| parts.iter().all(|part| part.folder != *folder)) else { continue };
+        if !seen.insert((parent, Language::of_file(path))) {
+            continue;
+        }
+        let folder = subprojects::holding(root, parent);
+        let language = subprojects::language(root, folder, path);
+        if parts.iter().any(|part| part.folder == folder && part.language == language) {
+            continue;
+        }
         if parts.len() == MOST_PARTS {
             return Vec::new();
         }
@@ -141,6 +147,7 @@ fn parts(root: &Path, changed: &[&str], digest: impl Fn(&str) -> u64) -> Vec<Par
             changed: path.to_owned(),
             has_tests: !folder.is_empty() && subprojects::has_tests(&root.join(folder)),
             digest: (!folder.is_empty()).then(|| digest(folder)),
+            language,
         });
     }
     parts

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "tests")]
 
 mod breaches;
+mod generated;
 mod monorepos;
 mod passes;
 mod project;

@@ -130,7 +130,7 @@ fn a_commit_waits_for_the_tests_of_each_changed_package() {
 
 #[test]
 fn tests_in_an_unknown_place_are_not_judged() {
-    for line in ["cd \"$PLACE\" && make test", "pnpm --filter '...[main]' test", "pnpm --filter nothing test"] {
+    for line in ["cd \"$PLACE\" && make test", "pnpm --filter '...[main]' test", "pnpm --filter \"$NAME\" test"] {
         let project = tested(&[WEB]);
         reports(&project, line, true);
         assert_eq!(project.finishes(), "", "{line}");
@@ -140,4 +140,105 @@ fn tests_in_an_unknown_place_are_not_judged() {
     project.cwd = project.root.join("packages/web");
     project.works(&["cd \"$(git rev-parse --show-toplevel)\" && make test"]);
     assert!(project.is_done());
+}
+
+#[test]
+fn each_tools_filter_picks_its_members() {
+    let modules = "<modules><module>jvm/a</module><module>jvm/b</module></modules>";
+    for (check, line, own, other) in [
+        ("bun run test", "bun run --filter ui test", "packages/ui/a.js", WEB),
+        ("turbo run test", "turbo run test --filter=@shop/web", WEB, "packages/ui/a.js"),
+        ("lerna run test", "lerna run test --scope ui", "packages/ui/a.js", WEB),
+        ("pytest", "uv run --package api pytest", API, WEB),
+        ("mvn test", "mvn -pl jvm/a test", "jvm/a/A.java", "jvm/b/B.java"),
+    ] {
+        for changed in [own, other] {
+            let project = monorepo("docs/agent-rules.md", &format!("passed({check:?})"), &[]);
+            project.put("pyproject.toml", "[tool.uv.workspace]\nmembers = [\"packages/api\"]");
+            project.put("packages/api/pyproject.toml", "[project]\nname = \"api\"");
+            [("pom.xml", modules), ("jvm/a/pom.xml", ""), ("jvm/b/pom.xml", "")]
+                .iter()
+                .for_each(|(path, text)| project.put(path, text));
+            project.writes(changed, "new");
+            reports(&project, line, true);
+            assert_eq!(project.is_done(), changed == own, "{line} after {changed}");
+        }
+    }
+}
+
+#[test]
+fn pnpm_lists_its_members_in_either_form() {
+    for (text, has_web) in [
+        ("packages:\n  # all\n  - 'packages/*' # of them\ncatalog:\n  a: 1\n", true),
+        ("packages: [\"apps/*\", packages/*]\n", true),
+        ("packages:\n- packages/**\n", true),
+        ("packages:\n  - packages/*\n  - '!packages/web'\n", false),
+    ] {
+        let project = tested(&[WEB]);
+        project.put("pnpm-workspace.yaml", text);
+        reports(&project, "pnpm -r test", true);
+        assert_eq!(project.is_done(), has_web, "{text}");
+    }
+}
+
+#[test]
+fn a_filter_that_picks_nothing_runs_no_tests() {
+    for filter in ["wbe", "wbe...", "./packages/wbe", "'@other/*'", "'!*'"] {
+        let project = tested(&[WEB]);
+        reports(&project, &format!("pnpm --filter {filter} test"), true);
+        assert!(project.finishes().contains("picks no member"), "{filter}");
+    }
+}
+
+#[test]
+fn a_root_script_reaches_the_packages_that_it_hands_on_to() {
+    for (script, counts) in [
+        ("pnpm -r test", true),
+        ("turbo run test", true),
+        ("cd packages/web && pnpm test", true),
+        ("pnpm --filter ui test", false),
+        ("pnpm -r build && jest", false),
+        ("pnpm -r test || true", false),
+    ] {
+        let project = monorepo("packages/web/agent-rules.md", r#"passed("pnpm test")"#, &[WEB]);
+        project.put("package.json", json!({"workspaces": ["packages/*"], "scripts": {"test": script}}).to_string());
+        reports(&project, "pnpm test", true);
+        assert_eq!(project.finishes().contains("Run it in packages/web"), !counts, "{script}");
+        assert_eq!(project.is_done(), counts, "{script}");
+    }
+}
+
+#[test]
+fn one_languages_tests_do_not_stand_for_anothers() {
+    for (changed, line, counts) in [
+        (WEB, "cargo test", false),
+        (API, "npx jest", false),
+        ("src/a.rs", "pytest", false),
+        (WEB, "npx jest", true),
+        (WEB, "make test", true),
+        ("src/tool.py", "cargo test", true),
+    ] {
+        let project = tested(&[changed]);
+        reports(&project, line, true);
+        assert_eq!(project.is_done(), counts, "{line} after {changed}");
+    }
+}
+
+#[test]
+fn a_failure_stands_until_the_same_tests_pass() {
+    for (failed, passed, is_done) in [
+        ("npm test", "pytest", false),
+        ("npm test", "npx playwright test", false),
+        ("npm test", "npx jest one.test.js", false),
+        ("cargo test", "npm test", false),
+        ("npm test", "pnpm test", true),
+        ("npm test", "npx jest", true),
+        ("go test ./...", "npm test", true),
+    ] {
+        let project = tested(&["src/app.txt"]);
+        project.put("package.json", r#"{"scripts": {"test": "jest"}}"#);
+        reports(&project, failed, false);
+        reports(&project, passed, true);
+        assert_eq!(project.is_done(), is_done, "{failed}, then {passed}");
+    }
 }

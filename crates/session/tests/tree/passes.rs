@@ -1,4 +1,5 @@
 use checkrein_core::Verdict;
+use checkrein_core::rules::Finding;
 
 use crate::project::*;
 
@@ -186,4 +187,31 @@ fn git_that_changes_no_file_may_come_before_a_commit() {
     assert!(
         ["git checkout -b a other", "git checkout -fb a", "git reset --hard", "git pull"].into_iter().all(is_refused)
     );
+}
+
+#[test]
+fn a_stash_is_the_agents_work_during_and_after_a_rebase() {
+    for end in ["GIT_EDITOR=true git rebase --continue", "git commit -qm settled"] {
+        let project = Project::with(&rule("definition_of_done", r#"passed("make test")"#));
+        project.person("git branch topic && echo a > README.md && git commit -qam a && git switch -q topic");
+        project.person(&format!("echo b > README.md; git commit -qam b; git rebase main; git add -A; {end}"));
+        project.prompt();
+        project.writes("src/app.txt", "bad\n");
+        project.works(&["git stash -q", "git stash pop -q"]);
+        assert!(!project.is_done(), "{end}");
+    }
+}
+
+#[test]
+fn tests_between_other_programs_count_if_the_later_ones_only_report() {
+    let project = tested();
+    project.works(&["sh tools/fix && make test && make docs"]);
+    assert!(project.is_done());
+    project.works(&["sh tools/fix && make test && sh -c 'sh tools/stamp'"]);
+    assert_eq!(project.finishes(), "");
+    assert!(matches!(project.score().finding, Finding::NotJudged(why) if why.contains("before or after")));
+
+    let project = tested();
+    project.works(&["make test && sh tools/fix"]);
+    assert!(project.finishes().contains("ran before its line changed files"));
 }

@@ -74,6 +74,7 @@ impl Watch<'_> {
                 });
             let removed =
                 survey.changes.iter().filter(|seen| seen.change.after.is_none()).map(|seen| seen.change.clone());
+            let ignores = RefCell::new(Ignores::new(&root));
             let judge = Judge {
                 rules: owner.rules,
                 root: &root,
@@ -81,8 +82,9 @@ impl Watch<'_> {
                 run: owner.run,
                 now: context.now,
                 removed: removed.collect(),
+                ignores: &ignores,
+                tracked: OnceCell::new(),
             };
-            let ignores = RefCell::new(Ignores::new(&root));
             let is_ignored = |path: &str| selection.protects(path, false) && ignores.borrow_mut().cover(path, false);
             let counts = |Seen { change, tier, .. }: &Seen| {
                 *tier == Tier::Whole && (change.is_tracked || !is_ignored(&change.path))

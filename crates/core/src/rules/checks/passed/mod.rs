@@ -1,5 +1,6 @@
 //! A command has passed on the files as they are now.
 
+mod suites;
 mod work;
 
 use self::work::Work;

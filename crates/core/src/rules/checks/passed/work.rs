@@ -2,8 +2,8 @@
 
 use checkrein_shell::Members;
 
-use super::{TESTS, proves};
-use crate::rules::history::{History, Trial};
+use super::{TESTS, proves, suites};
+use crate::rules::history::{History, Saw, Trial};
 use crate::rules::{Content, Finding, Part, Ran, paths};
 
 const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
@@ -29,6 +29,8 @@ enum Standing {
     Untried,
     /// It passed, in a place that is not known.
     Unplaced,
+    /// It passed, on files that its line may then have changed.
+    Unseen,
     Failed,
     /// It ran, and nobody told how it exited.
     Unconfirmed,
@@ -44,7 +46,8 @@ enum Owed<'a> {
 }
 
 /// The order in which faults are told.
-const WORST_FIRST: [Standing; 4] = [Standing::Failed, Standing::Untried, Standing::Unplaced, Standing::Unconfirmed];
+const WORST_FIRST: [Standing; 5] =
+    [Standing::Failed, Standing::Untried, Standing::Unplaced, Standing::Unseen, Standing::Unconfirmed];
 
 impl<'a> Owed<'a> {
     /// All that a `line` asks for. With none, any usual test command will do.
@@ -84,7 +87,8 @@ impl<'h> Work<'h> {
         let runs = |owed: Owed, part: &Part| {
             self.on_line.iter().any(|ran| owed.is_met_by(ran) && (is_elsewhere || self.reaches(ran, owed, part)))
         };
-        self.parts().iter().all(|part| Owed::all(line).into_iter().all(|owed| runs(owed, part)))
+        let is_met = |owed, part: &Part| runs(owed, part) && self.failure(owed, part).is_none();
+        self.parts().iter().all(|part| Owed::all(line).into_iter().all(|owed| is_met(owed, part)))
     }
 
     /// Why these `lines` have not all passed. With none, any usual test command will do.
@@ -92,21 +96,40 @@ impl<'h> Work<'h> {
         let (parts, mut standings) = (self.parts(), Vec::new());
         for line in lines.iter().copied().map(Some).chain(lines.is_empty().then_some(None)) {
             for owed in Owed::all(line) {
-                standings.extend(parts.iter().map(|part| (self.standing(owed, part), line, part)));
+                standings.extend(parts.iter().map(|part| (self.standing(owed, part), line, part, owed)));
             }
         }
         let worst = WORST_FIRST.into_iter().find(|worst| standings.iter().any(|(own, ..)| own == worst))?;
         standings.retain(|(own, ..)| *own == worst);
-        let mut owed: Vec<_> = standings.iter().filter_map(|(_, line, _)| *line).collect();
+        let mut owed: Vec<_> = standings.iter().filter_map(|(_, line, ..)| *line).collect();
         owed.dedup();
         let owed = if owed.is_empty() { "the tests".to_owned() } else { format!("`{}`", owed.join("` and `")) };
-        let changed = standings.first().map(|(.., part)| part.changed.as_str()).filter(|_| parts.len() > 1);
-        self.fault(&owed, worst, changed.or(self.changed))
+        let &(.., part, first) = standings.first()?;
+        let changed = Some(part.changed.as_str()).filter(|_| parts.len() > 1).or(self.changed);
+        let owed = self.failure(first, part).map_or(owed, |trial| format!("`{}`", trial.ran.words.join(" ")));
+        self.fault(&owed, worst, changed, &self.why_not(first, part))
     }
 
-    fn fault(&self, owed: &str, standing: Standing, changed: Option<&str>) -> Option<Finding> {
-        let place = self.content.and_then(|content| content.tree.as_ref()).map(|tree| format!(" in {tree}"));
-        let place = place.unwrap_or_default();
+    /// Why the last run on these files does not count for this part, or else what does.
+    fn why_not(&self, owed: Owed, part: &Part) -> String {
+        let last = self.trials(owed).rfind(|trial| trial.has_passed != Some(false) && self.is_what(trial));
+        let Some(Trial { ran, saw, .. }) = last else { return WHAT_COUNTS.to_owned() };
+        let why = match part.language {
+            _ if *saw == Saw::EarlierFiles => "ran before its line changed files. Run it again".to_owned(),
+            _ if ran.places() == [Ran::NOWHERE] => "picks no member of the workspace, so it ran nothing".to_owned(),
+            Some(language) if !speaks(ran, owed, part) => format!("runs no {language:?} tests"),
+            _ => {
+                let home = [self.package, &part.folder].into_iter().find(|folder| !folder.is_empty());
+                format!("does not reach that change. Run it in {}", home.unwrap_or("the project's root"))
+            }
+        };
+        format!("`{}` {why}", ran.words.join(" "))
+    }
+
+    fn fault(&self, owed: &str, standing: Standing, changed: Option<&str>, why_not: &str) -> Option<Finding> {
+        let tree = self.content.and_then(|content| content.tree.as_deref());
+        let place: Vec<_> = tree.into_iter().chain(Some(self.package).filter(|it| !it.is_empty())).collect();
+        let place = if place.is_empty() { String::new() } else { format!(" in {}", place.join("/")) };
         Some(Finding::Failed(match (standing, changed) {
             (Standing::Passed, _) => return None,
             (Standing::Unconfirmed, _) => {
@@ -116,12 +139,16 @@ impl<'h> Work<'h> {
             (Standing::Unplaced, _) => {
                 return Some(Finding::NotJudged(format!("{owed} passed, but the line does not tell in what folder")));
             }
+            (Standing::Unseen, _) => {
+                let why = "files were written by a command before or after that on its line, and nothing shows which";
+                return Some(Finding::NotJudged(format!("{owed}{place} passed, but {why}")));
+            }
             (Standing::Failed, _) => format!("the last run of {owed}{place} failed, on the files as they are now"),
             (Standing::Untried, Some(path)) => {
-                format!("no run of {owed} has passed{place} since {path} was changed. {WHAT_COUNTS}")
+                format!("no run of {owed} has passed{place} since {path} was changed. {why_not}")
             }
             (Standing::Untried, None) => {
-                format!("no run of {owed} has passed{place} on the files as they are now. {WHAT_COUNTS}")
+                format!("no run of {owed} has passed{place} on the files as they are now. {why_not}")
             }
         }))
     }
@@ -136,8 +163,31 @@ impl<'h> Work<'h> {
         if parts.is_empty() { vec![Part::default()] } else { parts }
     }
 
+    fn trials(&self, owed: Owed) -> impl DoubleEndedIterator<Item = &'h Trial> {
+        self.history.trials.iter().filter(move |trial| owed.is_met_by(&trial.ran))
+    }
+
+    /// Where any tests will do: a run that found faults in these files, and whose tests have not passed since.
+    fn failure(&self, owed: Owed, part: &Part) -> Option<&'h Trial> {
+        let counts = |it: &&Trial| it.saw == Saw::TheEnd && self.is_what(it) && self.is_aimed(&it.ran, owed, part);
+        let mut failures = Vec::<&Trial>::new();
+        let repeated = |failures: &mut Vec<&Trial>, pass: &Ran| failures.retain(|it| !suites::repeats(pass, &it.ran));
+        for trial in self.trials(owed).filter(|_| matches!(owed, Owed::AnyTest)).filter(counts) {
+            if trial.found_faults {
+                failures.push(trial);
+            } else if trial.has_passed != Some(false) {
+                repeated(&mut failures, &trial.ran);
+            }
+        }
+        self.on_line.iter().filter(|ran| owed.is_met_by(ran)).for_each(|ran| repeated(&mut failures, ran));
+        failures.pop()
+    }
+
     fn standing(&self, owed: Owed, part: &Part) -> Standing {
-        let trials: Vec<_> = self.history.trials.iter().filter(|trial| owed.is_met_by(&trial.ran)).collect();
+        if self.failure(owed, part).is_some() {
+            return Standing::Failed;
+        }
+        let (trials, doubtful): (Vec<_>, Vec<_>) = self.trials(owed).partition(|trial| trial.saw == Saw::TheEnd);
         let passes = || {
             let earlier = trials.iter().filter(|trial| trial.has_passed == Some(true) && self.is_what(trial));
             earlier.map(|trial| &trial.ran).chain(self.on_line.iter().copied().filter(|ran| owed.is_met_by(ran)))
@@ -151,13 +201,19 @@ impl<'h> Work<'h> {
         let key = part.key(self.scope);
         let saw_the_part =
             |trial: &Trial| trial.digests.iter().any(|(own, it)| *own == key && Some(*it) == part.digest);
+        let may_have_seen = |it: &&Trial| {
+            it.saw == Saw::Unknown
+                && (self.is_what(it) || (saw_the_part(it) && passes().next().is_some()))
+                && (self.reaches(&it.ran, owed, part) || is_unplaced(&it.ran))
+        };
         match by(&|trial| self.is_what(trial)) {
             _ if self.on_line.iter().any(|ran| owed.is_met_by(ran) && self.reaches(ran, owed, part)) => {
                 Standing::Passed
             }
             // A subproject's pass outlasts changes to another, once those have passed too.
             Standing::Untried if passes().next().is_some() && by(&saw_the_part) == Standing::Passed => Standing::Passed,
-            Standing::Untried if passes().any(is_unplaced) => Standing::Unplaced,
+            Standing::Untried if passes().any(|ran| is_unplaced(ran) && speaks(ran, owed, part)) => Standing::Unplaced,
+            Standing::Untried if doubtful.iter().any(may_have_seen) => Standing::Unseen,
             standing => standing,
         }
     }
@@ -171,8 +227,13 @@ impl<'h> Work<'h> {
         }
     }
 
-    /// Whether `ran` checks this part. One subproject's tests never stand for those of another.
+    /// Whether `ran` checks this part.
     fn reaches(&self, ran: &Ran, owed: Owed, part: &Part) -> bool {
+        self.is_aimed(ran, owed, part) && speaks(ran, owed, part)
+    }
+
+    /// One subproject's tests never stand for those of another.
+    fn is_aimed(&self, ran: &Ran, owed: Owed, part: &Part) -> bool {
         let goes_further = !(ran.is_apart || (part.has_tests && matches!(owed, Owed::AnyTest)));
         let from = |place: &String| {
             let is_at_home = paths::holds(self.package, place) || paths::holds(self.package, &ran.folder);
@@ -183,6 +244,11 @@ impl<'h> Work<'h> {
         };
         ran.places().iter().any(from) || owed.says_where(ran)
     }
+}
+
+/// One language's tests do not stand for those of another, unless the rule names the command.
+fn speaks(ran: &Ran, owed: Owed, part: &Part) -> bool {
+    matches!(owed, Owed::Of(..)) || part.language.is_none_or(|language| suites::speaks(ran, language))
 }
 
 fn is_unplaced(ran: &Ran) -> bool {
@@ -205,7 +271,7 @@ fn best_word(owed: Owed, trials: Vec<&Trial>) -> Standing {
 
 /// A failure stands until a run passes that is no narrower: `pytest test_a.py` does not make up for `pytest`.
 fn last_word<'h>(trials: impl Iterator<Item = &'h Trial>) -> Standing {
-    let selects = |word: &&String| !word.starts_with('-') && word.parse::<f64>().is_err();
+    let selects = |word: &&String| suites::selects(word);
     let (mut failure, mut standing) = (None::<&Ran>, Standing::Untried);
     for Trial { ran, has_passed, .. } in trials {
         let is_narrower = |failed: &Ran| {
