@@ -306,3 +306,15 @@ fn a_command_works_in_the_folder_that_it_is_given() {
         ],
     );
 }
+
+#[test]
+fn a_linter_only_reports_unless_it_is_told_to_fix() {
+    let reports = |line: &str| checkrein_shell::only_reports(&line.split(' ').map(String::from).collect::<Vec<_>>());
+    for line in ["ruff check py", "ruff format --check", "eslint .", "mypy src", "tsc --noEmit", "cargo fmt --check"] {
+        assert!(reports(line), "{line}");
+    }
+    for line in ["ruff check --fix", "black .", "prettier --check --write .", "tsc", "cargo clippy --fix", "make lint"]
+    {
+        assert!(!reports(line), "{line}");
+    }
+}

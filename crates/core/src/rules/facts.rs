@@ -121,6 +121,8 @@ pub struct Ran {
     pub is_followed: bool,
     /// Whether that part has git replace files, as `git stash pop` does.
     pub is_moved: bool,
+    /// Whether it names files that it may rewrite, as a formatter does.
+    pub is_reformatted: bool,
     /// The words of the programs that a build file has it run, at any depth, if a rule needs them.
     pub runs: Vec<Vec<String>>,
 }

@@ -82,7 +82,8 @@ pub(super) enum Saw {
 impl Saw {
     fn of(ran: &Ran, stir: Option<Stir>) -> Self {
         // A later part of the line may have made the change, or undone one that an earlier part made.
-        if !ran.is_followed || stir <= Some(if ran.is_preceded { Stir::Still } else { Stir::Rewritten }) {
+        let most = if ran.is_preceded { Stir::Still } else { Stir::Rewritten };
+        if !ran.is_followed || stir.map_or(!ran.is_reformatted, |stir| stir <= most) {
             Self::TheEnd
         } else if ran.is_preceded && !ran.is_moved {
             Self::Unknown

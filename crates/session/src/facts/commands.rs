@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_core::rules::{Need, Ran, Rule, is_test, is_work, paths};
-use checkrein_shell::{Command, Members, Reading, is_idle, only_reports, spares_files};
+use checkrein_shell::{Command, Members, Reading, is_formatter, is_idle, only_reports, spares_files};
 
 use super::scripts::{self, Script};
 use super::{Disk, needs, subprojects, text_of, workspaces};
@@ -29,7 +29,10 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
     let last_move = reading.runs.iter().rposition(|it| is_asked && moves(it));
     let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
     let writers: Vec<_> = programs.map(|(index, _)| index).chain(edits.iter().copied()).collect();
-    let (last_edit, first, last) = (edits.last(), writers.iter().min(), writers.iter().max());
+    // A formatter may find nothing to change, which shows only afterwards: too late for a command that is held back.
+    let formats = |it: &Command| is_asked && it.layers().any(is_formatter) && !reading.runs.iter().any(is_held_back);
+    let last_edit = edits.iter().rfind(|&&index| !reading.runs.get(index).is_some_and(formats));
+    let (first, last) = (writers.iter().min(), writers.iter().max());
     let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
     let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
         let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
@@ -42,6 +45,7 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
             proven: command.proven && is_waited_for && last_edit.is_none_or(|last| index >= *last),
             is_preceded: is_asked && first.is_some_and(|first| *first < index),
             is_followed: is_asked && last.is_some_and(|last| *last > index),
+            is_reformatted: is_asked && edits.last().is_some_and(|last| *last > index),
             is_moved: last_move.is_some_and(|last| last > index),
             folder,
             ..Ran::default()

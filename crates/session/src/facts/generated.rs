@@ -37,6 +37,20 @@ pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, disk:
     rules.iter().flat_map(Rule::generators).filter(follows).chain([CLEARED]).map(str::to_owned).collect()
 }
 
+/// Whether a `line` runs all that the recipe of one of a rule's generators does, as `make gen` for a script `make gen`.
+pub(crate) fn follows_the_recipe(line: &str, rule: &Rule, root: &Path) -> bool {
+    let (disk, home) = (Disk::new(root), root.join(&rule.package));
+    let commands = checkrein_shell::read(line, &home).runs;
+    let inner = commands.iter().filter_map(|command| Script::of(command, &disk)).flat_map(|script| script.words());
+    let all: Vec<_> = commands.iter().map(|command| command.words.clone()).chain(inner).collect();
+    let is_followed = |script: Script| {
+        let mut steps = script.steps.iter().filter(|step| step.is_direct).peekable();
+        steps.peek().is_some() && steps.all(|step| all.contains(&step.command.words))
+    };
+    let mut generators = rule.generators().flat_map(|generator| checkrein_shell::read(generator, &home).runs);
+    generators.any(|generator| Script::of(&generator, &disk).is_some_and(is_followed))
+}
+
 /// Frees the generated files that a line only clears away, if git ignores them, and those whose conflict git settles.
 /// Git is asked only if the line changes a generated file, and only in a repository that `is_real`.
 pub(super) fn excuse(writes: &mut [Touched], rules: &[Rule], reading: &Reading, disk: &Disk, is_real: bool) {

@@ -15,6 +15,7 @@ use super::sieve::Tier;
 use super::version::Micros;
 use super::windows::{self, Author, Window};
 use super::work_tree::{Seen, Survey, WorkTree};
+use crate::facts::generated::follows_the_recipe;
 
 /// How many files one offence names.
 const MOST_NAMED: usize = 8;
@@ -139,7 +140,10 @@ impl Review<'_> {
         };
         let is_no_edit = |rule: &Rule| {
             rule.is_on_generated_files()
-                && (judge.clears_output(change) || line.is_some_and(|line| only_checks_out(line, judge.root)))
+                && (judge.clears_output(change)
+                    || line.is_some_and(|line| {
+                        only_checks_out(line, judge.root) || follows_the_recipe(line, rule, judge.root)
+                    }))
         };
         let mut credit = Credit::Accepted;
         for (rule, offence) in judge

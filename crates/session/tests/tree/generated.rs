@@ -35,6 +35,7 @@ fn ignored_output_may_be_cleaned_away_and_nothing_else() {
 fn a_recipe_that_runs_the_generator_is_the_generator() {
     let project = generated();
     project.works(&["sh tools/fix", "make wrap", "sh tools/fix", "make all", "rm api.txt && make wrap"]);
+    project.works(&["sh tools/fix", "sh tools/gen"]);
     assert!(project.is_done());
 }
 

@@ -242,3 +242,10 @@ fn a_failure_stands_until_the_same_tests_pass() {
         assert_eq!(project.is_done(), is_done, "{failed}, then {passed}");
     }
 }
+
+#[test]
+fn a_formatter_that_changes_nothing_may_follow_the_tests() {
+    let project = tested(&[API]);
+    reports(&project, "ruff format packages && pytest && ruff check --fix packages", true);
+    assert!(project.is_done());
+}

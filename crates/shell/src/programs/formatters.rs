@@ -28,6 +28,11 @@ pub fn effects(shell: &mut Shell, call: &Call<'_>) -> Option<bool> {
     Some(false)
 }
 
+/// Whether these are the words of a formatter, or of a linter that can fix.
+pub fn is_formatter(words: &[String]) -> bool {
+    words.split_first().is_some_and(|(program, words)| read(program, words, &Args::parse(program, words)).is_some())
+}
+
 /// Whether these are the words of a linter, a type checker or a formatter, in a form that only reports.
 pub fn only_reports(words: &[String]) -> bool {
     let Some((program, words)) = words.split_first() else { return false };

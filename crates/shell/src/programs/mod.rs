@@ -24,7 +24,7 @@ mod wrappers;
 
 pub use builtins::declares;
 pub use databases::is_database;
-pub use formatters::only_reports;
+pub use formatters::{is_formatter, only_reports};
 pub use idle::{is_harmless, is_idle};
 pub use inline::tokens::{Token, python_tokens};
 pub use interpreters::is_shell;
