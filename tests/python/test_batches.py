@@ -71,7 +71,12 @@ def test_a_frameworks_context_is_no_argument(project):
 
 @pytest.mark.parametrize(
     ("output", "has_passed"),
-    [("Exit code: 2\nFAILED", False), ("Error: make: *** [test]", False), ("3 passed", True)],
+    [
+        ("Exit code: 2\nFAILED", False),
+        ("Error: make: *** [test]", False),
+        ("3 passed", False),
+        ("3 passed\nexit code: 0", True),
+    ],
 )
 def test_a_shell_tool_may_return_its_failure(output, has_passed):
     with Run("Test") as run:

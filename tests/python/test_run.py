@@ -308,3 +308,31 @@ def test_a_task_that_outlives_its_run_starts_another_unless_that_was_stopped(is_
     else:
         parent, run = asyncio.run(main())
         assert (run.result.id != parent.result.id, run.result.spent.steps) == (True, 1)
+
+
+def test_a_command_has_passed_if_its_caller_says_so():
+    with Run("Test", ledger="memory") as run:
+        run.call("shell", {"command": "make test"}).outcome("3 passed", failed=False)
+    assert run.result.done.passed.items == ["make test"]
+
+
+def test_a_frameworks_tool_object_is_refused_with_the_cure():
+    class Tool:
+        name, description = "look", "Looks."
+
+        def __call__(self):
+            return "seen"
+
+    with pytest.raises(checkrein.Error, match="below the framework's decorator"):
+        guard(Tool(), name="look")
+
+
+def test_sends_with_a_context_may_be_for_different_people():
+    context = type("RunContext", (), {"__module__": "pytest", "deps": None})
+    send = guard(lambda template, ctx: "sent", name="send_reminder")
+    with Run("Remind them", ledger="memory") as run:
+        for customer in "abcdef":
+            context.deps = customer
+            assert send("overdue", context()) == "sent"
+        assert isinstance(send("overdue", context()), Refusal)
+    assert "may be for somebody else" in run.result.caveats[0]

@@ -38,7 +38,7 @@ impl Agent {
         changed: Option<String>,
     ) -> Result<Option<JsVerdict>> {
         let outcome = Outcome { text: text.into(), failed, changed: changed.map(Into::into) };
-        decide(&call, |call| self.run.outcome(call, outcome))
+        decide(&call, |call| self.run.returned(call, outcome))
     }
 
     #[napi]

@@ -27,6 +27,7 @@ def converse(opening: object) -> None:
 
 def turn(run: Run) -> str | None:
     """Take a turn. A call that is still held was declined, of which frameworks tell no hook."""
+    run._guard_every_tool()
     for (agent, _), reject in run._tree.held.copy().items():
         if agent == run._id:
             reject()

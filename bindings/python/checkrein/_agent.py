@@ -40,6 +40,10 @@ class Tree:
     opener: asyncio.Task[object] | threading.Thread | None = None
     # Which of the process's openings that was, if no other run was open then.
     opened_alone: object = None
+    # Whether a framework's adapter takes every call through it.
+    is_adapted: bool = False
+    # A digest of the framework's context at each tool's last call.
+    contexts: dict[str, int] = field(default_factory=dict)
     last_opening: ClassVar[object] = object()
 
     def open(self) -> None:
@@ -72,6 +76,8 @@ class Tree:
 
 
 open_trees: set[Tree] = set()
+# The names of the tools that were guarded outside any run, and so for all.
+guarded_tools: set[str] = set()
 
 
 @dataclass
@@ -109,6 +115,12 @@ class Agent:
         """Have the running code work in the conversation that began with `opening`."""
         if not self._id:  # A subagent is apart from the others already.
             _conversation.set(Conversation((self._tree.key, self._id), opening))
+
+    def _guard_every_tool(self) -> None:
+        """Tell the proxy of `checkrein run` that an adapter sees all of this run's calls."""
+        if not self._tree.is_adapted:
+            self._tree.is_adapted = True
+            self._own.guards(["*"], False)
 
     def _join(self, parent: Agent, name: str, id: str | None) -> None:
         id = id or uuid.uuid4().hex

@@ -41,9 +41,16 @@ class Call:
     __slots__ = ("_changed", "_id", "_is_adapted", "_native", "_run", "_subagent", "_tool")
 
     def __init__(
-        self, run: Agent, tool: str, args: object, id: str | None, effect: Effect | None
+        self,
+        run: Agent,
+        tool: str,
+        args: object,
+        id: str | None,
+        effect: Effect | None,
+        has_new_context: bool = False,
     ) -> None:
-        self._native = _native.Call(run._native, tool, args, id, effect)
+        agent = run._native.with_context() if has_new_context else run._native
+        self._native = _native.Call(agent, tool, args, id, effect)
         if conversation := run._conversation():
             conversation.has_acted = True
         self._run, self._tool, self._id = run, tool, id
@@ -61,8 +68,11 @@ class Call:
             self._hold()
         return Verdict(*answer)
 
-    def outcome(self, result: object, *, failed: bool = False, changed: str = "") -> Verdict:
-        """Report how it ended. Add a `note` to what the model gets."""
+    def outcome(self, result: object, *, failed: bool | None = False, changed: str = "") -> Verdict:
+        """Report how it ended. Add a `note` to what the model gets.
+
+        With `failed=None`, a shell command has passed only if `result` gives its exit status.
+        """
         self._release()
         answer = self._native.outcome(result, failed, changed or self._changed)
         return Verdict(*answer) if answer else PROCEED
@@ -152,7 +162,7 @@ class Call:
         else:
             self._ended(type(error).__name__, failed=True)
 
-    def _ended(self, result: object, failed: bool = False) -> str:
+    def _ended(self, result: object, failed: bool | None) -> str:
         """Report the outcome, and return any note.
 
         A stop waits for the agent's next move, so that the result is not lost.
@@ -164,7 +174,7 @@ class Call:
 
     def _deliver(self, result: T, seen: object, failed: bool = False) -> T:
         """Report `seen`. A note is added to a string, or else waits for the next turn."""
-        if type(result) is Refusal or not (note := self._ended(seen, failed)):
+        if type(result) is Refusal or not (note := self._ended(seen, failed or None)):
             return result
         if type(result) is str:
             return f"{result}\n\n{note}"  # type: ignore[return-value]

@@ -1,5 +1,7 @@
 """Which run the code that is running now belongs to."""
 
+import functools
+import os
 from typing import cast
 
 from ._agent import open_trees
@@ -23,8 +25,16 @@ def here() -> Scope:
         raise Error(f"this code has outlived the run that started it; {_CURE}")
     if agent := lender():
         return Scope(agent)
+    if not open_trees and os.environ.get("CHECKREIN_RUN"):
+        return Scope(_run_of_command())
     where = "this code is in none of the open runs" if open_trees else "no run is open here"
     raise Error(f"{where}; {_CURE}")
+
+
+@functools.cache
+def _run_of_command() -> Run:
+    """Join the run of `checkrein run`, for a program that opens none of its own."""
+    return Run("", join=False)
 
 
 def current() -> Run:

@@ -3,22 +3,24 @@
 import contextlib
 import functools
 import inspect
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
-from enum import Enum
-from types import AsyncGeneratorType, GeneratorType
+from types import AsyncGeneratorType, FunctionType, GeneratorType, MethodType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
+from ._agent import guarded_tools
 from ._call import Call, Effect, Refusal, at_work
 from ._context import here
 from ._errors import Error
+from ._handover import own_scope
+from ._injected import has_changed, is_injected
 from ._stream import astream, stream
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Arguments = dict[str, Any]
 
-_INJECTED = ("Context", "ContextWrapper", "Runtime", "State", "Agent", "Team", "CancellationToken")
+# A framework's tool object describes itself to the model by one of these.
+_SCHEMA_FIELDS = ("description", "parameters", "inputs", "args_schema", "schema", "metadata")
 
 
 class Decorator(Protocol):
@@ -78,7 +80,12 @@ def guard(
     """
     if tool is None:
         return functools.partial(guard, name=name, effect=effect, same_thread=same_thread)
+    _check_is_function(tool)
     known_as = name or _name_of(tool)
+    if opened := own_scope():
+        opened.agent._own.guards([known_as], False)
+    else:
+        guarded_tools.add(known_as)
     name_arguments = _namer(tool)
 
     def describe(args: tuple[Any, ...], kwargs: Arguments) -> Call | None:
@@ -86,7 +93,10 @@ def guard(
         scope = here()
         if (outer := scope.call) and outer._is_adapted and outer._tool == known_as:
             return None
-        return Call(at_work(scope), known_as, name_arguments(args, kwargs), None, effect)
+        named = name_arguments(args, kwargs)
+        contexts = [named.pop(name) for name, it in list(named.items()) if is_injected(type(it))]
+        is_new = bool(contexts) and has_changed(scope.agent._tree.contexts, known_as, contexts)
+        return Call(at_work(scope), known_as, named, None, effect, is_new)
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
         if (call := describe(args, kwargs)) is None:
@@ -136,11 +146,17 @@ async def _complete(call: Call, work: Callable[[], Any]) -> Any:
     return await call._run._off_loop(call._deliver, result, result)
 
 
-def _is_injected(kind: type) -> bool:
-    """Say whether a framework passes this to its tools, as it does a context. No model chose it."""
-    if not kind.__name__.endswith(_INJECTED) or issubclass(kind, Enum):
-        return False
-    return "-packages" in (getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+def _check_is_function(tool: object) -> None:
+    """A function in the place of a framework's tool object would lose its name and schema."""
+    if isinstance(tool, FunctionType | MethodType | functools.partial | type):
+        return
+    if not callable(tool) or any(field in dir(tool) for field in _SCHEMA_FIELDS):
+        raise Error(
+            f"`guard` takes a function, not a `{type(tool).__name__}`; guard the function before "
+            "the framework makes a tool of it, with `@checkrein.guard` below the framework's "
+            "decorator. A tool that has no function, such as an agent, needs no guard under "
+            "`checkrein run`"
+        )
 
 
 def _name_of(tool: Callable[..., Any]) -> str:
@@ -169,6 +185,6 @@ def _namer(tool: Callable[..., Any]) -> Callable[[tuple[Any, ...], Arguments], A
             named.pop(receiver, None)
             if len(args) > len(names):
                 named["*"] = args[len(names) :]
-        return {name: value for name, value in named.items() if not _is_injected(type(value))}
+        return named
 
     return name_arguments

@@ -13,7 +13,7 @@ from datetime import timedelta
 from typing import Any, ParamSpec, TypeVar, cast
 
 from . import _native as core
-from ._agent import Agent, Approver, Tree
+from ._agent import Agent, Approver, Tree, guarded_tools
 from ._call import Call, Effect, at_work
 from ._checks import Check, judging
 from ._errors import Stopped
@@ -63,6 +63,11 @@ class Run(Agent):
                     "A run that was opened inside another took that one's limits, checks and "
                     "approver, not its own. Give it a share under [agents] in checkrein.toml."
                 )
+            if labels:
+                self.caveat(
+                    "A run that was opened inside another is charged to that one's labels, not "
+                    "its own. Open it with `join=False`."
+                )
             return
         texts = {name: str(value) for name, value in (labels or {}).items()}
         places = {"folder": folder, "ledger": ledger, "key": key}
@@ -72,6 +77,8 @@ class Run(Agent):
             {name: judging(check) for name, check in (checks or {}).items()},
             functools.partial(log.warning, "checkrein: %s"),
         )
+        # An approver or checks with no guarded tool yet are for tools that it has still to meet.
+        native.guards(list(guarded_tools), bool(guarded_tools) or not (approver or checks))
         self._begin(native, Tree(native.key(), approver, ledger_blocks), "")
 
     def _begin(self, native: core.Agent, tree: Tree, id: str) -> None:

@@ -41,6 +41,7 @@ async def query(
     for event in _TOOL_EVENTS + _AGENT_EVENTS:
         ours = sdk.HookMatcher(hooks=[hooks.answer], timeout=run.time_left, on_failure="block")
         matchers[event] = [*matchers.get(event, []), ours]
+    run._guard_every_tool()
     run.turn()
     options = dataclasses.replace(options, hooks=matchers)
     messages: Any = sdk.query(prompt=prompt, options=options, transport=transport)

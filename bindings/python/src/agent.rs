@@ -48,6 +48,14 @@ impl Agent {
         Self(self.0.conversation(&text(opening)))
     }
 
+    fn with_context(&self) -> Self {
+        Self(self.0.with_context())
+    }
+
+    fn guards(&self, py: Python, tools: Vec<String>, are_all: bool) {
+        py.detach(|| self.0.guards(&tools, are_all));
+    }
+
     fn time_left(&self, py: Python) -> f64 {
         py.detach(|| self.0.time_left()).as_secs_f64()
     }

@@ -39,10 +39,13 @@ impl Call {
         convert(py.detach(|| self.run.call(self.request())))
     }
 
-    fn outcome(&self, py: Python, result: &Bound<PyAny>, failed: bool, changed: &Bound<PyAny>) -> PyVerdict {
+    fn outcome(&self, py: Python, result: &Bound<PyAny>, failed: Option<bool>, changed: &Bound<PyAny>) -> PyVerdict {
         let changed = (!changed.is_none()).then(|| text(changed));
-        let outcome = Outcome { text: text(result), failed, changed };
-        convert(py.detach(|| self.run.outcome(self.request(), outcome)))
+        let outcome = Outcome { text: text(result), failed: failed == Some(true), changed };
+        convert(py.detach(|| match failed {
+            Some(_) => self.run.outcome(self.request(), outcome),
+            None => self.run.returned(self.request(), outcome),
+        }))
     }
 
     fn approve(&self, py: Python) -> bool {

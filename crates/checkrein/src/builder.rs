@@ -16,6 +16,9 @@ use checkrein_policy::{Error as PolicyError, amount};
 use checkrein_session::checks::Functions;
 use checkrein_session::{Enclosing, Governor, LIBRARY, Project, Prompt};
 
+const LABELS_LOST: &str = "Under `checkrein run`, a library run's own labels are not charged, and their budgets do not \
+    hold. Give them to `checkrein run --label`, or to each model request in the header `x-checkrein-labels`.";
+
 /// A reason that a run cannot start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -231,6 +234,12 @@ impl RunBuilder {
         } else {
             session.take_over();
         }
+        session.guards(&[], false);
+        let is_charged = |label: &String| session.run().is_some_and(|run| run.own_labels().contains(label));
+        let are_labels_lost = is_enclosed && !labels.iter().all(is_charged);
+        if are_labels_lost {
+            session.caveat(LABELS_LOST);
+        }
         let faults = session.commit();
         if let Some(spent) = spent {
             governor = governor.with_ceiling(if is_enclosed { limits.after(&spent) } else { limits });
@@ -249,8 +258,9 @@ impl RunBuilder {
             caveats_told,
         };
         shared.tell(&faults);
+        shared.tell(are_labels_lost.then_some(LABELS_LOST).as_slice());
         let agent = Arc::new(Agent { id: MAIN.to_owned(), ..Agent::default() });
-        Ok(Run { shared: Arc::new(shared), agent, conversation: None })
+        Ok(Run { shared: Arc::new(shared), agent, conversation: None, has_context: false })
     }
 }
 

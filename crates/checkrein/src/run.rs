@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-use checkrein_core::{HandBack, one_line, steady_hash};
+use checkrein_core::{HandBack, MAIN, one_line, steady_hash};
 
 use checkrein_ledger::Pin;
 use checkrein_session::{Governor, Patience, Session};
@@ -40,6 +41,7 @@ pub struct Run {
     pub(crate) shared: Arc<Shared>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) conversation: Option<u64>,
+    pub(crate) has_context: bool,
 }
 
 /// What all of a run's handles have in common.
@@ -88,7 +90,7 @@ impl Run {
     pub fn subagent_with_id(&self, name: &str, id: &str) -> Self {
         let agent = Agent { id: format!("sub-{id}"), ..Agent::default() };
         self.update(|session| session.spawned(&agent.id, name, &self.agent.id));
-        Self { shared: Arc::clone(&self.shared), agent: Arc::new(agent), conversation: None }
+        Self { shared: Arc::clone(&self.shared), agent: Arc::new(agent), conversation: None, has_context: false }
     }
 
     /// The same agent, in the conversation with its model that has this `opening`, such as one item of a batch.
@@ -96,8 +98,24 @@ impl Run {
     /// Stuck detection sees each conversation by itself, and the default limit on steps binds each.
     #[must_use]
     pub fn conversation(&self, opening: &str) -> Self {
-        // Any JSON reader holds 53 bits exactly.
-        Self { conversation: Some((steady_hash(opening, false) >> 11).max(1)), ..self.clone() }
+        Self { conversation: Some(conversation_id(steady_hash(opening, false))), ..self.clone() }
+    }
+
+    /// The same agent, for calls that are given a context besides their arguments, such as the customer at hand.
+    ///
+    /// Two equal sends are then known to be one only within a conversation.
+    #[must_use]
+    pub fn with_context(&self) -> Self {
+        Self { has_context: true, ..self.clone() }
+    }
+
+    /// Under `checkrein run`, names tools whose calls this run will be asked about. `"*"` is every tool.
+    ///
+    /// If they `are_all`, the proxy judges any other before it runs. Otherwise it learns which those are as they run.
+    pub fn guards(&self, tools: &[String], are_all: bool) {
+        if self.shared.governor.is_enclosed() {
+            self.update(|session| session.guards(tools, are_all));
+        }
     }
 
     /// How long a call or a model request that starts now may take.
@@ -156,6 +174,9 @@ impl Run {
                 session.may_wait(Patience::ENDLESS);
             }
             self.converse(session, self.conversation);
+            if self.has_context && self.conversation.is_none() {
+                session.call_is_partial();
+            }
             let verdict = first(session);
             self.mind_missing_usage(session);
             session.outwait(verdict, again).worded()
@@ -163,6 +184,9 @@ impl Run {
     }
 
     pub(crate) fn converse(&self, session: &mut Session, conversation: Option<u64>) {
+        // The runs that join one command are apart from each other, unless the proxy knows better.
+        let is_apart = self.agent.id == MAIN && session.has_joined() && !session.leaves_usage_to_proxy();
+        let conversation = conversation.or_else(|| is_apart.then(|| conversation_id(exact_hash(self.key()))));
         conversation.into_iter().for_each(|conversation| session.converse(&self.agent.id, conversation));
     }
 
@@ -209,6 +233,15 @@ pub(crate) fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
         Verdict::Note(words) | Verdict::Ask(words) | Verdict::Refuse(words) => Ok(Some(words)),
         Verdict::Stop(hand_back) => Err(hand_back),
     }
+}
+
+/// Any JSON reader holds 53 bits exactly, and zero is no conversation.
+fn conversation_id(hash: u64) -> u64 {
+    (hash >> 11).max(1)
+}
+
+fn exact_hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 
 /// A name that no other run or agent has.

@@ -52,6 +52,13 @@ impl Run {
         self.report(call, &outcome.into())
     }
 
+    /// As [`outcome`](Self::outcome), for a tool that returned without saying whether it succeeded.
+    ///
+    /// A shell command has then passed only if the text gives its exit status.
+    pub fn returned<'o>(&self, call: Request, outcome: impl Into<Outcome<'o>>) -> Verdict {
+        self.tell(|session| session.returned(&self.agent.id, call, &outcome.into()))
+    }
+
     /// Acts on a person's answer to an [`Ask`](Verdict::Ask). The verdict is to proceed, a refusal or a stop.
     ///
     /// `approved` is `None` if nobody was there to ask. The model is told the `reason` of a person who declines.

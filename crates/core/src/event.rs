@@ -15,6 +15,8 @@ pub const MAIN: &str = "main";
 pub const COMMAND: &str = "run";
 /// The host of the runs that a shared proxy begins.
 pub const PROXY: &str = "proxy";
+/// The host of the library's runs. It may be behind any client.
+pub const LIBRARY: &str = "library";
 
 /// How a run began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -230,6 +232,12 @@ pub struct Call {
     /// Whether it is how its host takes the agent's final answer.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_answer: bool,
+    /// A proxy's report of the same call, which this one replaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<CallKey>,
+    /// Whether more than its arguments says whom it acts on, and its conversation is not known either.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
     /// What the rules need to know of it. None if no rule was in force.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub facts: Option<Box<Facts>>,

@@ -31,7 +31,8 @@ pub use budget::{Amounts, Budget, Gauge, Overrun};
 pub use cause::{Cause, Order};
 pub use done::{Done, Listed};
 pub use event::{
-    COMMAND, Call, CallKey, Effect, Event, Happening, Hold, MAIN, Outcome, PROXY, Process, Resent, Start, Usage,
+    COMMAND, Call, CallKey, Effect, Event, Happening, Hold, LIBRARY, MAIN, Outcome, PROXY, Process, Resent, Start,
+    Usage,
 };
 pub use hand_back::{HandBack, Stop, section};
 pub use period::{Allowance, Book, Page, Period, PeriodBudget, Pool, Standing};

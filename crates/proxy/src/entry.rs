@@ -65,16 +65,22 @@ impl Exchange<'_> {
         self.converse(session);
         let has_message = tail.results.is_empty() && (tail.end.is_some() || !tail.words.is_empty());
         if self.is_sequel && has_message && !self.is_repeat && self.resent.is_none() && !self.request.acts_in_text() {
-            session.messaged(&caller.agent, Message::new(&tail.words, self.request.offers_tools()));
+            let message = Message::new(&tail.words, self.request.offers_tools());
+            session.messaged(&caller.agent, message);
+            session.pass_on(&caller.agent, message);
         }
         let has_results = !tail.results.is_empty();
         let waiting = tail.is_reply.then(|| Agents::take_note(session, caller, has_results)).flatten();
         let mut verdict = waiting.map_or(Verdict::Proceed, Verdict::Note);
         // The results in a request that was answered before are old, even if a later call has the same id.
         for (at, result) in tail.results.iter().enumerate().filter(|_| !self.is_repeat) {
+            let keys: Vec<_> = keys_of(tail, at, result).collect();
+            if let Some(of_library) = session.close_offer(&caller.agent, &keys, result) {
+                verdict = verdict.tighten(of_library);
+                continue;
+            }
             // Some servers give the calls of two conversations one id.
-            let awaited =
-                keys_of(tail, at, result).filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
+            let awaited = keys.into_iter().filter_map(|key| Some((key, session.run()?.conversation_awaiting(key)?)));
             if let Some((call, _)) = awaited.min_by_key(|(_, conversation)| *conversation != caller.conversation()) {
                 verdict = verdict.tighten(session.result_of(&caller.agent, call, result).worded());
             }

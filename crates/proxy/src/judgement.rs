@@ -103,8 +103,10 @@ impl Exchange<'_> {
             }
             for call in &calls {
                 let args = arguments(call);
-                let _ =
-                    session.call(&caller.agent, Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) });
+                let request = Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) };
+                if !session.is_left_to_library(&caller.agent, request) {
+                    let _ = session.call(&caller.agent, request);
+                }
             }
         };
         let (caller, is_slow) = (self.caller.clone(), ticket.has_own_checks);
@@ -191,6 +193,7 @@ impl Exchange<'_> {
         // A host offers its tools when it asks for a summary too, and has hooks for its real end.
         let may_be_final = self.caller.client == LIBRARY
             && session.has_rules_for_the_end()
+            && !session.library_has_checks()
             && (self.request.offers_tools() || self.request.acts_in_text());
         if let Some(place) = tail.end.filter(|_| may_be_final && can_ask_again)
             && let Verdict::Refuse(why) = session.may_be_finished(agent, &answer.words).worded()
@@ -207,20 +210,24 @@ impl Exchange<'_> {
         if !calls.is_empty() {
             session.words(agent, &answer.words);
         }
-        for call in calls {
-            let args = arguments(call);
-            let named = Request { id: call.id.as_deref(), ..Request::new(&call.tool, &args) };
+        let all_args: Vec<_> = calls.iter().map(arguments).collect();
+        for (call, args) in calls.iter().zip(&all_args) {
+            let named = Request { id: call.id.as_deref(), ..Request::new(&call.tool, args) };
             // Some servers use an id again, which the engine would take for the same call.
             let is_taken = !self.is_repeat && session.run().is_some_and(|run| run.awaits(named.key()));
             let request = Request { id: named.id.filter(|_| !is_taken), ..named };
             let is_answer = self.request.is_answer(call);
+            if !is_answer && session.is_left_to_library(agent, named) {
+                allowed.push((named, false));
+                continue;
+            }
             match if is_answer { session.answer(agent, request) } else { session.call(agent, request) } {
-                Verdict::Proceed | Verdict::Note(_) => allowed.push(request.key()),
+                Verdict::Proceed | Verdict::Note(_) => allowed.push((request, true)),
                 Verdict::Stop(hand_back) => return Verdict::Stop(hand_back),
                 Verdict::Refuse(why) | Verdict::Ask(why) => {
                     let not_run = Err("Not run, since another call of its turn was refused.");
-                    let closed =
-                        allowed.into_iter().chain([request.key()]).map(|key| session.outcome_of(agent, key, not_run));
+                    let judged = allowed.into_iter().filter_map(|(request, is_judged)| is_judged.then_some(request));
+                    let closed = judged.chain([request]).map(|it| session.outcome_of(agent, it.key(), not_run));
                     let stop = closed.fold(Verdict::Proceed, Verdict::tighten).worded();
                     let label = checkrein_core::one_line(&format!("{}({args})", call.tool), 200);
                     let others = if calls.len() > 1 { " Nor were the other calls of that turn." } else { "" };
@@ -229,6 +236,7 @@ impl Exchange<'_> {
                 }
             }
         }
+        allowed.into_iter().for_each(|(request, is_judged)| session.offer(agent, request, is_judged));
         Verdict::Proceed
     }
 }
@@ -236,8 +244,8 @@ impl Exchange<'_> {
 /// What a turn with no call was a response to, unless the engine has had that as the outcome of a call.
 fn news_in<'t>(tail: &'t LastExchange, session: &Session) -> &'t str {
     let Some((at, result)) = tail.results.iter().enumerate().next_back() else { return &tail.words };
-    let is_known = session.run().is_some_and(|run| keys_of(tail, at, result).any(|key| run.has_answered(key)));
-    if is_known { "" } else { &result.text }
+    let is_known = |key| session.run().is_some_and(|run| run.has_answered(key)) || session.was_taken(key);
+    if keys_of(tail, at, result).any(is_known) { "" } else { &result.text }
 }
 
 pub fn is_stopped_by_person(session: &mut Session) -> bool {

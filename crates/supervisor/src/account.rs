@@ -124,7 +124,10 @@ impl Account {
                 (Some(_), _) => {}
                 (None, Some(complaint)) if !self.is_nested() => session.command_failed(&complaint),
                 // Nobody is left to send back to work.
-                (None, _) => while let Verdict::Refuse(_) = session.finished(MAIN, "") {},
+                (None, _) => {
+                    session.end_command();
+                    while let Verdict::Refuse(_) = session.finished(MAIN, "") {}
+                }
             }
             session.end_command();
             let hand_back = if stop.is_some() { session.command_hand_back() } else { session.run()?.hand_back() };

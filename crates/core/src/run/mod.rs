@@ -35,8 +35,8 @@ use crate::recent::Recent;
 use crate::rules::{Breach, Changes, Conduct, Ruling};
 use crate::stuck::{Asked, Move, SideEffects, Step, Watch};
 use crate::{
-    Amounts, Bill, Call, CallKey, Cause, Done, Effect, Entry, Event, HandBack, Happening, Held, MAIN, Moment, Outcome,
-    Policy, Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
+    Amounts, Bill, Call, CallKey, Cause, Done, Effect, Entry, Event, HandBack, Happening, Held, LIBRARY, MAIN, Moment,
+    Outcome, Policy, Reason, Role, Sighting, Start, Stop, Terms, Usage, Verdict, one_line,
 };
 
 /// In an attended run a silence counts for at most this long, since it may be a question waiting for the person.
@@ -45,6 +45,8 @@ const LONGEST_ATTENDED_SILENCE: Duration = Duration::from_mins(10);
 const MOST_COPIES: u8 = 3;
 /// One that waits for a person comes again whenever its framework resumes, as for each other approval in its batch.
 const MOST_COPIES_WHILE_HELD: u8 = 32;
+const MAY_DIFFER: &str = "A send that takes a framework's context was repeated, and let through, as it may be for \
+    somebody else. To tell conversations apart, meter the model or start the program with `checkrein run`.";
 const MOST_CAVEATS: usize = 10;
 const CAVEAT_WIDTH: usize = 500;
 
@@ -216,7 +218,8 @@ impl RunState {
     pub fn record(&mut self, policy: &Policy, mut event: Event) -> (Verdict, Option<Entry>) {
         let (was_stopped, known_caveats) = (self.stop.is_some(), self.caveats.len());
         let is_news = match &event.what {
-            Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) | Happening::Halted => true,
+            Happening::Used(_) | Happening::Words(_) | Happening::Bound(_) => true,
+            Happening::Halted => !self.is_halted,
             Happening::Waiting(_) | Happening::Waited(_) => true,
             _ if self.ends_a_wait(&event) => true,
             Happening::Changed(_) | Happening::Extended(_) | Happening::NewPeriod | Happening::Resumed(_) => true,
@@ -489,6 +492,9 @@ impl RunState {
             let asked = first.question.clone().map_or(Verdict::Proceed, Verdict::Ask);
             return first.refusal.clone().map_or(asked, Verdict::Refuse);
         }
+        if let Some(replaced) = self.open.take(|open| Some(open.key) == call.replaces) {
+            self.tree.refund_step(&replaced.agent);
+        }
         let agent = self.tree.get_mut(id);
         (agent.ended, agent.conversation.has_acted) = (false, true);
         let finishes = self.finishes(policy, id, call);
@@ -507,8 +513,12 @@ impl RunState {
         self.tree.get_mut(id).note_move(&made);
         let verdict = if verdict.is_proceed() { self.enforce(policy, id, call, &made, ruling) } else { verdict };
         let question = if let Verdict::Ask(question) = &verdict { Some(question.clone()) } else { None };
-        let is_watched =
-            (verdict.is_proceed() || question.is_some()) && !policy.tool(&call.tool).is_some_and(|tool| tool.exempt);
+        let may_differ = call.is_partial && call.effect == Effect::External;
+        if may_differ && self.has_answered(call.key()) {
+            self.add_caveat(MAY_DIFFER);
+        }
+        let is_exempt = may_differ || policy.tool(&call.tool).is_some_and(|tool| tool.exempt);
+        let is_watched = (verdict.is_proceed() || question.is_some()) && !is_exempt;
         let repeat = if is_watched { self.check_side_effect(policy, id, &made) } else { None };
         let (is_watched, verdict) = (is_watched && repeat.is_none(), verdict.tighten(repeat.unwrap_or_default()));
         let refusal = match &verdict {
@@ -626,6 +636,7 @@ impl RunState {
         if verdict.is_proceed() {
             // A final answer is a step, but never the one that passes the limit.
             let counts = !words.is_empty()
+                && !self.is_library_behind_proxy()
                 && self.spent().steps < self.budget(policy).steps
                 && self.period_bounds().all(|bound| bound.spent.steps < bound.limits.steps);
             self.tree.charge(id, Amounts { steps: counts.into(), ..Amounts::default() });
@@ -637,6 +648,11 @@ impl RunState {
             }
         }
         verdict
+    }
+
+    /// The proxy has then counted the turn that gave the library its final answer.
+    fn is_library_behind_proxy(&self) -> bool {
+        [Role::ReportsSteps, Role::Metered].iter().all(|role| self.has(&role(LIBRARY.to_owned())))
     }
 
     fn add_caveat(&mut self, caveat: &str) {

@@ -32,7 +32,7 @@ impl RunState {
 
     /// Whether a rule that does not hold at the agent's end would send it back to work, rather than stop the run.
     pub fn can_send_back(&self, policy: &Policy, agent: &str) -> bool {
-        self.conduct.sent_back() < SENDS_BACK && self.has_room(policy, agent)
+        !self.is_halted && self.conduct.sent_back() < SENDS_BACK && self.has_room(policy, agent)
     }
 
     /// Whether this is a call or a finish that has not been answered yet.
@@ -85,6 +85,7 @@ impl RunState {
             return Verdict::Refuse(Cause::NotDone { objections: evidence, is_last: sent_back + 1 == SENDS_BACK });
         }
         let why = match sent_back {
+            _ if self.is_halted => "Its command ended while a rule does not hold.".to_owned(),
             SENDS_BACK.. => format!("It was sent back {sent_back} times, and a rule still does not hold."),
             _ => "A rule does not hold, and the budget leaves no room to put that right.".to_owned(),
         };

@@ -170,6 +170,13 @@ impl Tree {
         self.update_lineage(id, |agent| agent.account.charge(&more));
     }
 
+    /// Takes back one step of the agent's current conversation.
+    pub fn refund_step(&mut self, id: &str) {
+        let refund = |steps: &mut u64| *steps = steps.saturating_sub(1);
+        refund(&mut self.get_mut(id).conversation.steps);
+        self.update_lineage(id, |agent| refund(&mut agent.account.spent.steps));
+    }
+
     pub fn accounts(&mut self) -> impl Iterator<Item = &mut Account> {
         self.all_mut().map(|agent| &mut agent.account)
     }

@@ -4,6 +4,7 @@ use memchr::memchr2_iter;
 use serde::{Deserialize, Serialize};
 
 use super::Step;
+use super::side_effects::is_sent;
 use super::words::{Hint, hint, is_ideograph, mix, words};
 use crate::Effect;
 use crate::text::{hashes, numbers};
@@ -28,6 +29,8 @@ pub(super) struct Answer {
     pub lines: u32,
     /// The host flagged it as a failure.
     pub failed: bool,
+    /// It tells of a send that went through.
+    pub is_sent: bool,
     /// It is the whole page that an action led to.
     pub is_page: bool,
     /// It says no more than that something was done, so it could be the answer to any request.
@@ -69,6 +72,7 @@ impl Answer {
             figures: Figures::of(text),
             lines: lines(text).count() as u32,
             failed,
+            is_sent: is_sent(step),
             is_page: text.len() > PAGE && !made.is_command && made.effect == Some(Effect::Unknown),
             is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || is_done),
             has_body: text.len() > BODY,

@@ -167,12 +167,12 @@ impl Memory {
 
     /// Counts a step on from the last that had its request and its answer, and returns that one.
     fn count(&self, step: &Step, now: &mut Seen) -> Option<Seen> {
-        // What a receipt says does not make a second send any different.
+        // What a receipt says does not make a second send any different, but the first that goes through is.
         let is_send = step.made.effect == Some(Effect::External) && !step.made.is_command && !step.failed;
         let ends_alike = |seen: &Answer| {
             seen.steady == now.answer.steady
                 || step.failed && seen.gist == now.answer.gist
-                || !seen.failed && (is_send || step.was_refused)
+                || !seen.failed && (is_send && (seen.is_sent || !now.answer.is_sent) || step.was_refused)
         };
         let last = self.latest().find(|seen| seen.asked.exact == now.asked.exact && ends_alike(&seen.answer))?.clone();
         // An edit that comes again after another undoes that one, or was undone by it.

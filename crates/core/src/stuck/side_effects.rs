@@ -38,7 +38,7 @@ impl SideEffects {
             Some(Effect::Read | Effect::Spawn) => {}
             None if step.text.is_empty() => {}
             Some(Effect::Write | Effect::External) if step.failed => {}
-            Some(Effect::External) if may_have_failed(step.text) || step.is_unconfirmed && !tells_of_success(step) => {}
+            Some(Effect::External) if !is_sent(step) => {}
             Some(Effect::External) => {
                 let earlier = self.receipts.take(|receipt| receipt.request == made.asked.exact);
                 // One more payment does not undo the last. Another tool might, and so might any other command.
@@ -56,6 +56,14 @@ impl SideEffects {
             _ => self.receipts.clear(),
         }
     }
+}
+
+/// Whether a step is a send that is known to have gone through.
+pub(super) fn is_sent(step: &Step) -> bool {
+    step.made.effect == Some(Effect::External)
+        && !step.failed
+        && !may_have_failed(step.text)
+        && (!step.is_unconfirmed || tells_of_success(step))
 }
 
 /// Whether a result is a record, or has an "ok", an id or a word of its request. An exception's message seldom does.

@@ -460,6 +460,16 @@ fn a_call_that_the_host_holds_back_repeats_a_cycle_only_if_there_is_one() {
 }
 
 #[test]
+fn a_send_that_goes_through_after_unmarked_failures_is_no_loop() {
+    let (mut run, act) = (Story::unattended(), send("ann", "invoice"));
+    for result in ["Error: Function failed.", "503 Service Unavailable", "sent"] {
+        assert!(run.asks(&act).is_proceed());
+        let outcome = Outcome { is_unconfirmed: true, ..Outcome::new(act.call.key(), Ok(result)) };
+        assert!(run.tells(Happening::Outcome(outcome)).is_proceed(), "{result}");
+    }
+}
+
+#[test]
 fn a_send_that_nobody_marks_may_be_tried_again_unless_its_result_tells_of_success() {
     let errors = ["503 Service Unavailable", "[Errno 104] Connection reset by peer", "Too Many Requests"];
     let errors = errors.into_iter().chain(["database is locked", "", "Could not send it", "[Errno 32] Broken pipe"]);

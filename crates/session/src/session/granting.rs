@@ -145,7 +145,7 @@ impl Session<'_> {
         }
     }
 
-    fn ruling(&self, agent: &str, what: &Happening) -> Ruling<'_> {
+    pub(super) fn ruling(&self, agent: &str, what: &Happening) -> Ruling<'_> {
         self.run().map(|run| run.ruling(&self.policy, agent, what)).unwrap_or_default()
     }
 

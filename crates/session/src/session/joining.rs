@@ -1,17 +1,15 @@
 //! Several entries in one `checkrein run`, and which of them reports what.
 //!
 //! Hooks and the library know their calls best, so each that joins is a reporter of steps. The proxy holds the ceiling,
-//! so it reports usage; a reporter does only if its model requests go another way.
+//! so it reports usage; a reporter does only if its model requests go another way. The library may not see every step,
+//! so it shares them with the proxy, as [`super::handover`] tells.
 
 use std::borrow::Cow;
 
-use checkrein_core::{HandBack, Happening, MAIN, Role};
+use checkrein_core::{HandBack, Happening, LIBRARY, MAIN, Role};
 
 use super::{Prompt, Session};
 use crate::Enclosing;
-
-/// The name of the library, which may be behind any client.
-pub const LIBRARY: &str = "library";
 
 /// An entry's place in an enclosing run.
 #[derive(Debug)]
@@ -58,14 +56,14 @@ impl<'g> Session<'g> {
         self.has(&Role::Metered(self.agent(MAIN).to_owned()))
     }
 
-    /// Whether `client` reports its own steps, so that a proxy must not.
+    /// Whether `client` is a host that reports its own steps, so that a proxy must not.
     pub fn has_reporter_for(&self, client: &str) -> bool {
-        [client, LIBRARY].into_iter().any(|name| self.has(&Role::ReportsSteps(name.to_owned())))
+        client != LIBRARY && self.has(&Role::ReportsSteps(client.to_owned()))
     }
 
     /// What a proxy tells `client` of a stop. It is brief where the person would see that beside the command's own.
     pub fn words_for(&self, client: &str, hand_back: &HandBack) -> String {
-        let is_hooked = client != LIBRARY && self.has(&Role::ReportsSteps(client.to_owned()));
+        let is_hooked = self.has_reporter_for(client);
         if is_hooked || self.governor.has_one_screen { hand_back.in_brief() } else { hand_back.to_string() }
     }
 
@@ -107,7 +105,12 @@ impl<'g> Session<'g> {
         let _ = self.decide(MAIN, Happening::Spawned { name: MAIN.to_owned(), parent: MAIN.to_owned() });
     }
 
-    pub(super) fn leaves_usage_to_proxy(&self) -> bool {
+    pub(super) fn is_joined_library(&self) -> bool {
+        self.reporter() == Some(LIBRARY)
+    }
+
+    /// Whether this is a reporter whose model requests come through a proxy.
+    pub fn leaves_usage_to_proxy(&self) -> bool {
         self.reporter().is_some_and(|reporter| self.has(&Role::Metered(reporter.to_owned())))
     }
 
@@ -127,7 +130,7 @@ impl<'g> Session<'g> {
         self.member.as_ref()?.reporter.as_deref()
     }
 
-    fn has(&self, role: &Role) -> bool {
+    pub(super) fn has(&self, role: &Role) -> bool {
         self.run().is_some_and(|run| run.has(role))
     }
 

@@ -15,9 +15,14 @@ impl Session<'_> {
 
     /// Remembers `value`, atomically with this update's events. `None`, and an empty text or list, forget the key.
     pub fn remember(&mut self, key: &str, value: &impl Serialize) {
+        self.remember_shared(&self.own_key(key), value);
+    }
+
+    /// As [`remember`](Self::remember), for a key that all the entries in a run share.
+    pub(super) fn remember_shared(&mut self, key: &str, value: &impl Serialize) {
         self.begin_if_needed();
         let json = serde_json::to_string(value).ok().filter(|json| !matches!(json.as_str(), "null" | "\"\"" | "[]"));
-        self.stored.remember(&self.own_key(key), &json.unwrap_or_default());
+        self.stored.remember(key, &json.unwrap_or_default());
     }
 
     /// Forgets what was remembered under `key`.

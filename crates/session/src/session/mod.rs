@@ -1,6 +1,7 @@
 //! One atomic update of a conversation's current run: the way in for every entry.
 
 mod granting;
+mod handover;
 mod holding;
 mod items;
 mod joining;
@@ -19,6 +20,7 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use checkrein_core::LIBRARY;
 use checkrein_core::rules::{self, Given, Need, Score};
 use checkrein_core::{
     Call, CallKey, Event, Happening, Limits, MAIN, Moment, Money, Outcome, PROXY, Policy, RunState, Standing, Start,
@@ -28,7 +30,6 @@ use checkrein_ledger::{Error as LedgerError, Ledger, Pin};
 use checkrein_models::{ToolResult, has_failed};
 
 pub use self::holding::LAPSED;
-pub use self::joining::LIBRARY;
 use self::joining::Member;
 pub use self::waiting::Patience;
 use crate::facts::Repository;
@@ -113,6 +114,8 @@ pub struct Session<'g> {
     /// Whether the last event was a call.
     is_call: bool,
     is_local: bool,
+    /// Whether this update's call has an argument that it does not show.
+    is_partial: bool,
     /// Its host's command line, if a plugin has told it.
     started: Vec<String>,
     member: Option<Member<'g>>,
@@ -203,6 +206,7 @@ impl Governor {
             patience: None,
             is_call,
             is_local,
+            is_partial: false,
             started: Vec::new(),
             member,
             labels: None,
@@ -368,7 +372,9 @@ impl Session<'_> {
     /// The agent wants to make a call. The verdict is never a note.
     pub fn call(&mut self, agent: &str, request: Request) -> Verdict {
         self.begin_if_needed();
+        let offer = self.take_offer(agent, request);
         let (call, reach) = request.describe_in(Repository::Real, &self.policy, &self.project.root, &self.cwd);
+        let call = Call { replaces: offer.flatten(), is_partial: self.is_partial && offer.is_none(), ..call };
         let watched = (reach.runs_a_program || !reach.files.is_empty()).then(|| call.clone());
         watched.iter().for_each(|call| self.watch_ahead(agent, call, &reach));
         let verdict = self.decide_call(agent, &request, call);
@@ -376,6 +382,11 @@ impl Session<'_> {
             self.watch_call(agent, &call, &reach);
         }
         verdict
+    }
+
+    /// This update's call has an argument that it does not show, and comes from no known conversation.
+    pub fn call_is_partial(&mut self) {
+        self.is_partial = true;
     }
 
     /// The agent wants to give its final answer, which its host takes as a call. No wrap-up refuses that.
@@ -392,24 +403,39 @@ impl Session<'_> {
 
     /// As [`outcome`](Self::outcome), with what the tool says that it changed.
     pub fn ended(&mut self, agent: &str, request: Request, outcome: &crate::Outcome) -> Verdict {
+        self.end_call(agent, request, outcome, true)
+    }
+
+    /// As [`ended`](Self::ended), for a tool that only returned. That does not show that its command passed.
+    pub fn returned(&mut self, agent: &str, request: Request, outcome: &crate::Outcome) -> Verdict {
+        self.end_call(agent, request, outcome, false)
+    }
+
+    fn end_call(&mut self, agent: &str, request: Request, outcome: &crate::Outcome, is_stated: bool) -> Verdict {
         self.spend_approval(&request);
         let key = request.key();
         let is_known = |run: &RunState| run.awaits(key) || (request.id.is_some() && run.has_answered(key));
-        // What has run already is past approving.
-        let had_prompt = std::mem::replace(&mut self.has_prompt, true);
-        let late = if self.run().is_some_and(is_known) { Verdict::Proceed } else { self.call(agent, request) };
-        self.has_prompt = had_prompt;
-        let late = match late {
-            Verdict::Refuse(refusal) => Verdict::Note(refusal),
-            Verdict::Ask(_) => self.decide(agent, Happening::Given(Given { was_unasked: true, ..Given::default() })),
-            late => late,
-        };
+        let late =
+            if self.run().is_some_and(is_known) { Verdict::Proceed } else { self.call_in_hindsight(agent, request) };
         let changed = outcome.changed.as_deref().filter(|change| !change.trim().is_empty()).map(Into::into);
         // A program's own shell tool seldom raises an error when its command fails.
-        let is_told = self.host == LIBRARY && self.awaits_command(key);
-        let failed = outcome.failed || is_told && has_failed(&outcome.text) == Some(true);
-        let outcome = Outcome { failed, changed, ..Outcome::new(key, Ok(&outcome.text)) };
-        late.tighten(self.decide_outcome(agent, outcome))
+        let told = (self.host == LIBRARY && self.awaits_command(key)).then(|| has_failed(&outcome.text));
+        let failed = outcome.failed || told == Some(Some(true));
+        let is_unconfirmed = !failed && !is_stated && told == Some(None);
+        let outcome = Outcome { failed, is_unconfirmed, changed, ..Outcome::new(key, Ok(&outcome.text)) };
+        self.end_offer(agent, key, |session| late.tighten(session.decide_outcome(agent, outcome)))
+    }
+
+    /// Counts a call that has run already, and so is past refusing or approving.
+    fn call_in_hindsight(&mut self, agent: &str, request: Request) -> Verdict {
+        let had_prompt = std::mem::replace(&mut self.has_prompt, true);
+        let verdict = self.call(agent, request);
+        self.has_prompt = had_prompt;
+        match verdict {
+            Verdict::Refuse(refusal) => Verdict::Note(refusal),
+            Verdict::Ask(_) => self.decide(agent, Happening::Given(Given { was_unasked: true, ..Given::default() })),
+            verdict => verdict,
+        }
     }
 
     /// A call that is known only by its key came back. Nothing happens unless the run was waiting for it.
@@ -434,6 +460,9 @@ impl Session<'_> {
 
     /// The agent took a turn with no call, got `reply`, and goes on.
     pub fn said(&mut self, agent: &str, words: &str, reply: &str) -> Verdict {
+        if self.is_joined_library() && self.leaves_usage_to_proxy() {
+            return self.turn(agent);
+        }
         self.decide(agent, Happening::Said { words: words.into(), reply: reply.into() })
     }
 

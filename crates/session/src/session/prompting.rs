@@ -54,7 +54,7 @@ impl Session<'_> {
         self.recall(APPROVED)
     }
 
-    fn question_on(&self, request: &Request) -> Option<Cause> {
+    pub(super) fn question_on(&self, request: &Request) -> Option<Cause> {
         let asked = CallKey::of_request(&checkrein_core::one_line(request.tool, 200), &request.args.into());
         self.run()?.question_on(request.key(), asked).cloned()
     }
