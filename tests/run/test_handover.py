@@ -1,6 +1,7 @@
 """Adding the library to a program makes nothing worse than `checkrein run` alone."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -63,6 +64,19 @@ def test_a_loop_is_told_and_stopped(project, batch, ways):
 def test_rules_hold_for_every_tool(project, batch, category, ways, runs):
     project.write(RULES, rule("cats", category, 'runs("cat")'))
     assert ("ran cat" in batch(1, ways).stdout) == runs
+
+
+def test_an_approval_is_needed_once(project, batch):
+    project.write(RULES, rule("cats", "approval", 'runs("cat")'))
+    held = batch(1, "guarded")
+    assert "ran cat" not in held.stdout
+    project.checkrein("approve", re.findall(r"checkrein approve (\w+)", held.stderr)[0])
+    assert "ran cat" in batch(1, "guarded").stdout
+
+
+def test_a_stop_does_not_crash_a_program_that_opened_no_run(project, batch):
+    ran = batch(1, "guarded", {**ONE_CALL, "loop_from": 0})
+    assert (ran.status, "Traceback" in ran.stderr) == (124, False)
 
 
 def test_labels_that_are_not_charged_are_told_of(batch):

@@ -13,6 +13,7 @@ export interface Agent {
   briefing(): string | null;
   subagent(name: string): Agent;
   conversation(opening: string): Agent;
+  guards(tools: string[], areAll: boolean): void;
   timeLeft(): number;
   outOfTime(): Verdict;
   turn(): Verdict;

@@ -39,7 +39,10 @@ function start(task, options) {
   });
   const labels = Object.fromEntries(Object.entries(options.labels ?? {}).map(([name, value]) => [name, String(value)]));
   const plain = toJson({ limits: Object.fromEntries(limits), agent, labels, folder, ledger, key });
-  return native.start(task, plain, Object.fromEntries(checks), onFault && ((fault) => (onFault(fault), true)));
+  const run = native.start(task, plain, Object.fromEntries(checks), onFault && ((fault) => (onFault(fault), true)));
+  // With no approver and no checks, the proxy of `checkrein run` can judge a tool until it proves to be guarded.
+  run.guards([], !options.approver && checks.length === 0);
+  return run;
 }
 
 module.exports = { given, start };

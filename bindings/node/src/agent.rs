@@ -65,6 +65,11 @@ impl Agent {
         Agent { run: self.run.conversation(&opening) }
     }
 
+    #[napi]
+    pub fn guards(&self, tools: Vec<String>, are_all: bool) {
+        self.run.guards(&tools, are_all);
+    }
+
     /// In milliseconds.
     #[napi]
     pub fn time_left(&self) -> f64 {

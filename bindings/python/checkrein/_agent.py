@@ -44,6 +44,8 @@ class Tree:
     is_adapted: bool = False
     # A digest of the framework's context at each tool's last call.
     contexts: dict[str, int] = field(default_factory=dict)
+    # Whether it is the run of `checkrein run`, joined with no block that a stop could end.
+    is_implied: bool = False
     last_opening: ClassVar[object] = object()
 
     def open(self) -> None:

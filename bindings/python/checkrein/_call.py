@@ -60,7 +60,7 @@ class Call:
 
     def ask(self) -> Verdict:
         """Ask whether it may run. Answer `ask` with `approve`, `reject` or `defer`."""
-        answer = self._native.ask()
+        answer = self._answer(self._native.ask)
         if answer is None:
             self._release()
             return PROCEED
@@ -74,7 +74,7 @@ class Call:
         With `failed=None`, a shell command has passed only if `result` gives its exit status.
         """
         self._release()
-        answer = self._native.outcome(result, failed, changed or self._changed)
+        answer = self._answer(self._native.outcome, result, failed, changed or self._changed)
         return Verdict(*answer) if answer else PROCEED
 
     def approve(self) -> bool:
@@ -91,6 +91,15 @@ class Call:
         """Leave the held call for `checkrein approve`, as nobody is there to ask."""
         self._release()
         return _refusal(self._native.settle(None, ""))
+
+    def _answer(self, question: Callable[..., _native._Verdict], *args: object) -> _native._Verdict:
+        """With no block for a stop to end, refuse. The proxy ends the agent at its next turn."""
+        try:
+            return question(*args)
+        except Stopped as stop:
+            if not self._run._tree.is_implied:
+                raise
+            return "refuse", stop.hand_back.headline
 
     def _hold(self) -> None:
         self._run._tree.held[self._run._id, self._id] = self.reject
@@ -128,7 +137,9 @@ class Call:
             return None if verdict is PROCEED else Refusal(verdict.words)
         self._release()
         approved = None if answer is None and self._run._tree.approver is None else answer is True
-        refused = self._native.settle(approved, answer if isinstance(answer, str) else "")
+        refused = self._answer(
+            self._native.settle, approved, answer if isinstance(answer, str) else ""
+        )
         return _refusal(refused) if refused else None
 
     def _do(
@@ -139,7 +150,7 @@ class Call:
             try:
                 return within(self._run._deadline(), work, same_thread)
             except Overdue:
-                return _refusal(self._native.timed_out())
+                return _refusal(self._answer(self._native.timed_out))
             except BaseException as error:
                 self._fail(error, pauses)
                 raise
@@ -149,7 +160,7 @@ class Call:
             try:
                 return await awithin(self._run._deadline(), work())
             except Overdue:
-                return _refusal(await self._run._off_loop(self._native.timed_out))
+                return _refusal(await self._run._off_loop(self._answer, self._native.timed_out))
             except BaseException as error:
                 self._fail(error, pauses)
                 raise

@@ -34,7 +34,9 @@ def here() -> Scope:
 @functools.cache
 def _run_of_command() -> Run:
     """Join the run of `checkrein run`, for a program that opens none of its own."""
-    return Run("", join=False)
+    run = Run("", join=False)
+    run._tree.is_implied = True
+    return run
 
 
 def current() -> Run:

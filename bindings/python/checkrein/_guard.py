@@ -147,7 +147,7 @@ async def _complete(call: Call, work: Callable[[], Any]) -> Any:
 
 
 def _check_is_function(tool: object) -> None:
-    """A function in the place of a framework's tool object would lose its name and schema."""
+    """Refuse a framework's tool object, whose name and schema a function would lose."""
     if isinstance(tool, FunctionType | MethodType | functools.partial | type):
         return
     if not callable(tool) or any(field in dir(tool) for field in _SCHEMA_FIELDS):

@@ -37,6 +37,7 @@ class Conversation {
    */
   async turn(prompt) {
     this.#reportUnguarded(prompt);
+    this.run.agent.guards(["*"], false);
     const note = await this.run.turn();
     const noted = prompt.flatMap((message) => {
       const notes = partsOf([message], "tool-result").flatMap(({ toolCallId }) => this.notes.get(toolCallId) ?? []);

@@ -16,12 +16,14 @@ const BARE: usize = 30;
 const BODY: usize = 100;
 /// An action's result that is longer than this is a page.
 const PAGE: usize = 1000;
+/// Stands for the result of any send that went through.
+pub(super) const SENT: u64 = 1;
 
 /// A result, boiled down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Answer {
     pub exact: u64,
-    /// The same for results that differ only in clocks, durations and ids.
+    /// The same for results that differ only in clocks, durations and ids, and for all receipts of a send.
     pub steady: u64,
     /// The same without what it echoes of the request.
     pub gist: u64,
@@ -29,8 +31,6 @@ pub(super) struct Answer {
     pub lines: u32,
     /// The host flagged it as a failure.
     pub failed: bool,
-    /// It tells of a send that went through.
-    pub is_sent: bool,
     /// It is the whole page that an action led to.
     pub is_page: bool,
     /// It says no more than that something was done, so it could be the answer to any request.
@@ -67,12 +67,11 @@ impl Answer {
         let is_done = all.iter().any(|&(_, hint)| hint == Some(Hint::Done));
         Self {
             exact,
-            steady: mix(steady, failed.into()),
+            steady: if !made.is_command && is_sent(step) { SENT } else { mix(steady, failed.into()) },
             gist: mix(gist, failed.into()),
             figures: Figures::of(text),
             lines: lines(text).count() as u32,
             failed,
-            is_sent: is_sent(step),
             is_page: text.len() > PAGE && !made.is_command && made.effect == Some(Effect::Unknown),
             is_receipt: !is_error && text.len() <= SHORT && (length <= BARE || is_done),
             has_body: text.len() > BODY,

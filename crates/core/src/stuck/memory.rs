@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Step;
-use super::answer::{Answer, lines};
+use super::answer::{Answer, SENT, lines};
 use super::evidence::Evidence;
 use super::pace::Pace;
 use super::request::Asked;
@@ -172,7 +172,7 @@ impl Memory {
         let ends_alike = |seen: &Answer| {
             seen.steady == now.answer.steady
                 || step.failed && seen.gist == now.answer.gist
-                || !seen.failed && (is_send && (seen.is_sent || !now.answer.is_sent) || step.was_refused)
+                || !seen.failed && (is_send && now.answer.steady != SENT || step.was_refused)
         };
         let last = self.latest().find(|seen| seen.asked.exact == now.asked.exact && ends_alike(&seen.answer))?.clone();
         // An edit that comes again after another undoes that one, or was undone by it.

@@ -5,7 +5,8 @@
 //! and reports one late if the library never took it. It judges the rest, and if the library takes one of those all the
 //! same, the library's report replaces the proxy's.
 
-use checkrein_core::{Args, CallKey, Happening, LIBRARY, Message, Role, Status, Verdict};
+use checkrein_core::rules::{Category, Given, Rule, Waiver};
+use checkrein_core::{Args, Call, CallKey, Happening, LIBRARY, Message, Role, Status, Verdict};
 use checkrein_models::ToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -50,6 +51,8 @@ struct Offer {
     conversation: u64,
     /// Whether the proxy has put it to the engine.
     is_judged: bool,
+    /// Whether that used up a person's approval.
+    is_approved: bool,
     /// The library's agent that took it, and its own key for it.
     taker: Option<(String, CallKey)>,
     has_ended: bool,
@@ -73,6 +76,14 @@ impl Offer {
         let has = |(name, value): (&String, &Value)| args.get(name) == Some(value);
         self.args.as_object().map_or(*self.args == *args, |fields| fields.iter().all(has))
     }
+}
+
+/// What the proxy had made of a call that the library takes.
+#[derive(Clone, Copy)]
+pub(super) struct Taken {
+    /// The key of its report, if it made one.
+    pub replaced: Option<CallKey>,
+    pub is_approved: bool,
 }
 
 fn add_once(names: &mut Vec<String>, name: &str) {
@@ -103,12 +114,14 @@ impl Session<'_> {
     pub fn offer(&mut self, agent: &str, request: Request, is_judged: bool) {
         let Some(run) = self.run().filter(|_| self.member.is_some()) else { return };
         let (agent, mut offers) = (self.agent(agent).to_owned(), self.offers());
+        let may_ask = self.policy.rules.iter().any(|rule| rule.category == Category::Approval);
         offers.push(Offer {
             key: request.key(),
             id: request.id.map(str::to_owned),
             tool: request.tool.to_owned(),
             args: request.args.into(),
             conversation: run.conversation(&agent),
+            is_approved: is_judged && may_ask && matches!(self.foresee(&agent, request), Verdict::Ask(_)),
             agent,
             is_judged,
             taker: None,
@@ -193,9 +206,7 @@ impl Session<'_> {
     }
 
     /// Takes the offer of this call, if there is one, and enters its conversation.
-    ///
-    /// Gives the key of the proxy's report of it, if there was a report.
-    pub(super) fn take_offer(&mut self, agent: &str, request: Request) -> Option<Option<CallKey>> {
+    pub(super) fn take_offer(&mut self, agent: &str, request: Request) -> Option<Taken> {
         let mut offers = self.is_joined_library().then(|| self.offers())?;
         let (agent, key, args) = (self.agent(agent), request.key(), Args::from(request.args));
         let is_asked_again = |offer: &Offer| offer.is_held_by(agent, key) && self.question_on(&request).is_some();
@@ -214,12 +225,21 @@ impl Session<'_> {
         };
         let offer = offers.iter_mut().filter_map(|offer| Some((rank(offer)?, offer))).min_by_key(|it| it.0)?.1;
         let replaced = (offer.is_judged && offer.is_free()).then_some(offer.key);
+        let taken = Taken { replaced, is_approved: offer.is_approved };
         offer.taker = Some((agent.to_owned(), key));
         self.enter(agent, offer);
         self.guards(&[request.tool.to_owned()], false);
         self.keep_offers(offers);
         replaced.into_iter().for_each(|call| drop(self.review_call(agent, call, false)));
-        Some(replaced)
+        Some(taken)
+    }
+
+    /// A person has approved this call already, when the proxy judged it.
+    pub(super) fn carry_approval(&mut self, agent: &str, call: &Call) {
+        let ruling = self.ruling(agent, &Happening::Call(call.clone()));
+        let waiver = |rule: &Rule| Waiver { rule: rule.id.clone(), note: "approved at the proxy".to_owned() };
+        let waivers = ruling.blocking().filter(|rule| rule.category == Category::Approval).map(waiver).collect();
+        self.give(agent, Given { waivers, ..Given::default() });
     }
 
     /// Has `report` tell a call's outcome in the conversation of its offer.

@@ -374,9 +374,13 @@ impl Session<'_> {
         self.begin_if_needed();
         let offer = self.take_offer(agent, request);
         let (call, reach) = request.describe_in(Repository::Real, &self.policy, &self.project.root, &self.cwd);
-        let call = Call { replaces: offer.flatten(), is_partial: self.is_partial && offer.is_none(), ..call };
+        let replaces = offer.and_then(|taken| taken.replaced);
+        let call = Call { replaces, is_partial: self.is_partial && offer.is_none(), ..call };
         let watched = (reach.runs_a_program || !reach.files.is_empty()).then(|| call.clone());
         watched.iter().for_each(|call| self.watch_ahead(agent, call, &reach));
+        if offer.is_some_and(|taken| taken.is_approved) {
+            self.carry_approval(agent, &call);
+        }
         let verdict = self.decide_call(agent, &request, call);
         if let Some(call) = watched.filter(|_| matches!(verdict, Verdict::Proceed | Verdict::Ask(_))) {
             self.watch_call(agent, &call, &reach);
