@@ -19,7 +19,7 @@ _END = object()
 
 def meter(response: T) -> T:
     """Count a response of OpenAI, Anthropic or Google. Read a stream through what is returned."""
-    return _meter(speaker(), response)
+    return _meter(speaker(), response, {})
 
 
 def metered(ask: Callable[P, T], /, *, same_thread: bool = False) -> Callable[P, T]:
@@ -33,12 +33,12 @@ def metered(ask: Callable[P, T], /, *, same_thread: bool = False) -> Callable[P,
         run = _speaker_of(kwargs)
         kwargs = _with_note(run, kwargs)
         response = run._wait_for_model(lambda: ask(*args, **kwargs), same_thread)
-        return _await(run, response) if inspect.isawaitable(response) else _meter(run, response)
+        return (_await if inspect.isawaitable(response) else _meter)(run, response, kwargs)
 
     async def aasking(*args: Any, **kwargs: Any) -> Any:
         run = _speaker_of(kwargs)
         kwargs = await run._off_loop(_with_note, run, kwargs)
-        return await _await(run, cast(Any, ask)(*args, **kwargs))
+        return await _await(run, cast(Any, ask)(*args, **kwargs), kwargs)
 
     wrapper = aasking if inspect.iscoroutinefunction(ask) else asking
     return cast(Callable[P, T], functools.wraps(ask)(wrapper))
@@ -68,8 +68,8 @@ def _field(item: object, name: str) -> object:
     return item.get(name) if isinstance(item, dict) else getattr(item, name, None)
 
 
-async def _await(run: Run, response: Awaitable[T]) -> T:
-    return await run._off_loop(_meter, run, await run._await_model(response))
+async def _await(run: Run, response: Awaitable[T], request: dict[str, Any]) -> T:
+    return await run._off_loop(_meter, run, await run._await_model(response), request)
 
 
 def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
@@ -101,11 +101,11 @@ def _as_interaction(note: str, history: object) -> dict[str, Any] | None:
     return text if kinds & {"text", "image", "audio", "video", "document"} else None
 
 
-def _meter(run: Run, response: T) -> T:
+def _meter(run: Run, response: T, request: dict[str, Any]) -> T:
     kind = type(response)
     if any(hasattr(kind, name) for name in ("__next__", "__anext__", "__enter__", "__aenter__")):
-        return cast(T, _Stream(run, response))
-    receipt = run._native.stream()
+        return cast(T, _Stream(run, response, len(str(request))))
+    receipt = run._native.stream(0)
     receipt.push(response)
     receipt.close()
     return response
@@ -114,8 +114,8 @@ def _meter(run: Run, response: T) -> T:
 class _Stream:
     """Stands in for an SDK's stream or stream helper, and counts it when it ends."""
 
-    def __init__(self, run: Run, stream: Any) -> None:
-        self._run, self._receipt = run, run._native.stream()
+    def __init__(self, run: Run, stream: Any, request_bytes: int) -> None:
+        self._run, self._receipt = run, run._native.stream(request_bytes)
         self._manager = self._stream = stream
         self._events: Any = None
 

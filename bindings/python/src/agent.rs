@@ -68,8 +68,10 @@ impl Agent {
         py.detach(|| self.0.turn()).map_err(stopped)
     }
 
-    fn stream(&self) -> Stream {
-        Stream(Some(self.0.stream()))
+    fn stream(&self, request_bytes: u64) -> Stream {
+        let mut stream = self.0.stream();
+        stream.answers(request_bytes);
+        Stream(Some(stream))
     }
 
     fn used(

@@ -19,8 +19,9 @@ const TOOLS: &str = "guarded tools";
 /// Stands for every tool, as a framework's adapter guards them.
 const EVERY_TOOL: &str = "*";
 const MOST_OFFERS: usize = 256;
-/// How many offers are kept after their result, to tell which subagent a person is talking to.
-const MOST_CLOSED: usize = 16;
+/// How many are kept that the proxy has judged, or that have had their result. A call that only carries a typed answer
+/// never gets one, and every update records all that are kept.
+const MOST_SPARE: usize = 16;
 const MOST_TOOLS: usize = 512;
 
 /// What is known of the tools that the library guards.
@@ -284,9 +285,9 @@ impl Session<'_> {
     }
 
     fn keep_offers(&mut self, mut offers: Vec<Offer>) {
-        let is_crowded = offers.iter().filter(|offer| offer.is_closed).count() > MOST_CLOSED;
-        if is_crowded || offers.len() > MOST_OFFERS {
-            offers.remove(offers.iter().position(|offer| offer.is_closed).unwrap_or(0));
+        let is_spare = |offer: &Offer| offer.is_closed || offer.is_judged && offer.is_free();
+        if offers.iter().filter(|offer| is_spare(offer)).count() > MOST_SPARE || offers.len() > MOST_OFFERS {
+            offers.remove(offers.iter().position(is_spare).unwrap_or(0));
         }
         self.remember_shared(OFFERS, &offers);
     }
