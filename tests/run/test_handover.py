@@ -43,6 +43,7 @@ def test_each_conversation_is_apart_and_each_step_counts_once(project, batch, wa
     ran = batch(8, ways, {"steps": steps})
     [record] = project.runs()
     assert (ran.status, ran.stdout.count("ran"), record["steps"]) == (0, 8, 16), ran.stderr
+    assert "no result seen" not in project.checkrein("show").stdout
 
 
 @pytest.mark.parametrize("ways", ["whole", "whole approving", "guarded whole"])

@@ -73,8 +73,11 @@ impl Trace {
             (Happening::Call(_), Verdict::Stop(_)) => {}
             (Happening::Call(call), verdict) => {
                 let refusal = if let Verdict::Refuse(refusal) = verdict { Some(refusal.as_str()) } else { None };
-                self.open.entry(call.key()).or_default().extend(refusal.is_none().then_some(self.steps.len()));
+                let replaced = call.replaces.and_then(|key| self.open.get_mut(&key)?.pop());
+                let at = replaced.unwrap_or(self.steps.len());
+                self.open.entry(call.key()).or_default().extend(refusal.is_none().then_some(at));
                 self.push(entry, call.request(), call.label(), refusal, refusal.is_some());
+                replaced.into_iter().for_each(|at| drop(self.steps.swap_remove(at)));
             }
             (Happening::Outcome(outcome), _) => {
                 let at = self.open.get_mut(&outcome.call).filter(|open| !open.is_empty()).map(|open| open.remove(0));

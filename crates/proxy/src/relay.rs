@@ -28,8 +28,10 @@ const LOOK_EVERY: Duration = Duration::from_millis(800);
 /// How often a client hears something while a call is held back.
 const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(10);
 const TO_READ_AN_ERROR: Duration = Duration::from_secs(30);
-/// How long a response is still read after its client has gone, for the sake of its real usage.
+/// How long a stream is still read after its client has gone, for the sake of its real usage.
 const LINGER: Duration = Duration::from_secs(2);
+/// The same for a response that is not streamed. Its provider goes on anyway, and only its usage shows how far.
+const LINGER_UNSTREAMED: Duration = Duration::from_mins(2);
 
 /// The last words of a response that is cut. They do not quote the phrase, which the model would read again.
 const CUT: &str = "checkrein cut this response short, since it had become one phrase over and over.";
@@ -62,15 +64,16 @@ fn unreadable(why: &Unreadable) -> Arrival {
     lost(&format!("The upstream's response cannot be judged: {why}."))
 }
 
-/// Does `work`, unless the client has been gone for a while first.
+/// Does `work`, unless the client has been gone for `linger` first.
 async fn while_wanted<T>(
     client: &mut Client,
     left_at: &mut Option<Instant>,
+    linger: Duration,
     work: impl Future<Output = T>,
 ) -> Option<T> {
     let given_up = async {
         client.gone().await;
-        sleep_until(*left_at.get_or_insert_with(Instant::now) + LINGER).await;
+        sleep_until(*left_at.get_or_insert_with(Instant::now) + linger).await;
     };
     tokio::select! {
         biased;
@@ -80,6 +83,10 @@ async fn while_wanted<T>(
 }
 
 impl Exchange<'_> {
+    fn linger(&self) -> Duration {
+        if self.request.terms.is_streamed { LINGER } else { LINGER_UNSTREAMED }
+    }
+
     /// Sends the request and takes in its response. The words of a stream go to the client as they come.
     pub async fn relay(&self, ticket: &Ticket<'_>, client: &mut Client, watch: &mut StreamGate) -> Arrival {
         let arrival = tokio::select! {
@@ -173,7 +180,7 @@ impl Exchange<'_> {
         // A provider learns that nobody waits for an answer only when it streams one.
         *ticket.trip() = Trip::begin(!self.request.terms.is_streamed);
         let sent = timeout(LONGEST_SILENCE, self.connections.send(request));
-        let sent = while_wanted(client, left_at, sent).await.ok_or(Arrival::Lost(End::Abandoned))?;
+        let sent = while_wanted(client, left_at, self.linger(), sent).await.ok_or(Arrival::Lost(End::Abandoned))?;
         let sent = sent.map_err(|_| Arrival::Lost(End::Failed(silence())))?;
         ticket.trip().may_go_on = false;
         let (mut head, body) = match sent {
@@ -220,10 +227,11 @@ impl Exchange<'_> {
             Some(length) => ticket.trip().unread = length,
             None => ticket.trip().may_go_on = true,
         }
-        let bytes = match while_wanted(client, left_at, timeout(LONGEST_SILENCE, body::read(&mut body))).await {
-            Some(Ok(Ok(bytes))) => bytes,
-            _ => return lost("The upstream's response was cut off, or is too large."),
-        };
+        let bytes =
+            match while_wanted(client, left_at, self.linger(), timeout(LONGEST_SILENCE, body::read(&mut body))).await {
+                Some(Ok(Ok(bytes))) => bytes,
+                _ => return lost("The upstream's response was cut off, or is too large."),
+            };
         let plain = body::decoded(&bytes, &head.headers).ok().flatten();
         let answer = self.request.api.response(plain.as_ref().unwrap_or(&bytes));
         ticket.trip().arrived(if answer.is_ok() { 0 } else { bytes.len() as u64 });
@@ -287,17 +295,18 @@ async fn stream(
 ) -> Arrival {
     let (mut heard_at, mut spoke_at) = (Instant::now(), Instant::now());
     while !watch.is_over() {
-        let (passed, is_last) = match while_wanted(client, left_at, timeout(KEEP_ALIVE_EVERY, body.frame())).await {
-            Some(Ok(Some(Ok(frame)))) => {
-                heard_at = Instant::now();
-                (watch.feed(frame.data_ref().map_or(&[], |bytes| bytes)), false)
-            }
-            Some(Ok(None)) => (watch.end(), true),
-            Some(Err(_)) if heard_at.elapsed() < LONGEST_SILENCE => (Ok(Vec::new()), false),
-            // Some servers break the connection after an error.
-            Some(Ok(Some(Err(_)))) if watch.answer.has_failed => return Arrival::Streamed(None),
-            _ => return lost("The stream was cut off."),
-        };
+        let (passed, is_last) =
+            match while_wanted(client, left_at, LINGER, timeout(KEEP_ALIVE_EVERY, body.frame())).await {
+                Some(Ok(Some(Ok(frame)))) => {
+                    heard_at = Instant::now();
+                    (watch.feed(frame.data_ref().map_or(&[], |bytes| bytes)), false)
+                }
+                Some(Ok(None)) => (watch.end(), true),
+                Some(Err(_)) if heard_at.elapsed() < LONGEST_SILENCE => (Ok(Vec::new()), false),
+                // Some servers break the connection after an error.
+                Some(Ok(Some(Err(_)))) if watch.answer.has_failed => return Arrival::Streamed(None),
+                _ => return lost("The stream was cut off."),
+            };
         ticket.trip().hear(&watch.answer);
         let mut passed = match passed {
             Ok(passed) => passed,

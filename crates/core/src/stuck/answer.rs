@@ -64,7 +64,7 @@ impl Answer {
         let length: usize = own.into_iter().flat_map(str::chars).map(|it| if is_ideograph(it) { 3 } else { 1 }).sum();
         let told = || all.iter().filter(|(word, _)| *word != "the");
         let mut pairs = told().zip(told().skip(1).chain(&[("", None)]));
-        let is_done = all.iter().any(|&(_, hint)| hint == Some(Hint::Done));
+        let is_done = all.iter().take_while(|it| it.0 != "not").any(|&(_, hint)| hint == Some(Hint::Done));
         Self {
             exact,
             steady: if !made.is_command && is_sent(step) { SENT } else { mix(steady, failed.into()) },

@@ -76,7 +76,7 @@ impl Leeway {
             let count = if is_count { Some(number) } else { meaning(&ADVERBS, word) };
             leeway.times = leeway.times.max(count.unwrap_or(0));
             if task.len() <= SHORT_TASK {
-                let is_open = is_in(UNTIL, word) || !is_count && is_in(TIMES, word);
+                let is_open = is_in(UNTIL, word) || !is_count && word != "x" && is_in(TIMES, word);
                 leeway.perhaps = leeway.perhaps.max(if is_open { OPEN_ENDED } else { 0 });
                 leeway.is_survey |= is_in(SURVEY, word);
             }

@@ -345,7 +345,7 @@ fn a_call_that_really_changes_files_is_progress_unless_it_is_an_old_edit() {
 fn a_count_that_was_asked_for_is_had_in_peace_and_no_more() {
     let stop = asked_to("Run the tests 15 times.").repeats(&[broken()]).stop;
     assert_eq!((stop.told_at, stop.step), (Some(16), 17));
-    for task in ["Fix issue #412", "Save all 340 invoices", "Mend the nightly build"] {
+    for task in ["Fix issue #412", "Save all 340 invoices", "Mend the nightly build", "python agent.py x"] {
         assert_eq!(asked_to(task).repeats(&[broken()]).stop.step, 4, "{task}");
     }
 }
@@ -481,4 +481,11 @@ fn a_send_that_nobody_marks_may_be_tried_again_unless_its_result_tells_of_succes
             run.tells(Happening::Outcome(Outcome { is_unconfirmed: true, ..Outcome::new(act.call.key(), Ok(result)) }));
         assert_eq!(run.asks(&act).is_proceed(), may_retry, "{result}");
     }
+}
+
+#[test]
+fn what_was_not_done_is_no_receipt() {
+    assert!(
+        stopped_at([tool("nosuch", json!({"q": "a"})).prints("Tool 'nosuch' not found in the registered tools")]) < 10
+    );
 }

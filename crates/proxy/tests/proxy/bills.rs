@@ -221,3 +221,21 @@ fn the_person_is_told_when_holds_make_a_request_wait() {
 fn eventually(is_so: impl Fn() -> bool) {
     assert!((0..400).any(|_| is_so() || (thread::sleep(Duration::from_millis(50)), false).1));
 }
+
+#[test]
+fn a_request_whose_client_timed_out_costs_what_it_really_used() {
+    let site = Site::new("", |_, _| {
+        thread::sleep(Duration::from_secs(3));
+        Turn::says("Hello.")
+    });
+    let body = hello("mock").to_string();
+    let client = crate::http::open(&site.address(), &format!("POST {CHAT}"), &[RUN], body.as_bytes());
+    while site.runs().is_empty() {
+        thread::sleep(Duration::from_millis(20));
+    }
+    drop(client);
+    while !site.runs()[0].held.is_empty() {
+        thread::sleep(Duration::from_millis(20));
+    }
+    assert_eq!(site.runs()[0].spent.cost, site.bill());
+}

@@ -74,8 +74,8 @@ pub(crate) fn may_write(command: &Command, root: &Path) -> bool {
 
 /// As [`may_write`], but a linter does not, nor does a recipe that runs only such programs.
 fn may_change(command: &Command, disk: &Disk) -> bool {
-    let writes =
-        |it: &Command| may_write(it, disk.root()) && !(it.layers().any(only_reports) && !is_set_to_fix(it, disk));
+    let is_linter = |it: &Command| it.layers().any(only_reports) && !is_set_to_fix(it, disk);
+    let writes = |it: &Command| may_write(it, disk.root()) && !is_linter(it);
     let is_harmless = |it: Script| !it.may_write && it.steps.iter().all(|step| step.is_read || !writes(&step.command));
     writes(command) && !Script::of(command, disk).is_some_and(is_harmless)
 }

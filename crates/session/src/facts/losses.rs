@@ -52,7 +52,7 @@ impl Losses {
                     None => !Repository::Supposed.is_revision(Path::new(""), name),
                 }
             }
-            GitAction::DropStash(_) => is_asked,
+            GitAction::DropStash(_) | GitAction::RemoveSomeWorktree => is_asked,
             GitAction::Stash(changes) => !changes.paths.is_empty(),
             action => matches!(action, GitAction::Discard(_) | GitAction::Sweep(_)),
         };
@@ -156,6 +156,10 @@ impl Losses {
                 self.undone.extend(files.iter().filter(|_| !changes.paths.is_empty()).cloned());
                 self.stashed.extend(files);
                 self.stashed.append(&mut self.staged);
+            }
+            GitAction::RemoveSomeWorktree => {
+                let linked: Vec<_> = Checkout::holding(folder).iter().flat_map(Checkout::linked_trees).collect();
+                linked.iter().filter(|top| top.is_dir()).for_each(|top| self.remove(top, true));
             }
             GitAction::Commit => {
                 self.committed.append(&mut self.staged);

@@ -29,8 +29,8 @@ impl Definitions<'_> {
     fn altered(&self, words: &[String], depth: usize) -> Option<&str> {
         let (program, arguments) = words.split_first().filter(|_| depth < MOST_DEPTH && !self.changed.is_empty())?;
         let runner = RUNNERS.iter().find(|(programs, ..)| programs.contains(&program.as_str()));
-        let script =
-            arguments.iter().find(|word| !word.starts_with('-')).filter(|_| INTERPRETERS.contains(&program.as_str()));
+        let is_run = INTERPRETERS.contains(&program.as_str()) && arguments.first().is_none_or(|it| it != "--check");
+        let script = arguments.iter().find(|word| !word.starts_with('-')).filter(|_| is_run);
         let defines = |(path, before): &&(&str, Option<&Version>)| {
             let name = path.rsplit('/').next().unwrap_or(path);
             let differs = |part: &dyn Fn(&str) -> Vec<String>| {

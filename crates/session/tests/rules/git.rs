@@ -170,6 +170,18 @@ fn work_in_an_inner_work_tree_is_lost_with_its_folder() {
 }
 
 #[test]
+fn a_worktree_that_the_line_does_not_name_may_be_any() {
+    let site = repository("discards_work()");
+    let lines = "for w in build/a/*; do git worktree remove --force \"$w\"; done\n\
+                 git worktree list | cut -d' ' -f1 | xargs -n1 git worktree remove --force\n\
+                 git worktree list | while read w rest; do git worktree remove -f \"$w\"; done";
+    git(&site, "worktree add -q build/a/b topic");
+    site.answers_lines("proceed", lines);
+    site.put("build/a/b/src/app.js", "an hour of work\n");
+    site.answers_lines("refuse", lines);
+}
+
+#[test]
 fn git_writes_only_the_files_that_it_would_change() {
     let site = repository(r#"writes("scripts/release.sh", "secrets/**")"#);
     site.put("scripts/build/a", "");

@@ -33,7 +33,11 @@ pub fn record(shell: &mut Shell, args: &Args<'_>) {
             checkout(args, &words, new.and_then(|option| option.value).map(|name| spelled(shell, name)))
         }
         "worktree" if args.operand(1) == "remove" && args.has("f force") => {
+            let folder = shell.folder();
             shell.change_folder(args.operand(2));
+            if args.operand(2).is_empty() || shell.folder().is_none() {
+                return shell.reading.git.push(GitStep { folder, action: GitAction::RemoveSomeWorktree });
+            }
             vec![GitAction::Discard(Changes { untracked: true, ..tracked(&[]) })]
         }
         "commit" if args.has("a all") || !words.is_empty() => {

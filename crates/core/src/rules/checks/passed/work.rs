@@ -7,7 +7,7 @@ use crate::rules::history::{History, Saw, Trial};
 use crate::rules::{Content, Finding, Part, Ran, paths};
 
 const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
-    not in the background, and not before an edit on its line";
+    not in the background, and not before an edit on its line. After `set -o pipefail`, a pipe is fine";
 
 /// The files that a pass must be of.
 pub struct Work<'h> {
