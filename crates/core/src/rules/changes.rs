@@ -36,6 +36,9 @@ pub struct Changes {
     /// Why some changes may have been missed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<String>,
+    /// Whether a linked work tree that the agent worked in has been removed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_lost_a_tree: bool,
     /// What a person should know when the run ends, such as a change to a check itself.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,

@@ -36,6 +36,8 @@ pub(super) struct History {
     pub missed_reads: bool,
     /// Whether nothing was gathered of some call.
     pub missed_facts: bool,
+    /// Whether a linked work tree that the agent worked in has been removed.
+    pub has_lost_a_tree: bool,
     /// Each changed file, with the count of edits at its last change.
     pub changed: Vec<(String, u64)>,
     /// The commands whose exit status was their call's, oldest first.
@@ -187,6 +189,7 @@ impl History {
         if rules.asks_what_is_known() {
             self.know(changes.files.iter().map(|path| hash(path)));
         }
+        self.has_lost_a_tree |= changes.has_lost_a_tree;
         self.contents = changes.contents.clone().unwrap_or_default();
         let Some(deed) = deed else { return self.edit(rules, changes.files.clone()) };
         deed.writes.retain(|path| !changes.undone.contains(path) && !changes.files.contains(path));

@@ -64,7 +64,10 @@ pub(crate) fn language(root: &Path, folder: &str, path: &str) -> Option<Language
 fn tested_languages(folder: &Path) -> Vec<Language> {
     let has_files = |language| {
         let entries = TEST_FOLDERS.iter().filter_map(|name| folder.join(name).read_dir().ok()).flatten().flatten();
-        entries.take(64).any(|entry| entry.file_name().to_str().and_then(Language::of_file) == Some(language))
+        let beside = folder.read_dir().into_iter().flatten().flatten().take(256);
+        let beside = beside.filter(|entry| entry.file_name().to_string_lossy().starts_with("test_"));
+        let mut names = entries.take(64).chain(beside).map(|entry| entry.file_name());
+        names.any(|name| name.to_str().and_then(Language::of_file) == Some(language))
     };
     let is_tested = |file: &str, programs: &[&str], language| match programs.first() {
         Some(program) => declares_tests(folder, program),

@@ -225,6 +225,17 @@ fn one_languages_tests_do_not_stand_for_anothers() {
 }
 
 #[test]
+fn tests_that_lie_beside_their_code_are_its_tests() {
+    let project = tested(&[]);
+    for file in ["pyproject.toml", "test_core.py"] {
+        project.put(&format!("py/{file}"), "");
+    }
+    project.works(&["echo 1 > py/core.py"]);
+    reports(&project, "npx jest", true);
+    assert!(!project.is_done());
+}
+
+#[test]
 fn a_failure_stands_until_the_same_tests_pass() {
     for (failed, passed, is_done) in [
         ("npm test", "pytest", false),

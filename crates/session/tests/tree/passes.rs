@@ -103,6 +103,20 @@ fn work_in_a_worktree_is_tested_there() {
 }
 
 #[test]
+fn work_in_a_worktree_that_is_removed_has_not_passed_unless_it_was_tested() {
+    for (line, has_passed) in [("make test", true), ("ls", false)] {
+        let mut project = Project::with(&rule("definition_of_done", r#"passed("make test")"#));
+        project.works(&["git worktree add -q ../feature"]);
+        project.cwd = project.root.with_file_name("feature");
+        project.works(&["sh tools/fix", line, "git commit -qam one"]);
+        project.cwd = project.root.clone();
+        project.works(&["git worktree remove --force ../feature"]);
+        assert!(project.finishes().is_empty(), "{line}");
+        assert_eq!(project.score().finding == checkrein_core::rules::Finding::Passed, has_passed, "{line}");
+    }
+}
+
+#[test]
 fn before_holds_back_its_command_and_nothing_else() {
     let project = edited(r#"passed("make test", before = "git commit")"#);
     let is_refused = |line| matches!(project.agent(line), Verdict::Refuse(_));

@@ -62,6 +62,7 @@ impl Watch<'_> {
             let (was_seen, root) = (ending.is_some_and(|window| tree.whole_at >= window.from), tree.root.clone());
             if index > 0 && !root.is_dir() {
                 review.findings.is_standing_news |= !tree.offences.open.is_empty();
+                review.findings.report.changes.has_lost_a_tree |= purpose.is_asked;
                 *tree = WorkTree::new(root);
                 continue;
             }

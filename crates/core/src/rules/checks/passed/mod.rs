@@ -73,12 +73,11 @@ fn of_changed(arguments: &Arguments, history: &History, owed: impl Fn(&Work) -> 
         return Finding::not_recorded();
     }
     let scope = scope(arguments);
-    worst(
-        Work::all(history, &scope, &arguments.package, &[])
-            .iter()
-            .filter(|work| work.changed.is_some())
-            .filter_map(owed),
-    )
+    let mut works = Work::all(history, &scope, &arguments.package, &[]);
+    works.retain(|work| work.changed.is_some());
+    let gone = Work::of_removed_trees(history, &scope, &arguments.package).filter(|work| owed(work).is_some());
+    let gone = gone.map(|_| Finding::not_judged("a worktree was removed before the work in it had passed"));
+    worst(works.iter().filter_map(owed).chain(gone))
 }
 
 fn worst(findings: impl Iterator<Item = Finding>) -> Finding {

@@ -81,6 +81,13 @@ impl<'h> Work<'h> {
         if all.is_empty() { vec![work(None, history.changed_in(scope))] } else { all }
     }
 
+    /// What the calls' text tells, if a work tree that the agent changed has gone, and no other shows a change.
+    pub fn of_removed_trees(history: &'h History, scope: &'h [String], package: &'h str) -> Option<Self> {
+        let is_unseen = history.has_lost_a_tree && history.changed_in(scope).is_none();
+        let (path, _) = history.last_change(scope).filter(|_| is_unseen)?;
+        Some(Self { history, scope, package, on_line: &[], content: None, changed: Some(path) })
+    }
+
     /// Whether the line in hand runs all that this `line` of a rule asks for, before it goes on.
     pub fn is_on_line(&self, line: Option<&str>) -> bool {
         let is_elsewhere = self.content.is_some_and(|content| content.is_elsewhere);
