@@ -62,7 +62,7 @@ def ledger(site: Site) -> Iterator[Row]:
             site.step(chat)
     records = list((site.scratch / "state").rglob("*.jsonl"))
     longest = reading(max(records, key=lambda record: record.stat().st_size))
-    row = partial(site.row, size=f"{runs} runs", floor=reading(site.scratch / "state"))
+    row = partial(site.row, size=f"{runs} runs", floor=reading(site.scratch / "state/sessions"))
     yield row("`runs`", args=["runs", "--format=json"])
     yield row("`rules review`", args=["rules", "review"])
     yield site.row("`approve`, to list", f"{runs} runs", ["approve"])
