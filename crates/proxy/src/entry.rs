@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_core::{CallKey, MAIN, Message, Moment, PROXY, RunState, Status, Verdict};
+use checkrein_core::{CallKey, MAIN, Message, RunState, Verdict};
 use checkrein_models::wire::LastExchange;
 use checkrein_models::{Pricing, ToolCall, ToolResult};
 use checkrein_session::{LIBRARY, Prompt, Session};
@@ -15,8 +15,6 @@ use crate::worst_case::Billed;
 
 /// A conversation with no name begins a new run once its last has been idle, or stopped, for this long.
 const NAMELESS_REST: Duration = Duration::from_mins(10);
-/// A name begins a new run once its last has been idle for this long, so that a nightly job has a budget each night.
-const NAMED_REST: Duration = Duration::from_hours(6);
 
 impl Exchange<'_> {
     /// Finds the run of a nameless conversation that another proxy has served, or this one before a restart.
@@ -37,7 +35,7 @@ impl Exchange<'_> {
     /// Begins the run if need be, and reports the results in the request.
     pub fn enter(&self, session: &mut Session) {
         let (caller, tail) = (self.caller, &self.request.tail);
-        if session.run().is_none_or(|run| self.comes_after(run, session.now())) {
+        if session.run().is_none_or(|run| caller.is_nameless && run.rest(session.now()) > NAMELESS_REST) {
             let (name, labels) = (caller.name.as_deref(), caller.labels.as_slice());
             session.begin(Prompt { text: &self.request.task(), name, labels, ..Prompt::default() });
             Agents::default().save(session);
@@ -91,16 +89,6 @@ impl Exchange<'_> {
         {
             Notes::add(session, place, &note);
         }
-    }
-
-    /// Whether `run` is over by `now`, so that this request begins the next. A named run's stop is not outwaited.
-    fn comes_after(&self, run: &RunState, now: Moment) -> bool {
-        if self.caller.is_nameless {
-            return run.rest(now) > NAMELESS_REST;
-        }
-        let is_free = !matches!(run.status(), Status::Stopped(_)) || run.has_outlasted_its_stop(now);
-        let is_new_work = !self.is_sequel && self.request.tail.results.is_empty();
-        self.caller.host == PROXY && is_free && is_new_work && run.rest(now) > NAMED_REST
     }
 
     /// Makes its conversation its agent's current one, unless that is the run's only one or the proxy reports no steps.

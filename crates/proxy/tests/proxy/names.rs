@@ -5,7 +5,6 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use checkrein_core::{Event, Happening, MAIN, Moment, Policy, Start};
-use checkrein_session::Governor;
 
 use crate::conversations::{chat, said, steps};
 use crate::provider::Turn;
@@ -24,24 +23,20 @@ fn time_with_no_request_in_flight_does_not_count() {
 }
 
 #[test]
-fn a_name_has_a_new_run_each_night_unless_its_last_was_stopped() {
-    for (hours_ago, what, status, runs) in
-        [(20, Happening::Turn, 200, 3), (5, Happening::Turn, 200, 2), (20, Happening::StoppedByPerson, 402, 2)]
-    {
+fn a_name_keeps_its_run_however_long_it_is_idle() {
+    for (what, status) in [(Happening::Turn, 200), (Happening::StoppedByPerson, 402)] {
         let mut site = Site::new("", |_, _| Turn::says("Done."));
         item(&site);
         site.shut_down();
         let (ledger, start) = (site.ledger(), site.runs().remove(0).start);
-        let at = Moment(start.at.0 - hours_ago * 3_600_000);
+        let at = Moment(start.at.0 - 20 * 3_600_000);
         let mut session = ledger.session_of(&start.id).unwrap();
         session.begin(Start { at, ..start });
         let _ = session.decide(&Arc::new(Policy::default()), Event { at, agent: MAIN.to_owned(), what });
         session.try_commit().unwrap();
-        site.write("checkrein.toml", "[budget]\ntime = \"9h\"");
+        site.write("checkrein.toml", "[budget]\ntime = \"30h\"");
         site.restart();
 
-        assert_eq!((item(&site), site.runs().len()), (status, runs), "{hours_ago}");
-        let found = Governor::with_ledger(site.ledger()).find("one").unwrap();
-        assert!(runs < 3 || found.ends_with("-3"), "{found}");
+        assert_eq!((item(&site), site.runs().len()), (status, 2));
     }
 }
