@@ -33,7 +33,9 @@ def metered(ask: Callable[P, T], /, *, same_thread: bool = False) -> Callable[P,
         run = _speaker_of(kwargs)
         kwargs = _with_note(run, kwargs)
         response = run._wait_for_model(lambda: ask(*args, **kwargs), same_thread)
-        return (_await if inspect.isawaitable(response) else _meter)(run, response, kwargs)
+        if inspect.isawaitable(response):
+            return _await(run, response, kwargs)
+        return _meter(run, response, kwargs)
 
     async def aasking(*args: Any, **kwargs: Any) -> Any:
         run = _speaker_of(kwargs)
