@@ -75,9 +75,8 @@ def _governing(start: Callable[P, T]) -> Callable[P, T]:
         config.model = _metered(config.model)
         config.model_provider = _Provider(config.model_provider)
         kwargs["run_config"] = config
-        if inspect.iscoroutinefunction(
-            start
-        ):  # It may be run as a task, with a context of its own.
+        # A coroutine may be run as a task, with a context of its own.
+        if inspect.iscoroutinefunction(start):
             return cast(T, _in_conversation(given["input"], lambda: start(*args, **kwargs)))
         _converse(given["input"])
         return start(*args, **kwargs)

@@ -79,11 +79,13 @@ fn tells_of_success(Step { text, made, .. }: &Step) -> bool {
 
 /// Whether a short result reads like a failure that its tool did not flag, so that the call may be tried again.
 fn may_have_failed(text: &str) -> bool {
+    if text.len() > 300 {
+        return false;
+    }
     let words: Vec<_> = [""].into_iter().chain(words(text)).chain([""]).collect();
-    text.len() <= 300
-        && words.windows(3).any(|around| match *around {
-            ["0" | "no" | "No" | "without", _, _] | [_, _, "null" | "None" | "false" | "0"] => false,
-            [_, word, _] => hint(word) == Some(Hint::Failure) || word == "refused",
-            _ => false,
-        })
+    words.windows(3).any(|around| match *around {
+        ["0" | "no" | "No" | "without", _, _] | [_, _, "null" | "None" | "false" | "0"] => false,
+        [_, word, _] => hint(word) == Some(Hint::Failure) || word == "refused",
+        _ => false,
+    })
 }
