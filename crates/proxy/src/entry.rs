@@ -8,6 +8,7 @@ use checkrein_models::{Pricing, ToolCall, ToolResult};
 use checkrein_session::{LIBRARY, Prompt, Session};
 use serde_json::Value;
 
+use crate::Naming;
 use crate::conversations::id_by_opening;
 use crate::exchange::{End, Exchange};
 use crate::memo::{Agents, Kept, Notes};
@@ -102,7 +103,13 @@ impl Exchange<'_> {
     /// The end of the agent, whose run is stopped.
     pub fn hand_back(&self, session: &mut Session, hand_back: &checkrein_core::HandBack) -> End {
         let words = session.words_for(self.caller.client, hand_back);
-        self.stop(session, words)
+        // A chat's server shows a final message to its customer, who has no business with the run's work and money.
+        let acts = self.caller.client != LIBRARY || self.request.is_agent() || !self.request.tail.results.is_empty();
+        let is_chat = self.shared.naming == Naming::ByRequest && !acts;
+        match self.stop(session, words) {
+            End::Stopped { is_news: true, .. } if is_chat => End::Stopped { text: hand_back.headline(), is_news: true },
+            end => end,
+        }
     }
 
     /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.

@@ -246,3 +246,11 @@ fn a_conversation_that_the_provider_stores_is_known_by_its_id() {
     }
     assert_eq!(steps(&site), [1, 2]);
 }
+
+#[test]
+fn a_chats_customer_is_told_of_a_stop_and_not_shown_the_hand_back() {
+    let site = Site::new("[budget]\nsteps = 2", |number, _| Turn::says(&format!("Answer {number}.")));
+    let mut messages = Vec::new();
+    ["Hello", "Where is my order?", "And the other?"].iter().for_each(|words| talk(&site, &mut messages, words));
+    assert_eq!(messages[5]["content"], "checkrein stopped this run at step 2: it is out of steps.");
+}
