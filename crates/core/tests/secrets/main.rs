@@ -65,6 +65,10 @@ fn only_the_value_goes() {
     for (text, clean) in [
         ("https://example.com/?token=abc&page=2", "https://example.com/?token=[secret]&page=2"),
         ("CVV: 737 exp 12/29, SSN 078-05-1120", "CVV: [secret] exp 12/29, SSN [secret]"),
+        ("Your verification code is 482913. Exit code 1001", "Your verification code is [secret]. Exit code 1001"),
+        ("One-time code: 771204, status_code: 4040", "One-time code: [secret], status_code: 4040"),
+        ("The OTP for order 88213 is 4821", "The OTP for order 88213 is [secret]"),
+        (r#"{"mfaCode": "102938", "zip_code": "94110"}"#, r#"{"mfaCode": "[secret]", "zip_code": "94110"}"#),
         ("Server=db;Pwd=abc;Database=app", "Server=db;Pwd=[secret];Database=app"),
         ("PASSWORD=\"abc$(rm -rf data)\" deploy", "PASSWORD=\"[secret]$(rm -rf data)\" deploy"),
         ("echo Authorization: Basic abc; rm -rf data", "echo Authorization: [secret]; rm -rf data"),

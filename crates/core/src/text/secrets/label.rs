@@ -22,6 +22,12 @@ const ACCOUNTS: &[&str] = &[
     "db", "database", "user", "admin", "root", "smtp", "mail", "ssh", "become", "sudo", "require", "store", "key",
     "bind", "ftp", "proxy", "login", "redis", "mysql", "pg", "auth",
 ];
+/// Before `code`, these make it one that lets somebody in.
+#[rustfmt::skip]
+const SECRET_CODES: &[&str] = &[
+    "verification", "time", "otp", "totp", "fa", "mfa", "factor", "security", "login", "auth", "authentication", "access",
+    "sms", "reset", "recovery", "pin",
+];
 /// After a label, these make it the name of something about the secret.
 #[rustfmt::skip]
 const ABOUT: &[&str] = &[
@@ -162,7 +168,8 @@ impl Label {
                 "creds" | "bearer" | "signature" | "salt" | "jwt" | "pat" => (Look::Odd, Kind::Key),
                 "keys" | "tokens" | "secrets" if !previous.is_empty() => (Look::Generated, Kind::Key),
                 "sig" | "oauth" => (Look::Generated, Kind::Key),
-                "pin" => (Look::Odd, Kind::Pin),
+                "pin" | "otp" | "totp" => (Look::Odd, Kind::Pin),
+                "code" if is_among(previous, SECRET_CODES) => (Look::Odd, Kind::Pin),
                 "cvv" | "cvc" | "ssn" => (Look::Odd, Kind::Number),
                 _ => return None,
             }

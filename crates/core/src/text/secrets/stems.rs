@@ -5,7 +5,7 @@
 const STEMS: &[&str] = &[
     "pass", "pwd", "pw:", "pw=", "pw ", "pw\"", "_pw", "psw", "psk", "pin", "secret", "securestring", "token", "key",
     "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified", "ogin", "og_in", "ogon", "nnect",
-    "pdo(", "ysqli", "_bind", "cvv", "cvc", "ssn",
+    "pdo(", "ysqli", "_bind", "cvv", "cvc", "ssn", "otp", "code",
 ];
 /// How "password" ends in other languages.
 #[rustfmt::skip]
@@ -25,15 +25,15 @@ const SLOTS: [u16; STEMS.len() + FOREIGN.len()] = {
     }
     slots
 };
-/// Whether any of them has each slot.
+/// For each slot, the place from 1 of the first of them that has it.
 #[expect(clippy::indexing_slicing, reason = "runs at compile time")]
-static TAKEN: [bool; 1 << 13] = {
-    let (mut taken, mut nth) = ([false; _], 0);
-    while nth < SLOTS.len() {
-        taken[SLOTS[nth] as usize] = true;
-        nth += 1;
+static FIRST: [u8; 1 << 13] = {
+    let (mut first, mut nth) = ([0; _], SLOTS.len());
+    while nth > 0 {
+        first[SLOTS[nth - 1] as usize] = nth as u8;
+        nth -= 1;
     }
-    taken
+    first
 };
 const BLOCK: usize = 16;
 
@@ -60,7 +60,7 @@ pub(super) fn all_in(text: &str) -> impl Iterator<Item = (usize, Stem)> {
 /// A bit for each of the first bytes of `rest` at which one may start.
 fn candidates(rest: &[u8]) -> u64 {
     let of = |block: &[u8; BLOCK + 3]| {
-        let is_taken = |four: &[u8; 4]| TAKEN.get(usize::from(slot(*four))) == Some(&true);
+        let is_taken = |four: &[u8; 4]| FIRST.get(usize::from(slot(*four))).is_some_and(|first| *first > 0);
         block.array_windows().rev().fold(0, |bits, four| bits * 2 + u64::from(is_taken(four)))
     };
     rest.first_chunk().map_or_else(|| of(&crate::text::scan::padded(rest)), of)
@@ -71,7 +71,11 @@ fn stem_at(rest: &[u8]) -> Option<Stem> {
     let own = slot([first, second, third, 0]);
     let is_there = |stem: &str| rest.get(..stem.len()).is_some_and(|it| it.eq_ignore_ascii_case(stem.as_bytes()));
     let nth_stem = |nth: usize| STEMS.get(nth).or_else(|| FOREIGN.get(nth - STEMS.len()));
-    let mut alike = SLOTS.iter().enumerate().filter(|(_, slot)| **slot == own);
+    let mut alike = SLOTS
+        .iter()
+        .enumerate()
+        .skip(usize::from(FIRST.get(usize::from(own))?.checked_sub(1)?))
+        .filter(|(_, slot)| **slot == own);
     let (nth, stem) = alike.find_map(|(nth, _)| Some((nth, nth_stem(nth).filter(|stem| is_there(stem))?)))?;
     Some(if nth < STEMS.len() { Stem::English } else { Stem::Foreign(stem.len()) })
 }
