@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 use checkrein_core::rules::{Need, Ran, Rule, is_test, is_work, paths};
 use checkrein_shell::{Command, Members, Reading, is_formatter, is_idle, only_reports, spares_files};
 
-use super::scripts::{self, Script};
+use super::scripts::{self, MOST_DEPTH, Script};
 use super::{Disk, needs, subprojects, text_of, workspaces};
 use crate::{Checkout, git};
 
 /// Each with its wrappers. What only a check that must pass needs is worked out if `rules` ask for one.
 pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[Rule]) -> Vec<Ran> {
     let is_asked = needs(rules, Need::Content);
-    // A scope contract may ask for any command.
-    let is_check = |ran: &Ran| is_asked && (needs(rules, Need::Scope) || rules.iter().any(|rule| rule.asks_for(ran)));
     let edits = reading.order.iter().filter(|(path, _)| is_work(&disk.name(Path::new(path))));
     let edits: Vec<_> = edits.map(|&(_, command)| command).collect();
     let is_held_back =
@@ -27,7 +25,6 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
     let programs = programs.filter(|&(index, it)| is_asked && is_chain && may_change(it, disk) && !stays(index, it));
     let moves = |it: &Command| it.matches("git") && !it.matches("git commit") && may_write(it, disk.root());
     let last_move = reading.runs.iter().rposition(|it| is_asked && moves(it));
-    let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
     let writers: Vec<_> = programs.map(|(index, _)| index).chain(edits.iter().copied()).collect();
     // A formatter may find nothing to change, which shows only afterwards: too late for a command that is held back.
     let formats = |it: &Command| is_asked && it.layers().any(is_formatter) && !reading.runs.iter().any(is_held_back);
@@ -35,11 +32,7 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
     let (first, last) = (writers.iter().min(), writers.iter().max());
     let has_pipes = reading.runs.iter().any(|command| command.fed_from.is_some());
     let ran = reading.runs.iter().enumerate().flat_map(|(index, command)| {
-        let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
-        let folder = if folder == "." { String::new() } else { folder };
-        let mut ran = Ran {
-            environment: command.environment.clone(),
-            input: command.input.clone(),
+        let ran = Ran {
             place: if has_pipes || command.layers().nth(1).is_some() { index + 1 } else { 0 },
             fed_from: command.fed_from.map(|first| first + 1),
             proven: command.proven && is_waited_for && last_edit.is_none_or(|last| index >= *last),
@@ -47,20 +40,44 @@ pub(super) fn of(reading: &Reading, disk: &Disk, is_waited_for: bool, rules: &[R
             is_followed: is_asked && last.is_some_and(|last| *last > index),
             is_reformatted: is_asked && edits.last().is_some_and(|last| *last > index),
             is_moved: last_move.is_some_and(|last| last > index),
-            folder,
             ..Ran::default()
         };
-        let is_check =
-            ran.proven && command.layers().any(|words| is_check(&Ran { words: words.to_vec(), ..ran.clone() }));
-        let script = (is_check || has_generators).then(|| Script::of(command, disk)).flatten();
-        ran.runs = script.as_ref().map(Script::words).unwrap_or_default();
-        if is_check {
-            aim(&mut ran, command, disk);
-            script.iter().for_each(|script| hand_on(&mut ran, command, script, disk));
-        }
-        command.layers().map(move |words| Ran { words: words.to_vec(), ..ran.clone() })
+        described(command, ran, rules, disk, 0)
     });
     ran.collect()
+}
+
+/// A command that stands on its line as `ran` does, with its wrappers. After it come the checks that its recipe runs, as
+/// if they were on the line too. Of a recipe's own commands, at a `depth` above zero, only those are given.
+fn described(command: &Command, mut ran: Ran, rules: &[Rule], disk: &Disk, depth: usize) -> Vec<Ran> {
+    let folder = command.folder.as_ref().map_or_else(|| "*".to_owned(), |folder| disk.name(Path::new(folder)));
+    ran.folder = if folder == "." { String::new() } else { folder };
+    (ran.environment, ran.input) = (command.environment.clone(), command.input.clone());
+    let layers = |ran: &Ran| command.layers().map(|it| Ran { words: it.to_vec(), ..ran.clone() }).collect::<Vec<_>>();
+    let may_check = ran.proven && needs(rules, Need::Content);
+    let is_named = may_check && layers(&ran).iter().any(|ran| rules.iter().any(|rule| rule.asks_for(ran)));
+    // A scope contract may ask for any command.
+    let is_check = is_named || (may_check && needs(rules, Need::Scope));
+    let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
+    let script = (may_check || has_generators).then(|| Script::of(command, disk)).flatten();
+    let mut inner = Vec::new();
+    let hides_checks = may_check && !is_named && depth < MOST_DEPTH && !layers(&ran).iter().any(Ran::is_lenient);
+    if let Some(script) = script.as_ref().filter(|_| hides_checks) {
+        let writes = may_change(command, disk);
+        let (is_preceded, is_followed) = (ran.is_preceded || writes, ran.is_followed || writes);
+        let within = Ran { is_preceded, is_followed, place: 0, fed_from: None, ..ran.clone() };
+        let steps = script.steps.iter().filter(|step| step.is_direct && step.is_binding);
+        inner.extend(steps.flat_map(|step| described(&step.command, within.clone(), rules, disk, depth + 1)));
+    }
+    if depth > 0 && !is_named {
+        return inner;
+    }
+    ran.runs = script.as_ref().filter(|_| is_check || has_generators).map(Script::words).unwrap_or_default();
+    if is_check {
+        aim(&mut ran, command, disk);
+        script.iter().for_each(|script| hand_on(&mut ran, command, script, disk));
+    }
+    [layers(&ran), inner].concat()
 }
 
 /// Whether it may change files that its words do not name.

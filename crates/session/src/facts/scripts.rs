@@ -13,6 +13,9 @@ use super::{Disk, text_of, workspaces};
 pub(crate) const MOST_DEPTH: usize = 4;
 const MOST_FOLDERS: usize = 64;
 
+/// In a file with one of these, a recipe may go on after a line that fails.
+const LAX: [&str; 4] = [".IGNORE", ".ONESHELL", "\t#!", " #!"];
+
 /// A program that runs the recipes in a file: its names, the file's names, and how to read some recipes out of it.
 type Runner = (&'static [&'static str], &'static [&'static str], fn(&str, &[String]) -> Vec<String>);
 
@@ -38,6 +41,8 @@ pub(super) struct Step {
     pub is_direct: bool,
     /// Whether what it runs is listed too.
     pub is_read: bool,
+    /// Whether the command that has it in its recipe cannot pass unless it runs and passes.
+    pub is_binding: bool,
 }
 
 impl Script {
@@ -72,8 +77,12 @@ impl Script {
                 break;
             }
             let text = files.iter().find_map(|file| text_of(&folder.join(file))).unwrap_or_default();
+            let text = if files.contains(&"package.json") { text } else { text.replace("\\\n", " ") };
+            let is_strict = !LAX.iter().any(|mark| text.contains(mark));
+            let binding = if is_strict { read(&text, &tasks(program, arguments, &folder)) } else { Vec::new() };
             for line in read(&text, arguments) {
                 is_found = true;
+                let is_binding = binding.contains(&line);
                 let is_heading = !files.contains(&"package.json") && !line.starts_with([' ', '\t']);
                 // A target that is reached as a prerequisite is as good as one that is named.
                 let target = line.split_once(':').filter(|(name, rest)| !name.contains('=') && !rest.starts_with('='));
@@ -92,12 +101,24 @@ impl Script {
                 self.may_write |= !reading.writes.is_empty() || reading.unreadable.is_some();
                 for command in reading.runs.into_iter().filter(|command| command.opaque) {
                     let is_read = is_heading || self.follow(&command, disk, depth + 1);
-                    self.steps.push(Step { command, is_direct: depth == 0 && !is_heading, is_read });
+                    let (is_direct, is_binding) = (depth == 0 && !is_heading, is_binding && command.proven);
+                    self.steps.push(Step { command, is_direct, is_read, is_binding });
                 }
             }
         }
         is_found
     }
+}
+
+/// Those of a runner's `arguments` that surely name a recipe for it to run. Only `make` takes several.
+fn tasks(program: &str, arguments: &[String], folder: &Path) -> Vec<String> {
+    let is_task = |(at, word): &(usize, &String)| {
+        let may_be_value = at.checked_sub(1).and_then(|at| arguments.get(at)).is_some_and(|it| it.starts_with('-'));
+        let is_last = at + 1 == arguments.len() && !folder.ends_with(word);
+        !word.starts_with('-') && !matches!(word.as_str(), "run" | "run-script") && (is_last || !may_be_value)
+    };
+    let named = arguments.iter().enumerate().filter(is_task).map(|(_, word)| word.clone());
+    named.take(if program.ends_with("make") { usize::MAX } else { 1 }).collect()
 }
 
 /// The members that a command picks, or all for a tool that runs a task in each.
@@ -141,7 +162,8 @@ fn recipes(text: &str, targets: &[String]) -> Vec<String> {
         for block in blocks.extract_if(.., is_wanted).collect::<Vec<_>>() {
             let variables = block.iter().skip(1).flat_map(|line| line.split(['$', '{']).skip(1));
             let variables = variables.filter_map(|rest| words(rest).into_iter().find(|word| !word.is_empty()));
-            wanted.extend(block.first().into_iter().flat_map(|line| words(line)).chain(variables));
+            let needs = block.first().and_then(|line| line.split('#').next()?.split_once([':', '=']));
+            wanted.extend(needs.into_iter().flat_map(|(_, needs)| words(needs)).chain(variables));
             used.extend(block.into_iter().map(str::to_owned));
         }
     }

@@ -260,3 +260,44 @@ fn a_formatter_that_changes_nothing_may_follow_the_tests() {
     reports(&project, "ruff format packages && pytest && ruff check --fix packages", true);
     assert!(project.is_done());
 }
+
+/// A project with a changed script, whose tests are run by recipes with other names.
+fn with_recipes() -> Project {
+    let project = Project::with("");
+    let makefile = "lint: ## Do this before you check\n\teslint .\n\
+        check-js: lint\n\tcd web && \\\n\tnpm test\n\
+        ci: check-js\n\
+        loose:\n\t-cd web && npm test\n\tcd web && npm test | tee out.log\n";
+    let scripts = r#"{"scripts": {"test": "jest", "unit": "jest", "verify": "tsc --noEmit && npm run unit",
+        "types": "tsc --noEmit", "hope": "jest || true", "again": "npm run again"}}"#;
+    project.put("docs/agent-rules.md", &rule("definition_of_done", "tests_pass"));
+    project.put("Makefile", makefile);
+    project.put("justfile", "show what:\n  echo {{what}}\nverify:\n  cd web && npm test\n");
+    project.put("web/package.json", scripts);
+    project.person("git add -A && git commit -qm recipes");
+    project.prompt();
+    project.writes("web/a.js", "new");
+    project
+}
+
+#[test]
+fn tests_count_under_any_name_of_the_recipe_that_runs_them() {
+    for line in ["make check-js", "make -s ci", "make lint check-js", "just verify", "cd web && npm run verify"] {
+        for has_passed in [true, false] {
+            let project = with_recipes();
+            reports(&project, line, has_passed);
+            assert_eq!(project.is_done(), has_passed, "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_recipe_that_can_pass_without_its_tests_does_not_stand_for_them() {
+    let lines = "make lint, make loose, make -i ci, make -n ci, make ci | tail, just show verify, \
+        cd web && npm run hope, cd web && npm run types -- --mode unit, cd web && npm run again, cd web && npm view unit";
+    for line in lines.split(", ") {
+        let project = with_recipes();
+        reports(&project, line, true);
+        assert!(!project.is_done(), "{line}");
+    }
+}

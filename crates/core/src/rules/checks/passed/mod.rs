@@ -123,7 +123,19 @@ pub fn does(ran: &Ran, command: &str) -> bool {
 
 /// Whether `ran` is this command, in a form that can fail.
 fn proves(ran: &Ran, command: &str) -> bool {
-    let is_lenient = |form: &str| ran.is(form) && !form.rsplit(' ').next().is_some_and(|word| command.contains(word));
-    let skips = |word: &String| SKIPS.iter().any(|skip| word.starts_with(skip) && !command.contains(skip));
-    does(ran, command) && !LENIENT.split(", ").any(is_lenient) && !ran.words.iter().any(skips)
+    does(ran, command) && !ran.is_laxer_than(command)
+}
+
+impl Ran {
+    /// Whether it exits with 0 whatever it finds.
+    pub fn is_lenient(&self) -> bool {
+        self.is_laxer_than("")
+    }
+
+    /// Whether it is lenient in a way that `command` is not.
+    fn is_laxer_than(&self, command: &str) -> bool {
+        let has_form = |form: &str| self.is(form) && !form.rsplit(' ').next().is_some_and(|it| command.contains(it));
+        let skips = |word: &String| SKIPS.iter().any(|skip| word.starts_with(skip) && !command.contains(skip));
+        LENIENT.split(", ").any(has_form) || self.words.iter().any(skips)
+    }
 }
