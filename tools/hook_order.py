@@ -1,10 +1,10 @@
 """Write crates/cli/hook_order.txt: the functions that a hook runs, for the linker to put together.
 
 Run it from the repository's root, with valgrind installed: python3 -m tools.hook_order
-It needs a release build with symbols, so set CARGO_PROFILE_RELEASE_STRIP=false.
 """
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -13,14 +13,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.hook import Bench
-from bench.release import build
 from tests.rig.hosts import ROOT
 from tests.rig.script import Json
 
 ORDER = ROOT / "crates/cli/hook_order.txt"
 HASH = re.compile(r"17h[0-9a-f]{16}E.*")
 # A name with no hash outlasts a change of compiler, but takes in every copy of a generic function.
-MOST_BYTES_UNUSED = 4096
+MOST_BYTES_UNUSED = 1024
+# Unlike a change to the profile, this leaves the hashes as they are in a release.
+BUILD = "cargo rustc --release --package=checkrein-cli --bin=checkrein -- -Cstrip=none"
 
 
 def payloads(bench: Bench) -> Iterator[Json]:
@@ -56,17 +57,18 @@ def functions_run(binary: Path) -> set[str]:
 
 def main() -> None:
     """Write the list."""
-    binary = build()
+    subprocess.run(BUILD.split(), cwd=ROOT, check=True)
+    binary = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"), "release/checkrein")
     hot, unused = functions_run(binary), Counter[str]()
-    if not hot:
-        raise SystemExit(f"{binary} has no symbols")
     for line in subprocess.check_output(["nm", "--print-size", binary], text=True).splitlines():
         match line.split():
             case [_, size, _, name] if name not in hot:
                 unused[HASH.sub("17h*", name)] += int(size, 16)
     loose = {name: HASH.sub("17h*", name) for name in hot}
     names = {name if unused[it] > MOST_BYTES_UNUSED else it for name, it in loose.items()}
-    ORDER.write_text("".join(f"{name}\n" for name in sorted(names)))
+    # Where a hash no longer matches, the copies that run are still near each other.
+    others = sorted(set(loose.values()) - names, key=lambda name: (unused[name], name))
+    ORDER.write_text("".join(f"{name}\n" for name in [*sorted(names), *others]))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 //! pass on and procedural macros cannot take. So the linker is given stand-ins for the shared libraries that Rust asks
 //! for, each naming the static ones. Where those are not installed, the binary is linked as usual.
 //!
-//! The functions in `hook_order.txt` are also put side by side, which saves a hook most of its page faults. A name that
+//! The functions in `hook_order.txt` are also put together in that order, which saves a hook most of its page faults. A name that
 //! no longer matches costs only that saving.
 
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ fn find(library: &str) -> Option<String> {
 }
 
 fn hook_order_script() -> String {
-    let sections = include_str!("hook_order.txt").lines().map(|name| format!(".text.{name} .text.unlikely.{name}"));
-    format!("SECTIONS {{ .text.hook : {{ *({}) }} }} INSERT BEFORE .text;", sections.collect::<Vec<_>>().join(" "))
+    let sections = include_str!("hook_order.txt").lines().map(|name| format!("*(.text.{name} .text.unlikely.{name})"));
+    format!("SECTIONS {{ .text.hook : {{ {} }} }} INSERT BEFORE .text;", sections.collect::<Vec<_>>().join(" "))
 }
 
 fn main() -> io::Result<()> {

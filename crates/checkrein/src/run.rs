@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
+use checkrein_core::units::for_json;
 use checkrein_core::{HandBack, MAIN, one_line, steady_hash};
-
 use checkrein_ledger::Pin;
 use checkrein_session::{Governor, Patience, Session};
 use parking_lot::Mutex;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// How much of a fault tells it from another.
 const FAULT_WIDTH: usize = 200;
@@ -186,7 +186,7 @@ impl Run {
     pub(crate) fn converse(&self, session: &mut Session, conversation: Option<u64>) {
         // The runs that join one command are apart from each other, unless the proxy knows better.
         let is_apart = self.agent.id == MAIN && session.has_joined() && !session.leaves_usage_to_proxy();
-        let conversation = conversation.or_else(|| is_apart.then(|| conversation_id(exact_hash(self.key()))));
+        let conversation = conversation.or_else(|| is_apart.then(|| conversation_id(xxh3_64(self.key().as_bytes()))));
         conversation.into_iter().for_each(|conversation| session.converse(&self.agent.id, conversation));
     }
 
@@ -235,13 +235,9 @@ pub(crate) fn told(verdict: Verdict) -> Result<Option<String>, Stopped> {
     }
 }
 
-/// Any JSON reader holds 53 bits exactly, and zero is no conversation.
+/// Zero is no conversation.
 fn conversation_id(hash: u64) -> u64 {
-    (hash >> 11).max(1)
-}
-
-fn exact_hash(text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+    for_json(hash).max(1)
 }
 
 /// A name that no other run or agent has.

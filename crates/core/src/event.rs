@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::rules::{Changes, Facts, Given};
+use crate::units::for_json;
 use crate::{
     Amounts, Args, Awaited, Excerpt, Limits, Message, Moment, Money, PlanUse, Role, Standing, Terms, Tokens, Wait,
     one_line,
@@ -93,8 +94,6 @@ pub enum Happening {
     InConversation(u64),
     /// It has answered, and is now sent this message.
     Messaged(Message),
-    /// How earlier releases recorded a message: by its hash alone.
-    Prompted(u64),
     /// Its next model requests are put down to these labels, and no others.
     Labelled(Vec<String>),
     /// The top agent had ended, and its host has it take another turn. If a message started that, this is its hash.
@@ -271,17 +270,12 @@ pub struct CallKey(pub(crate) u64);
 impl CallKey {
     /// The key of a call that has an id.
     pub fn of_id(id: &str) -> Self {
-        Self::new(xxh3_64(id.as_bytes()))
+        Self(for_json(xxh3_64(id.as_bytes())))
     }
 
     /// The key of a call that has none.
     pub fn of_request(tool: &str, args: &Args) -> Self {
-        Self::new(xxh3_64_with_seed(tool.as_bytes(), args.fingerprint()))
-    }
-
-    /// Keeps the 53 bits that any JSON reader holds exactly.
-    fn new(hash: u64) -> Self {
-        Self(hash >> 11)
+        Self(for_json(xxh3_64_with_seed(tool.as_bytes(), args.fingerprint())))
     }
 }
 

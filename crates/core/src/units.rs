@@ -5,6 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// The 53 bits of a hash that any JSON reader holds exactly.
+pub fn for_json(hash: u64) -> u64 {
+    hash >> 11
+}
+
 /// US dollars, in whole billionths, so that sums are exact and replay the same. Stored as dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "f64", into = "f64")]

@@ -45,7 +45,7 @@ impl Ledger {
     }
 
     fn last_run(&self, session: Name) -> Result<Option<RunState>, Error> {
-        Ok(self.store()?.last_runs(&[session], &|_| None)?.pop().map(|(_, record)| record.run))
+        Ok(self.store()?.last_runs(&[session], &|_| None)?.pop().map(|(_, record)| *record.run))
     }
 
     fn pointer(&self, project: &Path) -> PathBuf {
@@ -94,6 +94,6 @@ impl Follower<'_> {
 
     /// The runs that are followed, in no order.
     pub fn runs(&self) -> impl Iterator<Item = &RunState> {
-        self.followed.values().map(|record| &record.run)
+        self.followed.values().map(|record| &*record.run)
     }
 }

@@ -47,7 +47,7 @@ impl Ledger {
     pub fn peek_run(&self, id: &str) -> Result<Option<RunState>, Error> {
         let run = self.resolve(id)?;
         let last = self.store()?.last_runs(&[run.session], &|_| None)?.pop();
-        Ok(last.filter(|(_, record)| record.number == run.number).map(|(_, record)| record.run))
+        Ok(last.filter(|(_, record)| record.number == run.number).map(|(_, record)| *record.run))
     }
 
     /// Whether one run's id starts so.

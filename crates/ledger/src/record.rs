@@ -67,8 +67,8 @@ impl RecordLine {
 /// A run as far as its record has been read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
-    /// The engine's state.
-    pub run: RunState,
+    /// The engine's state. It is large, and changes hands at every update.
+    pub run: Box<RunState>,
     /// How many lines could not be read.
     pub damaged: u64,
     /// Which of its session's runs it is.
@@ -81,7 +81,7 @@ pub struct Record {
 
 impl Record {
     pub(crate) fn new(number: u64, start: Start) -> Self {
-        Self { run: RunState::new(start), damaged: 0, number, format: FORMAT, memo: Memo::new(), length: 0 }
+        Self { run: RunState::new(start).into(), damaged: 0, number, format: FORMAT, memo: Memo::new(), length: 0 }
     }
 
     /// A run of which nothing is read yet. It has its id should its first line be lost.
@@ -102,7 +102,7 @@ impl Record {
         self.format = line.format.unwrap_or(self.format);
         let before = *self.run.spent();
         if let Some(start) = line.start {
-            self.run = RunState::new(start);
+            *self.run = RunState::new(start);
         }
         if self.format == 1 && !line.memo.is_empty() {
             self.damaged += u64::from(!crate::format_1::upgrade(&mut line.memo, &mut self.run));

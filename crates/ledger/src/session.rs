@@ -58,7 +58,7 @@ impl Ledger {
 impl Session<'_> {
     /// The session's last run.
     pub fn run(&self) -> Option<&RunState> {
-        self.update.runs.last().map(|pending| &pending.record.run)
+        self.update.runs.last().map(|pending| &*pending.record.run)
     }
 
     /// Begins the next run, and gives it its id.

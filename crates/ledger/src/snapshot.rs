@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::Record;
 
 /// Room for any usual snapshot.
-pub(crate) const USUAL_SIZE: usize = 32 * 1024;
+pub(crate) const USUAL_SIZE: usize = 16 * 1024;
 
 /// The first bytes of what is sealed, which change when it does.
 pub(crate) type Checksum = [u8; 8];

@@ -100,6 +100,11 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
+    /// Its text, as an error if it is marked as one.
+    pub fn as_result(&self) -> Result<&str, &str> {
+        if self.failed == Some(true) { Err(&self.text) } else { Ok(&self.text) }
+    }
+
     /// A result that is not marked.
     pub fn new(id: &Value, content: &Value) -> Self {
         Self { id: id_of(id), text: text_of(content).into_owned(), failed: None }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Mutex;
 
-use checkrein_models::wire::{PastTurn, Repeated, Request};
+use checkrein_models::wire::{Repeated, Request};
 use checkrein_models::{ModelResponse, Role, ToolCall};
 use memchr::{memchr_iter, memmem};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -107,10 +107,7 @@ impl Conversations {
         let is_ours = |tip: &Tip| tip.has_calls && !scope.is_shared;
         // A client may add turns of its own, such as "Ok.", after the model's last. Those have no results.
         let by_turn = || {
-            let mut last = None;
-            let is_tried =
-                |turn: &PastTurn| turn.place == *last.get_or_insert(turn.place) || request.tail.results.is_empty();
-            request.past_turns().take_while(is_tried).find_map(|turn| {
+            request.past_turns(if request.tail.results.is_empty() { usize::MAX } else { 1 }).find_map(|turn| {
                 let call = turn.message.calls.first().and_then(|call| call.id.as_ref()).map(hashed);
                 // Another proxy has served the turns since.
                 let is_behind = |tip: &Tip| {
@@ -124,7 +121,8 @@ impl Conversations {
                 };
                 let is_long = |tip: &Tip| tip.has_calls || tip.asked + tip.said >= UNIQUE / 2;
                 let has_earlier = |tip: &Tip| {
-                    let is_shown = |words| request.past_turns().any(|turn| hashed(spoken(&turn.message.text)) == words);
+                    let is_shown =
+                        |words| request.past_turns(usize::MAX).any(|turn| hashed(spoken(&turn.message.text)) == words);
                     tip.earlier.is_some_and(|(words, said)| {
                         said + tip.said >= UNIQUE && tip.words != Some(words) && is_shown(words)
                     })

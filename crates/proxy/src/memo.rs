@@ -88,10 +88,20 @@ impl Notes {
 /// What each agent is owed or has had.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Agents {
-    /// Notes that wait for the next request of a conversation.
-    waiting: Vec<(String, String)>,
+    waiting: Vec<Waiting>,
     /// Those that have had a final message. If they come back, they get an error.
     ended: Vec<String>,
+}
+
+/// A note that waits for the next request of a conversation.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Waiting {
+    /// In hexadecimal.
+    conversation: String,
+    note: String,
+    /// Whether that request has to bring a result.
+    #[serde(default)]
+    needs_result: bool,
 }
 
 impl Kept for Agents {
@@ -101,19 +111,17 @@ impl Kept for Agents {
 impl Agents {
     /// Leaves a note for the conversation's next request; or, if it `can_wait`, for the next that brings a result.
     pub fn leave_note(session: &mut Session, caller: &Caller, note: String, can_wait: bool) {
-        let address = address(caller, can_wait);
+        let new = Waiting { conversation: address(caller), note, needs_result: can_wait };
         Self::change(session, |Self { waiting, .. }| {
-            waiting.retain(|(known, _)| *known != address);
+            waiting.retain(|old| (&old.conversation, old.needs_result) != (&new.conversation, new.needs_result));
             waiting.truncate(MOST_AGENTS - 1);
-            waiting.insert(0, (address, note));
+            waiting.insert(0, new);
         });
     }
 
     pub fn take_note(session: &mut Session, caller: &Caller, has_results: bool) -> Option<String> {
-        let is_its =
-            |(known, _): &mut (String, String)| [false, has_results].iter().any(|it| *known == address(caller, *it));
-        let notes: Vec<_> =
-            Self::change(session, |it| it.waiting.extract_if(.., is_its).map(|(_, note)| note).collect());
+        let is_its = |it: &mut Waiting| it.conversation == address(caller) && (has_results || !it.needs_result);
+        let notes: Vec<_> = Self::change(session, |it| it.waiting.extract_if(.., is_its).map(|it| it.note).collect());
         (!notes.is_empty()).then(|| notes.join("\n"))
     }
 
@@ -126,6 +134,6 @@ impl Agents {
     }
 }
 
-fn address(caller: &Caller, is_for_result: bool) -> String {
-    format!("{:x}{}", caller.conversation(), if is_for_result { " result" } else { "" })
+fn address(caller: &Caller) -> String {
+    format!("{:x}", caller.conversation())
 }

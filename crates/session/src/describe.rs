@@ -71,7 +71,7 @@ impl Request<'_> {
         call.writes = files.iter().take(100).map(|file| within(&disk, &located(file, cwd))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
-            call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, root, cwd, repository)));
+            call.facts = Some(Box::new(facts::gather(&policy.rules, self, &call, line, &disk, cwd, repository)));
         }
         let lingers = self.is_in_background() || reading.as_ref().is_some_and(|reading| reading.lingers);
         let reach = Reach { lingers, ..reach(&call, reading.as_ref(), &files, cwd) };

@@ -10,7 +10,7 @@ use crate::Checkout;
 use crate::facts::Disk;
 
 /// The folder that an agent works in, and the settings that govern it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Project {
     /// Where its paths start: the top of its repository, or the outermost folder with a rule file.
     pub root: PathBuf,

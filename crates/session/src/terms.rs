@@ -1,5 +1,6 @@
 //! What a run is held to: its project's settings and rules, under the run's own limits.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -46,7 +47,12 @@ impl Governor {
             }
             None => self.read(Project::find(cwd), None, Limits::default()),
         };
-        self.fresh.as_ref().map_or_else(read, |fresh| fresh.get_or((begun, cwd.as_os_str()), read))
+        self.lately((begun, cwd.as_os_str()), read)
+    }
+
+    /// What `read` gives; or, in a warm governor, what it gave lately for this `key`.
+    pub(crate) fn lately(&self, key: impl Hash, read: impl Fn() -> Loaded) -> Loaded {
+        self.fresh.as_ref().map_or_else(&read, |fresh| fresh.get_or(key, &read))
     }
 
     /// The policy of a run that was given these `limits`, and that `began_with` these rule files unless it is new.

@@ -107,11 +107,7 @@ impl<'t> Conversation<'t> {
             let by_id = self.open.iter().take(MOST_OPEN).position(|(id, _)| *id == result.id);
             let in_order = self.open.front().filter(|(id, _)| id.is_none() || result.id.is_none()).map(|_| 0);
             if let Some((_, call)) = by_id.or(in_order).and_then(|at| self.open.remove(at)) {
-                self.run.outcome(
-                    MAIN,
-                    call,
-                    if result.failed == Some(true) { Err(&result.text) } else { Ok(&result.text) },
-                );
+                self.run.outcome(MAIN, call, result.as_result());
             } else {
                 self.reply(&result.text);
             }

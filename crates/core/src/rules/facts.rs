@@ -86,9 +86,9 @@ pub struct Touched {
     /// Whether a glob sweeps it into an edit that would leave its text as it is.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub swept: bool,
-    /// The rules' `except_by` commands that the line runs once it has cleared it away; or all, if this is no edit of it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub remade_by: Vec<String>,
+    /// If the line only clears it away, the rules' `except_by` commands that it then runs; or all, if it needs none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remade_by: Option<Vec<String>>,
 }
 
 /// One command on a shell line.

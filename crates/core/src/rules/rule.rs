@@ -217,6 +217,13 @@ impl Rule {
         }
     }
 
+    /// Whether it forbids, holds or asks for calls of this tool by its name.
+    pub fn names_tool(&self, tool: &str) -> bool {
+        let is_on_tools =
+            |it: &&BuiltIn| [checks::calls::SPEC.name, checks::called::SPEC.name].contains(&it.spec().name);
+        self.check.built_in().filter(is_on_tools).is_some_and(|it| checks::calls::names_tool(&it.arguments, tool))
+    }
+
     /// The call that it asks the agent to make, if it does.
     pub(super) fn wanted_call(&self) -> Option<&Arguments> {
         self.check

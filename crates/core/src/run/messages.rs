@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RunState;
 use crate::stuck::SideEffects;
+use crate::units::for_json;
 use crate::{Moment, steady_hash};
 
 /// Nobody reads an answer and types a reply in less.
@@ -42,13 +43,7 @@ impl Message {
             PRODS.iter().any(|prod| spaced.contains(&format!(" {prod} ")))
         };
         let is_stock = words.chars().nth(LONGEST_RETYPED).is_some() || is_prod();
-        // Any JSON reader holds 53 bits exactly.
-        Self { hash: steady_hash(words, false) >> 11, is_stock, has_tools }
-    }
-
-    /// One of which only the `hash` is known.
-    pub(super) fn of_hash(hash: u64) -> Self {
-        Self { hash, is_stock: true, has_tools: true }
+        Self { hash: for_json(steady_hash(words, false)), is_stock, has_tools }
     }
 }
 

@@ -10,6 +10,9 @@ pub fn one_line(text: &str, width: usize) -> String {
     if text.len() <= width && is_plain_line(text.as_bytes()) {
         return text.to_owned();
     }
+    if let Some(([kept @ .., _, _], true)) = text.as_bytes().get(..=width).map(|start| (start, is_plain_line(start))) {
+        return String::from_utf8_lossy(kept).into_owned() + "…";
+    }
     let words = text.lines().flat_map(|line| line.split([' ', '\t'])).filter(|word| !word.is_empty());
     let mut characters = words.flat_map(|word| std::iter::once(' ').chain(shown(word))).skip(1);
     let mut line: String = characters.by_ref().take(width).collect();
@@ -65,6 +68,7 @@ mod tests {
     fn a_line_is_short_and_inert() {
         assert_eq!(one_line("  red\x1b[31m\r\n\talert\rok ", 60), "red<U+001B>[31m alert<U+000D>ok");
         assert_eq!(one_line("ééé ééé", 5), "ééé …");
+        assert_eq!(["abc de", "ab cd ", "abcde f"].map(|text| one_line(text, 5)), ["abc …", "ab cd", "abcd…"]);
     }
 
     #[test]

@@ -26,6 +26,9 @@ const END: usize = 1000;
 /// A cut is made this far inside what was searched for secrets, so that it never parts one from its label.
 const MARGIN: usize = secrets::REACH;
 
+/// Ends the hash that stands for a text's middle.
+const CUT: &str = "…]\n";
+
 /// A text with its secrets redacted and, if it is long, its middle replaced by a hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Excerpt(String);
@@ -48,11 +51,16 @@ impl From<&str> for Excerpt {
         let hash = steady_hash(left_out.unwrap_or(text), false).to_le_bytes();
         // In letters, which are never taken for noise.
         let hash: String = hash.iter().map(|byte| char::from(b'g' + byte % 20)).collect();
-        Self([head, "\n[…", &hash, "…]\n", tail].concat())
+        Self([head, "\n[…", &hash, CUT, tail].concat())
     }
 }
 
 impl Excerpt {
+    /// Whether `excerpt` lacks the middle of its text.
+    pub fn is_cut(excerpt: &str) -> bool {
+        excerpt.contains(CUT)
+    }
+
     /// Whether `text` is its own excerpt.
     pub(crate) fn keeps(text: &str) -> bool {
         text.len() <= WHOLE && secrets::redact(text) == text

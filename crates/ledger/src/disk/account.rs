@@ -1,6 +1,6 @@
 //! Accounts on disk.
 
-use std::io::{self, Seek};
+use std::io;
 use std::path::PathBuf;
 
 use super::Disk;
@@ -10,6 +10,9 @@ use crate::Error;
 use crate::id::Name;
 use crate::store::{DAMAGED, Revision};
 
+/// Room for a balance with a few holds.
+const USUAL_SIZE: usize = 512;
+
 impl Disk {
     pub(super) fn change_accounts(&self, names: &[Name], change: Revision) -> Result<(), Error> {
         let failure = |name: Name| move |error| Error::at(&self.account_path(name))(error);
@@ -17,9 +20,8 @@ impl Disk {
         for &name in names {
             let mut slot = self.accounts.lock(name);
             let is_usable = |state: &StateFile| state.is_own() && state.file.try_lock().is_ok() && state.is_linked();
-            let mut state =
-                slot.take().filter(is_usable).map_or_else(|| StateFile::lock(&self.account_path(name)), Ok)?;
-            balances.push(state.file.rewind().and_then(|()| state.read()).map_err(failure(name))?);
+            let state = slot.take().filter(is_usable).map_or_else(|| StateFile::lock(&self.account_path(name)), Ok)?;
+            balances.push(state.read(USUAL_SIZE).map_err(failure(name))?);
             locked.push((name, state, slot));
         }
         let before = balances.clone();

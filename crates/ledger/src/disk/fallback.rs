@@ -41,7 +41,7 @@ impl Disk {
             fallback.runs().try_for_each(|run| fallback.copy(run, &home))?;
             // It may have counts that no record could take.
             state.file.set_len(0)?;
-            state.write(&left.read()?)?;
+            state.write(&left.read(crate::snapshot::USUAL_SIZE)?)?;
             io::Seek::rewind(&mut state.file)?;
             fs::remove_dir_all(&fallback.0)
         };

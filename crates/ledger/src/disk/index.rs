@@ -85,7 +85,9 @@ impl Index {
         let file = home.join(folder::SESSIONS).is_dir().then(|| StateFile::try_lock(&path)).flatten();
         // Before the index is read, so that a mark which is cleared meanwhile is in one or the other.
         let mut marks: BTreeSet<_> = marks(home).collect();
-        let saved = file.as_ref().map_or_else(|| fs::read(&path), StateFile::read).unwrap_or_default();
+        let length = |file: &File| file.metadata().map_or(0, |found| found.len() as usize);
+        let saved =
+            file.as_ref().map_or_else(|| fs::read(&path), |file| file.read(length(&file.file) + 1)).unwrap_or_default();
         let believed = unseal(&saved, LAYOUT).filter(|_| look != Look::Afresh);
         let mut index: Self = believed.and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default();
         match index.catch_up(home, look, &marks, errors) {

@@ -1,13 +1,15 @@
 //! A small file that is its own lock, and is overwritten in place.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process;
 
 use super::{folder, lock};
 use crate::Error;
-use crate::snapshot::{Checksum, USUAL_SIZE};
+use crate::snapshot::Checksum;
+
+const LARGEST: usize = 1 << 28;
 
 pub(super) struct StateFile {
     pub file: File,
@@ -67,16 +69,20 @@ impl StateFile {
         self.opener == process::id()
     }
 
-    /// Its content, usually in one read.
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(USUAL_SIZE);
-        (&self.file).take(1 << 28).read_to_end(&mut bytes).map(|_| bytes)
+    /// Its content, in one read if it is shorter than `usual`.
+    pub fn read(&self, usual: usize) -> io::Result<Vec<u8>> {
+        let (mut bytes, mut length) = (Vec::new(), 0);
+        while length == bytes.len() && length < LARGEST {
+            bytes.resize(usual.max(2 * length), 0);
+            length += read_at(&self.file, bytes.split_at_mut(length).1, length as u64)?;
+        }
+        bytes.truncate(length);
+        Ok(bytes)
     }
 
     pub fn write(&mut self, sealed: &[u8]) -> io::Result<()> {
         self.written = None;
-        self.file.rewind()?;
-        self.file.write_all(sealed)?;
+        write_over(&self.file, sealed)?;
         self.written = sealed.first_chunk().copied();
         Ok(())
     }
@@ -84,10 +90,20 @@ impl StateFile {
     /// Whether nobody has written it since this handle did.
     pub fn is_as_written(&self) -> bool {
         let mut found = Checksum::default();
-        #[cfg(unix)]
-        let read = std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut found, 0);
-        #[cfg(not(unix))]
-        let read = (&self.file).rewind().and_then(|()| (&self.file).read_exact(&mut found));
-        read.is_ok() && self.written == Some(found)
+        read_at(&self.file, &mut found, 0).is_ok() && self.written == Some(found)
     }
+}
+
+fn read_at(file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, at);
+    #[cfg(windows)]
+    std::os::windows::fs::FileExt::seek_read(file, buffer, at)
+}
+
+fn write_over(file: &File, bytes: &[u8]) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::write_all_at(file, bytes, 0);
+    #[cfg(windows)]
+    io::Seek::rewind(&mut &*file).and_then(|()| io::Write::write_all(&mut &*file, bytes))
 }

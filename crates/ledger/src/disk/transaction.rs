@@ -74,7 +74,8 @@ impl<'d> Locked<'d> {
 
     /// The last run, whose number goes in `last`.
     fn load(&self, last: &mut u64, faults: &mut Vec<Fault>) -> Result<Option<Record>, Error> {
-        let bytes = self.files.as_ref().and_then(|files| files.state.read().ok()).unwrap_or_default();
+        let bytes =
+            self.files.as_ref().and_then(|files| files.state.read(snapshot::USUAL_SIZE).ok()).unwrap_or_default();
         let saved = snapshot::decode(&bytes);
         // The fallback may have had no room for its copy.
         let is_here = |folder: &Folder| saved.is_some() || folder.runs().next().is_some();

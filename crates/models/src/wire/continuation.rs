@@ -45,11 +45,9 @@ impl Request<'_> {
         }
     }
 
-    /// The model's last few turns, the latest first. Each is parsed only when it is asked for.
-    pub fn past_turns(&self) -> impl Iterator<Item = PastTurn> {
-        let (skipped, parsed) = (self.history.skipped(), &self.history.items);
-        let earlier = std::iter::once_with(move || self.history.first(self.top.bytes, skipped)).flatten();
-        let items = earlier.chain(parsed.iter().cloned()).rev().zip((0..self.length()).rev()).take(MOST_ITEMS);
+    /// The model's last turns, at `most` so many, the latest first. Each is parsed only when it is asked for.
+    pub fn past_turns(&self, most: usize) -> impl Iterator<Item = PastTurn> {
+        let items = self.history.backwards(self.top.bytes).zip((0..self.length()).rev()).take(MOST_ITEMS);
         let mut messages = items.filter_map(|(item, at)| Some((self.message(&item)?, at))).peekable();
         let is_models = |(message, _): &(Message, usize)| message.role == Role::Assistant;
         // Some APIs make several items of one turn.
@@ -64,15 +62,15 @@ impl Request<'_> {
             }
             Some(turn.into_iter().map(move |(message, _)| PastTurn { message, input, place }))
         });
-        turns.flatten()
+        turns.take(most).flatten()
     }
 
     /// Its messages up to the model's first turn, and that turn. A history that is one text is one message.
     pub fn opening(&self) -> Vec<Message> {
-        let items = self.history.first(self.top.bytes, MOST_ITEMS);
+        let items = self.history.forwards(self.top.bytes).take(MOST_ITEMS);
         let text = self.top.text(self.history_field).map(|text| Message::new(Role::User, &text.into()));
         let mut opening = Vec::from_iter(text);
-        for message in items.iter().filter_map(|item| self.message(item)) {
+        for message in items.filter_map(|item| self.message(&item)) {
             if opening.push_mut(message).role == Role::Assistant {
                 break;
             }

@@ -19,6 +19,8 @@ pub struct Bookmark {
     settled: Stretch,
     glance: u64,
     items: usize,
+    /// Where the last of those items begins.
+    last_item: usize,
     media: Media,
     /// The rest of the list.
     recent: Stretch,
@@ -78,15 +80,22 @@ impl History {
         Ok(Self::read(&mut Cursor { bytes, at: self.span.start }, &[])?.items)
     }
 
-    /// The first `count` items, whether or not they were skipped.
-    pub fn first(&self, bytes: &[u8], count: usize) -> Vec<Span> {
+    /// The items from the first on, whether or not they were skipped.
+    pub fn forwards(&self, bytes: &[u8]) -> impl Iterator<Item = Span> {
         let mut cursor = Cursor { bytes, at: self.span.start };
-        let next = || {
+        std::iter::from_fn(move || {
             let item = (cursor.at < self.span.end).then(|| cursor.skip().ok()).flatten();
             cursor.eat(b',');
             item
-        };
-        std::iter::from_fn(next).take(count).collect()
+        })
+    }
+
+    /// The items from the last back. To go more than one into those that were skipped takes parsing them all.
+    pub fn backwards(&self, bytes: &[u8]) -> impl Iterator<Item = Span> {
+        let (start, mark) = (self.span.start, self.known.unwrap_or_default().1);
+        let last_skipped = (mark.items > 0).then_some(start + mark.last_item..start + mark.settled.length);
+        let rest = move || self.forwards(bytes).take(mark.items.saturating_sub(1)).collect::<Vec<_>>();
+        self.items.iter().rev().cloned().chain(last_skipped).chain(std::iter::once_with(rest).flatten().rev())
     }
 
     /// The media in the first `count` of `items`, and in all that was skipped.
@@ -106,14 +115,16 @@ impl History {
         let is_marked = |item: &Span| memmem::find(slice(item.clone()), b"\"cache_control\"").is_some();
         let last_few = self.items.iter().enumerate().skip(self.items.len().saturating_sub(CACHE_MARKED));
         let count = last_few.into_iter().find(|(_, item)| is_marked(item)).map_or(tail, |(at, _)| at.min(tail));
-        let hashed = self.span.start + self.known.map_or(0, |(_, mark)| mark.settled.length);
-        let cut = count.checked_sub(1).and_then(|last| self.items.get(last)).map_or(hashed, |item| item.end);
+        let (known, last) = (self.known.unwrap_or_default().1, count.checked_sub(1).and_then(|at| self.items.get(at)));
+        let hashed = self.span.start + known.settled.length;
+        let cut = last.map_or(hashed, |item| item.end);
         let mut hasher = self.hasher.clone().unwrap_or_default();
         hasher.update(slice(hashed..cut));
         Bookmark {
             settled: Stretch { length: cut - self.span.start, hash: hasher.digest() },
             glance: glance(slice(self.span.start..cut)),
             items: self.skipped() + count,
+            last_item: last.map_or(known.last_item, |item| item.start - self.span.start),
             media: self.media_to(bytes, count),
             recent: Stretch { length: self.span.end - cut, hash: xxh3_64(slice(cut..self.span.end)) },
             frame,

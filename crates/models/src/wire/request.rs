@@ -260,11 +260,9 @@ impl<'b> Request<'b> {
 
     /// What may call for repeats in its answer.
     pub(super) fn prompting(&self) -> Prompting {
-        let items = self.history.all(self.top.bytes).unwrap_or_default();
-        let latest = items.iter().rev().take(LONGEST_TAIL).filter_map(|item| self.message(item));
+        let latest = self.history.backwards(self.top.bytes).take(LONGEST_TAIL).filter_map(|item| self.message(&item));
         let typed = latest.filter(|it| it.role == Role::User && it.results.is_empty()).take(ASKING);
-        let system =
-            self.messages(&self.history.first(self.top.bytes, HEAD)).into_iter().filter(|it| it.role == Role::System);
+        let system = self.head().into_iter().filter(|it| it.role == Role::System);
         let standing = system.map(|it| it.text).chain(instructions::outside(&self.top));
         let words = || std::iter::once(self.tail.words.clone());
         let asked = words().chain(typed.map(|it| it.text)).chain(standing.filter(|it| it.len() <= LONGEST_ASKING));
@@ -297,8 +295,13 @@ impl<'b> Request<'b> {
         items.iter().filter_map(|item| self.message(item)).collect()
     }
 
+    /// Its first few messages.
+    fn head(&self) -> Vec<Message> {
+        self.messages(&self.history.forwards(self.top.bytes).take(HEAD).collect::<Vec<_>>())
+    }
+
     fn prompt(&self) -> Prompt {
-        instructions::prompt(&self.top, &self.messages(&self.history.first(self.top.bytes, HEAD)))
+        instructions::prompt(&self.top, &self.head())
     }
 
     /// Looks in the words of a tail with no native call for the last actions and their results.

@@ -42,7 +42,7 @@ impl<'a> Disk<'a> {
 
     /// The disk as seen from the work tree of the project's repository that holds this absolute `path`, if one does.
     pub fn at(&self, path: &Path) -> Self {
-        match self.worktrees.holding(path).filter(|top| *top != self.root) {
+        match (path != self.root).then(|| self.worktrees.holding(path)).flatten().filter(|top| *top != self.root) {
             Some(top) => Self { root: top.into(), real_root: OnceCell::new(), ..self.clone() },
             None => self.clone(),
         }

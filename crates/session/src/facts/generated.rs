@@ -9,21 +9,19 @@ use super::scripts::Script;
 use super::{Disk, may_write};
 use crate::git;
 
-/// Stands among a file's remakers until [`excuse`] has asked git: the line only clears that file away.
-const CLEARED: &str = "";
 const CLEARERS: [&str; 5] = ["rm", "rmdir", "rimraf", "mkdir", "git clean"];
 /// These settle a conflict with what is in a commit.
 pub(crate) const SIDE_TAKERS: [&str; 3] = ["git checkout", "git restore", "git rm"];
 
-/// Those of the rules' `except_by` commands that the line runs once it has only cleared `target` away.
-pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, disk: &Disk) -> Vec<String> {
+/// If the line only clears `target` away, those of the rules' `except_by` commands that it then runs.
+pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, disk: &Disk) -> Option<Vec<String>> {
     let writers = || reading.order.iter().filter(|(path, _)| *path == target.path).map(|&(_, index)| index);
     let clears = |command: &Command| CLEARERS.iter().any(|it| command.matches(it));
     let is_cleared = || {
         writers().filter_map(|index| reading.runs.get(index)).all(clears) || (target.removed && writers().count() == 1)
     };
     if !(rules.iter().any(Rule::is_on_generated_files) && is_cleared()) {
-        return Vec::new();
+        return None;
     }
     let follows = |generator: &&str| {
         let mut later = reading.runs.iter().skip(writers().max().map_or(usize::MAX, |last| last + 1));
@@ -34,7 +32,7 @@ pub(super) fn remakers(rules: &[Rule], reading: &Reading, target: &Target, disk:
         };
         later.any(|command| is_it(command) && !command.layers().any(is_idle))
     };
-    rules.iter().flat_map(Rule::generators).filter(follows).chain([CLEARED]).map(str::to_owned).collect()
+    Some(rules.iter().flat_map(Rule::generators).filter(follows).map(str::to_owned).collect())
 }
 
 /// Whether a `line` runs all that the recipe of one of a rule's generators does, as `make gen` for a script `make gen`.
@@ -66,9 +64,8 @@ pub(super) fn excuse(writes: &mut [Touched], rules: &[Rule], reading: &Reading, 
     };
     let (mut cleared, mut others) = (Vec::new(), Vec::new());
     for file in writes {
-        let is_cleared = file.remade_by.pop_if(|last| last == CLEARED).is_some();
         if is_real && !file.path.contains('*') && is_generated(&file.path, file.tree) {
-            if is_cleared { cleared.push(file) } else { others.push(file) }
+            if file.remade_by.is_some() { cleared.push(file) } else { others.push(file) }
         }
     }
     let kept = listed(&cleared, &["--cached", "--others", "--exclude-standard"], disk);
@@ -77,7 +74,7 @@ pub(super) fn excuse(writes: &mut [Touched], rules: &[Rule], reading: &Reading, 
     cleared.retain(|file| kept.as_ref().is_some_and(|kept| !holds(file, kept)));
     others.retain(|file| unmerged.as_ref().is_some_and(|unmerged| holds(file, unmerged)));
     for file in cleared.into_iter().chain(others) {
-        file.remade_by = rules.iter().flat_map(Rule::generators).map(str::to_owned).collect();
+        file.remade_by = Some(rules.iter().flat_map(Rule::generators).map(str::to_owned).collect());
     }
 }
 

@@ -78,16 +78,16 @@ impl Losses {
     }
 
     /// The files that git would change: the protected ones, and the rest of the undone ones if it `is_given` paths.
-    pub fn touched(&self, rules: &[Rule], disk: &Disk, is_given: bool, remade_by: &[String]) -> Vec<Touched> {
+    pub fn touched(&self, rules: &[Rule], disk: &Disk, is_given: bool, remade_by: Option<&[String]>) -> Vec<Touched> {
         let protecting = || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles));
         let touched = |path: &PathBuf| {
             let is_cleared = self.swept.contains(path) || self.untracked.contains(path);
             let remade_by = match is_cleared {
                 _ if self.stashed.contains(path) => {
-                    rules.iter().flat_map(Rule::generators).map(str::to_owned).collect()
+                    Some(rules.iter().flat_map(Rule::generators).map(str::to_owned).collect())
                 }
-                true => remade_by.to_vec(),
-                false => Vec::new(),
+                true => remade_by.map(<[_]>::to_vec),
+                false => None,
             };
             let file = Touched { tree: path.is_dir(), remade_by, ..Touched::file(disk.name_of_entry(path)) };
             let is_protected = || protecting().any(|rule| paths::cover(rule.check.paths(), &file.path, file.tree));

@@ -59,17 +59,17 @@ fn needs(rules: &[Rule], need: Need) -> bool {
     rules.iter().any(|rule| rule.check.needs(need))
 }
 
-/// What `rules` need to know of a call that is made in the folder `cwd` of the project at `root`.
+/// What `rules` need to know of a call that is made in the folder `cwd` of a `project`.
 pub(crate) fn gather(
     rules: &[Rule],
     request: &Request,
     call: &Call,
     line: Option<ShellLine>,
-    root: &Path,
+    project: &Disk,
     cwd: &Path,
     repository: Repository,
 ) -> Facts {
-    let disk = Disk::new(root).at(cwd);
+    let (root, disk) = (project.root(), project.at(cwd));
     let reading = line.map(|(_, reading)| reading);
     let is_wanted = call.effect == Effect::Write || needs(rules, Need::Reads);
     let named = if line.is_none() && is_wanted { tools::files(request, call, cwd) } else { tools::Files::default() };
@@ -84,7 +84,7 @@ pub(crate) fn gather(
         let path = || disk.absolute(Path::new(&target.path));
         target.by_git && repository == Repository::Real && !losses.is_partial && Checkout::holding(&path()).is_some()
     };
-    let remakers = |target| reading.map(|it| generated::remakers(rules, it, target, &disk)).unwrap_or_default();
+    let remakers = |target| generated::remakers(rules, reading?, target, &disk);
     let (removed, gated) = (given_to(&REMOVERS, reading), given_to(&GATEKEEPERS, reading));
     for target in writes.iter().filter(|it| !is_told(it) || losses.discards(Path::new(&it.path))) {
         if let Some((search, reading)) = target.search.as_deref().zip(reading) {
@@ -124,8 +124,8 @@ pub(crate) fn gather(
         }
         facts.writes.extend(touched);
     }
-    let remade_by = writes.iter().rfind(|target| target.by_git).map(remakers).unwrap_or_default();
-    facts.writes.extend(losses.touched(rules, &disk, writes.iter().any(is_told), &remade_by));
+    let remade_by = writes.iter().rfind(|target| target.by_git).and_then(remakers);
+    facts.writes.extend(losses.touched(rules, &disk, writes.iter().any(is_told), remade_by.as_deref()));
     for folder in losses.swept.iter().filter(|path| path.is_dir()) {
         let tree = disk.at(folder.parent().unwrap_or(folder)).root().to_owned();
         folders.entry((tree, remade_by.clone())).or_default().push(folder.clone());
@@ -174,17 +174,16 @@ pub(crate) fn gather(
         facts.scope =
             scope::of(rules, disk.root(), |package| facts.writes.iter().any(|it| paths::holds(package, &it.path)));
     }
-    if disk.ignores_case() {
-        respell(&mut facts, rules);
-    }
+    respell(&mut facts, rules, &disk);
     facts.partial = disk.gave_up();
     facts
 }
 
-fn respell(facts: &mut Facts, rules: &[Rule]) {
+fn respell(facts: &mut Facts, rules: &[Rule], disk: &Disk) {
     let written = facts.writes.iter_mut().map(|file| &mut file.path);
     let added = facts.added.iter_mut().flatten().map(|added| &mut added.path);
-    for name in written.chain(added).chain(facts.reads.iter_mut().chain(&mut facts.deleted).flatten()) {
+    let names = written.chain(added).chain(facts.reads.iter_mut().chain(&mut facts.deleted).flatten());
+    for name in names.filter(|_| disk.ignores_case()) {
         // Settings and rules are guarded in every folder.
         let own = [checkrein_policy::FILE_NAME, "agent-rules*.md"];
         case::respell(name, own.into_iter().chain(rules.iter().flat_map(|rule| rule.check.paths())));

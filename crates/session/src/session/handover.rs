@@ -214,7 +214,7 @@ impl Session<'_> {
         // A framework may show a tool under another name. A rule on that name needs the proxy's report.
         let is_alias = |offer: &Offer| {
             let has_args = offer.args.as_object().is_some_and(|fields| !fields.is_empty());
-            let is_ruled = self.policy.rules.iter().any(|rule| rule.check.to_string().contains(&offer.tool));
+            let is_ruled = self.policy.rules.iter().any(|rule| rule.names_tool(&offer.tool));
             offer.is_judged && !is_ruled && offer.is_within(&args) && (has_args || offer.tool.contains(request.tool))
         };
         let rank = |offer: &Offer| match offer.tool == request.tool {

@@ -314,7 +314,8 @@ impl Session<'_> {
                 if is_left { here } else { read(last.clone(), None) }
             }
         } else if limits != Limits::default() {
-            read(self.project.clone(), Some(&self.rule_files))
+            let key = (&self.project, &self.rule_files, limits);
+            self.governor.lately(key, || read(self.project.clone(), Some(&self.rule_files)))
         } else {
             return;
         };

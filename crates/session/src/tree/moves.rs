@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use checkrein_shell::{Command, GitAction, is_idle};
+use checkrein_core::Excerpt;
+use checkrein_shell::{Command, GitAction, Reading, is_idle};
 
 use super::commits::{EMPTY_TREE, blobs_between};
 use super::snapshot::Change;
@@ -32,11 +33,11 @@ pub struct Moves<'a> {
 }
 
 impl<'a> Moves<'a> {
-    /// None if the `line` asks git for no such change, or was too long to be kept whole.
+    /// None if the `line` asks git for no such change.
     pub fn of(line: &str, root: &'a Path) -> Option<Self> {
-        let reading = checkrein_shell::read(Some(line).filter(|line| !line.contains("…]\n"))?, root);
+        let reading = read_whole(line, root)?;
         let moves = |it: &Command| it.opaque && MOVERS.iter().any(|mover| it.matches(mover)) && !is_idle(&it.words);
-        let last = reading.runs.iter().rposition(moves).filter(|_| reading.unreadable.is_none())?;
+        let last = reading.runs.iter().rposition(moves)?;
         let is_other = |(index, command): (usize, &Command)| {
             let runs_tests = command.opaque && command.words.first().is_some_and(|program| program != "git");
             reading.order.iter().any(|&(_, writer)| writer == index)
@@ -90,14 +91,17 @@ impl<'a> Moves<'a> {
 
 /// Whether all that a `line` can have written is what git took from commits, as in `git checkout --theirs FILE`.
 pub fn only_checks_out(line: &str, root: &Path) -> bool {
-    let reading = checkrein_shell::read(line, root);
+    let Some(reading) = read_whole(line, root) else { return false };
     let takes = |command: &Command| SIDE_TAKERS.iter().any(|it| command.matches(it));
     let is_gits = |command: &Command| takes(command) || MOVERS.iter().any(|it| command.matches(it));
-    !line.contains("…]\n")
-        && reading.unreadable.is_none()
-        && reading.runs.iter().any(takes)
+    reading.runs.iter().any(takes)
         && reading.runs.iter().all(|it| is_gits(it) || !it.opaque || (it.matches("git") && !may_write(it, root)))
         && reading.order.iter().all(|&(_, writer)| reading.runs.get(writer).is_some_and(takes))
+}
+
+/// None if the `line` was too long to be kept whole, or cannot be read in full.
+fn read_whole(line: &str, root: &Path) -> Option<Reading> {
+    (!Excerpt::is_cut(line)).then(|| checkrein_shell::read(line, root)).filter(|it| it.unreadable.is_none())
 }
 
 fn blob(blobs: &Blobs, change: &Change) -> Option<Id> {

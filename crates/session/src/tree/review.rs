@@ -1,6 +1,6 @@
 //! Turns what a look found into what the engine is told.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::mem;
 use std::path::Path;
@@ -61,13 +61,21 @@ enum Credit {
     Offending,
 }
 
+/// What has been made of the calls' shell lines, since one call may change many files.
+#[derive(Default)]
+struct Lines<'j> {
+    moves: OnceCell<Option<Moves<'j>>>,
+    /// By a call's start and a rule's id, whether the call only makes that rule's files anew.
+    remakes: RefCell<BTreeMap<(Micros, String), bool>>,
+}
+
 impl Review<'_> {
     pub fn take(&mut self, tree: &mut WorkTree, survey: &mut Survey, judge: &Judge) {
         let began = self.ending.map_or(Micros::MAX, |window| window.from);
-        let moves = OnceCell::new();
+        let lines = Lines::default();
         let waited: Vec<_> = tree.unsure.extract_if(.., |seen| seen.since >= began).collect();
         for seen in waited {
-            self.ending.into_iter().for_each(|window| self.blame(&seen, window, &moves, tree, survey, judge));
+            self.ending.into_iter().for_each(|window| self.blame(&seen, window, &lines, tree, survey, judge));
         }
         for mut seen in mem::take(&mut survey.changes) {
             let Seen { change, tier, since } = &mut seen;
@@ -79,7 +87,7 @@ impl Review<'_> {
             match author {
                 _ if is_brought => {}
                 Author::Program(_) | Author::Unsure if self.is_anothers(&place, at, judge) => {}
-                Author::Program(window) if !is_back => self.blame(&seen, window, &moves, tree, survey, judge),
+                Author::Program(window) if !is_back => self.blame(&seen, window, &lines, tree, survey, judge),
                 Author::Program(_) => self.credit(&seen, Credit::Accepted, survey, judge.now),
                 Author::Tool => self.credit(&seen, Credit::Told, survey, judge.now),
                 Author::Unsure if !is_back => tree.unsure.push(seen),
@@ -117,7 +125,7 @@ impl Review<'_> {
         &mut self,
         seen: &Seen,
         window: &Window,
-        moves: &OnceCell<Option<Moves<'j>>>,
+        lines: &Lines<'j>,
         tree: &mut WorkTree,
         survey: &mut Survey,
         judge: &Judge<'j>,
@@ -133,17 +141,17 @@ impl Review<'_> {
         let line = window.line.as_deref().filter(|_| window.to.is_some() && !tree.offences.was_bad(change));
         // A draft that no generator can make again has to come back from the stash.
         let is_gits = |rule: &Rule| {
-            let moves = line.and_then(|line| moves.get_or_init(|| Moves::of(line, judge.root)).as_ref());
+            let moves = line.and_then(|line| lines.moves.get_or_init(|| Moves::of(line, judge.root)).as_ref());
             let is_missed =
                 |moves: &Moves| window.stashes && rule.generators().next().is_none() && moves.stashed(change);
             !rule.is_guard() && moves.is_some_and(|moves| moves.made(change) && !is_missed(moves))
         };
         let is_no_edit = |rule: &Rule| {
-            rule.is_on_generated_files()
-                && (judge.clears_output(change)
-                    || line.is_some_and(|line| {
-                        only_checks_out(line, judge.root) || follows_the_recipe(line, rule, judge.root)
-                    }))
+            let remakes = |line| {
+                let find_out = || only_checks_out(line, judge.root) || follows_the_recipe(line, rule, judge.root);
+                *lines.remakes.borrow_mut().entry((window.from, rule.id.clone())).or_insert_with(find_out)
+            };
+            rule.is_on_generated_files() && (judge.clears_output(change) || line.is_some_and(remakes))
         };
         let mut credit = Credit::Accepted;
         for (rule, offence) in judge

@@ -14,7 +14,7 @@ use super::store::Store;
 use super::version::{self, Id, Micros, Version};
 
 /// With fewer files than this for each, threads cost more than they save.
-const FILES_A_THREAD: usize = 2_000;
+const FILES_A_THREAD: usize = 300;
 
 /// Both lists are sorted by path.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -109,8 +109,7 @@ impl Whole {
         };
         let digest = |folder: &str| {
             let files = self.snapshot.files().filter(|(path, _)| paths::holds(folder, path) && counts(path));
-            // Any reader of JSON holds 53 bits exactly.
-            files.map(mark).fold(0, u64::wrapping_add) >> 11
+            checkrein_core::units::for_json(files.map(mark).fold(0, u64::wrapping_add))
         };
         let changed: Vec<_> = self.changed(settled).into_iter().map(|(path, _)| path).filter(|it| counts(it)).collect();
         Content {

@@ -210,9 +210,9 @@ impl Replayer<'_, '_> {
     fn end(&mut self, act: &TimedAction, id: &str) {
         match act.what {
             Action::Call { call, .. } if call.args.is_null() => self.unjudged += 1,
-            Action::Call { result: Some(ToolResult { text, failed, .. }), .. } => {
+            Action::Call { result: Some(result), .. } => {
                 let agent = self.agent(act.agent);
-                self.run.outcome(&agent, CallKey::of_id(id), if *failed == Some(true) { Err(text) } else { Ok(text) });
+                self.run.outcome(&agent, CallKey::of_id(id), result.as_result());
             }
             _ => {}
         }

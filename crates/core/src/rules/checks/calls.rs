@@ -17,7 +17,7 @@ pub const SPEC: Spec = Spec {
 };
 
 fn judge(arguments: &Arguments, Action { call, .. }: &Action) -> Finding {
-    if !arguments.all().any(|pattern| is_tool(pattern, &call.tool)) {
+    if !names_tool(arguments, &call.tool) {
         return Finding::Passed;
     }
     match misfit(arguments, call) {
@@ -32,7 +32,11 @@ fn judge(arguments: &Arguments, Action { call, .. }: &Action) -> Finding {
 
 /// Whether a call is of one of these tools, with all these named arguments.
 pub fn fits(arguments: &Arguments, call: &Call) -> bool {
-    arguments.all().any(|pattern| is_tool(pattern, &call.tool)) && misfit(arguments, call).is_none()
+    names_tool(arguments, &call.tool) && misfit(arguments, call).is_none()
+}
+
+pub fn names_tool(arguments: &Arguments, tool: &str) -> bool {
+    arguments.all().any(|pattern| is_tool(pattern, tool))
 }
 
 /// The first named argument that the call does not have.

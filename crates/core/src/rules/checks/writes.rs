@@ -30,7 +30,8 @@ fn fault<'a>(
     arguments: &Arguments,
     action: &Action,
 ) -> Option<String> {
-    let is_remade = |file: &Touched| arguments.values("except_by").any(|it| file.remade_by.iter().any(|by| by == it));
+    let is_remade =
+        |file: &Touched| arguments.values("except_by").any(|it| file.remade_by.iter().flatten().any(|by| by == it));
     let file = action.facts.writes.iter().find(|file| file.is_among(patterns.clone()) && !is_remade(file));
     file.map(|file| format!("{} {}", action.it("changes", "changed"), crate::printable(&file.path)))
         .or_else(|| unreadable(patterns, action))
