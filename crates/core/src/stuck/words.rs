@@ -1,6 +1,6 @@
 //! Words, in any script.
 
-use crate::text::lower_case;
+use crate::text::{leading, lower_case};
 
 /// Whether a letter is of a script that puts no spaces between words.
 pub(super) fn is_ideograph(letter: char) -> bool {
@@ -12,11 +12,11 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut rest = text;
     std::iter::from_fn(move || {
-        let from_word = rest.trim_start_matches(|letter| !is_letter(letter));
+        let from_word = leading(rest, |letter| !is_letter(letter)).1;
         let first = from_word.chars().next()?;
-        let end = from_word.find(|letter| !is_letter(letter) || is_ideograph(letter));
+        let end = leading(from_word, |letter| is_letter(letter) && !is_ideograph(letter)).0.len();
         let word;
-        (word, rest) = from_word.split_at_checked(end.unwrap_or(from_word.len()).max(first.len_utf8()))?;
+        (word, rest) = from_word.split_at_checked(end.max(first.len_utf8()))?;
         Some(word)
     })
 }

@@ -10,15 +10,23 @@ pub fn one_line(text: &str, width: usize) -> String {
     if text.len() <= width && is_plain_line(text.as_bytes()) {
         return text.to_owned();
     }
-    if let Some(([kept @ .., _, _], true)) = text.as_bytes().get(..=width).map(|start| (start, is_plain_line(start))) {
-        return String::from_utf8_lossy(kept).into_owned() + "…";
-    }
     let words = text.lines().flat_map(|line| line.split([' ', '\t'])).filter(|word| !word.is_empty());
-    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(shown(word))).skip(1);
-    let mut line: String = characters.by_ref().take(width).collect();
-    if characters.next().is_some() {
-        line.pop();
-        line.push('…');
+    let (mut line, mut length) = (String::with_capacity(text.len().min(width.saturating_add(16))), 0);
+    for word in words {
+        if length > 0 {
+            line.push(' ');
+            length += 1;
+        }
+        if word.len() <= width && word.bytes().all(|byte| byte.is_ascii_graphic()) {
+            line.push_str(word);
+            length += word.len();
+        } else {
+            line.extend(shown(word).take(width.saturating_add(1)).inspect(|_| length += 1));
+        }
+        if length > width {
+            line.truncate(line.char_indices().nth(width.saturating_sub(1)).map_or(0, |(at, _)| at));
+            return line + "…";
+        }
     }
     line
 }

@@ -90,6 +90,14 @@ impl Deref for Excerpt {
     }
 }
 
+/// The characters at the start of `text` that fit, and the rest.
+pub(crate) fn leading(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
+    let ascii = text.bytes().take_while(|&byte| byte.is_ascii() && fits(byte.into())).count();
+    let rest = text.split_at(ascii).1;
+    let more = if rest.starts_with(|c: char| c.is_ascii()) { 0 } else { rest.find(|c| !fits(c)).unwrap_or(rest.len()) };
+    text.split_at(ascii + more)
+}
+
 /// A word in lower case, for matching against known ones. One too long for the buffer comes out empty.
 pub(crate) fn lower_case<'b>(word: &[u8], buffer: &'b mut [u8; 16]) -> &'b [u8] {
     let lower = buffer.get_mut(..word.len()).unwrap_or_default();

@@ -17,6 +17,7 @@ use std::borrow::Cow;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::leading;
 use label::Label;
 
 /// No key is shorter.
@@ -97,14 +98,6 @@ fn from(text: &str, at: usize) -> &str {
 
 fn up_to(text: &str, at: usize) -> &str {
     text.split_at(text.floor_char_boundary(at)).0
-}
-
-/// The characters at the start of `text` that fit, and the rest.
-fn leading(text: &str, fits: impl Fn(char) -> bool) -> (&str, &str) {
-    let ascii = text.bytes().take_while(|&byte| byte.is_ascii() && fits(byte.into())).count();
-    let rest = from(text, ascii);
-    let more = if rest.starts_with(|c: char| c.is_ascii()) { 0 } else { rest.find(|c| !fits(c)).unwrap_or(rest.len()) };
-    text.split_at(ascii + more)
 }
 
 /// The rest of `text`, and the characters at its end that fit.
