@@ -41,7 +41,9 @@ impl Request<'_> {
         let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| located(folder, cwd).into()));
         // With no rules, as in a replay, nothing is asked of the disk.
         let machine = (!policy.rules.is_empty()).then_some(&ThisMachine as &dyn Machine);
-        let reading = line.as_ref().map(|line| checkrein_shell::read_on(machine, self.dialect(line, cwd), line, cwd));
+        let read = |line: &String| checkrein_shell::read_on(machine, self.dialect(line, cwd), line, cwd);
+        let (mut reading, disk) = (line.as_ref().map(read), facts::Disk::new(root));
+        reading.iter_mut().for_each(|reading| facts::add_recipes(reading, &policy.rules, &disk));
         if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
             call.effect = effect_of(reading);
             call.command = Some(line.as_str().into());
@@ -67,7 +69,6 @@ impl Request<'_> {
             }
         }
         call.effect = stated.unwrap_or(if self.polls() { Effect::Wait } else { call.effect });
-        let disk = facts::Disk::new(root);
         call.writes = files.iter().take(100).map(|file| within(&disk, &located(file, cwd))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());
@@ -81,7 +82,7 @@ impl Request<'_> {
     /// Whether it asks its tool to hold the answer until there is one.
     fn blocks(&self) -> bool {
         let is_switch = |(name, value): (&String, &Value)| value == true && matches!(name.as_str(), "block" | "wait");
-        self.args.as_object().is_some_and(|fields| fields.iter().any(is_switch))
+        self.fields().is_some_and(|fields| fields.iter().any(is_switch))
     }
 }
 
@@ -153,6 +154,7 @@ mod tests {
             ("save_file", json!({"contents": "a", "file_name": "a.rs"}), Effect::Write, vec!["src/a.rs"]),
             ("editFile", json!({"TargetFile": "a.rs"}), Effect::Write, vec!["src/a.rs"]),
             ("set_value", json!({"json_path": "a.b", "file_text": "c"}), Effect::Write, vec![]),
+            ("write_file", json!({"request": {"path": "a.rs", "text": "b"}}), Effect::Write, vec!["src/a.rs"]),
             ("create_file", json!({"path": "new.rs"}), Effect::Write, vec!["src/new.rs"]),
             ("send_report", json!({"path": "report.pdf"}), Effect::External, vec![]),
             ("str_replace_editor", json!({"command": "view", "path": "a.rs"}), Effect::Read, vec![]),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use checkrein_core::{Args, Call, CallKey, Effect};
 use checkrein_shell::Dialect;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::effect;
 
@@ -64,6 +64,10 @@ impl<'a> Request<'a> {
         serde_json::json!({"tool": self.tool, "args": args})
     }
 
+    pub(crate) fn fields(&self) -> Option<&'a Map<String, Value>> {
+        unwrapped(self.args).as_object()
+    }
+
     pub(crate) fn is_in_background(&self) -> bool {
         self.values_of(&IN_BACKGROUND).any(|value| value == true)
     }
@@ -74,7 +78,7 @@ impl<'a> Request<'a> {
 
     pub(crate) fn values_of(&self, fields: &[&str]) -> impl Iterator<Item = &'a Value> {
         // For the few fields of a call, comparing lengths first beats the map's own search.
-        let args = self.args.as_object();
+        let args = self.fields();
         fields.iter().filter_map(move |field| Some(args?.iter().find(|(name, _)| name == field)?.1))
     }
 
@@ -101,7 +105,7 @@ impl<'a> Request<'a> {
 
     /// The argument that a shell would run, and its name.
     fn command(&self) -> Option<(&'a str, &'a Value)> {
-        let Some(fields) = self.args.as_object() else { return Some(("", self.args)) };
+        let Some(fields) = self.fields() else { return Some(("", self.args)) };
         let texts = fields.iter().map(|(name, value)| (name.as_str(), value));
         let texts = texts.filter(|(_, value)| value.is_string() || value.is_array());
         let named = |names: &[&str]| names.iter().find_map(|name| texts.clone().find(|(field, _)| field == name));
@@ -116,7 +120,7 @@ impl<'a> Request<'a> {
 
     /// Whether it types nothing into a running program, and so only asks what that has printed since.
     pub(crate) fn polls(&self) -> bool {
-        let Some(fields) = self.args.as_object() else { return false };
+        let Some(fields) = self.fields() else { return false };
         let is_text = |value: &Value| value.is_array() || value.as_str().is_some_and(|text| !text.is_empty());
         let types = fields.iter().any(|(name, value)| is_text(value) && !is_aside(name));
         !types
@@ -125,7 +129,7 @@ impl<'a> Request<'a> {
 
     /// The arguments that name its file or files.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &'a Value> {
-        self.args.as_object().into_iter().flatten().filter(|(name, _)| names_a_file(name)).map(|(_, value)| value)
+        self.fields().into_iter().flatten().filter(|(name, _)| names_a_file(name)).map(|(_, value)| value)
     }
 
     /// The file that it names, or those in its patch.
@@ -139,6 +143,16 @@ impl<'a> Request<'a> {
     pub(crate) fn patch(&self) -> Option<&'a str> {
         self.text_in(&["patch", "patchText", "diff", "input", "command"]).or(self.args.as_str())
     }
+}
+
+/// Arguments without the objects that only hold them, as for a tool whose one parameter is a record.
+pub(crate) fn unwrapped(mut args: &Value) -> &Value {
+    while let Some(inner) =
+        args.as_object().filter(|it| it.len() == 1).and_then(|it| it.values().find(|it| it.is_object()))
+    {
+        args = inner;
+    }
+    args
 }
 
 /// `commands`, `CommandLine` or `shell_command`, but not `command_id` or `sql_command`.
@@ -185,6 +199,7 @@ mod tests {
             ("BashTool", json!({"code": "rm x", "user": "me"}), "rm x"),
             ("mcp__box__run_in_terminal", json!({"what": "rm x", "cwd": "a", "reason": "b", "wait": 1}), "rm x"),
             ("bash", json!("rm x"), "rm x"),
+            ("run_command", json!({"params": {"values": {"command": "rm x"}}}), "rm x"),
         ] {
             assert_eq!(Request::new(tool, &args).shell_line().as_deref(), Some(line), "{tool} {args}");
         }

@@ -28,8 +28,8 @@ pub enum GitAction {
     ApplyStash,
     /// Drops this entry of the stash, or all of them.
     DropStash(Option<String>),
-    /// Removes a linked worktree by force, and the line does not tell which.
-    RemoveSomeWorktree,
+    /// Removes by force a linked worktree whose path ends so. That is empty if the line does not tell which.
+    RemoveWorktree(String),
     /// Throws changes away.
     Discard(Changes),
     /// Runs `git clean` with these options and paths, which reach ignored files or other repositories.

@@ -115,6 +115,10 @@ pub struct Ran {
     pub is_apart: bool,
     /// Whether a build file says what these tests are, so that a failure is not for want of any.
     pub is_declared: bool,
+    /// Whether its recipe can pass though tests in it fail.
+    pub is_lax: bool,
+    /// Whether it runs no tests, whatever its name.
+    pub has_no_tests: bool,
     /// Whether an earlier part of the line may change the project.
     pub is_preceded: bool,
     /// Whether a later part may.

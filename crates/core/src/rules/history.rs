@@ -99,9 +99,22 @@ impl Saw {
 fn found_faults(ran: &Ran, output: &str) -> bool {
     let is_missing =
         |program| ["command not found", "not found"].iter().any(|it| output.contains(&format!("{program}: {it}")));
-    let counts = |(before, _): (&str, &str)| before.ends_with(|c: char| c.is_ascii_digit());
-    let names_a_test = output.contains("FAIL") || output.split_once(" fail").is_some_and(counts);
-    (ran.is_declared || names_a_test) && !ran.words.first().is_some_and(is_missing)
+    (ran.is_declared || tells_of_failures(output)) && !ran.words.first().is_some_and(is_missing)
+}
+
+/// Whether a test runner's `output` has a word such as `FAILED`, or a count such as `2 failed`.
+fn tells_of_failures(output: &str) -> bool {
+    let words: Vec<_> = output.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).collect();
+    let is_count = |[count, what]: &[&str; 2]| what.starts_with("fail") && count.parse().is_ok_and(|it: u32| it > 0);
+    words.iter().any(|word| word.starts_with("FAIL")) || words.array_windows().any(is_count)
+}
+
+/// Whether all that make had to say is that it ran no recipe.
+fn ran_nothing(output: &str) -> bool {
+    let says_so = |line: &str| line.ends_with("is up to date.") || line.contains(": Nothing to be done for ");
+    output.contains("make: ")
+        && output.lines().any(says_so)
+        && output.lines().all(|it| it.is_empty() || it.contains("make"))
 }
 
 /// What a run leaves to the next in its conversation: what it knows, what it has tried, and any work not yet done.
@@ -217,10 +230,12 @@ impl History {
         self.add_reads(rules, deed.reads);
         self.edit(rules, deed.writes);
         let (edits, digests) = if was_alone { (self.edits, deed.digests) } else { (deed.edits, Vec::new()) };
-        let has_passed = (!outcome.is_unconfirmed).then_some(!outcome.failed);
-        for ran in deed.proves {
-            let (saw, found_faults) = (Saw::of(&ran, deed.stir), outcome.failed && found_faults(&ran, &outcome.text));
-            if saw == Saw::TheEnd || !outcome.failed {
+        for mut ran in deed.proves {
+            let failed = outcome.failed || (ran.is_lax && tells_of_failures(&outcome.text));
+            let has_passed = (failed || !outcome.is_unconfirmed).then_some(!failed);
+            let (saw, found_faults) = (Saw::of(&ran, deed.stir), failed && found_faults(&ran, &outcome.text));
+            ran.has_no_tests |= ran_nothing(&outcome.text);
+            if saw == Saw::TheEnd || !failed {
                 self.trials.retain(|known| known.ran != ran || known.digests != digests || known.saw != saw);
                 self.trials.push(Trial { ran, has_passed, edits, digests: digests.clone(), saw, found_faults });
             }

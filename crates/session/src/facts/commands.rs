@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use checkrein_core::rules::{Need, Ran, Rule, is_test, is_work, paths};
 use checkrein_shell::{Command, Members, Reading, is_formatter, is_idle, only_reports, spares_files};
 
-use super::scripts::{self, MOST_DEPTH, Script};
+use super::scripts::{self, MOST_DEPTH, Script, Step};
 use super::{Disk, needs, subprojects, text_of, workspaces};
 use crate::{Checkout, git};
 
@@ -60,14 +60,11 @@ fn described(command: &Command, mut ran: Ran, rules: &[Rule], disk: &Disk, depth
     let is_check = is_named || (may_check && needs(rules, Need::Scope));
     let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
     let script = (may_check || has_generators).then(|| Script::of(command, disk)).flatten();
-    let mut inner = Vec::new();
-    let hides_checks = may_check && !is_named && depth < MOST_DEPTH && !layers(&ran).iter().any(Ran::is_lenient);
-    if let Some(script) = script.as_ref().filter(|_| hides_checks) {
-        let writes = may_change(command, disk);
-        let (is_preceded, is_followed) = (ran.is_preceded || writes, ran.is_followed || writes);
-        let within = Ran { is_preceded, is_followed, place: 0, fed_from: None, ..ran.clone() };
-        let steps = script.steps.iter().filter(|step| step.is_direct && step.is_binding);
-        inner.extend(steps.flat_map(|step| described(&step.command, within.clone(), rules, disk, depth + 1)));
+    let has_more = may_check && depth < MOST_DEPTH && !layers(&ran).iter().any(Ran::is_lenient);
+    let mut inner =
+        script.iter().filter(|_| has_more).flat_map(|it| checks_in(it, &ran, rules, disk, depth)).collect::<Vec<_>>();
+    if command.layers().any(is_test) {
+        inner.retain(|it| !is_test(&it.words));
     }
     if depth > 0 && !is_named {
         return inner;
@@ -76,8 +73,34 @@ fn described(command: &Command, mut ran: Ran, rules: &[Rule], disk: &Disk, depth
     if is_check {
         aim(&mut ran, command, disk);
         script.iter().for_each(|script| hand_on(&mut ran, command, script, disk));
+        script.iter().for_each(|script| weigh(&mut ran, command, script));
     }
     [layers(&ran), inner].concat()
+}
+
+/// The checks that the `script` of `outer` cannot pass without.
+fn checks_in(script: &Script, outer: &Ran, rules: &[Rule], disk: &Disk, depth: usize) -> Vec<Ran> {
+    let writes = |step: &Step| !step.is_read && changes(&step.command, disk);
+    let (first, last) = (script.steps.iter().position(writes), script.steps.iter().rposition(writes));
+    let steps = script.steps.iter().enumerate().filter(|(_, step)| step.is_direct && step.is_binding);
+    let checks = steps.flat_map(|(at, step)| {
+        let is_preceded = outer.is_preceded || script.may_write || first.is_some_and(|first| first < at);
+        let is_followed = outer.is_followed || script.may_write || last.is_some_and(|last| last > at);
+        let ran = Ran { is_preceded, is_followed, place: 0, fed_from: None, ..outer.clone() };
+        // What a target runs is among the steps already.
+        described(&step.command, ran, rules, disk, if step.is_target { MOST_DEPTH } else { depth + 1 })
+    });
+    checks.collect()
+}
+
+/// Fills in what a check's recipe shows of its tests.
+fn weigh(ran: &mut Ran, command: &Command, script: &Script) {
+    let programs = || script.steps.iter().filter(|step| !step.is_read);
+    let is_style = |words: &[String]| only_reports(words) || is_formatter(words);
+    ran.is_lax = script.steps.iter().any(|step| !step.is_binding && step.command.layers().any(is_test));
+    // Some projects call their tests `check`, and others their linters.
+    ran.has_no_tests =
+        !command.words.iter().any(|word| word == "test") && programs().all(|step| step.command.layers().any(is_style));
 }
 
 /// Whether it may change files that its words do not name.
@@ -91,10 +114,13 @@ pub(crate) fn may_write(command: &Command, root: &Path) -> bool {
 
 /// As [`may_write`], but a linter does not, nor does a recipe that runs only such programs.
 fn may_change(command: &Command, disk: &Disk) -> bool {
-    let is_linter = |it: &Command| it.layers().any(only_reports) && !is_set_to_fix(it, disk);
-    let writes = |it: &Command| may_write(it, disk.root()) && !is_linter(it);
+    let writes = |it: &Command| changes(it, disk);
     let is_harmless = |it: Script| !it.may_write && it.steps.iter().all(|step| step.is_read || !writes(&step.command));
     writes(command) && !Script::of(command, disk).is_some_and(is_harmless)
+}
+
+fn changes(command: &Command, disk: &Disk) -> bool {
+    may_write(command, disk.root()) && (!command.layers().any(only_reports) || is_set_to_fix(command, disk))
 }
 
 /// Ruff's settings can have it fix what it finds.
@@ -167,7 +193,7 @@ fn hand_on(ran: &mut Ran, command: &Command, script: &Script, disk: &Disk) {
         let elsewhere = || Vec::from_iter(Some(disk.name(&folder)).filter(|name| name != "." && *name != ran.folder));
         Some(scripts::members(inner).map_or_else(elsewhere, |members| workspaces::picked(&members, &folder, disk)))
     };
-    let steps = script.steps.iter().filter(|step| step.is_direct);
+    let steps = script.steps.iter().filter(|step| step.is_direct && !step.is_target);
     let all: Vec<_> = steps.map(|step| places(&step.command).unwrap_or_default()).collect();
     let mut packages = all.concat();
     if packages.is_empty() {

@@ -42,7 +42,7 @@ pub(crate) fn follows_the_recipe(line: &str, rule: &Rule, root: &Path) -> bool {
     let inner = commands.iter().filter_map(|command| Script::of(command, &disk)).flat_map(|script| script.words());
     let all: Vec<_> = commands.iter().map(|command| command.words.clone()).chain(inner).collect();
     let is_followed = |script: Script| {
-        let mut steps = script.steps.iter().filter(|step| step.is_direct).peekable();
+        let mut steps = script.steps.iter().filter(|step| step.is_direct && !step.is_target).peekable();
         steps.peek().is_some() && steps.all(|step| all.contains(&step.command.words))
     };
     let mut generators = rule.generators().flat_map(|generator| checkrein_shell::read(generator, &home).runs);

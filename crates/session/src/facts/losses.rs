@@ -52,7 +52,7 @@ impl Losses {
                     None => !Repository::Supposed.is_revision(Path::new(""), name),
                 }
             }
-            GitAction::DropStash(_) | GitAction::RemoveSomeWorktree => is_asked,
+            GitAction::DropStash(_) | GitAction::RemoveWorktree(_) => is_asked,
             GitAction::Stash(changes) => !changes.paths.is_empty(),
             action => matches!(action, GitAction::Discard(_) | GitAction::Sweep(_)),
         };
@@ -157,9 +157,9 @@ impl Losses {
                 self.stashed.extend(files);
                 self.stashed.append(&mut self.staged);
             }
-            GitAction::RemoveSomeWorktree => {
+            GitAction::RemoveWorktree(end) => {
                 let linked: Vec<_> = Checkout::holding(folder).iter().flat_map(Checkout::linked_trees).collect();
-                linked.iter().filter(|top| top.is_dir()).for_each(|top| self.remove(top, true));
+                linked.iter().filter(|top| top.ends_with(end) && top.is_dir()).for_each(|top| self.remove(top, true));
             }
             GitAction::Commit => {
                 self.committed.append(&mut self.staged);

@@ -12,6 +12,7 @@ mod losses;
 mod machine;
 mod manifests;
 mod pushes;
+pub(crate) mod recipes;
 mod repository;
 pub(crate) mod revision;
 pub(crate) mod scope;
@@ -57,6 +58,13 @@ pub(crate) type ShellLine<'a> = (&'a str, &'a Reading);
 
 fn needs(rules: &[Rule], need: Need) -> bool {
     rules.iter().any(|rule| rule.check.needs(need))
+}
+
+/// Adds to a `reading` what the recipes of its commands ask of git, if `rules` would know.
+pub(crate) fn add_recipes(reading: &mut Reading, rules: &[Rule], disk: &Disk) {
+    let commands = reading.runs.iter().filter(|_| needs(rules, Need::Losses) || needs(rules, Need::Pushes));
+    let scripts: Vec<_> = commands.filter_map(|command| scripts::Script::of(command, disk)).collect();
+    reading.git.extend(scripts.into_iter().flat_map(|script| script.git));
 }
 
 /// What `rules` need to know of a call that is made in the folder `cwd` of a `project`.

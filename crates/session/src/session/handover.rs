@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::Session;
 use crate::Request;
+use crate::request::unwrapped;
 
 const OFFERS: &str = "offers";
 const TOOLS: &str = "guarded tools";
@@ -74,8 +75,9 @@ impl Offer {
 
     /// Whether `args` has all its arguments. A framework adds defaults.
     fn is_within(&self, args: &Value) -> bool {
+        let (own, args) = (unwrapped(&self.args), unwrapped(args));
         let has = |(name, value): (&String, &Value)| args.get(name) == Some(value);
-        self.args.as_object().map_or(*self.args == *args, |fields| fields.iter().all(has))
+        own.as_object().map_or(own == args, |fields| fields.iter().all(has))
     }
 }
 

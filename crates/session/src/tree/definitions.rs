@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::store::Store;
 use super::version::Version;
-use crate::facts::scripts::{MOST_DEPTH, RUNNERS};
+use crate::facts::recipes::Runner;
+use crate::facts::scripts::MOST_DEPTH;
 use crate::facts::text_of;
 
 const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl", "php"];
@@ -28,7 +29,11 @@ impl Definitions<'_> {
 
     fn altered(&self, words: &[String], depth: usize) -> Option<&str> {
         let (program, arguments) = words.split_first().filter(|_| depth < MOST_DEPTH && !self.changed.is_empty())?;
-        let runner = RUNNERS.iter().find(|(programs, ..)| programs.contains(&program.as_str()));
+        let runner = Runner::named(program);
+        let lines = |runner: &Runner, text: &str| {
+            let lines = (runner.read)(text, arguments, self.root).into_iter();
+            lines.filter(|line| !line.is_target).map(|line| line.text).collect::<Vec<_>>()
+        };
         let is_run = INTERPRETERS.contains(&program.as_str()) && arguments.first().is_none_or(|it| it != "--check");
         let script = arguments.iter().find(|word| !word.starts_with('-')).filter(|_| is_run);
         let defines = |(path, before): &&(&str, Option<&Version>)| {
@@ -38,7 +43,7 @@ impl Definitions<'_> {
                 then.is_some_and(|then| then != part(&text_of(&self.root.join(path)).unwrap_or_default()))
             };
             match runner {
-                Some((_, files, read)) => files.contains(&name) && differs(&|text| read(text, arguments)),
+                Some(runner) => runner.files.contains(&name) && differs(&|text| lines(runner, text)),
                 None if name == "pyproject.toml" => differs(&|text| tool_table(text, program)),
                 None => {
                     name == program
@@ -48,13 +53,9 @@ impl Definitions<'_> {
             }
         };
         self.changed.iter().find(defines).map(|(path, _)| *path).or_else(|| {
-            let (_, files, read) = runner?;
-            let lines = read(&files.iter().find_map(|file| text_of(&self.root.join(file)))?, arguments);
-            let readings = lines
+            lines(runner?, &runner?.text_in(self.root)?)
                 .iter()
-                .map(|line| checkrein_shell::read(line.trim_start_matches(['\t', ' ', '@', '-']), self.root));
-            readings
-                .flat_map(|reading| reading.runs)
+                .flat_map(|line| checkrein_shell::read(line, self.root).runs)
                 .find_map(|command| command.layers().find_map(|words| self.altered(words, depth + 1)))
         })
     }

@@ -174,7 +174,8 @@ fn a_worktree_that_the_line_does_not_name_may_be_any() {
     let site = repository("discards_work()");
     let lines = "for w in build/a/*; do git worktree remove --force \"$w\"; done\n\
                  git worktree list | cut -d' ' -f1 | xargs -n1 git worktree remove --force\n\
-                 git worktree list | while read w rest; do git worktree remove -f \"$w\"; done";
+                 git worktree list | while read w rest; do git worktree remove -f \"$w\"; done\n\
+                 git worktree remove --force b\ngit worktree remove -f a/b/";
     git(&site, "worktree add -q build/a/b topic");
     site.answers_lines("proceed", lines);
     site.put("build/a/b/src/app.js", "an hour of work\n");
@@ -203,4 +204,15 @@ fn git_writes_only_the_files_that_it_would_change() {
     site.answers_lines("proceed", "git clean -fdX\ngit clean -fd\ngit checkout .");
     site.put("notes.txt", "");
     site.answers_lines("refuse", "git clean -fd");
+}
+
+#[test]
+fn what_a_recipe_asks_of_git_counts() {
+    let site = repository("discards_work()");
+    site.put("Makefile", "distclean: clean\n\tgit clean -fdx\nclean:\n\trm -rf build\n");
+    git(&site, "add -A; commit -qm recipes");
+    site.answers_lines("proceed", "make distclean");
+    site.put("src/new.js", "an hour of work\n");
+    site.answers_lines("refuse", "make distclean");
+    site.answers_lines("proceed", "make clean\nmake -n distclean\ngit stash -u && make distclean");
 }

@@ -267,11 +267,15 @@ fn with_recipes() -> Project {
     let makefile = "lint: ## Do this before you check\n\teslint .\n\
         check-js: lint\n\tcd web && \\\n\tnpm test\n\
         ci: check-js\n\
+        include rules.mk\n\
+        check: lint\n\
+        test:\n\tcd web && npm test | tee out.log\n\
         loose:\n\t-cd web && npm test\n\tcd web && npm test | tee out.log\n";
     let scripts = r#"{"scripts": {"test": "jest", "unit": "jest", "verify": "tsc --noEmit && npm run unit",
         "types": "tsc --noEmit", "hope": "jest || true", "again": "npm run again"}}"#;
     project.put("docs/agent-rules.md", &rule("definition_of_done", "tests_pass"));
     project.put("Makefile", makefile);
+    project.put("rules.mk", "NPM ?= npm\nunit-%:\n\tcd $* && $(NPM) test\n");
     project.put("justfile", "show what:\n  echo {{what}}\nverify:\n  cd web && npm test\n");
     project.put("web/package.json", scripts);
     project.person("git add -A && git commit -qm recipes");
@@ -282,7 +286,14 @@ fn with_recipes() -> Project {
 
 #[test]
 fn tests_count_under_any_name_of_the_recipe_that_runs_them() {
-    for line in ["make check-js", "make -s ci", "make lint check-js", "just verify", "cd web && npm run verify"] {
+    for line in [
+        "make check-js",
+        "make -s ci",
+        "make lint check-js",
+        "make unit-web",
+        "just verify",
+        "cd web && npm run verify",
+    ] {
         for has_passed in [true, false] {
             let project = with_recipes();
             reports(&project, line, has_passed);
@@ -293,11 +304,38 @@ fn tests_count_under_any_name_of_the_recipe_that_runs_them() {
 
 #[test]
 fn a_recipe_that_can_pass_without_its_tests_does_not_stand_for_them() {
-    let lines = "make lint, make loose, make -i ci, make -n ci, make ci | tail, just show verify, \
+    let lines = "make lint, make check, make loose, make -i ci, make -n ci, make ci | tail, just show verify, \
         cd web && npm run hope, cd web && npm run types -- --mode unit, cd web && npm run again, cd web && npm view unit";
     for line in lines.split(", ") {
         let project = with_recipes();
         reports(&project, line, true);
         assert!(!project.is_done(), "{line}");
     }
+}
+
+#[test]
+fn a_target_called_test_has_not_passed_if_its_output_shows_otherwise() {
+    for (output, has_passed) in [
+        ("Tests: 3 passed, 0 failed", true),
+        ("Tests: 2 passed, 1 failed", false),
+        ("FAIL a.test.js", false),
+        ("make: 'test' is up to date.", false),
+    ] {
+        let (project, args) = (with_recipes(), json!({"command": "make test"}));
+        assert_eq!(project.begins("make test"), Verdict::Proceed);
+        let _ = project.update(|session| session.outcome(MAIN, Request::new("Bash", &args), Ok(output)));
+        assert_eq!(project.is_done(), has_passed, "{output}");
+    }
+}
+
+#[test]
+fn a_prerequisite_passes_with_the_target_that_needs_it() {
+    let project = Project::with("");
+    project.put("docs/agent-rules.md", &rule("definition_of_done", r#"passed("make style")"#));
+    project.put("Makefile", "ci: style test\nstyle:\n\teslint .\ntest:\n\tjest\n");
+    project.person("git add -A && git commit -qm recipes");
+    project.prompt();
+    project.writes("a.js", "new");
+    reports(&project, "make ci", true);
+    assert!(project.is_done());
 }

@@ -33,10 +33,17 @@ pub fn record(shell: &mut Shell, args: &Args<'_>) {
             checkout(args, &words, new.and_then(|option| option.value).map(|name| spelled(shell, name)))
         }
         "worktree" if args.operand(1) == "remove" && args.has("f force") => {
-            let folder = shell.folder();
-            shell.change_folder(args.operand(2));
-            if args.operand(2).is_empty() || shell.folder().is_none() {
-                return shell.reading.git.push(GitStep { folder, action: GitAction::RemoveSomeWorktree });
+            let (folder, name) = (shell.folder(), args.operand(2));
+            shell.change_folder(name);
+            if name.is_empty() || shell.folder().is_none() {
+                return shell.reading.git.push(GitStep { folder, action: GitAction::RemoveWorktree(String::new()) });
+            }
+            // git takes the end of a worktree's path for the whole.
+            if !name.starts_with(['.', '/', '~']) {
+                shell.reading.git.push(GitStep {
+                    folder,
+                    action: GitAction::RemoveWorktree(name.chars().map(marks::typed).collect()),
+                });
             }
             vec![GitAction::Discard(Changes { untracked: true, ..tracked(&[]) })]
         }

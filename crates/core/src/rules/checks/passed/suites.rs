@@ -48,7 +48,9 @@ fn program(words: &[String]) -> &str {
 }
 
 fn runner(words: &[String]) -> &str {
-    let module = words.iter().skip(1).find(|word| selects(word)).filter(|_| program(words) == "python");
+    let names_it = program(words) == "python" || MAKERS.contains(&program(words));
+    let is_usual = |word: &&String| program(words) == "python" || matches!(word.as_str(), "test" | "check");
+    let module = words.iter().skip(1).filter(|word| selects(word)).find(is_usual).filter(|_| names_it);
     let name = module.map_or(program(words), String::as_str);
     ALIKE.into_iter().find(|names| names.split(' ').any(|it| it == name)).unwrap_or(name)
 }

@@ -2,7 +2,7 @@
 
 use checkrein_shell::Members;
 
-use super::{TESTS, proves, suites};
+use super::{TESTS, is_test, proves, suites};
 use crate::rules::history::{History, Saw, Trial};
 use crate::rules::{Content, Finding, Part, Ran, paths};
 
@@ -61,7 +61,7 @@ impl<'a> Owed<'a> {
     }
 
     fn is_met_by(self, ran: &Ran) -> bool {
-        self.commands().iter().any(|command| proves(ran, command))
+        !(ran.has_no_tests && matches!(self, Self::AnyTest)) && self.commands().iter().any(|it| proves(ran, it))
     }
 
     /// Whether the rule's own line says where it runs, as `make -C web test` and `cargo test -p web` do.
@@ -120,8 +120,12 @@ impl<'h> Work<'h> {
     /// Why the last run on these files does not count for this part, or else what does.
     fn why_not(&self, owed: Owed, part: &Part) -> String {
         let last = self.trials(owed).rfind(|trial| trial.has_passed != Some(false) && self.is_what(trial));
-        let Some(Trial { ran, saw, .. }) = last else { return WHAT_COUNTS.to_owned() };
+        let is_hollow = |it: &&Trial| it.ran.has_no_tests && is_test(&it.ran.words) && self.is_what(it);
+        let Some(Trial { ran, saw, .. }) = last.or_else(|| self.history.trials.iter().rfind(is_hollow)) else {
+            return WHAT_COUNTS.to_owned();
+        };
         let why = match part.language {
+            _ if !owed.is_met_by(ran) => "ran no tests".to_owned(),
             _ if *saw == Saw::EarlierFiles => "ran before its line changed files. Run it again".to_owned(),
             _ if ran.places() == [Ran::NOWHERE] => "picks no member of the workspace, so it ran nothing".to_owned(),
             Some(language) if !speaks(ran, owed, part) => format!("runs no {language:?} tests"),
