@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Mutex;
 
-use checkrein_models::wire::{Repeated, Request};
+use checkrein_models::wire::{Bookmark, Repeated, Request};
 use checkrein_models::{ModelResponse, Role, ToolCall};
 use memchr::{memchr_iter, memmem};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -62,6 +62,8 @@ pub struct Tip {
     has_calls: bool,
     /// The hash of its first call's id.
     call: Option<u64>,
+    /// The fingerprint of the last message that was no result, and the mark of the request that ended in it.
+    question: Option<(u64, Bookmark)>,
     /// The length and hash of its prompt, if it had no other message: some agents keep all their history in that.
     prompt: Option<(usize, u64)>,
 }
@@ -119,6 +121,8 @@ impl Conversations {
                     Repeated::Beginning => turn.place == tip.length,
                     Repeated::Whole => true,
                 };
+                let follows_question =
+                    |tip: &Tip| tip.question.is_some_and(|(_, mark)| request.repeats(&mark) == Repeated::Whole);
                 let is_long = |tip: &Tip| tip.has_calls || tip.asked + tip.said >= UNIQUE / 2;
                 let has_earlier = |tip: &Tip| {
                     let is_shown =
@@ -130,7 +134,9 @@ impl Conversations {
                 let take = |clue, is_proof: &dyn Fn(&Tip) -> bool| take(clue, &|tip| is_proof(tip) && !is_behind(tip));
                 answers(&turn.message.text, &turn.message.calls).find_map(|answer| {
                     take(Clue::Exchange(answer, turn.input), &follows)
-                        .or_else(|| take(Clue::Exchange(answer, turn.input), &is_long))
+                        .or_else(|| {
+                            take(Clue::Exchange(answer, turn.input), &|tip| is_long(tip) || follows_question(tip))
+                        })
                         .or_else(|| take(Clue::Answer(answer), &follows))
                         .or_else(|| take(Clue::Answer(answer), &|tip| is_ours(tip) || has_earlier(tip)))
                 })
@@ -210,7 +216,12 @@ impl Tip {
         let (words, input) = (spoken(&answer.words), request.tail.end.unwrap_or_default().1);
         let ids =
             [&answer.id, &request.terms.conversation].into_iter().chain(calls.first().map(|call| &call.id)).flatten();
-        let by_answer = answers(words, calls).flat_map(|answer| [Clue::Exchange(answer, input), Clue::Answer(answer)]);
+        let question = if request.tail.results.is_empty() { Some((input, request.mark)) } else { self.question };
+        // Some clients keep only the words of a finished turn, and drop its calls and their results.
+        let inputs = [input].into_iter().chain(question.map(|it| it.0).filter(|it| *it != input && calls.is_empty()));
+        let by_answer = answers(words, calls).flat_map(move |answer| {
+            inputs.clone().map(move |input| Clue::Exchange(answer, input)).chain([Clue::Answer(answer)])
+        });
         // What the model was shown itself, such as a page of a manual, may be shown to others too.
         let may_be_summary = calls.is_empty() && self.last.is_some();
         let mut lines = line_ends(words).filter(|_| may_be_summary);
@@ -229,6 +240,7 @@ impl Tip {
             earlier: self.words.map(|words| (words, self.said)),
             has_calls: !calls.is_empty(),
             call: calls.first().and_then(|call| call.id.as_ref()).map(hashed),
+            question,
             prompt: prompt.flatten().map(|prompt| (prompt.len(), hashed(prompt.as_bytes()))),
         }
     }

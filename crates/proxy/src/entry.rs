@@ -104,12 +104,20 @@ impl Exchange<'_> {
     pub fn hand_back(&self, session: &mut Session, hand_back: &checkrein_core::HandBack) -> End {
         let words = session.words_for(self.caller.client, hand_back);
         // A chat's server shows a final message to its customer, who has no business with the run's work and money.
-        let acts = self.caller.client != LIBRARY || self.request.is_agent() || !self.request.tail.results.is_empty();
-        let is_chat = self.shared.naming == Naming::ByRequest && !acts;
+        let is_chat = self.shared.naming == Naming::ByRequest && self.is_chat(session);
         match self.stop(session, words) {
             End::Stopped { is_news: true, .. } if is_chat => End::Stopped { text: hand_back.headline(), is_news: true },
             end => end,
         }
+    }
+
+    /// Whether it is part of a talk with a person: it has no tools, names its end user, or follows an earlier answer.
+    fn is_chat(&self, session: &Session) -> bool {
+        let acts = self.request.is_agent() || !self.request.tail.results.is_empty();
+        let has_talked = session.run().is_some_and(|run| run.has_talked(&self.caller.agent));
+        self.caller.client == LIBRARY
+            && !self.request.acts_in_text()
+            && (!acts || has_talked || self.request.end_user().is_some())
     }
 
     /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.

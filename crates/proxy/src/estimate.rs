@@ -128,6 +128,8 @@ pub struct Pace {
     speed: Option<f64>,
     /// Tokens a byte of input.
     density: Option<f64>,
+    /// Tokens of one input.
+    largest: u64,
     /// Tokens in one answer.
     pub longest: u64,
 }
@@ -140,6 +142,7 @@ impl Pace {
             let density = (used.total() - used.output) as f64 / bytes as f64;
             self.density = Some(self.density.unwrap_or(LEAST_DENSITY).max(density));
         }
+        self.largest = self.largest.max(used.total() - used.output);
         self.longest = self.longest.max(used.output);
     }
 
@@ -150,7 +153,8 @@ impl Pace {
     /// A high estimate of a request's input: a tenth denser than any before it.
     pub fn input(&self, input: &Input, plan: &Plan) -> u64 {
         let by_density = input.bytes().zip(self.density).map(|(bytes, density)| (bytes as f64 * density * 1.1).ceil());
-        by_density.map_or(plan.input, |tokens| (tokens as u64).saturating_add(plan.notes).min(plan.input))
+        let tokens = by_density.map(|tokens| tokens as u64).or_else(|| input.open_estimate(self.largest));
+        tokens.map_or(plan.input, |tokens| tokens.saturating_add(plan.notes).min(plan.input))
     }
 
     /// A high estimate of its output: what has arrived, and what its silence had time for.

@@ -23,6 +23,11 @@ const MOST_PARTS: u64 = 64;
 const FRAMING: u64 = 64;
 /// The allowance for files and stored context: the largest context window.
 const CONTEXT: u64 = 1_048_576;
+/// What they are taken to have had in a request with no usage, unless a finished one had more.
+const USUAL_CONTEXT: u64 = 131_072;
+/// A file in the request is taken to have no more than this. A short page of a document is also sent as a picture.
+const TOKENS_A_FILE_BYTE: u64 = 2;
+const FIRST_PAGE: u64 = 8_000;
 
 /// Until the first bill of a run or of a key, this much is allowed for a prompt that the server may add to each request.
 const UNSEEN_PROMPT: u64 = 65_536;
@@ -106,20 +111,23 @@ pub struct Input {
     by_growth: Option<u64>,
     /// Whether files or stored context of unknown size come on top.
     is_open: bool,
+    /// From its size, if those are all in it.
+    with_files: Option<u64>,
 }
 
 impl Input {
     /// The bounds of a request that was read with the marks of `earlier`.
     pub fn of(request: &Request, earlier: &[Earlier]) -> Self {
         let size = request.size();
-        let alone = Self { by_bytes: Some(size.tokens), by_growth: None, is_open: size.is_open };
+        let with_files = size.file_bytes.map(|bytes| size.tokens + bytes * TOKENS_A_FILE_BYTE + FIRST_PAGE);
+        let alone = Self { by_bytes: Some(size.tokens), by_growth: None, is_open: size.is_open, with_files };
         if let Some(parent) = request.terms.parent.as_deref().map(hash) {
             let stored = earlier.iter().find(|earlier| earlier.response == parent);
             let by_growth = stored.map(|stored| stored.input.saturating_add(stored.output).saturating_add(size.tokens));
             return if stored.is_some() {
-                Self { by_bytes: None, by_growth, ..alone }
+                Self { by_bytes: None, by_growth, with_files: None, ..alone }
             } else {
-                Self { is_open: true, ..alone }
+                Self { is_open: true, with_files: None, ..alone }
             };
         }
         let grown = request.growth().and_then(|(at, added)| Some((earlier.get(at)?, added)));
@@ -128,12 +136,18 @@ impl Input {
         };
         let output = if added.has_references { before.output } else { 0 };
         let by_growth = Some(before.input.saturating_add(output).saturating_add(added.tokens));
-        Self { by_bytes: alone.by_bytes.filter(|_| !size.is_open), by_growth, is_open: added.is_open }
+        Self { by_bytes: alone.by_bytes.filter(|_| !size.is_open), by_growth, is_open: added.is_open, with_files }
     }
 
     /// Its size at one token a byte, if it brings in nothing else.
     pub fn bytes(&self) -> Option<u64> {
         self.by_bytes.filter(|_| !self.is_open)
+    }
+
+    /// A high estimate of it, where files or stored context leave its bound open. Others have had up to `largest`.
+    pub fn open_estimate(&self, largest: u64) -> Option<u64> {
+        let known = self.by_growth.or(self.by_bytes).filter(|_| self.is_open)?;
+        Some(known.saturating_add(USUAL_CONTEXT).max(largest).min(self.with_files.unwrap_or(u64::MAX)))
     }
 
     /// Whether it has files or stored context, which may be sound.

@@ -61,6 +61,11 @@ impl RunState {
         self.open.iter().find(|open| open.key == call).map(|open| open.conversation)
     }
 
+    /// Whether the agent has answered in words before, in its current conversation.
+    pub fn has_talked(&self, agent: &str) -> bool {
+        self.tree.get(agent).conversation.messages.is_some()
+    }
+
     /// Whether most of its steps were taken outside the current conversations, as in a job of many parts.
     pub fn is_job(&self) -> bool {
         self.parked_steps > self.spent().steps / 2

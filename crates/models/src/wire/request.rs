@@ -29,6 +29,8 @@ const IMAGE: u64 = 8_000;
 const IMAGE_ON_4O_MINI: u64 = 50_000;
 /// The tokens that any provider puts around a conversation.
 const WRAPPING: u64 = 32;
+/// A longer text is a file's content, and not its id or its URL.
+const LONGEST_ADDRESS: u64 = 1_000;
 
 /// Upper bounds on the tokens of a request's input, at one token a byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub struct InputSize {
     pub tokens: u64,
     /// Whether it brings in files or stored items on top of that, which may be of any size.
     pub is_open: bool,
+    /// The bytes of its files, if it has them all in itself.
+    pub file_bytes: Option<u64>,
     /// Whether it refers to output that the provider has stored.
     pub has_references: bool,
 }
@@ -365,7 +369,9 @@ impl<'b> Request<'b> {
         let image = if self.terms.model.contains("4o-mini") { IMAGE_ON_4O_MINI } else { IMAGE };
         let text = (bytes as u64).saturating_sub(media.image_bytes + media.file_bytes);
         let tokens = text + media.images * image + self.terms.preamble + WRAPPING;
-        InputSize { tokens, is_open: media.files > 0, has_references: media.references > 0 }
+        let is_inline = media.file_bytes > media.files * LONGEST_ADDRESS && !self.terms.has_stored_context;
+        let file_bytes = (is_inline && media.references == 0).then_some(media.file_bytes);
+        InputSize { tokens, file_bytes, is_open: media.files > 0, has_references: media.references > 0 }
     }
 }
 

@@ -83,6 +83,18 @@ fn a_cut_response_costs_what_was_written_and_far_less_than_its_cap() {
 }
 
 #[test]
+fn a_cut_response_to_a_document_is_not_charged_the_largest_context() {
+    let inline = json!({"file_data": format!("data:application/pdf;base64,{}", "JVBE".repeat(1_000))});
+    for (file, tokens) in [(inline, 16_000..18_000), (json!({"file_id": "file-7"}), 131_072..133_000)] {
+        let site = Site::new("", |_, _| Turn { fault: Fault::Cut, ..Turn::says("It says") });
+        let mut request = Api::Chat.request(true, Some(100), "", &[]);
+        request["messages"][0]["content"] = json!([{"type": "file", "file": file}]);
+        site.post(CHAT, &[RUN], &request);
+        assert!(tokens.contains(&site.runs()[0].spent.tokens), "{:?}", site.runs()[0].spent);
+    }
+}
+
+#[test]
 fn a_server_that_bills_faster_than_any_model_writes_is_charged_the_caps_of_its_cut_responses() {
     let site = Site::new("", |number, _| Turn {
         output: 100_000,

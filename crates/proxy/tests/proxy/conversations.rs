@@ -254,3 +254,28 @@ fn a_chats_customer_is_told_of_a_stop_and_not_shown_the_hand_back() {
     ["Hello", "Where is my order?", "And the other?"].iter().for_each(|words| talk(&site, &mut messages, words));
     assert_eq!(messages[5]["content"], "checkrein stopped this run at step 2: it is out of steps.");
 }
+
+#[test]
+fn a_chat_that_keeps_only_the_words_of_its_turns_is_one_run_and_its_customer_is_not_shown_the_hand_back() {
+    let turn = |number, _: &Message| match number % 2 {
+        0 => Turn::runs(&format!("cat {number}")),
+        _ => Turn::says(&format!("Order {number} has shipped.")),
+    };
+    let site = Site::new("[budget]\nsteps = 6", turn);
+    let ask = |messages: &[Value]| {
+        let request = with_tools(json!({"model": "mock", "max_tokens": 99, "messages": messages}));
+        site.post("/v1/chat/completions", NAMELESS, &request).json()["choices"][0]["message"].clone()
+    };
+    let mut kept = Vec::new();
+    for order in 0..4 {
+        kept.push(said("user", &format!("Where is order {order}?")));
+        let mut answer = ask(&kept);
+        if let Some(id) = answer["tool_calls"][0]["id"].as_str() {
+            let result = json!({"role": "tool", "tool_call_id": id, "content": format!("shipped {order}")});
+            answer = ask(&[&kept[..], &[answer.clone(), result]].concat());
+        }
+        kept.push(answer);
+    }
+    assert_eq!(steps(&site), [6]);
+    assert_eq!(kept[7]["content"], "checkrein stopped this run at step 6: it is out of steps.");
+}
