@@ -20,6 +20,30 @@ test("require and import give one package", () => {
   assert.equal(createRequire(import.meta.url)("checkrein").govern, govern);
 });
 
+test("a note leaves a tool's object as it is, and waits for the next turn", async () => {
+  const status = tool(() => ({ status: "running" }), { name: "get_status" });
+  const result = await go({}, async (run) => {
+    const notes = [];
+    for (let poll = 0; poll < 9; poll++) {
+      assert.deepEqual(await status({}), { status: "running" });
+      notes.push(await run.turn());
+    }
+    return notes.filter(Boolean);
+  });
+  assert.match(result.value[0], /get_status/);
+  assert.ok(result.value.length < 4);
+});
+
+test("the items of a batch may each make the same call", async () => {
+  const triage = () => read({ page: 1 });
+  const result = await go({}, async (run) => {
+    for (const ticket of ["login", "invoice", "export", "search", "upload", "delete"]) {
+      assert.equal(await run.conversation(ticket).bind(triage)(), "b is on page 1");
+    }
+  });
+  assert.equal(result.stopped, null);
+});
+
 test("a healthy run is untouched", async () => {
   const rows = [{ id: 1n, tags: new Set(["\ud83d"]) }];
   const result = await go({}, () => tool(async () => rows, { name: "query" })({ text: "\\ud83d \ud83d" }));

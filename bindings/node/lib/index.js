@@ -10,7 +10,8 @@ const CURE = "call it inside `govern` or `governStream`, or wrap the callback in
 /** @type {typeof api.tool} */
 function tool(fn, { name = fn.name, effect, params } = {}) {
   if (!name) throw new TypeError('this function has no name; give one: tool(fn, { name: "search" })');
-  const options = { effect };
+  // A framework may hold the result to a schema.
+  const options = { effect, keepsType: true };
 
   /** @param {unknown[]} values */
   const named = (values) => {

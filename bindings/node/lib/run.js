@@ -69,6 +69,8 @@ class Run {
   hasEnded = false;
   /** @type {Set<() => void>} */
   #unread = new Set();
+  /** A note that waits for the next turn. @type {string | undefined} */
+  #note;
 
   /**
    * @param {Agent} agent
@@ -171,14 +173,16 @@ class Run {
    * @param {string} name
    * @param {unknown} args
    * @param {(signal: AbortSignal) => T} tool
-   * @param {api.CallOptions} [options]
+   * @param {api.CallOptions & { keepsType?: boolean }} [options] With `keepsType`, a note joins only a text.
    * @returns {Promise<Awaited<T> | string>}
    */
   async guard(name, args, tool, options) {
     const attempt = this.attempt(describe(name, args, options), tool, this.approver);
     const { kind, value, note } = attempt instanceof Promise ? await attempt : attempt;
     if (kind === "threw") throw note ? withNote(value, note) : value;
-    return note ? `${toText(value)}\n\n${note}` : value;
+    if (note && (typeof value === "string" || !options?.keepsType)) return `${toText(value)}\n\n${note}`;
+    this.#note = note ?? this.#note;
+    return value;
   }
 
   /**
@@ -261,7 +265,10 @@ class Run {
   }
 
   async turn() {
-    return this.tree.isAbandoned ? this.#hold() : this.tree.hear(this.agent.turn());
+    if (this.tree.isAbandoned) return this.#hold();
+    const notes = [this.#note, this.tree.hear(this.agent.turn())].filter(Boolean);
+    this.#note = undefined;
+    return notes.join("\n") || undefined;
   }
 
   /** @param {string} words */

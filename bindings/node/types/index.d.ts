@@ -174,6 +174,8 @@ export interface Run {
     tool: (signal: AbortSignal) => T,
     options?: CallOptions,
   ): Promise<Awaited<T> | string>;
+  /** This agent in the conversation that began with `opening`, such as one item of a batch. */
+  conversation(opening: string): Run;
   /** Asks before a model request that you make yourself. A string is a note to add to it. */
   turn(): Promise<string | undefined>;
   /** Counts a response of OpenAI, Anthropic or Gemini and returns it. A stream is counted as it is read. */
