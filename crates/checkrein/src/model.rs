@@ -12,7 +12,7 @@ use checkrein_session::{Response, Session};
 /// What the record has in place of a model's name, for what a response costs beyond its text.
 const FEES: &str = "searches and media";
 const NO_USAGE: &str = "A model response came with no usage, so the real tokens and cost are higher than those counted. \
-    To stream Chat Completions, set `stream_options.include_usage`.";
+    To stream Chat Completions, set `stream_options.include_usage`. Count a framework's own response with `used`.";
 const CUT_SHORT: &str = "A stream was left with no usage yet, so its tokens are an estimate.";
 const BYTES_A_TOKEN: u64 = 4;
 const NOTHING_METERED: &str = "No model response has been counted, so the limits on tokens and cost do not hold. \

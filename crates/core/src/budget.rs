@@ -138,7 +138,15 @@ impl Amounts {
     /// This spending in words, beside its limits if given: `17 of 40 steps, 4m of 30m, …`.
     pub fn describe(&self, limits: Option<&Budget>) -> String {
         let gauges = self.against(limits.unwrap_or(&Self::ENDLESS));
-        gauges.map(|gauge| if limits.is_some() { gauge.used_of_limit() } else { gauge.amount(gauge.used) }).join(", ")
+        gauges
+            .map(|gauge| {
+                if gauge.limit < u64::MAX && limits.is_some() {
+                    gauge.used_of_limit()
+                } else {
+                    gauge.amount(gauge.used)
+                }
+            })
+            .join(", ")
     }
 }
 

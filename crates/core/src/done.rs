@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::Changes;
+use crate::rules::{Changes, is_work};
 use crate::stuck::Move;
 use crate::units::counted;
 use crate::{Effect, Outcome, one_line};
@@ -14,7 +14,7 @@ pub struct Done {
     pub files: Listed,
     /// Its sends, payments and creations, and its changes to anything but a file.
     pub actions: Listed,
-    /// The commands that passed when they last ran.
+    /// The commands that have passed since it last changed a file.
     pub passed: Listed,
     /// What its tools said that they changed.
     #[serde(default)]
@@ -81,6 +81,9 @@ impl Done {
     }
 
     fn change(&mut self, files: &[String]) {
+        if files.iter().any(|file| is_work(file)) {
+            self.passed = Listed::default();
+        }
         self.undo(files);
         files.iter().for_each(|file| self.files.add(&one_line(file, 200), 100));
     }

@@ -100,6 +100,19 @@ fn a_check_that_cannot_tell_is_reported() {
 }
 
 #[test]
+fn an_agent_that_only_insists_that_it_is_done_is_stopped_by_the_rule_and_has_no_stale_pass() {
+    let site = site_with("definition_of_done", r#"passed("sh test.sh")"#);
+    let run = site.builder().start().unwrap();
+    run.guard(Request::new("bash", &json!({"command": "sh test.sh"})), || "exit code: 0").unwrap();
+    assert_eq!(run.result().done.passed.items, ["sh test.sh"]);
+    let edit = || std::fs::write(site.project.path().join("a.py"), "broken").map(|()| "saved");
+    run.guard(Request::new("write_file", &json!({"path": "a.py"})), edit).unwrap();
+    let insists = |_| run.said("All tests pass.", "").and_then(|_| run.finish("All tests pass.")).err();
+    let hand_back = (0..5).find_map(insists).unwrap();
+    assert_eq!((hand_back.stop.reason, hand_back.done.passed.items.len()), (Reason::Rule, 0));
+}
+
+#[test]
 fn a_function_sends_back_an_agent_that_is_not_done_though_it_changed_no_file() {
     let site = site_with("definition_of_done", "all_saved");
     let run = site.builder().check("all_saved", |_| Finding::Failed("3 are missing".into())).start().unwrap();

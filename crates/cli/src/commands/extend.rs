@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Outcome {
     let governor = Governor::with_ledger(args.ledger.open()?);
     let id = governor.find(&args.run)?;
     let Extended { run, exhausted } = governor.extend(&id, Limits { depth: args.depth, ..Limits::from(&args.more) })?;
-    let spent = run.spent().describe(Some(&run.budget(&governor.policy_of(&run))));
+    let spent = run.spent().describe(Some(&run.stated_budget(&governor.policy_of(&run))));
     writeln!(std::io::stdout(), "Run {id} may go on. It has used {spent}.")?;
     if let Some(limit) = exhausted.map(|reason| reason.name()) {
         eprintln!("warning: its `{limit}` is used up too, so it will stop again; extend it with --{limit}");

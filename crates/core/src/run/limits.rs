@@ -234,7 +234,7 @@ impl RunState {
             since: None,
             told_at: agent.warned_at.or(agent.closed_at),
             next,
-            budget: self.budget(policy),
+            budget: if reason == Reason::Steps { self.budget(policy) } else { self.stated_budget(policy) },
         }
     }
 
@@ -257,6 +257,12 @@ impl RunState {
         let budget = if self.start.attended { policy.attended } else { policy.budget };
         let budget = budget.extended(&self.tree.get(MAIN).extension);
         Budget { steps: budget.steps.saturating_add(self.uncounted_steps(policy)), ..budget }
+    }
+
+    /// As [`budget`](Self::budget), without a limit on steps that binds each conversation and not their sum.
+    pub fn stated_budget(&self, policy: &Policy) -> Budget {
+        let budget = self.budget(policy);
+        Budget { steps: if self.uncounted_steps(policy) > 0 { u64::MAX } else { budget.steps }, ..budget }
     }
 
     /// The periods, the run's budget, then the shares of the agent and its ancestors.

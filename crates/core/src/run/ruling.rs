@@ -82,6 +82,8 @@ impl RunState {
             return Verdict::Proceed;
         }
         if self.can_send_back(policy, id) {
+            // This gate ends an agent that only insists, and names the rule.
+            self.tree.get_mut(id).watch.begin_anew(false);
             return Verdict::Refuse(Cause::NotDone { objections: evidence, is_last: sent_back + 1 == SENDS_BACK });
         }
         let why = match sent_back {

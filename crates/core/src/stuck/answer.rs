@@ -77,7 +77,8 @@ impl Answer {
             has_body: text.len() > BODY,
             echoes,
             // A framework's "error while running the tool" or "unavailable tool" names no state that passes.
-            is_pending: pairs.any(|(&(_, hint), &(next, _))| hint == Some(Hint::Pending) && next != "tool"),
+            is_pending: pairs
+                .any(|(&(_, hint), &(next, _))| matches!(hint, Some(Hint::Pending | Hint::Setback)) && next != "tool"),
         }
     }
 }

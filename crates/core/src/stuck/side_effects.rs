@@ -73,7 +73,8 @@ fn tells_of_success(Step { text, made, .. }: &Step) -> bool {
     let is_done =
         |word: &str| hint(word) == Some(Hint::Done) && !word.ends_with("ed") || word.eq_ignore_ascii_case("true");
     let is_sign = |word: &str| is_done(word) || is_echo(word) || word.matches(char::is_numeric).count() > 3;
-    let is_doubt = |word: &str| word == "not" || hint(word) == Some(Hint::Pending) && word != "queued";
+    let is_doubt =
+        |word: &str| word == "not" || matches!(hint(word), Some(Hint::Pending | Hint::Setback)) && word != "queued";
     text.starts_with(['{', '[']) && text.ends_with(['}', ']']) || words(text).any(is_sign) && !words(text).any(is_doubt)
 }
 
@@ -85,7 +86,13 @@ fn may_have_failed(text: &str) -> bool {
     let words: Vec<_> = [""].into_iter().chain(words(text)).chain([""]).collect();
     words.windows(3).any(|around| match *around {
         ["0" | "no" | "No" | "without", _, _] | [_, _, "null" | "None" | "false" | "0"] => false,
-        [_, word, _] => hint(word) == Some(Hint::Failure) || word == "refused",
+        // An HTTP status and its phrase.
+        ["" | "HTTP", status, next]
+            if matches!(status.parse(), Ok(400..600_u16)) && next.starts_with(char::is_uppercase) =>
+        {
+            true
+        }
+        [_, word, _] => matches!(hint(word), Some(Hint::Failure | Hint::Setback)),
         _ => false,
     })
 }

@@ -33,8 +33,10 @@ pub(super) fn mix(hash: u64, more: u64) -> u64 {
 /// What an English word hints at. A hint can only spare a run.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Hint {
-    /// Something is under way, or is a fault that passes.
+    /// Something is under way.
     Pending,
+    /// There is a fault that passes.
+    Setback,
     /// Something was done.
     Done,
     /// Something went wrong, though the tool may not have flagged it.
@@ -45,8 +47,9 @@ pub(super) enum Hint {
 pub(super) fn hint(word: &str) -> Option<Hint> {
     Some(match lower_case(word.as_bytes(), &mut [0; 16]) {
         b"running" | b"pending" | b"queued" | b"progress" | b"in_progress" | b"waiting" | b"building" | b"starting" | b"provisioning"
-        | b"deploying" | b"processing" | b"still" | b"yet" | b"later" | b"temporarily" | b"busy" | b"refused"
-        | b"econnrefused" | b"unavailable" | b"connect" | b"connection" | b"sibling" | b"cancelled" | b"429" | b"502" | b"503" => Hint::Pending,
+        | b"deploying" | b"processing" | b"still" | b"yet" | b"later" | b"connect" | b"connection" | b"sibling" | b"cancelled"
+        | b"429" | b"502" | b"503" => Hint::Pending,
+        b"temporarily" | b"busy" | b"refused" | b"econnrefused" | b"unavailable" => Hint::Setback,
         b"error" | b"failed" | b"denied" | b"forbidden" | b"blocked" | b"unauthorized" | b"invalid" | b"cannot"
         | b"unable" | b"unexpected" | b"exceeded" | b"required" | b"timed" | b"limited" | b"expired" | b"rejected"
         | b"declined" | b"unreachable" => Hint::Failure,

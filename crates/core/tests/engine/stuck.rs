@@ -484,6 +484,16 @@ fn a_send_that_nobody_marks_may_be_tried_again_unless_its_result_tells_of_succes
 }
 
 #[test]
+fn a_send_that_returns_a_setback_may_be_tried_again() {
+    let setbacks = ["503 Service Unavailable", "mailbox busy", "HTTP 429 Too Many Requests"].map(|it| (it, true));
+    for (result, may_retry) in setbacks.into_iter().chain(["payment pending", "503 mails sent"].map(|it| (it, false))) {
+        let (mut run, act) = (Story::unattended(), send("ann", "invoice").prints(result));
+        assert!(run.does(&act).is_proceed());
+        assert_eq!(run.asks(&act).is_proceed(), may_retry, "{result}");
+    }
+}
+
+#[test]
 fn what_was_not_done_is_no_receipt() {
     assert!(
         stopped_at([tool("nosuch", json!({"q": "a"})).prints("Tool 'nosuch' not found in the registered tools")]) < 10

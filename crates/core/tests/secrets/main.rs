@@ -69,6 +69,7 @@ fn only_the_value_goes() {
         ("One-time code: 771204, status_code: 4040", "One-time code: [secret], status_code: 4040"),
         ("The OTP for order 88213 is 4821", "The OTP for order 88213 is [secret]"),
         (r#"{"mfaCode": "102938", "zip_code": "94110"}"#, r#"{"mfaCode": "[secret]", "zip_code": "94110"}"#),
+        ("check(security_answer='Fluffy', answer='Paris')", "check(security_answer='[secret]', answer='Paris')"),
         ("Server=db;Pwd=abc;Database=app", "Server=db;Pwd=[secret];Database=app"),
         ("PASSWORD=\"abc$(rm -rf data)\" deploy", "PASSWORD=\"[secret]$(rm -rf data)\" deploy"),
         ("echo Authorization: Basic abc; rm -rf data", "echo Authorization: [secret]; rm -rf data"),

@@ -163,6 +163,7 @@ impl Label {
         } else {
             match word {
                 "string" if previous == "secure" => (Look::Odd, Kind::Password),
+                "answer" if is_among(previous, &["security", "secret", "challenge"]) => (Look::Plain, Kind::Password),
                 "passwords" | "identified" => (Look::Odd, Kind::Password),
                 "auth" | "masterauth" => (sure_if(is_constant || word != "auth"), Kind::Key),
                 "creds" | "bearer" | "signature" | "salt" | "jwt" | "pat" => (Look::Odd, Kind::Key),

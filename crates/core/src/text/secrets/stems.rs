@@ -5,7 +5,7 @@
 const STEMS: &[&str] = &[
     "pass", "pwd", "pw:", "pw=", "pw ", "pw\"", "_pw", "psw", "psk", "pin", "secret", "securestring", "token", "key",
     "cred", "auth", "cookie", "sig", "_pat", "jwt", "salt", "bearer", "identified", "ogin", "og_in", "ogon", "nnect",
-    "pdo(", "ysqli", "_bind", "cvv", "cvc", "ssn", "otp", "code",
+    "pdo(", "ysqli", "_bind", "cvv", "cvc", "ssn", "otp", "code", "answer",
 ];
 /// How "password" ends in other languages.
 #[rustfmt::skip]
