@@ -41,9 +41,7 @@ impl Request<'_> {
         let cwd = &facts::plain(&folder.map_or(Cow::from(cwd), |folder| located(folder, cwd).into()));
         // With no rules, as in a replay, nothing is asked of the disk.
         let machine = (!policy.rules.is_empty()).then_some(&ThisMachine as &dyn Machine);
-        let read = |line: &String| checkrein_shell::read_on(machine, self.dialect(line, cwd), line, cwd);
-        let (mut reading, disk) = (line.as_ref().map(read), facts::Disk::new(root));
-        reading.iter_mut().for_each(|reading| facts::add_recipes(reading, &policy.rules, &disk));
+        let reading = line.as_ref().map(|line| checkrein_shell::read_on(machine, self.dialect(line, cwd), line, cwd));
         if let Some((line, reading)) = line.as_ref().zip(reading.as_ref()) {
             call.effect = effect_of(reading);
             call.command = Some(line.as_str().into());
@@ -69,6 +67,7 @@ impl Request<'_> {
             }
         }
         call.effect = stated.unwrap_or(if self.polls() { Effect::Wait } else { call.effect });
+        let disk = facts::Disk::new(root);
         call.writes = files.iter().take(100).map(|file| within(&disk, &located(file, cwd))).collect();
         if !policy.rules.is_empty() {
             let line = line.as_deref().zip(reading.as_ref());

@@ -21,6 +21,8 @@ pub struct Command {
     pub fed_from: Option<usize>,
     /// It has effects that are not known.
     pub opaque: bool,
+    /// The file that it runs, as it is typed, if it is given by its path or to a shell.
+    pub file: Option<String>,
     pub(crate) wrappers: Vec<Arc<[String]>>,
     /// If it is an interpreter, its script and the script's arguments: `artisan migrate` in `php artisan migrate`.
     pub(crate) script: Option<Vec<String>>,

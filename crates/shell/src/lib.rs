@@ -48,7 +48,7 @@ pub use members::{Members, Workspace};
 pub use patch::{Hunk, hunks, patched_files};
 pub use pattern::{Flaw, Invocation, Pattern, is_instance};
 pub use powershell::Dialect;
-pub use programs::{Token, is_formatter, is_idle, only_reports, python_tokens, spares_files};
+pub use programs::{Token, is_formatter, is_idle, is_shell, only_reports, python_tokens, spares_files};
 pub use search::Search;
 pub use target::{How, Put, Target};
 

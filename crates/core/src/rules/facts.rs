@@ -117,6 +117,8 @@ pub struct Ran {
     pub is_declared: bool,
     /// Whether its recipe can pass though tests in it fail.
     pub is_lax: bool,
+    /// Whether it is in a recipe that may pass without it.
+    pub is_unheeded: bool,
     /// Whether it runs no tests, whatever its name.
     pub has_no_tests: bool,
     /// Whether an earlier part of the line may change the project.

@@ -231,8 +231,8 @@ impl History {
         self.edit(rules, deed.writes);
         let (edits, digests) = if was_alone { (self.edits, deed.digests) } else { (deed.edits, Vec::new()) };
         for mut ran in deed.proves {
-            let failed = outcome.failed || (ran.is_lax && tells_of_failures(&outcome.text));
-            let has_passed = (failed || !outcome.is_unconfirmed).then_some(!failed);
+            let failed = outcome.failed || ((ran.is_lax || ran.is_unheeded) && tells_of_failures(&outcome.text));
+            let has_passed = (failed || !(outcome.is_unconfirmed || ran.is_unheeded)).then_some(!failed);
             let (saw, found_faults) = (Saw::of(&ran, deed.stir), failed && found_faults(&ran, &outcome.text));
             ran.has_no_tests |= ran_nothing(&outcome.text);
             if saw == Saw::TheEnd || !failed {

@@ -39,7 +39,8 @@ impl Language {
         ALL.iter().find(|(.., ends)| ends.split(' ').any(|it| it == end)).map(|(language, ..)| *language)
     }
 
-    pub(super) fn of_program(name: &str) -> Option<Self> {
+    /// That which the program of this `name` runs.
+    pub fn of_program(name: &str) -> Option<Self> {
         ALL.iter().find(|(_, programs, _)| programs.split(' ').any(|it| it == name)).map(|(language, ..)| *language)
     }
 }

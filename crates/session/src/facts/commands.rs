@@ -78,15 +78,16 @@ fn described(command: &Command, mut ran: Ran, rules: &[Rule], disk: &Disk, depth
     [layers(&ran), inner].concat()
 }
 
-/// The checks that the `script` of `outer` cannot pass without.
+/// The checks that the `script` of `outer` runs.
 fn checks_in(script: &Script, outer: &Ran, rules: &[Rule], disk: &Disk, depth: usize) -> Vec<Ran> {
     let writes = |step: &Step| !step.is_read && changes(&step.command, disk);
     let (first, last) = (script.steps.iter().position(writes), script.steps.iter().rposition(writes));
-    let steps = script.steps.iter().enumerate().filter(|(_, step)| step.is_direct && step.is_binding);
+    let steps = script.steps.iter().enumerate().filter(|(_, step)| step.is_direct && (step.is_binding || step.is_sure));
     let checks = steps.flat_map(|(at, step)| {
         let is_preceded = outer.is_preceded || script.may_write || first.is_some_and(|first| first < at);
         let is_followed = outer.is_followed || script.may_write || last.is_some_and(|last| last > at);
-        let ran = Ran { is_preceded, is_followed, place: 0, fed_from: None, ..outer.clone() };
+        let is_unheeded = outer.is_unheeded || !step.is_binding;
+        let ran = Ran { is_preceded, is_followed, is_unheeded, place: 0, fed_from: None, ..outer.clone() };
         // What a target runs is among the steps already.
         described(&step.command, ran, rules, disk, if step.is_target { MOST_DEPTH } else { depth + 1 })
     });
@@ -97,7 +98,8 @@ fn checks_in(script: &Script, outer: &Ran, rules: &[Rule], disk: &Disk, depth: u
 fn weigh(ran: &mut Ran, command: &Command, script: &Script) {
     let programs = || script.steps.iter().filter(|step| !step.is_read);
     let is_style = |words: &[String]| only_reports(words) || is_formatter(words);
-    ran.is_lax = script.steps.iter().any(|step| !step.is_binding && step.command.layers().any(is_test));
+    let may_test = |it: &Command| it.layers().any(is_test) || it.words.first().is_some_and(|it| it.starts_with('$'));
+    ran.is_lax = script.steps.iter().any(|step| !step.is_binding && may_test(&step.command));
     // Some projects call their tests `check`, and others their linters.
     ran.has_no_tests =
         !command.words.iter().any(|word| word == "test") && programs().all(|step| step.command.layers().any(is_style));

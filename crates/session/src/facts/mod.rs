@@ -24,6 +24,7 @@ mod tools;
 mod workspaces;
 mod worktrees;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ pub(crate) use self::edits::{as_text, text_of};
 use self::losses::Losses;
 pub(crate) use self::machine::ThisMachine;
 pub(crate) use self::repository::Repository;
+use self::scripts::Script;
 use crate::{Checkout, Request};
 
 /// Tools put these among a project's own files. They are no part of the folder that they are in.
@@ -60,11 +62,14 @@ fn needs(rules: &[Rule], need: Need) -> bool {
     rules.iter().any(|rule| rule.check.needs(need))
 }
 
-/// Adds to a `reading` what the recipes of its commands ask of git, if `rules` would know.
-pub(crate) fn add_recipes(reading: &mut Reading, rules: &[Rule], disk: &Disk) {
+/// A `reading` with what the recipes of its commands delete and ask of git, if `rules` would know.
+fn with_recipes<'r>(reading: &'r Reading, rules: &[Rule], disk: &Disk) -> Cow<'r, Reading> {
     let commands = reading.runs.iter().filter(|_| needs(rules, Need::Losses) || needs(rules, Need::Pushes));
-    let scripts: Vec<_> = commands.filter_map(|command| scripts::Script::of(command, disk)).collect();
-    reading.git.extend(scripts.into_iter().flat_map(|script| script.git));
+    commands.filter_map(|command| Script::of_recipes(command, disk)).fold(Cow::Borrowed(reading), |mut all, script| {
+        all.to_mut().git.extend(script.git);
+        all.to_mut().writes.extend(script.removed);
+        all
+    })
 }
 
 /// What `rules` need to know of a call that is made in the folder `cwd` of a `project`.
@@ -86,7 +91,9 @@ pub(crate) fn gather(
     let patterns =
         || rules.iter().filter(|rule| rule.check.needs(Need::NamedFiles)).flat_map(|rule| rule.check.paths());
     let mut folders = BTreeMap::<_, Vec<PathBuf>>::new();
-    let losses = reading.map(|it| Losses::of(it, &disk, repository, needs(rules, Need::Losses))).unwrap_or_default();
+    let deep = reading.map(|reading| with_recipes(reading, rules, &disk));
+    let losses =
+        deep.as_ref().map(|it| Losses::of(it, &disk, repository, needs(rules, Need::Losses))).unwrap_or_default();
     // Where git can tell what it would change, that stands for the paths that it is given.
     let is_told = |target: &Target| {
         let path = || disk.absolute(Path::new(&target.path));
@@ -159,7 +166,7 @@ pub(crate) fn gather(
         facts.commands = commands::of(reading, &disk, !request.is_in_background(), rules);
         (facts.reads_astray, facts.removes_astray) = (reading.reads_astray, reading.removes_astray);
         facts.unreadable = reading.unreadable.as_ref().map(|_| line.to_owned());
-        add_git(&mut facts, rules, reading, &losses, &disk, repository);
+        add_git(&mut facts, rules, deep.as_deref().unwrap_or(reading), &losses, &disk, repository);
         if needs(rules, Need::Deletions) {
             facts.deleted = Some(deletions::beyond_work(&reading.writes, &disk));
         }

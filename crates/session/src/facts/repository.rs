@@ -168,8 +168,13 @@ impl Repository {
         let name =
             entry.map(|entry| if entry.parse::<u32>().is_ok() { format!("stash@{{{entry}}}") } else { entry.into() });
         let Some(stash) = git::commit(folder, name.as_deref().unwrap_or("refs/stash")) else { return false };
-        let args = ["diff-tree", "-p", "-U0", "--no-textconv", "--no-renames", &format!("{stash}^"), &stash];
-        let (patch, checkout) = (git::ask(folder, &args).unwrap_or_default(), Checkout::holding(folder));
+        let diff = |revisions: &[&str]| {
+            let args = ["diff-tree", "-p", "-U0", "--no-textconv", "--no-renames", "--root"];
+            git::ask(folder, &[&args, revisions].concat()).unwrap_or_default()
+        };
+        // Untracked files are in a third parent, which has none itself.
+        let patch = [diff(&[&format!("{stash}^"), &stash]), diff(&[&format!("{stash}^3")])].join("\n");
+        let checkout = Checkout::holding(folder);
         let files = checkrein_shell::hunks(&patch);
         // After a conflict git keeps the entry, though its lines have come back.
         let is_back = |(file, hunks): &(&str, Vec<Hunk>)| {

@@ -215,4 +215,17 @@ fn what_a_recipe_asks_of_git_counts() {
     site.put("src/new.js", "an hour of work\n");
     site.answers_lines("refuse", "make distclean");
     site.answers_lines("proceed", "make clean\nmake -n distclean\ngit stash -u && make distclean");
+    git(&site, "worktree add -q build/tree topic");
+    site.put("build/tree/src/app.js", "an hour of work\n");
+    site.answers_lines("refuse", "make clean");
+}
+
+#[test]
+fn a_stash_of_new_files_may_be_dropped_once_they_are_back() {
+    let site = repository("discards_work()");
+    site.put("src/new.js", "an hour of work\n");
+    git(&site, "stash -qu");
+    site.answers_lines("refuse", "git stash drop");
+    git(&site, "stash apply -q");
+    site.answers_lines("proceed", "git stash drop");
 }

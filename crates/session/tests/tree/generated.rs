@@ -36,6 +36,7 @@ fn a_recipe_that_runs_the_generator_is_the_generator() {
     let project = generated();
     project.works(&["sh tools/fix", "make wrap", "sh tools/fix", "make all", "rm api.txt && make wrap"]);
     project.works(&["sh tools/fix", "sh tools/gen"]);
+    project.works(&["echo 'make gen' > tools/wrap", "sh tools/fix", "sh tools/wrap"]);
     assert!(project.is_done());
 }
 

@@ -276,6 +276,8 @@ fn with_recipes() -> Project {
     project.put("docs/agent-rules.md", &rule("definition_of_done", "tests_pass"));
     project.put("Makefile", makefile);
     project.put("rules.mk", "NPM ?= npm\nunit-%:\n\tcd $* && $(NPM) test\n");
+    project.put("bin/all.sh", "#!/bin/bash\nset -eu\ncd \"$(dirname \"$0\")/../web\"\nnpm test\necho fine\n");
+    project.put("bin/dev", "#!/bin/sh\ncase $1 in\nlint) eslint . ;;\nunit) cd web && npm test ;;\nesac\n");
     project.put("justfile", "show what:\n  echo {{what}}\nverify:\n  cd web && npm test\n");
     project.put("web/package.json", scripts);
     project.person("git add -A && git commit -qm recipes");
@@ -291,6 +293,9 @@ fn tests_count_under_any_name_of_the_recipe_that_runs_them() {
         "make -s ci",
         "make lint check-js",
         "make unit-web",
+        "./bin/all.sh",
+        "bash bin/all.sh",
+        "turbo run test",
         "just verify",
         "cd web && npm run verify",
     ] {
@@ -304,12 +309,22 @@ fn tests_count_under_any_name_of_the_recipe_that_runs_them() {
 
 #[test]
 fn a_recipe_that_can_pass_without_its_tests_does_not_stand_for_them() {
-    let lines = "make lint, make check, make loose, make -i ci, make -n ci, make ci | tail, just show verify, \
-        cd web && npm run hope, cd web && npm run types -- --mode unit, cd web && npm run again, cd web && npm view unit";
+    let lines = "make lint, make check, bin/dev lint, make -i ci, make -n ci, make ci | tail, just show verify, \
+        cd web && npm run types -- --mode unit, cd web && npm run again, cd web && npm view unit";
     for line in lines.split(", ") {
         let project = with_recipes();
         reports(&project, line, true);
         assert!(!project.is_done(), "{line}");
+    }
+}
+
+#[test]
+fn a_recipe_that_may_not_pass_on_the_exit_status_of_its_tests_is_not_judged() {
+    for line in ["make loose", "cd web && npm run hope"] {
+        let project = with_recipes();
+        reports(&project, line, true);
+        let finding = project.update(|session| session.scorecard()).remove(0).finding;
+        assert!(matches!(&finding, Finding::NotJudged(why) if why.contains("exit status")), "{line}: {finding:?}");
     }
 }
 

@@ -7,6 +7,7 @@ use crate::context::{Context, Output};
 use crate::shell::Shell;
 use crate::target::{Extent, base_name};
 
+/// Whether this is the name of a POSIX shell.
 pub fn is_shell(program: &str) -> bool {
     matches!(program, "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash")
 }
@@ -75,6 +76,8 @@ fn run_shell(shell: &mut Shell, call: &Call<'_>) -> bool {
     };
     if file.is_some() && !options.has("n") {
         shell.interprets(operands);
+        let file = file.map(|file| shell.unknowns.show(file));
+        shell.reading.runs.last_mut().into_iter().for_each(|command| command.file.clone_from(&file));
     }
     let text = load(shell, file, call.context.stdin);
     let context = Context { stdin: None, ..call.context };

@@ -114,6 +114,7 @@ impl Shell {
     }
 
     fn record(&mut self, command: &[String], call: &Call<'_>) {
+        let is_own = command.first().is_some_and(|path| !is_installed(path));
         let input = databases::scripts(self, call);
         let input = self.unknowns.show(input.as_deref().or(call.context.stdin).unwrap_or_default());
         let environment: Vec<_> = self.scope.environment().map(|setting| self.unknowns.show(&setting)).collect();
@@ -132,6 +133,7 @@ impl Shell {
             wrappers: self.wrappers.clone(),
             opaque: true,
             script: None,
+            file: command.first().filter(|_| is_own).map(|path| self.unknowns.show(path)),
         });
     }
 

@@ -34,6 +34,8 @@ const TESTS: &str = "pytest, python -m pytest, python -m unittest, python manage
     cargo nextest, go test, npm test, npm run test, pnpm test, pnpm run test, yarn test, yarn run test, bun test, \
     bun run test, deno test, node --test, jest, vitest, mocha, playwright test, make test, make check, just test, \
     mvn test, mvn verify, mvnw test, gradle test, gradlew test, dotnet test, rspec, rake test, rails test, phpunit, \
+    turbo test, turbo run test, lerna run test, nx test, nx run-many -t test, nx affected -t test, mvn package, \
+    mvn install, mvnw verify, mvnw package, mvnw install, gradle check, gradlew check, gradle build, gradlew build, \
     mix test, swift test, ctest, bazel test, dart test, flutter test";
 
 /// In these forms a command exits with 0 whatever it finds, and likewise with a word that begins as one of `SKIPS`.

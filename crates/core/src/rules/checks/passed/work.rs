@@ -9,6 +9,8 @@ use crate::rules::{Content, Finding, Part, Ran, paths};
 const WHAT_COUNTS: &str = "A run counts only if its exit status is the call's own: not before a pipe, `;` or `|| true`, \
     not in the background, and not before an edit on its line. After `set -o pipefail`, a pipe is fine";
 
+const ANY_TEST: &str = "Run a usual test command, such as `pytest`, `npm test` or `make test`. ";
+
 /// The files that a pass must be of.
 pub struct Work<'h> {
     history: &'h History,
@@ -114,6 +116,10 @@ impl<'h> Work<'h> {
         let &(.., part, first) = standings.first()?;
         let changed = Some(part.changed.as_str()).filter(|_| parts.len() > 1).or(self.changed);
         let owed = self.failure(first, part).map_or(owed, |trial| format!("`{}`", trial.ran.words.join(" ")));
+        let is_unheeded = |it: &Trial| it.ran.is_unheeded && self.is_what(it);
+        if worst == Standing::Unconfirmed && self.trials(first).any(is_unheeded) {
+            return Some(Finding::NotJudged(format!("a recipe ran {owed}, but may not pass the exit status on")));
+        }
         self.fault(&owed, worst, changed, &self.why_not(first, part))
     }
 
@@ -122,7 +128,7 @@ impl<'h> Work<'h> {
         let last = self.trials(owed).rfind(|trial| trial.has_passed != Some(false) && self.is_what(trial));
         let is_hollow = |it: &&Trial| it.ran.has_no_tests && is_test(&it.ran.words) && self.is_what(it);
         let Some(Trial { ran, saw, .. }) = last.or_else(|| self.history.trials.iter().rfind(is_hollow)) else {
-            return WHAT_COUNTS.to_owned();
+            return [if matches!(owed, Owed::AnyTest) { ANY_TEST } else { "" }, WHAT_COUNTS].concat();
         };
         let why = match part.language {
             _ if !owed.is_met_by(ran) => "ran no tests".to_owned(),
@@ -130,7 +136,9 @@ impl<'h> Work<'h> {
             _ if ran.places() == [Ran::NOWHERE] => "picks no member of the workspace, so it ran nothing".to_owned(),
             Some(language) if !speaks(ran, owed, part) => format!("runs no {language:?} tests"),
             _ => {
-                let home = [self.package, &part.folder].into_iter().find(|folder| !folder.is_empty());
+                // A command that the rule names may not exist in the subproject.
+                let own = if matches!(owed, Owed::AnyTest) { part.folder.as_str() } else { "" };
+                let home = [self.package, own].into_iter().find(|folder| !folder.is_empty());
                 format!("does not reach that change. Run it in {}", home.unwrap_or("the project's root"))
             }
         };
