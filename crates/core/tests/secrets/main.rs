@@ -6,11 +6,12 @@ use checkrein_core::redacted;
 use proptest::prelude::*;
 
 /// The blanks in a form, and what fills each.
-const FILLINGS: [(&str, &[&str]); 5] = [
+const FILLINGS: [(&str, &[&str]); 6] = [
     ("<plain>", &["zqxvwk", "Zq9xWord7", "zq!x#Wv9"]),
     ("<word>", &["Zq9xWord7", "zqxvwk22", "Plum7zqxvwkj"]),
     ("<key>", &["9f2c41d07be35a68c0de4471ab92f5e3"]),
     ("<card>", &["4111111111111111", "5555 5555 5555 4444", "3782-822463-10005", "4242.4242.4242.4242"]),
+    ("<phrase>", &["Tq7-mango-91"]),
     ("<pin>", &["482913"]),
 ];
 

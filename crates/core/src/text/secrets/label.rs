@@ -26,7 +26,7 @@ const ACCOUNTS: &[&str] = &[
 #[rustfmt::skip]
 const SECRET_CODES: &[&str] = &[
     "verification", "time", "otp", "totp", "fa", "mfa", "factor", "security", "login", "auth", "authentication", "access",
-    "sms", "reset", "recovery", "pin",
+    "sms", "reset", "pin",
 ];
 /// After a label, these make it the name of something about the secret.
 #[rustfmt::skip]
@@ -58,6 +58,8 @@ pub(super) enum Kind {
     Pin,
     /// A card's code or a person's number, which may be in groups.
     Number,
+    /// Several codes, each of which lets somebody in.
+    Codes,
     /// It takes the rest of its line.
     Header,
     Key,
@@ -170,6 +172,7 @@ impl Label {
                 "keys" | "tokens" | "secrets" if !previous.is_empty() => (Look::Generated, Kind::Key),
                 "sig" | "oauth" => (Look::Generated, Kind::Key),
                 "pin" | "otp" | "totp" => (Look::Odd, Kind::Pin),
+                "code" | "codes" if is_among(previous, &["recovery", "backup"]) => (Look::Plain, Kind::Codes),
                 "code" if is_among(previous, SECRET_CODES) => (Look::Odd, Kind::Pin),
                 "cvv" | "cvc" | "ssn" => (Look::Odd, Kind::Number),
                 _ => return None,
@@ -187,6 +190,8 @@ impl Label {
         let fits = match self.kind {
             Kind::Pin => (4..=8).contains(&value.len()) && value.bytes().all(|byte| byte.is_ascii_digit()),
             Kind::Number => (3..=11).contains(&value.len()) && value.split('-').all(value::is_number),
+            Kind::Codes => value.len() >= 4 && value.contains(|c: char| c.is_ascii_digit()),
+            Kind::Password if needs == Look::Odd && value::is_composed(value) => true,
             _ => !value.is_empty() && (needs == Look::Plain || Look::of(value) >= needs),
         };
         fits.then_some(Secret { text: value, is_doubtful: self.kind == Kind::Key && needs > Look::Plain })

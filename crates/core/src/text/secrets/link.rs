@@ -82,6 +82,11 @@ fn assigned<'t>(mention: &Mention<'t>, rest: &'t str) -> Option<Secret<'t>> {
         let closes = inside.starts_with([')', ',', ' ', ';']) && mention.after.starts_with([':', '=']);
         return label.secret(value::literal(inside).filter(|_| !closes)?, needs);
     }
+    if let Some((list, _)) =
+        text.strip_prefix('[').filter(|_| label.kind == Kind::Codes).and_then(|it| it.split_once(']'))
+    {
+        return label.secret(list, needs).filter(|_| !list.starts_with("secret") && !list.starts_with("[secret"));
+    }
     let word = value::bare(text);
     if matches!(word, "" | "|" | "|-" | ">" | ">-") {
         return in_pair(mention).or_else(|| on_next_line(label, from(text, word.len()), !word.is_empty()));
@@ -95,7 +100,8 @@ fn assigned<'t>(mention: &Mention<'t>, rest: &'t str) -> Option<Secret<'t>> {
         return in_code(label, text).or_else(|| word.starts_with('{').then(|| in_pair(mention))?);
     }
     let heads_line = !last_line(mention.before).contains(|c: char| c.is_alphanumeric()) && !is_tight;
-    let is_phrase = label.kind == Kind::Header || label.kind == Kind::Password && heads_line && needs == Look::Plain;
+    let is_phrase = matches!(label.kind, Kind::Header | Kind::Codes)
+        || label.kind == Kind::Password && heads_line && needs == Look::Plain;
     value::literal(word)?;
     label.secret(value::literal(if is_phrase { phrase(text) } else { word })?, needs)
 }
@@ -263,6 +269,11 @@ fn in_sentence<'t>(mention: &Mention<'t>, mut rest: &'t str) -> Option<Secret<'t
         if word.is_empty() || word.ends_with(['.', ';', '?']) || word.starts_with(['|', '&']) {
             return None;
         }
+        if word == "from"
+            && let Some(both) = old_and_new(mention.label, rest)
+        {
+            return Some(both);
+        }
         // A digit says how a router has encrypted its password.
         if is_among(word, VERBS) || word.ends_with([':', '=']) || matches!(word, "-" | "0" | "5" | "7") {
             let Some(value) = value::word(rest.trim_start_matches("**")) else { continue };
@@ -276,6 +287,14 @@ fn in_sentence<'t>(mention: &Mention<'t>, mut rest: &'t str) -> Option<Secret<'t
         }
     }
     None
+}
+
+/// Both values of a change, in the `text` after `password from`.
+fn old_and_new(label: Label, text: &str) -> Option<Secret<'_>> {
+    let (old, rest) = leading(text, |c| !c.is_whitespace());
+    by_look(label, value::word(old)?)?;
+    let new = rest.strip_prefix(" to ").map_or(0, |new| " to ".len() + leading(new, |c| !c.is_whitespace()).0.len());
+    Some(up_to(text, old.len() + new).into())
 }
 
 /// What `echo` hands to a command that has the label: `echo … | docker login --password-stdin`.

@@ -63,6 +63,12 @@ fn is_odd(part: &str) -> bool {
             || number.is_empty() && is_scrambled())
 }
 
+/// Whether it is made as a generated passphrase is, of words and short scraps: `Tq7-mango-91`.
+pub(super) fn is_composed(value: &str) -> bool {
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_plain && value.len() >= 8 && value.contains(char::is_uppercase) && value.split('-').any(is_odd)
+}
+
 pub(super) fn is_word(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
