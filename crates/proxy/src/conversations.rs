@@ -157,8 +157,7 @@ impl Conversations {
             let mut quotes = opening.iter().flat_map(|message| line_ends(&message.text)).take(MOST_LINES);
             quotes.find_map(|quote| take(Clue::Quote(quote), &|_| true))
         };
-        let by_parent =
-            || take(Clue::Id(request.terms.conversation.as_ref().or(request.terms.parent.as_ref())?), &|_| true);
+        let by_parent = || take(Clue::Id(request.stored_past()?), &|_| true);
         let unanswered = || take(Clue::Unanswered(hashed(request.mark)), &|_| true);
         let by_content = || by_turn().or_else(by_action).or_else(by_summary);
         unanswered().or_else(by_parent).or_else(by_id).or_else(|| (!is_resent).then(by_content)?)
@@ -201,6 +200,11 @@ impl Tip {
     /// A conversation that this process has not seen before `request`.
     pub fn new(scope: Scope, id: u64, request: &Request) -> Self {
         Self { id, clues: vec![hashed((scope, Clue::Unanswered(hashed(request.mark))))], ..Self::default() }
+    }
+
+    /// An answer with this `id` was kept from the client, whose stream may have shown the id all the same.
+    pub fn withhold(&mut self, scope: Scope, id: &str) {
+        self.clues.push(hashed((scope, Clue::Id(id))));
     }
 
     /// The end after `request`, whose bytes are `body`, has had an `answer` with these `calls`.

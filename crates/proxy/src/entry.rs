@@ -105,8 +105,12 @@ impl Exchange<'_> {
         let words = session.words_for(self.caller.client, hand_back);
         // A chat's server shows a final message to its customer, who has no business with the run's work and money.
         let is_chat = self.shared.naming == Naming::ByRequest && self.is_chat(session);
+        // A hand-back quotes the model, and a client that acts on text of an unknown form would run what it quotes.
+        let is_brief = is_chat || session.run().is_some_and(|run| run.conduct().unread().is_some());
         match self.stop(session, words) {
-            End::Stopped { is_news: true, .. } if is_chat => End::Stopped { text: hand_back.headline(), is_news: true },
+            End::Stopped { is_news: true, .. } if is_brief => {
+                End::Stopped { text: hand_back.headline(), is_news: true }
+            }
             end => end,
         }
     }
@@ -115,9 +119,9 @@ impl Exchange<'_> {
     fn is_chat(&self, session: &Session) -> bool {
         let acts = self.request.is_agent() || !self.request.tail.results.is_empty();
         let has_talked = session.run().is_some_and(|run| run.has_talked(&self.caller.agent));
-        self.caller.client == LIBRARY
-            && !self.request.acts_in_text()
-            && (!acts || has_talked || self.request.end_user().is_some())
+        let names_user =
+            self.request.end_user().is_some() || self.caller.labels.iter().any(|it| it.starts_with("user="));
+        self.caller.client == LIBRARY && !self.request.acts_in_text() && (!acts || has_talked || names_user)
     }
 
     /// The end of the agent, with these words. A job would save a final message as data, so it gets an error.

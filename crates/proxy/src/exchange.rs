@@ -146,8 +146,11 @@ impl<'s> Exchange<'s> {
             times: self.resent.filter(|resent| !resent.was_rejected).map_or(1, |resent| resent.times + 1),
         };
         self.shared.seen.add(&self.caller.session, earlier, self.before);
-        if let Some(tip) = lock(&self.tip).take_if(|_| is_delivered && self.is_turn) {
-            self.file(tip.after(scope_of(self.caller, self.party), &self.request, self.plain, earlier, answer, calls));
+        let (mut own, scope) = (lock(&self.tip), scope_of(self.caller, self.party));
+        if let Some(tip) = own.take_if(|_| is_delivered && self.is_turn) {
+            self.file(tip.after(scope, &self.request, self.plain, earlier, answer, calls));
+        } else if let Some((tip, id)) = own.as_mut().zip(answer.id.as_deref()) {
+            tip.withhold(scope, id);
         }
     }
 

@@ -61,6 +61,11 @@ impl RunState {
         self.open.iter().find(|open| open.key == call).map(|open| open.conversation)
     }
 
+    /// Whether a tool other than the shell is at work for any other conversation than this.
+    pub fn awaits_outside(&self, conversation: u64) -> bool {
+        self.open.iter().any(|open| !open.made.is_command && ![0, conversation].contains(&open.conversation))
+    }
+
     /// Whether the agent has answered in words before, in its current conversation.
     pub fn has_talked(&self, agent: &str) -> bool {
         self.tree.get(agent).conversation.messages.is_some()

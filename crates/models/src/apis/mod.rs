@@ -15,7 +15,7 @@ pub mod openai_chat;
 pub mod openai_responses;
 mod partial_args;
 mod rerank;
-mod stored;
+pub(crate) mod stored;
 mod unmetered;
 
 use crate::api::{Api, Endpoint};

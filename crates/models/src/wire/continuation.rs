@@ -2,6 +2,7 @@
 
 use super::history::Bookmark;
 use super::request::{Request, fingerprint};
+use crate::apis::stored::real_parent;
 use crate::message::{Message, Role};
 
 /// How many items at an end of a conversation are looked at.
@@ -33,6 +34,12 @@ impl Request<'_> {
     /// How many items its conversation has.
     pub fn length(&self) -> usize {
         self.history.skipped() + self.history.items.len()
+    }
+
+    /// The provider's id for what it goes on from, even by way of a reply that checkrein made up.
+    pub fn stored_past(&self) -> Option<&str> {
+        let parent = self.terms.parent.as_deref().map(|id| real_parent(id).map_or(id, |(real, _)| real));
+        self.terms.conversation.as_deref().or(parent)
     }
 
     /// How much it repeats of the request that had `mark`.

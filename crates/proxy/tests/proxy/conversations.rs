@@ -279,3 +279,15 @@ fn a_chat_that_keeps_only_the_words_of_its_turns_is_one_run_and_its_customer_is_
     assert_eq!(steps(&site), [6]);
     assert_eq!(kept[7]["content"], "checkrein stopped this run at step 6: it is out of steps.");
 }
+
+#[test]
+fn a_stored_chat_stays_stopped_when_it_goes_on_from_the_stop() {
+    let site = Site::new("[budget]\nsteps = 2", |number, _| Turn::says(&format!("Answer {number}.")));
+    let mut last = Value::Null;
+    for number in 0..5 {
+        let request = json!({"model": "mock", "previous_response_id": last, "input": format!("Question {number}")});
+        let id = site.post("/v1/responses", NAMELESS, &request).json()["id"].clone();
+        last = if id.is_null() { last } else { id };
+    }
+    assert_eq!((steps(&site), site.provider.requests().len()), (vec![2], 2));
+}

@@ -183,3 +183,22 @@ fn a_subagent_that_has_used_its_share_ends_and_the_run_goes_on() {
     );
     assert!(site.ask(Api::Anthropic, false, &[session]).text().contains("Done."));
 }
+
+#[test]
+fn a_helper_that_a_call_waits_for_is_not_sent_back_for_its_callers_work() {
+    let call = json!({"id": "call_1", "type": "function", "function": {"name": "ask_helper", "arguments": "{}"}});
+    let choice = json!({"message": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"});
+    let site = Site::new("", move |number, _| match number {
+        0 => Turn::runs("echo 1 > a.py"),
+        1 => Turn::sends(json!({"choices": [choice], "usage": {"prompt_tokens": 20, "completion_tokens": 10}})),
+        _ => Turn::says("It is in a.py."),
+    });
+    site.write("agent-rules.md", "## tests\n- category: definition_of_done\n- check: passed(\"pytest\")\n");
+    let edit = [("call_0".to_owned(), "echo 1 > a.py".to_owned(), String::new())];
+    for (task, steps) in [("Fix it.", &[][..]), ("Fix it.", &edit[..]), ("Search for it.", &[][..])] {
+        let mut request = Api::Chat.request(false, Some(99), task, steps);
+        request["tools"] = json!([{"name": "bash"}]);
+        site.post(&Api::Chat.path(false), &[RUN], &request);
+    }
+    assert_eq!(site.provider.requests().len(), 3);
+}

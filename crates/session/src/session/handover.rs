@@ -6,7 +6,7 @@
 //! same, the library's report replaces the proxy's.
 
 use checkrein_core::rules::{Category, Given, Rule, Waiver};
-use checkrein_core::{Args, Call, CallKey, Happening, LIBRARY, Message, Role, Status, Verdict};
+use checkrein_core::{Args, Call, CallKey, Happening, LIBRARY, MAIN, Message, Role, Status, Verdict};
 use checkrein_models::ToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -135,6 +135,14 @@ impl Session<'_> {
         self.keep_offers(offers);
     }
 
+    /// Whether a call of another conversation is under way, which may be waiting for this one's answer.
+    pub(super) fn is_delegate(&self) -> bool {
+        let Some(run) = self.run() else { return false };
+        let own = run.conversation(MAIN);
+        let is_under_way = |offer: &Offer| !offer.is_closed && !offer.is_judged && offer.conversation != own;
+        run.awaits_outside(own) || self.offers().iter().any(is_under_way)
+    }
+
     /// Whether the library has reported this call.
     pub fn was_taken(&self, call: CallKey) -> bool {
         self.offers().iter().any(|offer| offer.key == call && offer.taker.is_some())
@@ -233,7 +241,8 @@ impl Session<'_> {
         self.enter(agent, offer);
         self.guards(&[request.tool.to_owned()], false);
         self.keep_offers(offers);
-        replaced.into_iter().for_each(|call| drop(self.review_call(agent, call, false)));
+        // It has not run yet, so the files that it named are not missed.
+        replaced.into_iter().for_each(|call| drop(self.review_call(agent, call, true)));
         Some(taken)
     }
 

@@ -62,6 +62,10 @@ impl Session<'_> {
         if self.agent(agent) != MAIN || !self.run().is_some_and(|run| run.can_send_back(&self.policy, MAIN)) {
             return Verdict::Proceed;
         }
+        if self.is_delegate() {
+            return Verdict::Proceed;
+        }
+        self.take_stock(None);
         self.supply(MAIN, &what);
         let Some(run) = self.run() else { return Verdict::Proceed };
         let ruling = run.ruling(&self.policy, MAIN, &what);

@@ -39,7 +39,7 @@ impl Sieve<'_> {
             return true;
         }
         if path.split('/').any(|part| part == ".git")
-            || (is_folder && (place() == self.ledger || place().join(".git").exists()))
+            || (is_folder && (self.is_checkreins(&place()) || place().join(".git").exists()))
         {
             return false;
         }
@@ -62,6 +62,11 @@ impl Sieve<'_> {
             && !self.selection.spells_out(name)
             && ((is_folder && is_generated(name.as_ref()))
                 || self.ignores.deciding(path, is_folder).is_some_and(is_anywhere))
+    }
+
+    /// Whether it is the ledger, or the snapshots beside it.
+    fn is_checkreins(&self, folder: &Path) -> bool {
+        folder == self.ledger || folder == super::store::beside(self.ledger)
     }
 }
 

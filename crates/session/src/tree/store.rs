@@ -27,9 +27,14 @@ pub struct Store {
 /// The folder with the stores of the project at `root`. Without a repository, it is beside the ledger.
 pub fn base(root: &Path, checkout: Option<&Checkout>, ledger: &Ledger) -> PathBuf {
     checkout.map_or_else(
-        || ledger.home().with_added_extension("trees").join(name_for(root.as_os_str().as_encoded_bytes())),
+        || beside(ledger.home()).join(name_for(root.as_os_str().as_encoded_bytes())),
         |checkout| checkout.common_dir.join("checkrein"),
     )
+}
+
+/// The folder with the stores of all projects that have no repository.
+pub fn beside(ledger: &Path) -> PathBuf {
+    ledger.with_added_extension("trees")
 }
 
 pub fn name_for(bytes: &[u8]) -> String {
