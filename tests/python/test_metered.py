@@ -5,7 +5,7 @@ import asyncio
 import anthropic
 import openai
 import pytest
-from checkrein import Run, metered
+from checkrein import Run, guard, metered
 from google import genai
 
 from tests.hosts.bill import assert_totals_match
@@ -92,3 +92,22 @@ def test_a_model_that_only_talks_is_told_and_then_stopped():
     assert run.result.stopped == "stuck"
     assert any("checkrein" in str(each.request.history) for each in player.exchanges)
     assert len(HELLO) == 1
+
+
+def test_a_user_may_ask_for_a_call_again():
+    sent = []
+
+    @guard
+    def send_message(to):
+        sent.append(to)
+        return "sent"
+
+    with serve(Player({})) as url, Run("Chat") as run:
+        ask = metered(openai.OpenAI(base_url=f"{url}/v1", api_key=KEY).chat.completions.create)
+        messages = [*HELLO, {"role": "assistant", "content": "Hello."}]
+        result = {"role": "tool", "tool_call_id": "1", "content": "sent"}
+        for words in ["Ping Ann", "It was lost", "Once more", "And again", "A last try", "Retry"]:
+            ask(model=CHAT["model"], messages=[*messages, {"role": "user", "content": words}])
+            send_message("ann")
+            ask(model=CHAT["model"], messages=[*messages, result])
+    assert (len(sent), run.result.stopped) == (6, None)

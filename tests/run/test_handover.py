@@ -90,3 +90,11 @@ def test_nobody_is_sent_back_once_the_command_has_ended(project, run):
     ran = run(sys.executable, "-c", untested_edit, env=ENV)
     assert ran.status == 124
     assert "Its command ended while a rule does not hold." in ran.stderr
+
+
+def test_a_pass_does_not_outlast_a_file_that_it_ran_on(project, batch):
+    project.write(RULES, rule("tests", "definition_of_done", 'passed("true")'))
+    edits = [{"tool": "write_file", "args": {"path": name, "content": "1"}} for name in "ab"]
+    script = {"steps": [*edits, {"shell": "true"}, {"shell": "rm b"}]}
+    ran = batch(1, "guarded editing", script)
+    assert (ran.status, "no run of `true` has passed" in ran.stderr) == (124, True)

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
 
 from ._context import speaker
@@ -58,12 +58,25 @@ def _speaker_of(request: dict[str, Any]) -> Run:
 
 def _opening(request: dict[str, Any]) -> str | None:
     """Return a request's history, unless that goes on from a turn of the model's."""
-    history = next((request[name] for name in _HISTORIES if name in request), None)
     if any(request.get(name) for name in ("previous_response_id", "previous_interaction_id")):
         return None
-    items = history if isinstance(history, list | tuple) else [history]
-    roles = ("user" if isinstance(it, str) else _field(it, "role") for it in items)
-    return str(history) if all(role in ("system", "developer", "user") for role in roles) else None
+    items = _history(request)
+    return str(items) if all(_role(it) in ("system", "developer", "user") for it in items) else None
+
+
+def _last_message(request: dict[str, Any]) -> str:
+    """Return what a user says at the end of a request, if anything."""
+    last = next(reversed(_history(request)), None)
+    return str(_field(last, "content") or last) if _role(last) == "user" else ""
+
+
+def _history(request: dict[str, Any]) -> Sequence[object]:
+    history = next((request[name] for name in _HISTORIES if name in request), None)
+    return history if isinstance(history, list | tuple) else [history]
+
+
+def _role(item: object) -> object:
+    return "user" if isinstance(item, str) else _field(item, "role")
 
 
 def _field(item: object, name: str) -> object:
@@ -76,7 +89,7 @@ async def _await(run: Run, response: Awaitable[T], request: dict[str, Any]) -> T
 
 def _with_note(run: Run, request: dict[str, Any]) -> dict[str, Any]:
     """Take a turn. Its note goes into this request alone, not into the caller's history."""
-    if not (note := run.turn()):
+    if not (note := run.turn(_last_message(request))):
         return request
     message = {"role": "user", "content": note}
     step = _as_interaction(note, request.get("input")) or message

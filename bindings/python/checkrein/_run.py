@@ -105,9 +105,12 @@ class Run(Agent):
         """What the run has come to so far."""
         return Result._of(*self._native.result())
 
-    def turn(self) -> str | None:
-        """Ask before a model request. Return a note to add to that request, if there is one."""
-        self._note(self._native.turn())
+    def turn(self, message: str = "") -> str | None:
+        """Ask before a model request, which may end in a user's `message`.
+
+        Return a note to add to that request, if there is one.
+        """
+        self._note(self._native.turn(message))
         notes, self._notes = self._notes, []
         return "\n".join(notes) or None
 

@@ -64,8 +64,9 @@ impl Agent {
         py.detach(|| self.0.out_of_time()).map_err(stopped)
     }
 
-    fn turn(&self, py: Python) -> PyResult<Option<String>> {
-        py.detach(|| self.0.turn()).map_err(stopped)
+    fn turn(&self, py: Python, message: &Bound<PyAny>) -> PyResult<Option<String>> {
+        let message = text(message);
+        py.detach(|| self.0.turn_after(&message)).map_err(stopped)
     }
 
     fn stream(&self, request_bytes: u64) -> Stream {

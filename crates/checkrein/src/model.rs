@@ -25,12 +25,17 @@ impl Run {
     ///
     /// If the last response called no tool and the agent goes on regardless, that counts as a step now.
     pub fn turn(&self) -> Result<Option<String>, Stopped> {
+        self.turn_after("")
+    }
+
+    /// As [`turn`](Self::turn), for a request that ends in this `message` of a user, which may ask for a call again.
+    pub fn turn_after(&self, message: &str) -> Result<Option<String>, Stopped> {
         self.agent.turns.fetch_add(1, Ordering::Relaxed);
         let (agent, uncounted) = (&self.agent.id, self.agent.uncounted.lock().take());
         told(self.tell(|session| {
             let said = uncounted.map(|(words, conversation)| {
                 self.converse(session, conversation);
-                session.said(agent, &words, "")
+                session.said(agent, &words, message)
             });
             self.converse(session, self.conversation);
             said.unwrap_or_default().tighten(session.turn(agent))

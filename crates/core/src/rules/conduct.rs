@@ -337,7 +337,12 @@ impl Conduct {
 
     fn on_outcome(&mut self, rules: &[Rule], outcome: &Outcome) {
         let was_unasked = std::mem::take(&mut self.given.was_unasked);
-        let Some(open) = self.open.take(|open| open.key == outcome.call) else { return };
+        let later = self.open.iter().skip_while(|open| open.key != outcome.call).skip(1);
+        let is_overtaken = later.filter(|open| open.fate == Fate::Happened).any(|open| open.deed.writes_files());
+        let Some(mut open) = self.open.take(|open| open.key == outcome.call) else { return };
+        if is_overtaken {
+            open.deed.doubt_its_files();
+        }
         if open.fate != Fate::Happened {
             // A call that did not run comes back as a failure or with checkrein's own words, if at all.
             if outcome.failed || outcome.text.contains("checkrein") {

@@ -144,6 +144,19 @@ pub(super) struct Deed {
     edits: u64,
 }
 
+impl Deed {
+    pub fn writes_files(&self) -> bool {
+        !self.writes.is_empty()
+    }
+
+    /// An edit began after it did, so what it ran on is known only if nothing has been written yet.
+    pub fn doubt_its_files(&mut self) {
+        if self.stir != Some(Stir::Still) {
+            self.digests.clear();
+        }
+    }
+}
+
 /// Whether a change to this path is a change to the project's work.
 pub fn is_work(path: &str) -> bool {
     !paths::is_outside(path) && !path.starts_with(".git/") && !path.ends_with(".log")
@@ -198,7 +211,12 @@ impl History {
 
     /// Takes in a look at the work tree, made at the end of this `deed` or else between calls.
     pub fn see(&mut self, rules: &(impl Watched + ?Sized), changes: &Changes, deed: Option<&mut Deed>) {
-        self.changed.retain(|(path, _)| !changes.undone.contains(path));
+        for (path, edit) in self.changed.extract_if(.., |(path, _)| changes.undone.contains(path)) {
+            // What ran since that edit ran on other files, and only its digests could show otherwise.
+            if rules.scopes().iter().any(|scope| paths::in_scope(scope, &path)) {
+                self.trials.retain(|trial| trial.edits < edit || !trial.digests.is_empty());
+            }
+        }
         if rules.asks_what_is_known() {
             self.know(changes.files.iter().map(|path| hash(path)));
         }

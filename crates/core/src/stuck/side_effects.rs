@@ -78,12 +78,10 @@ fn tells_of_success(Step { text, made, .. }: &Step) -> bool {
     text.starts_with(['{', '[']) && text.ends_with(['}', ']']) || words(text).any(is_sign) && !words(text).any(is_doubt)
 }
 
-/// Whether a short result reads like a failure that its tool did not flag, so that the call may be tried again.
+/// Whether a result begins like a failure that its tool did not flag, so that the call may be tried again.
 fn may_have_failed(text: &str) -> bool {
-    if text.len() > 300 {
-        return false;
-    }
-    let words: Vec<_> = [""].into_iter().chain(words(text)).chain([""]).collect();
+    let start = text.split_at(text.floor_char_boundary(300)).0;
+    let words: Vec<_> = [""].into_iter().chain(words(start)).chain([""]).collect();
     words.windows(3).any(|around| match *around {
         ["0" | "no" | "No" | "without", _, _] | [_, _, "null" | "None" | "false" | "0"] => false,
         // An HTTP status and its phrase.

@@ -473,6 +473,8 @@ fn a_send_that_goes_through_after_unmarked_failures_is_no_loop() {
 fn a_send_that_nobody_marks_may_be_tried_again_unless_its_result_tells_of_success() {
     let errors = ["503 Service Unavailable", "[Errno 104] Connection reset by peer", "Too Many Requests"];
     let errors = errors.into_iter().chain(["database is locked", "", "Could not send it", "[Errno 32] Broken pipe"]);
+    let thrown = format!(r#"{{"error": true, "message": "reset", "stack": "{}"}}"#, "at send (mail.js)".repeat(40));
+    let errors = errors.chain([thrown.as_str()]);
     let receipts = ["sent", "OK", r#"{"id": 7}"#, "Receipt 88213", "The invoice is on its way"];
     for (result, may_retry) in errors.map(|it| (it, true)).chain(receipts.map(|it| (it, false))) {
         let (mut run, act) = (Story::unattended(), send("ann", "invoice"));

@@ -273,7 +273,7 @@ fn with_recipes() -> Project {
         loose:\n\t-cd web && npm test\n\tcd web && npm test | tee out.log\n";
     let scripts = r#"{"scripts": {"test": "jest", "unit": "jest", "verify": "tsc --noEmit && npm run unit",
         "types": "tsc --noEmit", "hope": "jest || true", "again": "npm run again"}}"#;
-    project.put("docs/agent-rules.md", &rule("definition_of_done", "tests_pass"));
+    project.put("docs/agent-rules.md", rule("definition_of_done", "tests_pass"));
     project.put("Makefile", makefile);
     project.put("rules.mk", "NPM ?= npm\nunit-%:\n\tcd $* && $(NPM) test\n");
     project.put("bin/all.sh", "#!/bin/bash\nset -eu\ncd \"$(dirname \"$0\")/../web\"\nnpm test\necho fine\n");
@@ -346,7 +346,7 @@ fn a_target_called_test_has_not_passed_if_its_output_shows_otherwise() {
 #[test]
 fn a_prerequisite_passes_with_the_target_that_needs_it() {
     let project = Project::with("");
-    project.put("docs/agent-rules.md", &rule("definition_of_done", r#"passed("make style")"#));
+    project.put("docs/agent-rules.md", rule("definition_of_done", r#"passed("make style")"#));
     project.put("Makefile", "ci: style test\nstyle:\n\teslint .\ntest:\n\tjest\n");
     project.person("git add -A && git commit -qm recipes");
     project.prompt();

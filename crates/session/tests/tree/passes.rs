@@ -1,5 +1,6 @@
-use checkrein_core::Verdict;
 use checkrein_core::rules::Finding;
+use checkrein_core::{MAIN, Verdict};
+use checkrein_session::Request;
 
 use crate::project::*;
 
@@ -228,4 +229,23 @@ fn tests_between_other_programs_count_if_the_later_ones_only_report() {
     let project = tested();
     project.works(&["make test && sh tools/fix"]);
     assert!(project.finishes().contains("ran before its line changed files"));
+}
+
+#[test]
+fn tests_do_not_pass_an_edit_that_was_made_in_their_turn() {
+    let project = tested();
+    let test = serde_json::json!({"command": "make test"});
+    let _ = project.begins("make test");
+    let _ = project.begins("echo bad > src/app.txt");
+    project.put("src/app.txt", "bad\n");
+    let _ = project.update(|session| session.outcome(MAIN, Request::new("Bash", &test), Ok("ok")));
+    let _ = project.ends("echo bad > src/app.txt");
+    assert!(!project.is_done());
+}
+
+#[test]
+fn an_answer_that_may_be_the_last_is_judged_by_the_files_as_they_are() {
+    let project = tested();
+    project.works(&["echo 1 > src/a.txt", "echo 1 > src/b.txt", "make test", "rm src/b.txt"]);
+    assert!(matches!(project.update(|session| session.may_be_finished(MAIN, "Done.")), Verdict::Refuse(_)));
 }
