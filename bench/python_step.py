@@ -8,18 +8,22 @@ Prints the microseconds of a bare step and of a late guarded one, as JSON.
 import sys
 import tempfile
 from collections.abc import Callable
+from random import Random
 from statistics import median
 from time import perf_counter
 
 import checkrein
 
-PAGE = "a line of the tool's answer, much as the others\n" * 42
 BATCH = 1_000
+DICE = Random(1)
+WORDS = ["".join(DICE.choices("ghjklmnpqrstvwxyzoui", k=5)) for _ in range(5_000)]
+# More pages than stuck detection remembers, so that each is new to it.
+PAGES = ["\n".join(" ".join(DICE.choices(WORDS, k=8)) for _ in range(42)) for _ in range(BATCH)]
 
 
 def fetch(page: int) -> str:
     """Fetch a page."""
-    return f"page {page}\n{PAGE}"
+    return f"page {page}\n{PAGES[page % BATCH]}"
 
 
 def micros(work: Callable[[int], object], numbers: range) -> float:
