@@ -4,8 +4,8 @@
 //! pass on and procedural macros cannot take. So the linker is given stand-ins for the shared libraries that Rust asks
 //! for, each naming the static ones. Where those are not installed, the binary is linked as usual.
 //!
-//! The functions in `hook_order.txt` are also put together in that order, which saves a hook most of its page faults. A name that
-//! no longer matches costs only that saving.
+//! The functions in `hook_order.txt` are also put together in that order, which saves a hook most of its page
+//! faults. A name that no longer matches costs only that saving.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,5 +1,6 @@
 //! What a run has read, changed and proved, as far as checks on its state need to know. Its size is bounded.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -211,9 +212,10 @@ impl History {
 
     /// Takes in a look at the work tree, made at the end of this `deed` or else between calls.
     pub fn see(&mut self, rules: &(impl Watched + ?Sized), changes: &Changes, deed: Option<&mut Deed>) {
+        let scopes = LazyCell::new(|| rules.scopes());
         for (path, edit) in self.changed.extract_if(.., |(path, _)| changes.undone.contains(path)) {
             // What ran since that edit ran on other files, and only its digests could show otherwise.
-            if rules.scopes().iter().any(|scope| paths::in_scope(scope, &path)) {
+            if scopes.iter().any(|scope| paths::in_scope(scope, &path)) {
                 self.trials.retain(|trial| trial.edits < edit || !trial.digests.is_empty());
             }
         }

@@ -16,7 +16,7 @@ const EVERY: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
 
 /// The changes of an edit tool that writes `targets`.
 pub(super) fn of_tool(request: &Request, targets: &[Target], cwd: &Path) -> Vec<Change> {
-    let listed = crate::request::unwrapped(request.args).get("edits").and_then(Value::as_array).into_iter().flatten();
+    let listed = request.values_of(&["edits"]).filter_map(Value::as_array).flatten();
     let edits: Vec<_> = listed.chain([request.args]).filter_map(edit).collect();
     match (targets.first(), request.patch()) {
         (None, _) => Vec::new(),

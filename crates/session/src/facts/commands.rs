@@ -55,12 +55,13 @@ fn described(command: &Command, mut ran: Ran, rules: &[Rule], disk: &Disk, depth
     (ran.environment, ran.input) = (command.environment.clone(), command.input.clone());
     let layers = |ran: &Ran| command.layers().map(|it| Ran { words: it.to_vec(), ..ran.clone() }).collect::<Vec<_>>();
     let may_check = ran.proven && needs(rules, Need::Content);
-    let is_named = may_check && layers(&ran).iter().any(|ran| rules.iter().any(|rule| rule.asks_for(ran)));
+    let candidates = if may_check { layers(&ran) } else { Vec::new() };
+    let is_named = candidates.iter().any(|ran| rules.iter().any(|rule| rule.asks_for(ran)));
     // A scope contract may ask for any command.
     let is_check = is_named || (may_check && needs(rules, Need::Scope));
     let has_generators = rules.iter().any(|rule| rule.generators().any(|command| command != "*"));
     let script = (may_check || has_generators).then(|| Script::of(command, disk)).flatten();
-    let has_more = may_check && depth < MOST_DEPTH && !layers(&ran).iter().any(Ran::is_lenient);
+    let has_more = may_check && depth < MOST_DEPTH && !candidates.iter().any(Ran::is_lenient);
     let mut inner =
         script.iter().filter(|_| has_more).flat_map(|it| checks_in(it, &ran, rules, disk, depth)).collect::<Vec<_>>();
     if command.layers().any(is_test) {

@@ -18,6 +18,12 @@ struct Target {
     is_sure: bool,
 }
 
+impl Target {
+    fn is_named(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name)
+    }
+}
+
 /// An open `ifeq` or the like. What only running the file would tell is `None`.
 struct Condition {
     /// Whether its present branch is taken, and whether that or an earlier one is.
@@ -123,8 +129,7 @@ impl Book {
 
     /// The targets of this `name`; or, if those have no lines, a pattern that fits too. Each has what `%` stands for.
     fn find<'n>(&self, name: &'n str) -> Vec<(&Target, &'n str)> {
-        let mut found: Vec<_> =
-            self.targets.iter().filter(|it| it.names.iter().any(|own| own == name)).map(|it| (it, "")).collect();
+        let mut found: Vec<_> = self.targets.iter().filter(|it| it.is_named(name)).map(|it| (it, "")).collect();
         let stem = |pattern: &String| {
             let (start, end) = pattern.split_once('%').filter(|_| pattern != "%")?;
             name.strip_prefix(start)?.strip_suffix(end)
@@ -136,7 +141,7 @@ impl Book {
     }
 
     fn has(&self, name: &str) -> bool {
-        self.targets.iter().any(|target| target.names.iter().any(|own| own == name))
+        self.targets.iter().any(|target| target.is_named(name))
     }
 
     /// Adds the lines of the target `name` after those of its prerequisites, unless it is `done`.
